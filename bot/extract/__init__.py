@@ -1,0 +1,1 @@
+"""From a report's text to its facts, without I/O."""

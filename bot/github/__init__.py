@@ -1,0 +1,1 @@
+"""Talking to GitHub: the only importer of PyGithub."""

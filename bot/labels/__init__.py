@@ -1,0 +1,1 @@
+"""Topics from evidence, and labels learned from the history."""

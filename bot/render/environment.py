@@ -1,0 +1,36 @@
+"""The Jinja2 environment. HTML templates escape by themselves; Markdown ones use `code` and `fenced`."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+
+from bot.render import figures, quoting
+
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries the templates inside the package; a checkout keeps them at its top.
+TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
+
+
+@cache
+def environment() -> Environment:
+    jinja = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=select_autoescape(["html", "svg"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    jinja.filters.update(
+        code=quoting.code,
+        fenced=quoting.fenced,
+        one_line=quoting.one_line,
+        quiet_url=quoting.quiet_url,
+        times=figures.times,
+        quantity=figures.quantity,
+    )
+    return jinja
+
+
+def render(template: str, /, **values: object) -> str:
+    return environment().get_template(template).render(values).strip() + "\n"

@@ -1,0 +1,1 @@
+"""The Report type and its readers."""

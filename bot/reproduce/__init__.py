@@ -1,0 +1,1 @@
+"""Planning a rerun and judging its result."""

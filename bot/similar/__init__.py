@@ -1,0 +1,1 @@
+"""Finding older reports like a new one."""

@@ -1,0 +1,48 @@
+"""What happened to each issue and when, so that its state in a past week can be told."""
+
+from datetime import datetime
+from typing import Literal
+
+import sqlalchemy as sa
+
+from bot.store.base import Time, insert, metadata
+
+EventKind = Literal["closed", "reopened", "labeled", "unlabeled", "assigned", "unassigned"]
+
+events = sa.Table(
+    "events",
+    metadata,
+    sa.Column("number", sa.BigInteger, primary_key=True),
+    sa.Column("at", Time, primary_key=True, index=True),
+    sa.Column("kind", sa.Text, primary_key=True),
+    sa.Column("subject", sa.Text, primary_key=True),  # the label or the assignee; otherwise empty
+    sa.Column("actor", sa.Text, nullable=False),
+    sa.Column("by_person", sa.Boolean, nullable=False),
+)
+
+
+def record_event(
+    connection: sa.Connection,
+    number: int,
+    kind: EventKind,
+    at: datetime,
+    *,
+    subject: str = "",
+    actor: str = "",
+    by_person: bool = True,
+) -> None:
+    row = {
+        "number": number,
+        "at": at,
+        "kind": kind,
+        "subject": subject,
+        "actor": actor,
+        "by_person": by_person,
+    }
+    connection.execute(insert(connection, events).values(row).on_conflict_do_nothing())
+
+
+def removed_labels(connection: sa.Connection, number: int) -> set[str]:
+    """Every label that was ever taken off the issue."""
+    query = sa.select(events.c.subject).where(events.c.number == number, events.c.kind == "unlabeled")
+    return set(connection.scalars(query))

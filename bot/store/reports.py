@@ -1,0 +1,162 @@
+"""The history: reports, people's comments on them, and what was read from both."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from bot.extract.facts import Facts
+from bot.labels.topic import TopicName
+from bot.reports.report import Comment, Report
+from bot.store.base import Time, insert, metadata, upsert
+
+reports = sa.Table(
+    "reports",
+    metadata,
+    sa.Column("number", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("state", sa.Text),
+    sa.Column("state_reason", sa.Text),
+    sa.Column("created_at", Time, index=True),
+    sa.Column("updated_at", Time),
+    sa.Column("closed_at", Time),
+    sa.Column("merged_at", Time),
+    # Copied out of the facts to filter and sort by. Lists are stored as " openmp amdgpu ".
+    sa.Column("has_topic", sa.Boolean, nullable=False),
+    sa.Column("topics", sa.Text, nullable=False),
+    sa.Column("targets", sa.Text, nullable=False),
+    sa.Column("symptom", sa.Text),
+    sa.Column("is_regression", sa.Boolean, nullable=False),
+    sa.Column("slowdown", sa.Float),
+    sa.Column("author", sa.Text, nullable=False),
+    sa.Column("labels", sa.JSON(none_as_null=True)),
+    sa.Column("assignees", sa.JSON, nullable=False),
+    sa.Column("title", sa.Text, nullable=False),
+    # The long columns come last: SQLite reads a row from the left.
+    sa.Column("paths", sa.JSON, nullable=False),
+    sa.Column("facts", sa.Text, nullable=False),
+    sa.Column("body", sa.Text, nullable=False),
+    sa.Index(None, "has_topic", "kind", "number"),
+)
+
+comments = sa.Table(
+    "comments",
+    metadata,
+    sa.Column("number", sa.BigInteger, primary_key=True),
+    sa.Column("id", sa.BigInteger, primary_key=True),
+    sa.Column("author", sa.Text, nullable=False),
+    sa.Column("maintainer", sa.Boolean, nullable=False),
+    sa.Column("created_at", Time),
+    sa.Column("updated_at", Time),
+    sa.Column("body", sa.Text, nullable=False),
+)
+
+# Kept apart from `reports` because a fix can be seen before the issue that it fixes.
+fixes = sa.Table(
+    "fixes",
+    metadata,
+    sa.Column("number", sa.BigInteger, primary_key=True),
+    sa.Column("reference", sa.Text, primary_key=True),
+)
+
+GONE = ("deleted", "transferred")
+_REPORT_COLUMNS = [name for name in Report.model_fields if name != "comments"]
+_BATCH = 500
+
+
+@dataclass(frozen=True)
+class StoredReport:
+    report: Report
+    facts: Facts
+    topics: tuple[TopicName, ...]
+
+
+def word_list(words: Collection[str]) -> str:
+    return f" {' '.join(words)} " if words else ""
+
+
+def save_report(connection: sa.Connection, report: Report, facts: Facts, topics: Sequence[TopicName]) -> None:
+    """Store a numbered report with its comments, in place of what was there."""
+    upsert(
+        connection,
+        reports,
+        {name: getattr(report, name) for name in _REPORT_COLUMNS}
+        | {
+            "has_topic": bool(topics),
+            "topics": word_list(topics),
+            "targets": word_list(dict.fromkeys(facts.targets + facts.inferred_targets)),
+            "symptom": facts.symptom,
+            "is_regression": facts.is_regression,
+            "slowdown": facts.slowdown,
+            "facts": facts.model_dump_json(exclude_defaults=True),
+        },
+    )
+    connection.execute(comments.delete().where(comments.c.number == report.number))
+    if report.comments:
+        rows = {comment.id: comment.model_dump() | {"number": report.number} for comment in report.comments}
+        connection.execute(comments.insert(), list(rows.values()))
+    if report.merged_at:
+        for number in facts.closes:
+            record_fix(connection, number, f"#{report.number}")
+
+
+def drop_text(connection: sa.Connection, number: int, state: Literal["deleted", "transferred"]) -> None:
+    """Leave only a marker, so that a late delivery or an old export cannot bring the report back."""
+    save_report(connection, Report(number=number, title="", state=state), Facts(), ())
+
+
+def load_report(connection: sa.Connection, number: int) -> StoredReport | None:
+    return load_reports(connection, [number]).get(number)
+
+
+def load_reports(connection: sa.Connection, numbers: Sequence[int]) -> dict[int, StoredReport]:
+    """Those of `numbers` that are stored, markers of deleted ones included."""
+    found = {}
+    for start in range(0, len(numbers), _BATCH):
+        batch = numbers[start : start + _BATCH]
+        replies = _load_comments(connection, batch)
+        for row in connection.execute(reports.select().where(reports.c.number.in_(batch))).mappings():
+            found[row["number"]] = _stored(row, replies[row["number"]])
+    return found
+
+
+def each_report(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> Iterator[StoredReport]:
+    """The reports that still exist, by rising number, a few hundred in memory at a time."""
+    query = sa.select(reports.c.number).where(still_exists(), *conditions).order_by(reports.c.number)
+    numbers = connection.scalars(query).all()
+    for start in range(0, len(numbers), _BATCH):
+        batch = load_reports(connection, numbers[start : start + _BATCH])
+        yield from (batch[number] for number in sorted(batch))
+
+
+def still_exists() -> sa.ColumnElement[bool]:
+    return sa.or_(reports.c.state.is_(None), reports.c.state.not_in(GONE))
+
+
+def record_fix(connection: sa.Connection, number: int, reference: str) -> None:
+    """`reference` is a commit hash, or "#123" for a pull request."""
+    connection.execute(
+        insert(connection, fixes).values(number=number, reference=reference).on_conflict_do_nothing()
+    )
+
+
+def fixed_by(connection: sa.Connection, number: int, facts: Facts) -> str | None:
+    """What fixed a closed issue: the tracker's own record, or else what its text says."""
+    recorded = connection.scalars(sa.select(fixes.c.reference).where(fixes.c.number == number)).all()
+    stated = [f"#{pull}" for pull in facts.pull_numbers("fix")] + facts.shas("fix")
+    return next(iter([*sorted(recorded), *stated]), None)
+
+
+def _load_comments(connection: sa.Connection, numbers: Sequence[int]) -> dict[int, list[Comment]]:
+    replies = defaultdict(list)
+    query = comments.select().where(comments.c.number.in_(numbers)).order_by(comments.c.id)
+    for row in connection.execute(query).mappings():
+        replies[row["number"]].append(Comment(**{name: row[name] for name in Comment.model_fields}))
+    return replies
+
+
+def _stored(row: Any, replies: list[Comment]) -> StoredReport:
+    report = Report(comments=tuple(replies), **{name: row[name] for name in _REPORT_COLUMNS})
+    return StoredReport(report, Facts.model_validate_json(row["facts"]), tuple(row["topics"].split()))

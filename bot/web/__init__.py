@@ -1,0 +1,1 @@
+"""The webhook, the health routes and the dashboard."""

@@ -1,0 +1,28 @@
+"""What some tests need from the machine. They skip for users, and never in CI."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
+
+
+def need(present, reason):
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def need_program(name):
+    path = shutil.which(name)
+    need(path, f"needs {name} on the PATH")
+    return path
+
+
+def shared(path):
+    """A file of the reference data, which is not distributed with the project."""
+    if not (SHARED / path).exists():
+        pytest.skip(f"needs the reference data in ../shared ({path})")
+    return SHARED / path
