@@ -1,7 +1,96 @@
 """The `[runner]` table of the settings file."""
 
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+from platformdirs import user_cache_path
+from pydantic import AfterValidator, Field, ValidationError
+
+from bot.errors import InputError, first_problem
 from bot.record import Record
+
+MEGABYTE = 1024 * 1024
+
+
+def _absolute(path: Path) -> Path:
+    if not (expanded := path.expanduser()).is_absolute():
+        raise ValueError("must be an absolute path")
+    return expanded
+
+
+AbsolutePath = Annotated[Path, AfterValidator(_absolute)]
+
+
+class Gpu(Record):
+    target: str = Field(pattern=r"^(gfx|sm_)[0-9a-z]+$")
+    name: str = "GPU"
+    devices: tuple[AbsolutePath, ...]
+
+
+class Limits(Record):
+    job_seconds: float = Field(5 * 3600, gt=0)
+    step_seconds: float = Field(1800, gt=0)
+    # A report of a hang counts as reproduced when a step takes longer than this.
+    hang_seconds: float = Field(60, gt=0)
+    memory_megabytes: int = Field(8192, ge=1)
+    processes: int = Field(1024, ge=8)  # threads count too
+    disk_megabytes: int = Field(8192, ge=1)  # for each side
+    output_megabytes: float = Field(16, gt=0)  # for each step
+    download_megabytes: float = Field(50, gt=0)
+    unpacked_megabytes: float = Field(500, gt=0)
+    clone_megabytes: float = Field(2048, gt=0)
+    fetch_seconds: float = Field(600, gt=0)
+
+
+class TimingSettings(Record):
+    budget_seconds: float = Field(900, gt=0)
+    max_pairs: int = Field(120, ge=5)
+    # A smaller slowdown is never `reproduced`.
+    least_ratio: float = Field(1.03, gt=1)
+    lock_file: AbsolutePath = Path("/tmp/llvm-triage-timing.lock")
 
 
 class RunnerSettings(Record):
-    timeout_seconds: float = 3600
+    # Globs of installed releases; a folder's last number is its release.
+    releases: tuple[str, ...] = ("/usr/lib/llvm-*", "/usr/lib64/llvm*", "/usr/lib/llvm/*", "/opt/llvm-*")
+    # Folders that hold bin/clang, by name or commit.
+    toolchains: dict[str, AbsolutePath] = {}
+    # Given a commit's full hash, fills its current folder with bin/clang and the rest.
+    toolchain_command: tuple[str, ...] = ()
+    toolchain_seconds: float = Field(3 * 3600, gt=0)
+    upstream: str = "https://github.com/llvm/llvm-project.git"
+    cache: AbsolutePath = Field(default_factory=lambda: user_cache_path("llvm-triage"))
+    cache_megabytes: float = Field(50 * 1024, gt=0)
+
+    gpus: tuple[Gpu, ...] | None = None  # None: find them
+    cuda: AbsolutePath = Path("/usr/local/cuda")
+    rocm: AbsolutePath = Path("/opt/rocm")
+    read_only: tuple[AbsolutePath, ...] = ()  # more folders for the sandbox to see
+
+    allowed_origins: tuple[str, ...] = (
+        "https://github.com",
+        "https://api.github.com",
+        "https://*.githubusercontent.com",
+        "https://gitlab.com",
+        "https://godbolt.org",
+        "https://*.godbolt.org",
+        "https://compiler-explorer.com",
+        "https://*.compiler-explorer.com",
+    )
+    gist_api: str = "https://api.github.com/gists"
+
+    limits: Limits = Limits()
+    timing: TimingSettings = TimingSettings()
+
+
+def read_runner_settings(path: Path) -> RunnerSettings:
+    """The runner's own table; the server's tables may stand beside it."""
+    try:
+        return RunnerSettings.model_validate(tomllib.loads(path.read_text("utf-8-sig")).get("runner", {}))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except ValidationError as error:
+        raise InputError(f"{path}: runner.{first_problem(error)}") from None
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
