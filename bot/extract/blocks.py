@@ -15,8 +15,9 @@ from bot.extract.unfenced import code_lines
 BlockKind = Literal["prose", "code", "table", "quote"]
 
 # Block structure only. Without `html_block`, a fence counts even with no blank line after a tag.
-_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 12}).enable("table")
-_MARKDOWN.disable(["inline", "text_join", "html_block", "reference", "lheading"])
+MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 12}).enable("table")
+MARKDOWN.disable(["inline", "text_join", "html_block", "reference", "lheading"])
+_LEAD = 300
 _COMMAND = re.compile(r" {0,3}/(?:reproduce|triage)\b", re.IGNORECASE)
 
 
@@ -30,6 +31,7 @@ class Block:
     offset: int
     language: str | None = None  # a fence's info word, in lower case
     fenced: bool = False
+    lead: str = ""  # the last line of the prose just above, which often says what the block is
 
     @cached_property
     def lower(self) -> str:
@@ -53,17 +55,21 @@ def split_blocks(text: str, source: str) -> list[Block]:
     """The blocks of normalized text, in order, without HTML comments and commands to the bot."""
     lines = text.split("\n")
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    blocks = []
+    blocks: list[Block] = []
     for span in _join_code(_spans(text, lines)):
         part = text[starts[span.first] : starts[span.end]].rstrip()
         if part:
-            blocks.append(Block(span.kind, part, source, starts[span.first], span.language, span.fenced))
+            above = blocks[-1].text if blocks and blocks[-1].kind == "prose" else ""
+            lead = above[-_LEAD:].rpartition("\n")[2]
+            blocks.append(
+                Block(span.kind, part, source, starts[span.first], span.language, span.fenced, lead)
+            )
     return blocks
 
 
 def _spans(text: str, lines: list[str]) -> Iterator[_Span]:
     done = 0
-    for token in _MARKDOWN.parse(text):
+    for token in MARKDOWN.parse(text):
         if token.map is None or token.map[0] < done:
             continue
         if token.type not in ("fence", "code_block", "table_open", "blockquote_open"):

@@ -1,0 +1,44 @@
+"""The application or benchmark in which a problem shows."""
+
+import re
+from collections.abc import Sequence
+
+from bot.extract.blocks import Block
+from bot.extract.facts import Application, Repository
+from bot.extract.found import Found, distinct
+
+_KNOWN = """
+    AMReX BabelStream Blender Cabana Chromium CloverLeaf CoreMark CP2K CUTLASS Dhrystone Eigen Embench FFmpeg Firefox
+    FlashAttention Ginkgo GPUOwl GridMini GROMACS HACC HeCBench HPCG HPGMG hypre IREE JAX Kokkos Kripke LAMMPS llama.cpp
+    llvm-test-suite LULESH MFEM MILC miniBUDE miniFE miniQMC MiniWeather MIOpen NAMD NWChem OpenBLAS OpenCV OpenFOAM OpenMC OpenMM
+    OvO PETSc PolyBench Polyhedron PyTorch QMCPACK QUDA Quicksilver RAJA RAJAPerf RCCL rocBLAS rocFFT rocPRIM Rodinia RSBench
+    SciPy SOLLVE SPEChpc SQLite SU3Bench TeaLeaf TensorFlow TestSNAP Trilinos Triton TSVC VASP vLLM WarpX x264 x265 XGBoost XSBench zstd
+"""
+_SPELLINGS = {name.lower(): name for name in _KNOWN.split()}
+_WORD = re.compile(r"(?<![\w/.-])[a-z][\w.-]{1,20}\w")
+_SPEC = re.compile(r"(?<![\w.])[1-8]\d\d\.(?:[a-z][a-zA-Z]{2,12}\w{0,6}|[xh]264\w{0,3}|xz_[rs])\b")
+_DESCRIBED = re.compile(
+    r"\b(?:the|in|of|our) `?([A-Z]\w*[A-Z0-9]\w*|[a-z]+[A-Z]\w+)`? (?:\w+ )?(?:benchmark|mini-?app|proxy app)"
+)
+_GENERIC = ("llvm", "openmp", "gpu", "cpu", "cuda", "hip", "sycl", "opencl", "amd", "hpc", "spec", "mpi")
+
+
+def read_applications(
+    blocks: Sequence[Block], repositories: Sequence[Found[Repository]]
+) -> list[Found[Application]]:
+    """Linked repositories, then well-known names."""
+    found = []
+    for repository in repositories:
+        name = repository.value.url.rpartition("/")[2]
+        application = Application(name=name, repository=repository.value.url)
+        found.append(Found(application, repository.block, repository.start, repository.end))
+    for block in blocks:
+        if block.kind == "code":
+            continue
+        named = [(_SPELLINGS[m[0]], m, 0) for m in _WORD.finditer(block.lower) if m[0] in _SPELLINGS]
+        if "spec" in block.lower or "cpu20" in block.lower or "_r" in block.lower:
+            named += [(match[0], match, 0) for match in _SPEC.finditer(block.text)]
+        if "benchmark" in block.lower or "app" in block.lower:
+            named += [(m[1], m, 1) for m in _DESCRIBED.finditer(block.text) if m[1].lower() not in _GENERIC]
+        found += [Found.at(Application(name=name), block, match, group) for name, match, group in named]
+    return distinct(found, key=lambda application: application.name.lower())

@@ -1,0 +1,134 @@
+"""Running every extractor, and joining what they find into one report's facts."""
+
+import re
+from collections.abc import Sequence
+
+from bot.extract.applications import read_applications
+from bot.extract.blocks import Block
+from bot.extract.commits import read_commits
+from bot.extract.corrections import apply_corrections
+from bot.extract.crash import crash_message, read_crash
+from bot.extract.document import Document
+from bot.extract.facts import Commit, Crash, Facts, Place, Series, Symptom, Timing, Versions
+from bot.extract.found import values
+from bot.extract.gpus import architecture_of, read_gpus
+from bot.extract.kernels import read_kernels
+from bot.extract.links import read_repositories
+from bot.extract.performance import read_performance
+from bot.extract.pulls import read_closed_issues, read_pulls
+from bot.extract.reproducer import is_enough, read_reproducer
+from bot.extract.symptom import read_regression, read_symptom
+from bot.extract.targets import read_targets, read_triples
+from bot.extract.versions import read_versions
+from bot.reports.report import Report
+
+_DIFF = re.compile(r"^(?:diff --git |@@ -\d)", re.MULTILINE)
+
+
+def read_facts(report: Report, document: Document) -> Facts:
+    blocks = without_diffs(document.blocks)
+    performance = read_performance(document)
+    named_commits, pulls = read_commits(blocks), read_pulls(blocks)
+    commits = _with_step(values(named_commits), performance.series)
+    closes = read_closed_issues(blocks) if report.kind == "pull" else []
+    targets, triples, gpus = read_targets(blocks), read_triples(blocks), read_gpus(blocks)
+    kernels = read_kernels(blocks)
+    repositories = read_repositories(blocks, commits)
+    applications = read_applications(blocks, repositories)
+    reproducer, reproducer_places = read_reproducer(blocks, repositories)
+    crash, crash_places = _crash(document)
+    symptom, regression = read_symptom(blocks, crashed=crash is not None), read_regression(blocks)
+    blamed = any(change.role == "culprit" for change in (*commits, *values(pulls)))
+    releases = read_versions(blocks, is_regression=blamed or regression is not None)
+    versions = Versions(
+        good=tuple(release.major for release in values(releases) if release.side == "good"),
+        bad=tuple(release.major for release in values(releases) if release.side == "bad"),
+    )
+    inferred = dict.fromkeys(filter(None, map(architecture_of, values(gpus))))
+    facts = Facts(
+        commits=commits,
+        pulls=values(pulls),
+        targets=values(targets),
+        inferred_targets=tuple(target for target in inferred if target not in values(targets)),
+        triples=values(triples),
+        gpus=values(gpus),
+        kernels=values(kernels),
+        applications=values(applications),
+        llvm_versions=versions,
+        timings=performance.timings,
+        slowdown=performance.slowdown,
+        series=performance.series,
+        resources=performance.resources,
+        symptom=symptom.value if symptom else "crash" if crash else _measured_symptom(performance.timings),
+        is_regression=blamed or regression is not None or _got_worse(versions, commits),
+        crash=crash,
+        reproducer=reproducer,
+        has_reproducer=is_enough(reproducer, blocks),
+        paths=report.paths,
+        closes=values(closes),
+        places=(
+            *(found.place("commit", found.value.sha) for found in named_commits),
+            *(found.place("pull", found.value.number) for found in pulls),
+            *(found.place("closes", found.value) for found in closes),
+            *(found.place("target", found.value) for found in targets),
+            *(found.place("triple", found.value) for found in triples),
+            *(found.place("gpu", found.value) for found in gpus),
+            *(found.place("kernel", found.value.name) for found in kernels),
+            *(found.place("application", found.value.name) for found in applications),
+            *(found.place("version", found.value.major) for found in releases),
+            *([symptom.place("symptom", symptom.value)] if symptom else []),
+            *([regression.place("regression", "true")] if regression else []),
+            *performance.places,
+            *crash_places,
+            *reproducer_places,
+        ),
+    )
+    return apply_corrections(facts, report.comments) if report.comments else facts
+
+
+def without_diffs(blocks: Sequence[Block]) -> list[Block]:
+    """A patch's hashes, kernels and targets are those of the files that it edits, not of the report."""
+    return [
+        block
+        for block in blocks
+        if block.kind != "code"
+        or not ("@@ -" in block.text or "diff --git" in block.text)
+        or not _DIFF.search(block.text)
+    ]
+
+
+def _with_step(commits: tuple[Commit, ...], series: Series | None) -> tuple[Commit, ...]:
+    """The commits on either side of a series' step are good and bad, unless the text says more of them."""
+    if series is None or not series.step:
+        return commits
+    good, bad = (point.sha.lower() for point in series.points[series.step - 1 : series.step + 1])
+    step = [Commit(sha=good, role="good"), Commit(sha=bad, role="bad")]
+    firm = [commit for commit in commits if commit.role in ("culprit", "fix", "external")]
+    merged: dict[str, Commit] = {}
+    for commit in (*firm, *step, *commits):
+        merged.setdefault(commit.sha[:7], commit)
+    return tuple(merged.values())
+
+
+def _crash(document: Document) -> tuple[Crash | None, list[Place]]:
+    """The first source that shows a crash. The title comes last, as it abridges."""
+    for source in sorted(document.texts, key=lambda source: source == "title"):
+        blocks = [block for block in document.blocks if block.source == source]
+        if crash := read_crash("\n".join(block.text for block in blocks)):
+            for block in blocks:
+                if crash.assertion and (message := crash_message(block.text)):
+                    return crash, [document.place(block, *message.span(1), "crash", crash.assertion)]
+            return crash, []
+    return None, []
+
+
+def _measured_symptom(timings: Sequence[Timing]) -> Symptom | None:
+    if not timings or timings[0].ratio <= 1:
+        return None
+    return "slow_compile" if timings[0].phase == "compile" else "slowdown"
+
+
+def _got_worse(versions: Versions, commits: Sequence[Commit]) -> bool:
+    if any(int(good) < int(bad) for good in versions.good for bad in versions.bad):
+        return True
+    return not versions.good and {"good", "bad"} <= {commit.role for commit in commits}

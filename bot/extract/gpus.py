@@ -1,0 +1,106 @@
+"""GPU products, and the architecture of each."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from bot.extract.blocks import Block
+from bot.extract.context import line_around
+from bot.extract.found import Found, distinct
+
+# Each pattern is matched against a product's name without spaces. The first match wins.
+_ARCHITECTURES = {
+    "gfx803": r"MI[68]|RX[45][5-9]0|R9(?:FURY|NANO)X?",
+    "gfx900": r"MI25|(?:RX)?VEGA(?:56|64)|WX9100",
+    "gfx906": r"MI[56]0|RADEONVII",
+    "gfx908": r"MI100",
+    "gfx90a": r"MI2[015]0X?",
+    "gfx942": r"MI3(?:00|08|25)[AX]?",
+    "gfx950": r"MI35[05]X?",
+    "gfx1010": r"RX5[67]00.*|W5700",
+    "gfx1012": r"RX5[35]00.*|W5500",
+    "gfx1030": r"RX6[89][05]0.*|W6800|V620",
+    "gfx1031": r"RX67[05]0.*",
+    "gfx1032": r"RX66[05]0.*|W6600",
+    "gfx1034": r"RX6[45]00.*",
+    "gfx1035": r"6[68]0M",
+    "gfx1100": r"RX7900.*|W7[89]00",
+    "gfx1101": r"RX7[78]00.*|W7700|V710",
+    "gfx1102": r"RX7600.*|W7[56]00",
+    "gfx1103": r"7[68]0M",
+    "gfx1150": r"8[89]0M|STRIXPOINT",
+    "gfx1151": r"80[56]0S|STRIXHALO",
+    "gfx1200": r"RX9060.*",
+    "gfx1201": r"RX9070.*|R9700",
+    "sm_35": r"K[24]0[CMX]?",
+    "sm_37": r"K80",
+    "sm_50": r"GTX750.*",
+    "sm_52": r"M[46]0|GTX9[5-8]0.*",
+    "sm_60": r"G?P100",
+    "sm_61": r"P40?|GTX10[5-8]0.*|TITANXP|QUADROP\d+",
+    "sm_70": r"G?V100S?|TITANV",
+    "sm_75": r"T4|RTX20[678]0.*|GTX16[56]0.*|TITANRTX|QUADRORTX\d+|QUADROT\d+",
+    "sm_80": r"A100|A30|A800",
+    "sm_86": r"A10G?|A40|A16|RTX30[5-9]0.*|(?:RTX)?A[2-6][05]00",
+    "sm_89": r"L4|L40S?|L20|RTX40[5-9]0.*|RTX\d000ADA",
+    "sm_90": r"G?H[12]00|H800|H20",
+    "sm_100": r"G?B[12]00",
+    "sm_103": r"G?B300",
+    "sm_120": r"RTX50[5-9]0.*|RTXPRO\d000",
+    "sm_121": r"GB10",
+}
+_PRODUCT = re.compile(
+    r"""(?<![\w./%$-])(?:
+        mi[ -]?(?:25|50|60|100|[234][0-5][058][ax]?)
+      | (?:rx\ ?)?vega\ ?(?:56|64) | radeon\ (?:pro\ )?vii | r9\ (?:fury|nano) | strix[ -](?:halo|point)
+      | rx\ ?(?:[45][5-9]0|[5679]\d[05-7]0)(?:\ ?(?:xtx|xt|gre))? | [5679]\d[05-7]0\ ?(?:xtx|xt|gre)
+      | w[567][5-9]00 | wx\ ?9100 | r9700 | 80[56]0s
+      | (?:quadro\ ?)?[rg]tx[ -]?(?:pro\ |a)?\d{3,4}(?:\ ?ti|\ super|\ ada)?(?:\ super)? | quadro\ [kmpt]\d{3,4}
+      | titan\ (?:v|xp|x|rtx) | g?[pv]100s? | [ah][18]00 | g?h[12]00 | g?b[123]00 | a[2-6][05]00 | k80 | l40s | a10g
+      | (?P<short>k[24]0[cmx]?|m[46]0|p40?|t4|a(?:10|16|30|40)|l(?:4|20|40)|h20|gb10|[678][689]0m|v620|v710|mi[68])
+      | arc\ (?:pro\ )?[ab]\d{2,3} | (?:gpu\ )?max\ 1[15][05]0 | ponte\ vecchio | pvc
+    )(?![\w+]|\.\d)""",
+    re.VERBOSE,
+)
+_VENDOR_BEFORE = re.compile(r"(?:nvidia|tesla|radeon(?: pro)?|instinct|gpu:?)\W{1,3}$")
+_GPU_LINE = re.compile(r"nvidia|tesla|geforce|quadro|radeon|instinct|\bgpu\b|marketing name")
+
+
+def read_gpus(blocks: Sequence[Block]) -> list[Found[str]]:
+    return distinct(_products(blocks), key=_key)
+
+
+def architecture_of(product: str) -> str | None:
+    """ "MI250X" is "gfx90a"."""
+    key = _key(product)
+    return next((target for target, pattern in _ARCHITECTURES.items() if re.fullmatch(pattern, key)), None)
+
+
+def _key(product: str) -> str:
+    return product.upper().replace(" ", "").replace("RADEONPRO", "RADEON")
+
+
+def _products(blocks: Sequence[Block]) -> Iterator[Found[str]]:
+    for block in blocks:
+        text = block.lower
+        # In code, `v100` and `a100` are variables, so there a product needs a vendor on its line.
+        if block.kind == "code" and not any(
+            word in text for word in ("nvidia", "tesla", "radeon", "instinct", "gpu")
+        ):
+            continue
+        for match in _PRODUCT.finditer(text):
+            before, after = line_around(text, *match.span(), reach=80)
+            if match["short"] and not (_VENDOR_BEFORE.search(before) or after.startswith(" gpu")):
+                continue
+            if block.kind != "code" or _GPU_LINE.search(before + after):
+                yield Found.at(_spelling(match[0]), block, match)
+
+
+def _spelling(name: str) -> str:
+    name = re.sub(r"^mi[ -]", "mi", name).replace("-", " ").removeprefix("gpu ")
+    name = re.sub(r"^(?=\d+ ?(?:xt|gre))", "rx ", name)
+    name = re.sub(r"(quadro|[rg]tx|rx|vega)(?=\w)|(?<=\d)(?=xt|ti|gre)", r"\1 ", name)
+    words = name.split()
+    return " ".join(
+        word.title() if re.fullmatch(r"ti|ada|max|arc|pro|[a-z]{4,}", word) else word.upper()
+        for word in words
+    )

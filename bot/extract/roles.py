@@ -1,0 +1,170 @@
+"""What part a sentence gives to the commit or pull request that it mentions."""
+
+import re
+from typing import NamedTuple
+
+from bot.extract.context import Context
+from bot.extract.facts import CommitRole
+from bot.extract.sides import side_of
+
+
+class Claim(NamedTuple):
+    """Of two claims about one commit the firmer wins, and of equally firm ones the later."""
+
+    role: CommitRole
+    firmness: int
+
+
+GUESSED, IMPLIED, WORDED, BOUNDED, STATED, CERTAIN = range(6)
+NO_CLAIM = Claim("mention", GUESSED)
+
+# Words that stand between a cue and its commit, as in "caused by the upstream commit: …".
+_FILLER = frozenset(
+    """the this that these those a an our my your commit commits patch patches change changes changeset pr prs pull request
+    revision rev sha sha1 hash id git llvm llvm-project llvm's upstream recent ( [ : , § and or either both here
+    probably likely possibly maybe perhaps apparently""".split()  # noqa: SIM905
+)
+_ANY = r"(?:\ \S+)"
+
+
+def _ending(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\S)(?:{pattern})$", re.VERBOSE)
+
+
+def _opening(pattern: str) -> re.Pattern[str]:
+    hedges = r"(?:(?:which|that|it|has|have|had|may|might|could|likely|probably|also|apparently|just|now|(?:seems?|appears?|looks)(?:\ to|\ like)?)\ )*"
+    return re.compile(rf"{hedges}(?:{pattern})(?!\S)", re.VERBOSE)
+
+
+_CLEARED = _ending(
+    rf"(?:not|n't|\w+n't){_ANY}?\ (?:caused\ by|due\ to|related\ to|introduced\ by)|unrelated\ to|ruled\ out"
+)
+_CLEARED_AFTER = _opening(
+    r"(?:is|was)\ (?:not|unrelated|innocent)|isn't|makes\ no\ difference|(?:does\ not|doesn't|did\ not|didn't)\ (?:help|fix|change)"
+)
+_FIX = _ending(
+    rf"""
+      (?:fixed|resolved|addressed|solved|cured|closed|mitigated|corrected){_ANY}{{0,3}}?\ (?:by|in|with|via|since|after|as\ of|at)
+    | fix(?:es)?(?:{_ANY}{{0,3}}?\ (?:is|in|at|was))? | (?:goes|went)\ away\ (?:with|after) | (?:works|passes)\ (?:again\ )?(?:after|since)
+    | cherry[-\ ]?pick\w*(?:\ of)? | back-?port\w*(?:\ of|\ for)? | please\ (?:take|merge|pick|apply) | reverted\ (?:in|by|with)
+    """
+)
+_FIX_AFTER = _opening(
+    rf"""
+      (?:should|will|would)\ (?:fix|resolve|address) | fix(?:es|ed)? | resolve[sd] | addresse[sd] | solve[sd] | cures
+    | (?:\S+\ ){{0,3}}(?:backported|cherry-picked) | is\ (?:the|a){_ANY}?\ fix | (?:in)?to\ (?:the\ )?(?:release\S*|\d+\.x)
+    """
+)
+_GOOD_END = _ending(
+    r"""(?:good|working|passing|works|ok|fast)(?:\ (?:one|build|version|compiler|is|was|at))* | parent(?:\ is)?
+    | predecessor | bisect\ old"""
+)
+_BAD_END = _ending(
+    r"(?<!first\ )(?:bad|broken|failing|fails|slow)(?:\ (?:one|build|version|compiler|is|was|at))*|bisect\ new"
+)
+_LABEL = re.compile(
+    r"(?:^|[,;|(] )(?:(before|old|base|baseline|from)|after|new|to)(?: (?:sha|commit|hash|llvm|revision))* [:=|]$"
+)
+_CULPRIT = _ending(
+    rf"""
+      (?:caused|introduced|triggered|exposed|broken|uncovered|brought|induced|regressed|broke|originat\w+|surfaced)
+      {_ANY}{{0,3}}?\ (?:by|in|with|from|at)
+    | (?:bisect\w*|bissect\w*|narrow\w*|trac(?:ed?|es|ing)|track(?:ed|s|ing)|pinpoint\w*|isolated|root-?\ ?caused)
+      {_ANY}{{0,10}}?(?:\ (?:to|at|on|gives|gave|found|finds|shows?|showed|says|yields|reveals|identifie[sd]|blames|is|as|result|up|following))
+    | bisect(?:ed|ion|s|ing)? | blame[sd]? | points?\ (?:to|at)
+    | (?:first[-\ ](?:bad|broken|failing|faulty|slow)|culprit|guilty|offending|faulty|breaking|regressing|problematic|responsible|suspect\w*|cause)
+      (?:{_ANY}{{0,6}}?\ (?:is|was|be|are))?(?:\ commit)?
+    | due\ to | because\ of | (?:result|consequence|fallout|side[-\ ]effect)\ (?:of|from)
+    | (?:regressions?|slowdowns?|degradations?|failures?|breakage|crash(?:es)?|miscompil\w+){_ANY}{{0,3}}?\ from
+    | (?:comes?|came|stems?|coming)\ from | revert(?:s|ed|ing)?(?:\ of)? | back(?:ing|ed)?\ out
+    | (?:behind|causing|contributing\ to|responsible\ for)\ the{_ANY}{{1,5}}?\ (?:is|be|are)
+    """
+)
+_CULPRIT_AFTER = _opening(
+    rf"""
+      cause[sd]? | introduce[sd] | br(?:oke|eaks?) | le(?:d|ads?)\ to | expose[sd] | trigger(?:s|ed) | regresse[sd] | br(?:ought|ings)
+    | result(?:s|ed)\ in | slow(?:s|ed) | degrade[sd] | miscompiles | increase[sd] | hurts | pessimi[sz]e[sd] | ma(?:kes|de)
+    | (?:is|was|be|are|as)\ (?:the\ |a\ |to\ )?(?:likely\ |root\ )?
+      (?:first[-\ ](?:bad|commit|failing|broken)|culprits?|cause|causing|blame|responsible|at\ fault|offending|guilty|trigger)
+    | (?:is|was|are|were|got|been){_ANY}?\ reverted | reverted
+    """
+)
+_ONSET = _ending(
+    rf"""since|after|following|prior\ to|before|until|as\ a\ result\ of
+    | (?:start|beg[aiu]n|appear|show)\w*(?:\ \w+ing|\ to\ \w+|\ up)?\ (?:with|at|from|in)
+    | (?:with\ and\ )?without | once | (?:regressions?|regressed){_ANY}?\ (?:in|with) | (?:application|landing|merge|introduction)\ of"""
+)
+_ONSET_AFTER = _opening(r"(?:was\ |were\ |got\ )?(?:landed|merged|went\ in|committed)")
+_BUILD_WORD = re.compile(r"\b(?:build|nightly|snapshot) :?$")
+_RANGE_START = re.compile(r"(?:(?:\.\.+|->|=>|→) (?:\S+ )?§)")
+_RANGE_END = re.compile(
+    r"§ (?:\.\.+|->|=>|→)$|(?:between(?: \S+){0,3} §(?: \S+){0,6} and|from(?: \S+){0,2} §(?: \S+){0,4} to)(?: \S+){0,2}$"
+)
+_BETWEEN = re.compile(r"\b(?:between|from)(?: \S+){0,3}$")
+_AND_ANOTHER = re.compile(r"(?:\( [^()]* \) )?(?:and|to)(?: \S+){0,2} §")
+_IN_USE = re.compile(
+    r"\b(?:trunk|main|master|head|tip|tot|version|tested|testing|using|use|built|build|building|at|on|with|updat\w+|latest|current"
+    r"|recent|newest|llvm|llvm-project|clang|flang|commit :|revision|hash|sha)(?: (?:commit|to|is|of|[:(=]))*$"
+)
+_ASIDE = re.compile(r"^(?:(?:\( [^()]*\)|[,)§]|and §|or §|:) ?)+")
+_BLAMING_LEAD = re.compile(
+    r"bisect|culprit|first bad|caus(?:ed|es|ing)|introduced|contribut\w+ to|revert|guilty|started"
+)
+_FIXING_LEAD = re.compile(r"back-?port|cherry|fixed (?:by|in)")
+
+
+def claim_of(context: Context) -> Claim:
+    before = (
+        context.before
+        if _strip_filler(context.before).strip("0123456789 ")
+        else f"{context.lead} {context.before}"
+    )
+    head, tail = _strip_filler(before), _ASIDE.sub("", context.after)
+    if _CLEARED.search(head) or _CLEARED_AFTER.match(tail):
+        return Claim("mention", STATED)
+    if claim := _range_claim(context):
+        return claim
+    if label := _LABEL.search(context.before):
+        return Claim("good" if label[1] else "bad", BOUNDED)
+    if _FIX.search(head):
+        return Claim("fix", STATED)
+    if _GOOD_END.search(head) and not _CULPRIT_AFTER.match(tail):
+        return Claim("good", BOUNDED)
+    if _CULPRIT.search(head) or _CULPRIT_AFTER.match(tail):
+        return Claim("mention", IMPLIED) if context.question and "?" in tail else Claim("culprit", STATED)
+    if _FIX_AFTER.match(tail):
+        return Claim("fix", STATED)
+    if _BAD_END.search(head):
+        return Claim("bad", BOUNDED)
+    if (_ONSET.search(head) or _ONSET_AFTER.match(tail)) and not context.question:
+        return Claim("culprit", WORDED)
+    if len(context.before.split()) <= 3:
+        if _BLAMING_LEAD.search(context.lead):
+            return Claim("culprit", WORDED)
+        if _FIXING_LEAD.search(context.lead):
+            return Claim("fix", WORDED)
+    return NO_CLAIM
+
+
+def build_claim(context: Context) -> Claim:
+    """The side of a commit that the sentence treats as a compiler to build and try."""
+    if side := side_of(context):
+        return Claim(side, IMPLIED)
+    return Claim("bad", GUESSED) if _IN_USE.search(context.before) else NO_CLAIM
+
+
+def _range_claim(context: Context) -> Claim | None:
+    if _RANGE_END.search(context.before):
+        return Claim("bad", BOUNDED)
+    if _RANGE_START.match(context.after) or (
+        _BETWEEN.search(context.before) and _AND_ANOTHER.match(context.after)
+    ):
+        return Claim("good", BOUNDED)
+    return None
+
+
+def _strip_filler(before: str) -> str:
+    words = before.split()[-30:]
+    while words and (words[-1] in _FILLER or words[-2:] == ["the", "following"]):
+        words.pop()
+    return " ".join(words)

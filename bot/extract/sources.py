@@ -1,0 +1,142 @@
+"""A reproducer's source files, with their language and name."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from bot.extract.blocks import Block
+from bot.extract.commands import command_in
+from bot.extract.facts import Source
+from bot.extract.found import Found, distinct
+
+_SUFFIXES = {
+    "c": "c", "i": "c", "h": "c", "cc": "c++", "cpp": "c++", "cxx": "c++", "ii": "c++", "hpp": "c++", "cppm": "c++",
+    "cu": "cuda", "cuh": "cuda", "hip": "hip", "cl": "opencl", "f": "fortran", "f90": "fortran", "f95": "fortran",
+    "f03": "fortran", "f08": "fortran", "ll": "llvm", "mir": "mir", "mlir": "mlir", "hlsl": "hlsl", "m": "objective-c",
+    "mm": "objective-c++", "rs": "rust", "jl": "julia", "py": "python",
+}  # fmt: skip
+_FENCE_WORDS = (
+    _SUFFIXES
+    | {name: name for name in _SUFFIXES.values()}
+    | {"llvm-ir": "llvm", "llvmir": "llvm", "ir": "llvm", "objc": "objective-c"}
+)
+_FILE = rf"(?<![\w.+-])[\w+-][\w.+-]{{0,80}}\.(?i:{'|'.join(_SUFFIXES)})(?![\w+]|\.\w)"
+_FILE_NAME = re.compile(_FILE)
+_CAT = re.compile(rf"\bcat +(?:-n +)?(?:<< ?\S+ +)?(?:> ?)?(?:\S{{0,200}}/)?({_FILE})")
+_NAME_COMMENT = re.compile(rf"\s*(?://|/\*|;|!|#)[ =-]*(?:[Ff]ile(?:name)?: *)?({_FILE})[ =*/:-]*(?:\n|$)")
+_OUTPUT = re.compile(
+    r"""(?:\S{1,300}:\d+(?::\d+)?|[\w.+/-]{1,200}):\ (?:fatal\ )?(?:error|warning|note|remark): | [\w.+/-]{1,200}:\ \S{1,300}:\d+:\ 
+    | PLEASE\ submit | Stack\ dump: | \#\d+\ +0x | LLVM\ ERROR | In\ file\ included | Assertion\ failed | error:\  | EOF$
+    | (?:\w+\ ){0,2}clang\ version\ \d | diff\ --git | @@\ -""",
+    re.VERBOSE,
+)
+_MARKS = {
+    "mir": r"^body: +\|",
+    "mlir": r"^ *(?:func\.func|llvm\.func|gpu\.module|module(?: attributes| @\w+)? \{|\"builtin\.module\")",
+    "llvm": r"^ *define [^\n]{0,400}@",
+    "fortran": r"(?i)^ *(?:end(?: ?(?:program|subroutine|module|function)\b.*)?$|implicit none|!\$omp )",
+    "hip": r"hip/hip_runtime|\bhip(?:Malloc|LaunchKernel|Memcpy)",
+    "cuda": r"__(?:global|device)__",
+    "opencl": r"\b(?:__)?kernel void ",
+    "c++": r"\btemplate ?<|\w::[\w~]|\b(?:namespace|class|constexpr|consteval|decltype|typename|nullptr|using|operator|virtual|concept|requires|static_cast)\b|\bauto[ &]|#include <[a-z_]+>",
+    "c": r"^ *# ?(?:include|define|pragma) |\b(?:int|void|char|float|double|long|short|unsigned|struct|typedef|enum|union|bool|_Bool|\w{1,40}_t)\b[^\n]{0,200}[;{)]",
+}
+_LANGUAGES = {language: re.compile(mark, re.MULTILINE) for language, mark in _MARKS.items()}
+_C_FAMILY = ("c", "c++", "cuda", "hip", "opencl")
+_UNMARKED = ("rust", "julia", "python", "hlsl", "objective-c", "objective-c++")
+_NOT_SOURCE = (
+    "diff",
+    "patch",
+    "asm",
+    "assembly",
+    "nasm",
+    "s",
+    "ptx",
+    "cmake",
+    "json",
+    "yaml",
+    "make",
+    "makefile",
+    "toml",
+)
+_SAMPLE = 6000
+
+
+def read_sources(blocks: Sequence[Block]) -> list[Found[Source]]:
+    return distinct(found for block in blocks if block.kind in ("code", "quote") for found in _sources(block))
+
+
+def _sources(block: Block) -> Iterator[Found[Source]]:
+    if block.language in _NOT_SOURCE:
+        return
+    for name, part in _parts(block):
+        text = textwrap.dedent(part.value).strip("\n")
+        if name is None and (comment := _NAME_COMMENT.match(text)):
+            name = comment[1]
+        named = _language_of_name(name) if name else None
+        language = _language(text, named or _FENCE_WORDS.get(block.language or ""), trusted=named is not None)
+        if language is None:
+            continue
+        if name is None and (name := _name_in(block.lead, language)) and language in ("c", "c++"):
+            language = _language(text, _language_of_name(name), trusted=True)
+        yield Found(
+            Source(text=text.rstrip() + "\n", language=language, name=name), block, part.start, part.end
+        )
+
+
+def _parts(block: Block) -> Iterator[tuple[str | None, Found[str]]]:
+    """The stretches of a block that are neither commands nor their output. `cat FILE` starts a named one."""
+    name, at, start, in_source = None, 0, 0, True
+    lines: list[str] = []
+    for line in [*block.text.split("\n"), "$ end"]:
+        if block.kind == "quote":
+            shown = line.lstrip().removeprefix(">")
+            shown = "" if shown.strip().startswith(("```", "~~~")) else shown
+        else:
+            shown = line
+        command = command_in(shown)
+        if command or (in_source and _OUTPUT.match(shown.lstrip())):
+            if any(lines):
+                yield name, Found("\n".join(lines), block, start, at - 1)
+            cat = _CAT.search(command or "")
+            # Without a prompt, a command above the source is a heading and not a session.
+            in_source = bool(cat) or (command == shown.strip() and not any(lines) and at < 500)
+            name, start, lines = cat[1] if cat else None, at + len(line) + 1, []
+        elif in_source:
+            lines.append(shown)
+        at += len(line) + 1
+
+
+def _language(text: str, declared: str | None, *, trusted: bool) -> str | None:
+    """Reporters mark any block as C++, so the text has a say."""
+    if declared in _UNMARKED:
+        return declared
+    sample = text if len(text) <= _SAMPLE else f"{text[: _SAMPLE // 2]}\n{text[-_SAMPLE // 2 :]}"
+    seen = next((language for language, mark in _LANGUAGES.items() if mark.search(sample)), None)
+    if seen in _C_FAMILY and not (";" in sample or "{" in sample or "#" in sample):
+        seen = None
+    if seen is None:
+        return (
+            declared if trusted or (declared in ("c", "c++") and text.rstrip().endswith((";", "}"))) else None
+        )
+    if declared in _C_FAMILY and seen in _C_FAMILY:
+        more_specific = _C_FAMILY.index(seen) > _C_FAMILY.index(declared) and not trusted
+        return (
+            seen if more_specific and (seen != "c++" or "::" in sample or "template" in sample) else declared
+        )
+    return seen
+
+
+def _language_of_name(name: str) -> str:
+    suffix = name.rpartition(".")[2]
+    return "c++" if suffix == "C" else _SUFFIXES[suffix.lower()]
+
+
+def _name_in(lead: str, language: str) -> str | None:
+    """The one file that the line above the block names, if it could hold this language."""
+    names = {name for name in _FILE_NAME.findall(re.sub(r"https?://\S+", "", lead))}
+    if len(names) != 1:
+        return None
+    name: str = names.pop()
+    named = _language_of_name(name)
+    return name if named == language or (named in _C_FAMILY and language in _C_FAMILY) else None

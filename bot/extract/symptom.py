@@ -1,0 +1,80 @@
+"""What is wrong, and whether it used to be right."""
+
+import re
+from collections.abc import Sequence
+
+from bot.extract.blocks import Block
+from bot.extract.facts import Symptom
+from bot.extract.found import Found
+
+SLOW_COMPILE = re.compile(
+    r"""
+      \b(?:compil(?:e|er|ation)|build|link(?:ing)?|lto|parse|parsing|indexing)[- ](?:times?|speed|performance|slowdown)\b(?!\ (?:const|error|eval|check|known|value|assert|expr|fail|crash|option|flag|partial))
+    | \b(?:slow(?:er)?|long|excessive|quadratic|exponential)\ (?:\w+\ )?(?:compil(?:e|es|ation|ing)|builds?|link(?:ing)?)\b
+    | \b(?:compil(?:ation|ing|es)|linking|linker|build)\ (?:\S+\ ){0,4}?(?:is\ |are\ )?(?:very\ |extremely\ |too\ |much\ )?(?:slow(?:ly|er)?\b|takes?\ (?:\w+\ ){0,2}(?:forever|ages|long|\d))
+    | \b(?:slow(?:er)?|longer|time|seconds|minutes|hours?|forever|ages)\ to\ (?:compile|build|link|parse|optimi[sz]e)\b
+    | -time-passes|-ftime-(?:trace|report) | \btime\ (?:is\ spent|spent|goes)\ (?:in|to)\b.{0,80}\bpass\b
+    """,
+    re.VERBOSE,
+)
+SLOWDOWN = re.compile(
+    r"""
+      \bperf(?:ormance)?\.?\ (?:\w+\ )?(?:regress|degrad|drop|loss|issue|problem|gap|hit|penalt|decreas|differen|bug|cliff)\w*
+    | \b(?:poor|bad|low|lower|worse|reduced|degraded?s?|decreased|lost|hurts?|terrible|suboptimal)\ (?:\w+\ ){0,2}perf(?:ormance)?\b
+    | \b(?:regressions?|drops?|degradation|loss|reduction|decrease|trails\ \S+)\ (?:in|of)\ (?:\w+\ )?(?:performance|throughput|bandwidth|speed)
+    | \bperform(?:s|ance|ed)?\ (?:\S+\ ){0,4}?(?:worse|poorly|badly|poor|regressed|dropped|degrade[sd]|suffers)\b
+    | \bslow(?:er|ly|ness|[ -]?downs?|s|ed)?\b(?![- ]path) | (?:\d\ ?%|\dx)\ (?:\w+\ )?(?:regression|degradation)
+    """,
+    re.VERBOSE,
+)
+_WORDS: dict[Symptom, re.Pattern[str]] = {
+    "slow_compile": SLOW_COMPILE,
+    "hang": re.compile(
+        r"\bhang(?:s|ing|ed)?\b|\bhung\b|infinite(?:ly)? loop|endless loop|deadlock|livelock|never (?:finish|terminat|return|complet)"
+        r"|(?:not|n't) terminate|\bfreezes\b|\bstuck\b|(?:loops|runs|spins) forever|\btimes? ?out\b"
+    ),
+    "crash": re.compile(
+        r"crash|segfault|seg(?:mentation)? fault|sig(?:segv|abrt|ill|bus)|\bice\b|internal (?:compiler )?error|\babort(?:s|ed)\b"
+        r"|\bassert(?:s|ion)\b|assert (?:fail|fire)|unreachable executed|cannot select|llvm error|stack overflow|memory access fault"
+        r"|error in backend|illegal memory access|core dump|(?:frontend|compiler) command failed"
+    ),
+    "wrong_result": re.compile(
+        r"mis-?compil|mis-?optimi|wrong[- ]code|\b(?:wrong|incorrect|different|inconsistent|bad|invalid)(?:ly)? (?:\w+ )?"
+        r"(?:results?|outputs?|values?|answers?|code ?gen\w*|fold\w*|transform\w*|optimi[sz]\w+)\b"
+        r"|(?:results?|outputs?|values?) (?:is |are )?(?:wrong|incorrect|inconsistent|differs?|mismatch)|goes wrong"
+    ),
+    "slowdown": SLOWDOWN,
+    "build_failure": re.compile(
+        r"(?:build|compil\w+|link\w*|cmake|configur\w+) (?:is )?(?:errors?|fail\w*|br[eo]a?k\w*|stops)|undefined (?:reference|symbol)"
+        r"|(?:fail\w* to|unable to|cannot|can't|not|n't|no longer) (?:compile|build|link)|\bftbfs|rejects[- ]valid|\brejects\b|br(?:eaks|oke) the build"
+    ),
+}
+_REGRESSION = re.compile(
+    r"""
+      (?<!not\ a\ )(?<!no\ )(?<!n't\ a\ )\bregress(?:ions?|ed|es)\b(?!\ (?:test|suite)) | \bused\ to\ (?:work|compile|pass|build|be|run|take)
+    | \bno\ longer\ (?:work|compil|build|vectori|link|pass|fold|inlin|optimi|accept) | \bbisect | \bstopped\ (?:work|compil|build)ing
+    | \b(?:started|began|starts)\ (?:to\ )?(?:fail|crash|happen|hang|with) | \bworked\ (?:fine|before|previously|in|with|on)\b
+    | \b(?:after|since)\ (?:the\ )?up(?:grad|dat) | \bsince\ (?:clang|llvm|flang|version)[- ]?\d | \bpreviously\ (?:work|compil)
+    """,
+    re.VERBOSE,
+)
+
+
+def read_symptom(blocks: Sequence[Block], *, crashed: bool) -> Found[Symptom] | None:
+    """The title decides. Failing that a crash's dump does, and then the first paragraph that tells."""
+    for block in blocks:
+        if block.kind == "code":
+            continue
+        if crashed and block.source != "title":
+            break
+        for symptom, pattern in _WORDS.items():
+            if match := pattern.search(block.lower):
+                return Found.at(symptom, block, match)
+    return None
+
+
+def read_regression(blocks: Sequence[Block]) -> Found[bool] | None:
+    for block in blocks:
+        if block.kind != "code" and (match := _REGRESSION.search(block.lower)):
+            return Found.at(True, block, match)
+    return None
