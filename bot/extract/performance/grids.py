@@ -1,0 +1,101 @@
+"""Finds tables, drawn with pipes, tabs, spaces or commas."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bot.extract.performance.lines import Line
+from bot.extract.performance.quantities import FIGURE
+from bot.extract.performance.sides import side_of
+
+_RULE = re.compile(r"[-=+|:─┼├┤━\s]*")
+_SEPARATORS = {
+    "|": re.compile(r"[|│]"),
+    "\t": re.compile(r"\t+| {3,}"),
+    "  ": re.compile(r" {2,}"),
+    " ": re.compile(r" (?![mun]?s\b|sec|\()"),
+}
+_COMMA = re.compile(r'"?,\s?"?')
+NUMERIC_CELL = re.compile(rf"[~≈<>*\s]{{0,4}}[-+−]?{FIGURE}(?![\d.]|[-:/]\d)")
+_WIDEST_LINE = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    cells: list[str]
+    line: Line
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """Every row is as wide as the header. `caption` is the text just above."""
+
+    header: Row
+    rows: list[Row]
+    caption: str
+
+    def column(self, index: int) -> list[str]:
+        return [row.cells[index] for row in self.rows]
+
+
+def find_grids(lines: Sequence[Line]) -> Iterator[Grid]:
+    index = 0
+    while index < len(lines):
+        grid = _grid_at(lines, index)
+        if grid:
+            yield grid
+        index = grid.rows[-1].line.number + 1 if grid else index + 1
+
+
+def _grid_at(lines: Sequence[Line], index: int) -> Grid | None:
+    first = lines[index]
+    text = first.text.strip()
+    if len(text) > _WIDEST_LINE or _RULE.fullmatch(text):
+        return None
+    mark = next(
+        (mark for mark in ("|", "\t", "  ", ",", " ") if mark in first.raw.strip().replace("│", "|")), None
+    )
+    if mark is None:
+        return None
+    header = _cells(first, mark)
+    if (
+        len(header) < 2
+        or (mark == " " and (len(header) > 8 or any(map(NUMERIC_CELL.match, header))))
+        or (mark != "|" and _is_data(header))
+    ):
+        return None
+    rows: list[Row] = []
+    for number in range(index + 1, len(lines)):
+        line = lines[number]
+        if not line.follows(lines[number - 1]) or not line.text.strip():
+            break
+        if _RULE.fullmatch(line.text):
+            continue
+        cells = _cells(line, mark)
+        if mark != "|" and not rows and len(cells) == len(header) + 1:
+            header.insert(0, "")  # The corner above the row names is blank.
+        if len(cells) != len(header) or (mark != "|" and not any(map(NUMERIC_CELL.match, cells[1:]))):
+            break
+        rows.append(Row(cells, line))
+    # Any line of prose splits at single spaces, so there the header must name the builds.
+    if rows and mark == " " and sum(side_of(cell).names_build for cell in header) < 2:
+        return None
+    above = [line.text[-200:] for line in lines[max(0, index - 2) : index] if line.source == first.source]
+    return Grid(Row(header, first), rows, " ".join(above)) if rows else None
+
+
+def _is_data(cells: list[str]) -> bool:
+    """Only the rule below it marks a header of bare version numbers, and only pipe tables need one."""
+    numbers = [cell for cell in cells[1:] if NUMERIC_CELL.match(cell)]
+    return (
+        any(not re.fullmatch(r"\d\d(?:\.\d){0,2}|\d\.\d(?:\.\d)?", cell) for cell in numbers)
+        or len(numbers) == 1
+    )
+
+
+def _cells(line: Line, mark: str) -> list[str]:
+    if mark == "|":
+        text = line.text.strip().replace("│", "|").removeprefix("|").removesuffix("|")
+        return [" ".join(cell.split()) for cell in text.split("|")]
+    separator = _SEPARATORS.get(mark, _COMMA)
+    return [cell.strip(' *`"') for cell in separator.split(line.raw.strip())]

@@ -1,0 +1,92 @@
+"""A report as lines and sentences.
+
+People paste output with and without fences, so the readers go by what a line holds, not by its block's kind.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from bot.extract.document import Document
+
+_URL = re.compile(r"https?://[^\s)>|]+")
+_MARKUP = re.compile(r"\*\*|`|</?(?:b|i|em|strong|code|br ?/?)>")
+_SENTENCE_END = re.compile(
+    r"(?<!\bvs)(?<!\bv\.s)(?<!approx)(?<!e\.g)(?<!i\.e)(?<!\bca)[.!?]\s+(?![\sa-z]*\d+ ?[%x])"
+)
+_OPEN_END = re.compile(r"(?:[A-Za-z']{2,}[ ,]+){2}\S{0,60}(?<![.:;!?{}|])$")
+_CONTINUATION = re.compile(r" {0,3}(?:[a-z(]|~?\d[\d.,]* ?[a-z%×])(?!.{0,30}[:=])")
+_WRAPPED_WIDTH = 45
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A line, or a sentence. `text` has links and emphasis blanked out, so offsets still hold."""
+
+    text: str
+    raw: str
+    source: str
+    start: int
+    number: int  # among all of the report's lines, counting from the title
+    opens_fence: bool = False
+
+    def follows(self, other: "Line") -> bool:
+        return self.source == other.source and self.start == other.start + len(other.text) + 1
+
+    def part(self, start: int, end: int) -> "Line":
+        return Line(self.text[start:end], self.raw[start:end], self.source, self.start + start, self.number)
+
+
+def read_lines(document: Document) -> list[Line]:
+    lines: list[Line] = []
+    for block in document.blocks:
+        start = block.offset
+        masked = _MARKUP.sub(
+            lambda mark: " " * len(mark[0]), _URL.sub(lambda url: "_" * len(url[0]), block.text)
+        )
+        for text, raw in zip(masked.split("\n"), block.text.split("\n"), strict=True):
+            lines.append(
+                Line(text, raw, block.source, start, len(lines), block.fenced and start == block.offset)
+            )
+            start += len(text) + 1
+    return lines
+
+
+def sentences(lines: Iterable[Line]) -> Iterator[Line]:
+    """Joins what an editor wrapped, and cuts at full stops. A line of output is one sentence."""
+    for paragraph in _unwrapped(lines):
+        start = 0
+        for stop in _SENTENCE_END.finditer(paragraph.text):
+            yield paragraph.part(start, stop.start())
+            start = stop.end()
+        if start < len(paragraph.text):
+            yield paragraph.part(start, len(paragraph.text)) if start else paragraph
+
+
+def _unwrapped(lines: Iterable[Line]) -> Iterator[Line]:
+    group: list[Line] = []
+    for line in lines:
+        if group and not _wraps(group[-1], line):
+            yield _joined(group)
+            group = []
+        group.append(line)
+    if group:
+        yield _joined(group)
+
+
+def _wraps(line: Line, following: Line) -> bool:
+    return (
+        len(line.text) >= _WRAPPED_WIDTH
+        and following.follows(line)
+        and bool(_CONTINUATION.match(following.text))
+        and bool(_OPEN_END.search(line.text[-80:].rstrip()))
+        and line.text[:12] != following.text[:12]
+    )
+
+
+def _joined(group: list[Line]) -> Line:
+    first = group[0]
+    if len(group) == 1:
+        return first
+    text, raw = " ".join(line.text for line in group), " ".join(line.raw for line in group)
+    return Line(text, raw, first.source, first.start, first.number)

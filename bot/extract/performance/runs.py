@@ -1,0 +1,157 @@
+"""Figures that stand apart: the same output under "Before:" and "After:", or one line for each compiler."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from bot.extract.performance.comparison import Comparison, Finding, Reading, compare
+from bot.extract.performance.lines import Line
+from bot.extract.performance.quantities import Quantity
+from bot.extract.performance.sides import LABEL_WIDTH, Side, side_of
+from bot.extract.performance.subject import Phase, Scope, phase_in, scope_in
+
+_HEADING = re.compile(r"\s*(?:#{1,6} |[$>] |\*\*|\S{1,60}[$#] )|.*:\W*$")
+_LAST_SENTENCE = re.compile(r"[.!?]\s+(?=[A-Z])")
+_VARYING = re.compile(r"\d+(?:[-:.,]\d+)+|\b[0-9a-f]{5,}\b")
+_NOT_WALL_TIME = re.compile(r"\W*(?:sys|system|min|max|std\w*|range|eta)\b", re.IGNORECASE)
+_LIST_REACH = 6
+_NAME_WIDTH = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """A figure that its own sentence or table compared with nothing."""
+
+    quantity: Quantity
+    where: Line
+    label: str  # the words around it
+    key: str  # equal for the same output line in two runs
+    name: str | None = None
+    scope: Scope | None = None
+    is_whole_run: bool = False  # printed once by each run, as `time` does
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """The lines under one caption."""
+
+    number: int
+    side: Side
+    phase: Phase | None
+
+
+def figure_in(sentence: Line, quantity: Quantity) -> Figure | None:
+    before = sentence.text[max(0, quantity.start - LABEL_WIDTH) : quantity.start]
+    after = sentence.text[quantity.end : quantity.end + LABEL_WIDTH // 3]
+    if _NOT_WALL_TIME.match(before):
+        return None
+    key = " ".join(_VARYING.sub("", before).split())
+    name = key.strip(" :=-*>#%([")
+    where = sentence.part(quantity.start, quantity.end)
+    short_name = name if 0 < len(name) <= _NAME_WIDTH else None
+    return Figure(quantity, where, f"{before} | {after}", key, short_name, scope_in(before))
+
+
+def split_runs(lines: Sequence[Line], measured: set[int]) -> dict[int, Run]:
+    """The run of each measured line. Output repeats, so only a line that occurs once can be a caption."""
+    occurrences = Counter(line.text.strip() for line in lines)
+    runs: dict[int, Run] = {}
+    run, previous = Run(0, Side(), None), -1
+    for number in sorted(measured):
+        side, phase, is_new = Side(), None, previous < 0
+        for line in lines[max(previous + 1, number - _CAPTION_REACH) : number]:
+            text = line.text.strip()
+            phase = phase_in(text[-LABEL_WIDTH:]) or phase
+            if line.source != lines[number].source or occurrences[text] > 1:
+                continue
+            caption = side_of(_LAST_SENTENCE.split(text[-LABEL_WIDTH:])[-1])
+            side = caption.under(side) if len(text) < LABEL_WIDTH // 2 else caption
+            is_new = is_new or caption.names_build or bool(_HEADING.match(line.raw[:LABEL_WIDTH]))
+        fenced_anew = any(line.opens_fence for line in lines[previous + 1 : number + 1])
+        if is_new or fenced_anew or lines[previous].source != lines[number].source:
+            run = Run(number, side, phase)
+        runs[number], previous = run, number
+    return runs
+
+
+_CAPTION_REACH = 60
+
+
+def compare_runs(figures: Sequence[Figure], runs: dict[int, Run]) -> Iterator[Finding]:
+    same_line: defaultdict[tuple[str, str, bool], list[Figure]] = defaultdict(list)
+    for figure in figures:
+        is_compiling = figure.is_whole_run and runs[figure.where.number].phase == "compile"
+        same_line[figure.key, figure.quantity.unit.dimension, is_compiling].append(figure)
+    repeated: defaultdict[int, Finding] = defaultdict(list)
+    alone: list[Figure] = []
+    for group in same_line.values():
+        if comparisons := _across_runs(group, runs):
+            repeated[runs[group[0].where.number].number] += comparisons
+        else:
+            alone += group
+    for finding in repeated.values():
+        yield sorted(finding, key=_weight, reverse=True)
+    yield from _lists(sorted(alone, key=lambda figure: (figure.where.number, figure.where.start)), runs)
+
+
+def _across_runs(group: list[Figure], runs: dict[int, Run]) -> Finding:
+    by_run: defaultdict[tuple[int, str], list[Figure]] = defaultdict(list)
+    for figure in group:
+        # Two commands timed one after the other are two runs, and so are "3 s (old)" and "4 s (new)".
+        own = figure.label if figure.is_whole_run or side_of(figure.label).names_build else ""
+        by_run[runs[figure.where.number].number, own].append(figure)
+    if side_of(group[0].key).names_build and not any(runs[number].side.names_build for number, _ in by_run):
+        return []  # "old: 2 s" under each benchmark's name belongs with the "new: 3 s" beside it.
+    readings = []
+    for repeats in by_run.values():
+        median = sorted(repeats, key=lambda figure: figure.quantity.cost)[len(repeats) // 2]
+        own_side = side_of(median.label) if len({label for _, label in by_run}) > 1 else Side()
+        readings.append(
+            Reading(median.quantity, own_side.under(runs[median.where.number].side), median.where)
+        )
+    first = group[0]
+    phase = phase_in(first.label) or runs[first.where.number].phase
+    return compare(readings, phase=phase, scope=first.scope, name=first.name)
+
+
+def _weight(comparison: Comparison) -> tuple[bool, bool, float]:
+    """The whole run first, then the line that lost most time: a tiny kernel that doubled explains little."""
+    before, after = comparison.before, comparison.after
+    is_time = bool(after and not after.unit.higher_is_better)
+    lost = after.cost - before.cost if before and after and is_time else comparison.ratio
+    return comparison.ratio > 1.02 and comparison.scope == "application", is_time and lost > 0, lost
+
+
+def _lists(figures: list[Figure], runs: dict[int, Run]) -> Iterator[Finding]:
+    """Neighbouring figures are compared when their labels name builds: "init: 1 s" and "solve: 5 s" do not."""
+    groups: list[list[tuple[Figure, Side]]] = []
+    latest: dict[str, list[tuple[Figure, Side]]] = {}
+    for figure in figures:
+        side = side_of(figure.label)
+        run = runs[figure.where.number]
+        if not side.names_build and run.number == figure.where.number:
+            side = run.side
+        group = latest.get(figure.quantity.unit.dimension)
+        if not group or not _belongs(group, figure, side):
+            group = latest[figure.quantity.unit.dimension] = []
+            groups.append(group)
+        group.append((figure, side))
+    for group in groups:
+        named = [(figure, side) for figure, side in group if side.names_build]
+        if len(named) < 2 and len(group) == 2 and any(side.age for _, side in group):
+            named = group
+        if len(named) > 1:
+            labels = " ".join(figure.label for figure, _ in named[:2])
+            readings = [Reading(figure.quantity, side, figure.where) for figure, side in named]
+            yield compare(readings, phase=phase_in(labels), scope=scope_in(labels))
+
+
+def _belongs(group: list[tuple[Figure, Side]], figure: Figure, side: Side) -> bool:
+    last, last_side = group[-1]
+    if side.names_build and figure.key and len(group) > 1 and figure.key == group[0][0].key:
+        return False  # The list starts again, for the next benchmark.
+    if {phase_in(last.label), phase_in(figure.label)} == {"run", "compile"}:
+        return False
+    is_opposed = len(group) == 1 and (side.is_before(last_side) or last_side.is_before(side))
+    return figure.where.number - last.where.number <= (_CAPTION_REACH if is_opposed else _LIST_REACH)

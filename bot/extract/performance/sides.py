@@ -1,0 +1,82 @@
+"""What a label says about the build that a figure came from: the old one, the new one, or just another one."""
+
+import re
+from dataclasses import dataclass
+
+_UNDONE = re.compile(r"\b(?:revert\w*|roll(?:ed|ing)? ?back|back(?:ed|ing) out|downgrad\w+)\b")
+_OLD = re.compile(
+    r"""\b(?:before|old(?:er)?|prev(?:ious(?:ly)?)?|prior|base(?:line)?|good|orig(?:inal(?:ly)?)?|earlier|formerly
+        |used\ to|instead\ of|(?:up|down)\ from|pre|fast|ref(?:erence)?|expected|parent|lhs)\b|\(was\b|^\W*was\b""",
+    re.VERBOSE,
+)
+_NEW = re.compile(
+    r"""\b(?:after(?:wards)?|new(?:er)?|now|current(?:ly)?|bad|regressed|latest|trunk|main|master|head|tip|tot|nightly
+        |slow|since|following|post|patch(?:ed)?|today|rhs|actual)\b""",
+    re.VERBOSE,
+)
+_RIVAL = re.compile(
+    r"\b(?:gcc|g\+\+|gnu|gfortran|nvcc|nvc|nvhpc|nvfortran|ic[cx]|icpc|ifort|ifx|msvc|xlc?|cce|libgomp)(?![a-z])"
+)
+_LLVM = re.compile(r"\b(?:clang|flang|llvm|libomp)(?![a-z])")
+_OTHER_BUILD = re.compile(
+    r"""\b(?:with(?:out)?(?!\ \w+ing\b)|w/o?|enabled|disabled|default|upstream|commit|revision|version|release|workaround|fix(?:ed)?
+        |cuda|hip|hipcc|sycl|dpc|opencl|openmp|omp|openacc|vulkan|rocm|aomp|native|lto|pgo|scalar|vectori[sz]ed)(?![a-z])
+      | (?<!\S)-(?:o[0-3sz]\b|ofast|[fm][a-z][\w-]+)
+      | \b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b""",
+    re.VERBOSE,
+)
+_VERSION = re.compile(
+    r"""\b(?:(?P<product>clang|flang|llvm|llvmorg|rocm|cuda|aomp|gcc|version|release|v|r)(?:\+\+)?[-\ @]?v?(?=\d)
+          |(?=\d+\.\d+\.\d)|(?<=with\ )(?=\d+\.\d)|(?<=in\ )(?=\d+\.\d)|^(?=[\d.]+(?:\.x)?$))
+        (?P<number>\d{1,6}(?:\.\d{1,4}){0,3})""",
+    re.VERBOSE,
+)
+_SAME_PRODUCT = {"clang": "llvm", "flang": "llvm", "llvmorg": "llvm", "version": "", "release": "", "v": ""}
+LABEL_WIDTH = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    age: int = 0  # below 0 is old, above 0 is new
+    vendor: int = 0  # below 0 is another compiler, above 0 is LLVM
+    product: str = ""
+    version: tuple[int, ...] = ()
+    names_build: bool = False
+
+    def is_before(self, other: "Side") -> bool:
+        """Only when both labels say so: a word on one side alone is too often about something else."""
+        if self.version and other.version and self.version != other.version and self.same_product(other):
+            return self.version < other.version
+        if self.vendor and other.vendor and self.vendor != other.vendor:
+            return self.vendor < other.vendor
+        if self.version and not self.age and not other.version:
+            return other.age > 0
+        return self.age < 0 < other.age
+
+    def same_product(self, other: "Side") -> bool:
+        return self.product == other.product or not (self.product and other.product)
+
+    def under(self, caption: "Side") -> "Side":
+        """This side, with what it leaves open filled in from the caption above it."""
+        versioned = self if self.version else caption
+        return Side(
+            self.age or caption.age,
+            self.vendor or caption.vendor,
+            versioned.product,
+            versioned.version,
+            self.names_build or caption.names_build,
+        )
+
+
+def side_of(label: str) -> Side:
+    label = label[-LABEL_WIDTH:].lower().replace("_", " ").strip()
+    old, new = bool(_OLD.search(label)), bool(_NEW.search(label))
+    rival, llvm = bool(_RIVAL.search(label)), bool(_LLVM.search(label))
+    age = -1 if _UNDONE.search(label) else new - old
+    versions = list(_VERSION.finditer(label))
+    product, version = "", ()
+    if len(versions) == 1:
+        product = _SAME_PRODUCT.get(versions[0]["product"], versions[0]["product"] or "")
+        version = tuple(map(int, versions[0]["number"].split(".")))
+    names_build = bool(age or old or rival or llvm or versions or _OTHER_BUILD.search(label))
+    return Side(age, llvm - rival, product, version, names_build)

@@ -1,0 +1,185 @@
+"""Ratios stated in words: "30% slower", "a 2x regression", "throughput halved".
+
+An amount takes its direction from the nearest word of change, and its metric from the nearest noun.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bot.extract.performance.comparison import Comparison, Finding
+from bot.extract.performance.lines import Line
+from bot.extract.performance.quantities import figure
+from bot.extract.performance.subject import METRIC, Metric, metric_of, phase_in, scope_in
+
+_FIGURE = r"\d{1,6}(?:[.,]\d{1,4})?"
+_NUMBER_WORDS = {
+    word: value
+    for value, word in enumerate(("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 2)
+} | {"twenty": 20, "hundred": 100, "thousand": 1000}
+_FACTOR_WORDS = {"twice": 2, "doubl": 2, "tripl": 3, "quadr": 4, "halve": 0.5, "half": 0.5}
+_COUNT = rf"(?:{_FIGURE}|{'|'.join(_NUMBER_WORDS)})"
+AMOUNT = re.compile(
+    rf"""(?<![\w.,%#$@/])(?:
+      (?:(?P<lower>{_FIGURE})\ ?[%x×]?\ ?(?:-|–|~|to|and)\ ?)?
+      (?: (?P<percent>{_FIGURE})\ ?(?:%(?![\w.]\w)|percent\b)
+        | (?P<factor>{_COUNT})(?:\ ?[x×](?!\w|\ ?\d|\ (?:i\d|half|float|double|ptr))|\ times\b|[-\ ]?fold\b) )
+    | (?:factor\ (?:of\ )?(?:about\ |~)?|[x×](?=\d\b|\d\.|10\b))(?P<multiplier>{_COUNT})(?![\w]|\.\d)x?
+    | (?P<word>twice|doubl(?:e[sd]|ing|e(?=\ the))|tripl(?:e[sd]|ing)|quadruple[sd]|halve[sd]|half)\b
+    | (?:(?P<orders>two|three|four|[1-9])\ orders|(?P<order>order))\ of\ magnitude
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CHANGE = re.compile(
+    r"""\b(?:
+      (?P<slower>slower|slow-?\ ?downs?|slow(?:s|ed|ing)|as\ (?:slow|long)|longer|behind|trails?|lags?|pessimi[sz]\w+)
+    | (?P<faster>faster|quicker|speed-?\ ?ups?|(?:speeds|sped)|as\ fast|outperform\w*|ahead|beats?)
+    | (?P<worse>regress\w*|degrad\w+|worse\w*|deteriorat\w+|overhead|penalty|hit|gap|hurts?|costs?|impact|difference)
+    | (?P<better>improv\w+|better|boost\w*|gains?(?!ed)|wins?|uplift|recover\w*)
+    | (?P<up>increas\w+|more(?!\ than)|higher|greater|gr[eo]ws?|growth|ris(?:es?|en)|rose|up(?!\ to)|jump\w*|gained
+        |adds?|added|extra|as\ much|takes?|took)
+    | (?P<down>drop\w*|decreas\w+|reduc\w+|lower\w{0,2}|less(?!\ than)|fell|falls?|down|los[est]\w*|declin\w+|cuts?|dip)
+    )\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CLAUSE_END = re.compile(r"[;|]|,\s|\s(?:but|while|whereas|which|because|so|and)\s|\s--?\s|—")
+_CAUSES = re.compile(
+    r"\b(?:caus\w+|lead\w*|led|result\w*|mak\w+|giv\w+|cost\w*|responsible)\b", re.IGNORECASE
+)
+_COUNTS_THINGS = re.compile(r"\b(?:on|in|with|using|has|have|run|ran|it)\s+$", re.IGNORECASE)
+_AT_LEAST = re.compile(r"(?:more than|over|at least|upwards of|>=?)\W{0,3}$", re.IGNORECASE)
+_NOT_OBSERVED = re.compile(
+    r"(?:\b(?:no|not|never|threshold|tolerance|within|noise|variance|tolerate|accept\w*)|n't|±|\+/-)(?:\W+\w+){0,2}\W*$",
+    re.IGNORECASE,
+)
+_SHARE = re.compile(r"\s*(?:of\b|as\ fast|(?:the|its)\ (?:speed|perf|throughput|bandwidth))", re.IGNORECASE)
+_REACHES = re.compile(
+    r"\b(?:only|just|to|at|reach\w*|achiev\w+|gets?|deliver\w*|is|are)\b[^,;]{0,16}$", re.IGNORECASE
+)
+# A gain that comes from undoing or avoiding something measures the loss.
+REMEDY = re.compile(
+    r"""\b(?:revert\w*|disabl\w+|work-?\ ?around|downgrad\w+|without|manual\w*|by\ hand|hand[-\ ]\w+|remov\w+|forc\w+
+        |turn\w*\ off|going\ back|switching|gcc|gfortran|nvcc|icc|older|previous|used\ to)\b|-fno-|=(?:false|0)\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_OWN_CHANGE = re.compile(
+    r"\b(?:th(?:is|e|ese)|my|our) (?:patch|pr|change|commit|fix)\w*\b|\b(?:now|newer|trunk is|clang is|makes?)\b",
+    re.IGNORECASE,
+)
+_REACH_BEFORE, _REACH_AFTER = 110, 60
+
+
+@dataclass(frozen=True, slots=True)
+class _Context:
+    """The words on either side of an amount. Those after it stop at the end of its clause."""
+
+    before: str
+    after: str
+
+    def nearest(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
+        """Matches with their distance in words. English puts the head last, so what follows counts as nearer."""
+        found = [(2 * len(self.after[: word.start()].split()), word) for word in pattern.finditer(self.after)]
+        for word in pattern.finditer(self.before):
+            gap = self.before[word.end() :]
+            if word.lastgroup == "other" and _CAUSES.search(gap):
+                continue  # "Extra spills cause a 5% regression" is not about the number of spills.
+            found.append((2 * len(gap.split()) + 3 + 6 * len(_CLAUSE_END.findall(gap)), word))
+        return iter(sorted(found, key=lambda entry: entry[0]))
+
+
+def read_statements(sentence: Line) -> Iterator[Finding]:
+    text = sentence.text
+    for amount in AMOUNT.finditer(text):
+        before = text[max(0, amount.start() - _REACH_BEFORE) : amount.start()]
+        after = _CLAUSE_END.split(text[amount.end() : amount.end() + _REACH_AFTER], maxsplit=1)[0]
+        if _NOT_OBSERVED.search(before[-40:]):
+            continue
+        context = _Context(before, after)
+        ratios = [_ratio(amount, size, context) for size in _sizes(amount)]
+        if finding := [
+            Comparison(
+                ratio,
+                sentence.part(*amount.span()),
+                phase=phase_in(before + amount[0] + after),
+                scope=scope_in(after) or scope_in(before),
+                at_least=bool(_AT_LEAST.search(before[-20:])),
+            )
+            for ratio in ratios
+            if ratio and ratio != 1
+        ]:
+            yield finding
+
+
+def _sizes(amount: re.Match[str]) -> list[float]:
+    """A range gives both of its ends, the upper first."""
+    if orders := amount["orders"] or (amount["order"] and "1"):
+        return [10 ** (_NUMBER_WORDS.get(orders.lower()) or int(orders))]
+    if amount["word"]:
+        return [_FACTOR_WORDS[amount["word"].lower()[:5]]]
+    spellings = (amount["percent"] or amount["factor"] or amount["multiplier"], amount["lower"] or "")
+    sizes = [size for text in spellings if (size := _NUMBER_WORDS.get(text.lower()) or figure(text))]
+    return sizes if sizes == sorted(sizes, reverse=True) else sizes[:1]
+
+
+def _ratio(amount: re.Match[str], size: float, context: _Context) -> float | None:
+    is_percent = bool(amount["percent"])
+    metric = next((metric_of(word) for distance, word in context.nearest(METRIC) if distance <= 22), None)
+    is_speed = metric in ("throughput", "performance")
+    change = _change(amount, context, metric)
+    fraction = size / 100 if is_percent else size
+    if _SHARE.match(context.after) and fraction < 1:
+        if (is_speed or "fast" in context.after) and (not is_percent or _REACHES.search(context.before)):
+            return 1 / fraction
+        if not (is_speed and change in ("worse", "down")):
+            return None  # "40% of the time goes to…"
+    if not is_percent and size < 1:
+        return (
+            1 / size if is_speed or (change in ("slower", "faster", "worse") and not amount["word"]) else None
+        )
+    factor = 1 + fraction if is_percent else size
+    if change in ("worse", "down") and metric == "throughput" and is_percent and fraction < 1:
+        return 1 / (1 - fraction)
+    if (
+        change in ("slower", "worse")
+        or (change == "up" and metric == "time")
+        or (change == "down" and is_speed)
+    ):
+        return factor
+    if change == "down" and metric == "time" and is_percent:
+        return _gain(1 / (1 - fraction), context) if fraction < 1 else None
+    if (
+        change in ("faster", "better")
+        or (change == "up" and is_speed)
+        or (change == "down" and metric == "time")
+    ):
+        return _gain(factor, context)
+    return None
+
+
+def _change(amount: re.Match[str], context: _Context, metric: Metric | None) -> str | None:
+    """Which way things went. Only "slower" and "faster" are about speed whatever noun stands near."""
+    if amount["word"] and amount["word"].lower().startswith(("doubl", "tripl", "quadr")):
+        return "up"
+    # "slower on 2x Xeon" counts processors; "size grew by 3%, and time by 9%" shares one verb.
+    reach_before = (
+        0 if _COUNTS_THINGS.search(context.before) else 30 if context.before.endswith(" by ") else 19
+    )
+    for distance, word in context.nearest(_CHANGE):
+        change = word.lastgroup
+        is_next_to_it = distance <= 4
+        if distance > (8 if word.string is context.after else reach_before):
+            continue
+        if metric == "other" and not (change in ("slower", "faster") and is_next_to_it):
+            return None
+        if change in ("slower", "faster") or metric:
+            return change
+        if word[0].lower().startswith(("regress", "degrad", "worse", "overhead", "penalty", "improv")):
+            return change
+    return None
+
+
+def _gain(factor: float, context: _Context) -> float:
+    """A report that something else is faster is a report that the subject is slower."""
+    words = f"{context.before} {context.after}"
+    is_comparison = re.search(r"faster|quicker|better|outperform|ahead|beat|as fast", words, re.IGNORECASE)
+    return factor if REMEDY.search(words) or (is_comparison and not _OWN_CHANGE.search(words)) else 1 / factor

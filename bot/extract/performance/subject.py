@@ -1,0 +1,95 @@
+"""What the words around a figure say it measures: which metric, run or compile time, application or kernel."""
+
+import re
+from typing import Literal
+
+from bot.extract.document import Document
+
+Metric = Literal["time", "throughput", "performance", "other"]
+Phase = Literal["run", "compile"]
+Scope = Literal["application", "kernel"]
+
+METRIC = re.compile(
+    r"""\b(?:
+      (?P<time>(?<!\d\ )(?:run-?|wall-?|exec_?)?tim(?:es?|ings?)|latenc(?:y|ies)|duration|elapsed|cycles?(?:\ count)?)
+    | (?P<throughput>throughput|bandwidth|[kmgtp]?flops|[mg]b/s|fps|frame\ ?rate|hash\ ?rate|scores?|fom
+        |tokens?/s|ipc|higher\ is\ better)
+    | (?P<performance>perf(?:ormance|omance|s)?|speed|performs?|efficiency)
+    | (?P<other>memory(?!\ (?:bandwidth|throughput|latency|bound))|mem|v?ram|rss|heap|sizes?|bloat|footprint|bytes
+        |[kmg]i?b(?!/)|instructions?|instrs?|insts?|registers?|regs|[vsa]gprs?|spills?|spilling|occupancy|scratch|lds
+        |stack|loads|stores|lines|coverage|accuracy|precision|errors?|tests\ fail|failures?|outputs|power|disk
+        |misses|faults|allocations|utili[sz]ation|usage|count|larger\ (?:binary|code)|binary|binaries)
+    )\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+_COMPILE = re.compile(
+    r"""\b(?: (?:compil(?:e|ation|er|ing)|build|link(?:ing)?|lto|jit|codegen|parse)[-_\ ]
+              (?:times?|speed|step|phase|performance|slow\w*|takes|took|went|goes|(?:is|got|became)\ (?:\w+\ )?slow\w*)
+        | (?:to|slow(?:er)?|spent|spends)\ (?:compil|build|link)\w* | (?:compiles?|compiled|builds|links)\ (?:in|for|\S+\ slower)\ ~?\d
+        | ^\W*(?:compiling|building|linking) | compilation
+        | time\ (?:\S{0,80}/)?(?:clang|flang|opt|llc|lld|ld|gcc|g\+\+|gfortran|hipcc|nvcc|make|ninja|rustc)(?![a-z])
+        | (?:opt|llc)\ -
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_RUN = re.compile(
+    r"\b(?:run[- ]?time|execution|executes?|runs?\b|throughput|bandwidth|time \./)", re.IGNORECASE
+)
+_WHOLE = re.compile(
+    r"""\b(?:overall|total(?!\ kernel)|whole|entire|end[-\ ]to[-\ ]end|e2e|application|app|wall|geo\.?\ ?mean|real
+        |(?:the|full)\ (?:run|program|benchmark))\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_PART = re.compile(
+    r"kernel|__omp_offloading|\b(?:(?:sub)?routine|function|loop\d*|hot ?spot|micro-?benchmark|region)s?\b",
+    re.IGNORECASE,
+)
+_SPEED = re.compile(
+    r"""\b(?:slow|faster|perf\b|perfo(?:r?mance|rms\ )|speed|throughput|bandwidth|latency|degrad|overhead|benchmark
+        |(?:compil\w{1,5}|build|link|run|execution)[-\ ]time|(?:takes?|took|taking)\ [^.\n]{0,30}(?:long|time|\d))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_FAILURE = re.compile(
+    r"crash|assert|seg(?:mentation )?fault|sig(?:segv|abrt)|miscompil|wrong|incorrect|\bICE\b|error|fail",
+    re.IGNORECASE,
+)
+
+
+def metric_of(word: re.Match[str]) -> Metric:
+    kinds: tuple[Metric, ...] = ("time", "throughput", "performance", "other")
+    return next(kind for kind in kinds if word[kind])
+
+
+def metric_in(label: str) -> Metric | None:
+    """A label's last noun is its head: "memory copy time" is a time."""
+    words = list(METRIC.finditer(label.replace("_", " ")))
+    return metric_of(words[-1]) if words else None
+
+
+def phase_in(text: str) -> Phase | None:
+    if _COMPILE.search(text):
+        return "compile"
+    return "run" if _RUN.search(text) else None
+
+
+def scope_in(text: str) -> Scope | None:
+    """The scope that the text names. Where it names both, the later one is nearer to the figure."""
+    whole = max((word.end() for word in _WHOLE.finditer(text)), default=0)
+    part = max((word.end() for word in _PART.finditer(text)), default=0)
+    if whole == part:
+        return None
+    return "application" if whole > part else "kernel"
+
+
+def is_about_speed(document: Document) -> bool:
+    """Whether two unlabelled timings may be taken for a complaint. A crash report's logs have timings too."""
+    title = document.title.text
+    if _SPEED.search(title):
+        return True
+    prose = "\n".join(block.lower for block in document.of_kind("prose"))
+    if _FAILURE.search(title):
+        return any(
+            words in prose for words in ("slower", "slowdown", "faster than", "performance regression")
+        )
+    return "regress" in prose or bool(_SPEED.search(prose))

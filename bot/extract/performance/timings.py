@@ -1,0 +1,86 @@
+"""Runs every reader of timings over a report, each on the lines that no earlier one took."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from bot.extract.performance.comparison import Finding
+from bot.extract.performance.grids import Grid
+from bot.extract.performance.lines import Line, sentences
+from bot.extract.performance.prose_pairs import levels_in, read_pairs, read_unitless_pairs
+from bot.extract.performance.quantities import COST, Quantity, unit_in
+from bot.extract.performance.runs import Figure, compare_runs, figure_in, split_runs
+from bot.extract.performance.series import FoundSeries
+from bot.extract.performance.sides import LABEL_WIDTH
+from bot.extract.performance.statements import read_statements
+from bot.extract.performance.subject import scope_in
+from bot.extract.performance.tables import read_table
+from bot.profiles import read_profile
+
+_TIMES_A_COMMAND = ("time", "perf", "hyperfine")
+_REFERS_BACK = re.compile(r"\bits?\b", re.IGNORECASE)
+
+
+def find_comparisons(
+    lines: Sequence[Line], grids: Sequence[Grid], series: FoundSeries | None, decimal_comma: bool
+) -> list[Finding]:
+    """In the order of the text."""
+    figures = list(_profile_figures(lines))
+    profiled = {
+        f.quantity.value: (f.quantity.unit, f.name) for f in figures if f.name and f.scope == "kernel"
+    }
+    taken = {figure.where.number for figure in figures}
+    findings: list[Finding] = []
+    if series:
+        taken.update(line.number for line in series.lines)
+        findings.append([series.step] if series.step else [])
+    for grid in grids:
+        numbers = [row.line.number for row in grid.rows]
+        if not taken.isdisjoint(numbers):
+            taken.update(numbers)
+            continue
+        finding, table_figures = read_table(grid, decimal_comma)
+        if finding or table_figures:
+            findings.append(finding)
+            figures += table_figures
+            taken.update([grid.header.line.number, *numbers])
+    previous = lines[0]
+    for sentence in sentences(line for line in lines if line.number not in taken):
+        findings += read_statements(sentence)
+        levels = levels_in(sentence, decimal_comma)
+        pairs = list(
+            read_pairs(sentence, levels, decimal_comma) if levels else read_unitless_pairs(sentence, profiled)
+        )
+        findings += (_about_the_same(previous, sentence, finding) for finding in pairs)
+        previous = sentence
+        if not pairs:
+            figures += filter(None, (figure_in(sentence, level) for level in levels[:2]))
+    if any(figure.is_whole_run for figure in figures):
+        figures = [figure for figure in figures if figure.key != "user"]
+    findings += compare_runs(figures, split_runs(lines, {figure.where.number for figure in figures}))
+    return sorted(
+        filter(None, findings), key=lambda finding: (finding[0].where.number, finding[0].where.start)
+    )
+
+
+def _about_the_same(previous: Line, sentence: Line, finding: Finding) -> Finding:
+    """In "The loss is in one loop. It takes 3 s, up from 2 s", the first sentence gives the scope."""
+    if previous.number != sentence.number or not _REFERS_BACK.search(sentence.text[:80]):
+        return finding
+    return [replace(entry, scope=entry.scope or scope_in(previous.text[-LABEL_WIDTH:])) for entry in finding]
+
+
+def _profile_figures(lines: Sequence[Line]) -> Iterator[Figure]:
+    for entry in read_profile("\n".join(line.raw for line in lines)):
+        quantity = Quantity(entry.value, unit_in(f"({entry.unit})") or COST)
+        where = lines[entry.line]
+        if entry.tool in _TIMES_A_COMMAND:
+            label = where.text if entry.tool == "time" and "% cpu" in where.text else entry.name
+            yield Figure(quantity, where, label, "command", None, entry.scope, is_whole_run=True)
+        else:
+            yield Figure(quantity, where, entry.name, _without_build_ids(entry.name), entry.name, entry.scope)
+
+
+def _without_build_ids(name: str) -> str:
+    """An OpenMP kernel's symbol holds a device and a file id, which change from one build to the next."""
+    return name.split("_", 6)[-1] if name.startswith("__omp_offloading_") else name
