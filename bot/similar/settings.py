@@ -1,7 +1,15 @@
 """The `[similar]` table of the settings file."""
 
+from pydantic import Field
+
 from bot.record import Record
 
 
 class SimilarSettings(Record):
-    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    # A sentence-transformers model's name on the Hugging Face hub, or its folder.
+    model: str = Field("sentence-transformers/all-MiniLM-L6-v2", min_length=1)
+    # A link needs this score, and this lead over the eighth best report.
+    min_score: float = Field(0.35, ge=0)
+    min_lead: float = Field(0.17, ge=0)
+    # From this score on it needs no lead, as when one bug has been reported many times.
+    sure_score: float = Field(0.85, ge=0)

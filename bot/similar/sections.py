@@ -1,0 +1,58 @@
+"""A report's text sorted by what it is, without the lines that tools print for everybody."""
+
+import re
+from dataclasses import dataclass
+
+from bot.extract.document import Document
+
+_MAX_PROSE = 8000
+_MAX_CODE = 2500
+_MAX_MESSAGES = 2500
+_MAX_LINE = 500
+
+# Frames are compared as the crash's signature, not as text.
+_FRAME = re.compile(
+    r"\s*(?:(?:\* )?(?:frame )?#\d+:? |\d+ +\S+ +0x[0-9a-f]{6}|0x[0-9a-fA-F]{8}|(?:at|from) /)"
+)
+_BOILERPLATE = re.compile(
+    r"""
+      PLEASE | Program\ arguments | Stack\ dump | diagnostic\ msg | command\ failed | Preprocessed\ source
+    | InstalledDir | Thread\ model | Build\ config | (?:clang|LLVM)\ version | ^\s*Target:
+    | (?:Found|Selected)\ (?:candidate|GCC|multilib) | Candidate\ multilib | search\ starts\ here
+    | Compiler\ returned | Program\ terminated | target\ datalayout | ^attributes\ \# | ^!
+    """,
+    re.VERBOSE,
+)
+_MESSAGE = re.compile(
+    r"Assertion|UNREACHABLE|LLVM ERROR|Bad machine code|(?:error|warning|note): |^\d+\.\s",
+)
+_WHEREABOUTS = re.compile(r"https?://\S+|(?:[/\\][\w.+-]+){2,}[/\\]|0x[0-9a-fA-F]+")
+
+
+@dataclass(frozen=True)
+class Sections:
+    title: str
+    prose: str
+    code: str
+    messages: str  # diagnostics, failed assertions and the like
+
+
+def sections_of(document: Document) -> Sections:
+    """Replies are left out: they wander, and the facts already hold what they add."""
+    code: list[str] = []
+    messages: list[str] = []
+    for block in document.of_kind("code"):
+        if block.source != "body":
+            continue
+        for whole_line in block.text.split("\n"):
+            line = whole_line[:_MAX_LINE]
+            if _FRAME.match(line):
+                continue
+            if not _BOILERPLATE.search(line):
+                (messages if _MESSAGE.search(line) else code).append(_WHEREABOUTS.sub(" ", line))
+    return Sections(
+        title=_WHEREABOUTS.sub(" ", document.title.text[:_MAX_LINE]),
+        prose=document.prose[:_MAX_PROSE],
+        code="\n".join(code)[:_MAX_CODE],
+        messages="\n".join(dict.fromkeys(messages))[:_MAX_MESSAGES],
+    )

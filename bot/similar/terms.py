@@ -1,0 +1,138 @@
+"""A report as weighted terms in separate channels, each of which is compared on its own."""
+
+import math
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from enum import IntEnum
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.extract.facts import Crash, Facts
+from bot.reading import Reading
+from bot.similar.sections import sections_of
+from bot.similar.words import IDENTIFIER, stems
+
+# Raise this when a report's terms change: stored ones are then made again.
+TERMS_VERSION = 1
+
+HASH_BITS = 24
+TERM = np.dtype([("id", "<u4"), ("weight", "<f2")])
+Terms = NDArray[np.void]  # of TERM, by rising id
+Ids = NDArray[np.uint32]
+
+_CODE_TOKEN = re.compile(r"[A-Za-z_][\w.]*|\d+|\.\.\.|::|->|\[\[|[^\s\w]")
+_TITLE_REPEATS = 3
+_FRAMES_AS_WORDS = 8
+_MAX_FACTS = 20
+
+
+class Channel(IntEnum):
+    """The numbers are stored."""
+
+    WORDS = 0
+    TITLE = 1
+    CODE = 2
+    FRAMES = 3
+    ASSERTION = 4
+    CULPRIT = 5
+    COMMIT = 6
+    KERNEL = 7
+    APPLICATION = 8
+    TARGET = 9
+    PASS = 10
+    TOPIC = 11
+
+
+# Those before it are compared as texts, by their cosine. From it on, one shared term is a match.
+FIRST_FACT = Channel.CULPRIT
+
+
+def term_id(channel: int, term: str) -> int:
+    """The channel in the high bits, and a hash below."""
+    return channel << HASH_BITS | zlib.crc32(term.encode(), channel) & ((1 << HASH_BITS) - 1)
+
+
+def channels_of(ids: Ids) -> Ids:
+    return ids >> np.uint32(HASH_BITS)
+
+
+def locate(ids: Ids, vocabulary: Ids) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """The places of those `ids` that a sorted vocabulary has, and which they are."""
+    places = np.searchsorted(vocabulary, ids)
+    known = places < len(vocabulary)
+    known[known] = vocabulary[places[known]] == ids[known]
+    return places[known], known
+
+
+def terms_of(reading: Reading) -> Terms:
+    text, crash = sections_of(reading.document), reading.facts.crash or Crash()
+    title = stems(text.title)
+    rest = stems("\n".join((text.prose, text.messages, text.code, *crash.frames[:_FRAMES_AS_WORDS])))
+    channels: dict[Channel, Mapping[str, float]] = {
+        Channel.WORDS: damped(title * _TITLE_REPEATS + rest),
+        Channel.TITLE: damped(title),
+        Channel.CODE: _with_pairs([_shape(token) for token in _CODE_TOKEN.findall(text.code)]),
+        Channel.FRAMES: _by_depth(crash.frames),
+        Channel.ASSERTION: _with_pairs(IDENTIFIER.findall(crash.assertion or "")),
+        Channel.TOPIC: {topic.name: 1 for topic in reading.topics},
+    }
+    channels |= {channel: dict.fromkeys(named, 1) for channel, named in fact_terms(reading.facts).items()}
+    return hashed(channels.items())
+
+
+def hashed(channels: Iterable[tuple[int, Mapping[str, float]]]) -> Terms:
+    weights = {
+        term_id(channel, term): weight for channel, terms in channels for term, weight in terms.items()
+    }
+    return np.array(sorted(weights.items()), TERM)
+
+
+def fact_terms(facts: Facts) -> dict[Channel, dict[str, str]]:
+    """Each fact's term, and how to show it."""
+    culprits = [sha[:7] for sha in facts.shas("culprit")] + [f"#{n}" for n in facts.pull_numbers("culprit")]
+    # Good and bad commits say only which build the reporter happened to have.
+    cited = [commit.sha[:7] for commit in facts.commits if commit.role in ("fix", "mention")]
+    cited += [f"#{pull.number}" for pull in facts.pulls]
+    shown = {
+        Channel.CULPRIT: culprits,
+        Channel.COMMIT: culprits + cited,
+        Channel.KERNEL: [kernel.name for kernel in facts.kernels],
+        Channel.APPLICATION: [application.name for application in facts.applications],
+        Channel.TARGET: [*facts.targets, *facts.inferred_targets],
+        Channel.PASS: [facts.crash.pass_name] if facts.crash and facts.crash.pass_name else [],
+    }
+    return {channel: {name.lower(): name for name in names[:_MAX_FACTS]} for channel, names in shown.items()}
+
+
+def frame_term(frame: str) -> str:
+    """Debuggers and symbolizers qualify names differently, and agree on the last part."""
+    return frame.partition("<")[0].rpartition("::")[2] if frame.endswith(">") else frame.rpartition("::")[2]
+
+
+def unpack_terms(packed: bytes) -> Terms:
+    return np.frombuffer(packed, TERM)
+
+
+def damped(words: Iterable[str]) -> dict[str, float]:
+    """A word's tenth use says less than its first."""
+    return {word: 1 + math.log(count) for word, count in Counter(words).items()}
+
+
+def _with_pairs(tokens: Sequence[str]) -> dict[str, float]:
+    return dict.fromkeys([*tokens, *map(" ".join, pairwise(tokens))], 1)
+
+
+def _shape(token: str) -> str:
+    """Two reductions of one bug differ in their constants and their throwaway names."""
+    if token.isdigit():
+        return "0"
+    return "x" if len(token) <= 2 and token.isalpha() else token
+
+
+def _by_depth(frames: Sequence[str]) -> dict[str, float]:
+    """The nearer a frame is to the crash, the more it says."""
+    return {name: 1 / (1 + depth / 3) for depth, name in enumerate(dict.fromkeys(map(frame_term, frames)))}

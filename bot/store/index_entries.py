@@ -1,0 +1,104 @@
+"""What the search for similar reports derives from each report: its terms and its embedding."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import islice
+
+import sqlalchemy as sa
+
+from bot.store.base import insert, metadata, upsert
+from bot.store.reports import reports, still_exists
+
+index_entries = sa.Table(
+    "index_entries",
+    metadata,
+    sa.Column("number", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("revision", sa.BigInteger, nullable=False, index=True),
+    sa.Column("shelf", sa.Text),
+    sa.Column("terms_version", sa.Integer, nullable=False),
+    sa.Column("document_digest", sa.Text, nullable=False),
+    sa.Column("model", sa.Text),
+    sa.Column("vector", sa.LargeBinary),
+    sa.Column("terms", sa.LargeBinary, nullable=False),
+)
+
+# One row. A writer holds its lock until it commits, so revisions become visible in order, which a
+# PostgreSQL sequence does not promise. A reader that has seen revision N has then missed nothing below N.
+index_revision = sa.Table(
+    "index_revision",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("revision", sa.BigInteger, nullable=False),
+)
+
+_BATCH = 500
+
+
+@dataclass(frozen=True)
+class Entry:
+    """With only a number, it is the marker that tells other processes to forget a report."""
+
+    number: int
+    shelf: str | None = None  # which search finds it: "issues", "changes" or none
+    terms_version: int = 0
+    document_digest: str = ""
+    model: str | None = None  # the one that made `vector`
+    vector: bytes | None = None
+    terms: bytes = b""
+
+
+_ENTRY = sa.select(*(index_entries.c[name] for name in Entry.__dataclass_fields__))
+
+
+def next_revision(connection: sa.Connection) -> int:
+    """Also makes every other writer of entries wait for the end of this transaction."""
+    statement = insert(connection, index_revision).values(id=1, revision=1)
+    counted = statement.on_conflict_do_update(
+        index_elements=["id"], set_={"revision": index_revision.c.revision + 1}
+    )
+    return int(connection.execute(counted.returning(index_revision.c.revision)).scalar_one())
+
+
+def latest_revision(connection: sa.Connection) -> int:
+    return connection.scalar(sa.select(index_revision.c.revision)) or 0
+
+
+def save_entry(connection: sa.Connection, entry: Entry, revision: int) -> None:
+    upsert(connection, index_entries, asdict(entry) | {"revision": revision})
+
+
+def load_entries(connection: sa.Connection, numbers: Sequence[int]) -> dict[int, Entry]:
+    return {entry.number: entry for entry in each_entry(connection, numbers)}
+
+
+def each_entry(connection: sa.Connection, numbers: Sequence[int]) -> Iterator[Entry]:
+    remaining = iter(numbers)
+    while batch := list(islice(remaining, _BATCH)):
+        rows = connection.execute(_ENTRY.where(index_entries.c.number.in_(batch))).all()
+        yield from (Entry(*row) for row in rows)
+
+
+def changed_since(connection: sa.Connection, revision: int) -> list[int]:
+    query = sa.select(index_entries.c.number).where(index_entries.c.revision > revision)
+    return sorted(connection.scalars(query))
+
+
+def stale_numbers(connection: sa.Connection, model: str, terms_version: int) -> list[int]:
+    """Reports with no entry, or one made without this model or by another release; newest first."""
+    stale = sa.or_(
+        index_entries.c.terms_version.is_distinct_from(terms_version),
+        sa.and_(index_entries.c.shelf.is_not(None), index_entries.c.model.is_distinct_from(model)),
+    )
+    query = (
+        sa.select(reports.c.number)
+        .outerjoin(index_entries, index_entries.c.number == reports.c.number)
+        .where(still_exists(), stale)
+        .order_by(reports.c.number.desc())
+    )
+    return list(connection.scalars(query))
+
+
+def lock_reports(connection: sa.Connection, numbers: Sequence[int]) -> None:
+    """Keep others from changing these reports until the transaction ends. SQLite has one writer anyway."""
+    query = sa.select(reports.c.number).where(reports.c.number.in_(numbers)).order_by(reports.c.number)
+    connection.execute(query.with_for_update()).all()
