@@ -14,7 +14,7 @@ _KNOWN = """
     OvO PETSc PolyBench Polyhedron PyTorch QMCPACK QUDA Quicksilver RAJA RAJAPerf RCCL rocBLAS rocFFT rocPRIM Rodinia RSBench
     SciPy SOLLVE SPEChpc SQLite SU3Bench TeaLeaf TensorFlow TestSNAP Trilinos Triton TSVC VASP vLLM WarpX x264 x265 XGBoost XSBench zstd
 """
-_SPELLINGS = {name.lower(): name for name in _KNOWN.split()}
+KNOWN_APPLICATIONS = {name.lower(): name for name in _KNOWN.split()}
 _WORD = re.compile(r"(?<![\w/.-])[a-z][\w.-]{1,20}\w")
 _SPEC = re.compile(r"(?<![\w.])[1-8]\d\d\.(?:[a-z][a-zA-Z]{2,12}\w{0,6}|[xh]264\w{0,3}|xz_[rs])\b")
 _DESCRIBED = re.compile(
@@ -31,11 +31,15 @@ def read_applications(
     for repository in repositories:
         name = repository.value.url.rpartition("/")[2]
         application = Application(name=name, repository=repository.value.url)
-        found.append(Found(application, repository.block, repository.start, repository.end))
+        found.append(repository.to(application))
     for block in blocks:
         if block.kind == "code":
             continue
-        named = [(_SPELLINGS[m[0]], m, 0) for m in _WORD.finditer(block.lower) if m[0] in _SPELLINGS]
+        named = [
+            (KNOWN_APPLICATIONS[m[0]], m, 0)
+            for m in _WORD.finditer(block.lower)
+            if m[0] in KNOWN_APPLICATIONS
+        ]
         if "spec" in block.lower or "cpu20" in block.lower or "_r" in block.lower:
             named += [(match[0], match, 0) for match in _SPEC.finditer(block.text)]
         if "benchmark" in block.lower or "app" in block.lower:

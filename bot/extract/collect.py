@@ -1,11 +1,9 @@
 """Running every extractor, and joining what they find into one report's facts."""
 
-import re
 from collections.abc import Sequence
 
 from bot.extract.applications import read_applications
-from bot.extract.blocks import Block
-from bot.extract.commits import read_commits
+from bot.extract.commits import read_commits, with_good_banners
 from bot.extract.corrections import apply_corrections
 from bot.extract.crash import crash_message, read_crash
 from bot.extract.document import Document
@@ -22,28 +20,27 @@ from bot.extract.targets import read_targets, read_triples
 from bot.extract.versions import read_versions
 from bot.reports.report import Report
 
-_DIFF = re.compile(r"^(?:diff --git |@@ -\d)", re.MULTILINE)
-
 
 def read_facts(report: Report, document: Document) -> Facts:
-    blocks = without_diffs(document.blocks)
+    blocks = document.without_diffs
     performance = read_performance(document)
     named_commits, pulls = read_commits(blocks), read_pulls(blocks)
-    commits = _with_step(values(named_commits), performance.series)
     closes = read_closed_issues(blocks) if report.kind == "pull" else []
     targets, triples, gpus = read_targets(blocks), read_triples(blocks), read_gpus(blocks)
     kernels = read_kernels(blocks)
-    repositories = read_repositories(blocks, commits)
+    repositories = read_repositories(blocks, values(named_commits))
     applications = read_applications(blocks, repositories)
     reproducer, reproducer_places = read_reproducer(blocks, repositories)
     crash, crash_places = _crash(document)
     symptom, regression = read_symptom(blocks, crashed=crash is not None), read_regression(blocks)
-    blamed = any(change.role == "culprit" for change in (*commits, *values(pulls)))
+    blamed = any(change.role == "culprit" for change in (*values(named_commits), *values(pulls)))
     releases = read_versions(blocks, is_regression=blamed or regression is not None)
     versions = Versions(
         good=tuple(release.major for release in values(releases) if release.side == "good"),
         bad=tuple(release.major for release in values(releases) if release.side == "bad"),
     )
+    named_commits = with_good_banners(named_commits, set(versions.good) - set(versions.bad))
+    commits = _with_step(values(named_commits), performance.series)
     inferred = dict.fromkeys(filter(None, map(architecture_of, values(gpus))))
     facts = Facts(
         commits=commits,
@@ -59,7 +56,7 @@ def read_facts(report: Report, document: Document) -> Facts:
         slowdown=performance.slowdown,
         series=performance.series,
         resources=performance.resources,
-        symptom=symptom.value if symptom else "crash" if crash else _measured_symptom(performance.timings),
+        symptom=_symptom(symptom.value if symptom else None, crash, performance.timings),
         is_regression=blamed or regression is not None or _got_worse(versions, commits),
         crash=crash,
         reproducer=reproducer,
@@ -84,17 +81,6 @@ def read_facts(report: Report, document: Document) -> Facts:
         ),
     )
     return apply_corrections(facts, report.comments) if report.comments else facts
-
-
-def without_diffs(blocks: Sequence[Block]) -> list[Block]:
-    """A patch's hashes, kernels and targets are those of the files that it edits, not of the report."""
-    return [
-        block
-        for block in blocks
-        if block.kind != "code"
-        or not ("@@ -" in block.text or "diff --git" in block.text)
-        or not _DIFF.search(block.text)
-    ]
 
 
 def _with_step(commits: tuple[Commit, ...], series: Series | None) -> tuple[Commit, ...]:
@@ -122,10 +108,13 @@ def _crash(document: Document) -> tuple[Crash | None, list[Place]]:
     return None, []
 
 
-def _measured_symptom(timings: Sequence[Timing]) -> Symptom | None:
-    if not timings or timings[0].ratio <= 1:
-        return None
-    return "slow_compile" if timings[0].phase == "compile" else "slowdown"
+def _symptom(stated: Symptom | None, crash: Crash | None, timings: Sequence[Timing]) -> Symptom | None:
+    """What was timed tells whether it is the program or the compiler that is slow."""
+    if stated is None and crash:
+        return "crash"
+    if stated in (None, "slowdown") and timings and timings[0].ratio > 1:
+        return "slow_compile" if timings[0].phase == "compile" else "slowdown"
+    return stated
 
 
 def _got_worse(versions: Versions, commits: Sequence[Commit]) -> bool:

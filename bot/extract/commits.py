@@ -1,15 +1,16 @@
 """The commits that a report names, each with its role."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from bot.extract.blocks import Block
-from bot.extract.context import Context, context_of, line_around
+from bot.extract.context import context_of, line_around
 from bot.extract.facts import Commit
 from bot.extract.found import Found, capped
 from bot.extract.hashes import Hash, find_hashes, is_llvm
 from bot.extract.links import widen_to_link
+from bot.extract.other_projects import checked_out_repository, is_about_another_project, names_another_project
 from bot.extract.roles import (
     BOUNDED,
     CERTAIN,
@@ -17,28 +18,16 @@ from bot.extract.roles import (
     IMPLIED,
     NO_CLAIM,
     STATED,
+    WORDED,
     Claim,
     build_claim,
     claim_of,
 )
-from bot.extract.sides import side_of
+from bot.extract.sides import output_side, side_of
 
-_REPOSITORY_URL = re.compile(
-    r"(?:github|gitlab)\.com[/:]([\w.-]+/[\w-]+(?:\.(?!git\b)[\w-]+)*)(?:\.git)?/?(?![\w/-])"
-)
-_CHECKED_OUT = re.compile(
-    r"(?:\b(?:at|on|commit|checkout|revision|rev|sha|hash|branch|develop|master|main|--hard)|[@(])[\s:`*(]*$"
-)
-_LLVM_WORD = re.compile(
-    r"llvm|[cf]lang|\blld|mlir|compiler|toolchain|bisect|libc\+\+|libomp|\bopt\b|\bllc\b|trunk|upstream"
-)
-_OTHER_PROJECT = re.compile(
-    r"\b(?:rustc?|cargo|gcc|g\+\+|linux|kernel|pytorch|torch|triton|iree|julia|swift|zig|mesa|chromium|firefox|kokkos|raja|eigen"
-    r"|scipy|numpy|tensorflow|xla|jax|halide|tvm|qemu|glibc|musl|binutils|emscripten|emcc|ispc|hip|rocm|miopen|boost|cmake|v8"
-    r"|\w*qmc\w*|gromacs|lammps|llama\.cpp|alive2|csmith|yarpgen|circt|ldc|godot|blender|ffmpeg|python|cpython)\b"
-    r"(?:'s)?(?: (?:version|commit|revision|rev|sha|hash|git|at|main|master|develop|branch|source|tree|is|[:(=]|[\d.]+\S*))*$"
-)
+_BACKPORT = re.compile(r"back-?port|cherry[- ]?pick|\bmerge\b.*\brelease")
 _COMPILER_VERSION = re.compile(r"llvm|[cf]lang|\blld|\d\.0\.0git|\+\+20\d{12}\+")
+_MAJOR = re.compile(r"(?:version |llvmorg-)(\d\d?)\b")
 _RANGE_URL_START = re.compile(r"(?:/compare/|[?&]from=)$")
 _RANGE_URL_END = re.compile(r"(?:\.\.|[?&]to=)$")
 
@@ -48,6 +37,7 @@ class _Mention:
     sha: str
     claim: Claim
     repository: str | None = None
+    in_banner: bool = False
 
 
 def read_commits(blocks: Sequence[Block]) -> list[Found[Commit]]:
@@ -55,20 +45,38 @@ def read_commits(blocks: Sequence[Block]) -> list[Found[Commit]]:
     mentions: dict[str, list[Found[_Mention]]] = {}
     for found in capped(_mentions(blocks)):
         mentions.setdefault(found.value.sha[:7], []).append(found)
+    if not mentions:
+        return []
+    usual = _usual_claim(blocks)
     commits = []
     for same in mentions.values():
-        best = max(reversed(same), key=lambda found: _rank(found.value.claim))
-        sha = max((found.value.sha for found in same), key=len)
-        role, firmness = best.value.claim
-        commit = Commit(sha=sha, role=role, repository=best.value.repository)
-        commits.append(
-            (firmness if role == "culprit" else 0, Found(commit, best.block, best.start, best.end))
+        best = max(
+            reversed(same), key=lambda found: (found.value.claim.firmness, found.value.claim != NO_CLAIM)
         )
+        claim = best.value.claim
+        if usual and claim.firmness < usual.firmness and not any(found.value.in_banner for found in same):
+            claim = usual
+        sha = max((found.value.sha for found in same), key=len)
+        commit = Commit(sha=sha, role=claim.role, repository=best.value.repository)
+        commits.append((claim.firmness if claim.role == "culprit" else 0, best.to(commit)))
     return [found for _, found in sorted(commits, key=lambda pair: -pair[0])]
 
 
-def _rank(claim: Claim) -> tuple[int, bool]:
-    return claim.firmness, claim != NO_CLAIM
+def with_good_banners(commits: list[Found[Commit]], good_majors: Collection[str]) -> list[Found[Commit]]:
+    """The hash in the version banner of a release that works is good."""
+    return [
+        found.to(Commit(sha=found.value.sha, role="good"))
+        if found.value.role == "bad" and _banner_major(found.block, found.start) in good_majors
+        else found
+        for found in commits
+    ]
+
+
+def _usual_claim(blocks: Sequence[Block]) -> Claim | None:
+    """What the kind of report implies for a commit that its sentence gives no part."""
+    if _BACKPORT.search(blocks[0].lower):
+        return Claim("fix", WORDED)
+    return Claim("external", WORDED) if is_about_another_project(blocks) else None
 
 
 def _mentions(blocks: Sequence[Block]) -> Iterator[Found[_Mention]]:
@@ -78,41 +86,37 @@ def _mentions(blocks: Sequence[Block]) -> Iterator[Found[_Mention]]:
 
 
 def _judge(block: Block, found: Hash) -> _Mention:
+    mention = _Mention(found.sha, NO_CLAIM)
     if found.repository and not is_llvm(found.repository):
         return _Mention(found.sha, Claim("external", CERTAIN), found.repository)
     if found.names_file:
-        return _Mention(found.sha, NO_CLAIM)
+        return mention
     before, after = line_around(block.lower, found.start, found.end)
     if _RANGE_URL_START.search(before[-10:]):
-        return _Mention(found.sha, Claim("good", BOUNDED))
+        return replace(mention, claim=Claim("good", BOUNDED))
     if _RANGE_URL_END.search(before[-10:]):
-        return _Mention(found.sha, Claim("bad", BOUNDED))
-    context = context_of(block, *widen_to_link(block.text, found.outer_start, found.outer_end))
+        return replace(mention, claim=Claim("bad", BOUNDED))
+    start, end = widen_to_link(block.text, found.outer_start, found.outer_end)
+    context = context_of(block, start, end)
     if found.in_version:
-        return _Mention(found.sha, _version_claim(block, context, before + after))
+        if not _COMPILER_VERSION.search(before + after):
+            return replace(mention, claim=Claim("external", BOUNDED))
+        if block.kind != "code" and (claim := claim_of(context)) != NO_CLAIM:
+            return replace(mention, claim=claim)
+        side = output_side(block, context) if block.kind == "code" else side_of(context)
+        claim = Claim("good", IMPLIED) if side == "good" else Claim("bad", GUESSED)
+        return replace(mention, claim=claim, in_banner=True)
     if not found.repository:
-        if repository := _checked_out_repository(block, found):
+        if repository := checked_out_repository(block, found.start):
             return _Mention(found.sha, Claim("external", STATED), repository)
-        if _OTHER_PROJECT.search(context.before) and not _LLVM_WORD.search(context.before[-30:]):
-            return _Mention(found.sha, Claim("external", BOUNDED))
-    claim = claim_of(context)
-    return _Mention(found.sha, build_claim(context) if claim == NO_CLAIM else claim)
+        if names_another_project(context):
+            return replace(mention, claim=Claim("external", STATED))
+    claim = claim_of(context, linked=end - start > len(found.sha))
+    return replace(
+        mention, claim=build_claim(context, linked=bool(found.repository)) if claim == NO_CLAIM else claim
+    )
 
 
-def _version_claim(block: Block, context: Context, line: str) -> Claim:
-    if not _COMPILER_VERSION.search(line):
-        return Claim("external", IMPLIED)
-    return Claim("good", IMPLIED) if side_of(context) == "good" else Claim("bad", GUESSED)
-
-
-def _checked_out_repository(block: Block, found: Hash) -> str | None:
-    """The other project in "https://github.com/a/b at commit …", or in a clone followed by a checkout."""
-    first = max(0, found.start - 200)
-    before = block.text[first : found.start]
-    urls = list(_REPOSITORY_URL.finditer(before))
-    if not urls or is_llvm(urls[-1][1]):
-        return None
-    between = before[urls[-1].end() :].lower()
-    if _LLVM_WORD.search(between) or not (_CHECKED_OUT.search(between) or len(between) < 4):
-        return None
-    return urls[-1][1] if len(between) < 60 or "checkout" in between else None
+def _banner_major(block: Block, at: int) -> str | None:
+    majors = _MAJOR.findall(line_around(block.lower, at, at, reach=100)[0])
+    return majors[-1] if majors else None

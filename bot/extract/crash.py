@@ -7,7 +7,7 @@ from itertools import islice
 from bot.extract.facts import Crash
 from bot.extract.symbols import kernel_name
 
-_MAX_FRAMES = 8
+_MAX_FRAMES = 30
 # In order of how much they tell. Each is tried only where its literal occurs.
 _MESSAGES = [
     (literal, re.compile(pattern))

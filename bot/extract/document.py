@@ -12,6 +12,7 @@ from bot.reports.report import Report
 
 __all__ = ["Block", "BlockKind", "Document", "normalize"]
 
+_DIFF = re.compile(r"\s*(?:diff -|index [0-9a-f]+\.\.|--- \S.*\n\+\+\+ |@@ -\d)")
 _BOILERPLATE = re.compile(
     r"""
       ^\ {0,3}\#{1,6}\ .{0,40}$ | ^\*\*[^*\n]{1,40}\*\*:?$ | ^_No\ response_$     # an issue form's headings
@@ -52,6 +53,11 @@ class Document:
         return Place(
             fact=fact, value=value, source=block.source, start=block.offset + start, end=block.offset + end
         )
+
+    @cached_property
+    def without_diffs(self) -> tuple[Block, ...]:
+        """A patch's hashes, kernels and targets are those of the files that it edits, not of the report."""
+        return tuple(block for block in self.blocks if block.kind != "code" or not _DIFF.match(block.text))
 
     @cached_property
     def prose(self) -> str:

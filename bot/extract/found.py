@@ -10,6 +10,7 @@ from bot.extract.blocks import Block
 from bot.extract.facts import Place
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 # Of one kind of fact, no more mentions than this are examined. A longer list is a log, not a claim.
 MAX_MENTIONS = 300
@@ -27,6 +28,10 @@ class Found(Generic[T]):
     @classmethod
     def at(cls, value: T, block: Block, match: re.Match[str], group: int | str = 0) -> "Found[T]":
         return cls(value, block, *match.span(group))
+
+    def to(self, value: U) -> "Found[U]":
+        """Another value, read from the same place."""
+        return Found(value, self.block, self.start, self.end)
 
     def place(self, fact: str, value: object) -> Place:
         offset, source = self.block.offset, self.block.source

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from bot.extract.blocks import Block
 from bot.extract.context import line_around
@@ -9,6 +10,8 @@ from bot.extract.found import Found, distinct
 
 # Each pattern is matched against a product's name without spaces. The first match wins.
 _ARCHITECTURES = {
+    "gfx701": r"R9[23]90X?",
+    "gfx802": r"R9(?:285|380X?)",
     "gfx803": r"MI[68]|RX[45][5-9]0|R9(?:FURY|NANO)X?",
     "gfx900": r"MI25|(?:RX)?VEGA(?:56|64)|WX9100",
     "gfx906": r"MI[56]0|RADEONVII",
@@ -41,6 +44,7 @@ _ARCHITECTURES = {
     "sm_75": r"T4|RTX20[678]0.*|GTX16[56]0.*|TITANRTX|QUADRORTX\d+|QUADROT\d+",
     "sm_80": r"A100|A30|A800",
     "sm_86": r"A10G?|A40|A16|RTX30[5-9]0.*|(?:RTX)?A[2-6][05]00",
+    "sm_87": r"JETSON(?:AGX)?ORIN",
     "sm_89": r"L4|L40S?|L20|RTX40[5-9]0.*|RTX\d000ADA",
     "sm_90": r"G?H[12]00|H800|H20",
     "sm_100": r"G?B[12]00",
@@ -49,19 +53,24 @@ _ARCHITECTURES = {
     "sm_121": r"GB10",
 }
 _PRODUCT = re.compile(
-    r"""(?<![\w./%$-])(?:
+    r"""(?<![\w.%$])(?:
         mi[ -]?(?:25|50|60|100|[234][0-5][058][ax]?)
-      | (?:rx\ ?)?vega\ ?(?:56|64) | radeon\ (?:pro\ )?vii | r9\ (?:fury|nano) | strix[ -](?:halo|point)
-      | rx\ ?(?:[45][5-9]0|[5679]\d[05-7]0)(?:\ ?(?:xtx|xt|gre))? | [5679]\d[05-7]0\ ?(?:xtx|xt|gre)
+      | (?:rx\ ?)?vega\ ?(?:56|64) | radeon\ (?:pro\ )?vii | r9\ (?:fury|nano) | r[579]\ m?[2-4]\d[05]x? | hd\ ?[5-8]\d[1-9]0m?
+      | vega\ (?:[368]|1[01]) | strix[ -](?:halo|point)
+      | rx\ ?(?:[45][5-9]0|[5679]\d[05-7]0)(?:\ ?(?:xtx|xt|gre)|[ms])? | [5679]\d[05-7]0\ ?(?:xtx|xt|gre)
       | w[567][5-9]00 | wx\ ?9100 | r9700 | 80[56]0s
-      | (?:quadro\ ?)?[rg]tx[ -]?(?:pro\ |a)?\d{3,4}(?:\ ?ti|\ super|\ ada)?(?:\ super)? | quadro\ [kmpt]\d{3,4}
-      | titan\ (?:v|xp|x|rtx) | g?[pv]100s? | [ah][18]00 | g?h[12]00 | g?b[123]00 | a[2-6][05]00 | k80 | l40s | a10g
-      | (?P<short>k[24]0[cmx]?|m[46]0|p40?|t4|a(?:10|16|30|40)|l(?:4|20|40)|h20|gb10|[678][689]0m|v620|v710|mi[68])
-      | arc\ (?:pro\ )?[ab]\d{2,3} | (?:gpu\ )?max\ 1[15][05]0 | ponte\ vecchio | pvc
+      | (?:quadro\ ?)?(?:[rg]tx|gt(?=\ ))[ -]?(?:pro\ |a)?\d{3,4}m?(?:\ ?ti|\ super|\ ada)?(?:\ super)? | quadro\ [kmpt]\d{3,4}
+      | titan\ (?:v|xp|x|rtx) | [1-5]0[5-9]0\ ?ti | g?[pv]100s? | [ah][18]00 | g?h[12]00 | g?b[123]00 | a[2-6][05]00 | k80 | l40s | a10g
+      | (?P<short>k[24]0[cmx]?|m[46]0|p40?|t4|a(?:10|16|30|40)|l(?:4|20|40)|h20|gb10|[678][689]0m|[1-5]0[5-9]0|[5679]\d[05]0|mx\d{3}|v620|v710|mi[68])
+      | arc\ (?:pro\ )?[ab]\d{2,3} | (?<=[\ /])(?:a3[18]0|a580|a7[57]0|b5[78]0|b[56]0) | (?:jetson\ )(?:agx\ )?(?:orin|xavier|nano|tx2|thor)
+      | (?:gpu\ )?max\ 1[15][05]0 | ponte\ vecchio | pvc
     )(?![\w+]|\.\d)""",
     re.VERBOSE,
 )
-_VENDOR_BEFORE = re.compile(r"(?:nvidia|tesla|radeon(?: pro)?|instinct|gpu:?)\W{1,3}$")
+_VENDOR_BEFORE = re.compile(r"(?:nvidia|tesla|geforce|radeon(?: pro)?|instinct|gpu:?)\W{1,3}$")
+_IN_A_PATH = re.compile(r"(?:^|\s|:/)/\S*$|[a-z]{4}(?<!nvidia)(?<!tesla)-$")
+_AMD = re.compile(r"MI|RX|R[579]|HD|VEGA|RADEON|STRIX|W")
+_INTEL = re.compile(r"ARC|MAX|PONTE|PVC|A[357][1578]0|B5[78]0|B[56]0")
 _GPU_LINE = re.compile(r"nvidia|tesla|geforce|quadro|radeon|instinct|\bgpu\b|marketing name")
 
 
@@ -73,6 +82,14 @@ def architecture_of(product: str) -> str | None:
     """ "MI250X" is "gfx90a"."""
     key = _key(product)
     return next((target for target, pattern in _ARCHITECTURES.items() if re.fullmatch(pattern, key)), None)
+
+
+def vendor_of(product: str) -> Literal["amd", "intel", "nvidia"]:
+    if _INTEL.match(_key(product)):
+        return "intel"
+    return (
+        "amd" if _AMD.match(_key(product)) or (architecture_of(product) or "").startswith("gfx") else "nvidia"
+    )
 
 
 def _key(product: str) -> str:
@@ -91,14 +108,18 @@ def _products(blocks: Sequence[Block]) -> Iterator[Found[str]]:
             before, after = line_around(text, *match.span(), reach=80)
             if match["short"] and not (_VENDOR_BEFORE.search(before) or after.startswith(" gpu")):
                 continue
+            if before.endswith(("/", "-")) and _IN_A_PATH.search(before):
+                continue
             if block.kind != "code" or _GPU_LINE.search(before + after):
-                yield Found.at(_spelling(match[0]), block, match)
+                yield Found.at(_spelling(match[0], before), block, match)
 
 
-def _spelling(name: str) -> str:
+def _spelling(name: str, before: str) -> str:
     name = re.sub(r"^mi[ -]", "mi", name).replace("-", " ").removeprefix("gpu ")
-    name = re.sub(r"^(?=\d+ ?(?:xt|gre))", "rx ", name)
-    name = re.sub(r"(quadro|[rg]tx|rx|vega)(?=\w)|(?<=\d)(?=xt|ti|gre)", r"\1 ", name)
+    if re.match(r"\d{4}(?!s)", name):
+        is_radeon = "radeon" in before[-12:] or name.endswith(("xt", "xtx", "gre")) or name[0] > "5"
+        name = f"{'rx' if is_radeon else 'gtx' if name[0] == '1' else 'rtx'} {name}"
+    name = re.sub(r"(quadro|[rg]tx|rx|vega|hd)(?=\w)|(?<=\d)(?=xt|ti|gre)", r"\1 ", name)
     words = name.split()
     return " ".join(
         word.title() if re.fullmatch(r"ti|ada|max|arc|pro|[a-z]{4,}", word) else word.upper()

@@ -22,7 +22,8 @@ _OTHER_COMMIT_URL = re.compile(r"(?:/rg|/\+/|/commit/(?:\?id=)?|commit(?:diff)?;
 _SHORTHAND = re.compile(r"(?<![\w./-])((?:[\w.-]+/)?[\w.-]+)@$")
 # The hash that a build appends to its version: 19.0.0git6d3cec01, ++2023…+fe9c3c78, -init-123-gabcdef0.
 _VERSION_SUFFIX = re.compile(
-    r"(?:\d[.~+_-]?git[.+-]?|\d[-_+.]g|\d{8}\+|\d\.\d+(?:[a-z]+\d*)?\+|llvm(?:-project)?[-_])$"
+    r"(?:\d[.~+_-]?git[.+-]?|\d[-_+.]g|\d{8}\+|\d\.\d+(?:[a-z]+\d*)?\+|llvm(?:-project)?[-_]"
+    r"|\d\.\d+\.\d+(?:\.\w+)?-|\bgit[-.:]|\d\.\d+\.\d+(?:-[a-z]+)? ?\()$"
 )
 _BANNER = re.compile(
     r"\b(?:clang|flang|flang-new|llvm|lld|lldb|clangd|clang-[a-z]+)(?:-\d+)?(?: version)? \d+\.\d+.*\("
@@ -40,6 +41,7 @@ _VERDICT_AFTER = re.compile(r"\W{0,3}(?:\(#\d|is (?:the )?(?:first|last|good|bad
 _LOG_SUBJECT = re.compile(
     r" +(?:- )?(?:\(head|\(tag|\(origin|\[[a-z][\w+ /-]*\]|revert |reland |reapply |[\w-]+: [a-z]+ |(?:[a-z]{2,} ){3})"
 )
+_PHABRICATOR_REVIEW = re.compile(r"d1[0-5]\d{4}")
 _FILE_CHECKSUM = re.compile(r" [ *][\w./-]+$")
 _LLVM_REPOSITORY = re.compile(r"(?:.*/)?(?:llvm|llvm-project[\w-]*|clang|[\w-]*-llvm(?:-project)?)(?:\.git)?")
 
@@ -104,6 +106,8 @@ def _in_text(block: Block, match: re.Match[str], before: str, after: str) -> Has
         return Hash(sha, start, end, first, end, name if "/" in name else None)
     if mixed and len(sha) not in (16, 32) and _VERSION_SUFFIX.search(before[-24:]):
         return Hash(sha, start, end, start - len(before.rpartition(" ")[2]), end, in_version=True)
+    if _PHABRICATOR_REVIEW.fullmatch(sha):
+        return None
     if before.endswith("rg") and mixed and not before[-3:-2].isalnum():
         return Hash(sha, start, end, start - 2, end)
     if _is_glued(before, after) or _NOT_A_COMMIT.search(before[-30:]) or before.startswith("index "):

@@ -5,69 +5,106 @@ from collections.abc import Iterator, Sequence
 
 from bot.extract.blocks import Block
 from bot.extract.facts import Kernel
-from bot.extract.found import Found, distinct
+from bot.extract.found import Found, capped, distinct
 from bot.extract.symbols import kernel_name
+from bot.profiles import read_profile
 
 _SYMBOL = r"[A-Za-z_][\w$.]{0,2000}"
 _ATTRIBUTES = (
     r"(?:(?:__launch_bounds__|__attribute__) ?\([^\n{;]{0,120}?\)\s+|(?:static|inline|__\w+__)\s+){0,4}"
 )
+_OFFLOAD = r"_{0,2}omp_offloading_(?:[0-9a-f]+_[0-9a-f]+|\.\.\.|…)_\w{1,2000}?_l\d+(?:_\d+\b|_kernel_environment|\.kd)?"
 # Each pattern is tried only where its literal occurs.
 _MARKED = [
     (literal, re.compile(pattern, re.ASCII))
     for literal, pattern in (
-        (
-            "omp_offloading_",
-            r"(_{0,2}omp_offloading_[0-9a-f]+_[0-9a-f]+_\w{1,2000}?_l\d+(?:_\d+\b)?(?:\.kd)?)",
-        ),
+        ("omp_offloading_", rf"(?<![\w])({_OFFLOAD})"),
         (".kd", rf"(?<![\w$.])({_SYMBOL}\.kd)\b"),
         ("__global__", rf"__global__\s+{_ATTRIBUTES}void\s+{_ATTRIBUTES}([A-Za-z_][\w:]*)\s*[(<]"),
         ("__global__", r"void\s+__global__\s+([A-Za-z_][\w:]*)\s*\("),
+        ("((global))", rf"\(\(global\)\)\s+{_ATTRIBUTES}void\s+(\w+)\s*\("),
+        ("_kernel))", rf"_kernel\)\)\s+{_ATTRIBUTES}void\s+(\w+)\s*\("),
         ("kernel", rf"\b(?:__)?kernel\s+{_ATTRIBUTES}void\s+{_ATTRIBUTES}(\w+)\s*\("),
         ("_kernel ", rf"\b(?:amdgpu|ptx|spir)_kernel void @\"?({_SYMBOL})"),
+        ('!"kernel"', rf"@\"?({_SYMBOL})\"?, !\"kernel\""),
         ("<<<", r"\b([A-Za-z_]\w{0,200})(?:<[^<>\n]{0,80}>)? ?<<<[^<]"),
         ("hipLaunchKernelGGL", r"hipLaunchKernelGGL\(\s*\(?(?:HIP_KERNEL_NAME\()?(\w+)"),
         (".entry", rf"\.entry\s+({_SYMBOL})\s*\("),
         (".amdhsa_kernel", rf"\.amdhsa_kernel\s+({_SYMBOL})"),
-        ("entry function", rf"entry function '({_SYMBOL})'"),
-        ("Function Name:", rf"remark: .{{0,200}}Function Name: ({_SYMBOL})"),
-        ("Launching kernel", rf"Launching kernel ({_SYMBOL}) with"),
-        ("ShaderName", rf"ShaderName ?: ({_SYMBOL})"),
-        ("gpu.func", r"gpu\.func @(\w+)\([^\n]{0,600}\bkernel\b"),
-        ("@cuda", r"@cuda (?:\w+=\S+ ){0,5}(\w+!?)\("),
-        ("@roc", r"@roc (?:\w+=\S+ ){0,5}(\w+!?)\("),
-        ("@triton.jit", r"@triton\.jit\s+def (\w+)"),
+        ("entry function", rf"[Ee]ntry function '({_SYMBOL})'"),
+        ("Function Name:", rf"Function Name: ({_SYMBOL})"),
+        ("aunching kernel", rf"[Ll]aunching kernel '?({_SYMBOL})'? with"),
+        ("Name", rf"\b(?:Shader|Kernel[ _]?)Name ?: *({_SYMBOL})"),
+        ("[SIMD", r"\"(\w{1,300})\[SIMD\d"),
+        (".func @", r"\b(?:gpu|llvm)\.func @(\w+)\([^\n]{0,600}(?: kernel\b|(?:nvvm|rocdl|gpu)\.kernel)"),
+        ("@cuda", r"@cuda (?:\w+ ?= ?\S+ ){0,5}(\w+!?)\("),
+        ("@roc", r"@roc (?:\w+ ?= ?\S+ ){0,5}(\w+!?)\("),
+        ("@kernel", r"@kernel function (\w+!?)\("),
+        (".jit", r"@(?:triton|cuda|gluon)\.jit\b.{0,200}\s+def (\w+)"),
         ("attributes(global)", r"attributes\(global\) +subroutine +(\w+)"),
     )
 ]
-_IDENTIFIER = r"[A-Za-z_][\w:]{1,200}"
+# A back end's error names the function that it was compiling, which may be a kernel by its name.
+_COMPILED = re.compile(rf"(?:In function: |on function '@|Function properties for '?)({_SYMBOL})", re.ASCII)
+_QUOTED = r"[`\"']([A-Za-z_][\w:$.]{1,2000})(?:<[^`\n]{0,200}>)?(?:\(\))?[`\"']"
+_COMPOUND = r"(_Z\w+|[A-Za-z][A-Za-z0-9]{0,60}_\w{1,200}|[A-Za-z][a-z0-9]{2,40}[A-Z][a-z]\w{1,80})"
 _IN_PROSE = re.compile(
     rf"""
-      \b[Kk]ernels?:?\ (?:named\ |called\ |function\ |is\ )?(?:`({_IDENTIFIER})(?:<[^`]{{0,200}}>)?(?:\(\))?`|(_Z\w+|[A-Za-z]\w*_\w+)\b(?![./]\w))
-    | (?:`({_IDENTIFIER})(?:<[^`]{{0,200}}>)?(?:\(\))?`|(?<![\w./-])([A-Za-z]\w{{0,80}}_\w{{1,80}}))\ (?:GPU\ )?kernel\b(?!\ (?:arg|attr|param|call))
-    | `(\w{{1,100}}_kernel(?:_\w{{1,100}})?)`
+      \b[Kk]ernels?:?\ (?:named\ |called\ |function\ |name\ |is\ )?\(?(?:{_QUOTED}|{_COMPOUND}\b(?![./]\w))
+    | (?:{_QUOTED}|(?<=the\ ){_COMPOUND})\ (?:GPU\ |CUDA\ |HIP\ )?kernel\b(?!\ (?:arg|attr|param|call))
+    | `(\w{{1,100}}(?:_k|[a-z]K)ernel(?:_\w{{1,100}})?)(?:\(\))?`
     """,
     re.VERBOSE | re.ASCII,
 )
-_KEYWORD = re.compile(
-    r"__\w+__|_*(?:amdgpu|ptx|spir|sycl|opencl|device)?_?kernel|gfx\w+|sm_\d+|x86_64|parallel_for|omp_\w+"
+_NOT_A_NAME = re.compile(
+    r"__\w+__|_*(?:amdgpu|ptx|nvptx|spir|sycl|opencl|device|amdhsa)_kernel|_*kernel|gfx\w+|sm_\d+|x86_64|parallel_for"
+    r"|omp_\w+|PyTorch|\w+\.(?:c|cc|cpp|cu|hip|cl|ll|h|py|s)"
 )
-_GPU_WORD = re.compile(
-    r"gpu|cuda|\bhip|rocm|gfx\d|sm_\d|ptx|amdgcn|offload|opencl|sycl|triton|nvidia|\bmi\d\d|[avh]100|omp target"
+_GPU_WORDS = (
+    "gpu",
+    "cuda",
+    "hip",
+    "rocm",
+    "gfx",
+    "sm_",
+    "ptx",
+    "amdgcn",
+    "offload",
+    "opencl",
+    "sycl",
+    "triton",
+    "nvidia",
+)
+_GPU_PROFILERS = ("rocprof", "nvprof", "nsys", "ncu", "libomptarget")
+_PROFILE_MARKS = (
+    "DurationNs",
+    "GPU activities",
+    "Profiling result",
+    "Instances",
+    "Metric Value",
+    ", Context ",
+    "traceEvents",
 )
 
 
 def read_kernels(blocks: Sequence[Block]) -> list[Found[Kernel]]:
-    """One for each name. A CPU benchmark's "kernel" and the Linux kernel are not meant."""
-    symbols = [found for block in blocks for found in _marked(block)]
-    speaking = [block for block in blocks if block.kind != "code" and "kernel" in block.lower]
-    if speaking and (symbols or any(_GPU_WORD.search(block.lower) for block in blocks)):
-        symbols += [found for block in speaking for found in _spoken_of(block)]
-    kernels = (
-        Found(Kernel(symbol=found.value, name=kernel_name(found.value)), found.block, found.start, found.end)
-        for found in distinct(symbols)
-    )
-    return distinct(kernels, key=lambda kernel: kernel.name)
+    """Two builds give one OpenMP kernel two symbols, so a name may come twice."""
+    symbols = [found for block in blocks for found in capped(_marked(block))]
+    symbols += [found for block in blocks for found in capped(_profiled(block))]
+    speaking = [block for block in blocks if "kernel" in block.lower]
+    # A CPU benchmark's "kernel" and the Linux kernel are not meant.
+    if speaking and (symbols or any(word in block.lower for block in blocks for word in _GPU_WORDS)):
+        symbols += [found for block in speaking for found in capped(_spoken_of(block))]
+    kernels: list[Found[Kernel]] = []
+    for found in distinct(symbols, key=lambda symbol: symbol.removesuffix(".kd")):
+        kernel = Kernel(symbol=found.value, name=kernel_name(found.value))
+        if not any(_is_short_for(kernel, known.value) for known in kernels):
+            kernels.append(found.to(kernel))
+    return kernels
+
+
+def _is_short_for(kernel: Kernel, known: Kernel) -> bool:
+    return kernel.symbol in (known.name, known.name.partition("<")[0].rpartition("::")[2])
 
 
 def _marked(block: Block) -> Iterator[Found[str]]:
@@ -77,8 +114,19 @@ def _marked(block: Block) -> Iterator[Found[str]]:
                 yield Found.at(match[1].rstrip("."), block, match, 1)
 
 
+def _profiled(block: Block) -> Iterator[Found[str]]:
+    if not any(mark in block.text for mark in _PROFILE_MARKS):
+        return
+    for measurement in read_profile(block.text):
+        if measurement.scope == "kernel" and measurement.tool.startswith(_GPU_PROFILERS):
+            start = block.text.find(measurement.name)
+            if start >= 0:
+                yield Found(measurement.name, block, start, start + len(measurement.name))
+
+
 def _spoken_of(block: Block) -> Iterator[Found[str]]:
-    for match in _IN_PROSE.finditer(block.text):
+    for match in (_COMPILED if block.kind == "code" else _IN_PROSE).finditer(block.text):
         group = match.lastindex or 0
-        if not _KEYWORD.fullmatch(match[group]):
-            yield Found.at(match[group], block, match, group)
+        symbol = match[group]
+        if "kernel" in symbol.lower() if block.kind == "code" else not _NOT_A_NAME.fullmatch(symbol):
+            yield Found.at(symbol, block, match, group)

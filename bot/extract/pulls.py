@@ -34,10 +34,7 @@ def read_pulls(blocks: Sequence[Block]) -> list[Found[Pull]]:
     for claim, found in capped(_mentions(blocks)):
         if found.value not in best or claim.firmness >= best[found.value][0].firmness:
             best[found.value] = claim, found
-    return [
-        Found(Pull(number=found.value, role=_role(claim)), found.block, found.start, found.end)
-        for claim, found in best.values()
-    ]
+    return [found.to(Pull(number=found.value, role=_role(claim))) for claim, found in best.values()]
 
 
 def read_closed_issues(blocks: Sequence[Block]) -> list[Found[int]]:

@@ -32,7 +32,7 @@ def _ending(pattern: str) -> re.Pattern[str]:
 
 
 def _opening(pattern: str) -> re.Pattern[str]:
-    hedges = r"(?:(?:which|that|it|has|have|had|may|might|could|likely|probably|also|apparently|just|now|(?:seems?|appears?|looks)(?:\ to|\ like)?)\ )*"
+    hedges = r"(?:(?:which|that|this|it|has|have|had|may|might|could|likely|probably|also|apparently|just|now|(?:seems?|appears?|looks)(?:\ to|\ like)?)\ )*"
     return re.compile(rf"{hedges}(?:{pattern})(?!\S)", re.VERBOSE)
 
 
@@ -44,7 +44,7 @@ _CLEARED_AFTER = _opening(
 )
 _FIX = _ending(
     rf"""
-      (?:fixed|resolved|addressed|solved|cured|closed|mitigated|corrected){_ANY}{{0,3}}?\ (?:by|in|with|via|since|after|as\ of|at)
+      (?:fixed|resolved|addressed|solved|cured|closed|mitigated|corrected|worked\ around){_ANY}{{0,3}}?\ (?:by|in|with|via|since|after|as\ of|at)
     | fix(?:es)?(?:{_ANY}{{0,3}}?\ (?:is|in|at|was))? | (?:goes|went)\ away\ (?:with|after) | (?:works|passes)\ (?:again\ )?(?:after|since)
     | cherry[-\ ]?pick\w*(?:\ of)? | back-?port\w*(?:\ of|\ for)? | please\ (?:take|merge|pick|apply) | reverted\ (?:in|by|with)
     """
@@ -57,7 +57,7 @@ _FIX_AFTER = _opening(
 )
 _GOOD_END = _ending(
     r"""(?:good|working|passing|works|ok|fast)(?:\ (?:one|build|version|compiler|is|was|at))* | parent(?:\ is)?
-    | predecessor | bisect\ old"""
+    | predecessor | preceding | previous | (?:commit|one|revision)\ (?:just\ |right\ )?before(?:\ (?:it|that))? | bisect\ old"""
 )
 _BAD_END = _ending(
     r"(?<!first\ )(?:bad|broken|failing|fails|slow)(?:\ (?:one|build|version|compiler|is|was|at))*|bisect\ new"
@@ -69,7 +69,7 @@ _CULPRIT = _ending(
     rf"""
       (?:caused|introduced|triggered|exposed|broken|uncovered|brought|induced|regressed|broke|originat\w+|surfaced)
       {_ANY}{{0,3}}?\ (?:by|in|with|from|at)
-    | (?:bisect\w*|bissect\w*|narrow\w*|trac(?:ed?|es|ing)|track(?:ed|s|ing)|pinpoint\w*|isolated|root-?\ ?caused)
+    | (?:bisect\w*|bissect\w*|narrow\w*|pinn(?:ed|ing)|trac(?:ed?|es|ing)|track(?:ed|s|ing)|pinpoint\w*|isolated|reduced\ (?:it|this)\ down|root-?\ ?caused)
       {_ANY}{{0,10}}?(?:\ (?:to|at|on|gives|gave|found|finds|shows?|showed|says|yields|reveals|identifie[sd]|blames|is|as|result|up|following))
     | bisect(?:ed|ion|s|ing)? | blame[sd]? | points?\ (?:to|at)
     | (?:first[-\ ](?:bad|broken|failing|faulty|slow)|culprit|guilty|offending|faulty|breaking|regressing|problematic|responsible|suspect\w*|cause)
@@ -95,7 +95,6 @@ _ONSET = _ending(
     | (?:with\ and\ )?without | once | (?:regressions?|regressed){_ANY}?\ (?:in|with) | (?:application|landing|merge|introduction)\ of"""
 )
 _ONSET_AFTER = _opening(r"(?:was\ |were\ |got\ )?(?:landed|merged|went\ in|committed)")
-_BUILD_WORD = re.compile(r"\b(?:build|nightly|snapshot) :?$")
 _RANGE_START = re.compile(r"(?:(?:\.\.+|->|=>|→) (?:\S+ )?§)")
 _RANGE_END = re.compile(
     r"§ (?:\.\.+|->|=>|→)$|(?:between(?: \S+){0,3} §(?: \S+){0,6} and|from(?: \S+){0,2} §(?: \S+){0,4} to)(?: \S+){0,2}$"
@@ -104,53 +103,71 @@ _BETWEEN = re.compile(r"\b(?:between|from)(?: \S+){0,3}$")
 _AND_ANOTHER = re.compile(r"(?:\( [^()]* \) )?(?:and|to)(?: \S+){0,2} §")
 _IN_USE = re.compile(
     r"\b(?:trunk|main|master|head|tip|tot|version|tested|testing|using|use|built|build|building|at|on|with|updat\w+|latest|current"
-    r"|recent|newest|llvm|llvm-project|clang|flang|commit :|revision|hash|sha)(?: (?:commit|to|is|of|[:(=]))*$"
+    r"|recent|newest|compiler|llvm|llvm-project|clang|flang|commit|revision|hash|sha)(?: (?:commit|to|is|of|[:(=]))*$"
 )
-_ASIDE = re.compile(r"^(?:(?:\( [^()]*\)|[,)§]|and §|or §|:) ?)+")
+_ASIDE = re.compile(r"^(?:(?:\( [^()]*\)|[,)§]|and §|or §|and(?= (?:this|that|it) )|:) ?)+")
 _BLAMING_LEAD = re.compile(
-    r"bisect|culprit|first bad|caus(?:ed|es|ing)|introduced|contribut\w+ to|revert|guilty|started"
+    r"bisect|culprit|commit that|first bad|caus(?:ed|es|ing)|introduced|contribut\w+ to|revert|guilty|started"
+)
+_UNDONE_AFTER = re.compile(r"\brevert(?:ing|ed)? (?:it|that|this|them|which)\b")
+_NEW_BEHAVIOUR = re.compile(r"\b(?:now|no longer|started|starts|anymore)\b")
+_CITED = _ending(
+    r"""(?:related|similar|relevant|linked|connected|identical)(?:\ to)? | see(?:\ also)? | cf | e\.g | like | context
+    | (?:added|implemented|removed|changed|done|landed|discussed|mentioned|described|touched|modified)(?:\ \S+)?\ (?:in|by|with)
+    | look\w*\ at | follow[-\ ]?up\ (?:to|of|on) | (?:message|description|author|comments?|tests?)\ (?:of|in|on|from)"""
 )
 _FIXING_LEAD = re.compile(r"back-?port|cherry|fixed (?:by|in)")
 
 
-def claim_of(context: Context) -> Claim:
-    before = (
-        context.before
-        if _strip_filler(context.before).strip("0123456789 ")
-        else f"{context.lead} {context.before}"
-    )
-    head, tail = _strip_filler(before), _ASIDE.sub("", context.after)
+def claim_of(context: Context, *, linked: bool = True) -> Claim:
+    """`linked` is false for a bare hash, which is more often the reporter's own build."""
+    begins_line = not _strip_filler(context.before).strip("0123456789 ")
+    head = _strip_filler(f"{context.lead} {context.before}" if begins_line else context.before)
+    tail = _ASIDE.sub("", context.after)
     if _CLEARED.search(head) or _CLEARED_AFTER.match(tail):
         return Claim("mention", STATED)
     if claim := _range_claim(context):
         return claim
     if label := _LABEL.search(context.before):
         return Claim("good" if label[1] else "bad", BOUNDED)
+    if _CULPRIT_AFTER.match(tail):
+        return Claim("culprit", STATED)
     if _FIX.search(head):
         return Claim("fix", STATED)
-    if _GOOD_END.search(head) and not _CULPRIT_AFTER.match(tail):
+    if _GOOD_END.search(head):
         return Claim("good", BOUNDED)
-    if _CULPRIT.search(head) or _CULPRIT_AFTER.match(tail):
-        return Claim("mention", IMPLIED) if context.question and "?" in tail else Claim("culprit", STATED)
+    if _CULPRIT.search(head):
+        return Claim("culprit", STATED)
     if _FIX_AFTER.match(tail):
         return Claim("fix", STATED)
     if _BAD_END.search(head):
         return Claim("bad", BOUNDED)
-    if (_ONSET.search(head) or _ONSET_AFTER.match(tail)) and not context.question:
+    return _weak_claim(context, head, tail, linked=linked)
+
+
+def build_claim(context: Context, *, linked: bool) -> Claim:
+    """The side of a commit that is no cause or cure: most often, the compiler that the reporter built."""
+    if _CITED.search(_strip_filler(context.before)):
+        return NO_CLAIM
+    if side := side_of(context):
+        return Claim(side, IMPLIED)
+    in_use = _IN_USE.search(context.before or context.lead)
+    return Claim("bad", GUESSED) if in_use or not linked else NO_CLAIM
+
+
+def _weak_claim(context: Context, head: str, tail: str, *, linked: bool) -> Claim:
+    if context.question:
+        return NO_CLAIM
+    if _ONSET.search(head) or _ONSET_AFTER.match(tail) or _UNDONE_AFTER.search(context.after):
         return Claim("culprit", WORDED)
-    if len(context.before.split()) <= 3:
+    if head == "as of" and (linked or _NEW_BEHAVIOUR.search(tail)):
+        return Claim("culprit", WORDED)
+    if len(context.before.split()) <= 3 and not _IN_USE.search(context.before.removesuffix("commit")):
         if _BLAMING_LEAD.search(context.lead):
             return Claim("culprit", WORDED)
         if _FIXING_LEAD.search(context.lead):
             return Claim("fix", WORDED)
     return NO_CLAIM
-
-
-def build_claim(context: Context) -> Claim:
-    """The side of a commit that the sentence treats as a compiler to build and try."""
-    if side := side_of(context):
-        return Claim(side, IMPLIED)
-    return Claim("bad", GUESSED) if _IN_USE.search(context.before) else NO_CLAIM
 
 
 def _range_claim(context: Context) -> Claim | None:

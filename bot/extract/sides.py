@@ -3,33 +3,46 @@
 import re
 from typing import Literal
 
+from bot.extract.blocks import Block
 from bot.extract.context import Context
 
 Side = Literal["good", "bad"]
 
 _GOOD = r"""
-    work(?:s|ed|ing)?|fine|ok|okay|good|well|pass(?:es|ed|ing)|succe(?:eds?|eded|ss|ssful|ssfully)
-  | compiles|compiled\ (?=:|$)|builds\ (?=with|on|in)|accept(?:s|ed)?|correct(?:ly)?|properly|cleanly|right|unaffected
-  | as\ expected|you'd\ expect|fast(?:er)?|better|fixed|resolved|gone|goes\ away|went\ away|disappear(?:s|ed)?
-  | used\ to|previously|formerly|baseline|old(?:er)?|vectori[sz]e[sd]|handle[sd]|(?:was|were)\ able|[✅✓✔]
+    work(?:s|ed|ing)?(?!\ around) | fine | ok | okay | good | well | pass(?:es|ed|ing) | succe(?:eds?|eded|ss|ssful|ssfully)
+  | compiles | (?<=¤\ )(?:compiled|builds) | (?:can|could|to|n't|not|cannot)\ (?:be\ )?(?:compiled?|build|built|complete)
+  | accept(?:s|ed)? | correct(?:ly)? | properly | cleanly | right | unaffected | as_expected | you'd\ expect
+  | fast(?:er)? | better | beats | fixed | resolved | gone | goes\ away | went\ away | disappear(?:s|ed)? | used\ to
+  | baseline | vectori[sz]e[sd] | optimi[sz]e[sd] | handle[sd] | matches | [✅✓✔]
 """
 _BAD = r"""
-    fail\w*|crash\w*|br(?:eaks?|oken?|eakage)|bugs?|buggy|errors?|regress\w*|slow\w*|worse|wrong\w*|bad|hang\w*
-  | assert(?:s|ed|ion|ing)?|segfault\w*|segmentation|ices?|reject\w*|miscompil\w*|reproduc(?:es?|ed|ible|able|ing)|repros?
-  | happen\w*|occur\w*|affect(?:s|ed)|problems?|issues?|incorrect\w*|invalid|abort\w*|degrad\w*|drop(?:s|ped)?
-  | trigger\w*|appear(?:s|ed)?|observed?|seen?|present|persists?|exhibits?|complain\w*|warn(?:s|ings?)?|hits?
-  | start(?:s|ed|ing)|beg[ai]ns?|stopped|longer|new(?:er)?|trouble|dies|[❌✗]
+    fail\w* | crash\w* | br(?:eaks?|oken?|eakage) | bugs? | buggy | errors? | regress\w* | slow\w* | worse | wrong\w* | bad
+  | hang\w* | assert(?:s|ed|ion|ing)? | segfault\w* | segmentation | sigsegv | ices? | reject\w* | miscompil\w*
+  | reproduc(?:es?|ed|ible|able|ing) | repros? | happen\w* | occur\w* | affect(?:s|ed) | incorrect\w* | invalid | abort\w*
+  | degrad\w* | drops? | trigger\w* | persists? | exhibits? | complain\w* | warn(?:s|ings?)? | hits? | stopped | longer
+  | start(?:s|ed|ing) | beg[ai]ns? | trouble | dies | false[-\ ]positives? | the\ case | impact | [❌✗]
 """
-_CUE = re.compile(rf"(?<!\S)(?:(?P<good>{_GOOD})|(?P<bad>{_BAD}))(?!\S)", re.VERBOSE)
-_NEGATION = re.compile(
-    r"(?<!\S)(?:not|no|never|neither|nor|without|cannot|unable|little|nothing|\w+n't|doesnt|dont|stopped|fails?\ to)(?!\S)"
+# These give way to any plainer verdict in the clause.
+_VAGUE_GOOD = r"old(?:er)? | previous(?:ly)? | formerly | earlier(?=\ ¤)"
+_VAGUE_BAD = r"new(?:er)? | now | seen? | appear(?:s|ed)? | observed? | present | exists? | problems? | issues? | has\ it"
+_CUE = re.compile(
+    rf"(?<!\S)(?:(?P<good>{_GOOD}|(?P<vague_good>{_VAGUE_GOOD}))|{_BAD}|(?P<vague_bad>{_VAGUE_BAD}))(?!\S)",
+    re.VERBOSE,
 )
-_NO_CUE = re.compile(
-    r"as well|no longer(?= \w)|(?:with|without|enabled?) assertions?|right now|assertions? (?:build|trunk)"
+_NEGATION = re.compile(
+    r"(?<!\S)(?:not|no|never|neither|nor|without|cannot|unable|little|nothing|\w+n't|doesnt|dont|stopped|fail\w* to)(?!\S)"
+)
+_PHRASES = {"as expected": "as_expected", "no longer": "not", "not only": ""}
+_PHRASE = re.compile(
+    r"as expected|no longer|not only|as well(?: as)?|(?:with|without|enabled?) assertions?|right now"
+    r"|assertions? (?:build|trunk|enabled)|\( assertions? \)|better (?:stack|back)|\bas of\b|such as"
 )
 _CONTRAST = r"but|whereas|while|however|although|though|unlike|yet|except|;"
-_CLAUSE_BREAK = re.compile(rf"(?<!\S)({_CONTRAST}|,|and|so|because|which|then|\(|\))(?!\S)")
+_CLAUSE_BREAK = re.compile(rf"(?<!\S)({_CONTRAST}|,|and|so|because|which|that|as|then|\(|\))(?!\S)")
 _CONTRASTING = re.compile(_CONTRAST)
+_ANOTHER_COMPILER = re.compile(r"§|\d|trunk|main|master|head|gcc|msvc|gfortran|nvcc|now\b|later|latest")
+_AFTER_PREPOSITION = re.compile(r"\b(?:in|on|with|for|using|at|under|from|by|to)(?: \S+)? $")
+_GOOD_REMARK = re.compile(r"\b(?:ok|good|works|working|fine|passes)(?: \))?$")
 _MENTION = "¤"
 
 
@@ -39,9 +52,9 @@ def opposite(side: Side) -> Side:
 
 def side_of(context: Context) -> Side | None:
     """The verdict of the mention's own clause, or else the one that a neighbouring clause implies."""
-    before, after = _CLAUSE_BREAK.split(context.before), _CLAUSE_BREAK.split(context.after)
+    before, after = _clauses(context.before), _clauses(context.after)
     own = f"{before[-1].strip()} {_MENTION} {after[0].strip()}"
-    if side := stated_side(own):
+    if side := _stated_side(own):
         return side
     denied = bool(_NEGATION.search(own))
     backwards, forwards = before[-2::-1], after[1:]
@@ -49,40 +62,51 @@ def side_of(context: Context) -> Side | None:
         contrasted = False
         for joint, clause in zip(neighbours[::2], neighbours[1::2], strict=False):
             contrasted = contrasted or bool(_CONTRASTING.fullmatch(joint))
-            if side := stated_side(clause):
-                if denied:
-                    return opposite(side)
-                return opposite(side) if contrasted and _names_another(clause) else side
-    if denied and "no longer" in own:
+            if side := _stated_side(clause):
+                return opposite(side) if denied or (contrasted and _ANOTHER_COMPILER.search(clause)) else side
+    if denied and re.fullmatch(r"not(?: \w+)?", before[-1].strip()):
+        return "good"
+    if "no longer" in context.after[:12]:
         return "bad"
-    return introduced_side(context.lead) if len(context.before) < 40 else None
+    return _introduced_side(context.lead) if len(context.before) < 40 else None
 
 
-def introduced_side(lead: str) -> Side | None:
+def output_side(block: Block, context: Context) -> Side:
+    """Output is the failing compiler's, unless a remark beside or above it says otherwise."""
+    if _GOOD_REMARK.search(context.after) or re.match(r"(?:good|working|works)\b", context.before):
+        return "good"
+    return (
+        _introduced_side(context.lead) or "bad"
+        if len(block.text) < 600 or context.lead.endswith(":")
+        else "bad"
+    )
+
+
+def _introduced_side(lead: str) -> Side | None:
     """The verdict of a line such as "Works with:" on what follows it."""
-    if lead.endswith(":") or len(lead) < 25:
-        return stated_side(f"{_CLAUSE_BREAK.split(lead)[-1]} {_MENTION}")
+    if (lead.endswith(":") or len(lead) < 25) and not re.search(r"\d", lead):
+        return _stated_side(f"{_clauses(lead)[-1]} {_MENTION}")
     return None
 
 
-def stated_side(clause: str) -> Side | None:
-    clause = _NO_CUE.sub(lambda phrase: "not" if phrase[0] == "no longer" else "", clause)
+def _clauses(words: str) -> list[str]:
+    """Clauses and the joints between them, by turns."""
+    return _CLAUSE_BREAK.split(_PHRASE.sub(lambda phrase: _PHRASES.get(phrase[0], ""), words))
+
+
+def _stated_side(clause: str) -> Side | None:
     at = max(clause.find(_MENTION), 0)
-    cue = min(_CUE.finditer(clause), key=lambda cue: _distance(cue, at), default=None)
+    is_subject = not _AFTER_PREPOSITION.search(clause[:at])
+
+    def distance(cue: re.Match[str]) -> int:
+        vague = bool(cue["vague_good"] or cue["vague_bad"])
+        behind_subject = is_subject and cue.start() < at
+        return min(abs(cue.start() - at), abs(cue.end() - at)) + 200 * vague + 30 * behind_subject
+
+    cue = min(_CUE.finditer(clause), key=distance, default=None)
     if cue is None:
         return None
     side: Side = "good" if cue["good"] else "bad"
-    governing = " ".join(clause[: cue.start()].split()[-5:])
-    return opposite(side) if _NEGATION.search(governing) else side
-
-
-def _distance(cue: re.Match[str], at: int) -> int:
-    """Words such as "old" and "see" give way to any plain verdict."""
-    vague = cue[0].startswith(
-        ("old", "new", "see", "appear", "previous", "present", "observ", "issue", "problem")
-    )
-    return min(abs(cue.start() - at), abs(cue.end() - at)) + 200 * vague
-
-
-def _names_another(clause: str) -> bool:
-    return bool(re.search(r"§|\d|trunk|main|master|head|gcc|now\b|later|latest", clause))
+    governing = " ".join([*clause[: cue.start()].split()[-5:], cue[0].split()[0]])
+    denied = any(negation[0] != cue[0] for negation in _NEGATION.finditer(governing))
+    return opposite(side) if denied else side

@@ -18,12 +18,13 @@ _PROCESSOR = re.compile(
       znver\d | b[dt]ver\d | (?:sandy|ivy)bridge | (?:has|broad)well | skylake(?:-avx512)? | nehalem | westmere | penryn
     | (?:cascade|cooper|cannon|tiger|rocket|alder|raptor|meteor|arrow|lunar|panther)lake | icelake-(?:client|server)
     | (?:sapphire|emerald|granite|diamond)rapids | sierraforest | (?:silver|gold|tre|grace)mont | kn[lm] | skx
-    | core2 | corei7(?:-avx)? | core-avx2 | pentium[\w-]* | x86-64-v[234] | k8 | atom | nocona | prescott
+    | core2 | corei7(?:-avx)? | core-avx2 | pentium[\w-]* | k8 | atom | nocona | prescott
     | cortex-[amrx]\d+\w* | neoverse-\w+ | apple-[ams]\d+ | a64fx | ampere1\w? | thunderx\w* | tsv110 | exynos-m\d
     | grace | oryon-1 | cyclone | carmel | kryo | falkor | arm\d+\w*(?:-s)?
     | (?:pwr|power)\d+ | z1[0-7] | z196 | zec12 | arch\d+ | sifive-\w+ | spacemit-\w+ | xiangshan-\w+ | veyron-v1
     | rocket-rv\d+ | syntacore-[\w-]+ | tt-ascalon[\w-]* | hexagonv\d+ | atmega\w+ | attiny\w+ | la[46]64 | mips(?:32|64)r\d
     | tahiti | pitcairn | verde | bonaire | kaveri | hawaii | tonga | fiji | carrizo | polaris1[01]
+    | cayman | cypress | juniper | redwood | cedar | barts | turks | caicos | rv7[137]0
     """,
     re.VERBOSE,
 )
@@ -33,7 +34,8 @@ _CPU_NAME = re.compile(
         (?:zen[ -]?|znver)(?P<zen>[1-6]) | (?:sandy|ivy)\ ?bridge | (?:has|broad)well | skylake(?:-avx512)?
       | (?:cascade|cooper|cannon|tiger|rocket|alder|raptor|meteor|arrow|lunar|panther)\ ?lake | ice\ ?lake(?:-client|-server)?
       | (?:sapphire|emerald|granite|diamond)\ ?rapids | cortex[ -][amrx]\d{1,3}(?:ae|plus)? | neoverse[ -]?[nve]\d
-      | a64fx | apple-[am]\d+ | (?:pwr|power)(?P<power>[7-9]|1[01]) | sifive-[a-z]\d+ | spacemit-x60 | x86-64-v[234]
+      | a64fx | apple-[am]\d+ | (?:pwr|power)(?P<power>[7-9]|1[01]) | sifive-[a-z]\d+ | (?:spacemit[ -])?x60 | (?:sifive\ )?p(?:470|550|670)
+      | tahiti | pitcairn | bonaire | kaveri | hawaii | tonga | fiji | carrizo | cayman | polaris1[01]
     )(?![\w-])""",
     re.VERBOSE,
 )
@@ -87,6 +89,8 @@ def _cpu_spelling(match: re.Match[str]) -> str:
         return f"znver{match['zen']}"
     if match["power"]:
         return f"pwr{match['power']}"
+    if board := re.fullmatch(r"(?:sifive )?(p\d+)|(?:spacemit )?x60", match[0]):
+        return f"sifive-{board[1]}" if board[1] else "spacemit-x60"
     name = re.sub(r"^(cortex|neoverse)[ -]?", r"\1-", match[0]).replace(" ", "")
     return "icelake-server" if name == "icelake" else name
 

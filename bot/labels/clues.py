@@ -5,6 +5,7 @@ A weight is roughly the chance that a report with this clue and no other belongs
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from bot.extract.symptom import SLOWDOWN
 from bot.labels.topic import TopicName
@@ -12,73 +13,173 @@ from bot.labels.topic import TopicName
 
 @dataclass(frozen=True)
 class Clue:
-    """A pattern over lower-case text, with its weight in each part of a report."""
+    """A verbose pattern over lower-case text, with its weight in each part of a report."""
 
-    topic: TopicName
-    pattern: re.Pattern[str]
-    title: float = 0
-    prose: float = 0
+    words: str
+    title: float
+    prose: float
     code: float = 0  # source, commands and messages, but no dump, cmake line or package list
     # Hardware or a toolkit: where the report ran, which for OpenMP offload is not what it is about.
     platform: bool = False
     nvptx: bool = False
 
-
-def _clue(
-    topic: TopicName,
-    pattern: str,
-    title: float,
-    prose: float,
-    code: float,
-    *,
-    platform: bool = False,
-    nvptx: bool = False,
-) -> Clue:
-    return Clue(topic, re.compile(pattern, re.VERBOSE), title, prose, code, platform, nvptx)
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(self.words, re.VERBOSE)
 
 
-CLUES = (
-    _clue("openmp", r"\bopen\ ?mp(?!i)\w*|\bomp\b|\bomp(?:t|d|x|irbuilder)\b|\baomp\b", 0.97, 0.45, 0),
-    _clue("openmp", r"\b(?:lib)?omptarget|\blib(?:i?omp5?|offload)\b|\b_*kmpc?_\w+|\bdevice\ ?rtl\b", 0.95, 0.45, 0),
-    _clue("openmp", r"^\W*offload\b|\[offload\]", 0.9, 0, 0),
-    _clue("openmp", r"pragma\ omp\ \w+|!\$omp\ \w+|\bomp\.(?:parallel|target|wsloop|teams|simd|task)\b", 0.95, 0.7, 0.7),
-    _clue("openmp", r"-fopenmp(?:-targets|-simd|-version)?\b", 0.95, 0.5, 0.4),
-    _clue("openmp", r"\bomp_[a-z]+_\w+|__omp_offloading|\blibomptarget_(?:info|debug)", 0.9, 0.4, 0.35),
-    _clue("openmp", r"(?:libomptarget|omptarget|pluginInterface)\ (?:fatal\ )?(?:error|message)|\bomp:\ (?:error|warning)", 0.9, 0.8, 0.8),
-    _clue("openmp", r"\b(?:target|offload|parallel)\ (?:regions?|constructs?|pragmas?)|\btarget\ (?:teams|offload\w*|data|update|nowait)|\bteams\ distribute|\bdeclare\ (?:target|mapper|reduction|variant|simd)|\b(?:map|reduction|depend|(?:first|last)?private|collapse)\ clause|\bthreadprivate|\btaskloop", 0.8, 0.55, 0),
-    _clue("cuda", r"(?<![\w/-])cuda(?![\w/-])|\bcuda-\w+|\bcuda(?=/(?:hip|clang|nvptx))|(?<=hip/)cuda", 0.93, 0.35, 0, platform=True),
-    _clue("cuda", r"\bnvptx\w*|\bnvvm\w*", 0.96, 0.45, 0, nvptx=True),
-    _clue("cuda", r"\bptx\b|\bptxas\b|\bsass\b|\blibdevice\b", 0.9, 0.4, 0, nvptx=True),
-    _clue("cuda", r"-m(?:triple|arch)[=\ ]nvptx|triple\ =\ \"nvptx|--target=nvptx|llvm\.nvvm\.|\bptx_kernel|\bptxas\ (?:fatal|error)", 0.9, 0.7, 0.7, nvptx=True, platform=True),
-    _clue("cuda", r"-x\ ?cuda\b|--cuda-(?:gpu-arch|device-only|host-only)|\w\.cu\b|\bcuda_runtime|@cuda\b", 0.9, 0.55, 0.6, platform=True),
-    _clue("cuda", r"__(?:global|device|shared|host)__|\bcuda(?:malloc|memcpy|launch|devicesync)|__syncthreads|\bthreadidx\b", 0.7, 0.4, 0.5, platform=True),
-    _clue("cuda", r"\bnvcc\b|\bnvidia\b|\bnv\ gpu|\bnvprof|\bsm_\d\d", 0.6, 0.25, 0, platform=True),
-    _clue("amdgpu", r"\bamd\ ?gpu\w*|\bamdgcn\b|\br600\b|\bgfx\d+\w*|\b[rc]dna\d?\b|\bgcn\b", 0.97, 0.5, 0),
-    _clue("amdgpu", r"\bhip(?:cc|rtc|spv|blas\w*|stdpar)?\b|\brocm\b|\broc(?:dl|blas|prim|fft|r)\b|\bmiopen|\bradeon\b|\bcomgr", 0.92, 0.45, 0, platform=True),
-    _clue("amdgpu", r"(?:\b|num|spilled)[vsa]gprs?\b|\b(?:sdwa|dpp|mfma|xdlops|waitcnt|wave(?:32|64)|xnack|vop[123cdp]|true16)\b|\b[vs]_[a-z0-9]+_[a-z0-9_]*[biuf](?:16|32|64)\b|\bsi(?:fold|insert|lower|loadstore|instr|isel|fix|register|shrink)\w+", 0.85, 0.5, 0.5),
-    _clue("amdgpu", r"-m(?:triple|arch)[=\ ]amdgcn|triple\ =\ \"amdgcn|-target[=\ ]amdgcn|llvm\.amdgcn\.|\bamdgpu_(?:kernel|[cpvg]s|gfx)\b|-mcpu=gfx|__builtin_amdgcn", 0.9, 0.75, 0.75),
-    _clue("amdgpu", r"-x\ ?hip\b|\bhipcc\ |hip/hip_runtime|\w\.hip\b|\bhip(?:malloc|memcpy|launch)|--offload-arch=gfx", 0.9, 0.6, 0.65, platform=True),
-    Clue("performance", SLOWDOWN, title=0.95, prose=0.55),
-    _clue("performance", r"\bperf(?:ormance)?\b(?!-[a-z])(?!\ (?:counter|script|record|data|tool))|\bthroughput\b|\bspeed-?up|\boverhead\b", 0.8, 0.25, 0),
-    _clue("performance", r"""
-          \bmiss(?:ed|es|ing)\ (?:[\w-]+\ ){0,2}?(?:optimi[sz]|vectori[sz]|fold|combin|simplif|unroll|inlining)\w*|\bmissed-opt
-        | \bsub-?optim\w+|\bnon-?optimal|\binefficien\w+|\bunprofitabl\w+|\bpessimi[sz]\w+|\bcodegen\ quality
-        | \b(?:poor|worse|better|terrible|improved?)\ (?:[\w-]+\ ){0,2}?(?:code\ ?gen\w*|code|vectori[sz]ation|scheduling|register\ allocation|lowering|assembly)\b
-        | \b(?:not|n't|no\ longer|fail\w*\ to|unable\ to|cannot)\ (?:\w+\ )?(?:auto-?)?(?:vectori[sz]e|optimi[sz]e|unroll|hoist)\w*
-        | \b(?:vectori[sz]ation|optimi[sz]ation|codegen)\ regression
-        """, 0.8, 0.35, 0),
-    _clue("performance", r"""
-          \b(?:unnecessar\w+|redundant|needless\w*|extra|excess\w*|useless|too\ many|more|additional|spurious|superfluous)
-          \ (?:[\w-]+\ ){0,2}?(?:spill\w*|instructions?|registers?|[vs]gprs?|loads?|stores?|cop(?:y|ies)|moves?|movs?|[vs]_\w+|barriers?|waitcnts?|alloc\w*)\b
-        | \bregister\ (?:pressure|usage|spill\w*)|\b(?:low|lower|less|reduced)\ occupancy|\bspill(?:s|ed|ing)\b
-        """, 0.7, 0.3, 0),
-    _clue("performance", r"\b(?:more|less|no)\ efficient|\bfaster\b|\bopportunit\w+|\bmore\ compact|\bcheaper|\bbenchmarks?\b|\bahead\ of\ (?:us|clang|llvm)", 0.5, 0.25, 0),
-)  # fmt: skip
+_OPENMP = (
+    Clue(r"\bopen\ ?mp(?!i)\w* | \ba?omp\b | \bomp(?:t|d|x|irbuilder)\b", 0.97, 0.45),
+    Clue(
+        r"\b(?:lib)?omptarget | \blib(?:i?omp5?|offload)\b | \b_*kmpc?_\w+ | \bdevice\ ?rtl\b | \barcher\b",
+        0.95,
+        0.45,
+    ),
+    Clue(r"^\W*offload\b(?!-) | \[offload\]", 0.9, 0),
+    Clue(
+        r"pragma\ omp\ \w+ | !\$omp\ \w+ | \bomp\.(?:parallel|target|wsloop|teams|simd|task)\b",
+        0.95,
+        0.7,
+        0.7,
+    ),
+    Clue(r"-fopenmp(?:-simd|-version)?\b(?!-)", 0.95, 0.5, 0.4),
+    Clue(r"-fopenmp-targets | -fopenmp\b.{0,200}--offload-arch", 0.95, 0.7, 0.7),
+    Clue(r"\bomp_[a-z]+_\w+ | \b(?:libomptarget|kmp)_[a-z_]+=", 0.9, 0.4, 0.35),
+    Clue(r"__omp_offloading", 0.95, 0.7, 0.7),
+    Clue(
+        r"(?:omptarget|plugininterface\"?)\ (?:fatal\ )?(?:error|message) | \bomp:\ (?:error|warning)",
+        0.9,
+        0.8,
+        0.8,
+    ),
+    Clue(
+        r"""\b(?:target|offload|parallel)\ (?:regions?|constructs?|pragmas?) | \bteams\ distribute | \bthreadprivate
+        | \btarget\ (?:teams|offload\w*|(?:enter|exit)\ data|nowait) | \bdeclare\ (?:target|mapper|reduction|variant|simd)
+        | \b(?:map|reduction|depend|(?:first|last)?private|collapse)\ clause | \btaskloop""",
+        0.8,
+        0.55,
+    ),
+)
+_CUDA = (
+    Clue(
+        r"(?<![\w/.])cuda(?![\w/]|\ (?:error|driver)) | \bcuda(?=/(?:hip|clang|nvptx)) | (?<=hip/)cuda",
+        0.93,
+        0.35,
+        platform=True,
+    ),
+    Clue(r"(?<![\w.=])(?:nvptx(?!64-)|nvvm)\w*", 0.96, 0.45, nvptx=True),
+    Clue(r"\b(?:ptx|ptxas|sass|libdevice)\b", 0.9, 0.4, nvptx=True),
+    Clue(
+        r"""-m(?:triple|arch)[=\ ]nvptx | triple\ =\ "nvptx | -(?:target|fsycl-targets)[=\ ]nvptx | llvm\.nvvm\.
+        | \bptx_kernel | \bptxas\ +(?:fatal|error)""",
+        0.9,
+        0.7,
+        0.7,
+        platform=True,
+        nvptx=True,
+    ),
+    Clue(
+        r"-x\ ?cuda?\b | --cuda-(?:gpu-arch|device-only|host-only) | \b\w{1,60}\.cu\b | \bcuda_runtime | @cuda\b",
+        0.9,
+        0.55,
+        0.6,
+        platform=True,
+    ),
+    Clue(
+        r"__(?:global|device|shared|host)__ | \bcuda(?:malloc|memcpy|launch|devicesync) | __syncthreads | \bthreadidx\b",
+        0.7,
+        0.4,
+        0.5,
+        platform=True,
+    ),
+    Clue(r"\bnvcc\b | \bnvrtc\b", 0.85, 0.35, platform=True),
+    Clue(r"(?<!-)\bnvidia\b | \bnv\ gpu | \bnvprof | \bnsight | \bsm_\d+", 0.6, 0.25, platform=True),
+)
+_AMDGPU = (
+    Clue(
+        r"(?<![\w.])(?:amd[\ -]?gpu|r600)\w* | (?<![=\w])amdgcn\b(?!-) | \b(?:[rc]dna\d?|gcn)\b", 0.97, 0.45
+    ),
+    Clue(r"(?<![=\w-])gfx\d+\w*", 0.95, 0.55),
+    Clue(r"\bhip(?:cc|rtc|spv|blas\w*|stdpar)?\b", 0.92, 0.45, platform=True),
+    Clue(
+        r"\brocm\b | \broc(?:dl|blas|prim|fft|prof|r)\b | \bmiopen | \bcomgr | \bamdflang | \bhsa_\w+",
+        0.9,
+        0.4,
+        platform=True,
+    ),
+    Clue(r"\bradeon(?:si)?\b | \bradv\b | \binstinct\b", 0.9, 0.35, platform=True),
+    Clue(
+        r"""(?:\b|num|spilled)[vsa]gprs?\b | \b(?:sdwa|dpp|mfma|xdlops|waitcnt|wave(?:32|64)|vop[123cdp]|true16)\b
+        | \b[vs]_[a-z0-9]{2,12}_[a-z0-9_]{0,24}[biuf](?:16|32|64)\b
+        | \bsi(?:fold|insert|lower|loadstore|instr|isel|fix|register|shrink|frame|peephole|wholequad)\w+""",
+        0.85,
+        0.5,
+        0.5,
+    ),
+    Clue(
+        r"""-m(?:triple|arch)[=\ ]amdgcn | triple\ =\ "amdgcn | -(?:target|fsycl-targets)[=\ ]amdgcn | llvm\.amdgcn\.
+        | \bamdgpu_(?:kernel|[cpvg]s|gfx)\b | -mcpu=gfx\w+ | __builtin_amdgcn | -amdgpu-[a-z]+-""",
+        0.9,
+        0.75,
+        0.75,
+    ),
+    Clue(
+        r"-x\ ?hip\b | \bhipcc\  | hip/hip_runtime | \b\w{1,60}\.hip\b | \bhip(?:malloc|memcpy|launch) | --offload-arch=gfx\w+",
+        0.9,
+        0.6,
+        0.65,
+        platform=True,
+    ),
+)
+_PERFORMANCE = (
+    Clue(SLOWDOWN.pattern, 0.95, 0.55),
+    Clue(
+        r"\bperf(?:ormance)?\b(?!-[a-z]|\ (?:counter|script|record|data|tool)) | \b(?:throughput|bandwidth|speed-?up|overhead)\b",
+        0.8,
+        0.25,
+    ),
+    Clue(
+        r"""\bmiss(?:ed|es|ing)\ (?:[\w-]+\ )?(?:optimi[sz]|vectori[sz]|fold|combin|simplif|unroll|inlining)\w* | \bmissed-opt
+        | \b(?:sub-?optim|non-?optimal|inefficien|unprofitabl|pessimi[sz])\w* | \bcodegen\ quality
+        | \b(?:poor|worse|better|terrible|improved?)\ (?:[\w-]+\ ){0,2}?
+          (?:code\ ?gen\w*|code|vectori[sz]ation|scheduling|register\ allocation|lowering|assembly)\b
+        | (?:\bnot|n't|\bno\ longer|\bfail\w*\ to|\bunable\ to|\bcannot)\ (?:\w+\ )?(?:auto-?)?
+          (?:vectori[sz]e|optimi[sz]e|unroll|hoist|coalesce|fuse)\w*
+        | \b(?:vectori[sz]ation|optimi[sz]ation)\ regression | \bpart(?:ly|ially)\ vectori[sz]ed""",
+        0.8,
+        0.4,
+    ),
+    Clue(
+        r"""\b(?:unnecessar\w+|redundant|needless\w*|extra|excess\w*|useless|too\ (?:many|few)|more|higher|additional
+          |superfluous|lots\ of)\ (?:[\w-]+\ ){0,2}?
+          (?:spill\w*|instructions?|registers?|[vs]gprs?|loads?|stores?|cop(?:y|ies)|moves?|movs?|masks?|[vs]_\w+|barriers?
+          |waitcnts?|alloc\w*)\b
+        | \b(?:register|reg|[vsa]gpr)\ (?:pressure|usage|spill\w*) | \boccupancy""",
+        0.7,
+        0.35,
+    ),
+)
+CLUES: dict[TopicName, tuple[Clue, ...]] = {
+    "openmp": _OPENMP,
+    "cuda": _CUDA,
+    "amdgpu": _AMDGPU,
+    "performance": _PERFORMANCE,
+}
 
-# The files of a pull request or a culprit commit.
+# The vocabulary of code quality. Each word is slight, and counts only where nothing crashes or goes wrong.
+CODE_QUALITY = re.compile(
+    r"""\b(?: efficien | faster | cheap | expensive | costly | opportunit | compact | benchmark | spill | reload | vectori[sz]
+    | scalari[sz] | optimi[sz]ation | optimal | unroll | inlining | hoist | heuristic | cost\b | conservative | excess | redundant
+    | needless | unnecessar | improve | latency | cycles | slow ?path | regression | fewer | longer\ \w+\ sequence
+    | (?:could|should|can)\ (?:\w+\ )?(?:fold|combin|simplif|elimin|avoid|merg|form|use\b) | get\ rid | code\ size
+    )\w*""",
+    re.VERBOSE,
+)
+
+# The files of a pull request or a culprit commit. The flag marks the NVPTX back end.
 PATHS: tuple[tuple[TopicName, re.Pattern[str], bool], ...] = (
     ("openmp", re.compile(r"^(?:openmp|offload)/|OpenMP|(?:^|/)OMP\w*\.\w+$"), False),
-    ("cuda", re.compile(r"CUDA|Cuda|__clang_cuda|cuda_wrappers"), False),
-    ("cuda", re.compile(r"NVPTX|NVVM|/nvptx"), True),
+    ("cuda", re.compile(r"^clang/.*(?:CUDA|Cuda|__clang_cuda|cuda_wrappers)"), False),
+    ("cuda", re.compile(r"^(?!offload/|openmp/).*(?:NVPTX|NVVM|/nvptx)"), True),
     ("amdgpu", re.compile(r"AMDGPU|AMDGCN|/amdgpu|amdgcn|ROCDL|HIP|__clang_hip"), False),
 )
