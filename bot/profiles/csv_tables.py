@@ -12,27 +12,23 @@ class Row:
 
 
 def csv_tables(lines: Sequence[str], column: str) -> Iterator[list[Row]]:
-    """The rows under each header that holds `column`, up to the next header.
-
-    Lines of another width are passed over, because programs print between a profiler's rows.
-    """
+    """The rows under each header that holds `column`, up to the first line that is not one of them."""
     header: list[str] = []
     rows: list[Row] = []
     delimiter = ","
     for number, line in enumerate(lines):
         if column in line:
             yield rows
-            delimiter = max(",;\t", key=line.count)
+            delimiter = max(",;\t|", key=line.count)
             header, rows = _split(line, delimiter), []
-        elif len(header) > 2 and delimiter in line:
+        elif len(header) > 2 and line.strip(",;| \t\r"):
             cells = _split(line, delimiter)
-            if len(cells) >= min(len(header), _SHORTEST_RAGGED_ROW):
+            # Nsight Compute leaves off a row's last few cells when they are empty.
+            if max(3, len(header) / 2) <= len(cells) <= len(header):
                 rows.append(Row(number, dict(zip(header, cells, strict=False))))
+            else:
+                header = []
     yield rows
-
-
-# Nsight Compute leaves off a row's empty cells at the end.
-_SHORTEST_RAGGED_ROW = 4
 
 
 def _split(line: str, delimiter: str) -> list[str]:

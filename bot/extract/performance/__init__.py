@@ -12,7 +12,7 @@ from bot.extract.performance.grids import find_grids
 from bot.extract.performance.headline import most_telling_first
 from bot.extract.performance.lines import Line, read_lines
 from bot.extract.performance.quantities import uses_decimal_comma
-from bot.extract.performance.resources import find_resources
+from bot.extract.performance.resources import find_resources, may_hold_resources
 from bot.extract.performance.series import find_series
 from bot.extract.performance.subject import Phase, is_about_speed, phase_in
 from bot.extract.performance.timings import find_comparisons
@@ -20,11 +20,9 @@ from bot.extract.performance.timings import find_comparisons
 __all__ = ["Performance", "read_performance"]
 
 _MOST_FACTS = 24
-_SPEED_MARKS = ("slow", "faster", "perf", "degrad", "speed", "throughput", "latency", "overhead", "longer")
 _TIMING_MARK = re.compile(
-    r"\d(?: ?(?:[mnuµμ]?s|secs?|seconds|min\w*|hours?|cycles|\w+/s)\b|%[ ,.)]|[x×] [a-z]{4})"
+    r"\d(?: ?(?:[mnuµμ]?s|secs?|seconds|min\w*|hours?|[a-z]{1,6}/s)\b|%[ ,.)]|[x×] \w{4})"
 )
-_RESOURCE_MARKS = ("gprs", "gpr_count", "gpr usage", "gpr count", "occupancy", "ptxas", "scratchsize")
 _Fact = TypeVar("_Fact")
 
 
@@ -37,16 +35,12 @@ class Performance:
     places: tuple[Place, ...] = ()
 
 
-def read_performance(document: Document) -> Performance:
+def read_performance(document: Document, *, is_pull: bool = False) -> Performance:
+    """A pull request is no complaint, so there only a comparison that says it is a slowdown counts as one."""
     text = "\n".join(block.lower for block in document.blocks)
     about_speed = is_about_speed(document)
-    has_timings = (
-        about_speed or any(mark in text for mark in _SPEED_MARKS[:2]) or bool(_TIMING_MARK.search(text))
-    )
-    has_resources = any(mark in text for mark in _RESOURCE_MARKS) or (
-        ("registers" in text or "register usage" in text or "spill" in text or "scratch" in text)
-        and any(mark in text for mark in ("kernel", "gpu", "cuda", "ptx"))
-    )
+    has_timings = about_speed or "slow" in text or bool(_TIMING_MARK.search(text))
+    has_resources = may_hold_resources(text)
     if not has_timings and not has_resources:
         return Performance()
     lines = read_lines(document)
@@ -54,11 +48,12 @@ def read_performance(document: Document) -> Performance:
     decimal_comma = uses_decimal_comma(text)
     series = find_series(lines, decimal_comma) if about_speed else None
     findings = find_comparisons(lines, grids, series, decimal_comma) if has_timings else []
-    if not about_speed:
-        findings = [[entry for entry in finding if _stands_alone(entry)] for finding in findings]
-    phase = phase_in(document.title.text) or next((f[0].phase for f in findings if f and f[0].phase), "run")
+    if is_pull or not about_speed:
+        findings = [kept for finding in findings if (kept := [entry for entry in finding if entry.explicit])]
+    phases: list[Phase] = [finding[0].phase for finding in findings if finding[0].phase]
+    phase = phase_in(document.title.text) or (phases[0] if phases else "run")
     headline, comparisons = most_telling_first(findings, phase)
-    timings = _distinct((_timing(entry, phase), entry.where) for entry in comparisons[: 4 * _MOST_FACTS])
+    timings = _distinct((_timing(entry, phase), entry.where) for entry in comparisons)
     resources = _distinct(find_resources(lines, grids) if has_resources else [])
     places = [_place("timing", str(timing.ratio), where) for timing, where in timings.items()]
     places += [_place("resource", resource.name, where) for resource, where in resources.items()]
@@ -71,11 +66,6 @@ def read_performance(document: Document) -> Performance:
         resources=tuple(resources),
         places=tuple(places),
     )
-
-
-def _stands_alone(comparison: Comparison) -> bool:
-    """Whether a comparison holds in a report that never complains of speed."""
-    return comparison.explicit and (comparison.after is None or comparison.after.unit.dimension != "unknown")
 
 
 def _timing(comparison: Comparison, usual_phase: Phase) -> Timing:
@@ -101,13 +91,13 @@ def _distinct(found: Iterable[tuple[_Fact, Line]]) -> dict[_Fact, Line]:
     """The first few different facts, each with the place where it first stands."""
     facts: dict[_Fact, Line] = {}
     for fact, where in found:
-        if len(facts) < _MOST_FACTS:
-            facts.setdefault(fact, where)
+        facts.setdefault(fact, where)
+        if len(facts) == _MOST_FACTS:
+            break
     return facts
 
 
 def _place(fact: str, value: str, first: Line, last: Line | None = None) -> Place:
     last = last if last and last.source == first.source else first
-    return Place(
-        fact=fact, value=value, source=first.source, start=first.start, end=last.start + len(last.text)
-    )
+    end = last.start + len(last.text)
+    return Place(fact=fact, value=value, source=first.source, start=first.start, end=end)

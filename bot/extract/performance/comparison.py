@@ -10,6 +10,9 @@ from bot.extract.performance.quantities import Quantity
 from bot.extract.performance.sides import Side
 from bot.extract.performance.subject import Phase, Scope
 
+_MOST_BUILDS = 12
+_SAME = 0.02  # of growth, as a logarithm
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:
@@ -22,7 +25,7 @@ class Reading:
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """A measured pair, or a ratio stated in words. `phase` and `scope` are None where the text does not say."""
+    """A measured pair, or a ratio in words. `phase` and `scope` are None where the text does not say."""
 
     ratio: float
     where: Line
@@ -31,7 +34,7 @@ class Comparison:
     phase: Phase | None = None
     scope: Scope | None = None
     name: str | None = None
-    explicit: bool = True  # the text itself says that one figure came before the other
+    explicit: bool = True  # the text itself says which way things went
     at_least: bool = False  # "more than 2x slower"
 
 
@@ -71,7 +74,7 @@ def compare(
             before, after, explicit=before.side.age < 0 < after.side.age, phase=phase, scope=scope, name=name
         )
         for before, after in pairs
-        if before is not after
+        if _cost(before) != _cost(after)
     ]
 
 
@@ -87,7 +90,7 @@ def _by_version(readings: Sequence[Reading]) -> list[tuple[Reading, Reading]]:
         return []
     step = max(pairwise(releases), key=_growth)
     whole = (releases[0], releases[-1])
-    if _growth(step) <= 0.02 and len(releases) < len(readings):
+    if _growth(step) <= _SAME and len(releases) < len(readings):
         return []  # The releases agree, so the complaint is about something else in the list.
     if len(releases) == 2:
         return [step]
@@ -98,13 +101,12 @@ def _by_label(readings: Sequence[Reading]) -> list[tuple[Reading, Reading]]:
     few = readings[:_MOST_BUILDS]
     pairs = [(old, new) for old in few for new in few if old.side.is_before(new.side)]
     # "Before" against "after" is the regression; the gap to another compiler is background.
-    pairs.sort(key=lambda pair: (_growth(pair) > 0.02, pair[0].side.vendor >= 0, _growth(pair)), reverse=True)
-    if pairs and _growth(pairs[0]) <= 0.02 and len(readings) > 2:
+    pairs.sort(
+        key=lambda pair: (_growth(pair) > _SAME, pair[0].side.vendor >= 0, _growth(pair)), reverse=True
+    )
+    if pairs and _growth(pairs[0]) <= _SAME and len(readings) > 2:
         return []
     return pairs[:2]
-
-
-_MOST_BUILDS = 12
 
 
 def _cost(reading: Reading) -> float:

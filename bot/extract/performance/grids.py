@@ -18,6 +18,7 @@ _SEPARATORS = {
 _COMMA = re.compile(r'"?,\s?"?')
 NUMERIC_CELL = re.compile(rf"[~≈<>*\s]{{0,4}}[-+−]?{FIGURE}(?![\d.]|[-:/]\d)")
 _WIDEST_LINE = 400
+_MOST_COLUMNS = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,11 +59,7 @@ def _grid_at(lines: Sequence[Line], index: int) -> Grid | None:
     if mark is None:
         return None
     header = _cells(first, mark)
-    if (
-        len(header) < 2
-        or (mark == " " and (len(header) > 8 or any(map(NUMERIC_CELL.match, header))))
-        or (mark != "|" and _is_data(header))
-    ):
+    if not _is_header(header, mark):
         return None
     rows: list[Row] = []
     for number in range(index + 1, len(lines)):
@@ -84,13 +81,11 @@ def _grid_at(lines: Sequence[Line], index: int) -> Grid | None:
     return Grid(Row(header, first), rows, " ".join(above)) if rows else None
 
 
-def _is_data(cells: list[str]) -> bool:
-    """Only the rule below it marks a header of bare version numbers, and only pipe tables need one."""
-    numbers = [cell for cell in cells[1:] if NUMERIC_CELL.match(cell)]
-    return (
-        any(not re.fullmatch(r"\d\d(?:\.\d){0,2}|\d\.\d(?:\.\d)?", cell) for cell in numbers)
-        or len(numbers) == 1
-    )
+def _is_header(cells: list[str], mark: str) -> bool:
+    """Only between pipes can a heading be a number, such as a version."""
+    if not 2 <= len(cells) <= (8 if mark == " " else _MOST_COLUMNS):
+        return False
+    return mark == "|" or not any(map(NUMERIC_CELL.match, cells[1:]))
 
 
 def _cells(line: Line, mark: str) -> list[str]:

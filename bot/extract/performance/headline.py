@@ -8,6 +8,7 @@ from bot.extract.performance.comparison import Comparison, Finding
 
 # Two measurements this close are the same, on any machine that people report from.
 _NOISE = 1.01
+_MOST_FINDINGS = 20
 
 
 def most_telling_first(findings: Sequence[Finding], phase: str) -> tuple[Comparison | None, list[Comparison]]:
@@ -20,62 +21,44 @@ def most_telling_first(findings: Sequence[Finding], phase: str) -> tuple[Compari
     return headline, ([headline] if headline else []) + ranked + others
 
 
-_MOST_FINDINGS = 20
-
-
 def _is_slower(comparison: Comparison) -> bool:
     return comparison.ratio > (_NOISE if comparison.after else 1)
 
 
 def _headline(findings: list[Finding], phase: str) -> Comparison:
-    """The report leads with what matters to its author; the figures behind those words are more exact."""
-    findings = [finding for finding in findings if (finding[0].phase or phase) == phase] or findings
-    stated = [finding[0] for finding in findings if not finding[0].after]
-    lead = stated[0] if stated else findings[0][0]
-    if lead.scope == "kernel" or not stated:
-        whole = [entry for finding in findings for entry in finding if entry.scope == "application"]
-        unscoped = [finding[0] for finding in findings if not stated and finding[0].scope is None]
-        lead = next(iter(whole + unscoped), lead)
-    if lead.after:
-        return lead
+    """A report leads with what matters to its author, and the figures behind those words are more exact."""
     measured = [finding for finding in findings if finding[0].after]
-    return _measurement_of(lead, measured) or lead
+    lead = _lead([finding for finding in findings if (finding[0].phase or phase) == phase] or findings)
+    if not lead.after:
+        lead = _described_pair(lead, measured) or _nearby_pair(lead, measured) or lead
+    return _unrounded(lead, measured)
 
 
-def _measurement_of(words: Comparison, measured: list[Finding]) -> Comparison | None:
-    """The pair that the words describe."""
+def _lead(findings: list[Finding]) -> Comparison:
+    """The first statement, or else the first pair. One kernel gives way to the whole application."""
+    stated = [finding[0] for finding in findings if not finding[0].after]
+    stated.sort(key=lambda words: not words.explicit and words.where.source != "title")
+    if stated and stated[0].scope != "kernel":
+        return stated[0]
+    whole = [entry for finding in findings for entry in finding if entry.scope == "application"]
+    unscoped = [finding[0] for finding in findings if finding[0].scope is None]
+    return (whole or stated or unscoped or findings[0])[0]
+
+
+def _described_pair(words: Comparison, measured: list[Finding]) -> Comparison | None:
+    """Among many figures some will be near by chance, so there the match must be close."""
+    may_be_a_kernel = words.scope == "kernel" or len(measured) == 1
     described = [
-        entry
+        pair
         for finding in measured
-        for entry in finding
-        if _agrees(
-            words,
-            entry,
-            loosely=len(finding) <= 2
-            and (entry.scope != "kernel" or words.scope == "kernel" or _is_only(measured)),
-        )
+        for pair in finding
+        if _agrees(words, pair, loosely=len(finding) <= 2 and (may_be_a_kernel or pair.scope != "kernel"))
     ]
-    if described:
-        return min(described, key=lambda entry: abs(math.log(entry.ratio / words.ratio)))
-    if words.where.source == "title":
-        return None
-    # Words that match no figure are an aside if a measurement came first, and loose if one stands beside them.
-    return next(
-        (
-            finding[0]
-            for finding in measured
-            if finding[0].scope != "kernel" and finding[0].where.number <= words.where.number
-        ),
-        None,
-    )
-
-
-def _is_only(measured: list[Finding]) -> bool:
-    return len(measured) == 1
+    return min(described, key=lambda pair: abs(math.log(pair.ratio / words.ratio)), default=None)
 
 
 def _agrees(words: Comparison, pair: Comparison, *, loosely: bool) -> bool:
-    """People round, and they take a percentage of either figure: 2.1 s to 3.1 s is called 33% as well as 48%."""
+    """People round, and take a percentage of either figure: 2 s to 3 s is called 33% as well as 50%."""
     if words.scope == "application" and pair.scope == "kernel":
         return False
     share = math.log(pair.ratio) / math.log(words.ratio)
@@ -83,3 +66,32 @@ def _agrees(words: Comparison, pair: Comparison, *, loosely: bool) -> bool:
         return 0.9 <= share <= 1.1
     of_the_larger = 1 / (2 - words.ratio) if words.ratio < 2 else words.ratio
     return 0.7 <= share <= (3 if words.at_least else 1.4) or abs(pair.ratio / of_the_larger - 1) < 0.05
+
+
+def _nearby_pair(words: Comparison, measured: list[Finding]) -> Comparison | None:
+    """Words that match no figure give way to a pair that comes before them, or in the same paragraph."""
+    pairs = (finding[0] for finding in measured if finding[0].where.number <= words.where.number)
+    return next((pair for pair in pairs if pair.scope != "kernel"), None)
+
+
+def _unrounded(lead: Comparison, measured: list[Finding]) -> Comparison:
+    """The output behind "from about 2 to 78 minutes": the same two figures, with more digits."""
+    elsewhere = (pair for finding in measured if lead not in finding for pair in finding)
+    alike = [pair for pair in elsewhere if _has_same_figures(lead, pair)]
+    exact = max(alike, key=_digits, default=lead)
+    return exact if _digits(lead) <= 2 < _digits(exact) else lead
+
+
+def _has_same_figures(one: Comparison, other: Comparison) -> bool:
+    return all(
+        ours
+        and theirs
+        and ours.unit.dimension == theirs.unit.dimension
+        and 0.8 < ours.cost / theirs.cost < 1.25
+        for ours, theirs in ((one.before, other.before), (one.after, other.after))
+    )
+
+
+def _digits(pair: Comparison) -> int:
+    figures = (f"{quantity.value:.6g}" for quantity in (pair.before, pair.after) if quantity)
+    return max((len(figure.replace(".", "").strip("0")) for figure in figures), default=0)

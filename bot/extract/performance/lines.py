@@ -17,6 +17,8 @@ _SENTENCE_END = re.compile(
 _OPEN_END = re.compile(r"(?:[A-Za-z']{2,}[ ,]+){2}\S{0,60}(?<![.:;!?{}|])$")
 _CONTINUATION = re.compile(r" {0,3}(?:[a-z(]|~?\d[\d.,]* ?[a-z%×])(?!.{0,30}[:=])")
 _WRAPPED_WIDTH = 45
+# A pattern that ignores case takes these for ASCII letters, and `str.lower` does not.
+_LOOKALIKES = str.maketrans("ıİſ", "iIs")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +46,7 @@ def read_lines(document: Document) -> list[Line]:
         masked = _MARKUP.sub(
             lambda mark: " " * len(mark[0]), _URL.sub(lambda url: "_" * len(url[0]), block.text)
         )
-        for text, raw in zip(masked.split("\n"), block.text.split("\n"), strict=True):
+        for text, raw in zip(masked.translate(_LOOKALIKES).split("\n"), block.text.split("\n"), strict=True):
             lines.append(
                 Line(text, raw, block.source, start, len(lines), block.fenced and start == block.offset)
             )

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from bot.profiles.numbers import SECONDS_IN, parse_number
 
 FIGURE = r"(?:\d{1,15}(?:[.,]\d{1,15}){0,5}|\.\d{1,9})(?:[eE][-+]?\d{1,2})?"
-FIGURE_START = r"(?<![\w.,%#$@])"
 
 _TIME = "|".join(sorted(SECONDS_IN, key=len, reverse=True))
 _UNIT = rf"""
@@ -18,7 +17,7 @@ _UNIT = rf"""
     )(?![\w/]|\.\w)"""
 UNIT = re.compile(rf"(?<![\w/.'%-]){_UNIT}", re.VERBOSE | re.IGNORECASE)
 _QUANTITY = re.compile(
-    rf"""{FIGURE_START}(?=[\d.])
+    rf"""(?<![\w.,%#$@])(?=[\d.])
     (?: (?:(?P<hours>\d{{1,3}})\ ?(?:h|hours?)[: ]?)?
         (?P<minutes>\d{{1,4}})\ ?(?:m|mins?|minutes?)(?:\ and)?[: ]?
         (?:(?P<seconds>\d{{1,2}}(?:[.,]\d{{1,9}})?)\ ?(?:s|secs?|seconds?)|(?(hours)|(?!)))\b
@@ -29,8 +28,8 @@ _QUANTITY = re.compile(
 )
 # Some programs print the unit first: "images/sec: 97.4", "Time (ms) = 12".
 _UNIT_FIRST = re.compile(
-    rf"(?:(?<=[(\[])|(?<=\ in\ )|\b(?=[a-z]*(?:/s|flop|cycles|seconds|fps))){_UNIT}[)\]]?\ {{0,30}}[:=]\ {{0,40}}"
-    rf"(?P<figure>{FIGURE})(?![\w%]|\.\d)",
+    rf"""(?:(?<=[(\[])|(?<=\ in\ )|\b(?=[a-z]{{0,16}}(?:/s|flop|cycles|seconds|fps))){_UNIT}[)\]]?
+    \ {{0,30}}[:=]\ {{0,40}}(?P<figure>{FIGURE})(?![\w%]|\.\d)""",
     re.VERBOSE | re.IGNORECASE,
 )
 _NO_UNIT = re.compile(

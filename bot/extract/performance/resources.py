@@ -12,24 +12,29 @@ from bot.extract.performance.lines import Line
 from bot.extract.performance.runs import split_runs
 from bot.extract.performance.sides import Side, side_of
 
-MARKS = ("gpr", "registers", "spill", "occupancy", "scratch", "private_segment", "smem", "lds", "register ")
-
+_MARKS = ("gpr", "register", "spill", "occupancy", "scratch", "_segment_", "smem", "lds", "stack frame")
+_GPU_MARKS = ("gpr", "ptx", "cuda", "kernel", "gpu", "occupancy")
 _NAME = r"""(?:
-    (?P<spills>(?:num_?)?(?:spilled\ ?[vs]gprs?|[vs]gprs?[_\ ]spills?(?:_count)?|(?:register\ )?spills|spill\ stores))
-  | (?P<vgprs>(?:num_?|workitem_)?vgprs?(?:_count)?) | (?P<sgprs>(?:total)?(?:num_?|wavefront_)?sgprs?(?:_count)?)
-  | (?P<agprs>(?:num_?)?agprs?(?:_count)?) | (?P<registers>registers(?:\ per\ thread)?|regs|register(?=\ (?:usage|count|use|pressure)))
-  | (?P<scratch>scratch(?:\ ?size)?|(?:workitem_)?private_segment_(?:fixed|byte)_size|stack\ frame)
-  | (?P<shared>lds(?:\ ?(?:byte)?size)?|smem|shared\ memory|(?:workgroup_)?group_segment_(?:fixed|byte)_size)
-  | (?P<occupancy>occupancy))"""
+    (?P<spills>    (?:num_?)?spilled\ ?[vs]gprs? | [vs]gprs?[_\ ]spills?(?:_count)? | (?:register\ )?spills
+                 | spill\ stores )
+  | (?P<vgprs>     (?:num_?|workitem_)?vgprs?(?:_count)? )
+  | (?P<sgprs>     (?:total)?(?:num_?|wavefront_)?sgprs?(?:_count)? )
+  | (?P<agprs>     (?:num_?)?agprs?(?:_count)? )
+  | (?P<registers> registers(?:\ per\ thread)? | regs | register(?=\ (?:usage|count|use|pressure)) )
+  | (?P<scratch>   scratch(?:\ ?size)? | (?:workitem_)?private_segment_(?:fixed|byte)_size | stack\ frame )
+  | (?P<shared>    lds(?:\ ?(?:byte)?size)? | smem | shared\ memory
+                 | (?:workgroup_)?group_segment_(?:fixed|byte)_size )
+  | (?P<occupancy> occupancy ))"""
 _KINDS = ("spills", "vgprs", "sgprs", "agprs", "registers", "scratch", "shared", "occupancy")
 _FIGURE = r"\d{1,7}(?:\.\d{1,3})?"
 _UNIT = r"(?:\ ?(?:%|b\b|bytes?|waves?(?:/\w+)?))?"
 _TO = r"\ ?(?:->|=>|→|\ to\ )\ ?"
-_FILLER = r"""(?:\ (?:usage|use|count|pressure|size|used|per\ \w+|is|was|of|has|have|also|goes|went|go|up|down|from
-    |(?:in|de)creas\w+|dropp?\w*|r[io]ses?|f[ae]lls?|gr[eo]ws?|jump\w*|chang\w+|reduc\w+|doubl\w+))"""
+_FILLER = r"""(?:\ (?: usage|use|count|pressure|size|used|per\ \w+|is|was|of|has|have|also|goes|went|go|up
+    | down|from|(?:in|de)creas\w+|dropp?\w*|r[io]ses?|f[ae]lls?|gr[eo]ws?|jump\w*|chang\w+|reduc\w+ ))"""
 _NAME_FIRST = re.compile(
-    rf"""(?<![\w$%]){_NAME}(?:\ ?[\[(][\w/\ ]{{1,16}}[\])])?(?:\ {{0,20}}[:=]\s{{0,30}}|{_FILLER}{{1,5}}\ |\ (?={_FIGURE}{_TO}))
-        (?P<first>{_FIGURE}){_UNIT}(?:{_TO}(?P<second>{_FIGURE}))?(?![\w]|\.\d)""",
+    rf"""(?<![\w$%])(?<!\d:){_NAME}(?:\ ?[\[(][\w/\ ]{{1,16}}[\])])?
+        (?: \ {{0,20}}[:=]\s{{0,30}} | {_FILLER}{{1,5}}\  | \ (?={_FIGURE}{_TO}) )
+        (?P<first>{_FIGURE}){_UNIT}(?:{_TO}(?P<second>{_FIGURE}))?(?!\w|\.\d)""",
     re.VERBOSE | re.IGNORECASE,
 )
 _FIGURE_FIRST = re.compile(
@@ -39,9 +44,8 @@ _FIGURE_FIRST = re.compile(
 )
 _HEADING = re.compile(rf"(?<!\w){_NAME}\b", re.VERBOSE | re.IGNORECASE)
 _KERNEL = re.compile(
-    r"(?:Function Name: |entry function '|Function properties for |\.amdhsa_kernel |Begin function )([\w.$]{1,500})"
+    r"(?:Function Name: |entry function '|properties for |amdhsa_kernel |Begin function )([\w.$]{1,500})"
 )
-_GPU = re.compile(r"gpr|ptx|cuda|kernel|gpu|occupancy|\bhip\b", re.IGNORECASE)
 _WIDEST_LINE = 1000
 
 
@@ -51,6 +55,11 @@ class _Figure:
     value: float
     where: Line
     side: Side | None = None  # None: that of the caption above
+
+
+def may_hold_resources(lower: str) -> bool:
+    """A cheap first look. Only GPU reports count: elsewhere registers and spills are not a kernel's."""
+    return any(mark in lower for mark in _GPU_MARKS) and any(mark in lower for mark in _MARKS)
 
 
 def find_resources(lines: Sequence[Line], grids: Sequence[Grid]) -> list[tuple[Resource, Line]]:
@@ -64,7 +73,7 @@ def find_resources(lines: Sequence[Line], grids: Sequence[Grid]) -> list[tuple[R
         lower = line.text.lower()
         if named := _KERNEL.search(line.text):
             kernel = named[1]
-        if len(lower) > _WIDEST_LINE or not any(mark in lower for mark in MARKS):
+        if len(lower) > _WIDEST_LINE or not any(mark in lower for mark in _MARKS):
             continue
         for match in list(_NAME_FIRST.finditer(line.text)) or _FIGURE_FIRST.finditer(line.text):
             name, where, parts = _kind(match), line.part(*match.span()), match.groupdict()

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from bot.extract.performance.comparison import Comparison, Finding, Reading, compare
 from bot.extract.performance.lines import Line
@@ -15,6 +15,7 @@ _HEADING = re.compile(r"\s*(?:#{1,6} |[$>] |\*\*|\S{1,60}[$#] )|.*:\W*$")
 _LAST_SENTENCE = re.compile(r"[.!?]\s+(?=[A-Z])")
 _VARYING = re.compile(r"\d+(?:[-:.,]\d+)+|\b[0-9a-f]{5,}\b")
 _NOT_WALL_TIME = re.compile(r"\W*(?:sys|system|min|max|std\w*|range|eta)\b", re.IGNORECASE)
+_CAPTION_REACH = 60  # lines
 _LIST_REACH = 6
 _NAME_WIDTH = 60
 
@@ -75,9 +76,6 @@ def split_runs(lines: Sequence[Line], measured: set[int]) -> dict[int, Run]:
     return runs
 
 
-_CAPTION_REACH = 60
-
-
 def compare_runs(figures: Sequence[Figure], runs: dict[int, Run]) -> Iterator[Finding]:
     same_line: defaultdict[tuple[str, str, bool], list[Figure]] = defaultdict(list)
     for figure in figures:
@@ -104,9 +102,10 @@ def _across_runs(group: list[Figure], runs: dict[int, Run]) -> Finding:
     if side_of(group[0].key).names_build and not any(runs[number].side.names_build for number, _ in by_run):
         return []  # "old: 2 s" under each benchmark's name belongs with the "new: 3 s" beside it.
     readings = []
+    has_own_labels = len({label for _, label in by_run}) > 1
     for repeats in by_run.values():
         median = sorted(repeats, key=lambda figure: figure.quantity.cost)[len(repeats) // 2]
-        own_side = side_of(median.label) if len({label for _, label in by_run}) > 1 else Side()
+        own_side = side_of(median.label) if has_own_labels else Side()
         readings.append(
             Reading(median.quantity, own_side.under(runs[median.where.number].side), median.where)
         )
@@ -124,7 +123,7 @@ def _weight(comparison: Comparison) -> tuple[bool, bool, float]:
 
 
 def _lists(figures: list[Figure], runs: dict[int, Run]) -> Iterator[Finding]:
-    """Neighbouring figures are compared when their labels name builds: "init: 1 s" and "solve: 5 s" do not."""
+    """Compares neighbours whose labels name builds, as "init: 1 s" and "solve: 5 s" do not."""
     groups: list[list[tuple[Figure, Side]]] = []
     latest: dict[str, list[tuple[Figure, Side]]] = {}
     for figure in figures:

@@ -83,7 +83,7 @@ def _value_in(quantity: Quantity, unit: Unit) -> float:
 
 
 def _oldest_first(samples: list[_Sample], unit: Unit) -> list[_Sample]:
-    """By date. Without dates, a list that gets better towards its end is newest first, as `git log` prints."""
+    """By date. Without dates, a list that ends better than it began is newest first, as in `git log`."""
     if samples[0].date != samples[-1].date and all(sample.date for sample in samples):
         return samples if samples[0].date < samples[-1].date else samples[::-1]
     first, last = (Quantity(_value_in(samples[end].quantity, unit), unit).cost for end in (0, -1))

@@ -1,17 +1,26 @@
-"""What a label says about the build that a figure came from: the old one, the new one, or just another one."""
+"""What a label says about the build that gave a figure: the old one, the new one, or just another one."""
 
 import re
 from dataclasses import dataclass
 
 _UNDONE = re.compile(r"\b(?:revert\w*|roll(?:ed|ing)? ?back|back(?:ed|ing) out|downgrad\w+)\b")
+# A gain that comes from undoing or avoiding something measures the loss.
+REMEDY = re.compile(
+    r"""\b(?: revert\w*|disabl\w+|work-?\ ?around|downgrad\w+|without|manual\w*|by\ hand|hand[-\ ]\w+|remov\w+
+            | forc\w+|turn\w*\ off|going\ back|switching|gcc|gfortran|nvcc|icc|older|previous|used\ to
+            | adding|enabling|replacing|would|could )\b
+      | -fno- | =(?:false|0)\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _OLD = re.compile(
-    r"""\b(?:before|old(?:er)?|prev(?:ious(?:ly)?)?|prior|base(?:line)?|good|orig(?:inal(?:ly)?)?|earlier|formerly
-        |used\ to|instead\ of|(?:up|down)\ from|pre|fast|ref(?:erence)?|expected|parent|lhs)\b|\(was\b|^\W*was\b""",
+    r"""\b(?: before|old(?:er)?|prev(?:ious(?:ly)?)?|prior|base(?:line)?|good|orig(?:inal(?:ly)?)?|earlier
+            | formerly|used\ to|instead\ of|(?:up|down)\ from|pre|fast|ref(?:erence)?|expected|parent|lhs )\b
+      | \(was\b | ^\W*was\b""",
     re.VERBOSE,
 )
 _NEW = re.compile(
-    r"""\b(?:after(?:wards)?|new(?:er)?|now|current(?:ly)?|bad|regressed|latest|trunk|main|master|head|tip|tot|nightly
-        |slow|since|following|post|patch(?:ed)?|today|rhs|actual)\b""",
+    r"""\b(?: after(?:wards)?|new(?:er)?|now|current(?:ly)?|bad|regressed|latest|trunk|main|master|head|tip
+            | tot|nightly|slow|since|following|post|patch(?:ed)?|today|rhs|actual )\b""",
     re.VERBOSE,
 )
 _RIVAL = re.compile(
@@ -19,15 +28,17 @@ _RIVAL = re.compile(
 )
 _LLVM = re.compile(r"\b(?:clang|flang|llvm|libomp)(?![a-z])")
 _OTHER_BUILD = re.compile(
-    r"""\b(?:with(?:out)?(?!\ \w+ing\b)|w/o?|enabled|disabled|default|upstream|commit|revision|version|release|workaround|fix(?:ed)?
-        |cuda|hip|hipcc|sycl|dpc|opencl|openmp|omp|openacc|vulkan|rocm|aomp|native|lto|pgo|scalar|vectori[sz]ed)(?![a-z])
-      | (?<!\S)-(?:o[0-3sz]\b|ofast|[fm][a-z][\w-]+)
-      | \b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b""",
+    r"""\b(?: with(?:out)?(?!\ \w+ing\b)|w/o?(?!\ io)|enabled|disabled|default|upstream|commit|revision
+            | version|release|workaround|fix(?:ed)?|native|lto|pgo|scalar|vectori[sz]ed
+            | cuda|hip|hipcc|sycl|dpc|opencl|openmp|omp|openacc|vulkan|rocm|aomp )(?![a-z])
+      | (?<!\S)-(?:o[0-3sz]\b|ofast|[fm][a-z][\w-]+)          # a flag
+      | \b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b            # a commit""",
     re.VERBOSE,
 )
 _VERSION = re.compile(
-    r"""\b(?:(?P<product>clang|flang|llvm|llvmorg|rocm|cuda|aomp|gcc|version|release|v|r)(?:\+\+)?[-\ @]?v?(?=\d)
-          |(?=\d+\.\d+\.\d)|(?<=with\ )(?=\d+\.\d)|(?<=in\ )(?=\d+\.\d)|^(?=[\d.]+(?:\.x)?$))
+    r"""\b(?: (?P<product>clang|flang|llvm|llvmorg|rocm|cuda|aomp|gcc|version|release|v)(?:\+\+)?[-\ @]?v?
+            | (?<!\.)(?=\d+\.\d+\.\d) | (?<=with\ )(?=\d+\.\d) | (?<=in\ )(?=\d+\.\d)
+            | ^(?=\d\d?(?:\.[\dx]+)?:?$) )
         (?P<number>\d{1,6}(?:\.\d{1,4}){0,3})""",
     re.VERBOSE,
 )
@@ -74,7 +85,8 @@ def side_of(label: str) -> Side:
     rival, llvm = bool(_RIVAL.search(label)), bool(_LLVM.search(label))
     age = -1 if _UNDONE.search(label) else new - old
     versions = list(_VERSION.finditer(label))
-    product, version = "", ()
+    product = ""
+    version: tuple[int, ...] = ()
     if len(versions) == 1:
         product = _SAME_PRODUCT.get(versions[0]["product"], versions[0]["product"] or "")
         version = tuple(map(int, versions[0]["number"].split(".")))

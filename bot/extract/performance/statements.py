@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from bot.extract.performance.comparison import Comparison, Finding
 from bot.extract.performance.lines import Line
 from bot.extract.performance.quantities import figure
+from bot.extract.performance.sides import REMEDY
 from bot.extract.performance.subject import METRIC, Metric, metric_of, phase_in, scope_in
 
 _FIGURE = r"\d{1,6}(?:[.,]\d{1,4})?"
@@ -17,28 +18,33 @@ _NUMBER_WORDS = {
     word: value
     for value, word in enumerate(("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 2)
 } | {"twenty": 20, "hundred": 100, "thousand": 1000}
-_FACTOR_WORDS = {"twice": 2, "doubl": 2, "tripl": 3, "quadr": 4, "halve": 0.5, "half": 0.5}
+_FACTOR_WORDS = {"twice": 2, "doubl": 2, "tripl": 3, "quadr": 4, "halve": 0.5, "half": 0.5, "1/2": 0.5}
+_IR_TYPE = r"(?:i\d|half|float|double|ptr)"  # as in <4 x float>
 _COUNT = rf"(?:{_FIGURE}|{'|'.join(_NUMBER_WORDS)})"
 AMOUNT = re.compile(
     rf"""(?<![\w.,%#$@/])(?:
       (?:(?P<lower>{_FIGURE})\ ?[%x×]?\ ?(?:-|–|~|to|and)\ ?)?
       (?: (?P<percent>{_FIGURE})\ ?(?:%(?![\w.]\w)|percent\b)
-        | (?P<factor>{_COUNT})(?:\ ?[x×](?!\w|\ ?\d|\ (?:i\d|half|float|double|ptr))|\ times\b|[-\ ]?fold\b) )
+        | (?P<factor>{_COUNT})(?:\ ?[x×](?!\w|\ ?\d|\ {_IR_TYPE})|\ times\b|[-\ ]?fold\b) )
     | (?:factor\ (?:of\ )?(?:about\ |~)?|[x×](?=\d\b|\d\.|10\b))(?P<multiplier>{_COUNT})(?![\w]|\.\d)x?
-    | (?P<word>twice|doubl(?:e[sd]|ing|e(?=\ the))|tripl(?:e[sd]|ing)|quadruple[sd]|halve[sd]|half)\b
+    | (?P<word>twice|doubl(?:e[sd]|ing|e(?=\ the))|tripl(?:e[sd]|ing)|quadruple[sd]|halve[sd]|half|1/2)\b
     | (?:(?P<orders>two|three|four|[1-9])\ orders|(?P<order>order))\ of\ magnitude
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
 _CHANGE = re.compile(
     r"""\b(?:
-      (?P<slower>slower|slow-?\ ?downs?|slow(?:s|ed|ing)|as\ (?:slow|long)|longer|behind|trails?|lags?|pessimi[sz]\w+)
-    | (?P<faster>faster|quicker|speed-?\ ?ups?|(?:speeds|sped)|as\ fast|outperform\w*|ahead|beats?)
-    | (?P<worse>regress\w*|degrad\w+|worse\w*|deteriorat\w+|overhead|penalty|hit|gap|hurts?|costs?|impact|difference)
-    | (?P<better>improv\w+|better|boost\w*|gains?(?!ed)|wins?|uplift|recover\w*)
-    | (?P<up>increas\w+|more(?!\ than)|higher|greater|gr[eo]ws?|growth|ris(?:es?|en)|rose|up(?!\ to)|jump\w*|gained
-        |adds?|added|extra|as\ much|takes?|took)
-    | (?P<down>drop\w*|decreas\w+|reduc\w+|lower\w{0,2}|less(?!\ than)|fell|falls?|down|los[est]\w*|declin\w+|cuts?|dip)
+      (?P<slower> slower|slow-?\ ?downs?|slow(?:s|ed|ing)|as\ (?:slow|long)|longer|behind|trails?|lags?
+                | pessimi[sz]\w+ )
+    | (?P<faster> faster|quicker|speed-?\ ?ups?|speeds|sped|as\ fast|outperform\w*|ahead|beats?
+                | more\ efficient )
+    | (?P<worse>  regress\w*|degrad\w+|worse\w*|deteriorat\w+|overhead|penalty|hit|gap|hurts?|costs?|impact
+                | differ(?:s|ence) )
+    | (?P<better> improv\w+|better|boost\w*|gains?|wins?|uplift|recover\w* )
+    | (?P<up>     increas\w+|more(?!\ than)|higher|greater|gr[eo]ws?|growth|ris(?:es?|en)|rose|up(?!\ to)
+                | jump\w*|gained|adds?|added|extra|as\ much|takes?|took )
+    | (?P<down>   drop\w*|decreas\w+|reduc\w+|lower\w{0,2}|less(?!\ than)|fell|falls?|down|los[est]\w*
+                | declin\w+|cuts?|dip )
     )\b""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -49,22 +55,19 @@ _CAUSES = re.compile(
 _COUNTS_THINGS = re.compile(r"\b(?:on|in|with|using|has|have|run|ran|it)\s+$", re.IGNORECASE)
 _AT_LEAST = re.compile(r"(?:more than|over|at least|upwards of|>=?)\W{0,3}$", re.IGNORECASE)
 _NOT_OBSERVED = re.compile(
-    r"(?:\b(?:no|not|never|threshold|tolerance|within|noise|variance|tolerate|accept\w*)|n't|±|\+/-)(?:\W+\w+){0,2}\W*$",
-    re.IGNORECASE,
+    r"""(?:\b(?:no|not|never|threshold|tolerance|within|noise|variance|tolerate|accept\w*)\b|n't|±|\+/-)
+        (?:\W+\w+){0,2}\W*$""",
+    re.VERBOSE | re.IGNORECASE,
 )
 _SHARE = re.compile(r"\s*(?:of\b|as\ fast|(?:the|its)\ (?:speed|perf|throughput|bandwidth))", re.IGNORECASE)
 _REACHES = re.compile(
-    r"\b(?:only|just|to|at|reach\w*|achiev\w+|gets?|deliver\w*|is|are)\b[^,;]{0,16}$", re.IGNORECASE
-)
-# A gain that comes from undoing or avoiding something measures the loss.
-REMEDY = re.compile(
-    r"""\b(?:revert\w*|disabl\w+|work-?\ ?around|downgrad\w+|without|manual\w*|by\ hand|hand[-\ ]\w+|remov\w+|forc\w+
-        |turn\w*\ off|going\ back|switching|gcc|gfortran|nvcc|icc|older|previous|used\ to)\b|-fno-|=(?:false|0)\b""",
-    re.VERBOSE | re.IGNORECASE,
+    r"\b(?:only|just|to|at|reach\w*|achiev\w+|gets?|deliver\w*|(?:ance|put|width|speed) is)\b[^,;]{0,16}$",
+    re.IGNORECASE,
 )
 _OWN_CHANGE = re.compile(
-    r"\b(?:th(?:is|e|ese)|my|our) (?:patch|pr|change|commit|fix)\w*\b|\b(?:now|newer|trunk is|clang is|makes?)\b",
-    re.IGNORECASE,
+    r"""\b(?:th(?:is|e|ese)|my|our)\ (?:patch|pr|change|commit|fix)\w*\b
+      | \b(?:now|newer|trunk\ is|clang\ is)\b""",
+    re.VERBOSE | re.IGNORECASE,
 )
 _REACH_BEFORE, _REACH_AFTER = 110, 60
 
@@ -77,7 +80,7 @@ class _Context:
     after: str
 
     def nearest(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
-        """Matches with their distance in words. English puts the head last, so what follows counts as nearer."""
+        """Matches by distance, two to a word. English puts the head last, so what follows is nearer."""
         found = [(2 * len(self.after[: word.start()].split()), word) for word in pattern.finditer(self.after)]
         for word in pattern.finditer(self.before):
             gap = self.before[word.end() :]
@@ -95,13 +98,17 @@ def read_statements(sentence: Line) -> Iterator[Finding]:
         if _NOT_OBSERVED.search(before[-40:]):
             continue
         context = _Context(before, after)
-        ratios = [_ratio(amount, size, context) for size in _sizes(amount)]
+        metric = next((metric_of(word) for distance, word in context.nearest(METRIC) if distance <= 22), None)
+        change = _change(amount, context, metric)
+        ratios = [_ratio(amount, size, context, metric, change) for size in _sizes(amount)]
+        is_gain = change in ("faster", "better") or (change, metric) == ("down", "time")
         if finding := [
             Comparison(
                 ratio,
                 sentence.part(*amount.span()),
                 phase=phase_in(before + amount[0] + after),
                 scope=scope_in(after) or scope_in(before),
+                explicit=not is_gain or ratio < 1,
                 at_least=bool(_AT_LEAST.search(before[-20:])),
             )
             for ratio in ratios
@@ -121,11 +128,11 @@ def _sizes(amount: re.Match[str]) -> list[float]:
     return sizes if sizes == sorted(sizes, reverse=True) else sizes[:1]
 
 
-def _ratio(amount: re.Match[str], size: float, context: _Context) -> float | None:
+def _ratio(
+    amount: re.Match[str], size: float, context: _Context, metric: Metric | None, change: str | None
+) -> float | None:
     is_percent = bool(amount["percent"])
-    metric = next((metric_of(word) for distance, word in context.nearest(METRIC) if distance <= 22), None)
     is_speed = metric in ("throughput", "performance")
-    change = _change(amount, context, metric)
     fraction = size / 100 if is_percent else size
     if _SHARE.match(context.after) and fraction < 1:
         if (is_speed or "fast" in context.after) and (not is_percent or _REACHES.search(context.before)):
@@ -181,5 +188,7 @@ def _change(amount: re.Match[str], context: _Context, metric: Metric | None) -> 
 def _gain(factor: float, context: _Context) -> float:
     """A report that something else is faster is a report that the subject is slower."""
     words = f"{context.before} {context.after}"
-    is_comparison = re.search(r"faster|quicker|better|outperform|ahead|beat|as fast", words, re.IGNORECASE)
+    is_comparison = re.search(
+        r"faster|quicker|better|outperform|ahead|beat|as fast|efficient", words, re.IGNORECASE
+    )
     return factor if REMEDY.search(words) or (is_comparison and not _OWN_CHANGE.search(words)) else 1 / factor

@@ -1,4 +1,4 @@
-"""What the words around a figure say it measures: which metric, run or compile time, application or kernel."""
+"""What the words around a figure say it measures: its metric, its phase and its scope."""
 
 import re
 from typing import Literal
@@ -11,34 +11,35 @@ Scope = Literal["application", "kernel"]
 
 METRIC = re.compile(
     r"""\b(?:
-      (?P<time>(?<!\d\ )(?:run-?|wall-?|exec_?)?tim(?:es?|ings?)|latenc(?:y|ies)|duration|elapsed|cycles?(?:\ count)?)
-    | (?P<throughput>throughput|bandwidth|[kmgtp]?flops|[mg]b/s|fps|frame\ ?rate|hash\ ?rate|scores?|fom
-        |tokens?/s|ipc|higher\ is\ better)
-    | (?P<performance>perf(?:ormance|omance|s)?|speed|performs?|efficiency)
-    | (?P<other>memory(?!\ (?:bandwidth|throughput|latency|bound))|mem|v?ram|rss|heap|sizes?|bloat|footprint|bytes
-        |[kmg]i?b(?!/)|instructions?|instrs?|insts?|registers?|regs|[vsa]gprs?|spills?|spilling|occupancy|scratch|lds
-        |stack|loads|stores|lines|coverage|accuracy|precision|errors?|tests\ fail|failures?|outputs|power|disk
-        |misses|faults|allocations|utili[sz]ation|usage|count|larger\ (?:binary|code)|binary|binaries)
+      (?P<time>        (?<!\d\ )(?:run-?|wall-?|exec_?)?tim(?:es?|ings?)|latenc(?:y|ies)|duration|elapsed
+                     | cycles?(?:\ count)?|lower\ is\ better )
+    | (?P<throughput>  throughput|bandwidth|[kmgtp]?flops|[mg]b/s|fps|frame\ ?rate|hash\ ?rate|scores?|fom
+                     | tokens?/s|ipc|higher\ is\ better )
+    | (?P<performance> perf(?:ormance|omance|s)?|speed|performs?|efficiency )
+    | (?P<other>       memory(?!\ (?:bandwidth|throughput|latency|bound))|mem|v?ram|rss|heap|sizes?|bloat
+                     | footprint|bytes|[kmg]i?b(?!/)|instructions?|instrs?|insts?|registers?|regs|[vsa]gprs?
+                     | spills?|spilling|occupancy|scratch|lds|stack|loads|stores|lines|coverage|accuracy
+                     | precision|errors?|tests\ fail|failures?|outputs|power|disk|misses|faults|allocations
+                     | utili[sz]ation|usage|count|larger\ code|binary|binaries )
     )\b""",
     re.VERBOSE | re.IGNORECASE,
 )
-
+_TOOL = r"(?:clang|flang|opt|llc|lld|ld|gcc|g\+\+|gfortran|hipcc|nvcc|make|ninja|rustc)"
 _COMPILE = re.compile(
-    r"""\b(?: (?:compil(?:e|ation|er|ing)|build|link(?:ing)?|lto|jit|codegen|parse)[-_\ ]
-              (?:times?|speed|step|phase|performance|slow\w*|takes|took|went|goes|(?:is|got|became)\ (?:\w+\ )?slow\w*)
-        | (?:to|slow(?:er)?|spent|spends)\ (?:compil|build|link)\w* | (?:compiles?|compiled|builds|links)\ (?:in|for|\S+\ slower)\ ~?\d
-        | ^\W*(?:compiling|building|linking) | compilation
-        | time\ (?:\S{0,80}/)?(?:clang|flang|opt|llc|lld|ld|gcc|g\+\+|gfortran|hipcc|nvcc|make|ninja|rustc)(?![a-z])
-        | (?:opt|llc)\ -
-    )""",
+    rf"""\b(?: (?:compil(?:e|ation|er|ing)|build|link(?:ing)?|lto|jit|codegen|parse)[-_\ ]
+               (?:times?|speed|step|phase|performance|slow|takes|took|went|goes|(?:is|got)\ (?:\w+\ )?slow)
+             | (?:to|slow(?:er)?|spent|spends)\ (?:compil|build|link) | when\ compiling\ (?!with|for)
+             | (?:compiles?|compiled|builds|links)\ (?:it\ )?(?:in|for)\ ~?\d
+             | ^\W*(?:compiling|building|linking) | compilation | tim(?:e|ing)[-\ ]report
+             | time\ (?:\S{{0,80}}/)?{_TOOL}(?![a-z]) | (?:opt|llc)\ - )""",
     re.VERBOSE | re.IGNORECASE,
 )
 _RUN = re.compile(
     r"\b(?:run[- ]?time|execution|executes?|runs?\b|throughput|bandwidth|time \./)", re.IGNORECASE
 )
 _WHOLE = re.compile(
-    r"""\b(?:overall|total(?!\ kernel)|whole|entire|end[-\ ]to[-\ ]end|e2e|application|app|wall|geo\.?\ ?mean|real
-        |(?:the|full)\ (?:run|program|benchmark))\b""",
+    r"""\b(?: overall|total(?!\ kernel)|whole|entire|end[-\ ]to[-\ ]end|e2e|application|app|wall|real
+            | geo\.?\ ?mean|(?:the|full)\ (?:run|program|benchmark) )\b""",
     re.VERBOSE | re.IGNORECASE,
 )
 _PART = re.compile(
@@ -46,8 +47,9 @@ _PART = re.compile(
     re.IGNORECASE,
 )
 _SPEED = re.compile(
-    r"""\b(?:slow|faster|perf\b|perfo(?:r?mance|rms\ )|speed|throughput|bandwidth|latency|degrad|overhead|benchmark
-        |(?:compil\w{1,5}|build|link|run|execution)[-\ ]time|(?:takes?|took|taking)\ [^.\n]{0,30}(?:long|time|\d))""",
+    r"""\b(?: slow|faster|perf\b|perfo(?:r?mance|rms\ )|speed|throughput|bandwidth|latency|degrad|overhead
+            | benchmark|efficient | (?:compil\w{1,5}|build|link|run|execution)[-\ ]time
+            | (?:takes?|took|taking)\ [^.\n]{0,30}(?:long|time|\d) )""",
     re.VERBOSE | re.IGNORECASE,
 )
 _FAILURE = re.compile(

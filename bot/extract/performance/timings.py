@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from bot.extract.performance.comparison import Finding
 from bot.extract.performance.grids import Grid
+from bot.extract.performance.levels import levels_in
 from bot.extract.performance.lines import Line, sentences
-from bot.extract.performance.prose_pairs import levels_in, read_pairs, read_unitless_pairs
+from bot.extract.performance.prose_pairs import read_pairs, read_unitless_pairs
 from bot.extract.performance.quantities import COST, Quantity, unit_in
 from bot.extract.performance.runs import Figure, compare_runs, figure_in, split_runs
 from bot.extract.performance.series import FoundSeries
@@ -47,7 +48,7 @@ def find_comparisons(
     previous = lines[0]
     for sentence in sentences(line for line in lines if line.number not in taken):
         findings += read_statements(sentence)
-        levels = levels_in(sentence, decimal_comma)
+        levels = levels_in(sentence.text, decimal_comma)
         pairs = list(
             read_pairs(sentence, levels, decimal_comma) if levels else read_unitless_pairs(sentence, profiled)
         )

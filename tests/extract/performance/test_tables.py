@@ -25,7 +25,8 @@ TABLES = {
         1.5,
     ),
     "one row for each benchmark and build": (
-        "| Test | Build | ms |\n|-|-|-|\n| a | old | 1 |\n| a | new | 1.1 |\n| b | old | 20 |\n| b | new | 30 |",
+        "| Test | Build | ms |\n|-|-|-|\n| a | old | 1 |\n| a | new | 1.1 |\n"
+        "| b | old | 20 |\n| b | new | 30 |",
         1.5,
     ),
     "two rows with any names": ("| Schedule | Time |\n|-|-|\n| static | 2 s |\n| dynamic | 3 s |", None),
@@ -38,16 +39,19 @@ TABLES = {
     "tabs": ("test\tbase\tpatched\nfoo\t2 s\t3 s", 1.5),
     "commas": ("```\nkernel,before_ms,after_ms\nfoo,2.0,3.0\n```", 1.5),
     "boxed": (
-        "```\n+---+-----+-----+\n| t | old | new |\n+---+-----+-----+\n| a | 2 s | 3 s |\n+---+-----+-----+\n```",
+        "```\n+---+-----+-----+\n| t | old | new |\n+---+-----+-----+\n"
+        "| a | 2 s | 3 s |\n+---+-----+-----+\n```",
         1.5,
     ),
     "only changes": ("| Benchmark | Slowdown |\n|-|-|\n| a | 10% |\n| b | 1.5x |", 1.5),
     "benchstat": (
-        "```\nname    old time/op  new time/op  delta\nBM_a    20.0ns ± 1%  30.0ns ± 2%  +50.00%  (p=0.000 n=10+10)\n```",
+        "```\nname    old time/op  new time/op  delta\n"
+        "BM_a    20.0ns ± 1%  30.0ns ± 2%  +50.00%  (p=0.000 n=10+10)\n```",
         1.5,
     ),
     "the test suite's compare.py": (
-        "```\nProgram          exec_time\n                 lhs    rhs    diff\nSingle/a.test    2.00   3.00   50.0%\n```",
+        "```\nProgram          exec_time\n                 lhs    rhs    diff\n"
+        "Single/a.test    2.00   3.00   50.0%\n```",
         1.5,
     ),
     "Google Benchmark's compare.py": (
@@ -57,7 +61,8 @@ TABLES = {
         1.5,
     ),
     "two tables": (
-        "Before:\n\n| test | t/s |\n|-|-|\n| pp | 90 ± 1 |\n\nAfter:\n\n| test | t/s |\n|-|-|\n| pp | 60 ± 2 |",
+        "Before:\n\n| test | t/s |\n|-|-|\n| pp | 90 ± 1 |\n\nAfter:\n\n"
+        "| test | t/s |\n|-|-|\n| pp | 60 ± 2 |",
         1.5,
     ),
     "sizes": ("Code size:\n\n| | before | after |\n|-|-|-|\n| a.o | 100 | 150 |", None),
