@@ -33,6 +33,10 @@ def is_commit(toolchain: str) -> bool:
     return bool(_COMMIT.fullmatch(toolchain))
 
 
+def vendor_of(target: str) -> Vendor:
+    return "amdgpu" if target.startswith("gfx") else "nvptx"
+
+
 def is_inside(name: str) -> bool:
     """Whether a file name stays below the folder that it is joined to."""
     path = PurePosixPath(name)
@@ -77,18 +81,21 @@ class Complaint(Record):
 class Plan(Record):
     format: Literal[1] = 1
     kind: Kind = "crash"
+    kind_is_known: bool = True  # False: the report does not say what is wrong, so a pass proves nothing
+    runs_program: bool = False  # the problem shows when the compiled program runs
     missing: tuple[str, ...] = ()  # what the report lacks; empty when the plan can run
     notes: tuple[str, ...] = ()  # what was assumed or left out
 
     files: tuple[File, ...] = ()
     downloads: tuple[Link, ...] = ()
     repository: Checkout | None = None
-    # Empty when the sources are still to be downloaded: the runner then compiles them with `flags`.
+    # The runner fits the steps to what it downloads; where none fit, it compiles the sources with `flags`.
     steps: tuple[Step, ...] = ()
     flags: tuple[str, ...] = ()
+    scripted: bool = False  # the steps are a maintainer's, and stay as they are
 
     # A release ("19"), a commit, a commit's parent ("<sha>^"), NEWEST or a name in the runner's settings.
-    # Without `good`, the runner tries `bad` and its newest release.
+    # Without `good`, the runner compares the flags on `bad`, or else tries `bad` and its newest release.
     good: str | None = None
     bad: str = NEWEST
     stand_ins: tuple[str, ...] = ()  # tried in order on a runner that lacks `bad`
@@ -106,6 +113,10 @@ class Plan(Record):
     reported_ratio: float | None = Field(None, gt=0)
     kernels: tuple[str, ...] = ()
     complaints: tuple[Complaint, ...] = ()
+
+    @property
+    def compares_flags(self) -> bool:
+        return self.good_flags != self.bad_flags
 
 
 def encode_plan(plan: Plan) -> str:

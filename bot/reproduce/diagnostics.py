@@ -1,0 +1,36 @@
+"""A compiler's error messages, in a report or in a rerun."""
+
+import re
+from difflib import SequenceMatcher
+
+_ERROR = re.compile(
+    r"""^(?:\S[^\n]{0,300}?:\ )?(?:fatal\ )?error:\ ([^\n]+)
+      | (undefined\ reference\ to\ [^\n]+)""",
+    re.MULTILINE | re.VERBOSE,
+)
+_DRIVER_SUMMARY = re.compile(r"command failed|unable to execute command|ld returned")
+_SET_UP = re.compile(
+    r"""file\ not\ found | no\ such\ file | no\ input\ files | cannot\ find | could\ not\ open
+      | unknown\ argument | unsupported\ (?:option|argument) | invalid\ value\ '[^']*'\ in\ '-
+      | unknown\ target | unknown\ (?:\w+\ )?pass | unable\ to\ find""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
+_PARTICULARS = re.compile(r"['`‘][^'’]*['’]|\[-W[^\]]*\]|\d+")
+_MAX_ERRORS = 20
+
+
+def read_errors(text: str) -> tuple[str, ...]:
+    found = (error or link for error, link in _ERROR.findall(_COLOURS.sub("", text)))
+    messages = (message.strip()[:300] for message in found if not _DRIVER_SUMMARY.search(message))
+    return tuple(dict.fromkeys(messages))[:_MAX_ERRORS]
+
+
+def is_set_up_error(message: str) -> bool:
+    """Whether the compiler never got to the code: a header, an input or an option was lacking."""
+    return bool(_SET_UP.search(message))
+
+
+def same_error(one: str, other: str) -> bool:
+    """Names and numbers change when a test case is reduced, and wording between releases."""
+    return SequenceMatcher(None, _PARTICULARS.sub("", one), _PARTICULARS.sub("", other)).ratio() >= 0.7

@@ -1,0 +1,103 @@
+"""Files and statements for sources that are at hand: the report's code blocks, or what was downloaded."""
+
+import re
+from collections.abc import Sequence
+
+from bot.extract.facts import Source
+from bot.reproduce.plan import File, Plan
+from bot.reproduce.recipe.binding import Binder
+from bot.reproduce.recipe.languages import compile_command, family_of, fits, has_main, language_of
+from bot.reproduce.recipe.shell import words
+from bot.reproduce.recipe.statements import program_of, purpose_of
+from bot.reproduce.tools import COMPILERS
+
+_MAX_SEPARATE_SOURCES = 3
+_NEEDS_THE_LINKER = re.compile(
+    r" (?:-[cSE]|-cc1|-fc1|-fsyntax-only|--analyze|--precompile|-flto\S*|-shared|\S+\.o)(?: |$)|offload|openmp-t"
+)
+
+
+def arrange(
+    sources: Sequence[Source], statements: Sequence[str], plan: Plan
+) -> tuple[tuple[File, ...], list[str]]:
+    """The report's own commands where they fit its sources, and ordinary ones otherwise."""
+    binder = Binder(sources)
+    bound = _reported(binder, statements, plan)
+    if not any(purpose_of(statement) == "tool" or program_of(statement) == "lli" for statement in bound):
+        binder = Binder(sources)
+        bound = _usual_statements([binder.named(source) for source in _worth_compiling(sources, plan)], plan)
+    elif plan.runs_program and "program" not in map(purpose_of, bound) and any(map(has_main, sources)):
+        bound += filter(None, [_executable(bound[-1])])
+    return binder.files, bound
+
+
+def _reported(binder: Binder, statements: Sequence[str], plan: Plan) -> list[str]:
+    kept: list[str] = []
+    built: set[str] = set()
+    for statement in statements:
+        purpose, program = purpose_of(statement), program_of(statement)
+        if purpose == "tool" or program == "lli":
+            if bound := binder.bind(re.sub(r" *\| *(?:\S*/)?FileCheck.*", "", statement)):
+                kept.append(_completed(bound, plan) if program in COMPILERS else bound)
+                built.update(filter(None, [_executable(kept[-1])]))
+        elif purpose == "program" and plan.runs_program:
+            # Only what these steps built: a report also runs what GCC made, or its own scripts.
+            local = [f"./{word.rpartition('/')[2]}" for word in words(statement)]
+            if built & set(local):
+                kept.append(
+                    " ".join(
+                        new if new in built else old for old, new in zip(words(statement), local, strict=True)
+                    )
+                )
+        elif program == "export" and "PATH" not in statement:
+            kept.append(statement)
+    # The same command for two releases is now one command twice.
+    half = len(kept) // 2
+    return kept[:half] if kept[:half] == kept[half:] else kept
+
+
+def _completed(statement: str, plan: Plan) -> str:
+    """With the standard that the report names elsewhere, and without linking a program that is never run."""
+    compiler = program_of(statement)
+    languages = [language for word in words(statement) if (language := language_of(word))]
+    added = []
+    if "-std" not in statement and languages and not re.search(r" -x ?\w", statement):
+        language = "c++" if "++" in compiler else languages[0]
+        added += [flag for flag in plan.flags if flag.startswith("-std=") and fits(flag, language)]
+    if (
+        plan.kind != "error"
+        and not plan.runs_program
+        and len(languages) == 1
+        and not _NEEDS_THE_LINKER.search(statement)
+    ):
+        added.append("-c")
+    return statement.replace(compiler, " ".join([compiler, *added]), 1)
+
+
+def _executable(statement: str) -> str | None:
+    if program_of(statement) not in COMPILERS or re.search(r" -(?:[cSE]|fsyntax-only|cc1)(?: |$)", statement):
+        return None
+    return f"./{output[1]}" if (output := re.search(r" -o ?(\S+)", statement)) else "./a.out"
+
+
+def _worth_compiling(sources: Sequence[Source], plan: Plan) -> list[Source]:
+    """IR below a source file is usually what the compiler made of it."""
+    units = [source for source in sources if not source.name or language_of(source.name)] or list(sources)
+    alike = [source for source in units if family_of(source.language) == family_of(units[0].language)]
+    if plan.kind in ("crash", "hang") and not plan.runs_program:
+        return alike[:_MAX_SEPARATE_SOURCES]
+    first = next((source for source in alike if plan.runs_program and has_main(source)), alike[0])
+    return [
+        first,
+        *(one for one in alike if one is not first and one.name and first.name and not has_main(one)),
+    ]
+
+
+def _usual_statements(sources: Sequence[Source], plan: Plan) -> list[str]:
+    flags = list(plan.flags)
+    optimizes = plan.kind in ("slowdown", "codegen", "wrong_result") or sources[0].language == "llvm"
+    if optimizes and not any(flag.startswith("-O") for flag in flags):
+        flags.append("-O3" if plan.target or sources[0].language in ("cuda", "hip") else "-O2")
+    if plan.runs_program and any(map(has_main, sources)):
+        return [compile_command(sources, flags, plan.target, link=True), "./repro"]
+    return [compile_command([source], flags, plan.target, link=False) for source in sources]

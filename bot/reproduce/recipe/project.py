@@ -1,0 +1,43 @@
+"""An application's repository, and its build steps without those that need the network."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+
+from bot.extract.facts import Repository
+from bot.reproduce.plan import Checkout
+from bot.reproduce.recipe.shell import words
+
+_REFERENCE = r"(\w[\w./-]*)(?!\S)"
+_CLONE_OPTIONS_WITH_VALUE = ("-b", "--branch", "--depth", "-j", "--jobs", "-o", "--origin")
+
+
+def choose_checkout(
+    repositories: Sequence[Repository], statements: Sequence[str], filed: datetime | None
+) -> tuple[Checkout, bool] | None:
+    """The checkout, and whether the steps clone it themselves and so start outside it."""
+    clone = next((one for one in statements if one.startswith("git clone") and "llvm-project" not in one), "")
+    typed = words(clone)
+    operands = [
+        word.strip("\"'")
+        for before, word in zip(typed[1:], typed[2:], strict=False)
+        if not word.startswith("-") and before not in _CLONE_OPTIONS_WITH_VALUE
+    ]
+    if operands:
+        url = re.sub(r"^git@([\w.-]+):|^https?:?//([^/]+)/", r"https://\1\2/", operands[0]).rstrip("/")
+        url = url.removesuffix(".git")
+        commit = next((one.commit for one in repositories if one.url.lower() == url.lower()), None)
+    elif repositories:
+        chosen = min(repositories, key=lambda repository: repository.commit is None)
+        url, commit = chosen.url, chosen.commit
+    else:
+        return None
+    script = "\n".join(statements)
+    named = re.search(rf"^git (?:checkout|switch|reset --hard) +{_REFERENCE}", script, re.MULTILINE)
+    named = named or re.search(rf" (?:-b|--branch)[ =]{_REFERENCE}", clone)
+    folder = (
+        re.sub(r"[^\w.-]", "_", (operands[1:2] or [url])[0].rpartition("/")[2]).lstrip(".-") or "repository"
+    )
+    checkout = Checkout(url=url, folder=folder, commit=commit or (named[1] if named else None), before=filed)
+    enters_it = any(re.fullmatch(rf"cd {re.escape(folder)}(/.*)?", one) for one in statements)
+    return checkout, bool(operands) or enters_it

@@ -1,0 +1,8 @@
+"""The programs that belong to the toolchain under test."""
+
+COMPILERS = ("clang", "clang++", "flang", "flang-new", "hipcc", "amdclang", "amdclang++", "amdflang")
+TOOLS = (
+    *COMPILERS,
+    *("llc", "opt", "lli", "llvm-as", "llvm-dis", "llvm-link", "llvm-mc", "mlir-opt", "mlir-translate"),
+    *("clang-cl", "clang-format", "clang-tidy"),
+)

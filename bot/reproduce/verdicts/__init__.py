@@ -1,0 +1,1 @@
+"""From what the two sides did to a verdict. Nothing here runs anything."""

@@ -1,0 +1,108 @@
+"""Verdicts on crashes, errors and hangs."""
+
+import re
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from bot.extract.facts import Crash
+from bot.reproduce.diagnostics import is_set_up_error, same_error
+from bot.reproduce.plan import Plan
+from bot.reproduce.verdicts.finding import Finding, not_reproduced, reproduced
+from bot.reproduce.verdicts.observation import Observation
+from bot.reproduce.verdicts.wrong_result import judge_behaviour
+
+# A release build's stack names only exported functions, so a short one proves nothing.
+_ENOUGH_FRAMES = 5
+# A good side that needs this share of the time allowed to a hang is merely a little faster.
+_NEARLY_HUNG = 0.25
+
+
+def judge_failure(plan: Plan, good: Observation | None, bad: Observation) -> Finding:
+    """Without `good`, whether `bad` alone does what was reported."""
+    for side in filter(None, (bad, good)):
+        if side.obstacle:
+            return Finding("cannot_run", plan.kind, f"on {side.label}, {side.obstacle}")
+    if bad.outcome == "crash" and plan.kind != "crash":
+        if good and good.outcome != "crash":
+            return reproduced("crash", f"{bad.label} crashes{_colon(bad)}; {_summary(good)}")
+        return Finding("inconclusive", plan.kind, f"{bad.label} crashes, which is not what was reported")
+    program_died = any(behaviour.died for behaviour in bad.behaviours)
+    if plan.kind == "wrong_result" or (
+        plan.kind == "crash" and bad.built and program_died and not plan.crash
+    ):
+        return judge_behaviour(good, bad)
+
+    finding = _judge_alone(plan, bad)
+    if not (good and finding.shows):
+        return finding
+    if _judge_alone(plan, good).shows:
+        return replace(finding, verdict="inconclusive", reason=f"{finding.reason}; but so does {good.label}")
+    if plan.kind == "hang" and good.slowest_seconds > _NEARLY_HUNG * bad.slowest_seconds:
+        reason = f"{finding.reason}; but {good.label} needs {good.slowest_seconds:.0f} s itself"
+        return Finding("inconclusive", "hang", reason)
+    return replace(finding, reason=f"{finding.reason}; {_summary(good)}")
+
+
+def _judge_alone(plan: Plan, side: Observation) -> Finding:
+    if plan.kind == "error" and side.outcome == "error":
+        return _judge_error(plan, side)
+    if plan.kind == "hang" and side.outcome == "timeout":
+        return reproduced("hang", f"{side.label} is still running after {side.slowest_seconds:.0f} s")
+    if plan.kind == "crash" and side.outcome == "crash":
+        if difference := _plain_difference(plan.crash, side.crash):
+            return Finding(
+                "inconclusive", "crash", f"{side.label} crashes, but not as reported: {difference}"
+            )
+        return reproduced("crash", f"{side.label} crashes{_colon(side)}")
+
+    if side.outcome == "crash" or any(map(is_set_up_error, side.errors)):
+        return Finding("inconclusive", plan.kind, _summary(side))
+    if plan.needs_assertions and not side.assertions:
+        reason = f"{_summary(side)}, but the report is of an assertion and this build has none"
+        return Finding("inconclusive", plan.kind, reason, shows=False)
+    if not side.built and not _has_reported_error(plan, side):
+        return Finding("inconclusive", plan.kind, _summary(side), shows=False)
+    return not_reproduced(plan.kind, _summary(side))
+
+
+def _judge_error(plan: Plan, side: Observation) -> Finding:
+    unquoted = not plan.errors and not any(map(is_set_up_error, side.errors))
+    if unquoted or _has_reported_error(plan, side):
+        return reproduced("error", f"{side.label} fails{_colon(side)}")
+    return Finding("inconclusive", "error", f"{side.label} fails, but not as reported{_colon(side)}")
+
+
+def _has_reported_error(plan: Plan, side: Observation) -> bool:
+    return any(same_error(reported, seen) for reported in plan.errors for seen in side.errors)
+
+
+def _plain_difference(reported: Crash | None, seen: Crash | None) -> str | None:
+    if not (reported and seen):
+        return None
+    if reported.assertion and seen.assertion:
+        alike = SequenceMatcher(None, _shape(reported.assertion), _shape(seen.assertion)).ratio() >= 0.6
+        return None if alike else seen.assertion
+    # Past an assertion that is compiled out, the same fault can strike anywhere.
+    if reported.assertion:
+        return None
+    if set(map(_shape, reported.frames)) & set(map(_shape, seen.frames)):
+        return None
+    if reported.pass_name and seen.pass_name:
+        alike = _shape(reported.pass_name)[:5] == _shape(seen.pass_name)[:5]
+        return None if alike else f"in the pass {seen.pass_name}"
+    if min(len(reported.frames), len(seen.frames)) >= _ENOUGH_FRAMES:
+        return f"in {seen.frames[0]}, with no frame in common"
+    return None
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"0x[0-9a-f]+|<.*>|[^a-z]", "", text.lower())[:80]
+
+
+def _colon(side: Observation) -> str:
+    return f" ({side.signature[:160]})" if side.signature else ""
+
+
+def _summary(side: Observation) -> str:
+    verbs = {"ok": "passes", "error": "fails without crashing", "crash": "crashes", "timeout": "hangs"}
+    return f"{side.label} {verbs[side.outcome]}{_colon(side)}"

@@ -1,0 +1,24 @@
+"""A verdict, and what a bisection may conclude from it."""
+
+from dataclasses import dataclass
+
+from bot.reproduce.plan import Kind
+from bot.reproduce.result import Verdict
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    kind: Kind
+    reason: str
+    # Whether the bad side has the problem; None when there is no telling. A pass on a build
+    # without assertions is False here, though it does not earn `not_reproduced`.
+    shows: bool | None = None
+
+
+def reproduced(kind: Kind, reason: str) -> Finding:
+    return Finding("reproduced", kind, reason, shows=True)
+
+
+def not_reproduced(kind: Kind, reason: str) -> Finding:
+    return Finding("not_reproduced", kind, reason, shows=False)

@@ -1,0 +1,73 @@
+"""`python -m bot.runner`: the plan comes in TRIAGE_PLAN, and result.json is written whatever happens."""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+from pathlib import Path
+
+from bot.errors import InputError
+from bot.reproduce.plan import Kind, decode_plan
+from bot.reproduce.result import Result
+from bot.runner.checks import check_machine
+from bot.runner.job import rerun
+from bot.runner.settings import RunnerSettings, read_runner_settings
+
+log = logging.getLogger("bot.runner")
+
+
+def _settings() -> RunnerSettings:
+    path = os.environ.get("TRIAGE_CONFIG")
+    return read_runner_settings(Path(path)) if path else RunnerSettings()
+
+
+def _result() -> Result:
+    kind: Kind = "crash"
+    try:
+        if not (encoded := os.environ.get("TRIAGE_PLAN")):
+            raise InputError("TRIAGE_PLAN is not set")
+        plan = decode_plan(encoded)
+        kind = plan.kind
+        return rerun(plan, _settings())
+    except InputError as error:
+        reason = str(error)
+    except KeyboardInterrupt:
+        reason = "the run was cancelled"
+    except Exception as error:
+        log.exception("the runner failed")
+        reason = f"the runner failed with {type(error).__name__}; the workflow's log has the details"
+    return Result(verdict="cannot_run", kind=kind, reason=reason)
+
+
+def _check() -> int:
+    try:
+        checks = check_machine(_settings())
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return 2
+    for name, ok, detail, remedy in checks:
+        print(f"ok    {name}: {detail}" if ok else f"FAIL  {name}: {detail}\n      {remedy}")
+    return int(not all(check.ok for check in checks))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m bot.runner", description=__doc__)
+    action = parser.add_mutually_exclusive_group(required=True)
+    action.add_argument("--output", type=Path, metavar="DIR", help="where to write result.json")
+    action.add_argument("--check", action="store_true", help="check this machine and run nothing")
+    arguments = parser.parse_args()
+    if arguments.check:
+        return _check()
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    arguments.output.mkdir(parents=True, exist_ok=True)
+    result = _result()
+    (arguments.output / "result.json").write_text(result.model_dump_json(), "utf-8")
+    # Only the verdict: Actions reads commands from a job's output, and the reason quotes a stranger.
+    print(result.verdict)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

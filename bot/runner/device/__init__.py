@@ -1,0 +1,1 @@
+"""Device code, compiled and read without a GPU."""

@@ -1,0 +1,34 @@
+"""Instructions of AMDGPU assembly and PTX."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+
+_COMMENT = re.compile(r"//.*|(?:^|\s);.*", re.MULTILINE)
+_INSTRUCTION = re.compile(r"^[ \t]+(?:@!?%?\w+\s+)?([a-z][\w.:]*)(?:[ \t;].*)?$", re.MULTILINE)
+_INSTRUCTION_OR_LABEL = re.compile(rf"{_INSTRUCTION.pattern}|^[.$]?L_*BB\w+:", re.MULTILINE)
+_VARYING_NAME = re.compile(
+    r"__omp_offloading_[0-9a-f]+_[0-9a-f]+|[.$]?L_*BB\d+|__(?:static|intern)__[0-9a-f]+"
+)
+
+
+def opcodes(text: str) -> list[str]:
+    return _INSTRUCTION.findall(_COMMENT.sub("", text))
+
+
+def instruction_mix(names: list[str], kinds: Mapping[str, str]) -> dict[str, int]:
+    """Each opcode counts for the first kind whose pattern it begins with."""
+    mix = dict.fromkeys(kinds, 0)
+    for opcode, count in Counter(names).items():
+        if kind := next((kind for kind, pattern in kinds.items() if re.match(pattern, opcode)), None):
+            mix[kind] += count
+    return mix
+
+
+def essence(text: str) -> str:
+    """The instructions and their labels, without what differs between two builds of the same code."""
+    lines = (
+        found[0]
+        for found in _INSTRUCTION_OR_LABEL.finditer(_COMMENT.sub("", text.partition(".amdgpu_metadata")[0]))
+    )
+    return "\n".join(" ".join(_VARYING_NAME.sub("", line).split()) for line in lines)
