@@ -18,6 +18,7 @@ BlockKind = Literal["prose", "code", "table", "quote"]
 MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 12}).enable("table")
 MARKDOWN.disable(["inline", "text_join", "html_block", "reference", "lheading"])
 _LEAD = 300
+_LINE_START = 32
 _COMMAND = re.compile(r" {0,3}/(?:reproduce|triage)\b", re.IGNORECASE)
 
 
@@ -56,7 +57,7 @@ def split_blocks(text: str, source: str) -> list[Block]:
     lines = text.split("\n")
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     blocks: list[Block] = []
-    for span in _join_code(_spans(text, lines)):
+    for span in _join_code(_spans(lines)):
         part = text[starts[span.first] : starts[span.end]].rstrip()
         if part:
             above = blocks[-1].text if blocks and blocks[-1].kind == "prose" else ""
@@ -67,9 +68,11 @@ def split_blocks(text: str, source: str) -> list[Block]:
     return blocks
 
 
-def _spans(text: str, lines: list[str]) -> Iterator[_Span]:
+def _spans(lines: list[str]) -> Iterator[_Span]:
+    # The parser walks every character, yet only a table's row or a fence is told by more than its start.
+    outline = "\n".join(line if "|" in line or "``" in line else line[:_LINE_START] for line in lines)
     done = 0
-    for token in MARKDOWN.parse(text):
+    for token in MARKDOWN.parse(outline):
         if token.map is None or token.map[0] < done:
             continue
         if token.type not in ("fence", "code_block", "table_open", "blockquote_open"):

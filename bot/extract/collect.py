@@ -22,7 +22,7 @@ from bot.reports.report import Report
 
 
 def read_facts(report: Report, document: Document) -> Facts:
-    blocks = document.without_diffs
+    blocks = document.abridged
     performance = read_performance(document)
     named_commits, pulls = read_commits(blocks), read_pulls(blocks)
     closes = read_closed_issues(blocks) if report.kind == "pull" else []
@@ -34,7 +34,9 @@ def read_facts(report: Report, document: Document) -> Facts:
     crash, crash_places = _crash(document)
     symptom, regression = read_symptom(blocks, crashed=crash is not None), read_regression(blocks)
     blamed = any(change.role == "culprit" for change in (*values(named_commits), *values(pulls)))
-    releases = read_versions(blocks, is_regression=blamed or regression is not None)
+    kind = _symptom(symptom.value if symptom else None, crash, performance.timings)
+    is_slow = kind in ("slowdown", "slow_compile")
+    releases = read_versions(blocks, is_regression=blamed or regression is not None, is_slow=is_slow)
     versions = Versions(
         good=tuple(release.major for release in values(releases) if release.side == "good"),
         bad=tuple(release.major for release in values(releases) if release.side == "bad"),
@@ -56,7 +58,7 @@ def read_facts(report: Report, document: Document) -> Facts:
         slowdown=performance.slowdown,
         series=performance.series,
         resources=performance.resources,
-        symptom=_symptom(symptom.value if symptom else None, crash, performance.timings),
+        symptom=kind,
         is_regression=blamed or regression is not None or _got_worse(versions, commits),
         crash=crash,
         reproducer=reproducer,

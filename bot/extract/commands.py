@@ -7,7 +7,7 @@ from bot.extract.blocks import Block
 from bot.extract.found import Found, distinct
 
 _PROMPT = re.compile(
-    r"(?:\([\w.-]+\) )?(?:(?:\[[^\]\n]{1,80}\]|[\w.@:~/-]{0,120}) ?\$|[\w.-]+@[\w.:~/ -]{1,120}[#%>]|%|\\?>|❯|➜|(?:PS )?[A-Z]:\\[^>\n]{0,120}>) +(?=\S)"
+    r"(?:\([\w.-]+\) )?(?:(?:\[[^\]\n]{1,80}\]|[\w.@:~/-]{0,120}) ?\$|[\w.-]+@[\w.:~/ -]{1,120}[#%>]|(?:\[\d+\] |\w{1,20})?%|\\?>|❯|➜|(?:PS )?[A-Z]:\\[^>\n]{0,120}>) +(?=\S)"
 )
 _RUN_LINE = re.compile(r"(?://|;|#|!) ?(?:RUN: *)?")
 _COMPILER = (
@@ -26,7 +26,9 @@ _COMPILE = re.compile(
 _OTHER = re.compile(
     rf"{_ASSIGNMENTS}(?:{_FOLDER}(?:{_TOOL})(?: +(?![=:(]|version |is |error)|$)|\.\.?/[\w./+-]+(?: |$))"
 )
-_INLINE = re.compile(r"`([^`\n]{6,2000})`")
+_INLINE = re.compile(r"`+([^`\n]{1,2000})`+")
+_LINE = re.compile(r"\S(?:.*\\ {0,4}\n)*+.*")
+_SENTENCE = re.compile(r"^[^#'\"]*? (?:the|is|with|and|it|but|crashes|fails|gives|produces) ")
 _DUMPED = re.compile(r"Program arguments: *(\S.*)")
 _SHELL_LANGUAGES = (
     None,
@@ -45,7 +47,12 @@ _MAX_LENGTH = 20_000
 
 
 def read_commands(blocks: Sequence[Block]) -> list[Found[str]]:
-    return distinct(found for block in blocks if block.source != "title" for found in _commands(block))
+    return distinct(
+        found
+        for block in blocks
+        if block.source != "title"
+        for found in (_in_code(block) if block.kind == "code" else _in_prose(block))
+    )
 
 
 def read_crash_command(blocks: Sequence[Block]) -> Found[str] | None:
@@ -58,14 +65,16 @@ def read_crash_command(blocks: Sequence[Block]) -> Found[str] | None:
 def command_in(line: str) -> str | None:
     """The command on a line of a terminal session or a script."""
     line = line.strip()
+    if len(line) < 2:
+        return None
     if prompt := _PROMPT.match(line):
         command = line[prompt.end() :]
         # `>` also starts quotes, and `%` starts values in LLVM IR.
-        if "$" in prompt[0] or _COMPILE.match(command) or _OTHER.match(command):
+        if "$" in prompt[0] or "] %" in prompt[0] or _COMPILE.match(command) or _OTHER.match(command):
             return command
         return None
     if _COMPILE.match(line) or (_OTHER.match(line) and not line.endswith((";", "{", ":"))):
-        return line
+        return None if _SENTENCE.search(line) else line
     return None
 
 
@@ -73,51 +82,38 @@ def is_compile_command(command: str) -> bool:
     return bool(_COMPILE.match(command))
 
 
-def _commands(block: Block) -> Iterator[Found[str]]:
-    if block.kind == "code":
-        for line in _joined_lines(block):
-            if command := command_in(line.value) or _in_comment(line.value):
-                if (
-                    block.language in _SHELL_LANGUAGES
-                    or line.value.lstrip()[0] == "$"
-                    or not command.endswith(")")
-                ):
-                    yield Found(command[:_MAX_LENGTH], block, line.start, line.end)
-        return
+def _in_code(block: Block) -> Iterator[Found[str]]:
+    for line, start, end in _joined_lines(block):
+        command = command_in(line) or _in_comment(line)
+        # In a source file, `time (x)` and `make (y)` are calls.
+        if command and (block.language in _SHELL_LANGUAGES or line[0] == "$" or not command.endswith(")")):
+            yield Found(command, block, start, end)
+
+
+def _in_prose(block: Block) -> Iterator[Found[str]]:
     for match in _INLINE.finditer(block.text):
-        command = command_in(match[1])
-        if command and " " in command:
+        if (command := command_in(match[1])) and " " in command:
             yield Found.at(command, block, match, 1)
-    for line in _joined_lines(block):
-        command = command_in(line.value)
-        if (
-            command
-            and is_compile_command(command)
-            and " -" in command
-            and not command.endswith((".", ":"))
-            and "`" not in command
-        ):
-            yield Found(command[:_MAX_LENGTH], block, line.start, line.end)
+    if " -" not in block.text:
+        return
+    for line, start, end in _joined_lines(block):
+        command = command_in(line)
+        if command and is_compile_command(command) and " -" in command and "`" not in command:
+            yield Found(command, block, start, end)
 
 
 def _in_comment(line: str) -> str | None:
     """A lit `RUN:` line, or a compile command in a source file's comment."""
-    line = line.strip()
     if not (comment := _RUN_LINE.match(line)):
         return None
     command = line[comment.end() :].removeprefix("$ ").removeprefix("not --crash ").removeprefix("not ")
     return command.partition("| FileCheck")[0].strip() if _COMPILE.match(command) else None
 
 
-def _joined_lines(block: Block) -> Iterator[Found[str]]:
-    """Lines, with those that end in a backslash continued."""
-    start = at = 0
-    parts: list[str] = []
-    for line in [*block.text.split("\n"), ""]:
-        at += len(line) + 1
-        line = line.strip()
-        parts.append(line.removesuffix("\\").rstrip())
-        if not line.endswith("\\"):
-            if any(parts):
-                yield Found(" ".join(parts).strip(), block, start, min(at - 1, len(block.text)))
-            start, parts = at, []
+def _joined_lines(block: Block) -> Iterator[tuple[str, int, int]]:
+    """Each line with its span. One that ends in a backslash is continued."""
+    for match in _LINE.finditer(block.text):
+        line = match[0].rstrip()
+        if "\n" in line:
+            line = " ".join(part.strip().removesuffix("\\").rstrip() for part in line.split("\n"))
+        yield line[:_MAX_LENGTH], *match.span()

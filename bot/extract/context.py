@@ -2,17 +2,20 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from bot.extract.blocks import Block
 
 REFERENCE = "§"  # stands for any other link, hash or issue number in the sentence
 _REACH = 280
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\bi\. e)[.!?][*_)\"]{0,3}(?=\s)|\n")
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!^\d)[.!?][*_)\"]{0,3}(?=\s)|\n", re.MULTILINE)
 _OTHER_REFERENCE = re.compile(
     r"\[[^\[\]]{0,200}\]\(http[^\s)]*\)|https?:?//\S*[^\s.,;:)]|#\d{3,}|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b"
 )
 _QUOTATION = re.compile(r'"[^"]{12,}"|“[^”]{12,}”|`[^` ]{0,80}(?: [^` ]{1,80}){2,}`')
 _TOKEN = re.compile(r"->|=>|\.\.+|\w(?:[\w+']|[./-](?=\w))*|[§:,;()|→⇒✅❌✓✔✗<>=\[]")
+_LIST_ITEM = re.compile(r" *(?:[-*+]|\d{1,2}[.)]) ")
+_SUBJECT = re.compile(r" *\[[\w+ /-]{1,30}\](?!\()")
 _WRAPPED_LINE = 50
 
 
@@ -28,21 +31,31 @@ class Context:
 
 def context_of(block: Block, start: int, end: int) -> Context:
     text, reach = block.text, max(0, start - 2 * _REACH)
-    stops = [stop.end() for stop in _SENTENCE_END.finditer(text, reach, start) if _ends(block, stop)]
-    first = stops[-1] if stops else reach
+    stops = [
+        reach,
+        *(stop.end() for stop in _SENTENCE_END.finditer(text, reach, start) if _ends(block, stop)),
+    ]
     following = (stop for stop in _SENTENCE_END.finditer(text, end, end + _REACH) if _ends(block, stop))
     last = next((stop.start() for stop in following), end + _REACH)
-    earlier = next((stop for stop in reversed(stops) if text[stop:first].strip()), reach)
-    lead = text[earlier:first] if text[earlier:first].strip() else block.lead
+    before = text[stops[-1] : start]
+    earlier = [block.lead, *(text[first:stop] for first, stop in pairwise(stops))]
     return Context(
-        plain_words(text[first:start]),
-        plain_words(text[end:last]),
-        plain_words(lead),
-        text[last : last + 1] == "?",
+        before=_plain_words(before[-_REACH:]),
+        after=_plain_words(text[end:last]),
+        lead=_plain_words(_introduction(earlier, listed=bool(_LIST_ITEM.match(before)))[-_REACH:]),
+        question=text[last : last + 1] == "?",
     )
 
 
-def plain_words(text: str) -> str:
+def _introduction(earlier: list[str], *, listed: bool) -> str:
+    """The sentence before, passing over a commit's subject line and the earlier items of a list."""
+    for sentence in reversed(earlier):
+        if sentence.strip() and not _SUBJECT.match(sentence) and not (listed and _LIST_ITEM.match(sentence)):
+            return sentence
+    return ""
+
+
+def _plain_words(text: str) -> str:
     text = _OTHER_REFERENCE.sub(f" {REFERENCE} ", text.lower().replace("’", "'"))
     return " ".join(_TOKEN.findall(_QUOTATION.sub(" ", text)))
 

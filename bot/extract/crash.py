@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from functools import lru_cache
+from itertools import groupby, islice
 
 from bot.extract.facts import Crash
 from bot.extract.symbols import kernel_name
@@ -12,36 +13,39 @@ _MAX_FRAMES = 30
 _MESSAGES = [
     (literal, re.compile(pattern))
     for literal, pattern in (
-        ("Assertion", r"Assertion [`'‘](.{1,1000}?)['’`] failed"),
+        (" failed", r"Assertion [`'‘\"](.{1,1000}?)['’`\"] failed"),
         ("Assertion failed: ", r"Assertion failed: \((.{1,1000}?)\), function "),
-        ("Assertion failed: ", r"Assertion failed: (.{1,1000}?), file "),
-        ("Assertion failure at", r"Assertion failure at [\w.]+\(\d+\): (.{1,300}?)\.?(?:\n|$)"),
+        (", file ", r"Assertion failed: (.{1,1000}?), file "),
+        ("Assertion failure at", r"Assertion failure at [\w.]{1,80}\(\d+\): (.{1,300}?)\.?(?:\n|$)"),
         ("Bad machine code", r"\*\*\* (Bad machine code: .{1,300}?) \*\*\*"),
-        ("UNREACHABLE executed", r"(?m)^(?!.{0,300}(?:```|\$ ))(.{1,300})\nUNREACHABLE executed"),
+        ("\nUNREACHABLE executed", r"(?m)^([A-Za-z][^\n$]{1,200})\nUNREACHABLE executed"),
         ("UNREACHABLE executed", r"(UNREACHABLE executed(?: at \S{1,300}?(?=:\d))?)"),
         ("LLVM ERROR: ", r"LLVM ERROR: (.{1,300})"),
         ("error in backend: ", r"error in backend: (.{1,300})"),
-        ("fatal internal error: ", r"fatal internal error: (.{1,300}?)(?: failed)? at \S+\(\d+\)"),
-        ("Assertion failure at", r"(Assertion failure at [\w.]+)\(\d+\)"),
+        ("fatal internal error: ", r"fatal internal error: (.{1,300}?)(?: failed)? at \S{1,300}\(\d+\)"),
+        ("Assertion failure at", r"(Assertion failure at [\w.]{1,80})\(\d+\)"),
     )
 ]
 _PASS = re.compile(r"Running pass ['\"]([^\n]{1,300}?)['\"] on ")
 _FRAME = re.compile(
-    r"""^[ \t*]{0,8}(?:
-        \#\d{1,3}\ +0x[0-9a-fA-F]+\ (?:in\ )?                # LLVM's symbolizer, gdb and the sanitizers
-      | \d{1,3}\ +\S{1,100}\ +0x[0-9a-fA-F]{8,16}\           # LLVM without a symbolizer, macOS
-      | frame\ \#\d{1,3}:\ 0x[0-9a-f]+\ [^`\n]{1,100}`       # lldb
-      | \#\d{1,3}\ \ ?(?=[\w:]{1,200}\ \()                   # gdb, inlined
-    )(?P<function>[A-Za-z_(][^\n]{0,600})""",
-    re.VERBOSE | re.MULTILINE,
+    r"""\n[ \t*>]{0,8}(?:
+        \#\d{1,3}\ {1,4}0x[0-9a-fA-F]{1,16}\ (?:in\ )?                   # LLVM's symbolizer, gdb and the sanitizers
+      | \d{1,3}\ {1,4}\S{1,100}\s{1,60}0x[0-9a-fA-F]{8,16}\              # LLVM without a symbolizer, and macOS
+      | frame\ \#\d{1,3}:\ 0x[0-9a-f]{1,16}\ [^`\n]{1,100}`              # lldb
+      | \#\d{1,3}\ \ ?(?=[\w:~]{1,200}(?:\ ?\(|<))                       # gdb, for an inlined call
+      | 0x[0-9A-F]{8,16}[ ,](?:\([^()\n]{1,100}\)|[^\n]{1,200}?\(s\)),\  # Windows
+      | /[^\s(]{1,200}\((?=_Z)                                           # glibc's backtrace()
+    )(?P<function>[A-Za-z_(][^\n]{0,400})""",
+    re.VERBOSE,
 )
-_LOCATION = re.compile(
-    r" \(?(?:/|[A-Za-z]:\\|\.\./)| \+ \d+| at \S+:\d| from /| \S+\.(?:c|cpp|h|cc|inc|o|S):\d| ?\(\S+\+0x| \("
-)
+_AFTER_NAME = re.compile(r" (?:\(|/|[A-Za-z]:\\|\.\./|\+ |at |from |\S+\.(?:c|cpp|h|cc|inc|o|S):\d)|\+0x")
 _HANDLER = re.compile(
-    r"llvm::sys::|(?:llvm::)?(?:CrashRecovery|PrintStackTrace|SignalHandler|RunSignalHandlers|report_fatal|llvm_unreachable|reportFatal)"
-    r"|_*(?:GI_+)?(?:restore_rt|sigtramp|sigaction|pthread_kill|raise|abort|assert|gsignal|libc_|kernel_|nl_load|start$|clone|pthread_sig)"
-    r"|(?:LLVMErrorHandler|HandleAbort|main|err|PrintStackTraceSignalHandler|Fortran::common::die)$"
+    r"""
+      (?:llvm::)?(?:sys::|CrashRecovery|PrintStackTrace|SignalHandler|RunSignalHandlers|report_fatal|llvm_unreachable|reportFatal)
+    | _*(?:GI_+)?(?:restore_rt|sigtramp|sigaction|pthread_kill|pthread_sig|raise|abort|assert|gsignal|libc_|kernel_|nl_load|clone)
+    | (?:LLVMErrorHandler|HandleAbort|main|_?start|err|Fortran::common::die)$ | \S+\.(?:c|cpp|h|o):\d
+    """,
+    re.VERBOSE,
 )
 _VOLATILE = re.compile(r"0x[0-9a-fA-F]+: |\bt\d+: |(?<= )(?:/[\w.+-]+)+/")
 _OPERANDS = re.compile(r"(Cannot select: .*?= [\w:]+).*")
@@ -50,12 +54,15 @@ _OPERANDS = re.compile(r"(Cannot select: .*?= [\w:]+).*")
 def read_crash(text: str) -> Crash | None:
     """The signature in a compiler's output, or in a report that quotes it. None if it shows no crash."""
     message = crash_message(text)
-    passes = _PASS.findall(text) if "Running pass" in text else []
-    frames = tuple(islice(_frames(text), _MAX_FRAMES))
+    passes = _PASS.findall(text)
+    # Recursion repeats a frame.
+    frames = tuple(name for name, _ in islice(groupby(_frames(text)), _MAX_FRAMES))
     if not (message or passes or frames or "Stack dump:" in text or "PLEASE submit a bug report" in text):
         return None
     return Crash(
-        assertion=_stable(message[1]) if message else None, pass_name=_innermost(passes), frames=frames
+        assertion=_stable(message[1]) if message else None,
+        pass_name=passes[-1].partition("<")[0] if passes else None,
+        frames=frames,
     )
 
 
@@ -69,19 +76,17 @@ def _stable(message: str) -> str:
     return _OPERANDS.sub(r"\1", _VOLATILE.sub("", " ".join(message.split())))
 
 
-def _innermost(passes: list[str]) -> str | None:
-    return re.sub(r"<.*>$", "", passes[-1]) if passes else None
-
-
 def _frames(text: str) -> Iterator[str]:
-    if "0x" not in text:
-        return
-    previous = None
-    for frame in _FRAME.finditer(text):
+    for frame in _FRAME.finditer(f"\n{text}"):
         function = frame["function"].replace("(anonymous namespace)::", "")
-        if function.startswith("("):
-            continue
-        name = kernel_name(_LOCATION.split(function, maxsplit=1)[0])
-        if name != previous and not _HANDLER.match(name) and not re.search(r"\.(?:c|cpp|h|o):\d", name):
-            previous = name
+        if not function.startswith("(") and (
+            name := _function_name(_AFTER_NAME.split(function, maxsplit=1)[0])
+        ):
             yield name
+
+
+@lru_cache(maxsize=4096)
+def _function_name(signature: str) -> str | None:
+    """None for the frames that every crash has."""
+    name = kernel_name(signature)
+    return None if _HANDLER.match(name) else name

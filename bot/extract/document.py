@@ -1,7 +1,7 @@
 """A report's title, body and replies, parsed once for every extractor."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -13,6 +13,8 @@ from bot.reports.report import Report
 __all__ = ["Block", "BlockKind", "Document", "normalize"]
 
 _DIFF = re.compile(r"\s*(?:diff -|index [0-9a-f]+\.\.|--- \S.*\n\+\+\+ |@@ -\d)")
+_FRAME = r"\n {0,8}(?:#\d{1,3}|\d{1,3} {1,4}\S{1,100}) {1,60}0x.*"
+_FRAMES = re.compile(rf"(?P<top>{_FRAME}{_FRAME}{_FRAME})(?:{_FRAME})++")
 _BOILERPLATE = re.compile(
     r"""
       ^\ {0,3}\#{1,6}\ .{0,40}$ | ^\*\*[^*\n]{1,40}\*\*:?$ | ^_No\ response_$     # an issue form's headings
@@ -55,12 +57,21 @@ class Document:
         )
 
     @cached_property
-    def without_diffs(self) -> tuple[Block, ...]:
-        """A patch's hashes, kernels and targets are those of the files that it edits, not of the report."""
-        return tuple(block for block in self.blocks if block.kind != "code" or not _DIFF.match(block.text))
+    def abridged(self) -> tuple[Block, ...]:
+        """Without patches, whose hashes and kernels are not the report's, and with deep stack frames blanked."""
+        blocks = (block for block in self.blocks if block.kind != "code" or not _DIFF.match(block.text))
+        return tuple(map(_without_deep_frames, blocks))
 
     @cached_property
     def prose(self) -> str:
         """The body's sentences on one line, for embedding: no title, code, dumps, links or headings."""
         paragraphs = [block.text for block in self.of_kind("prose") if block.source == "body"]
         return " ".join(_BOILERPLATE.sub("", "\n".join(paragraphs)).split())
+
+
+def _without_deep_frames(block: Block) -> Block:
+    """Frames are most of a crash report's text, and past the first few they tell only of the crash."""
+    if block.kind != "code" or " 0x" not in block.text:
+        return block
+    text = _FRAMES.sub(lambda run: f"{run['top']}\n".ljust(len(run[0])), block.text)
+    return replace(block, text=text.rstrip())

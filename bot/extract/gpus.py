@@ -60,14 +60,14 @@ _PRODUCT = re.compile(
       | rx\ ?(?:[45][5-9]0|[5679]\d[05-7]0)(?:\ ?(?:xtx|xt|gre)|[ms])? | [5679]\d[05-7]0\ ?(?:xtx|xt|gre)
       | w[567][5-9]00 | wx\ ?9100 | r9700 | 80[56]0s
       | (?:quadro\ ?)?(?:[rg]tx|gt(?=\ ))[ -]?(?:pro\ |a)?\d{3,4}m?(?:\ ?ti|\ super|\ ada)?(?:\ super)? | quadro\ [kmpt]\d{3,4}
-      | titan\ (?:v|xp|x|rtx) | [1-5]0[5-9]0\ ?ti | g?[pv]100s? | [ah][18]00 | g?h[12]00 | g?b[123]00 | a[2-6][05]00 | k80 | l40s | a10g
+      | titan\ (?:v|xp|x|rtx) | [1-5]0[5-9]0\ ?ti | g?[pv]100 | [ah][18]00 | g?h[12]00 | g?b[123]00 | a[2-6][05]00 | k80 | l40s | a10g
       | (?P<short>k[24]0[cmx]?|m[46]0|p40?|t4|a(?:10|16|30|40)|l(?:4|20|40)|h20|gb10|[678][689]0m|[1-5]0[5-9]0|[5679]\d[05]0|mx\d{3}|v620|v710|mi[68])
       | arc\ (?:pro\ )?[ab]\d{2,3} | (?<=[\ /])(?:a3[18]0|a580|a7[57]0|b5[78]0|b[56]0) | (?:jetson\ )(?:agx\ )?(?:orin|xavier|nano|tx2|thor)
       | (?:gpu\ )?max\ 1[15][05]0 | ponte\ vecchio | pvc
-    )(?![\w+]|\.\d)""",
+    )(?=s?(?![\w+]|\.\d))""",
     re.VERBOSE,
 )
-_VENDOR_BEFORE = re.compile(r"(?:nvidia|tesla|geforce|radeon(?: pro)?|instinct|gpu:?)\W{1,3}$")
+_VENDOR_BEFORE = re.compile(r"(?:nvidia|tesla|geforce|radeon(?: pro)?|instinct|gpu:?|\bmy)\W{1,3}$")
 _IN_A_PATH = re.compile(r"(?:^|\s|:/)/\S*$|[a-z]{4}(?<!nvidia)(?<!tesla)-$")
 _AMD = re.compile(r"MI|RX|R[579]|HD|VEGA|RADEON|STRIX|W")
 _INTEL = re.compile(r"ARC|MAX|PONTE|PVC|A[357][1578]0|B5[78]0|B[56]0")

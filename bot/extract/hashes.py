@@ -100,6 +100,8 @@ def _in_url(block: Block, match: re.Match[str], prefix: str) -> Hash | None:
 def _in_text(block: Block, match: re.Match[str], before: str, after: str) -> Hash | None:
     sha, (start, end) = match[0], match.span()
     mixed = not sha.isdigit() and not sha.isalpha()
+    if before.endswith("@") and after.startswith((":", " ~", "]")):  # a container's prompt
+        return None
     if before.endswith("@") and mixed and (shorthand := _SHORTHAND.search(before)):
         first = start - len(shorthand[0])
         name = block.text[first : start - 1]

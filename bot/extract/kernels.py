@@ -35,6 +35,7 @@ _MARKED = [
         ("Function Name:", rf"Function Name: ({_SYMBOL})"),
         ("aunching kernel", rf"[Ll]aunching kernel '?({_SYMBOL})'? with"),
         ("Name", rf"\b(?:Shader|Kernel[ _]?)Name ?: *({_SYMBOL})"),
+        ("<class ", r"(?:parallel_for|single_task)<class (\w+)>"),
         ("[SIMD", r"\"(\w{1,300})\[SIMD\d"),
         (".func @", r"\b(?:gpu|llvm)\.func @(\w+)\([^\n]{0,600}(?: kernel\b|(?:nvvm|rocdl|gpu)\.kernel)"),
         ("@cuda", r"@cuda (?:\w+ ?= ?\S+ ){0,5}(\w+!?)\("),
@@ -45,13 +46,16 @@ _MARKED = [
     )
 ]
 # A back end's error names the function that it was compiling, which may be a kernel by its name.
-_COMPILED = re.compile(rf"(?:In function: |on function '@|Function properties for '?)({_SYMBOL})", re.ASCII)
+_COMPILED = re.compile(
+    rf"(?:In function: |in function |on function '@|Function properties for '?)({_SYMBOL})", re.ASCII
+)
 _QUOTED = r"[`\"']([A-Za-z_][\w:$.]{1,2000})(?:<[^`\n]{0,200}>)?(?:\(\))?[`\"']"
 _COMPOUND = r"(_Z\w+|[A-Za-z][A-Za-z0-9]{0,60}_\w{1,200}|[A-Za-z][a-z0-9]{2,40}[A-Z][a-z]\w{1,80})"
 _IN_PROSE = re.compile(
     rf"""
       \b[Kk]ernels?:?\ (?:named\ |called\ |function\ |name\ |is\ )?\(?(?:{_QUOTED}|{_COMPOUND}\b(?![./]\w))
-    | (?:{_QUOTED}|(?<=the\ ){_COMPOUND})\ (?:GPU\ |CUDA\ |HIP\ )?kernel\b(?!\ (?:arg|attr|param|call))
+    | (?:{_QUOTED}|(?<=[Tt]he\ ){_COMPOUND})\ (?:GPU\ |CUDA\ |HIP\ )?kernel\b(?!\ (?:arg|attr|param|call))
+    | `(_Z\w{{4,2000}})`
     | `(\w{{1,100}}(?:_k|[a-z]K)ernel(?:_\w{{1,100}})?)(?:\(\))?`
     """,
     re.VERBOSE | re.ASCII,
@@ -60,20 +64,8 @@ _NOT_A_NAME = re.compile(
     r"__\w+__|_*(?:amdgpu|ptx|nvptx|spir|sycl|opencl|device|amdhsa)_kernel|_*kernel|gfx\w+|sm_\d+|x86_64|parallel_for"
     r"|omp_\w+|PyTorch|\w+\.(?:c|cc|cpp|cu|hip|cl|ll|h|py|s)"
 )
-_GPU_WORDS = (
-    "gpu",
-    "cuda",
-    "hip",
-    "rocm",
-    "gfx",
-    "sm_",
-    "ptx",
-    "amdgcn",
-    "offload",
-    "opencl",
-    "sycl",
-    "triton",
-    "nvidia",
+_GPU_WORD = re.compile(
+    r"gpu|cuda|\bhip|rocm|gfx\d|sm_\d|ptx|amdgcn|offload|opencl|sycl|triton|nvidia|radeon|\bmi\d\d|\b[avh]100"
 )
 _GPU_PROFILERS = ("rocprof", "nvprof", "nsys", "ncu", "libomptarget")
 _PROFILE_MARKS = (
@@ -93,7 +85,7 @@ def read_kernels(blocks: Sequence[Block]) -> list[Found[Kernel]]:
     symbols += [found for block in blocks for found in capped(_profiled(block))]
     speaking = [block for block in blocks if "kernel" in block.lower]
     # A CPU benchmark's "kernel" and the Linux kernel are not meant.
-    if speaking and (symbols or any(word in block.lower for block in blocks for word in _GPU_WORDS)):
+    if speaking and (symbols or any(_GPU_WORD.search(block.lower) for block in blocks)):
         symbols += [found for block in speaking for found in capped(_spoken_of(block))]
     kernels: list[Found[Kernel]] = []
     for found in distinct(symbols, key=lambda symbol: symbol.removesuffix(".kd")):

@@ -23,6 +23,7 @@ _COMPILER_WORD = re.compile(rf"{_LLVM_WORD.pattern}|compiler|toolchain|trunk|ups
 _REPOSITORY_URL = re.compile(
     r"(?:github|gitlab)\.com[/:]([\w.-]+/[\w-]+(?:\.(?!git\b)[\w-]+)*)(?:\.git)?/?(?![\w/-])"
 )
+_OF_REPOSITORY = re.compile(rf"\w+`? (?:of|from|in) (?:\[[^\]]*\]\()?https://{_REPOSITORY_URL.pattern}")
 _OWN_TRACKER = re.compile(r"github\.com/[\w.-]+/[\w.-]+/(?:pull|issues)/\d")
 _CHECKED_OUT = re.compile(
     r"(?:\b(?:at|on|commit|checkout|revision|rev|sha|hash|branch|develop|master|main|hard)|[@(])[\s:`*(]*$"
@@ -32,7 +33,8 @@ _REACH = 200
 
 def names_another_project(context: Context) -> bool:
     """As in "scipy at commit …" or "Kokkos, the develop branch, sha …"."""
-    words = context.before.split()[-10:]
+    is_field = context.before in ("commit", "commit :") and "version" in context.lead
+    words = (context.lead if is_field else context.before).replace("linux kernel", "linux").split()[-10:]
     while words and _BETWEEN.fullmatch(words[-1]):
         words.pop()
     if not words or words[-1].removesuffix("'s").partition("-")[0] not in _PROJECTS:
@@ -43,6 +45,8 @@ def names_another_project(context: Context) -> bool:
 
 def checked_out_repository(block: Block, at: int) -> str | None:
     """The project in "https://github.com/a/b at commit …", or in a clone followed by a checkout."""
+    if (after := _OF_REPOSITORY.match(block.text, at, at + _REACH)) and not is_llvm(after[1]):
+        return after[1]
     before = block.text[max(0, at - _REACH) : at]
     if at < 20 and block.kind != "code":
         before = f"{block.lead}\n{before}"

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from bot.extract.context import Context
+from bot.extract.context import REFERENCE, Context
 from bot.extract.facts import CommitRole
 from bot.extract.sides import side_of
 
@@ -21,7 +21,7 @@ NO_CLAIM = Claim("mention", GUESSED)
 # Words that stand between a cue and its commit, as in "caused by the upstream commit: …".
 _FILLER = frozenset(
     """the this that these those a an our my your commit commits patch patches change changes changeset pr prs pull request
-    revision rev sha sha1 hash id git llvm llvm-project llvm's upstream recent ( [ : , § and or either both here
+    revision rev sha sha1 hash id git llvm llvm-project llvm's upstream recent ( [ : § either both here
     probably likely possibly maybe perhaps apparently""".split()  # noqa: SIM905
 )
 _ANY = r"(?:\ \S+)"
@@ -57,18 +57,18 @@ _FIX_AFTER = _opening(
 )
 _GOOD_END = _ending(
     r"""(?:good|working|passing|works|ok|fast)(?:\ (?:one|build|version|compiler|is|was|at))* | parent(?:\ is)?
-    | predecessor | preceding | previous | (?:commit|one|revision)\ (?:just\ |right\ )?before(?:\ (?:it|that))? | bisect\ old"""
+    | compared\ (?:to|with) | relative\ to | than(?:\ (?:with|at))? | versus | predecessor | preceding | previous | (?:commit|one|revision)\ (?:just\ |right\ )?before(?:\ (?:it|that))? | bisect\ old"""
 )
 _BAD_END = _ending(
     r"(?<!first\ )(?:bad|broken|failing|fails|slow)(?:\ (?:one|build|version|compiler|is|was|at))*|bisect\ new"
 )
 _LABEL = re.compile(
-    r"(?:^|[,;|(] )(?:(before|old|base|baseline|from)|after|new|to)(?: (?:sha|commit|hash|llvm|revision))* [:=|]$"
+    r"(?:^|[,;|(] )(?:(before|old|base|baseline|from)|after|new|to)(?: (?:sha|commit|hash|llvm|revision))* [:=|(]$"
 )
 _CULPRIT = _ending(
     rf"""
-      (?:caused|introduced|triggered|exposed|broken|uncovered|brought|induced|regressed|broke|originat\w+|surfaced)
-      {_ANY}{{0,3}}?\ (?:by|in|with|from|at)
+      broken\ by | (?:caused|introduced|triggered|exposed|uncovered|brought|induced|regressed|broke|originat\w+|surfaced|(?:came|crept|snuck|went)\ in)
+      {_ANY}{{0,3}}?\ (?:by|in|with|from) | (?:broke|regressed)\ at
     | (?:bisect\w*|bissect\w*|narrow\w*|pinn(?:ed|ing)|trac(?:ed?|es|ing)|track(?:ed|s|ing)|pinpoint\w*|isolated|reduced\ (?:it|this)\ down|root-?\ ?caused)
       {_ANY}{{0,10}}?(?:\ (?:to|at|on|gives|gave|found|finds|shows?|showed|says|yields|reveals|identifie[sd]|blames|is|as|result|up|following))
     | bisect(?:ed|ion|s|ing)? | blame[sd]? | points?\ (?:to|at)
@@ -76,7 +76,7 @@ _CULPRIT = _ending(
       (?:{_ANY}{{0,6}}?\ (?:is|was|be|are))?(?:\ commit)?
     | due\ to | because\ of | (?:result|consequence|fallout|side[-\ ]effect)\ (?:of|from)
     | (?:regressions?|slowdowns?|degradations?|failures?|breakage|crash(?:es)?|miscompil\w+){_ANY}{{0,3}}?\ from
-    | (?:comes?|came|stems?|coming)\ from | revert(?:s|ed|ing)?(?:\ of)? | back(?:ing|ed)?\ out
+    | (?:comes?|came|stems?|coming)\ from | revert(?:s|ed|ing)?(?:\ of)? | back(?:ing|ed)?\ out | undoing
     | (?:behind|causing|contributing\ to|responsible\ for)\ the{_ANY}{{1,5}}?\ (?:is|be|are)
     """
 )
@@ -92,22 +92,29 @@ _CULPRIT_AFTER = _opening(
 _ONSET = _ending(
     rf"""since|after|following|prior\ to|before|until|as\ a\ result\ of
     | (?:start|beg[aiu]n|appear|show)\w*(?:\ \w+ing|\ to\ \w+|\ up)?\ (?:with|at|from|in)
-    | (?:with\ and\ )?without | once | (?:regressions?|regressed){_ANY}?\ (?:in|with) | (?:application|landing|merge|introduction)\ of"""
+    | (?:with\ and\ )?without | once | (?:regress\w+|drop|slowdown|degradation){_ANY}?\ (?:in|with) | (?:application|landing|merge|introduction)\ of"""
 )
-_ONSET_AFTER = _opening(r"(?:was\ |were\ |got\ )?(?:landed|merged|went\ in|committed)")
+_ONSET_AFTER = _opening(r"(?:was\ |were\ |got\ )?(?:landed|merged|went\ in|committed|applied|in\ ,)")
+_FIRST_BAD_BUILD = re.compile(
+    r"(?:nightly|snapshot|build)\b.* first (?:bad|failing)|first \w+ (?:nightly|snapshot|build)"
+)
 _RANGE_START = re.compile(r"(?:(?:\.\.+|->|=>|→) (?:\S+ )?§)")
 _RANGE_END = re.compile(
-    r"§ (?:\.\.+|->|=>|→)$|(?:between(?: \S+){0,3} §(?: \S+){0,6} and|from(?: \S+){0,2} §(?: \S+){0,4} to)(?: \S+){0,2}$"
+    r"§ (?:\.\.+|->|=>|→)$|(?:between(?: \S+){0,3} §(?: \S+){0,6} and|after § (?:and|but) before|from(?: \S+){0,2} §(?: \S+){0,4} to)(?: \S+){0,2}$"
 )
-_BETWEEN = re.compile(r"\b(?:between|from)(?: \S+){0,3}$")
-_AND_ANOTHER = re.compile(r"(?:\( [^()]* \) )?(?:and|to)(?: \S+){0,2} §")
+_BETWEEN = re.compile(r"\b(?:between|from|after(?=$))(?: \S+){0,3}$")
+_AND_ANOTHER = re.compile(r"(?:\( [^()]* \) )?(?:and|to|but(?= before))(?: \S+){0,2} §")
 _IN_USE = re.compile(
     r"\b(?:trunk|main|master|head|tip|tot|version|tested|testing|using|use|built|build|building|at|on|with|updat\w+|latest|current"
-    r"|recent|newest|compiler|llvm|llvm-project|clang|flang|commit|revision|hash|sha)(?: (?:commit|to|is|of|[:(=]))*$"
+    r"|recent|newest|compiler|llvm|llvm-project|clang|flang|commit|revision|hash|sha)(?: (?:commit|to|is|of|(?<=built )from|[:(=]))*$"
 )
 _ASIDE = re.compile(r"^(?:(?:\( [^()]*\)|[,)§]|and §|or §|and(?= (?:this|that|it) )|:) ?)+")
-_BLAMING_LEAD = re.compile(
-    r"bisect|culprit|commit that|first bad|caus(?:ed|es|ing)|introduced|contribut\w+ to|revert|guilty|started"
+_BLAMING = re.compile(
+    r"""\b(?: bisect\w* | culprit | first\ (?:\w+\ )?(?:commit|bad) | caus(?:e[sd]|ing) | introduc\w+ | contribut\w+\ to
+    | revert\w* | guilty | start(?:s|ed) | beg[ai]ns? | came\ in | dates\ from | commit\ (?:on|onwards?|that)\b
+    | (?:gave|gives|costs?|adds?|added|yields?)\ (?:\S+\ ){0,4}(?:regression|slowdown|performance)
+    )\b""",
+    re.VERBOSE,
 )
 _UNDONE_AFTER = re.compile(r"\brevert(?:ing|ed)? (?:it|that|this|them|which)\b")
 _NEW_BEHAVIOUR = re.compile(r"\b(?:now|no longer|started|starts|anymore)\b")
@@ -116,12 +123,19 @@ _CITED = _ending(
     | (?:added|implemented|removed|changed|done|landed|discussed|mentioned|described|touched|modified)(?:\ \S+)?\ (?:in|by|with)
     | look\w*\ at | follow[-\ ]?up\ (?:to|of|on) | (?:message|description|author|comments?|tests?)\ (?:of|in|on|from)"""
 )
-_FIXING_LEAD = re.compile(r"back-?port|cherry|fixed (?:by|in)")
+_FIXING = re.compile(r"back-?port|cherry|\b(?:the|a) fix\b|\bfixed (?:by|in)|\bmerged :")
+_CLAUSE_END = re.compile(r", (?:and|but|so) |; ")
+_DESCRIBED = _opening(
+    r"add(?:ed|s)|implement(?:ed|s)|chang(?:ed|es)|mov(?:ed|es)|remov(?:ed|es)|touche[sd]|did|does\ the"
+)
+_CURES = re.compile(r"\b(?:go(?:es)? away|disappears?|vanish\w*|(?:pass|work|compile)(?: again)?$)")
+_VERBS = ("is ", "was ", "has ", "gave ", "gives ", "cost", "add", "yield", "seems ", "looks ", "appears ")
 
 
 def claim_of(context: Context, *, linked: bool = True) -> Claim:
     """`linked` is false for a bare hash, which is more often the reporter's own build."""
     begins_line = not _strip_filler(context.before).strip("0123456789 ")
+    begins_line = begins_line and (REFERENCE not in context.lead or context.lead.endswith(":"))
     head = _strip_filler(f"{context.lead} {context.before}" if begins_line else context.before)
     tail = _ASIDE.sub("", context.after)
     if _CLEARED.search(head) or _CLEARED_AFTER.match(tail):
@@ -131,11 +145,14 @@ def claim_of(context: Context, *, linked: bool = True) -> Claim:
     if label := _LABEL.search(context.before):
         return Claim("good" if label[1] else "bad", BOUNDED)
     if _CULPRIT_AFTER.match(tail):
-        return Claim("culprit", STATED)
+        cures = _CURES.search(tail) and not _CULPRIT.search(head)
+        return Claim("fix" if cures else "culprit", STATED)
     if _FIX.search(head):
         return Claim("fix", STATED)
     if _GOOD_END.search(head):
         return Claim("good", BOUNDED)
+    if _FIRST_BAD_BUILD.search(context.before):
+        return Claim("bad", BOUNDED)
     if _CULPRIT.search(head):
         return Claim("culprit", STATED)
     if _FIX_AFTER.match(tail):
@@ -147,7 +164,7 @@ def claim_of(context: Context, *, linked: bool = True) -> Claim:
 
 def build_claim(context: Context, *, linked: bool) -> Claim:
     """The side of a commit that is no cause or cure: most often, the compiler that the reporter built."""
-    if _CITED.search(_strip_filler(context.before)):
+    if _CITED.search(_strip_filler(context.before)) or _DESCRIBED.match(_ASIDE.sub("", context.after)):
         return NO_CLAIM
     if side := side_of(context):
         return Claim(side, IMPLIED)
@@ -162,17 +179,24 @@ def _weak_claim(context: Context, head: str, tail: str, *, linked: bool) -> Clai
         return Claim("culprit", WORDED)
     if head == "as of" and (linked or _NEW_BEHAVIOUR.search(tail)):
         return Claim("culprit", WORDED)
-    if len(context.before.split()) <= 3 and not _IN_USE.search(context.before.removesuffix("commit")):
-        if _BLAMING_LEAD.search(context.lead):
-            return Claim("culprit", WORDED)
-        if _FIXING_LEAD.search(context.lead):
-            return Claim("fix", WORDED)
-    return NO_CLAIM
+    if _IN_USE.search(context.before.removesuffix("commit").removesuffix("with")) or _CITED.search(head):
+        return NO_CLAIM
+    # No known phrase fits, so the vocabulary of the sentence decides, or of the one that introduces it.
+    sentence = f"{_CLAUSE_END.split(context.before)[-1]} {_CLAUSE_END.split(context.after)[0]}"
+    if REFERENCE in f"{_strip_filler(context.before)} {tail}":
+        return NO_CLAIM
+    if len(context.before.split()) <= 3 and REFERENCE not in context.lead:
+        sentence = f"{context.lead} {context.before} {context.after if tail.startswith(_VERBS) else ''}"
+    if _BLAMING.search(sentence):
+        return Claim("culprit", WORDED)
+    return Claim("fix", WORDED) if _FIXING.search(sentence) else NO_CLAIM
 
 
 def _range_claim(context: Context) -> Claim | None:
     if _RANGE_END.search(context.before):
         return Claim("bad", BOUNDED)
+    if context.before.endswith("after") and " before " not in context.after[:14]:
+        return None
     if _RANGE_START.match(context.after) or (
         _BETWEEN.search(context.before) and _AND_ANOTHER.match(context.after)
     ):
@@ -182,6 +206,10 @@ def _range_claim(context: Context) -> Claim | None:
 
 def _strip_filler(before: str) -> str:
     words = before.split()[-30:]
-    while words and (words[-1] in _FILLER or words[-2:] == ["the", "following"]):
+    while words and (
+        words[-1] in _FILLER
+        or words[-2:] == ["the", "following"]
+        or (words[-1] in (",", "and", "or") and words[-2:-1] in ([REFERENCE], [","], [")"]))
+    ):
         words.pop()
     return " ".join(words)

@@ -9,9 +9,9 @@ from bot.extract.context import Context
 Side = Literal["good", "bad"]
 
 _GOOD = r"""
-    work(?:s|ed|ing)?(?!\ around) | fine | ok | okay | good | well | pass(?:es|ed|ing) | succe(?:eds?|eded|ss|ssful|ssfully)
+    work(?:s|ed|ing)?(?!\ around|\ at\ ¤\ \w) | absent | able\ to | fine | ok | okay | good | well | pass(?:es|ed|ing) | succe(?:eds?|eded|ss|ssful|ssfully)
   | compiles | (?<=¤\ )(?:compiled|builds) | (?:can|could|to|n't|not|cannot)\ (?:be\ )?(?:compiled?|build|built|complete)
-  | accept(?:s|ed)? | correct(?:ly)? | properly | cleanly | right | unaffected | as_expected | you'd\ expect
+  | accept(?:s|ed)? | correct(?:ly)? | properly | cleanly | right | avoids | (?<=¤\ )did$ | unaffected | as_expected | you'd\ expect
   | fast(?:er)? | better | beats | fixed | resolved | gone | goes\ away | went\ away | disappear(?:s|ed)? | used\ to
   | baseline | vectori[sz]e[sd] | optimi[sz]e[sd] | handle[sd] | matches | [✅✓✔]
 """
@@ -20,7 +20,7 @@ _BAD = r"""
   | hang\w* | assert(?:s|ed|ion|ing)? | segfault\w* | segmentation | sigsegv | ices? | reject\w* | miscompil\w*
   | reproduc(?:es?|ed|ible|able|ing) | repros? | happen\w* | occur\w* | affect(?:s|ed) | incorrect\w* | invalid | abort\w*
   | degrad\w* | drops? | trigger\w* | persists? | exhibits? | complain\w* | warn(?:s|ings?)? | hits? | stopped | longer
-  | start(?:s|ed|ing) | beg[ai]ns? | trouble | dies | false[-\ ]positives? | the\ case | impact | [❌✗]
+  | start(?:s|ed|ing) | beg[ai]ns? | trouble | unable\ to$ | shows?\ (?:up|it) | dies | false[-\ ]positives? | the\ case | impact | [❌✗]
 """
 # These give way to any plainer verdict in the clause.
 _VAGUE_GOOD = r"old(?:er)? | previous(?:ly)? | formerly | earlier(?=\ ¤)"
@@ -40,7 +40,10 @@ _PHRASE = re.compile(
 _CONTRAST = r"but|whereas|while|however|although|though|unlike|yet|except|;"
 _CLAUSE_BREAK = re.compile(rf"(?<!\S)({_CONTRAST}|,|and|so|because|which|that|as|then|\(|\))(?!\S)")
 _CONTRASTING = re.compile(_CONTRAST)
-_ANOTHER_COMPILER = re.compile(r"§|\d|trunk|main|master|head|gcc|msvc|gfortran|nvcc|now\b|later|latest")
+_ANOTHER_COMPILER = re.compile(
+    r"§|(?:lang|llvm|llc|\b(?:in|on|with) )[\w+ -]{0,8}\d|\d\.[\dx]|\b(?:trunk|main|master|head|gcc|msvc|gfortran|nvcc|now|later|latest)\b"
+)
+_LIKEWISE = re.compile(r"\b(?:too|also|same|likewise|either|does ¤|is ¤)(?!\S)")
 _AFTER_PREPOSITION = re.compile(r"\b(?:in|on|with|for|using|at|under|from|by|to)(?: \S+)? $")
 _GOOD_REMARK = re.compile(r"\b(?:ok|good|works|working|fine|passes)(?: \))?$")
 _MENTION = "¤"
@@ -59,11 +62,18 @@ def side_of(context: Context) -> Side | None:
     denied = bool(_NEGATION.search(own))
     backwards, forwards = before[-2::-1], after[1:]
     for neighbours in (forwards, backwards) if after[1:2] == ["("] else (backwards, forwards):
-        contrasted = False
+        contrasted = of_another = False
         for joint, clause in zip(neighbours[::2], neighbours[1::2], strict=False):
             contrasted = contrasted or bool(_CONTRASTING.fullmatch(joint))
-            if side := _stated_side(clause):
-                return opposite(side) if denied or (contrasted and _ANOTHER_COMPILER.search(clause)) else side
+            of_another = of_another or bool(_ANOTHER_COMPILER.search(clause))
+            if not (side := _stated_side(clause)):
+                continue
+            if denied or (of_another and contrasted):
+                return opposite(side)
+            is_aside = neighbours is backwards and joint == "("
+            if not of_another or is_aside or _LIKEWISE.search(own):
+                return side
+            break
     if denied and re.fullmatch(r"not(?: \w+)?", before[-1].strip()):
         return "good"
     if "no longer" in context.after[:12]:
@@ -108,5 +118,7 @@ def _stated_side(clause: str) -> Side | None:
         return None
     side: Side = "good" if cue["good"] else "bad"
     governing = " ".join([*clause[: cue.start()].split()[-5:], cue[0].split()[0]])
-    denied = any(negation[0] != cue[0] for negation in _NEGATION.finditer(governing))
+    denied = any(
+        negation[0] not in (cue[0], cue[0].removesuffix(" to")) for negation in _NEGATION.finditer(governing)
+    )
     return opposite(side) if denied else side

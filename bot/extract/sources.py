@@ -26,7 +26,7 @@ _CAT = re.compile(rf"\bcat +(?:-n +)?(?:<< ?\S+ +)?(?:> ?)?(?:\S{{0,200}}/)?({_F
 _NAME_COMMENT = re.compile(rf"\s*(?://|/\*|;|!|#)[ =-]*(?:[Ff]ile(?:name)?: *)?({_FILE})[ =*/:-]*(?:\n|$)")
 _OUTPUT = re.compile(
     r"""(?:\S{1,300}:\d+(?::\d+)?|[\w.+/-]{1,200}):\ (?:fatal\ )?(?:error|warning|note|remark): | [\w.+/-]{1,200}:\ \S{1,300}:\d+:\ 
-    | PLEASE\ submit | Stack\ dump: | \#\d+\ +0x | LLVM\ ERROR | In\ file\ included | Assertion\ failed | error:\  | EOF$
+    | PLEASE\ submit | Stack\ dump: | \#\d+\ +0x | LLVM\ ERROR | In\ file\ included | Assertion\ failed | error:\  | EOF$ | (?:\[\d+\]\ )?[%$]\ *$
     | (?:\w+\ ){0,2}clang\ version\ \d | diff\ --git | @@\ -""",
     re.VERBOSE,
 )

@@ -7,12 +7,13 @@ from bot.extract.blocks import Block
 from bot.extract.facts import Symptom
 from bot.extract.found import Found
 
-SLOW_COMPILE = re.compile(
+_SLOW_COMPILE = re.compile(
     r"""
-      \b(?:compil(?:e|er|ation)|build|link(?:ing)?|lto|parse|parsing|indexing)[- ](?:times?|speed|performance|slowdown)\b(?!\ (?:const|error|eval|check|known|value|assert|expr|fail|crash|option|flag|partial))
+      (?<![\w-])(?:compil(?:e|er|ation)|build|link(?:ing)?|lto|parse|parsing|indexing)[- ](?:times?|speed|performance|slowdown)\b(?!\ (?:const|error|eval|check|known|value|assert|expr|fail|crash|option|flag|partial))
     | \b(?:slow(?:er)?|long|excessive|quadratic|exponential)\ (?:\w+\ )?(?:compil(?:e|es|ation|ing)|builds?|link(?:ing)?)\b
     | \b(?:compil(?:ation|ing|es)|linking|linker|build)\ (?:\S+\ ){0,4}?(?:is\ |are\ )?(?:very\ |extremely\ |too\ |much\ )?(?:slow(?:ly|er)?\b|takes?\ (?:\w+\ ){0,2}(?:forever|ages|long|\d))
     | \b(?:slow(?:er)?|longer|time|seconds|minutes|hours?|forever|ages)\ to\ (?:compile|build|link|parse|optimi[sz]e)\b
+    | \b(?:clang|llc|opt|compiler|pass|scheduler|allocator)\ (?:spends|takes|needs)\ (?:\w+\ ){0,3}(?:time|minutes|hours?|forever)
     | -time-passes|-ftime-(?:trace|report) | \btime\ (?:is\ spent|spent|goes)\ (?:in|to)\b.{0,80}\bpass\b
     """,
     re.VERBOSE,
@@ -27,8 +28,11 @@ SLOWDOWN = re.compile(
     """,
     re.VERBOSE,
 )
+_RUNNING = re.compile(
+    r"\brun[- ]?time|\bruns\b|execut|benchmark|\bkernels?\b|generated code|code ?gen|throughput|\bspec|than g"
+)
 _WORDS: dict[Symptom, re.Pattern[str]] = {
-    "slow_compile": SLOW_COMPILE,
+    "slow_compile": _SLOW_COMPILE,
     "hang": re.compile(
         r"\bhang(?:s|ing|ed)?\b|\bhung\b|infinite(?:ly)? loop|endless loop|deadlock|livelock|never (?:finish|terminat|return|complet)"
         r"|(?:not|n't) terminate|\bfreezes\b|\bstuck\b|(?:loops|runs|spins) forever|\btimes? ?out\b"
@@ -36,7 +40,7 @@ _WORDS: dict[Symptom, re.Pattern[str]] = {
     "crash": re.compile(
         r"crash|segfault|seg(?:mentation)? fault|sig(?:segv|abrt|ill|bus)|\bice\b|internal (?:compiler )?error|\babort(?:s|ed)\b"
         r"|\bassert(?:s|ion)\b|assert (?:fail|fire)|unreachable executed|cannot select|llvm error|stack overflow|memory access fault"
-        r"|error in backend|illegal memory access|core dump|(?:frontend|compiler) command failed"
+        r"|bad machine code|verifier (?:error|fail)|error in backend|illegal memory access|core dump|(?:frontend|compiler) command failed"
     ),
     "wrong_result": re.compile(
         r"mis-?compil|mis-?optimi|wrong[- ]code|\b(?:wrong|incorrect|different|inconsistent|bad|invalid)(?:ly)? (?:\w+ )?"
@@ -69,7 +73,20 @@ def read_symptom(blocks: Sequence[Block], *, crashed: bool) -> Found[Symptom] | 
             break
         for symptom, pattern in _WORDS.items():
             if match := pattern.search(block.lower):
-                return Found.at(symptom, block, match)
+                found = Found.at(symptom, block, match)
+                return (_slow_compile(blocks) or found) if symptom == "slowdown" else found
+    return None
+
+
+def _slow_compile(blocks: Sequence[Block]) -> Found[Symptom] | None:
+    """ "Clang is slow" means compile time if that is what the text comes to before it speaks of running."""
+    for block in blocks:
+        if block.kind == "prose":
+            running, compiling = _RUNNING.search(block.lower), _SLOW_COMPILE.search(block.lower)
+            if compiling and not (running and running.start() < compiling.start()):
+                return Found.at("slow_compile", block, compiling)
+            if running:
+                break
     return None
 
 

@@ -11,7 +11,7 @@ _GPU_TARGET = re.compile(
     r"gfx(?:[6-9]\d[\da-f]|1[0-3]\d\d)(?![0-9a-z])|sm_?(?:[2-9]\d|1[0-2]\d)[af]?(?![0-9a-z])"
 )
 _CPU_FLAG = re.compile(
-    r"(?:-mcpu[= ]|-march=|(?<!aux)-target-cpu\"?[= ]\"?(?:-xclang )?|-ctarget-cpu=)([a-z][\w.-]*\w)"
+    r"(?:-mcpu[= ]|-march=|(?<!aux-)target-cpu\"?[= ]\"?(?:-xclang )?|-ctarget-cpu=)([a-z][\w.-]*\w)"
 )
 _PROCESSOR = re.compile(
     r"""

@@ -48,6 +48,8 @@ def _is_code(line: str) -> bool | None:
     tokens, words = len(sample.split()), len(_PLAIN_WORD.findall(sample))
     wordy = words >= 0.5 * tokens
     sentence = wordy and words >= 3 and bool(_SENTENCE_WORD.search(sample))
+    if line.startswith(("- ", "* ")) and line[2:3].isalpha() and not any(mark in sample for mark in "={}"):
+        return False if words >= 3 else None
     if line.endswith(_CODE_END) or (line.endswith(";") and not sentence):
         return not (sentence and words >= 8)
     if sentence or (wordy and words >= 2 and line[0].isupper() and line[-1] in ".:?!"):

@@ -29,8 +29,9 @@ _BARE = re.compile(
     re.VERBOSE,
 )
 _BARE_MAJOR = re.compile(
-    r"""\b(?:in|on|with|since|versions?|from|until|than|not|and|the)\ v?(?P<number>[12]\d(?:\.[01])?)
-    (?=[,;)]|\.?$|\.\ |\ (?:and|but|or|to|it|is|works|releases?|branch|\())""",
+    r"""(?:\b(?:in|on|with|since|versions?|from|until|than|not|and|but|the)\ |^\[|(?<=,\ )(?=\d\d\ [a-z]))
+    v?(?P<number>[12]\d(?:\.[01])?)
+    (?=[,;)]|\.?$|\.\ |\ (?:and|but|or|to|it|is|does|still|works|fails|crashes|releases?|regression|branch|\())""",
     re.VERBOSE | re.MULTILINE,
 )
 _FIELD = re.compile(
@@ -48,8 +49,9 @@ _PLAIN_WORDS = frozenset(
     using use used tried tested try only both also even the version versions release releases trunk main nightly tag
     least latest stable including through against under while whereas however though although fail fails failed failing
     work works worked working good bad ok broken crash crashes affected affects compiler e.g. i.e. currently current
-    regression""".split()  # noqa: SIM905
+    that where regression""".split()  # noqa: SIM905
 )
+_VERB = re.compile(r"[`*]* (?!and |or )[a-z]")
 _MAX_LISTED = 12
 
 
@@ -84,7 +86,7 @@ def _first_numbers(block: Block, *, any_named: bool) -> list[re.Match[str]]:
         matches = list({match[0]: match for match in reversed(matches)}.values())
     else:
         matches += capped(_BARE.finditer(text))
-        if matches or any_named or "release" in text:
+        if matches or any_named or "release" in text or "regression]" in text:
             matches += capped(_BARE_MAJOR.finditer(text))
     if "version" in text:
         matches += capped(_FIELD.finditer(text))
@@ -104,7 +106,9 @@ def _is_llvm(block: Block, match: re.Match[str]) -> bool:
     if match.re is _NAMED or match.re is _FIELD:
         return not _APPLE.search(before)
     if match.re is _BARE_MAJOR and not match[0].startswith("version"):
-        return not re.search(r"(?:gcc|cuda|rocm|ubuntu|c\+\+|line|\d)\W*\d*\W*$", before)
+        return not re.search(
+            r"(?:gcc|cuda|rocm|ubuntu|c\+\+|line)\W*\d*\W*$|\d(?: [a-z]+s\b\W*(?:and )?| )$", before
+        )
     name = _NAME_BEFORE.search(before)
     if name is None or before.rstrip().endswith("]") or match[0].endswith("git"):
         return True
@@ -117,6 +121,10 @@ def _list_from(block: Block, first: re.Match[str]) -> Mention:
     while len(numbers) < _MAX_LISTED and (following := _NEXT.match(block.lower, numbers[-1].end)):
         is_package_revision = following["joint"] == "-" and ("." in first["number"] or block.kind == "code")
         if is_package_revision or len(following["number"].partition(".")[0]) < digits:
+            break
+        # "Unlike clang 15, clang 16 rejects it" is two clauses.
+        is_new_subject = following["joint"].strip() == "," and following[0].lstrip(",`* ")[:2].isalpha()
+        if is_new_subject and _VERB.match(block.lower, following.end()):
             break
         numbers.append(Found.at(following["number"], block, following, "number"))
         joints.append(following["joint"].strip(", "))

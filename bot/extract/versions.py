@@ -16,13 +16,13 @@ _PLANNED = re.compile(
 )
 _PLANNED_AFTER = re.compile(r"(?:\S+ ){0,4}back-?port")
 _YARDSTICK = re.compile(
-    r"""\b(?: versus | vs | compar(?:ed|ing|ison)\ (?:to|with) | relative\ to | than | w\.r\.t | respect\ to | unlike
+    r"""(?<!\S)(?: versus | vs | compar(?:ed|ing|ison)\ (?:to|with) | relative\ to | than(?:\ (?:code|builds?|it\ \w+|what|one))?(?:\ from)? | as\ (?:fast|slow|long)\ as | w\.r\.t | respect\ to | unlike
     | (?:regress\w+|up(?:grad|dat)\w+|mov\w+|switch\w+|migrat\w+|going|chang\w+)(?:\ \S+){0,3}\ (?:from|over|against)
-    | (?:downgrad|revert|roll|switch|fall)\w+(?:\ back)?\ to | (?:level|par)\ with | behind
+    | (?:downgrad|revert|roll|switch|fall)\w+(?:\ back)?\ to | \(\ (?:up\ )?from | (?:level|par)\ with | behind
     )(?:\ (?:the|that\ of|with|in|on))?$""",
     re.VERBOSE,
 )
-_THAN_BETTER = re.compile(r"\b(?:faster|better|quicker|smaller|fewer)\b")
+_THAN_BETTER = re.compile(r"\b(?:faster|better|quicker|smaller|fewer)\b.* than\b|\bas fast as$")
 _ONSET = re.compile(
     r"""\b(?: since | start\w*(?:\ \w+ing)?\ (?:with|from|in|at|on) | as\ of | (?:introduced|new)\ in | instead\ of
     | (?:up(?:grad|dat)\w+|mov\w+|switch\w+|bump\w*)(?:\ \S+){0,3}\ to | (?:go|goes|going|dates?|way|far)\ back\ (?:to|as)
@@ -52,25 +52,30 @@ class _Vote:
         return [int(part) for part in re.findall(r"\d+", self.number)]
 
 
-def read_versions(blocks: Sequence[Block], *, is_regression: bool) -> list[Found[Release]]:
+def read_versions(blocks: Sequence[Block], *, is_regression: bool, is_slow: bool) -> list[Found[Release]]:
     """In ascending order. A major is on both sides only when two of its point releases differ."""
     votes: dict[int, list[Found[_Vote]]] = {}
     for found in capped(_votes(blocks)):
         votes.setdefault(found.value.parts[0], []).append(found)
     winners = [found for major in sorted(votes) for found in _winners(votes[major])]
-    yardsticks = _yardsticks(winners) if is_regression else []
-    return [
-        found.to(Release(str(found.value.parts[0]), "good" if found in yardsticks else found.value.side))
-        for found in winners
-    ]
+    if is_regression or (is_slow and any(found.value.weight for found in winners)):
+        winners = _with_yardstick(winners, trust_output=is_slow)
+    return [found.to(Release(str(found.value.parts[0]), found.value.side)) for found in winners]
 
 
-def _yardsticks(winners: list[Found[_Vote]]) -> list[Found[_Vote]]:
-    """In a regression, releases that are merely named and older than every failing one are what worked."""
+def _with_yardstick(winners: list[Found[_Vote]], *, trust_output: bool) -> list[Found[_Vote]]:
+    """Where something got worse, releases that are merely named and older than every failing one worked."""
     if len(winners) < 2 or any(found.value.side == "good" for found in winners):
-        return []
-    first_bad = next((index for index, found in enumerate(winners) if found.value.weight), 1)
-    return [found for found in winners[:first_bad] if found.block.kind != "code"]
+        return winners
+    first_bad = next((index for index, found in enumerate(winners) if found.value.weight), None)
+    # With no verdict at all, nothing is known of those between the oldest and the newest.
+    older, newer = (
+        (winners[:1], winners[-1:]) if first_bad is None else (winners[:first_bad], winners[first_bad:])
+    )
+    listed_together = older and older[-1].block is newer[0].block and abs(newer[0].start - older[-1].end) < 8
+    if listed_together or (not trust_output and any(found.block.kind == "code" for found in older)):
+        return winners
+    return [*(found.to(replace(found.value, side="good")) for found in older), *newer]
 
 
 def _winners(votes: list[Found[_Vote]]) -> list[Found[_Vote]]:
@@ -94,6 +99,8 @@ def _votes(blocks: Sequence[Block]) -> Iterator[Found[_Vote]]:
             side, weight = ("good", 1) if output_side(block, context) == "good" else ("bad", 0)
         elif _PLANNED.search(context.before) or _PLANNED_AFTER.match(context.after):
             continue
+        elif block.text[mention.start : mention.numbers[0].start].rstrip().endswith(">"):
+            side, weight = "good", 1
         else:
             side, weight = _verdict(context, in_title=block.source == "title")
         votes = [found.to(_Vote(found.value, side, weight)) for found in mention.numbers]
@@ -125,12 +132,12 @@ def _verdict(context: Context, *, in_title: bool) -> tuple[Side, int]:
     if _REPAIRED.search(before):
         return ("bad" if re.search(r"not|n't", before[-30:]) else "good"), 3
     if _YARDSTICK.search(before):
-        return ("bad" if "than" in before[-12:] and _THAN_BETTER.search(before) else "good"), 3
+        return ("bad" if _THAN_BETTER.search(before) else "good"), 3
     if _EARLIER.search(before):
         return "bad", 1
     if _ONSET.search(before):
         return "bad", 2
     side = side_of(context)
     if in_title and side != "good":
-        return "bad", 3 if side or not before else 2
+        return "bad", 5 if side or not before else 2
     return (side, 2) if side else ("bad", 0)

@@ -42,7 +42,7 @@ _OPENMP = (
         0.7,
         0.7,
     ),
-    Clue(r"-fopenmp(?:-simd|-version)?\b(?!-)", 0.95, 0.5, 0.4),
+    Clue(r"-fopenmp(?:-simd|-version)?\b(?!-)", 0.95, 0.45, 0.4),
     Clue(r"-fopenmp-targets | -fopenmp\b.{0,200}--offload-arch", 0.95, 0.7, 0.7),
     Clue(r"\bomp_[a-z]+_\w+ | \b(?:libomptarget|kmp)_[a-z_]+=", 0.9, 0.4, 0.35),
     Clue(r"__omp_offloading", 0.95, 0.7, 0.7),
@@ -79,14 +79,14 @@ _CUDA = (
         nvptx=True,
     ),
     Clue(
-        r"-x\ ?cuda?\b | --cuda-(?:gpu-arch|device-only|host-only) | \b\w{1,60}\.cu\b | \bcuda_runtime | @cuda\b",
+        r"-x\ ?cuda?\b | --cuda-(?:gpu-arch|device-only|host-only) | \b(?!dbg\.)\w{1,60}\.cu\b | \bcuda_runtime | @cuda\b",
         0.9,
         0.55,
         0.6,
         platform=True,
     ),
     Clue(
-        r"__(?:global|device|shared|host)__ | \bcuda(?:malloc|memcpy|launch|devicesync) | __syncthreads | \bthreadidx\b",
+        r"__(?:global|device|shared|host)__ | \bcuda(?:malloc|memcpy|launch|devicesync) | __syncthreads | \bthreadidx\.",
         0.7,
         0.4,
         0.5,
@@ -134,7 +134,7 @@ _AMDGPU = (
 _PERFORMANCE = (
     Clue(SLOWDOWN.pattern, 0.95, 0.55),
     Clue(
-        r"\bperf(?:ormance)?\b(?!-[a-z]|\ (?:counter|script|record|data|tool)) | \b(?:throughput|bandwidth|speed-?up|overhead)\b",
+        r"\bperf(?:ormance)?\b(?!-[a-z]|\.data|\ (?:section|tips|counter|script|record|data|tool)) | \b(?:throughput|bandwidth|speed-?up|overhead)\b",
         0.8,
         0.25,
     ),
@@ -145,15 +145,17 @@ _PERFORMANCE = (
           (?:code\ ?gen\w*|code|vectori[sz]ation|scheduling|register\ allocation|lowering|assembly)\b
         | (?:\bnot|n't|\bno\ longer|\bfail\w*\ to|\bunable\ to|\bcannot)\ (?:\w+\ )?(?:auto-?)?
           (?:vectori[sz]e|optimi[sz]e|unroll|hoist|coalesce|fuse)\w*
-        | \b(?:vectori[sz]ation|optimi[sz]ation)\ regression | \bpart(?:ly|ially)\ vectori[sz]ed""",
+        | \b(?:vectori[sz]ation|optimi[sz]ation)\ regression | \bpart(?:ly|ially)\ vectori[sz]ed
+        | \b(?:no|not|less|more)\ efficient | \b(?:gcc|gfortran|nvcc)\ (?:is\ )?(?:\w+\ ){0,3}(?:ahead|faster|beats|outperforms)
+        | \b(?:behind|trails|lags)\ (?:gcc|gfortran|nvcc)""",
         0.8,
         0.4,
     ),
     Clue(
-        r"""\b(?:unnecessar\w+|redundant|needless\w*|extra|excess\w*|useless|too\ (?:many|few)|more|higher|additional
+        r"""\b(?:unnecessar\w+|unneeded|redundant|needless\w*|extra|excess\w*|useless|too\ (?:many|few)|more|higher|additional
           |superfluous|lots\ of)\ (?:[\w-]+\ ){0,2}?
           (?:spill\w*|instructions?|registers?|[vs]gprs?|loads?|stores?|cop(?:y|ies)|moves?|movs?|masks?|[vs]_\w+|barriers?
-          |waitcnts?|alloc\w*)\b
+          |wait(?:cnt)?s?|alloc\w*)\b
         | \b(?:register|reg|[vsa]gpr)\ (?:pressure|usage|spill\w*) | \boccupancy""",
         0.7,
         0.35,
@@ -170,8 +172,9 @@ CLUES: dict[TopicName, tuple[Clue, ...]] = {
 CODE_QUALITY = re.compile(
     r"""\b(?: efficien | faster | cheap | expensive | costly | opportunit | compact | benchmark | spill | reload | vectori[sz]
     | scalari[sz] | optimi[sz]ation | optimal | unroll | inlining | hoist | heuristic | cost\b | conservative | excess | redundant
-    | needless | unnecessar | improve | latency | cycles | slow ?path | regression | fewer | longer\ \w+\ sequence
-    | (?:could|should|can)\ (?:\w+\ )?(?:fold|combin|simplif|elimin|avoid|merg|form|use\b) | get\ rid | code\ size
+    | needless | unneeded | unnecessar | improve | latency | cycles | slow ?path | regression | fewer | longer\ \w+\ sequence
+    | (?:could|should|can|would)\ (?:\w+\ )?(?:fold|combin|simplif|elimin|avoid|merg|form|use\b) | get\ rid | code\ size
+    | sav(?:es?|ing)\ (?:an?|one|two|\d+)\b | not\ (?:select|form|match)\b | fold(?:ing)?\b | combine\b
     )\w*""",
     re.VERBOSE,
 )

@@ -36,13 +36,12 @@ def from_words(zones: Zones) -> Iterator[Evidence]:
 
 
 def from_code_quality(zones: Zones, weight: float) -> Iterator[Evidence]:
-    words = list({word[:5]: word for word in CODE_QUALITY.findall(f"{zones.title}\n{zones.prose}")}.values())[
-        :5
-    ]
+    """`weight` is that of one word. A word in the title counts twice."""
+    titled = CODE_QUALITY.findall(zones.title)
+    words = list({word[:5]: word for word in (*titled, *CODE_QUALITY.findall(zones.prose))}.values())[:5]
     if words:
-        yield Evidence(
-            "performance", 1 - (1 - weight) ** len(words), f"speaks of {', '.join(words)}"[:_MAX_WORDS]
-        )
+        chance = 1 - (1 - weight) ** (len(words) + bool(titled))
+        yield Evidence("performance", chance, f"speaks of {', '.join(words)}"[:_MAX_WORDS])
 
 
 def from_facts(facts: Facts) -> Iterator[Evidence]:

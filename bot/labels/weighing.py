@@ -19,15 +19,19 @@ _ACCESS_REQUEST = re.compile(
 )
 # Their speed is not that of generated code.
 _DEVELOPER_TOOL = re.compile(
-    r"\b(?:clang-(?:tidy|format|scan-deps)|clangd|lldb|lld|analyzer|tablegen|llvm-lit)\b"
+    r"\b(?:clang-(?:tidy|format|scan-deps)|clangd|lldb|lld|analyzer|tablegen|llvm-lit)\b|\bperformance-[a-z]+-"
 )
+_FAILURE = re.compile(
+    r"\b(?:illegal|invalid|errors?|broken|wrong|incorrect\w*|unsupported|undefined|fail(?:ure|ed|s)?\b(?! to))"
+)
+_CUDA_TAG = re.compile(r"^cuda|[\[/]cuda|cuda[\]/]|cuda and|and cuda")
 _OTHER_BACK_END = re.compile(
     r"\[(?:x86|aarch64|arm|risc-?v|hexagon|powerpc|ppc|systemz|webassembly|hlsl|directx|spir-?v)"
 )
 
 
 def decide_topics(document: Document, facts: Facts, culprit_paths: Sequence[str] = ()) -> tuple[Topic, ...]:
-    zones = zones_of(document.without_diffs)
+    zones = zones_of(document.abridged)
     if _ACCESS_REQUEST.search(zones.title):
         return ()
     evidence = [
@@ -39,7 +43,7 @@ def decide_topics(document: Document, facts: Facts, culprit_paths: Sequence[str]
         by_words = [item for item in evidence if item.topic == "performance" or item.in_title]
         evidence = [*from_paths(facts.paths, 0.97, "changes"), *by_words]
     held = {name for name in TOPICS if _chance(item for item in evidence if item.topic == name) >= _HOLDS}
-    if facts.symptom in (None, "slowdown"):
+    if not _is_failure(facts, zones.title):
         # A GPU back-end report in which nothing fails is most often about the code that comes out.
         evidence += from_code_quality(zones, 0.3 if held & {"amdgpu", "cuda"} and not facts.paths else 0.13)
     evidence = [
@@ -55,27 +59,29 @@ def _kept(item: Evidence, held: set[TopicName], facts: Facts, title: str) -> flo
     if item.topic == "performance":
         if facts.symptom == "slow_compile" or _DEVELOPER_TOOL.search(title):
             return 0.1
-        if facts.symptom in (None, "slowdown"):
+        if not _is_failure(facts, title):
             return 1
         return 0.6 if item.in_title else 0.3
     if item.topic == "openmp":
-        return 1
+        return 0.4 if "openacc" in title and "omp" not in item.text and "openmp" not in item.text else 1
     if "openmp" in held:
-        return _kept_beside_openmp(item, facts)
-    if item.in_title:
-        return 1
+        return _kept_beside_openmp(item, facts, title)
     # HIP borrows CUDA's keywords, and its users compare with CUDA.
-    if item.topic == "cuda" and "amdgpu" in held and not item.nvptx:
-        return 0.25
-    return 0.5 if _OTHER_BACK_END.search(title) else 1
+    if item.topic == "cuda" and "amdgpu" in held and not item.nvptx and not _CUDA_TAG.search(title):
+        return 0.45 if item.in_title else 0.25
+    return 0.5 if _OTHER_BACK_END.search(title) and not item.in_title else 1
 
 
-def _kept_beside_openmp(item: Evidence, facts: Facts) -> float:
+def _is_failure(facts: Facts, title: str) -> bool:
+    return facts.symptom != "slowdown" and (facts.symptom is not None or bool(_FAILURE.search(title)))
+
+
+def _kept_beside_openmp(item: Evidence, facts: Facts, title: str) -> float:
     """Offload runs on some GPU, which does not make the report one for that GPU's team."""
     if item.topic == "cuda":
         if not item.platform:
             return 1 if item.in_title else 0.7
-        return (1 if item.text.startswith("cuda ") else 0.4) if item.in_title else 0.15
+        return (1 if _CUDA_TAG.search(title) else 0.3) if item.in_title else 0.15
     if item.in_title:
         return 1
     on_both_vendors = any(target.startswith("sm_") for target in (*facts.targets, *facts.inferred_targets))
