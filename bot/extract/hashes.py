@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bot.extract.blocks import Block
 from bot.extract.context import line_around
 
-_HEX = re.compile(r"[0-9a-f]{7,}(?![0-9a-z_])")
+_HEX = re.compile(r"[0-9a-f]{7,}(?P<glued>[g-z_])?")
 _URL_START = re.compile(r"(?:https?:?//|www\.|github\.com/)[^\s()<>\[\]\"'`]*$")
 _URL_REST = re.compile(r"[^\s()<>\[\]\"'`]*(?<![.,;:?!*])")
 _FORGE_PATH = re.compile(
@@ -67,7 +67,7 @@ def find_hashes(block: Block) -> Iterator[Hash]:
     text = block.lower
     for match in _HEX.finditer(text):
         start, end = match.span()
-        if end - start > 40 or text[start - 1 : start] == "x":
+        if match["glued"] or end - start > 40 or text[start - 1 : start] == "x":
             continue
         before, after = line_around(text, start, end)
         if url := ("/" in before and _URL_START.search(before)):

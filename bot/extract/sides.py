@@ -9,7 +9,7 @@ from bot.extract.context import Context
 Side = Literal["good", "bad"]
 
 _GOOD = r"""
-    work(?:s|ed|ing)?(?!\ around|\ at\ ¤\ \w) | absent | able\ to | fine | ok | okay | good | well | pass(?:es|ed|ing) | succe(?:eds?|eded|ss|ssful|ssfully)
+    work(?:s|ed|ing)?(?!\ around) | absent | able\ to | fine | ok | okay | good | well | pass(?:es|ed|ing) | succe(?:eds?|eded|ss|ssful|ssfully)
   | compiles | (?<=¤\ )(?:compiled|builds) | (?:can|could|to|n't|not|cannot)\ (?:be\ )?(?:compiled?|build|built|complete)
   | accept(?:s|ed)? | correct(?:ly)? | properly | cleanly | right | avoids | (?<=¤\ )did$ | unaffected | as_expected | you'd\ expect
   | fast(?:er)? | better | beats | fixed | resolved | gone | goes\ away | went\ away | disappear(?:s|ed)? | used\ to

@@ -12,7 +12,7 @@ from bot.profiles.mini_apps import read_babelstream, read_lookup_benchmarks
 from bot.profiles.ncu import read_ncu_csv, read_ncu_text
 from bot.profiles.nsys import read_nsys
 from bot.profiles.nvprof import read_nvprof
-from bot.profiles.rocprof import read_rocprof
+from bot.profiles.rocprof import read_rocprof, read_rocprof_rows
 from bot.profiles.wall_time import read_perf_stat, read_time
 
 __all__ = ["Measurement", "read_profile"]
@@ -20,6 +20,7 @@ __all__ = ["Measurement", "read_profile"]
 # A reader runs only on a text that holds one of its marks.
 _LINE_READERS: dict[Callable[[Sequence[str]], Iterator[Measurement]], tuple[str, ...]] = {
     read_rocprof: ("TotalDurationNs",),
+    read_rocprof_rows: ('",',),
     read_nvprof: ("GPU activities:", "Profiling result:"),
     read_nsys: ("Instances",),
     read_ncu_csv: ("Metric Value",),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from bot.profiles.json_objects import number_in, objects_in
+from bot.profiles.json_objects import number_in, objects_in, text_in
 from bot.profiles.measurement import Measurement
 from bot.profiles.numbers import NUMBER, nanoseconds
 
@@ -29,8 +29,8 @@ def read_google_benchmark_json(document: dict[str, Any], line: int) -> Iterator[
     yield from _without_aggregates(
         [
             _benchmark(
-                str(entry.get("name", "")),
-                number_in(entry, "real_time") * nanoseconds("1", str(entry.get("time_unit", "ns"))),
+                text_in(entry, "name"),
+                number_in(entry, "real_time") * nanoseconds("1", text_in(entry, "time_unit") or "ns"),
                 line,
             )
             for entry in objects_in(document, "benchmarks")

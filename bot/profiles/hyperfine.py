@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from bot.profiles.json_objects import number_in, objects_in
+from bot.profiles.json_objects import number_in, objects_in, text_in
 from bot.profiles.measurement import Measurement
 from bot.profiles.numbers import NUMBER, nanoseconds
 
@@ -25,5 +25,5 @@ def read_hyperfine_console(lines: Sequence[str]) -> Iterator[Measurement]:
 
 def read_hyperfine_json(document: dict[str, Any], line: int) -> Iterator[Measurement]:
     for result in objects_in(document, "results"):
-        command = str(result.get("command", ""))
+        command = text_in(result, "command")
         yield Measurement(command, number_in(result, "mean"), "s", "application", "hyperfine", line)

@@ -31,6 +31,11 @@ def objects_in(document: dict[str, Any], key: str) -> list[dict[str, Any]]:
     return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []
 
 
+def text_in(entry: dict[str, Any], key: str) -> str:
+    value = entry.get(key)
+    return value if isinstance(value, str) else ""
+
+
 def number_in(entry: dict[str, Any], key: str) -> float:
     value = entry.get(key)
     return value if isinstance(value, float) else 0.0

@@ -9,6 +9,7 @@ from bot.profiles.measurement import Measurement
 from bot.profiles.numbers import count, nanoseconds
 
 _TOTAL = re.compile(r"Total Time(?: \((\w+)\))?")
+_DELIMITER = re.compile(r"[,;\t|]")
 _COLUMN = re.compile(r"Total Time(?: \(\w+\))?|Num Calls|[\w-]+(?: ?\([\w%]{1,8}\))?")
 
 
@@ -27,7 +28,7 @@ def _table_rows(lines: Sequence[str]) -> Iterator[Row]:
     header: list[str] = []
     for number, line in enumerate(lines):
         if "Total Time" in line:
-            header = [] if "," in line or ";" in line else _COLUMN.findall(line)
+            header = [] if _DELIMITER.search(line) else _COLUMN.findall(line)
         elif header and line.strip("- \t\r"):
             # Only the name, which comes last, can hold spaces.
             cells = line.strip().split(maxsplit=len(header) - 1)

@@ -13,6 +13,7 @@ _NOT_A_KERNEL = re.compile(
       | [A-Z]+_API\w* | KERNEL_DISPATCH                            # totals by domain""",
     re.VERBOSE,
 )
+_BARE_ROW = re.compile(r'"(?P<name>[^"]+)",(?P<calls>\d{1,12}),(?P<total>\d{1,20}),(?P<mean>\d{1,20})[.,]\d')
 
 
 def read_rocprof(lines: Sequence[str]) -> Iterator[Measurement]:
@@ -26,3 +27,16 @@ def read_rocprof(lines: Sequence[str]) -> Iterator[Measurement]:
         # Tables of API calls have the same columns, so only their names tell them apart.
         if 2 * sum(bool(_NOT_A_KERNEL.fullmatch(entry.name)) for entry in table) <= len(table):
             yield from table
+
+
+def read_rocprof_rows(lines: Sequence[str]) -> Iterator[Measurement]:
+    """Rows picked out with `grep`, known without their header because the mean is the total over the calls."""
+    for number, line in enumerate(lines):
+        if "TotalDurationNs" in line:
+            return
+        row = _BARE_ROW.match(line.strip())
+        if not row or _NOT_A_KERNEL.fullmatch(row["name"]):
+            continue
+        calls, total = int(row["calls"]), int(row["total"])
+        if calls and total // calls == int(row["mean"]):
+            yield Measurement(row["name"], total, "ns", "kernel", "rocprof", number, calls=calls)

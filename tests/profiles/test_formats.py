@@ -22,12 +22,14 @@ def launch(line, duration):
 
 FORMATS = {
     "rocprof": (ROCPROF + '"axpy(int, float).kd",4,800,200,100.0', [("axpy(int, float).kd", 800, "ns")]),
+    "rocprof's rows alone": ('"axpy.kd",4,802,200,99.5\n"other",4,802,7,99.5', [("axpy.kd", 802, "ns")]),
     "rocprof's API calls": (ROCPROF + '"hipMemcpy",4,800,200,90.0\n"hipFree",1,80,80,10.0', []),
     "rocprof, saved by a spreadsheet": (
         "Name;Calls;TotalDurationNs\naxpy;4;1,5E+09",
         [("axpy", 1.5e9, "ns")],
     ),
     "nsys CSV": (NSYS + '100.0,900,3,300.0,"dot(float *, int)"', [("dot(float *, int)", 900, "ns")]),
+    "nsys with tabs": (NSYS.replace(",", "\t") + "100.0\t900\t3\t300.0\tdot", [("dot", 900, "ns")]),
     "nsys table": (
         " Time (%)  Total Time (ms)  Instances  Name\n --------  ---------------  ---------  ----\n"
         "    100.0          1,200.5          3  dot(float *, int)",

@@ -7,14 +7,14 @@ from typing import TypeVar
 
 from bot.extract.document import Document
 from bot.extract.facts import Place, Resource, Series, Timing
-from bot.extract.performance.comparison import Comparison
+from bot.extract.performance.comparison import Comparison, Finding
 from bot.extract.performance.grids import find_grids
 from bot.extract.performance.headline import most_telling_first
 from bot.extract.performance.lines import Line, read_lines
 from bot.extract.performance.quantities import uses_decimal_comma
 from bot.extract.performance.resources import find_resources, may_hold_resources
 from bot.extract.performance.series import find_series
-from bot.extract.performance.subject import Phase, is_about_speed, phase_in
+from bot.extract.performance.subject import Phase, is_about_size, is_about_speed, phase_in
 from bot.extract.performance.timings import find_comparisons
 
 __all__ = ["Performance", "read_performance"]
@@ -48,8 +48,7 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
     decimal_comma = uses_decimal_comma(text)
     series = find_series(lines, decimal_comma) if about_speed else None
     findings = find_comparisons(lines, grids, series, decimal_comma) if has_timings else []
-    if is_pull or not about_speed:
-        findings = [kept for finding in findings if (kept := [entry for entry in finding if entry.explicit])]
+    findings = _credible(findings, about_speed and not is_pull, is_about_size(document.title.text))
     phases: list[Phase] = [finding[0].phase for finding in findings if finding[0].phase]
     phase = phase_in(document.title.text) or (phases[0] if phases else "run")
     headline, comparisons = most_telling_first(findings, phase)
@@ -66,6 +65,18 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
         resources=tuple(resources),
         places=tuple(places),
     )
+
+
+def _credible(findings: list[Finding], is_complaint: bool, about_size: bool) -> list[Finding]:
+    kept = (
+        [
+            entry
+            for entry in finding
+            if (is_complaint or entry.explicit) and not (about_size and entry.is_vague)
+        ]
+        for finding in findings
+    )
+    return list(filter(None, kept))
 
 
 def _timing(comparison: Comparison, usual_phase: Phase) -> Timing:

@@ -35,6 +35,7 @@ class Comparison:
     scope: Scope | None = None
     name: str | None = None
     explicit: bool = True  # the text itself says which way things went
+    is_vague: bool = False  # "a 3% regression", which does not say of what
     at_least: bool = False  # "more than 2x slower"
 
 

@@ -15,6 +15,7 @@ _SEPARATORS = {
     "  ": re.compile(r" {2,}"),
     " ": re.compile(r" (?![mun]?s\b|sec|\()"),
 }
+_DIGIT = re.compile(r"\d")
 _COMMA = re.compile(r'"?,\s?"?')
 NUMERIC_CELL = re.compile(rf"[~≈<>*\s]{{0,4}}[-+−]?{FIGURE}(?![\d.]|[-:/]\d)")
 _WIDEST_LINE = 400
@@ -50,6 +51,8 @@ def find_grids(lines: Sequence[Line]) -> Iterator[Grid]:
 
 def _grid_at(lines: Sequence[Line], index: int) -> Grid | None:
     first = lines[index]
+    if not any(_DIGIT.search(line.text) for line in lines[index + 1 : index + 4]):
+        return None
     text = first.text.strip()
     if len(text) > _WIDEST_LINE or _RULE.fullmatch(text):
         return None

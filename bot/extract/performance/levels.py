@@ -2,8 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
-from bot.extract.performance.quantities import COST, FIGURE, SCORE, Quantity, figure, find_quantities
+from bot.extract.performance.quantities import (
+    COST,
+    FIGURE,
+    MOST_IN_A_SENTENCE,
+    SCORE,
+    Quantity,
+    figure,
+    find_quantities,
+    unit_in,
+)
 from bot.extract.performance.sides import side_of
 from bot.extract.performance.subject import METRIC, metric_in, metric_of
 
@@ -19,6 +29,8 @@ _DIFFERENCE_BEFORE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _DIFFERENCE_AFTER = re.compile(r" (?:slower|faster|more|less|longer|extra|ago|old|later|time-?out|limit)\b")
+
+_SPELLED = re.compile(r"(?<!half )(?<!of )\b(?:an?|one) (minute|hour)\b")
 
 _BARE = rf"(?<![\w.,%#$@-])({FIGURE})(?![\w%×]|[.,]\d|\ [x%])"
 _LINK = rf"\ {{0,9}}(?:{ARROW}|to|vs\.?|versus)\ {{0,9}}{ROUGHLY}?"
@@ -42,6 +54,9 @@ _LABELLED = re.compile(r"(?P<label>[^:=]{1,40})[:=] {1,30}(?P<figure>\d{1,9}\.\d
 def levels_in(text: str, decimal_comma: bool) -> list[Quantity]:
     """Leaves out by how much something changed, and how long someone waited."""
     quantities = find_quantities(text, decimal_comma) or _labelled_with_a_build(text)
+    if quantities and (spelled := _SPELLED.search(text)):
+        one = Quantity(1, unit_in(f"({spelled[1]})") or COST, *spelled.span())
+        quantities = sorted([*quantities, one], key=lambda quantity: quantity.start)
     return [
         quantity
         for quantity in quantities
@@ -77,7 +92,7 @@ def with_bare_partners(text: str, quantities: list[Quantity], decimal_comma: boo
 
 def unitless_pairs(text: str) -> Iterator[tuple[Quantity, Quantity]]:
     """Two bare figures that follow the name of a metric."""
-    for pair in _BARE_PAIR.finditer(text):
+    for pair in islice(_BARE_PAIR.finditer(text), MOST_IN_A_SENTENCE):
         lead = text[max(0, pair.start() - 50) : pair.start()]
         metrics = list(METRIC.finditer(lead))
         first, second = figure(pair[1]), figure(pair[2])

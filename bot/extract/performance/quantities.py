@@ -4,10 +4,12 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from bot.profiles.numbers import SECONDS_IN, parse_number
 
 FIGURE = r"(?:\d{1,15}(?:[.,]\d{1,15}){0,5}|\.\d{1,9})(?:[eE][-+]?\d{1,2})?"
+MOST_IN_A_SENTENCE = 12
 
 _TIME = "|".join(sorted(SECONDS_IN, key=len, reverse=True))
 _UNIT = rf"""
@@ -81,12 +83,12 @@ def figure(text: str, decimal_comma: bool = False) -> float | None:
 
 
 def find_quantities(text: str, decimal_comma: bool = False) -> list[Quantity]:
-    found = list(_figure_first(text, decimal_comma))
+    found = list(islice(_figure_first(text, decimal_comma), MOST_IN_A_SENTENCE))
     if found or not (":" in text or "=" in text):
         return found
     found = [
         Quantity(value, _unit(match), *match.span("figure"))
-        for match in _UNIT_FIRST.finditer(text)
+        for match in islice(_UNIT_FIRST.finditer(text), MOST_IN_A_SENTENCE)
         if (value := figure(match["figure"], decimal_comma))
     ]
     if not found and (match := _NO_UNIT.search(text)) and (value := figure(match["figure"], decimal_comma)):

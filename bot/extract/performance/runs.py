@@ -47,7 +47,8 @@ def figure_in(sentence: Line, quantity: Quantity) -> Figure | None:
     after = sentence.text[quantity.end : quantity.end + LABEL_WIDTH // 3]
     if _NOT_WALL_TIME.match(before):
         return None
-    key = " ".join(_VARYING.sub("", before).split())
+    key = " ".join(_VARYING.sub("", before).split()).lstrip("-+ ")
+    before = "new " + before if before.startswith("+") else before  # a diff of two outputs
     name = key.strip(" :=-*>#%([")
     where = sentence.part(quantity.start, quantity.end)
     short_name = name if 0 < len(name) <= _NAME_WIDTH else None
@@ -140,7 +141,7 @@ def _lists(figures: list[Figure], runs: dict[int, Run]) -> Iterator[Finding]:
         named = [(figure, side) for figure, side in group if side.names_build]
         if len(named) < 2 and len(group) == 2 and any(side.age for _, side in group):
             named = group
-        if len(named) > 1:
+        if len({figure.label for figure, _ in named}) > 1:
             labels = " ".join(figure.label for figure, _ in named[:2])
             readings = [Reading(figure.quantity, side, figure.where) for figure, side in named]
             yield compare(readings, phase=phase_in(labels), scope=scope_in(labels))

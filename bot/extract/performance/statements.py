@@ -6,10 +6,11 @@ An amount takes its direction from the nearest word of change, and its metric fr
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from bot.extract.performance.comparison import Comparison, Finding
 from bot.extract.performance.lines import Line
-from bot.extract.performance.quantities import figure
+from bot.extract.performance.quantities import MOST_IN_A_SENTENCE, figure
 from bot.extract.performance.sides import REMEDY
 from bot.extract.performance.subject import METRIC, Metric, metric_of, phase_in, scope_in
 
@@ -21,7 +22,7 @@ _NUMBER_WORDS = {
 _FACTOR_WORDS = {"twice": 2, "doubl": 2, "tripl": 3, "quadr": 4, "halve": 0.5, "half": 0.5, "1/2": 0.5}
 _IR_TYPE = r"(?:i\d|half|float|double|ptr)"  # as in <4 x float>
 _COUNT = rf"(?:{_FIGURE}|{'|'.join(_NUMBER_WORDS)})"
-AMOUNT = re.compile(
+_AMOUNT = re.compile(
     rf"""(?<![\w.,%#$@/])(?:
       (?:(?P<lower>{_FIGURE})\ ?[%x×]?\ ?(?:-|–|~|to|and)\ ?)?
       (?: (?P<percent>{_FIGURE})\ ?(?:%(?![\w.]\w)|percent\b)
@@ -69,6 +70,8 @@ _OWN_CHANGE = re.compile(
       | \b(?:now|newer|trunk\ is|clang\ is)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
+_SIGN = re.compile(r"(?<!\w)[-+−]$")
+_SPEED_METRICS = ("time", "throughput", "performance")
 _REACH_BEFORE, _REACH_AFTER = 110, 60
 
 
@@ -90,9 +93,13 @@ class _Context:
         return iter(sorted(found, key=lambda entry: entry[0]))
 
 
+def count_amounts(text: str) -> int:
+    return min(len(_AMOUNT.findall(text)), MOST_IN_A_SENTENCE)
+
+
 def read_statements(sentence: Line) -> Iterator[Finding]:
     text = sentence.text
-    for amount in AMOUNT.finditer(text):
+    for amount in islice(_AMOUNT.finditer(text), MOST_IN_A_SENTENCE):
         before = text[max(0, amount.start() - _REACH_BEFORE) : amount.start()]
         after = _CLAUSE_END.split(text[amount.end() : amount.end() + _REACH_AFTER], maxsplit=1)[0]
         if _NOT_OBSERVED.search(before[-40:]):
@@ -109,6 +116,7 @@ def read_statements(sentence: Line) -> Iterator[Finding]:
                 phase=phase_in(before + amount[0] + after),
                 scope=scope_in(after) or scope_in(before),
                 explicit=not is_gain or ratio < 1,
+                is_vague=metric is None and change not in ("slower", "faster"),
                 at_least=bool(_AT_LEAST.search(before[-20:])),
             )
             for ratio in ratios
@@ -182,7 +190,8 @@ def _change(amount: re.Match[str], context: _Context, metric: Metric | None) -> 
             return change
         if word[0].lower().startswith(("regress", "degrad", "worse", "overhead", "penalty", "improv")):
             return change
-    return None
+    sign = _SIGN.search(context.before[-2:]) if amount["percent"] and metric in _SPEED_METRICS else None
+    return ("up" if sign[0] == "+" else "down") if sign else None
 
 
 def _gain(factor: float, context: _Context) -> float:

@@ -52,6 +52,7 @@ _SPEED = re.compile(
             | (?:takes?|took|taking)\ [^.\n]{0,30}(?:long|time|\d) )""",
     re.VERBOSE | re.IGNORECASE,
 )
+_SIZE = re.compile(r"size\b|bloat|larger|memory (?:us|consum|regr)|\b(?:ram|rss|oom)\b", re.IGNORECASE)
 _FAILURE = re.compile(
     r"crash|assert|seg(?:mentation )?fault|sig(?:segv|abrt)|miscompil|wrong|incorrect|\bICE\b|error|fail",
     re.IGNORECASE,
@@ -82,6 +83,10 @@ def scope_in(text: str) -> Scope | None:
     if whole == part:
         return None
     return "application" if whole > part else "kernel"
+
+
+def is_about_size(title: str) -> bool:
+    return bool(_SIZE.search(title)) and not _SPEED.search(title)
 
 
 def is_about_speed(document: Document) -> bool:

@@ -1,7 +1,8 @@
 """Runs every reader of timings over a report, each on the lines that no earlier one took."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from bot.extract.performance.comparison import Finding
@@ -9,17 +10,19 @@ from bot.extract.performance.grids import Grid
 from bot.extract.performance.levels import levels_in
 from bot.extract.performance.lines import Line, sentences
 from bot.extract.performance.prose_pairs import read_pairs, read_unitless_pairs
-from bot.extract.performance.quantities import COST, Quantity, unit_in
+from bot.extract.performance.quantities import COST, Quantity, Unit, unit_in
 from bot.extract.performance.runs import Figure, compare_runs, figure_in, split_runs
 from bot.extract.performance.series import FoundSeries
 from bot.extract.performance.sides import LABEL_WIDTH
-from bot.extract.performance.statements import read_statements
+from bot.extract.performance.statements import count_amounts, read_statements
 from bot.extract.performance.subject import scope_in
 from bot.extract.performance.tables import read_table
 from bot.profiles import read_profile
 
 _TIMES_A_COMMAND = ("time", "perf", "hyperfine")
 _REFERS_BACK = re.compile(r"\bits?\b", re.IGNORECASE)
+# For the body and for each reply. Weighing a figure's words is slow, and past this many it is all logs.
+_MOST_FIGURES = 2000
 
 
 def find_comparisons(
@@ -45,28 +48,42 @@ def find_comparisons(
             findings.append(finding)
             figures += table_figures
             taken.update([grid.header.line.number, *numbers])
-    previous = lines[0]
-    for sentence in sentences(line for line in lines if line.number not in taken):
-        findings += read_statements(sentence)
+    rest = [line for line in lines if line.number not in taken]
+    sentence_findings, sentence_figures = _read_sentences(rest, profiled, decimal_comma)
+    findings += sentence_findings
+    has_wall_time = any(figure.is_whole_run for figure in figures)
+    figures += [figure for figure in sentence_figures if figure.key != "user" or not has_wall_time]
+    findings += compare_runs(figures, split_runs(lines, {figure.where.number for figure in figures}))
+    return sorted(filter(None, findings), key=lambda found: (found[0].where.number, found[0].where.start))
+
+
+def _read_sentences(
+    lines: Sequence[Line], profiled: Mapping[float, tuple[Unit, str]], decimal_comma: bool
+) -> tuple[list[Finding], list[Figure]]:
+    findings: list[Finding] = []
+    figures: list[Figure] = []
+    read: Counter[str] = Counter()
+    previous = None
+    for sentence in sentences(lines):
+        if read[sentence.source] > _MOST_FIGURES:
+            continue
         levels = levels_in(sentence.text, decimal_comma)
-        pairs = list(
-            read_pairs(sentence, levels, decimal_comma) if levels else read_unitless_pairs(sentence, profiled)
-        )
-        findings += (_about_the_same(previous, sentence, finding) for finding in pairs)
-        previous = sentence
+        if levels:
+            pairs = list(read_pairs(sentence, levels, decimal_comma))
+        else:
+            pairs = list(read_unitless_pairs(sentence, profiled))
         if not pairs:
             figures += filter(None, (figure_in(sentence, level) for level in levels[:2]))
-    if any(figure.is_whole_run for figure in figures):
-        figures = [figure for figure in figures if figure.key != "user"]
-    findings += compare_runs(figures, split_runs(lines, {figure.where.number for figure in figures}))
-    return sorted(
-        filter(None, findings), key=lambda finding: (finding[0].where.number, finding[0].where.start)
-    )
+        findings += read_statements(sentence)
+        findings += (_with_scope_from(previous, sentence, finding) for finding in pairs)
+        read[sentence.source] += len(levels) + len(pairs) + count_amounts(sentence.text)
+        previous = sentence
+    return findings, figures
 
 
-def _about_the_same(previous: Line, sentence: Line, finding: Finding) -> Finding:
+def _with_scope_from(previous: Line | None, sentence: Line, finding: Finding) -> Finding:
     """In "The loss is in one loop. It takes 3 s, up from 2 s", the first sentence gives the scope."""
-    if previous.number != sentence.number or not _REFERS_BACK.search(sentence.text[:80]):
+    if not previous or previous.number != sentence.number or not _REFERS_BACK.search(sentence.text[:80]):
         return finding
     return [replace(entry, scope=entry.scope or scope_in(previous.text[-LABEL_WIDTH:])) for entry in finding]
 
@@ -76,7 +93,8 @@ def _profile_figures(lines: Sequence[Line]) -> Iterator[Figure]:
         quantity = Quantity(entry.value, unit_in(f"({entry.unit})") or COST)
         where = lines[entry.line]
         if entry.tool in _TIMES_A_COMMAND:
-            label = where.text if entry.tool == "time" and "% cpu" in where.text else entry.name
+            # zsh prints the command on the same line as its time.
+            label = where.text[:LABEL_WIDTH] if "% cpu" in where.text else entry.name
             yield Figure(quantity, where, label, "command", None, entry.scope, is_whole_run=True)
         else:
             yield Figure(quantity, where, entry.name, _without_build_ids(entry.name), entry.name, entry.scope)

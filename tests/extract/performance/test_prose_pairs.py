@@ -6,6 +6,7 @@ PAIRS = [
     ("saxpy: 120us -> 180us", 120, 180, "us"),
     ("saxpy: 120 → 180 µs", 120, 180, "us"),
     ("It rose from 800 ms to 1.2 s.", 800, 1200, "ms"),
+    ("What took 2 seconds before now takes a minute.", 2, 60, "s"),
     ("It went from 45s to 2m30s.", 45, 150, "s"),
     ("It went from 50 minutes to 1h 40min.", 3000, 6000, "s"),
     ("It went from 1.5e-3 s to 4.5E-03 s.", 0.0015, 0.0045, "s"),

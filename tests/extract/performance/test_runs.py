@@ -61,6 +61,9 @@ RUNS = {
         "Benchmark 2: ./b\n  Time (mean ± σ):  1.200 s ±  0.010 s    [User: 1.100 s, System: 0.009 s]\n```",
         1.5,
     ),
+    "a diff of two outputs": (fenced("", "- solve: 2.0 s\n+ solve: 3.0 s"), 1.5),
+    "no unit, but three decimals": ("With the flag:    0.00300\nWithout the flag: 0.00200", 1.5),
+    "build numbers": ("Before: 14845\nAfter: 15854", None),
     "phases of one run": (fenced("Output:", "init: 1 s\nsolve: 5 s"), None),
     "iterations of one run": (fenced("Output:", "step: 1 s\nstep: 5 s"), None),
     "compiling and running": ("$ time clang a.c\nreal 0m9.0s\n$ time ./a.out\nreal 0m1.0s", None),
@@ -90,6 +93,10 @@ def test_a_bare_figure_takes_its_unit_and_kernel_from_the_profile_that_holds_it(
     )
     timing = found.timings[0]
     assert (timing.before, timing.after, timing.unit, timing.name) == (200000, 300000, "ns", "scale.kd")
+
+
+def test_a_long_log_hides_nothing_in_a_reply(read):
+    assert read("step 1 ms\n" * 2100, replies=["It is 50% slower."]).slowdown == 1.5
 
 
 def test_a_timed_compiler_is_compile_time(read):

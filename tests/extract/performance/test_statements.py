@@ -43,6 +43,10 @@ SLOWDOWNS = [
         1.4,
     ),
     ("Slowdown: 1.7x", 1.7),
+    ("505.mcf_r: +8% run time", 1.08),
+    ("The score moved -20% on mcf.", 1.25),
+    ("The branchy form is 7% more efficient than the select.", 1.07),
+    ("Clang's code has 1/2 the speed.", 2),
     ("The runtime adds 35% overhead.", 1.35),
 ]
 NOT_SLOWDOWNS = [
@@ -86,6 +90,11 @@ def test_other_amounts_are_not_slowdowns(read, text):
 
 def test_an_improvement_is_a_timing_below_one(read):
     assert [timing.ratio for timing in read("This patch makes the loop 2x faster.").timings] == [0.5]
+
+
+def test_a_bare_regression_is_of_what_the_title_is_about(read):
+    assert read("We see a 3% regression.", title="Code size grew at -Oz").slowdown is None
+    assert read("We see a 3% regression.", title="Worse scheduling at -O3").slowdown == 1.03
 
 
 def test_a_range_gives_both_ends(read):

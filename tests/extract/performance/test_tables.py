@@ -65,6 +65,15 @@ TABLES = {
         "| test | t/s |\n|-|-|\n| pp | 60 ± 2 |",
         1.5,
     ),
+    "two inputs of one build": (
+        "| | big | small |\n|-|-|-|\n| master | 9 s | 2 s |\n| mine | 9 s | 2 s |",
+        None,
+    ),
+    "a setting beside each release": (
+        "| LLVM | flag | us |\n|-|-|-|\n| 17.0.1 | none | 20 |\n| 18.1.0 | off | 21 |\n"
+        "| 18.1.0 | on | 28 |\n| 19.1.0 | on | 30 |",
+        1.5,
+    ),
     "sizes": ("Code size:\n\n| | before | after |\n|-|-|-|\n| a.o | 100 | 150 |", None),
     "statistics of one run": ("| Test | min | max |\n|-|-|-|\n| a | 1 ms | 3 ms |", None),
     "problem sizes": ("| N | Time |\n|-|-|\n| 1024 | 1 ms |\n| 2048 | 4 ms |", None),
