@@ -10,7 +10,7 @@ from bot.config import Config
 from bot.reading import Reading, read_report
 from bot.reports.report import Report
 from bot.similar.embedding import embedder_for
-from bot.similar.entries import CHANGES, ISSUES, make_entries
+from bot.similar.entries import CHANGES, ISSUES, is_about_performance, make_entries
 from bot.similar.match import Match
 from bot.similar.search import Search
 from bot.similar.terms import TERMS_VERSION
@@ -53,7 +53,9 @@ class History:
         return self._search.find(report, reading, ISSUES, top)
 
     def related_changes(self, report: Report, reading: Reading, top: int = 2) -> list[Match]:
-        """Merged pull requests about performance that are close enough to post."""
+        """Merged pull requests about performance that are close enough to post on a report about it."""
+        if not is_about_performance(reading):
+            return []
         return [match for match in self._search.find(report, reading, CHANGES, top) if match.linked]
 
     def add(self, reports: Iterable[Report], progress: Progress | None = None) -> Counts:

@@ -17,13 +17,13 @@ from bot.similar.words import TITLE_TAGS, stems
 FEATURES_VERSION = f"1.{TERMS_VERSION}"
 
 # Channels of our own, after those of the search.
-_EVERYTHING, _STACK, _SOURCES, _FACTS, _TAGS, _SPELLING, _FLAGS = range(len(Channel), len(Channel) + 7)
+_TITLE, _EVERYTHING, _STACK, _SOURCES, _FACTS, _TAGS, _SPELLING, _FLAGS = range(32, 40)
 # Each channel is scaled to this length, so that a long dump cannot drown the title.
 CHANNEL_LENGTHS = {
     Channel.WORDS: 1.0,
-    Channel.TITLE: 0.7,
     Channel.CODE: 0.5,
     Channel.FRAMES: 0.5,
+    _TITLE: 0.7,
     _EVERYTHING: 1.0,
     _STACK: 0.5,
     _SOURCES: 0.4,
@@ -56,6 +56,7 @@ def features_of(reading: Reading, labels: Collection[str]) -> Features:
     text, frames = f"{title}\n{body}", (reading.facts.crash or Crash()).frames
     tags = TITLE_TAGS.match(title)
     own = {
+        _TITLE: damped(stems(title)),
         _EVERYTHING: damped(stems(text)),
         _STACK: {
             word: 1 / (1 + depth / 3) for depth, name in [*enumerate(frames)][::-1] for word in stems(name)

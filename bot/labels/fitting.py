@@ -8,9 +8,9 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from bot.labels.examples import Example, truth_table
-from bot.labels.model import Floats, LabelModel, logistic, signals, vectorize
+from bot.labels.model import LabelModel, logistic, signals, vectorize
 from bot.labels.thresholds import choose_thresholds
-from bot.similar.terms import Ids
+from bot.similar.terms import Floats, Ids
 
 # The issues are cut by number into this many runs. They are held out in turn, newest first, until
 # enough have been: a random split would let a model see each issue's neighbours and duplicates.

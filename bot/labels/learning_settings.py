@@ -13,6 +13,6 @@ class LearningSettings(Record):
     ignore: tuple[str, ...] = ("new issue",)
     min_examples: int = Field(20, ge=4)
     # The share of suggestions that should be right on held-out issues; it sets the thresholds.
-    precision: float = Field(0.8, gt=0, le=1)
+    precision: float = Field(0.85, gt=0, lt=1)
     # Training reads this many of the newest issues, and older ones only for labels that are rare in those.
     recent_issues: int = Field(15_000, ge=100)

@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 
 from bot.labels.features import CHANNEL_LENGTHS, Features
 from bot.labels.suggestion import Suggestion
-from bot.similar.terms import Ids, Terms, channels_of, locate
-
-Floats = NDArray[np.float32]
+from bot.similar.terms import Floats, Ids, Terms, channels_of, locate
 
 _LENGTHS = np.array([CHANNEL_LENGTHS.get(channel, 0) for channel in range(max(CHANNEL_LENGTHS) + 1)])
 

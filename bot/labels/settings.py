@@ -23,4 +23,4 @@ class LabelSettings(Record):
     # LLVM's own labeler acts only on an issue with no label, so it goes first.
     grace_seconds: float = Field(120, ge=0)
     # The brake: no more than this many issues are labelled in any hour.
-    issues_per_hour: int = Field(30, ge=1)
+    issues_per_hour: int = Field(50, ge=1)

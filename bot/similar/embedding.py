@@ -6,6 +6,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -85,6 +86,8 @@ def embedder_for(name: str) -> Embedder:
 
 def load_model(name: str) -> Any:
     """From a folder or the local cache if it is there, so that a restart needs no network."""
+    if Path(name).is_absolute() and not Path(name).is_dir():
+        raise FileNotFoundError("no such folder")
     from sentence_transformers import SentenceTransformer
     from transformers.utils.logging import disable_progress_bar
 

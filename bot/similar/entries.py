@@ -44,8 +44,12 @@ def embedded_text(reading: Reading) -> str:
     return f"{reading.document.title.text}\n{reading.document.prose}"
 
 
+def is_about_performance(reading: Reading) -> bool:
+    return any(topic.name == "performance" for topic in reading.topics)
+
+
 def _shelf(report: Report, reading: Reading) -> str | None:
     if report.kind == "issue":
         return ISSUES
-    about_speed = any(topic.name == "performance" for topic in reading.topics)
-    return CHANGES if report.merged_at and about_speed else None
+    # A mail does not tell whether a pull request was merged; whoever imports one vouches for it.
+    return CHANGES if is_about_performance(reading) and (report.merged_at or report.state is None) else None

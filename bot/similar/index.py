@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from bot.similar.embedding import Vector
-from bot.similar.segment import Floats, Segment
-from bot.similar.terms import FIRST_FACT, HASH_BITS, Channel, Ids, Terms, channels_of
+from bot.similar.segment import Segment
+from bot.similar.terms import FIRST_FACT, HASH_BITS, Channel, Floats, Ids, Terms, channels_of
 from bot.store.index_entries import changed_since, each_entry, latest_revision
 
 SEGMENT_SIZE = 4096

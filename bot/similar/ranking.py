@@ -1,34 +1,35 @@
 """From likenesses to an order, and to a judgement of which stand out enough to post."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bot.similar.index import Likeness
-from bot.similar.segment import Floats
 from bot.similar.settings import SimilarSettings
-from bot.similar.terms import FIRST_FACT, Channel
+from bot.similar.terms import FIRST_FACT, Channel, Floats
 
 _WEIGHTS = {
-    Channel.WORDS: 0.40,
-    Channel.TITLE: 0.08,
-    Channel.CODE: 0.14,
-    Channel.FRAMES: 0.14,
-    Channel.ASSERTION: 0.06,
+    Channel.WORDS: 0.48,
+    Channel.CODE: 0.24,
+    Channel.FRAMES: 0.12,
+    Channel.ASSERTION: 0.04,
     Channel.CULPRIT: 0.20,
     Channel.COMMIT: 0.10,
     Channel.KERNEL: 0.10,
     Channel.APPLICATION: 0.10,
     Channel.TARGET: 0.04,
     Channel.PASS: 0.02,
-    Channel.TOPIC: 0.04,
+    Channel.TOPIC: 0.06,
+    Channel.SLOWDOWN: 0.12,
 }
-_MEANING_WEIGHT = 0.18
+_MEANING_WEIGHT = 0.12
 # A fresh bug is reported again within days. LLVM uses up a thousand numbers in about a week.
 _RECENCY_WEIGHT = 0.08
 _RECENT_NUMBERS = 1000
 # The report in this place shows what a merely typical neighbour scores.
 _BACKGROUND_PLACE = 8
+_DUPLICATE_PENALTY = 0.08
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Ranked:
 
 def rank(likeness: Likeness, number: int | None, top: int, settings: SimilarSettings) -> list[Ranked]:
     """The best `top`. In a crowd of look-alikes a high score says little, so a link needs a lead."""
-    scores = scores_of(likeness, number)
+    scores = _scores(likeness, number)
     wanted = min(max(top, _BACKGROUND_PLACE), len(scores))
     best = np.argpartition(-scores, wanted - 1)[:wanted]
     best = best[np.lexsort((likeness.numbers[best], -scores[best]))]
@@ -51,7 +52,7 @@ def rank(likeness: Likeness, number: int | None, top: int, settings: SimilarSett
     return [
         Ranked(
             number=int(likeness.numbers[place]),
-            score=float(np.clip(scores[place], 0, 1)),
+            score=float(scores[place]),
             stands_out=bool(scores[place] >= needed),
             channels=likeness.channels[:, place],
             meaning=float(likeness.meaning[place]),
@@ -60,7 +61,16 @@ def rank(likeness: Likeness, number: int | None, top: int, settings: SimilarSett
     ]
 
 
-def scores_of(likeness: Likeness, number: int | None) -> Floats:
+def originals_first(ranking: Sequence[Ranked], duplicates: Collection[int]) -> list[Ranked]:
+    """Of two reports that match about as well, the useful one is the one that was not closed as a copy."""
+    lowered = [
+        replace(ranked, score=ranked.score - _DUPLICATE_PENALTY) if ranked.number in duplicates else ranked
+        for ranked in ranking
+    ]
+    return sorted(lowered, key=lambda ranked: -ranked.score)
+
+
+def _scores(likeness: Likeness, number: int | None) -> Floats:
     # The first few shared terms say more than the last few, and several kinds of likeness more than one.
     channels = likeness.channels.copy()
     channels[:FIRST_FACT] = np.sqrt(channels[:FIRST_FACT])

@@ -11,15 +11,16 @@ from bot.similar.entries import embedded_text
 from bot.similar.index import Index
 from bot.similar.match import Match
 from bot.similar.outcome import closed_before, was_fixed
-from bot.similar.ranking import Ranked, rank
-from bot.similar.reasons import explain
+from bot.similar.ranking import Ranked, originals_first, rank
+from bot.similar.reasons import Explainer
 from bot.similar.settings import SimilarSettings
 from bot.similar.terms import terms_of, unpack_terms
-from bot.store.index_entries import load_entries
+from bot.store.index_entries import duplicates_among, load_entries
 from bot.store.reports import GONE, fixed_by, load_reports
 
 # Only the first few can be posted, however many are asked for.
 MAX_LINKS = 3
+_SHORTLIST = 20
 
 
 class Search:
@@ -32,33 +33,20 @@ class Search:
         self._lock = threading.Lock()
 
     def find(self, report: Report, reading: Reading, shelf: str, top: int) -> list[Match]:
-        ranking = self._rank(report, reading, shelf, top) if top > 0 else []
-        numbers = [ranked.number for ranked in ranking]
+        ranking = self._rank(report, reading, shelf, max(top, _SHORTLIST))[:top] if top > 0 else []
+        if not ranking:
+            return []
+        numbers, explainer = [ranked.number for ranked in ranking], Explainer(reading, self._index.rarity)
         matches: list[Match] = []
         with self._engine.connect() as connection:
             stored, entries = load_reports(connection, numbers), load_entries(connection, numbers)
             for ranked in ranking:
-                older = stored.get(ranked.number)
-                if older is None or older.report.state in GONE:
-                    continue
-                terms = unpack_terms(entries[ranked.number].terms)
-                reasons = explain(reading, terms, ranked, self._index.rarity)
-                linked = ranked.stands_out and reasons.weighty and len(matches) < MAX_LINKS
-                fix = fixed_by(connection, ranked.number, older.facts)
-                fixed = older.report.kind == "issue" and was_fixed(older.report, fix)
-                matches.append(
-                    Match(
-                        number=ranked.number,
-                        score=round(ranked.score, 3),
-                        linked=linked,
-                        reasons=reasons.lines,
-                        title=older.report.title,
-                        kind=older.report.kind,
-                        state=older.report.state,
-                        fixed_by=fix if fixed else None,
-                        recurrence=linked and fixed and closed_before(older.report, report),
-                    )
-                )
+                older = stored[ranked.number]
+                if older.report.state not in GONE:
+                    reasons = explainer.explain(unpack_terms(entries[ranked.number].terms), ranked)
+                    linked = ranked.stands_out and reasons.weighty and len(matches) < MAX_LINKS
+                    fix = fixed_by(connection, ranked.number, older.facts)
+                    matches.append(_match(report, older.report, ranked.score, linked, reasons.lines, fix))
         return matches
 
     def _rank(self, report: Report, reading: Reading, shelf: str, top: int) -> list[Ranked]:
@@ -70,4 +58,24 @@ class Search:
             embedder = embedder_for(self._settings.model)
             vector = embedder.embed(embedded_text(reading)) if self._index.has_vectors() else None
             likeness = self._index.compare(terms_of(reading), vector, shelf, report.number)
-        return rank(likeness, report.number, top, self._settings)
+        ranking = rank(likeness, report.number, top, self._settings)
+        with self._engine.connect() as connection:
+            return originals_first(ranking, duplicates_among(connection, [each.number for each in ranking]))
+
+
+def _match(
+    report: Report, older: Report, score: float, linked: bool, reasons: tuple[str, ...], fix: str | None
+) -> Match:
+    assert older.number is not None
+    fixed = older.kind == "issue" and was_fixed(older, fix)
+    return Match(
+        number=older.number,
+        score=round(min(max(score, 0), 1), 3),
+        linked=linked,
+        reasons=reasons,
+        title=older.title,
+        kind=older.kind,
+        state=older.state,
+        fixed_by=fix if fixed else None,
+        recurrence=linked and fixed and closed_before(older, report),
+    )

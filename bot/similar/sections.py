@@ -17,9 +17,16 @@ _FRAME = re.compile(
 _BOILERPLATE = re.compile(
     r"""
       PLEASE | Program\ arguments | Stack\ dump | diagnostic\ msg | command\ failed | Preprocessed\ source
-    | InstalledDir | Thread\ model | Build\ config | (?:clang|LLVM)\ version | ^\s*Target:
-    | (?:Found|Selected)\ (?:candidate|GCC|multilib) | Candidate\ multilib | search\ starts\ here
-    | Compiler\ returned | Program\ terminated | target\ datalayout | ^attributes\ \# | ^!
+    | Compiler\ returned | Program\ terminated | core\ dumped | unable\ to\ execute | Exception\ Code
+    | parser\ at\ end\ of\ file | errors?\ generated | in\ compound\ statement | current\ parser\ token
+    # `clang -v`
+    | InstalledDir | Thread\ model | Build\ config | (?:clang|LLVM)\ version | ^\s*Target: | \(in-process\)
+    | (?:Found|Selected)\ (?:candidate|GCC|multilib|CUDA|HIP) | Candidate\ multilib
+    | search\ (?:starts|list) | ignoring\ (?:nonexistent|duplicate) | ^\ /\S+$ | -cc1\ (?:-triple|version)
+    # a build's configuration, a module's preamble, and Alive2's tally
+    | -D(?:CMAKE|LLVM)_ | ^--\ [A-Z]
+    | target\ datalayout | ^attributes\ \# | ^! | ^;\ (?:ModuleID|Function\ Attrs) | ^source_filename
+    | \d\ (?:\S+\ transformations|Alive2\ errors)
     """,
     re.VERBOSE,
 )

@@ -7,10 +7,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from bot.similar.embedding import Vector, unpack_vectors
-from bot.similar.terms import FIRST_FACT, Channel, Ids, channels_of, locate, unpack_terms
+from bot.similar.terms import FIRST_FACT, Channel, Floats, Ids, channels_of, locate, unpack_terms
 from bot.store.index_entries import Entry
-
-Floats = NDArray[np.float32]
 
 
 class Segment:

@@ -3,7 +3,7 @@
 import math
 import re
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from itertools import pairwise
@@ -11,10 +11,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.extract.facts import Crash, Facts
+from bot.extract.facts import Crash
 from bot.reading import Reading
-from bot.similar.sections import sections_of
-from bot.similar.words import IDENTIFIER, stems
+from bot.similar.sections import Sections, sections_of
+from bot.similar.words import IDENTIFIER, initials, stems
 
 # Raise this when a report's terms change: stored ones are then made again.
 TERMS_VERSION = 1
@@ -23,28 +23,31 @@ HASH_BITS = 24
 TERM = np.dtype([("id", "<u4"), ("weight", "<f2")])
 Terms = NDArray[np.void]  # of TERM, by rising id
 Ids = NDArray[np.uint32]
+Floats = NDArray[np.float32]
 
 _CODE_TOKEN = re.compile(r"[A-Za-z_][\w.]*|\d+|\.\.\.|::|->|\[\[|[^\s\w]")
-_TITLE_REPEATS = 3
+_TITLE_WEIGHT = 2
+_PASTED_WEIGHT = 0.7
 _FRAMES_AS_WORDS = 8
 _MAX_FACTS = 20
+_AREAS = {"openmp": "OpenMP", "cuda": "CUDA", "amdgpu": "AMDGPU"}
 
 
 class Channel(IntEnum):
     """The numbers are stored."""
 
     WORDS = 0
-    TITLE = 1
-    CODE = 2
-    FRAMES = 3
-    ASSERTION = 4
-    CULPRIT = 5
-    COMMIT = 6
-    KERNEL = 7
-    APPLICATION = 8
-    TARGET = 9
-    PASS = 10
-    TOPIC = 11
+    CODE = 1
+    FRAMES = 2
+    ASSERTION = 3
+    CULPRIT = 4
+    COMMIT = 5
+    KERNEL = 6
+    APPLICATION = 7
+    TARGET = 8
+    PASS = 9
+    TOPIC = 10
+    SLOWDOWN = 11
 
 
 # Those before it are compared as texts, by their cosine. From it on, one shared term is a match.
@@ -70,17 +73,13 @@ def locate(ids: Ids, vocabulary: Ids) -> tuple[NDArray[np.intp], NDArray[np.bool
 
 def terms_of(reading: Reading) -> Terms:
     text, crash = sections_of(reading.document), reading.facts.crash or Crash()
-    title = stems(text.title)
-    rest = stems("\n".join((text.prose, text.messages, text.code, *crash.frames[:_FRAMES_AS_WORDS])))
     channels: dict[Channel, Mapping[str, float]] = {
-        Channel.WORDS: damped(title * _TITLE_REPEATS + rest),
-        Channel.TITLE: damped(title),
+        Channel.WORDS: _words(text, crash),
         Channel.CODE: _with_pairs([_shape(token) for token in _CODE_TOKEN.findall(text.code)]),
         Channel.FRAMES: _by_depth(crash.frames),
         Channel.ASSERTION: _with_pairs(IDENTIFIER.findall(crash.assertion or "")),
-        Channel.TOPIC: {topic.name: 1 for topic in reading.topics},
     }
-    channels |= {channel: dict.fromkeys(named, 1) for channel, named in fact_terms(reading.facts).items()}
+    channels |= {channel: dict.fromkeys(named, 1) for channel, named in fact_terms(reading).items()}
     return hashed(channels.items())
 
 
@@ -91,19 +90,22 @@ def hashed(channels: Iterable[tuple[int, Mapping[str, float]]]) -> Terms:
     return np.array(sorted(weights.items()), TERM)
 
 
-def fact_terms(facts: Facts) -> dict[Channel, dict[str, str]]:
+def fact_terms(reading: Reading) -> dict[Channel, dict[str, str]]:
     """Each fact's term, and how to show it."""
+    facts, topics = reading.facts, [topic.name for topic in reading.topics]
     culprits = [sha[:7] for sha in facts.shas("culprit")] + [f"#{n}" for n in facts.pull_numbers("culprit")]
     # Good and bad commits say only which build the reporter happened to have.
     cited = [commit.sha[:7] for commit in facts.commits if commit.role in ("fix", "mention")]
     cited += [f"#{pull.number}" for pull in facts.pulls]
-    shown = {
+    shown: dict[Channel, Sequence[str]] = {
         Channel.CULPRIT: culprits,
         Channel.COMMIT: culprits + cited,
         Channel.KERNEL: [kernel.name for kernel in facts.kernels],
         Channel.APPLICATION: [application.name for application in facts.applications],
         Channel.TARGET: [*facts.targets, *facts.inferred_targets],
         Channel.PASS: [facts.crash.pass_name] if facts.crash and facts.crash.pass_name else [],
+        Channel.TOPIC: topics,
+        Channel.SLOWDOWN: [_AREAS[name] for name in topics if name in _AREAS and facts.symptom == "slowdown"],
     }
     return {channel: {name.lower(): name for name in names[:_MAX_FACTS]} for channel, names in shown.items()}
 
@@ -120,6 +122,23 @@ def unpack_terms(packed: bytes) -> Terms:
 def damped(words: Iterable[str]) -> dict[str, float]:
     """A word's tenth use says less than its first."""
     return {word: 1 + math.log(count) for word, count in Counter(words).items()}
+
+
+def _words(text: Sections, crash: Crash) -> dict[str, float]:
+    """What the reporter wrote counts for more than what they pasted, where repeats mean nothing."""
+    printed = stems("\n".join((text.messages, *crash.frames[:_FRAMES_AS_WORDS])))
+    # Not the likes of `bb12` and `x`, which say nothing of the bug.
+    named = [word for word in stems(text.code) if len(word) > 2 and word.replace("_", "").isalpha()]
+    weights: dict[str, float] = defaultdict(float)
+    for weight, words in (
+        (_TITLE_WEIGHT, stems(text.title) + initials(text.title)),
+        (1, stems(text.prose) + initials(text.prose)),
+        (_PASTED_WEIGHT, set(printed)),
+        (_PASTED_WEIGHT, set(named)),
+    ):
+        for word, count in damped(words).items():
+            weights[word] += weight * count
+    return weights
 
 
 def _with_pairs(tokens: Sequence[str]) -> dict[str, float]:

@@ -37,3 +37,9 @@ def _stems(identifier: str) -> tuple[str, ...]:
 def stems(text: str) -> list[str]:
     """An identifier counts whole and in parts, so `LoopVectorize` meets "the loop vectorizer"."""
     return [found for identifier in IDENTIFIER.findall(text) for found in _stems(identifier[:_LONGEST])]
+
+
+def initials(text: str) -> list[str]:
+    """Passes go by their initials as often as not: `LoopStrengthReduce` is LSR."""
+    names = (_PART.findall(name[:_LONGEST]) for name in IDENTIFIER.findall(text) if "_" not in name)
+    return [stem("".join(part[0] for part in parts)) for parts in names if 3 <= len(parts) <= 4]

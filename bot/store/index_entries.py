@@ -102,3 +102,10 @@ def lock_reports(connection: sa.Connection, numbers: Sequence[int]) -> None:
     """Keep others from changing these reports until the transaction ends. SQLite has one writer anyway."""
     query = sa.select(reports.c.number).where(reports.c.number.in_(numbers)).order_by(reports.c.number)
     connection.execute(query.with_for_update()).all()
+
+
+def duplicates_among(connection: sa.Connection, numbers: Sequence[int]) -> set[int]:
+    """Those that people marked as duplicates, by label or when closing them."""
+    query = sa.select(reports.c.number, reports.c.state_reason, reports.c.labels)
+    rows = connection.execute(query.where(reports.c.number.in_(numbers[:_BATCH])))
+    return {number for number, reason, labels in rows if "duplicate" in (reason, *(labels or ()))}
