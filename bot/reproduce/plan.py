@@ -92,6 +92,8 @@ class Plan(Record):
     # The runner fits the steps to what it downloads; where none fit, it compiles the sources with `flags`.
     steps: tuple[Step, ...] = ()
     flags: tuple[str, ...] = ()
+    # Tried when a crash's own steps settle nothing: its source with only the -std and -O flags.
+    plain_steps: tuple[Step, ...] = ()
     scripted: bool = False  # the steps are a maintainer's, and stay as they are
 
     # A release ("19"), a commit, a commit's parent ("<sha>^"), NEWEST or a name in the runner's settings.

@@ -12,8 +12,8 @@ from bot.reproduce.options import Options
 from bot.reproduce.pairing import choose_pair, split_flags
 from bot.reproduce.plan import NEWEST, Plan
 from bot.reproduce.recipe.binding import Binder
-from bot.reproduce.recipe.flags import flags_in_words, flags_of_command
-from bot.reproduce.recipe.inline import arrange
+from bot.reproduce.recipe.flags import flags_in_words, flags_of_command, standard_and_level
+from bot.reproduce.recipe.inline import arrange, with_plain_steps
 from bot.reproduce.recipe.languages import SUFFIXES
 from bot.reproduce.recipe.project import choose_checkout
 from bot.reproduce.recipe.shell import split_statements
@@ -60,6 +60,8 @@ def _expectations(
         or (kind == "slowdown" and complaints and not facts.slowdown and facts.symptom != "slow_compile")
     ):
         kind = "codegen"
+    elif kind is None and "program" in map(purpose_of, statements):
+        kind = "wrong_result"
     needs_assertions = kind == "crash" and is_assertion(report.title, report.body)
     if kind == "crash":
         compiler_died = facts.reproducer.crash_command or (facts.crash and facts.crash.pass_name)
@@ -71,7 +73,7 @@ def _expectations(
     return Plan(
         kind=kind or "crash",
         kind_is_known=kind is not None,
-        runs_program=runs_program or (kind is None and bool(options.script)),
+        runs_program=runs_program,
         flags=_flags(report, facts, prose, sources),
         good=pair.good,
         bad=pair.bad,
@@ -110,11 +112,12 @@ def _from_report(
         return project
     # The dump of a back-end tool is its whole command; a compiler's is full of the reporter's machine.
     dumped = with_tools_under_test(facts.reproducer.crash_command or "")
-    if purpose_of(dumped) == "tool" and program_of(dumped) not in COMPILERS:
+    if purpose_of(dumped) == "tool" and program_of(dumped) not in (*COMPILERS, *map(program_of, useful)):
         useful.append(dumped)
     if sources:
         files, arranged = arrange(sources, useful, plan)
-        return with_statements(plan.model_copy(update={"files": files}), arranged)
+        plan = with_statements(plan.model_copy(update={"files": files}), arranged)
+        return with_plain_steps(plan, sources, standard_and_level(f"{report.title}\n{report.body}"))
     if links:
         # Only the runner sees the files, so it is the runner that fits these steps to them.
         return with_statements(plan.model_copy(update={"downloads": links}), useful, opaque=True)

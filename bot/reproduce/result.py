@@ -45,7 +45,7 @@ class KernelFigures(Record):
     occupancy: Count | None = None  # waves per SIMD, or the warps per SM that its registers allow
     code_bytes: Count | None = None
     instructions: Count | None = None
-    mix: Annotated[dict[Name, Count], Field(max_length=16)] = {}
+    mix: Annotated[dict[Name, Count], Field(max_length=16, default_factory=dict)]
 
 
 class Run(Record):

@@ -33,7 +33,8 @@ def unpack(name: str, data: bytes, megabytes: float) -> dict[str, bytes]:
         if data.startswith(b"\x1f\x8b"):
             name, data = name.removesuffix(".gz"), read(gzip.GzipFile(fileobj=io.BytesIO(data)))
         elif data.startswith(b"\xfd7zXZ"):
-            name, data = name.removesuffix(".xz"), read(lzma.LZMAFile(io.BytesIO(data)))
+            with lzma.open(io.BytesIO(data)) as compressed:
+                name, data = name.removesuffix(".xz"), read(compressed)
         for count, (member, stream) in enumerate(_members(name, data)):
             if count == _MAX_MEMBERS:
                 raise CannotRunError(f"{name} holds more than {_MAX_MEMBERS:,} files")

@@ -54,7 +54,8 @@ def bisect(names: Sequence[str], probe: Probe) -> Bisection:
         summary = f"the first bad one is after {parent[:12]} and no later than {culprit[:12]}"
         return Bisection(f"{summary}; those between could not be judged", trials=trials)
     # One wrong turn on a noisy or flaky report would otherwise blame an innocent commit.
-    if probe(parent, culprit).verdict != "reproduced":
+    again = probe(parent, culprit)
+    if again.verdict != "reproduced" or not again.good_was_tested:
         summary = (
             f"the bisection led to {culprit[:12]}, which a fresh run against {parent[:12]} did not confirm"
         )

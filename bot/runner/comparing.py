@@ -1,6 +1,7 @@
 """One comparison of two sides, by the method that the report and the hardware allow."""
 
 import re
+import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
@@ -22,11 +23,14 @@ from bot.runner.timing import sample
 
 _NO_USABLE_SDK = re.compile(
     r"""cannot\ find\ (?:ROCm|HIP|CUDA|libdevice) | no\ library\ 'libomptarget-
-      | '(?:hip/\w+|cuda\w*|omp)\.h'\ file\ not\ found | __clang_(?:cuda|hip)_\w+\.h:\d+:\d+:\ (?:fatal\ )?error
-      | is\ supported\ by\ CUDA\ versions | ptxas\ fatal.*gpu-name | (?:amdgpu|nvptx|offload)-arch.*(?:failed|No\ )
+      | '(?:hip/\w+|cuda\w*|omp)\.h'\ file\ not\ found
+      | __clang_(?:cuda|hip)_\w+\.h:\d+:\d+:\ (?:fatal\ )?error
+      | is\ supported\ by\ CUDA\ versions | ptxas\ fatal.*gpu-name
       | cannot\ determine\ \w+\ architecture""",
     re.VERBOSE,
 )
+# A crash that depends on where memory happens to lie strikes only now and then.
+_CRASH_TRIES, _CRASH_SECONDS = 12, 3
 
 
 @dataclass
@@ -38,6 +42,7 @@ class Comparison:
     pairs: int = 0
     identical_code: bool | None = None
     changes: Sequence[Change] = ()
+    persists: bool | None = None
 
 
 def needs_two_sides(plan: Plan, setting: Setting) -> bool:
@@ -60,9 +65,9 @@ def _turn(setting: Setting) -> AbstractContextManager[None]:
 
 
 def _compare_failures(plan: Plan, sides: list[Side]) -> Comparison:
-    setting, disclosures = sides[0].setting, []
+    setting, disclosures = sides[0].setting, list[str]()
     with _turn(setting) if setting.gpu else nullcontext():
-        seen = [_observe_steadily(plan, side) for side in sides]
+        seen = [_observe_steadily(plan, side, disclosures) for side in sides]
     lacks_sdk = any(one.outcome == "error" and _NO_USABLE_SDK.search(one.log) for one in seen)
     if plan.vendor and lacks_sdk and not plan.needs_gpu:
         disclosures.append("With no usable SDK, only the device code was compiled.")
@@ -71,14 +76,25 @@ def _compare_failures(plan: Plan, sides: list[Side]) -> Comparison:
     return Comparison(finding, _runs(sides, seen), disclosures)
 
 
-def _observe_steadily(plan: Plan, side: Side) -> Observation:
-    first = observe(side, plan, plan.steps)
-    if plan.kind != "wrong_result" or first.obstacle or not (first.built and first.behaviours):
-        return first
-    side.reset()
-    steady = without_noise(first, observe(side, plan, plan.steps))
-    # An erratic program is evidence against the bad side, but makes the good one useless.
-    return first if steady.obstacle and side.role in ("bad", "newest") else steady
+def _observe_steadily(plan: Plan, side: Side, disclosures: list[str]) -> Observation:
+    deadline = time.monotonic() + _CRASH_SECONDS
+    seen = observe(side, plan, plan.steps)
+    if seen.obstacle:
+        return seen
+    if plan.runs_program and plan.kind != "hang" and seen.built and seen.behaviours:
+        side.reset()
+        steady = without_noise(seen, observe(side, plan, plan.steps))
+        # An erratic program is evidence against the bad side, but makes the good one useless.
+        return seen if steady.obstacle and side.role in ("bad", "newest") else steady
+    if plan.kind == "crash" and seen.outcome != "crash":
+        for tries in range(2, _CRASH_TRIES + 1):
+            if time.monotonic() > deadline:
+                break
+            side.reset()
+            if (again := observe(side, plan, plan.steps)).outcome == "crash":
+                disclosures.append(f"The crash on {side.label} comes and goes: it took {tries} tries.")
+                return again
+    return seen
 
 
 def _compare_times(plan: Plan, good: Side, bad: Side) -> Comparison:

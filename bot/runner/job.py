@@ -48,12 +48,8 @@ class _Job:
         require_sandbox(self.setting.settings)
         self.plan, commit = fetch(self.plan, self.setting.sources, self.setting.settings)
         self._choose_gpu()
-        persists, bisection = None, Bisection("")
-        if good:
-            comparison = self._compare(good, bad)
-        else:
-            comparison, persists = self._persistence(bad)
-        finding = comparison.finding
+        comparison = self._investigate(good, bad)
+        finding, bisection = comparison.finding, Bisection("")
         if good and self.plan.bisect and finding.verdict == "reproduced":
             bisection = self._bisect(good, bad)
         deciding = next(iter(comparison.measurements), None)
@@ -67,7 +63,7 @@ class _Job:
             reported_ratio=self.plan.reported_ratio,
             first_bad=bisection.first_bad,
             runs=tuple(comparison.runs),
-            persists=persists,
+            persists=comparison.persists,
             pairs=comparison.pairs,
             measurements=tuple(comparison.measurements),
             identical_code=comparison.identical_code,
@@ -78,6 +74,22 @@ class _Job:
             disclosures=tuple(dict.fromkeys(self.disclosures + comparison.disclosures)),
         )
 
+    def _investigate(self, good: str | None, bad: str) -> Comparison:
+        def attempt() -> Comparison:
+            return self._compare(good, bad) if good else self._persistence(bad)
+
+        first, plan = attempt(), self.plan
+        if first.finding.verdict == "reproduced" or not plan.plain_steps:
+            return first
+        self.plan = plan.model_copy(update={"steps": plan.plain_steps})
+        if (second := attempt()).finding.verdict != "reproduced":
+            return first
+        self.disclosures.append(
+            f"The verdict is for a plainer command, {plan.plain_steps[0].command}. "
+            f"With the report's own flags, {first.finding.reason}."
+        )
+        return second
+
     def _choose_toolchains(self) -> tuple[str | None, str]:
         plan, releases = self.plan, list(self.toolchains.releases)
         bad = next(filter(self.toolchains.offers, (plan.bad, *plan.stand_ins)), plan.bad)
@@ -87,9 +99,11 @@ class _Job:
             self.disclosures.append(
                 f"This runner lacks the reported toolchain, {plan.bad}, so {bad} stood in."
             )
-        good = plan.good or (
-            bad if plan.compares_flags else releases[0] if plan.bisect and releases else None
-        )
+        good = plan.good
+        if not good and plan.compares_flags:
+            good = bad
+        elif not good and plan.bisect and releases:
+            good = releases[0]
         for name in filter(None, (good, bad)):
             self.toolchains.require(name)
         return good, bad
@@ -143,7 +157,7 @@ class _Job:
             before = stack.enter_context(self._side(good, good_flags, roles[0])) if good else None
             return compare(plan, before, stack.enter_context(self._side(bad, plan.bad_flags, roles[1])))
 
-    def _persistence(self, reported: str) -> tuple[Comparison, bool | None]:
+    def _persistence(self, reported: str) -> Comparison:
         """With no good toolchain: does the reported one have the problem, and does the newest?"""
         named = NEWEST in self.setting.settings.toolchains
         newest = NEWEST if named else next(reversed(self.toolchains.releases), reported)
@@ -157,19 +171,18 @@ class _Job:
                 comparison.finding = replace(
                     finding, reason=f"against the newest, {newest}: {finding.reason}"
                 )
-            return comparison, False if finding.shows else None
+            return replace(comparison, persists=False if finding.shows else None)
 
         first = self._alone(reported, "bad")
         last = first if newest == reported else self._alone(newest, "newest")
         persists = {"reproduced": True, "not_reproduced": False}.get(last.finding.verdict)
         if last is first:
-            return first, persists
+            return replace(first, persists=persists)
         finding = (last if persists and not first.finding.shows else first).finding
         outlook = {True: "it persists", False: "it is gone", None: "there is no telling"}[persists]
         reason = f"{first.finding.reason}; on the newest release {outlook}: {last.finding.reason}"
-        return Comparison(
-            replace(finding, reason=reason), first.runs + last.runs, first.disclosures + last.disclosures
-        ), persists
+        runs, disclosures = first.runs + last.runs, first.disclosures + last.disclosures
+        return Comparison(replace(finding, reason=reason), runs, disclosures, persists=persists)
 
     def _alone(self, name: str, role: Role) -> Comparison:
         """Only the same compiler without optimization can say what a program should have done."""

@@ -55,7 +55,7 @@ class RunnerSettings(Record):
     # Globs of installed releases; a folder's last number is its release.
     releases: tuple[str, ...] = ("/usr/lib/llvm-*", "/usr/lib64/llvm*", "/usr/lib/llvm/*", "/opt/llvm-*")
     # Folders that hold bin/clang, by name or commit.
-    toolchains: dict[str, AbsolutePath] = {}
+    toolchains: dict[str, AbsolutePath] = Field(default_factory=dict)
     # Given a commit's full hash, fills its current folder with bin/clang and the rest.
     toolchain_command: tuple[str, ...] = ()
     toolchain_seconds: float = Field(3 * 3600, gt=0)

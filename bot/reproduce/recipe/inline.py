@@ -1,10 +1,11 @@
 """Files and statements for sources that are at hand: the report's code blocks, or what was downloaded."""
 
 import re
+import shlex
 from collections.abc import Sequence
 
 from bot.extract.facts import Source
-from bot.reproduce.plan import File, Plan
+from bot.reproduce.plan import File, Plan, Step
 from bot.reproduce.recipe.binding import Binder
 from bot.reproduce.recipe.languages import compile_command, family_of, fits, has_main, language_of
 from bot.reproduce.recipe.shell import words
@@ -12,8 +13,9 @@ from bot.reproduce.recipe.statements import program_of, purpose_of
 from bot.reproduce.tools import COMPILERS
 
 _MAX_SEPARATE_SOURCES = 3
-_NEEDS_THE_LINKER = re.compile(
-    r" (?:-[cSE]|-cc1|-fc1|-fsyntax-only|--analyze|--precompile|-flto\S*|-shared|\S+\.o)(?: |$)|offload|openmp-t"
+_CHOOSES_ITS_OUTPUT = re.compile(
+    r" (?:-[cSE]|-[cf]c1|-fsyntax-only|--analyze|--precompile|-flto\S*|-shared|\S+\.o)(?: |$)"
+    r"|offload|openmp-targets"
 )
 
 
@@ -29,6 +31,23 @@ def arrange(
     elif plan.runs_program and "program" not in map(purpose_of, bound) and any(map(has_main, sources)):
         bound += filter(None, [_executable(bound[-1])])
     return binder.files, bound
+
+
+def with_plain_steps(plan: Plan, sources: Sequence[Source], flags: Sequence[str]) -> Plan:
+    """A dump's flags may be unknown to these releases, or bring out an older fault on the good side."""
+    source = next((one for one in sources if one.language in ("c", "c++")), None)
+    if plan.kind != "crash" or plan.vendor or plan.runs_program or not source:
+        return plan
+    name = next((file.name for file in plan.files if file.text == source.text), None)
+    if not name:
+        return plan
+    compiler = "clang++" if source.language == "c++" else "clang"
+    plain = [compiler, *(flag for flag in flags if fits(flag, source.language)), "-c"]
+    for step in plan.steps:
+        if {word for word in words(step.command) if not language_of(word)} == set(plain):
+            return plan
+    typed = [] if language_of(name) == source.language else ["-x", source.language or "c"]
+    return plan.model_copy(update={"plain_steps": (Step(command=shlex.join([*plain, *typed, name])),)})
 
 
 def _reported(binder: Binder, statements: Sequence[str], plan: Plan) -> list[str]:
@@ -68,7 +87,7 @@ def _completed(statement: str, plan: Plan) -> str:
         plan.kind != "error"
         and not plan.runs_program
         and len(languages) == 1
-        and not _NEEDS_THE_LINKER.search(statement)
+        and not _CHOOSES_ITS_OUTPUT.search(statement)
     ):
         added.append("-c")
     return statement.replace(compiler, " ".join([compiler, *added]), 1)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import pairwise
 
 from bot.extract.facts import Repository
 from bot.reproduce.plan import Checkout
@@ -20,7 +21,7 @@ def choose_checkout(
     typed = words(clone)
     operands = [
         word.strip("\"'")
-        for before, word in zip(typed[1:], typed[2:], strict=False)
+        for before, word in pairwise(typed[1:])
         if not word.startswith("-") and before not in _CLONE_OPTIONS_WITH_VALUE
     ]
     if operands:

@@ -12,7 +12,9 @@ _TOOL_NAMES = "|".join(sorted(map(re.escape, TOOLS), key=len, reverse=True))
 _TYPED_TOOL = re.compile(
     rf"""(?<![^\s=(|;&])(?P<quote>["']?)
         (?:[\w.~$+{{}}:\\/@-]{{0,300}}[\\/]|%)?          # the reporter's own folder, or lit's percent sign
-        (?P<tool>{_TOOL_NAMES})(?:-\d[\d.]*|-trunk|-tk)?(?:\.exe)?(?P=quote)(?![^\s;)|])""",
+        (?P<tool>{_TOOL_NAMES})
+        (?:-\d[\d.]*|-?(?:trunk|tk|good|bad|old|new|dev|main|head|debug|release))?
+        (?:\.exe)?(?P=quote)(?![^\s;)|])""",
     re.VERBOSE,
 )
 _TAKES_A_PATH = re.compile(

@@ -40,7 +40,8 @@ def judge_failure(plan: Plan, good: Observation | None, bad: Observation) -> Fin
     if plan.kind == "hang" and good.slowest_seconds > _NEARLY_HUNG * bad.slowest_seconds:
         reason = f"{finding.reason}; but {good.label} needs {good.slowest_seconds:.0f} s itself"
         return Finding("inconclusive", "hang", reason)
-    return replace(finding, reason=f"{finding.reason}; {_summary(good)}")
+    tested = not any(map(is_set_up_error, good.errors))
+    return replace(finding, reason=f"{finding.reason}; {_summary(good)}", good_was_tested=tested)
 
 
 def _judge_alone(plan: Plan, side: Observation) -> Finding:

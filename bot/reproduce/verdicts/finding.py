@@ -14,6 +14,8 @@ class Finding:
     # Whether the bad side has the problem; None when there is no telling. A pass on a build
     # without assertions is False here, though it does not earn `not_reproduced`.
     shows: bool | None = None
+    # False when the good side never reached the code, for want of a flag or a header.
+    good_was_tested: bool = True
 
 
 def reproduced(kind: Kind, reason: str) -> Finding:

@@ -33,7 +33,7 @@ def threshold(reported_ratio: float | None, least_ratio: float) -> float:
 
 
 def summarize(all_series: Sequence[Series]) -> list[Measurement]:
-    """Most surely slower first. With more figures, each has a wider interval, or one would stray by chance."""
+    """Most surely slower first. The more figures, the wider their intervals, or one would stray."""
     # SciPy takes a second to import, and most reruns time nothing.
     from scipy.stats.mstats import trimmed_mean_ci
 
