@@ -1,0 +1,71 @@
+"""The options of the `digest` command."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from bot.clock import now
+from bot.config import Settings
+from bot.digest.delivery import describe
+from bot.digest.sending import OvertakenError, name_of, send_week
+from bot.digest.settings import Destination, DigestSettings
+from bot.digest.week import Week
+from bot.errors import InputError
+from bot.github.client import Repository
+from bot.labels.topic import TopicName
+from bot.logs import redact
+from bot.store.digests import find_deliveries
+
+_OUTCOMES = {
+    "sent": "sent",
+    "empty": "not sent: the week is empty",
+    "dry_run": "not sent, only recorded: this is a dry run, or there are no GitHub credentials",
+    "unconfirmed": "may have been sent before",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    line: str
+    failed: bool = False
+
+
+def choose_week(name: str, config: DigestSettings) -> Week:
+    this = Week.of(now(), config.zone)
+    try:
+        week = {"this": this, "last": this - 1}.get(name) or Week.parse(name, config.zone)
+    except ValueError as error:
+        raise InputError(f"--week: {error}") from None
+    if week.monday > this.monday:
+        raise InputError(f"--week: {week} has not begun; this week is {this}")
+    return week
+
+
+def destinations_for(week: Week, topic: TopicName | None, config: DigestSettings) -> list[Destination]:
+    if week.end > now():
+        raise InputError(f"--post: {week} has not ended, and each week is sent only once")
+    destinations = [destination for destination in config.destinations if topic in (None, destination.topic)]
+    if not destinations:
+        which = f' with topic = "{topic}"' if topic else ""
+        raise InputError(f"--post: the TRIAGE_CONFIG file has no [[digest.destinations]]{which}")
+    return destinations
+
+
+def post_week(
+    settings: Settings, engine: sa.Engine, destinations: Sequence[Destination], week: Week
+) -> Iterator[Outcome]:
+    env = settings.env
+    repository = Repository(env.repository, settings, engine) if destinations and env.has_credentials else None
+    for destination in destinations:
+        name = name_of(destination)
+        with engine.connect() as connection:
+            had_it = find_deliveries(connection, week=str(week), destination=name, status="sent")
+        try:
+            status = send_week(settings, engine, repository, destination, week, by_hand=True)
+        except OvertakenError:
+            yield Outcome(f"{week}, {name}: another process is sending it")
+        except Exception as error:
+            yield Outcome(f"{week}, {name}: {redact(describe(error), env)}", failed=True)
+        else:
+            yield Outcome(f"{week}, {name}: {'sent before' if had_it else _OUTCOMES[status]}")

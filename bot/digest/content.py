@@ -1,0 +1,84 @@
+"""What a digest holds. As JSON, this is `digest --format json`."""
+
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from bot.decision import Missing, Rerun
+from bot.extract.facts import Symptom
+from bot.labels.topic import TopicName
+from bot.record import Record
+
+
+class Item(Record):
+    number: int
+    title: str
+
+
+class Regression(Item):
+    topics: tuple[TopicName, ...]
+    symptom: Symptom | None
+    ratio: float | None  # of run time, or in the compile-time section of compile time
+    targets: tuple[str, ...]
+    # A commit's hash, or "#123" for a pull request. Reports with one culprit spell it alike, and are adjacent.
+    culprit: str | None
+    rerun: Rerun | None
+    closed: bool
+
+
+class Need(Item):
+    """An open report, with each reason why it needs a person."""
+
+    recurrence_of: int | None = None
+    unassigned_culprit: str | None = None
+    unanswered_days: int | None = None
+    # Waiting for the reporter: to answer a maintainer, or to add what the bot asked for.
+    asked_days_ago: int | None = None
+    missing: tuple[Missing, ...] = ()
+
+
+class Fixed(Item):
+    fixed_by: str | None
+
+
+AnyItem = TypeVar("AnyItem", bound=Item)
+
+
+class Section(Record, Generic[AnyItem]):
+    items: tuple[AnyItem, ...]
+    more: int  # left out by the cap
+
+    @property
+    def total(self) -> int:
+        return len(self.items) + self.more
+
+
+class OpenCount(Record):
+    topic: TopicName
+    open: int
+    week_before: int
+
+
+class Score(Record):
+    applied: int
+    would_apply: int  # in a dry run
+    removed: int  # by people in this week, whenever the bot applied them
+
+
+class Digest(Record):
+    week: str
+    days: str
+    topic: TopicName | None
+    start: datetime
+    as_of: datetime
+    finished: bool
+    empty: bool
+    regressions: Section[Regression]
+    compile_time: Section[Regression]
+    other_reports: Section[Item]
+    needs_person: Section[Need]
+    fixed: Section[Fixed]
+    closed_without_fix: int
+    merged: Section[Item]
+    open_counts: tuple[OpenCount, ...]
+    unknown_state: int  # issues that the open counts leave out
+    score: Score

@@ -1,0 +1,86 @@
+"""A week's new regressions, worst first, with those of one culprit together."""
+
+from collections.abc import Iterable
+
+from bot.digest.cases import Case
+from bot.digest.content import Regression
+from bot.extract.facts import Facts
+
+GRAVEST_FIRST = ("wrong_result", "crash", "hang")
+_SHORTEST_HASH = 7
+
+
+def is_trouble(case: Case) -> bool:
+    """Whether something broke or became slow, as against a wish, a question or a missed optimisation."""
+    facts = case.facts
+    return bool(facts.is_regression or facts.symptom or facts.slowdown or case.culprit)
+
+
+def is_about_compile_time(facts: Facts) -> bool:
+    if facts.slowdown or facts.symptom in GRAVEST_FIRST:
+        return False
+    return facts.symptom == "slow_compile" or compile_ratio(facts) is not None
+
+
+def compile_ratio(facts: Facts) -> float | None:
+    return next((timing.ratio for timing in facts.timings if timing.phase == "compile"), None)
+
+
+def rank(cases: Iterable[Case]) -> list[Regression]:
+    """A group stands where its worst report would."""
+    groups: list[tuple[set[str], list[Case]]] = []
+    for case in sorted(cases, key=gravity):
+        names = _names_of_culprit(case)
+        shared = [group for group in groups if group[0] & names]
+        if not shared:
+            groups.append((names, [case]))
+            continue
+        # A report that names both a commit and its pull request can join two groups.
+        known, members = shared[0]
+        for other in shared[1:]:
+            groups.remove(other)
+            known |= other[0]
+            members += other[1]
+        known |= names
+        members.append(case)
+    return [
+        _regression(case, members[0].culprit) for _, members in groups for case in sorted(members, key=gravity)
+    ]
+
+
+def gravity(case: Case) -> tuple[int, float, int]:
+    """A sort key: wrong results, crashes and hangs, then by ratio, then those with no figure."""
+    symptom = case.facts.symptom
+    place = GRAVEST_FIRST.index(symptom) if symptom in GRAVEST_FIRST else len(GRAVEST_FIRST)
+    return place, -(_ratio(case.facts) or 0), case.number
+
+
+def _ratio(facts: Facts) -> float | None:
+    return compile_ratio(facts) if is_about_compile_time(facts) else facts.slowdown
+
+
+def _names_of_culprit(case: Case) -> set[str]:
+    """One report may name it by a short hash, another by a long one, a third by its pull request."""
+    if case.culprit is None:
+        return set()
+    names = [case.culprit]
+    if change := case.decision and case.decision.changes.of(case.culprit):
+        names += filter(None, [change.sha, change.pull and f"#{change.pull}"])
+    elif len(case.facts.shas("culprit")) == len(pulls := case.facts.pull_numbers("culprit")) == 1:
+        names.append(f"#{pulls[0]}")
+    return {name if name.startswith("#") else name[:_SHORTEST_HASH] for name in names}
+
+
+def _regression(case: Case, culprit: str | None) -> Regression:
+    facts = case.facts
+    return Regression(
+        number=case.number,
+        title=case.report.title,
+        topics=case.topics,
+        symptom=facts.symptom,
+        ratio=_ratio(facts),
+        targets=facts.targets or facts.inferred_targets,
+        culprit=culprit,
+        rerun=case.rerun,
+        closed=case.report.state == "closed",
+    )

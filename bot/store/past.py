@@ -1,0 +1,101 @@
+"""The history as it stood at a past moment, told from dates and from the events since."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from bot.labels.topic import TopicName
+from bot.store.actions import Status, actions
+from bot.store.events import events
+from bot.store.reports import reports
+
+Condition = sa.ColumnElement[bool]
+
+
+def about(topic: TopicName | None) -> Condition:
+    """Without `topic`, any of the four. A deleted report has none."""
+    has_topic = reports.c.has_topic == sa.true()
+    return sa.and_(has_topic, reports.c.topics.contains(f" {topic} ")) if topic else has_topic
+
+
+def within(column: sa.ColumnElement[datetime], start: datetime, end: datetime) -> Condition:
+    return sa.and_(column >= start, column < end)
+
+
+def state_at(moment: datetime) -> sa.ColumnElement[str | None]:
+    """A report's state, or NULL when it is unknown."""
+    next_change = (
+        sa.select(sa.case((events.c.kind == "closed", "open"), else_="closed"))
+        .where(events.c.number == reports.c.number, events.c.at >= moment)
+        .where(events.c.kind.in_(["closed", "reopened"]))
+        .order_by(events.c.at)
+        .limit(1)
+        .scalar_subquery()
+    )
+    # An open issue may still carry the date on which it was once closed.
+    closed_at = sa.case((reports.c.state.is_distinct_from("open"), reports.c.closed_at))
+    by_dates = sa.case((closed_at >= moment, "open"), else_=reports.c.state)
+    return sa.case((closed_at < moment, "closed"), else_=sa.func.coalesce(next_change, by_dates))
+
+
+def closed_within(start: datetime, end: datetime) -> Condition:
+    """Closed in that time, and still so at its end."""
+    closings = sa.select(events.c.number).where(events.c.kind == "closed", within(events.c.at, start, end))
+    happened = sa.or_(within(reports.c.closed_at, start, end), reports.c.number.in_(closings))
+    return sa.and_(happened, state_at(end) == "closed")
+
+
+def count_states(
+    connection: sa.Connection, moment: datetime, topic: TopicName | None
+) -> tuple[Counter[str], int]:
+    """The open issues of each topic, and how many issues' state is unknown."""
+    existed = sa.or_(reports.c.created_at < moment, reports.c.created_at.is_(None))
+    issues = (
+        sa.select(reports.c.topics, state_at(moment).label("state"))
+        .where(about(topic), reports.c.kind == "issue", existed)
+        .subquery()
+    )
+    opened: Counter[str] = Counter()
+    unknown = 0
+    for topics, state, count in connection.execute(sa.select(issues, sa.func.count()).group_by(*issues.c)):
+        if state == "open":
+            opened.update(dict.fromkeys(topics.split(), count))
+        elif state is None:
+            unknown += count
+    return opened, unknown
+
+
+def assignees_at(connection: sa.Connection, number: int, today: Iterable[str], moment: datetime) -> set[str]:
+    since = sa.select(events.c.kind, events.c.subject).where(events.c.number == number, events.c.at >= moment)
+    assignees = set(today)
+    for kind, login in connection.execute(since.order_by(events.c.at.desc())):
+        if kind == "assigned":
+            assignees.discard(login)
+        elif kind == "unassigned":
+            assignees.add(login)
+    return assignees
+
+
+def count_labels(
+    connection: sa.Connection, status: Status, start: datetime, end: datetime, topic: TopicName | None
+) -> int:
+    query = sa.select(sa.func.count()).where(_our_labels(status, topic), within(actions.c.at, start, end))
+    return connection.scalar(query) or 0
+
+
+def count_removed_labels(
+    connection: sa.Connection, start: datetime, end: datetime, topic: TopicName | None
+) -> int:
+    """Each label counts once, though its removal may have been recorded twice."""
+    removals = sa.select(events.c.number, sa.func.lower(events.c.subject)).where(
+        events.c.kind == "unlabeled", events.c.by_person, within(events.c.at, start, end)
+    )
+    removed = sa.tuple_(actions.c.number, sa.func.lower(actions.c.subject)).in_(removals)
+    return connection.scalar(sa.select(sa.func.count()).where(_our_labels("done", topic), removed)) or 0
+
+
+def _our_labels(status: Status, topic: TopicName | None) -> Condition:
+    in_topic = sa.exists().where(reports.c.number == actions.c.number, about(topic)) if topic else sa.true()
+    return sa.and_(actions.c.kind == "label", actions.c.status == status, in_topic)
