@@ -8,6 +8,7 @@ import typer
 
 import bot.commands
 from bot.errors import InputError
+from bot.github.errors import GitHubError
 
 
 def build_app() -> typer.Typer:
@@ -32,3 +33,6 @@ def main() -> None:
     except InputError as error:
         print(f"llvm-triage: {error}", file=sys.stderr)
         sys.exit(2)
+    except GitHubError as error:
+        print(f"llvm-triage: {error}", file=sys.stderr)
+        sys.exit(1)

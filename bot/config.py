@@ -1,6 +1,7 @@
 """Settings: secrets and addresses from the environment, everything else from a TOML file."""
 
 import tomllib
+from datetime import date
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -29,16 +30,24 @@ class JobSettings(Record):
     retry_seconds: float = Field(15, gt=0)
     # A worker that is silent for this long is taken for dead, and its jobs go to another.
     worker_timeout_seconds: float = Field(60, gt=0)
-    catch_up_minutes: float = Field(15, gt=0)
+    catch_up_minutes: int = Field(15, ge=1, le=30)
     catch_up_days: float = Field(7, ge=0)
     keep_days: float = Field(30, ge=3)
 
 
 class GitHubSettings(Record):
     web_url: str = "https://github.com"
+    # A commit is upstream when one of these holds it. The release branches that a report names count too.
+    upstream_branches: tuple[str, ...] = ("main",)
     seconds_between_writes: float = Field(1, ge=0)
+    writes_per_minute: int = Field(60, ge=1)
     writes_per_hour: int = Field(450, ge=1)
     timeout_seconds: int = Field(15, ge=1)
+
+
+class SyncSettings(Record):
+    # LLVM took its first pull requests in September 2023.
+    since: date = date(2023, 9, 1)
 
 
 class Config(Record):
@@ -52,6 +61,7 @@ class Config(Record):
     reproduce: ReproduceSettings = ReproduceSettings()
     runner: RunnerSettings = RunnerSettings()
     digest: DigestSettings = DigestSettings()
+    sync: SyncSettings = SyncSettings()
     jobs: JobSettings = JobSettings()
     github: GitHubSettings = GitHubSettings()
 

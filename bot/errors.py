@@ -1,10 +1,18 @@
-"""Errors that are the user's to mend."""
+"""Errors that every part may raise."""
 
 from pydantic import ValidationError
 
 
 class InputError(Exception):
     """Bad input or settings. The message is one line naming the file, the place and the cause."""
+
+
+class NotYetError(Exception):
+    """The job must wait and run again. This does not count as a failure."""
+
+    def __init__(self, reason: str, seconds: float) -> None:
+        super().__init__(reason)
+        self.seconds = seconds
 
 
 def first_problem(error: ValidationError) -> str:

@@ -3,6 +3,9 @@ import os
 import pytest
 
 from bot.store.database import open_database
+from tests.support.fake_github import FakeGitHub
+from tests.support.needs import need
+from tests.support.postgres import Postgres, find_pg_ctl
 
 
 @pytest.fixture(autouse=True)
@@ -13,9 +16,19 @@ def _no_settings_from_outside(monkeypatch, tmp_path):
     monkeypatch.setenv("DATABASE_URL", f"sqlite:///{tmp_path}/triage.sqlite")
 
 
-@pytest.fixture
-def database_url(tmp_path):
-    return f"sqlite:///{tmp_path}/triage.sqlite"
+@pytest.fixture(scope="session")
+def postgres():
+    need(find_pg_ctl(), "needs PostgreSQL's server programs")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, monkeypatch, tmp_path):
+    """An empty database of each kind in turn; DATABASE_URL names it too."""
+    if request.param == "postgresql":
+        monkeypatch.setenv("DATABASE_URL", request.getfixturevalue("postgres").new_database())
+    return os.environ["DATABASE_URL"]
 
 
 @pytest.fixture
@@ -23,3 +36,9 @@ def engine(database_url):
     engine = open_database(database_url)
     yield engine
     engine.dispose()
+
+
+@pytest.fixture
+def github():
+    with FakeGitHub() as fake:
+        yield fake

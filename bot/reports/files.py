@@ -17,9 +17,14 @@ from bot.reports.report import Report
 
 MAX_FILE_BYTES = 1024**3
 
-# A title such as "[OpenMP] …" also begins with a bracket. The last choice is JSON Lines with a bad first line.
 _JSON_START = re.compile(
-    r'\s*(?:\{|\[\s*(?:\{|\]\s*\Z|\Z|(?:null|\d+|"[^"\n]*")\s*(?:,|\]\s*\Z))|.*\n\{.*"title"\s*:)'
+    r"""\s*(?:
+        \{
+      | \[\s*(?:\{|\]?\s*\Z)                        # not any bracket: titles begin "[OpenMP]"
+      | \[\s*(?:null|\d+|"[^"\n]*")\s*(?:,|\]\s*\Z)  # an array whose first element is no report
+      | \S.*\n\{.*"title"\s*:                        # JSON Lines with a bad first line
+    )""",
+    re.VERBOSE,
 )
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
 _BETWEEN_ELEMENTS = re.compile(r"[\s\ufeff,\[\]]*")

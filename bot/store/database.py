@@ -1,36 +1,59 @@
 """Opening the database, on SQLite or PostgreSQL."""
 
-import importlib
-import pkgutil
 import sqlite3
 from pathlib import Path
 
 import sqlalchemy as sa
 
-import bot.store
-from bot.store.base import metadata
+from bot.errors import InputError
+from bot.store.schema import migrate
 
 SQLITE_WAIT_SECONDS = 30
+POSTGRESQL_CONNECT_SECONDS = 5
 
 
 def open_database(url: str) -> sa.Engine:
     """An engine on an up-to-date schema. Write in `engine.begin()`, read in `engine.connect()`."""
-    engine = make_engine(url)
-    for module in pkgutil.iter_modules(bot.store.__path__):
-        importlib.import_module(f"bot.store.{module.name}")
-    metadata.create_all(engine)
+    try:
+        engine = make_engine(url)
+        migrate(engine)
+    except OSError as error:
+        raise InputError(f"DATABASE_URL: {error.filename}: {error.strerror}") from None
+    except sa.exc.DBAPIError as error:
+        raise InputError(
+            f"DATABASE_URL: cannot open the database: {str(error.orig).splitlines()[0]}"
+        ) from None
     return engine
 
 
+def database_exists(url: str) -> bool:
+    address = _address(url)
+    return address.drivername != "sqlite" or Path(address.database or "").exists()
+
+
 def make_engine(url: str) -> sa.Engine:
-    address = sa.make_url(url)
+    address = _address(url)
+    # Errors would otherwise quote their statement's values, and so put reports' text in the logs.
+    options = {"hide_parameters": True, "pool_size": 5, "max_overflow": 15}
     if address.drivername != "sqlite":
-        return sa.create_engine(address.set(drivername="postgresql+psycopg"), pool_pre_ping=True)
+        connect_args = {"connect_timeout": POSTGRESQL_CONNECT_SECONDS}
+        return sa.create_engine(address, pool_pre_ping=True, connect_args=connect_args, **options)
     Path(address.database or "").parent.mkdir(parents=True, exist_ok=True)
-    engine = sa.create_engine(address, connect_args={"timeout": SQLITE_WAIT_SECONDS})
+    engine = sa.create_engine(address, connect_args={"timeout": SQLITE_WAIT_SECONDS}, **options)
     sa.event.listen(engine, "connect", _prepare_sqlite)
     return engine
 
 
+def _address(url: str) -> sa.URL:
+    try:
+        address = sa.make_url(url)
+    except (sa.exc.ArgumentError, ValueError):
+        raise InputError("DATABASE_URL: not a valid database address") from None
+    return address if address.drivername == "sqlite" else address.set(drivername="postgresql+psycopg")
+
+
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    connection.execute("PRAGMA journal_mode=WAL")
+    # A deleted issue's text must not linger in free pages.
+    connection.execute("PRAGMA secure_delete=ON")
+    # DBOS's tables rely on cascading deletes.
+    connection.execute("PRAGMA foreign_keys=ON")

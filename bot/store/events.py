@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from bot.store.base import Time, insert, metadata
 
-EventKind = Literal["closed", "reopened", "labeled", "unlabeled", "assigned", "unassigned"]
+EventKind = Literal["closed", "reopened", "labeled", "unlabeled", "assigned", "unassigned", "comment_deleted"]
 
 events = sa.Table(
     "events",
@@ -15,7 +15,7 @@ events = sa.Table(
     sa.Column("number", sa.BigInteger, primary_key=True),
     sa.Column("at", Time, primary_key=True, index=True),
     sa.Column("kind", sa.Text, primary_key=True),
-    sa.Column("subject", sa.Text, primary_key=True),  # the label or the assignee; otherwise empty
+    sa.Column("subject", sa.Text, primary_key=True),  # the label, the assignee or the comment's id
     sa.Column("actor", sa.Text, nullable=False),
     sa.Column("by_person", sa.Boolean, nullable=False),
 )
@@ -42,7 +42,7 @@ def record_event(
     connection.execute(insert(connection, events).values(row).on_conflict_do_nothing())
 
 
-def removed_labels(connection: sa.Connection, number: int) -> set[str]:
-    """Every label that was ever taken off the issue."""
-    query = sa.select(events.c.subject).where(events.c.number == number, events.c.kind == "unlabeled")
+def subjects(connection: sa.Connection, number: int, kind: EventKind) -> set[str]:
+    """For "unlabeled", every label that was ever taken off the issue; and so on."""
+    query = sa.select(events.c.subject).where(events.c.number == number, events.c.kind == kind)
     return set(connection.scalars(query))

@@ -1,0 +1,39 @@
+from typing import Annotated
+
+import typer
+
+
+def command(
+    retry: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help='Run this failed job again; "all" for every one.')
+    ] = None,
+) -> None:
+    """List the jobs that failed, or run them again."""
+    from bot.config import load_settings
+    from bot.errors import InputError
+    from bot.jobs.queue import JobQueue, migrate_queue
+    from bot.render.quoting import one_line
+    from bot.store.database import open_database
+    from bot.store.jobs import Job, failed_jobs
+
+    engine = open_database(load_settings().env.database_url)
+    with engine.connect() as connection:
+        failed = {job["id"]: job for job in failed_jobs(connection)}
+    if not retry:
+        for job in failed.values():
+            subject = f"{job['kind']} #{job['number']}" if job["number"] else job["kind"]
+            state = "parked" if job["status"] == "parked" else "will retry"
+            print(
+                job["id"], subject, f"{state} after {job['failures']}", one_line(job["error"], 300), sep="  "
+            )
+        if not failed:
+            print("No job has failed.")
+        return
+    chosen = list(failed) if "all" in retry else retry
+    if unknown := [job_id for job_id in chosen if job_id not in failed]:
+        raise InputError(f"--retry: no failed job has the id {unknown[0]}")
+    migrate_queue(engine)
+    queue = JobQueue(engine)
+    for job_id in chosen:
+        queue.submit(Job(job_id, failed[job_id]["kind"], failed[job_id]["number"]))
+    print(f"Queued again: {len(chosen)}.")

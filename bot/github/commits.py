@@ -1,0 +1,121 @@
+"""Questions about commits and pull requests."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any
+from urllib.parse import quote
+
+from bot.clock import as_utc
+from bot.culprit.areas import areas_of
+from bot.culprit.change import Change, Range, Suspect
+from bot.github.client import PAGE_SIZE, Json, Repository
+from bot.github.errors import GitHubError
+
+# Reverts come soon. A bound keeps an old commit's look-up to one request.
+REVERT_WINDOW = timedelta(days=60)
+_PULL_SUFFIX = re.compile(r"\s*\(#(\d{1,9})\)$")
+
+
+def timestamp(moment: datetime) -> str:
+    return as_utc(moment).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def fetch_change(repository: Repository, reference: str, branches: Iterable[str]) -> Change:
+    """`reference` is a hash, or "#123" for a pull request. Upstream means that one of `branches` holds it."""
+    sha, number = reference, None
+    if reference.startswith("#"):
+        pull = _get_or_none(repository, f"/pulls/{int(reference[1:])}")
+        if pull is None:
+            return Change(reference=reference, found=False)
+        if not pull.get("merged_at"):
+            return Change(reference=reference, subject=pull["title"], pull=pull["number"])
+        sha, number = pull["merge_commit_sha"], pull["number"]
+    commit = _get_or_none(repository, f"/commits/{quote(sha, safe='')}")
+    # The route takes branch names too, and one could be spelled like a hash.
+    if commit is None or not commit["sha"].startswith(sha.lower()):
+        return Change(reference=reference, found=False)
+    paths = tuple(file["filename"] for file in commit.get("files", ()))
+    return Change(
+        reference=reference,
+        sha=commit["sha"],
+        parent=next((parent["sha"] for parent in commit["parents"]), None),
+        subject=_PULL_SUFFIX.sub("", _subject(commit)),
+        pull=number or _pull_of(repository, commit),
+        date=commit["commit"]["committer"]["date"],
+        paths=paths,
+        areas=areas_of(paths),
+        upstream=any(_holds(repository, branch, commit["sha"]) for branch in branches),
+    )
+
+
+def with_revert(repository: Repository, change: Change) -> Change:
+    """Looks for a revert, and a reland after it, among the later commits to one of the change's files."""
+    if not (change.upstream and change.date and change.paths):
+        return change
+    window = {"since": timestamp(change.date), "until": timestamp(change.date + REVERT_WINDOW)}
+    path = next(
+        (path for path in change.paths if change.areas and path.startswith(change.areas[0])), change.paths[0]
+    )
+    reverted_by = relanded_by = None
+    for commit in reversed(repository.get("/commits", path=path, per_page=PAGE_SIZE, **window)):
+        subject, message = _subject(commit), commit["commit"]["message"]
+        if commit["sha"] == change.sha:
+            continue
+        about_it = change.subject in subject or (change.pull and re.search(rf"#{change.pull}\b", subject))
+        is_reland = re.match(r'(?i)re-?(land|apply|commit)|revert "revert', subject)
+        is_revert = not is_reland and re.search(r"(?i)\brevert", subject)
+        if is_revert and (about_it or f"reverts commit {change.sha}" in message):
+            reverted_by, relanded_by = commit["sha"], None
+        elif reverted_by and (about_it or f"reverts commit {reverted_by}" in message):
+            relanded_by = commit["sha"]
+    return change.model_copy(update={"reverted_by": reverted_by, "relanded_by": relanded_by})
+
+
+def fetch_range(repository: Repository, good: Change, bad: Change, paths: Iterable[str]) -> Range | None:
+    """None unless `bad` descends from `good`."""
+    comparison = _get_or_none(repository, f"/compare/{good.sha}...{bad.sha}", per_page=PAGE_SIZE)
+    if comparison is None or comparison["status"] != "ahead" or good.date is None:
+        return None
+    listed = {commit["sha"] for commit in comparison["commits"]}
+    all_listed = len(listed) == comparison["total_commits"]
+    # A comparison lists no files by commit. LLVM's history is linear, so dates can bound the range.
+    touching = {
+        commit["sha"]: commit
+        for path in paths
+        for commit in repository.get(
+            "/commits", sha=bad.sha, path=path, since=timestamp(good.date), per_page=PAGE_SIZE
+        )
+        if (commit["sha"] in listed if all_listed else commit["sha"] != good.sha)
+    }
+    newest_first = sorted(
+        touching.values(), key=lambda commit: commit["commit"]["committer"]["date"], reverse=True
+    )
+    suspects = tuple(Suspect(sha=commit["sha"], subject=_subject(commit)) for commit in newest_first)
+    return Range(size=comparison["total_commits"], suspects=suspects)
+
+
+def _holds(repository: Repository, branch: str, sha: str) -> bool:
+    """A fork's commits resolve through its parent, so being found proves nothing."""
+    comparison = _get_or_none(repository, f"/compare/{quote(branch, safe='')}...{sha}", per_page=1)
+    return comparison is not None and comparison["status"] in ("behind", "identical")
+
+
+def _pull_of(repository: Repository, commit: Json) -> int | None:
+    if suffix := _PULL_SUFFIX.search(_subject(commit)):
+        return int(suffix[1])
+    pulls = _get_or_none(repository, f"/commits/{commit['sha']}/pulls") or ()
+    return next((pull["number"] for pull in pulls if pull.get("merged_at")), None)
+
+
+def _subject(commit: Json) -> str:
+    return str(commit["commit"]["message"]).partition("\n")[0].strip()
+
+
+def _get_or_none(repository: Repository, path: str, **parameters: object) -> Any:
+    try:
+        return repository.get(path, **parameters)
+    except GitHubError as error:
+        if error.status in (404, 422):  # an unknown hash gives 422
+            return None
+        raise

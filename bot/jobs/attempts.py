@@ -1,0 +1,85 @@
+"""One attempt at a job, and what follows from it: done, again later, or parked."""
+
+import json
+import logging
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+from bot.clock import now
+from bot.errors import NotYetError
+from bot.github.client import Json
+from bot.github.errors import GitHubError, RateLimitError
+from bot.jobs import issue_events, reproduce_run, upkeep
+from bot.jobs.services import Services
+from bot.jobs.triage_issue import triage_stored
+from bot.logs import redact
+from bot.store.jobs import Job, finish_job, load_job, park_job, postpone_job
+
+log = logging.getLogger(__name__)
+
+# The keys are stored with queued jobs, which must survive an upgrade: never rename one.
+HANDLERS: dict[str, Callable[[Services, Json], object]] = {
+    "issues": issue_events.on_issue,
+    "issue_comment": issue_events.on_comment,
+    "pull_request": issue_events.on_merged_pull,
+    "label": issue_events.on_label,
+    "workflow_run": reproduce_run.on_workflow_run,
+    "missed_issue": issue_events.on_missed_issue,
+    "triage": triage_stored,
+    "follow_run": reproduce_run.follow_run,
+    "check_run": reproduce_run.check_run,
+    "catch_up": upkeep.catch_up,
+    "tidy": upkeep.tidy,
+    "embed_missing": upkeep.embed_missing,
+    "digest": upkeep.send_digests,
+    "retrain": upkeep.retrain,
+}
+_LONGEST_WAIT_SECONDS = 3600
+
+
+def attempt(services: Services, job_id: str) -> None:
+    with services.engine.connect() as connection:
+        job = load_job(connection, job_id)
+    if job is None:
+        return
+    started = time.monotonic()
+    try:
+        HANDLERS[job.kind](services, json.loads(job.payload))
+    except (NotYetError, RateLimitError) as wait:
+        _again(services, job, job.failures, str(wait), wait.seconds)
+    except Exception as error:
+        log.warning("job failed: %s", error, exc_info=not isinstance(error, GitHubError), extra=_about(job))
+        fail(services, job, f"{type(error).__name__}: {error}")
+    else:
+        with services.engine.begin() as connection:
+            finish_job(connection, job.id)
+        log.info("job done", extra=_about(job) | {"seconds": round(time.monotonic() - started, 3)})
+
+
+def fail(services: Services, job: Job, cause: str) -> None:
+    settings, failures = services.settings.config.jobs, job.failures + 1
+    cause = redact(cause, services.settings.env)[:500]
+    if failures < settings.attempts:
+        _again(
+            services,
+            job,
+            failures,
+            cause,
+            min(settings.retry_seconds * 2**job.failures, _LONGEST_WAIT_SECONDS),
+        )
+        return
+    log.error("job parked: %s", cause, extra=_about(job))
+    with services.engine.begin() as connection:
+        park_job(connection, job.id, failures, cause)
+
+
+def _again(services: Services, job: Job, failures: int, cause: str, seconds: float) -> None:
+    """A delayed job holds no place in the queue, so it blocks no other."""
+    with services.engine.begin() as connection:
+        postpone_job(connection, job.id, failures, cause, now() + timedelta(seconds=seconds))
+        services.queue.enqueue(connection, job, job.serial, seconds)
+
+
+def _about(job: Job) -> dict[str, object]:
+    return {"job": job.id, "kind": job.kind, "number": job.number}

@@ -1,0 +1,212 @@
+"""Answering `/reproduce`: who may, what would run, and whether it is safe to start."""
+
+import logging
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from bot.clock import now
+from bot.culprit.resolver import Resolver
+from bot.errors import InputError
+from bot.extract.facts import Facts
+from bot.github.client import Json, Repository
+from bot.github.errors import GitHubError
+from bot.github.issues import IssueGoneError, has_role
+from bot.jobs import reproduce_run, tracking
+from bot.jobs.services import Services, login_of
+from bot.reading import read_report
+from bot.render.environment import render
+from bot.reports.github_json import MAINTAINER_ASSOCIATIONS, report_from_json
+from bot.reports.report import Report
+from bot.reproduce.command import Command, is_command, parse_command
+from bot.reproduce.plan import NEWEST, Plan, encode_plan, is_commit
+from bot.reproduce.planning import make_plan
+from bot.reproduce.routing import runner_labels
+from bot.store.actions import actions, record_action
+from bot.store.own_comments import load_own_comment
+from bot.store.runs import ACTIVE, StoredRun, count_runs, find_runs, load_run, runs
+from bot.store.watches import watch
+
+log = logging.getLogger(__name__)
+
+
+class RefusalError(Exception):
+    """The command is well formed, and will not be carried out."""
+
+
+def answer_command(services: Services, number: int, report: Report, payload: Json) -> None:
+    """For a new comment by a person. Safe to repeat."""
+    comment = payload["comment"]
+    if not is_command(comment.get("body") or ""):
+        return
+    request_id, login = f"{number}-{comment['id']}", login_of(comment["user"])
+    purpose = reproduce_run.purpose(request_id)
+    with services.engine.connect() as connection:
+        answer = load_own_comment(connection, number, purpose)
+        if load_run(connection, request_id) or (answer and answer.status in ("posted", "deleted")):
+            return
+    if not _may_command(services, comment):
+        # Once for each person, so that nobody can make the bot fill an issue.
+        role = services.settings.config.reproduce.least_role
+        services.publish(number, f"denied:{login}", render("reproduce/denied.md", role=role))
+        return
+    _react(services, number, comment["id"])
+    try:
+        reply = _carry_out(services, number, report, payload, request_id)
+    except InputError as error:
+        reply = render("reproduce/usage.md", problem=str(error))
+    except RefusalError as error:
+        reply = render("reproduce/refused.md", reason=str(error))
+    except IssueGoneError:
+        return
+    if reply:
+        services.publish(number, purpose, reply)
+
+
+def _may_command(services: Services, comment: Json) -> bool:
+    if services.repository is None:  # nothing can be started, so a guess does no harm
+        return comment.get("author_association") in MAINTAINER_ASSOCIATIONS
+    return has_role(
+        services.repository, login_of(comment["user"]), services.settings.config.reproduce.least_role
+    )
+
+
+def _react(services: Services, number: int, comment_id: int) -> None:
+    with services.engine.connect() as connection:
+        same = (
+            actions.c.number == number,
+            actions.c.kind == "reaction",
+            actions.c.subject == str(comment_id),
+        )
+        if connection.scalar(sa.select(actions.c.id).where(*same)):
+            return
+    if repository := services.writable:
+        try:
+            repository.write("POST", f"/issues/comments/{comment_id}/reactions", {"content": "eyes"})
+        except GitHubError as error:
+            log.warning("no reaction: %s", error)
+            return
+    with services.engine.begin() as connection:
+        record_action(connection, number, "reaction", "done" if services.live else "dry_run", str(comment_id))
+
+
+def _carry_out(services: Services, number: int, report: Report, payload: Json, request_id: str) -> str | None:
+    """The reply, unless a run's status comment serves as one."""
+    command = parse_command(payload["comment"]["body"])
+    if command.verb == "help":
+        return render("reproduce/usage.md", problem=None)
+    if command.verb == "cancel":
+        return _cancel(services, number)
+    report = _as_the_maintainer_saw_it(services, number, report, payload)
+    facts = read_report(report).facts
+    plan = make_plan(report, facts, command.options)
+    obstacle = _obstacle(services, command)
+    if plan.missing or obstacle:
+        return render("reproduce/planned.md", plan=plan, obstacle=obstacle)
+    login = login_of(payload["comment"]["user"])
+    _check_limits(services, number, login)
+    if resolver := services.analyst.resolver:
+        plan = _with_upstream_commits(resolver, plan, facts)
+    try:
+        encode_plan(plan)
+    except InputError as error:
+        raise RefusalError(str(error)) from None
+    labels = runner_labels(plan, services.settings.config.reproduce.runners, command.runner)
+    with services.engine.begin() as connection:
+        watch(connection, number, services.live, now())
+    run = StoredRun(
+        id=request_id,
+        number=number,
+        requester=login,
+        status="dispatching",
+        created_at=now(),
+        runner_labels=labels,
+        plan=plan,
+    )
+    reproduce_run.start(services, run)
+    return None
+
+
+def _obstacle(services: Services, command: Command) -> str | None:
+    if command.verb == "plan":
+        return "asked"
+    if services.runner_repository is None:
+        return "no_runners"
+    return None if services.live else "dry_run"
+
+
+def _cancel(services: Services, number: int) -> str | None:
+    with services.engine.connect() as connection:
+        active = find_runs(connection, runs.c.number == number, runs.c.status.in_(ACTIVE))
+    if not active or not services.live:
+        raise RefusalError("there is no run on this issue to cancel")
+    for run in active:
+        reproduce_run.cancel(services, run)
+    return None
+
+
+def _as_the_maintainer_saw_it(services: Services, number: int, report: Report, payload: Json) -> Report:
+    """The issue and the replies above the command. Refuses if any of them has changed since."""
+    seen, command = report_from_json(payload["issue"]), payload["comment"]
+    if services.repository:
+        report = _fetch_with_comments(services, services.repository, report, number)
+    above = tuple(comment for comment in report.comments if comment.id < command["id"])
+    commanded_at = datetime.fromisoformat(command["created_at"])
+    # Times are in whole seconds, so an edit in the command's own second counts as after it.
+    edited = any(
+        comment.updated_at and comment.updated_at != comment.created_at and comment.updated_at >= commanded_at
+        for comment in above
+    )
+    if edited or (report.title, report.body) != (seen.title, seen.body):
+        raise RefusalError("the issue changed after the command; read it again, then repeat the command")
+    return seen.model_copy(update={"comments": above})
+
+
+def _fetch_with_comments(services: Services, repository: Repository, report: Report, number: int) -> Report:
+    current, _ = tracking.fetch_current(repository, report, number)
+    return tracking.with_fetched_comments(services, repository, current)
+
+
+def _check_limits(services: Services, number: int, login: str) -> None:
+    settings = services.settings.config.reproduce
+    today, here = runs.c.created_at > now() - timedelta(days=1), runs.c.number == number
+    with services.engine.connect() as connection:
+        if count_runs(connection, here, runs.c.status.in_(ACTIVE)):
+            raise RefusalError("a run on this issue has not ended; wait for it, or cancel it")
+        if count_runs(connection, here, today) >= settings.runs_per_issue_per_day:
+            raise RefusalError(
+                f"this issue has had its limit of {settings.runs_per_issue_per_day} runs in 24 hours"
+            )
+        if count_runs(connection, runs.c.requester == login, today) >= settings.runs_per_person_per_day:
+            raise RefusalError(
+                f"you have had your limit of {settings.runs_per_person_per_day} runs in 24 hours"
+            )
+
+
+def _with_upstream_commits(resolver: Resolver, plan: Plan, facts: Facts) -> Plan:
+    """A runner builds a commit outside the sandbox, so it gets only full hashes that are upstream."""
+    stand_ins = tuple(name for name in plan.stand_ins if not _names_a_change(name))
+    notes = plan.notes
+    try:
+        bad = _upstream(resolver, plan.bad, facts)
+    except RefusalError:
+        if not plan.stand_ins:
+            raise
+        bad, stand_ins = (*stand_ins, NEWEST)[0], stand_ins[1:]
+        notes += (f"the reporter's compiler is not an upstream commit, so {bad} stands in",)
+    good = plan.good and _upstream(resolver, plan.good, facts)
+    return plan.model_copy(update={"good": good, "bad": bad, "stand_ins": stand_ins, "notes": notes})
+
+
+def _names_a_change(toolchain: str) -> bool:
+    return is_commit(toolchain) or toolchain.startswith("#")
+
+
+def _upstream(resolver: Resolver, toolchain: str, facts: Facts) -> str:
+    if not _names_a_change(toolchain):
+        return toolchain
+    change = resolver.change(toolchain.removesuffix("^"), facts)
+    sha = change.parent if toolchain.endswith("^") else change.sha
+    if not (change.upstream and sha):
+        raise RefusalError(f"{change.reference} is not on an upstream branch, so it will not be built")
+    return sha

@@ -1,0 +1,52 @@
+"""What every job works with."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import sqlalchemy as sa
+
+from bot.analysis import Analyst
+from bot.config import Settings
+from bot.github.client import Json, Repository
+from bot.github.own_comments import publish
+from bot.jobs.queue import JobQueue
+from bot.reports.github_json import is_bot
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    engine: sa.Engine
+    queue: JobQueue
+    analyst: Analyst
+    repository: Repository | None  # None without credentials
+    runner_repository: Repository | None
+
+    @classmethod
+    def of(cls, settings: Settings, engine: sa.Engine) -> Self:
+        env = settings.env
+        served, runners = (
+            Repository(name, settings, engine) if name and env.has_credentials else None
+            for name in (env.repository, env.runner_repository)
+        )
+        return cls(settings, engine, JobQueue(engine), Analyst(settings, engine, served), served, runners)
+
+    @property
+    def writable(self) -> Repository | None:
+        """The repository, unless writes are only to be recorded."""
+        return None if self.settings.env.dry_run else self.repository
+
+    @property
+    def live(self) -> bool:
+        return self.writable is not None
+
+    def is_person(self, user: Json | None) -> bool:
+        ignored = {login.casefold() for login in self.settings.config.ignored_logins}
+        return bool(user) and not is_bot(user) and login_of(user).casefold() not in ignored
+
+    def publish(self, number: int, purpose: str, body: str) -> None:
+        publish(self.engine, self.writable, number, purpose, body)
+
+
+def login_of(user: Json | None) -> str:
+    return str((user or {}).get("login", ""))

@@ -1,0 +1,91 @@
+"""The scheduled jobs: catching up on lost webhooks, pruning, the digest and retraining."""
+
+import json
+import subprocess
+import sys
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+from dbos import DBOS
+
+from bot.clock import now
+from bot.digest.delivery import send_due
+from bot.github.client import Json
+from bot.github.commits import timestamp
+from bot.jobs.issue_events import is_recent_and_ours
+from bot.jobs.labelling import REPOSITORY_LABELS, refresh_label_names
+from bot.jobs.services import Services
+from bot.reports.github_json import report_from_json
+from bot.store.jobs import Job
+from bot.store.pruning import prune
+from bot.store.reports import reports
+from bot.store.state import get_value, set_value
+from bot.store.watches import live_since, watched_since
+
+CAUGHT_UP_TO = "caught_up_to"
+# Listings lag behind writes, and our clock is not GitHub's.
+_OVERLAP = timedelta(minutes=10)
+_DELETED_AT_ONCE = 500
+
+
+def catch_up(services: Services, _payload: Json) -> None:
+    """GitHub never repeats a webhook, so list what changed and queue what we have not seen."""
+    repository, started = services.writable, now()
+    with services.engine.connect() as connection:
+        live, cursor = live_since(connection), get_value(connection, CAUGHT_UP_TO)
+        labels_in_use = get_value(connection, REPOSITORY_LABELS) is not None
+    if repository is None or live is None:
+        return
+    oldest = started - timedelta(days=services.settings.config.jobs.catch_up_days)
+    since = max(oldest, datetime.fromisoformat(cursor) - _OVERLAP if cursor else live)
+    for item in repository.each(
+        "/issues", state="all", sort="updated", direction="asc", since=timestamp(since)
+    ):
+        if job := _missed(services, item):
+            services.queue.submit(job)
+    with services.engine.begin() as connection:
+        set_value(connection, CAUGHT_UP_TO, started.isoformat())
+    if labels_in_use:  # keep the list warm, so that triage need not wait for its pages
+        refresh_label_names(services, repository)
+
+
+def _missed(services: Services, item: Json) -> Job | None:
+    report, number = report_from_json(item), item["number"]
+    with services.engine.connect() as connection:
+        known = connection.scalar(sa.select(reports.c.updated_at).where(reports.c.number == number))
+        watched = watched_since(connection, number, live=True)
+    job_id = f"missed:{number}:{item['updated_at']}"
+    if report.kind == "pull":
+        payload = json.dumps({"pull_request": item})
+        return Job(job_id, "pull_request", number, payload) if report.merged_at and not known else None
+    is_behind = known is None or (report.updated_at and report.updated_at > known)
+    if is_behind or (watched is None and is_recent_and_ours(services, report)):
+        return Job(job_id, "missed_issue", number, json.dumps({"issue": item}))
+    return None
+
+
+def tidy(services: Services, _payload: Json) -> None:
+    before = now() - timedelta(days=services.settings.config.jobs.keep_days)
+    with services.engine.begin() as connection:
+        prune(connection, before)
+    # Finished workflows say nothing that `jobs` does not; a day is kept for whoever debugs DBOS.
+    cutoff = (now() - timedelta(days=1)).isoformat()
+    while old := DBOS.list_workflows(
+        status="SUCCESS", end_time=cutoff, limit=_DELETED_AT_ONCE, load_input=False, load_output=False
+    ):
+        DBOS.delete_workflows([workflow.workflow_id for workflow in old])
+
+
+def embed_missing(services: Services, _payload: Json) -> None:
+    services.analyst.history.embed_missing()
+
+
+def send_digests(services: Services, _payload: Json) -> None:
+    send_due(services.settings, services.engine, services.repository)
+
+
+def retrain(_services: Services, _payload: Json) -> None:
+    """In a process of its own, which gives its memory back."""
+    done = subprocess.run([sys.executable, "-m", "bot", "train"], capture_output=True, text=True, check=False)
+    if done.returncode not in (0, 2):  # 2 is too small a history to learn from
+        raise RuntimeError(f"train exited with {done.returncode}: {done.stderr.strip()[-300:]}")

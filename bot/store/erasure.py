@@ -1,0 +1,23 @@
+"""Dropping the text of an issue that was deleted or transferred."""
+
+from typing import Literal
+
+import sqlalchemy as sa
+
+from bot.clock import now
+from bot.store.actions import actions
+from bot.store.decisions import decisions
+from bot.store.jobs import jobs
+from bot.store.own_comments import own_comments
+from bot.store.reports import drop_text
+from bot.store.runs import runs
+from bot.store.watches import watches
+
+
+def erase_issue(connection: sa.Connection, number: int, state: Literal["deleted", "transferred"]) -> None:
+    drop_text(connection, number, state)
+    for table in (decisions, own_comments, runs, watches):
+        connection.execute(table.delete().where(table.c.number == number))
+    connection.execute(actions.update().where(actions.c.number == number).values(detail=""))
+    unfinished = jobs.update().where(jobs.c.number == number, jobs.c.status != "done")
+    connection.execute(unfinished.values(status="done", finished_at=now(), payload="{}", error=None))

@@ -1,0 +1,50 @@
+"""The state of the queue and the workers, as any process can see it."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from bot.clock import now
+from bot.store.actions import actions
+from bot.store.jobs import jobs
+from bot.store.workers import count_workers
+
+LATENCY_SAMPLE = 1000
+
+
+@dataclass(frozen=True)
+class QueueState:
+    workers: int
+    due: int
+    delayed: int
+    oldest_due_seconds: float
+    retrying: int
+    parked: int
+    held_labels: int
+
+
+def queue_state(connection: sa.Connection, worker_timeout_seconds: float) -> QueueState:
+    moment = now()
+    queued = jobs.c.status == "queued"
+
+    def count(table: sa.Table, *conditions: sa.ColumnElement[bool]) -> int:
+        return connection.scalar(sa.select(sa.func.count()).select_from(table).where(*conditions)) or 0
+
+    oldest = connection.scalar(sa.select(sa.func.min(jobs.c.due_at)).where(queued))
+    return QueueState(
+        workers=count_workers(connection, moment - timedelta(seconds=worker_timeout_seconds)),
+        due=count(jobs, queued, jobs.c.due_at <= moment),
+        delayed=count(jobs, queued, jobs.c.due_at > moment),
+        oldest_due_seconds=round(max(0, (moment - oldest).total_seconds()), 1) if oldest else 0,
+        retrying=count(jobs, queued, jobs.c.failures > 0),
+        parked=count(jobs, jobs.c.status == "parked"),
+        held_labels=count(actions, actions.c.status == "held", actions.c.at > moment - timedelta(hours=1)),
+    )
+
+
+def recent_latencies(connection: sa.Connection) -> list[float]:
+    """Seconds from storing to finishing, for the latest deliveries about issues."""
+    finished = (jobs.c.status == "done", jobs.c.kind.in_(["issues", "issue_comment"]))
+    query = sa.select(jobs.c.created_at, jobs.c.finished_at).where(*finished).order_by(jobs.c.due_at.desc())
+    return [(end - start).total_seconds() for start, end in connection.execute(query.limit(LATENCY_SAMPLE))]

@@ -1,0 +1,81 @@
+"""Each job's input and fate. DBOS queues only its id, so a payload can be dropped and a failure shown."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from bot.clock import now
+from bot.store.base import Serial, Time, insert, metadata
+
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    sa.Column("serial", Serial, primary_key=True),
+    sa.Column("id", sa.Text, nullable=False, unique=True),  # for a webhook, GitHub's delivery id
+    sa.Column("kind", sa.Text, nullable=False),  # for a webhook, its event
+    sa.Column("number", sa.BigInteger, index=True),
+    sa.Column("status", sa.Text, nullable=False),  # "queued", "done" or "parked"
+    sa.Column("failures", sa.Integer, nullable=False),
+    sa.Column("error", sa.Text),
+    sa.Column("created_at", Time, nullable=False),
+    sa.Column("due_at", Time, nullable=False),
+    sa.Column("finished_at", Time),
+    sa.Column("payload", sa.Text, nullable=False),  # JSON; emptied once the job is done
+    sa.Index(None, "status", "due_at"),
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    kind: str
+    number: int | None = None
+    payload: str = "{}"
+    failures: int = 0
+    serial: int = 0
+
+
+def add_job(connection: sa.Connection, job: Job, due_at: datetime) -> int | None:
+    """Its place in the order of arrival if it has to run: it is new, or it is one that failed."""
+    fresh = {"status": "queued", "failures": 0, "error": None, "due_at": due_at, "finished_at": None}
+    row = {"id": job.id, "kind": job.kind, "number": job.number, "payload": job.payload, "created_at": now()}
+    failed = sa.and_(jobs.c.id == job.id, jobs.c.status != "done", jobs.c.failures > 0)
+    serial: int | None = connection.scalar(
+        insert(connection, jobs).on_conflict_do_nothing().returning(jobs.c.serial), row | fresh
+    ) or connection.scalar(jobs.update().where(failed).values(fresh).returning(jobs.c.serial))
+    return serial
+
+
+def load_job(connection: sa.Connection, job_id: str) -> Job | None:
+    """None unless it is waiting to run."""
+    row = connection.execute(jobs.select().where(jobs.c.id == job_id, jobs.c.status == "queued")).first()
+    return Job(row.id, row.kind, row.number, row.payload, row.failures, row.serial) if row else None
+
+
+def is_waiting(connection: sa.Connection, kind: str) -> bool:
+    query = sa.select(jobs.c.id).where(jobs.c.status == "queued", jobs.c.kind == kind).limit(1)
+    return connection.scalar(query) is not None
+
+
+def finish_job(connection: sa.Connection, job_id: str) -> None:
+    _update(connection, job_id, status="done", finished_at=now(), payload="{}", error=None)
+
+
+def park_job(connection: sa.Connection, job_id: str, failures: int, error: str) -> None:
+    _update(connection, job_id, status="parked", finished_at=now(), failures=failures, error=error)
+
+
+def postpone_job(connection: sa.Connection, job_id: str, failures: int, error: str, due_at: datetime) -> None:
+    _update(connection, job_id, failures=failures, error=error, due_at=due_at)
+
+
+def failed_jobs(connection: sa.Connection, limit: int | None = None) -> list[sa.RowMapping]:
+    """Parked jobs and those waiting for another attempt, newest first."""
+    shown = [column for column in jobs.c if column.name != "payload"]
+    query = sa.select(*shown).where(jobs.c.status.in_(["queued", "parked"]), jobs.c.failures > 0)
+    return list(connection.execute(query.order_by(jobs.c.created_at.desc()).limit(limit)).mappings())
+
+
+def _update(connection: sa.Connection, job_id: str, **values: object) -> None:
+    connection.execute(jobs.update().where(jobs.c.id == job_id, jobs.c.status == "queued").values(values))

@@ -1,0 +1,16 @@
+"""Dropping old deliveries and logs."""
+
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from bot.store.actions import actions
+from bot.store.jobs import jobs
+from bot.store.state import prune_values
+
+
+def prune(connection: sa.Connection, before: datetime) -> None:
+    """Parked jobs wait for a person. Label actions stay: they keep our own labels out of training."""
+    connection.execute(jobs.delete().where(jobs.c.status == "done", jobs.c.finished_at < before))
+    connection.execute(actions.delete().where(actions.c.kind != "label", actions.c.at < before))
+    prune_values(connection)

@@ -1,0 +1,74 @@
+"""Each `/reproduce` that was accepted, from its plan to its result."""
+
+from datetime import datetime
+from typing import Literal
+
+import sqlalchemy as sa
+
+from bot.decision import Rerun
+from bot.record import Record
+from bot.reproduce.plan import Plan
+from bot.reproduce.result import Result
+from bot.store.base import Time, metadata, upsert
+
+# "dispatching": the request to GitHub may or may not have arrived. "failed": it ended without a result.
+RunStatus = Literal["dispatching", "queued", "running", "done", "cancelled", "failed"]
+ACTIVE = ("dispatching", "queued", "running")
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("number", sa.BigInteger, nullable=False, index=True),
+    sa.Column("requester", sa.Text, nullable=False),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("created_at", Time, nullable=False, index=True),
+    sa.Column("started_at", Time),
+    sa.Column("finished_at", Time),
+    sa.Column("workflow_run_id", sa.BigInteger, index=True),
+    sa.Column("runner_labels", sa.JSON, nullable=False),
+    sa.Column("problem", sa.Text),
+    sa.Column("plan", sa.JSON, nullable=False),
+    sa.Column("result", sa.JSON(none_as_null=True)),
+)
+
+
+class StoredRun(Record):
+    id: str
+    number: int
+    requester: str
+    status: RunStatus
+    created_at: datetime
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    workflow_run_id: int | None = None
+    runner_labels: tuple[str, ...] = ()
+    problem: str | None = None  # why it failed
+    plan: Plan
+    result: Result | None = None
+
+
+def save_run(connection: sa.Connection, run: StoredRun) -> None:
+    upsert(connection, runs, run.model_dump() | run.model_dump(mode="json", include={"plan", "result"}))
+
+
+def find_runs(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[StoredRun]:
+    """Newest first."""
+    rows = connection.execute(runs.select().where(*conditions).order_by(runs.c.created_at.desc())).mappings()
+    return [StoredRun.model_validate(dict(row)) for row in rows]
+
+
+def load_run(connection: sa.Connection, run_id: str) -> StoredRun | None:
+    return next(iter(find_runs(connection, runs.c.id == run_id)), None)
+
+
+def count_runs(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> int:
+    return connection.scalar(sa.select(sa.func.count()).select_from(runs).where(*conditions)) or 0
+
+
+def latest_rerun(connection: sa.Connection, number: int) -> Rerun | None:
+    """The newest result that says something about the report."""
+    for run in find_runs(connection, runs.c.number == number, runs.c.status == "done"):
+        if run.result and run.result.verdict != "cannot_run":
+            return Rerun(**run.result.model_dump(include=set(Rerun.model_fields)))
+    return None

@@ -1,0 +1,38 @@
+"""The issues that the bot looks after. It leaves every other one alone, whatever happens to it."""
+
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from bot.store.base import Time, insert, metadata
+from bot.store.state import get_value
+
+LIVE_SINCE = "live_since"
+
+watches = sa.Table(
+    "watches",
+    metadata,
+    sa.Column("number", sa.BigInteger, primary_key=True),
+    # What was watched in a dry run is not acted on after it.
+    sa.Column("live", sa.Boolean, primary_key=True),
+    sa.Column("since", Time, nullable=False),
+)
+
+
+def watch(connection: sa.Connection, number: int, live: bool, since: datetime) -> None:
+    connection.execute(
+        insert(connection, watches).values(number=number, live=live, since=since).on_conflict_do_nothing()
+    )
+
+
+def watched_since(connection: sa.Connection, number: int, live: bool) -> datetime | None:
+    since: datetime | None = connection.scalar(
+        sa.select(watches.c.since).where(watches.c.number == number, watches.c.live == live)
+    )
+    return since
+
+
+def live_since(connection: sa.Connection) -> datetime | None:
+    """When a worker first ran with credentials and no dry run."""
+    moment = get_value(connection, LIVE_SINCE)
+    return datetime.fromisoformat(moment) if moment else None

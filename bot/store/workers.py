@@ -1,0 +1,27 @@
+"""The workers' heartbeats."""
+
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from bot.clock import now
+from bot.store.base import Time, metadata, upsert
+
+workers = sa.Table(
+    "workers",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("machine", sa.Text, nullable=False),
+    sa.Column("pid", sa.Integer, nullable=False),
+    sa.Column("seen_at", Time, nullable=False),
+)
+
+
+def beat(
+    connection: sa.Connection, worker_id: str, machine: str, pid: int, at: datetime | None = None
+) -> None:
+    upsert(connection, workers, {"id": worker_id, "machine": machine, "pid": pid, "seen_at": at or now()})
+
+
+def count_workers(connection: sa.Connection, seen_after: datetime) -> int:
+    return connection.scalar(sa.select(sa.func.count()).where(workers.c.seen_at > seen_after)) or 0

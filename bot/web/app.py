@@ -1,0 +1,23 @@
+"""The aiohttp application."""
+
+from functools import partial
+
+import sqlalchemy as sa
+from aiohttp import web
+
+from bot.config import Settings
+from bot.web.dashboard import add_dashboard
+from bot.web.health import health
+from bot.web.intake import Intake
+from bot.web.metrics import Metrics
+from bot.web.webhook import MAX_BODY_BYTES, Webhook
+
+
+def make_app(settings: Settings, engine: sa.Engine) -> web.Application:
+    app = web.Application(client_max_size=MAX_BODY_BYTES)
+    metrics = Metrics(engine, settings.config.jobs)
+    app.router.add_post("/webhook", Webhook(settings.env, Intake(engine), metrics).handle)
+    app.router.add_get("/healthz", partial(health, engine, settings.config.jobs))
+    app.router.add_get("/metrics", metrics.handle)
+    add_dashboard(app, settings, engine)
+    return app

@@ -1,0 +1,296 @@
+"""The REST routes of the fake, with the traps of the real ones."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+from aiohttp import web
+
+from tests.support.fake_github.world import stamp
+
+INSTALLATION_TOKEN = "ghs_12345_installation.token"
+MOST_BY_PAGE_NUMBER = 10_000
+
+routes = web.RouteTableDef()
+GITHUB = web.AppKey("github", object)
+LOGIN = web.RequestKey("login", str)
+REPO = "/repos/{owner}/{repo}"
+ISSUE = REPO + r"/issues/{number:\d+}"
+
+
+def refuse(kind, message):
+    return kind(text=json.dumps({"message": message}), content_type="application/json")
+
+
+def route(verb, path):
+    """Handlers get the fake, the request and its JSON body; they return a response or JSON."""
+
+    def register(handler):
+        async def handle(request):
+            body = await request.json() if request.body_exists else None
+            answer = handler(request.app[GITHUB], request, body)
+            return answer if isinstance(answer, web.Response) else web.json_response(answer)
+
+        routes.route(verb, path)(handle)
+        return handler
+
+    return register
+
+
+def page(request, items):
+    """Links carry a cursor; deep page numbers are refused, as on a large repository."""
+    size = min(int(request.query.get("per_page", 30)), 100)
+    start = int(request.query.get("after") or (int(request.query.get("page", 1)) - 1) * size)
+    if "after" not in request.query and start + size >= MOST_BY_PAGE_NUMBER:
+        raise refuse(web.HTTPUnprocessableEntity, "Pagination with the page parameter is not supported")
+    more = start + size < len(items)
+    headers = {"Link": f'<{request.url.update_query(after=start + size)}>; rel="next"'} if more else {}
+    return web.json_response(items[start : start + size], headers=headers)
+
+
+def listing(request, items):
+    query = request.query
+    recent = [item for item in items if item["updated_at"] >= query.get("since", "")]
+    recent.sort(
+        key=lambda item: item[query.get("sort", "created") + "_at"], reverse=query.get("direction") != "asc"
+    )
+    return page(request, recent)
+
+
+def found(mapping, key):
+    if key not in mapping:
+        raise refuse(web.HTTPNotFound, "Not Found")
+    return mapping[key]
+
+
+def issue_number(github, request):
+    number = int(request.match_info["number"])
+    if github.gone.get(number) == "deleted":
+        raise refuse(web.HTTPGone, "This issue was deleted")
+    if github.gone.get(number) == "transferred":
+        raise web.HTTPMovedPermanently(f"{github.url}/transferred/{number}", text="{}")
+    return found(github.issues, number)["number"]
+
+
+@route("GET", REPO + "/installation")
+def installation(github, request, body):
+    return {"id": 7, "permissions": github.permissions}
+
+
+@route("POST", "/app/installations/7/access_tokens")
+def access_token(github, request, body):
+    expires = stamp(datetime.now(UTC) + timedelta(hours=1))
+    return web.json_response({"token": INSTALLATION_TOKEN, "expires_at": expires}, status=201)
+
+
+@route("GET", REPO)
+def repository(github, request, body):
+    name = "{owner}/{repo}".format_map(request.match_info)
+    return {"full_name": name, "private": name in github.private}
+
+
+@route("GET", REPO + "/labels")
+def labels(github, request, body):
+    return page(request, [{"name": name} for name in github.labels])
+
+
+@route("GET", REPO + "/collaborators/{login}/permission")
+def permission(github, request, body):
+    role = github.roles.get(request.match_info["login"], "read")
+    return {"role_name": role, "permission": {"triage": "read", "maintain": "write"}.get(role, role)}
+
+
+@route("GET", REPO + "/issues")
+def issues(github, request, body):
+    state, creator = request.query.get("state", "open"), request.query.get("creator")
+    return listing(
+        request,
+        [
+            issue
+            for number, issue in list(github.issues.items())
+            if number not in github.gone
+            and state in ("all", issue["state"])
+            and creator in (None, issue["user"]["login"])
+        ],
+    )
+
+
+@route("POST", REPO + "/issues")
+def create_issue(github, request, body):
+    number = github.open_issue(
+        body["title"], body.get("body"), labels=body.get("labels", ()), by=request[LOGIN]
+    )
+    return web.json_response(github.issues[number], status=201)
+
+
+@route("GET", REPO + "/issues/comments")
+def all_comments(github, request, body):
+    return listing(request, list(github.comments.values()))
+
+
+@route("GET", ISSUE)
+def issue(github, request, body):
+    return github.issues[issue_number(github, request)]
+
+
+@route("GET", "/transferred/{number}")
+def transferred_issue(github, request, body):
+    elsewhere = {"number": 1, "repository_url": f"{github.url}/repos/llvm/elsewhere"}
+    return github.issues[int(request.match_info["number"])] | elsewhere
+
+
+@route("GET", ISSUE + "/events")
+def events(github, request, body):
+    return page(request, github.events[issue_number(github, request)])
+
+
+@route("POST", ISSUE + "/labels")
+def add_labels(github, request, body):
+    number = issue_number(github, request)
+    for name in body["labels"]:
+        github.add_label(number, name, by=request[LOGIN])
+    return github.issues[number]["labels"]
+
+
+@route("GET", ISSUE + "/comments")
+def comments(github, request, body):
+    since = request.query.get("since", "")
+    return page(
+        request,
+        [one for one in github.comments_on(issue_number(github, request)) if one["updated_at"] >= since],
+    )
+
+
+@route("POST", ISSUE + "/comments")
+def create_comment(github, request, body):
+    if len(body["body"]) > 65536:
+        raise refuse(web.HTTPUnprocessableEntity, "Body is too long (maximum is 65536 characters)")
+    comment_id = github.comment(issue_number(github, request), body["body"], by=request[LOGIN])
+    return web.json_response(github.comments[comment_id], status=201)
+
+
+@route("PATCH", REPO + "/issues/comments/{id}")
+def edit_comment(github, request, body):
+    comment = found(github.comments, int(request.match_info["id"]))
+    github.edit_comment(comment["id"], body["body"])
+    return comment
+
+
+@route("POST", REPO + "/issues/comments/{id}/reactions")
+def react(github, request, body):
+    github.reactions[found(github.comments, int(request.match_info["id"]))["id"]].append(body["content"])
+    return web.json_response({"content": body["content"]}, status=201)
+
+
+def ancestry(github, sha):
+    """From the commit back to the first."""
+    while sha:
+        yield github.commits[sha]
+        sha = next((parent["sha"] for parent in github.commits[sha]["parents"]), None)
+
+
+def resolve(github, ref):
+    return github.branches.get(ref) or next((sha for sha in github.commits if sha.startswith(ref)), None)
+
+
+def without_files(commit):
+    return {key: value for key, value in commit.items() if key != "files"}
+
+
+@route("GET", REPO + "/commits")
+def commits(github, request, body):
+    query = request.query
+    return page(
+        request,
+        [
+            without_files(commit)
+            for commit in ancestry(github, resolve(github, query.get("sha", "main")))
+            if query.get("since", "") <= commit["commit"]["committer"]["date"] <= query.get("until", "9")
+            and any(file["filename"].startswith(query.get("path", "")) for file in commit["files"])
+        ],
+    )
+
+
+@route("GET", REPO + "/commits/{ref}")
+def commit(github, request, body):
+    if sha := resolve(github, request.match_info["ref"]):
+        return github.commits[sha]
+    raise refuse(web.HTTPUnprocessableEntity, "No commit found for SHA")
+
+
+@route("GET", REPO + "/commits/{ref}/pulls")
+def pulls_of_commit(github, request, body):
+    return [pull for pull in github.pulls.values() if pull["merge_commit_sha"] == request.match_info["ref"]]
+
+
+@route("GET", REPO + "/compare/{basehead:.+}")
+def compare(github, request, body):
+    ends = [resolve(github, ref) for ref in request.match_info["basehead"].split("...")]
+    if None in ends:
+        raise refuse(web.HTTPNotFound, "Not Found")
+    base, head = (list(ancestry(github, sha)) for sha in ends)
+    ahead = [without_files(commit) for commit in reversed(head) if commit not in base]
+    behind = any(commit not in head for commit in base)
+    status = ("diverged" if behind else "ahead") if ahead else ("behind" if behind else "identical")
+    shown = ahead[: int(request.query.get("per_page", 250))]
+    return {"status": status, "total_commits": len(ahead), "commits": shown}
+
+
+@route("GET", REPO + "/pulls/{number}")
+def pull(github, request, body):
+    return found(github.pulls, int(request.match_info["number"]))
+
+
+@route("GET", REPO + "/actions/workflows/{name}")
+def workflow(github, request, body):
+    return {"state": found(github.workflows, request.match_info["name"])}
+
+
+@route("POST", REPO + "/actions/workflows/{name}/dispatches")
+def dispatch(github, request, body):
+    found(github.workflows, request.match_info["name"])
+    if len(json.dumps(body["inputs"])) > 65535:
+        raise refuse(web.HTTPUnprocessableEntity, "inputs are too large")
+    run_id = github.queue_run(body["inputs"])
+    return {"workflow_run_id": run_id} if body.get("return_run_details") else web.Response(status=204)
+
+
+@route("GET", REPO + "/actions/workflows/{name}/runs")
+def runs(github, request, body):
+    return {"total_count": len(github.runs), "workflow_runs": [github.shown_run(key) for key in github.runs]}
+
+
+def run_id_of(github, request):
+    return found(github.runs, int(request.match_info["id"]))["id"]
+
+
+@route("GET", REPO + "/actions/runs/{id}")
+def run(github, request, body):
+    return github.shown_run(run_id_of(github, request))
+
+
+@route("POST", REPO + "/actions/runs/{id}/cancel")
+def cancel(github, request, body):
+    run_id = run_id_of(github, request)
+    if github.runs[run_id]["status"] == "completed":
+        raise refuse(web.HTTPConflict, "Cannot cancel a workflow run that is completed.")
+    github.finish_run(run_id, "cancelled")
+    return web.json_response({}, status=202)
+
+
+@route("GET", REPO + "/actions/runs/{id}/artifacts")
+def artifacts(github, request, body):
+    run_id = run_id_of(github, request)
+    listed = [{"id": run_id, "name": "result"}] if run_id in github.artifacts else []
+    return {"total_count": len(listed), "artifacts": listed}
+
+
+@route("GET", REPO + "/actions/artifacts/{id}/zip")
+def download(github, request, body):
+    return web.Response(status=302, headers={"Location": f"{github.url}/blobs/{request.match_info['id']}"})
+
+
+@route("GET", "/blobs/{id}")
+def blob(github, request, body):
+    if "Authorization" in request.headers:
+        raise refuse(web.HTTPBadRequest, "The file host was sent a token")
+    return web.Response(body=found(github.artifacts, int(request.match_info["id"])))

@@ -1,0 +1,91 @@
+"""The bot in this process, against the fake GitHub, on a clock that the test moves.
+
+Deliveries go through the real routing, storage and jobs. Only DBOS's polling is left out, which the
+tests of the running service cover.
+"""
+
+import os
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from bot.clock import now
+from bot.config import Config, load_settings
+from bot.jobs.attempts import attempt
+from bot.jobs.queue import migrate_queue
+from bot.jobs.services import Services
+from bot.store.actions import actions
+from bot.store.jobs import Job, failed_jobs, jobs
+from bot.store.reports import load_report
+from bot.store.state import set_once
+from bot.store.watches import LIVE_SINCE
+from bot.web.deliveries import job_for
+from tests.support.fake_github.world import RUNNERS
+
+TITLE = "[OpenMP] Stencil kernel got slower on AMDGPU"
+BODY = "The offloaded stencil regressed on gfx90a. It took 2.0 s with LLVM 18 and takes 3.0 s with LLVM 19."
+LABELS = ["openmp", "backend:AMDGPU", "performance"]
+
+
+class Bot:
+    def __init__(self, github, engine, clock, monkeypatch):
+        self.github, self.engine, self.clock, self._monkeypatch = github, engine, clock, monkeypatch
+        migrate_queue(engine)
+        self.restart()
+
+    def restart(self, env=None, **config):
+        for name in [name for name in os.environ if name.startswith("TRIAGE_")]:
+            self._monkeypatch.delenv(name)
+        usual = self.github.app_env | {"TRIAGE_RUNNER_REPOSITORY": RUNNERS}
+        for name, value in (usual if env is None else env).items():
+            self._monkeypatch.setenv(name, value)
+        config["github"] = {"seconds_between_writes": 0, **config.get("github", {})}
+        self.settings = load_settings().model_copy(update={"config": Config.model_validate(config)})
+        self.services = Services.of(self.settings, self.engine)
+        if self.services.live:
+            with self.engine.begin() as connection:
+                set_once(connection, LIVE_SINCE, now().replace(microsecond=0).isoformat())
+
+    def receive(self, *deliveries):
+        for delivery in deliveries:
+            if job := job_for(delivery.event, delivery.guid, delivery.body, self.settings.env):
+                self.services.queue.submit(job)
+
+    def settle(self, *, hears=True):
+        """Deliver GitHub's webhooks, or lose them, and run jobs until nothing is due."""
+        for _ in range(500):
+            deliveries = self.github.take_deliveries()
+            self.receive(*deliveries if hears else ())
+            due = sa.select(jobs.c.id).where(jobs.c.status == "queued", jobs.c.due_at <= now())
+            with self.engine.connect() as connection:
+                job_id = connection.scalar(due.order_by(jobs.c.serial).limit(1))
+            if job_id is None:
+                return
+            attempt(self.services, job_id)
+        raise AssertionError("the bot never came to rest")
+
+    def wait(self, *, hears=True, **duration):
+        self.clock.shift(timedelta(**duration))
+        self.settle(hears=hears)
+
+    def run(self, kind):
+        self.services.queue.submit(Job(f"{kind}:{now()}", kind))
+        self.settle()
+
+    def triaged(self, title=TITLE, body=BODY, **details):
+        number = self.github.open_issue(title, body, **details)
+        self.settle()
+        return number
+
+    def stored(self, number):
+        with self.engine.connect() as connection:
+            return load_report(connection, number)
+
+    def actions(self):
+        with self.engine.connect() as connection:
+            rows = connection.execute(actions.select().order_by(actions.c.id))
+            return [(row.kind, row.subject, row.status) for row in rows]
+
+    def failures(self):
+        with self.engine.connect() as connection:
+            return failed_jobs(connection)

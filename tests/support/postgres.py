@@ -1,0 +1,60 @@
+"""A real PostgreSQL of our own, on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+import psycopg
+
+
+def find_pg_ctl():
+    on_path = shutil.which("pg_ctl")
+    return Path(on_path) if on_path else max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Postgres:
+    def __init__(self, durable=False):
+        self._options = "" if durable else "-c fsync=off"
+        # It refuses to run as root.
+        self._user = "postgres" if os.geteuid() == 0 else None
+
+    def __enter__(self):
+        self._folder = Path(tempfile.mkdtemp(prefix="triage-postgres-"))
+        self._port = free_port()
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._control("init", "-o", "-U triage -A trust -E UTF8 --no-locale --no-sync")
+        self.start()
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+    def start(self):
+        options = f"-h 127.0.0.1 -p {self._port} -k {self._folder} {self._options}"
+        self._control("start", "-l", str(self._folder / "log"), "-o", options)
+
+    def stop(self):
+        self._control("stop", "-m", "fast")
+
+    def new_database(self):
+        name = f"triage_{uuid.uuid4().hex}"
+        server = f"postgres://triage@127.0.0.1:{self._port}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{server}/{name}"
+
+    def _control(self, *arguments):
+        command = [find_pg_ctl(), "-w", "-D", self._folder / "data", *arguments]
+        subprocess.run(command, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
