@@ -50,7 +50,7 @@ def decide(report: Report, reading: Reading, context: Context, settings: Setting
         similar=tuple(context.similar),
         related_changes=tuple(context.related_changes),
         rerun=context.rerun,
-        missing=_missing(reading.facts, context.rerun) if is_performance_issue else (),
+        missing=missing_facts(reading.facts, context.rerun) if is_performance_issue else (),
     )
     if report.kind == "pull" or not topics or not _has_something_to_add(decision):
         return decision
@@ -70,7 +70,7 @@ def with_rerun(facts: Facts, rerun: Rerun | None) -> Facts:
     return facts.model_copy(update=found)
 
 
-def _missing(facts: Facts, rerun: Rerun | None) -> tuple[Missing, ...]:
+def missing_facts(facts: Facts, rerun: Rerun | None) -> tuple[Missing, ...]:
     # A missed optimisation is shown by its code; nobody needs it timed.
     shown_by_code = facts.has_reproducer and facts.symptom != "slowdown" and not facts.is_regression
     has_numbers = (

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+# The example has a database of its own, and none of a real deployment's settings.
+EXAMPLE := env $(foreach name,$(filter TRIAGE_%,$(.VARIABLES)),-u $(name)) DATABASE_URL=sqlite:///.example/triage.sqlite
+
+.PHONY: install run test lint lock
+
+install: $(INSTALLED)
+
+$(INSTALLED): requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.lock
+	$(BIN)/pip install --quiet --no-deps --editable .
+	@touch $@
+
+run: install
+	@$(EXAMPLE) $(BIN)/python -m examples.load
+	@$(EXAMPLE) $(BIN)/llvm-triage analyze examples/regression.md
+	@exec $(EXAMPLE) $(BIN)/llvm-triage serve
+
+test: install
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Resolves pyproject.toml afresh. torch's GPU libraries depend on the machine, so they are left to pip.
+lock:
+	$(PYTHON) -m venv --clear build/lock
+	build/lock/bin/pip install --quiet torch==2.13.0
+	build/lock/bin/pip install --quiet --editable '.[dev]'
+	{ echo '# Written by `make lock`.'; build/lock/bin/pip freeze --exclude-editable \
+		| grep -viE '^(nvidia-|cuda-|triton=)' | sed 's/+cpu$$//'; } > requirements.lock
