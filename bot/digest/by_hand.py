@@ -56,7 +56,9 @@ def post_week(
     settings: Settings, engine: sa.Engine, destinations: Sequence[Destination], week: Week
 ) -> Iterator[Outcome]:
     env = settings.env
-    repository = Repository(env.repository, settings, engine) if destinations and env.has_credentials else None
+    repository = (
+        Repository(env.repository, settings, engine) if destinations and env.has_credentials else None
+    )
     for destination in destinations:
         name = name_of(destination)
         with engine.connect() as connection:

@@ -27,10 +27,14 @@ class DeliveryError(Exception):
 def send_due(settings: Settings, engine: sa.Engine, repository: Repository | None) -> None:
     """Safe to call at any time, from any number of processes."""
     config = settings.config.digest
-    destinations = {name_of(destination): destination for destination in config.destinations if config.schedule}
+    destinations = {
+        name_of(destination): destination for destination in config.destinations if config.schedule
+    }
     with engine.begin() as connection:
         since = enrol(connection, destinations, now())
-        settled = {(row.destination, row.week) for row in find_deliveries(connection) if row.status in _SETTLED}
+        settled = {
+            (row.destination, row.week) for row in find_deliveries(connection) if row.status in _SETTLED
+        }
     failures, waits = [], []
     for name, destination in destinations.items():
         for week in due_weeks(config, since[name], now()):

@@ -33,7 +33,7 @@ def _need(case: Case, moment: datetime, reply_days: int) -> Need | None:
     need = Need(
         number=case.number,
         title=report.title,
-        recurrence_of=_recurrence_of(case),
+        recurrence_of=None if report.assignees else _recurrence_of(case),
         unassigned_culprit=None if report.assignees else case.culprit,
         unanswered_days=age if age >= reply_days and not replies else None,
         asked_days_ago=waited if waited is not None and waited >= reply_days else None,

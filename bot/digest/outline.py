@@ -140,7 +140,9 @@ def _reasons(need: Need) -> Iterator[Note]:
     if need.asked_days_ago is not None:
         yield Note(f"waiting for the reporter, who was asked {_count(need.asked_days_ago, 'day')} ago")
     elif need.missing:
-        yield Note(f"waiting for the reporter to add {', '.join(_MISSING_NAMES[name] for name in need.missing)}")
+        yield Note(
+            f"waiting for the reporter to add {', '.join(_MISSING_NAMES[name] for name in need.missing)}"
+        )
 
 
 def _fixed(item: Fixed) -> Row:

@@ -17,13 +17,17 @@ def is_trouble(case: Case) -> bool:
 
 
 def is_about_compile_time(facts: Facts) -> bool:
-    if facts.slowdown or facts.symptom in GRAVEST_FIRST:
+    """The most telling timing decides, where there is one."""
+    if facts.symptom in GRAVEST_FIRST:
         return False
-    return facts.symptom == "slow_compile" or compile_ratio(facts) is not None
+    return facts.timings[0].phase == "compile" if facts.timings else facts.symptom == "slow_compile"
 
 
-def compile_ratio(facts: Facts) -> float | None:
-    return next((timing.ratio for timing in facts.timings if timing.phase == "compile"), None)
+def ratio_of(facts: Facts) -> float | None:
+    """The report's headline figure, which may be of compile time."""
+    return facts.slowdown or (
+        facts.timings[0].ratio if facts.timings and is_about_compile_time(facts) else None
+    )
 
 
 def rank(cases: Iterable[Case]) -> list[Regression]:
@@ -44,7 +48,9 @@ def rank(cases: Iterable[Case]) -> list[Regression]:
         known |= names
         members.append(case)
     return [
-        _regression(case, members[0].culprit) for _, members in groups for case in sorted(members, key=gravity)
+        _regression(case, members[0].culprit)
+        for _, members in groups
+        for case in sorted(members, key=gravity)
     ]
 
 
@@ -52,11 +58,7 @@ def gravity(case: Case) -> tuple[int, float, int]:
     """A sort key: wrong results, crashes and hangs, then by ratio, then those with no figure."""
     symptom = case.facts.symptom
     place = GRAVEST_FIRST.index(symptom) if symptom in GRAVEST_FIRST else len(GRAVEST_FIRST)
-    return place, -(_ratio(case.facts) or 0), case.number
-
-
-def _ratio(facts: Facts) -> float | None:
-    return compile_ratio(facts) if is_about_compile_time(facts) else facts.slowdown
+    return place, -(ratio_of(case.facts) or 0), case.number
 
 
 def _names_of_culprit(case: Case) -> set[str]:
@@ -78,7 +80,7 @@ def _regression(case: Case, culprit: str | None) -> Regression:
         title=case.report.title,
         topics=case.topics,
         symptom=facts.symptom,
-        ratio=_ratio(facts),
+        ratio=ratio_of(facts),
         targets=facts.targets or facts.inferred_targets,
         culprit=culprit,
         rerun=case.rerun,

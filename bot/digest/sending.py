@@ -95,7 +95,9 @@ def _move(engine: sa.Engine, old: Delivery | None, new: Delivery) -> Delivery:
     with engine.begin() as connection:
         if not replace_delivery(connection, old, new):
             raise OvertakenError
-        connection.execute(actions.delete().filter_by(kind="digest", subject=new.week, detail=new.destination))
+        connection.execute(
+            actions.delete().filter_by(kind="digest", subject=new.week, detail=new.destination)
+        )
         if new.status in _AS_ACTION:
             record_action(connection, None, "digest", _AS_ACTION[new.status], new.week, new.destination)
     return new

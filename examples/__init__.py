@@ -1,0 +1,1 @@
+"""An invented history and report, for trying the bot out."""

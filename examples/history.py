@@ -1,0 +1,78 @@
+"""Reading history.toml, and dating it from today."""
+
+import tomllib
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from bot.digest.week import Week
+from bot.record import Record
+from bot.reports.report import Comment, Kind, Report
+from bot.reproduce.result import Result
+
+REPORTER, MAINTAINER = "example-reporter", "example-maintainer"
+
+
+class Calendar:
+    def __init__(self, week: Week, today: datetime) -> None:
+        self.week = week
+        self._passed = today - week.start
+
+    def __call__(self, day: float) -> datetime:
+        """Days count from this week's start; this week's are squeezed so that none is in the future."""
+        return self.week.start + (timedelta(days=day) if day < 0 else self._passed * day / 7)
+
+
+class Reply(Record):
+    day: float
+    body: str
+
+
+class Example(Record):
+    number: int
+    kind: Kind = "issue"
+    title: str
+    body: str
+    opened: float
+    closed: float | None = None
+    reason: str = "completed"
+    fixed_by: str | None = None
+    assignee: str | None = None
+    paths: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()  # labels of the bot's that a maintainer took off
+    reply: tuple[Reply, ...] = ()
+    rerun: dict[str, Any] | None = None  # a Result, and its day
+
+    def report(self, date: Calendar) -> Report:
+        closed_at = None if self.closed is None else date(self.closed)
+        return Report(
+            number=self.number,
+            kind=self.kind,
+            title=f"[Example] {self.title}",
+            body=self.body,
+            author=REPORTER,
+            state="closed" if closed_at else "open",
+            state_reason=self.reason if closed_at else None,
+            labels=(),
+            assignees=(self.assignee,) if self.assignee else (),
+            paths=self.paths,
+            comments=tuple(
+                Comment(id=n, author=MAINTAINER, maintainer=True, body=reply.body, created_at=date(reply.day))
+                for n, reply in enumerate(self.reply, 1)
+            ),
+            created_at=date(self.opened),
+            closed_at=closed_at,
+            merged_at=closed_at if self.kind == "pull" else None,
+        )
+
+
+def example_result(rerun: dict[str, Any]) -> Result:
+    """Marked as invented wherever a real result names what it ran on."""
+    runs = [run | {"compiler": "example compiler"} for run in rerun["runs"]]
+    marks = {"hardware": "example hardware", "disclosures": ["Example data: nothing was run or measured."]}
+    return Result.model_validate({key: rerun[key] for key in rerun.keys() - {"day"}} | marks | {"runs": runs})
+
+
+def read_examples() -> list[Example]:
+    text = Path(__file__).with_name("history.toml").read_text(encoding="utf-8")
+    return [Example.model_validate(table) for table in tomllib.loads(text)["report"]]

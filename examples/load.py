@@ -1,0 +1,140 @@
+"""`python -m examples.load`: put the example history in the database that DATABASE_URL names.
+
+Facts, topics, labels, similar reports and comments come from the bot's own deciding code. What happened
+around them (reruns, a removed label, a failed job, sent digests) is invented. GitHub is never contacted.
+"""
+
+import os
+import sys
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from bot.analysis import Analyst
+from bot.clock import now
+from bot.config import Settings, load_settings
+from bot.digest.week import Week
+from bot.errors import InputError
+from bot.reading import read_report
+from bot.reproduce.options import Options
+from bot.reproduce.planning import make_plan
+from bot.store.actions import Status, actions, record_action
+from bot.store.dashboard import EXAMPLE_HISTORY
+from bot.store.database import open_database
+from bot.store.decisions import decisions, save_decision
+from bot.store.digests import Delivery, digest_deliveries, replace_delivery
+from bot.store.events import events, record_event
+from bot.store.jobs import Job, add_job, jobs, park_job
+from bot.store.reports import fixes, record_fix, reports, save_report
+from bot.store.runs import StoredRun, runs, save_run
+from bot.store.state import get_value, set_value
+from bot.store.watches import live_since
+from examples.history import MAINTAINER, REPORTER, Calendar, Example, example_result, read_examples
+
+# The example bot was in a dry run until this day.
+LIVE_FROM = -28
+FAILED_JOB = "example-delivery"
+MAILBOX = "mail to gpu-team@example.org"
+
+
+def load(settings: Settings, engine: sa.Engine) -> int:
+    """Replaces an earlier load. Returns the number of reports."""
+    examples = read_examples()
+    date = Calendar(Week.of(now(), settings.config.digest.zone), now())
+    with engine.begin() as connection:
+        if _holds_real_data(connection):
+            raise InputError("DATABASE_URL: this database holds real data; name a new one for the examples")
+        for table in (actions, decisions, digest_deliveries, events, fixes, runs):
+            connection.execute(table.delete())
+        connection.execute(jobs.delete().where(jobs.c.id == FAILED_JOB))
+        set_value(connection, EXAMPLE_HISTORY, True)
+    analyst = Analyst(settings, engine)
+    analyst.history.add(example.report(date) for example in examples)
+    for example in examples:
+        if example.kind == "issue":
+            _triage(engine, analyst, example, date)
+            _record_what_followed(engine, example, date)
+    _record_upkeep(engine, examples[-1].number, date)
+    return len(examples)
+
+
+def _holds_real_data(connection: sa.Connection) -> bool:
+    """Real reports may also have been added after an earlier load."""
+    ours = reports.c.author == REPORTER if get_value(connection, EXAMPLE_HISTORY) else sa.false()
+    return bool(
+        live_since(connection) or connection.scalar(sa.select(reports.c.number).where(~ours).limit(1))
+    )
+
+
+def _triage(engine: sa.Engine, analyst: Analyst, example: Example, date: Calendar) -> None:
+    report, number = example.report(date), example.number
+    if example.rerun:
+        _record_rerun(engine, example, date(example.rerun["day"]), date)
+    decision = analyst.analyze(report)
+    is_live, at = example.opened >= LIVE_FROM, date(example.opened + 0.002)
+    kept = tuple(label.name for label in decision.labels if is_live and label.name not in example.removed)
+    with engine.begin() as connection:
+        save_report(connection, report.model_copy(update={"labels": kept}), decision.facts, decision.topics)
+        save_decision(connection, decision)
+        status: Status = "done" if is_live else "dry_run"
+        for label in decision.labels:
+            record_action(connection, number, "label", status, label.name, "; ".join(label.evidence), at)
+        if decision.comment:
+            record_action(connection, number, "comment", status, "triage", decision.comment, at)
+
+
+def _record_rerun(engine: sa.Engine, example: Example, at: datetime, date: Calendar) -> None:
+    report = example.report(date)
+    run = StoredRun(
+        id=f"example-{example.number}",
+        number=example.number,
+        requester=MAINTAINER,
+        status="done",
+        created_at=at,
+        started_at=at,
+        finished_at=at + timedelta(minutes=9),
+        runner_labels=("example-runner",),
+        plan=make_plan(report, read_report(report).facts, Options()),
+        result=example_result(example.rerun or {}),
+    )
+    with engine.begin() as connection:
+        save_run(connection, run)
+        record_action(connection, example.number, "dispatch", "done", run.id, "example-runner", at)
+
+
+def _record_what_followed(engine: sa.Engine, example: Example, date: Calendar) -> None:
+    with engine.begin() as connection:
+        if example.fixed_by:
+            record_fix(connection, example.number, example.fixed_by)
+        for name in example.removed:
+            at = date(example.opened + 0.3)
+            record_event(connection, example.number, "unlabeled", at, subject=name, actor=MAINTAINER)
+
+
+def _record_upkeep(engine: sa.Engine, number: int, date: Calendar) -> None:
+    with engine.begin() as connection:
+        for weeks_ago in (1, 2, 3):
+            week, at = str(date.week - weeks_ago), date(7.3 - 7 * weeks_ago)
+            replace_delivery(connection, None, Delivery(week, MAILBOX, "sent", at, "example"))
+            record_action(connection, None, "digest", "done", week, MAILBOX, at)
+        # An empty label event, so that retrying it does no harm.
+        add_job(connection, Job(FAILED_JOB, "label", number), now())
+        park_job(connection, FAILED_JOB, 8, "Example failure: GitHub answered 502 Bad Gateway")
+
+
+def main() -> None:
+    try:
+        if not os.environ.get("DATABASE_URL"):
+            raise InputError(
+                "DATABASE_URL: name a database for the examples, such as sqlite:///example.sqlite"
+            )
+        settings = load_settings()
+        count = load(settings, open_database(settings.env.database_url))
+    except InputError as error:
+        print(f"examples.load: {error}", file=sys.stderr)
+        sys.exit(2)
+    print(f"Loaded {count} example reports.", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
