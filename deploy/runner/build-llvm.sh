@@ -1,0 +1,46 @@
+#!/bin/bash
+# A `toolchain_command`: builds the commit $1 of llvm-project and installs it into the current folder.
+# It runs outside the sandbox, one build at a time, and only for full hashes on upstream's branches.
+set -euo pipefail
+
+commit=${1:-}
+[[ $commit =~ ^[0-9a-f]{40}$ ]] || { echo "usage: build-llvm FULL-HASH" >&2 && exit 2; }
+prefix=$PWD
+work=${LLVM_WORK:-$HOME/llvm-work}
+source=$work/source
+
+git init --quiet "$source"
+git -C "$source" fetch --quiet --depth=1 "${LLVM_UPSTREAM:-https://github.com/llvm/llvm-project.git}" "$commit"
+git -C "$source" checkout --quiet --force --detach "$commit"
+git -C "$source" clean --quiet -dffx
+
+options=(
+    -DCMAKE_BUILD_TYPE=Release
+    -DCMAKE_INSTALL_PREFIX="$prefix"
+    -DLLVM_ENABLE_ASSERTIONS=ON
+    -DLLVM_ENABLE_PROJECTS="${LLVM_PROJECTS:-clang;lld}"
+    -DLLVM_TARGETS_TO_BUILD="host;AMDGPU;NVPTX"
+    -DLLVM_INCLUDE_BENCHMARKS=OFF
+    -DLLVM_INCLUDE_EXAMPLES=OFF
+    -DLLVM_PARALLEL_LINK_JOBS=4
+)
+# The offload runtime moved out of openmp/ into offload/, and its device half later into openmp/device/.
+if [[ -f $source/offload/CMakeLists.txt ]]; then
+    options+=(-DLLVM_ENABLE_RUNTIMES="openmp;offload")
+else
+    options+=(-DLLVM_ENABLE_RUNTIMES=openmp)
+fi
+if [[ -d $source/openmp/device ]]; then
+    options+=(
+        -DLLVM_RUNTIME_TARGETS="default;amdgcn-amd-amdhsa;nvptx64-nvidia-cuda"
+        -DRUNTIMES_amdgcn-amd-amdhsa_LLVM_ENABLE_RUNTIMES=openmp
+        -DRUNTIMES_nvptx64-nvidia-cuda_LLVM_ENABLE_RUNTIMES=openmp
+    )
+fi
+if command -v ccache >/dev/null; then options+=(-DLLVM_CCACHE_BUILD=ON); fi
+
+# A fresh folder, since CMake's cache does not survive a jump of months. ccache makes neighbours cheap.
+rm -rf "$work/build"
+cmake -G Ninja -S "$source/llvm" -B "$work/build" "${options[@]}"
+ninja -C "$work/build" install/strip
+rm -f "$prefix"/lib/lib{LLVM,clang,lld,MLIR}[A-Z]*.a
