@@ -1,0 +1,167 @@
+"""Real processes, real signals and DBOS's own queue."""
+
+import os
+import signal
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.harness import BODY, LABELS, TITLE
+from tests.support.needs import ROOT
+from tests.support.postgres import Postgres, free_port
+from tests.support.service import COMMAND, QUICK_TOML, SECRET, eventually
+
+
+def is_triaged(github, number):
+    return set(LABELS) <= set(github.labels_on(number)) and github.own_comments(number)
+
+
+def is_at_rest(server):
+    health = server.get("/healthz").json()
+    return health["due"] == health["retrying"] == 0
+
+
+def open_and_deliver(github, server):
+    number = github.open_issue(TITLE, BODY)
+    assert set(server.deliver(*github.take_deliveries())) == {202}
+    return number
+
+
+def test_a_delivery_ends_in_labels_and_one_comment_without_the_model(github, database_url, deployment):
+    server = deployment.start("serve")
+    server.wait_for("worker started")
+    number = github.open_issue(TITLE, BODY)
+    [opened] = github.take_deliveries()
+
+    assert server.deliver(opened, opened) == [202, 202]
+    eventually(lambda: is_triaged(github, number) and is_at_rest(server), what=server.log.read_text)
+
+    assert len(github.writes) == 2
+    assert server.get("/healthz").json()["status"] == "ok"
+    families = text_string_to_metric_families(server.get("/metrics").text)
+    metrics = {sample.name: sample.value for family in families for sample in family.samples}
+    assert metrics["triage_deliveries_total"] == 2
+    assert metrics["triage_queue_depth"] == metrics["triage_job_failures"] == 0
+    assert metrics["triage_job_latency_seconds"] > 0
+    assert 4900 < metrics["triage_github_quota_remaining"] < 5000
+    assert server.stop() == 0
+    assert all({"time", "level", "message"} <= set(entry) for entry in server.entries())
+    assert SECRET not in server.log.read_text()
+
+
+def test_the_web_process_stores_for_a_later_worker_and_stays_light(github, deployment):
+    server = deployment.start("serve", "--no-worker")
+    number = open_and_deliver(github, server)
+
+    assert server.get("/healthz").json()["problems"] == ["no worker is running"]
+    assert "torch" not in Path(f"/proc/{server.popen.pid}/maps").read_text()
+    server.kill()
+    assert not github.requests
+    deployment.start("worker")
+    eventually(lambda: is_triaged(github, number))
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_a_job_cut_off_while_posting_is_finished_once(github, database_url, deployment, how):
+    github.stall_seconds = 1
+    github.fail("POST .*/comments", "slow")
+    deployment.configure(QUICK_TOML + "timeout_seconds = 3\n[jobs]\nretry_seconds = 0.1\n")
+    first = deployment.start("serve")
+    number = open_and_deliver(github, first)
+    eventually(lambda: github.sent("POST .*/comments"))
+
+    first.stop(how)
+    second = deployment.start("serve")
+    eventually(lambda: is_triaged(github, number) and is_at_rest(second), what=second.log.read_text)
+
+    assert len(github.sent("POST .*/comments")) == len(github.sent("POST .*/labels")) == 1
+
+
+def test_another_worker_takes_over_from_one_that_never_returns(github, postgres, deployment):
+    deployment.env["DATABASE_URL"] = postgres.new_database()
+    deployment.configure(QUICK_TOML + "[jobs]\nworker_timeout_seconds = 4\n")
+    github.fail(r"GET .*/issues/\d+", "timeout")
+    server, frozen = deployment.start("serve", "--no-worker"), deployment.start("worker")
+    number = open_and_deliver(github, server)
+    eventually(lambda: github.sent(r"GET .*/issues/\d+"))
+
+    frozen.popen.send_signal(signal.SIGSTOP)
+    deployment.start("worker").wait_for("took over")
+    eventually(lambda: is_triaged(github, number) and is_at_rest(server))
+
+    assert len(github.own_comments(number)) == 1
+
+
+def test_two_workers_never_race_on_one_issue(github, postgres, deployment):
+    deployment.env["DATABASE_URL"] = postgres.new_database()
+    server, *workers = (
+        deployment.start(*kind) for kind in (["serve", "--no-worker"], ["worker"], ["worker"])
+    )
+    for worker in workers:
+        worker.wait_for("worker started")
+    numbers = [github.open_issue(TITLE, BODY) for _ in range(4)]
+    for seconds in range(4, 9):
+        for number in numbers:
+            github.edit_issue(number, body=BODY.replace("3.0 s", f"{seconds}.0 s"))
+
+    server.deliver(*github.take_deliveries())
+    eventually(lambda: is_at_rest(server))
+
+    for number in numbers:
+        [comment] = github.own_comments(number)
+        assert "4.00×" in comment
+    assert len(github.sent("POST .*/labels")) == len(numbers)
+
+
+def test_an_issue_opened_during_downtime_is_triaged_at_the_next_start(github, deployment):
+    first = deployment.start("serve")
+    first.wait_for("worker started")
+    first.stop()
+    number = github.open_issue(TITLE, BODY)
+
+    deployment.start("worker")
+
+    eventually(lambda: is_triaged(github, number))
+
+
+def test_an_outage_of_the_database_gives_503_and_then_passes(github, postgres, deployment):
+    with Postgres() as database:
+        deployment.env["DATABASE_URL"] = database.new_database()
+        server = deployment.start("serve")
+        number = github.open_issue(TITLE, BODY)
+        deliveries = github.take_deliveries()
+        assert server.get("/healthz").status_code == 200
+
+        database.stop()
+        assert server.deliver(*deliveries) == [503]
+        assert server.get("/healthz").status_code == 503
+        assert "triage_database_up 0.0" in server.get("/metrics").text
+
+        database.start()
+        assert server.deliver(*deliveries) == [202]
+        eventually(lambda: is_triaged(github, number), what=server.log.read_text)
+
+
+def test_a_port_in_use_is_one_line(deployment):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        deployment.env["PORT"] = str(taken.getsockname()[1])
+        server = deployment.start("serve")
+
+        assert server.popen.wait(60) == 2
+    assert server.log.read_text().splitlines()[-1].startswith("llvm-triage: HOST, PORT: cannot listen")
+
+
+def test_the_procfile_runs_under_honcho(github, deployment):
+    deployment.env |= {"PATH": f"{COMMAND.parent}:{os.environ['PATH']}", "HOST": "127.0.0.1"}
+    honcho = ["--procfile", ROOT / "Procfile", "--env", os.devnull]
+    assert deployment.start(*honcho, "start", "release", program="honcho").popen.wait(60) == 0
+    deployment.env["PORT"] = str(free_port())
+    running = deployment.start(*honcho, "start", "web", "worker", program="honcho", stdin=subprocess.DEVNULL)
+    try:
+        number = open_and_deliver(github, running)
+        eventually(lambda: is_triaged(github, number), what=running.log.read_text)
+    finally:
+        running.stop()
