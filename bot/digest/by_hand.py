@@ -32,14 +32,10 @@ class Outcome:
 
 
 def choose_week(name: str, config: DigestSettings) -> Week:
-    this = Week.of(now(), config.zone)
     try:
-        week = {"this": this, "last": this - 1}.get(name) or Week.parse(name, config.zone)
+        return Week.named(name, Week.of(now(), config.zone))
     except ValueError as error:
         raise InputError(f"--week: {error}") from None
-    if week.monday > this.monday:
-        raise InputError(f"--week: {week} has not begun; this week is {this}")
-    return week
 
 
 def destinations_for(week: Week, topic: TopicName | None, config: DigestSettings) -> list[Destination]:

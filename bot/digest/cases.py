@@ -27,6 +27,11 @@ class Case:
     rerun: Rerun | None
 
     @property
+    def recurrence_of(self) -> int | None:
+        similar = self.decision.similar if self.decision else ()
+        return next((match.number for match in similar if match.recurrence and match.linked), None)
+
+    @property
     def culprit(self) -> str | None:
         """A commit's hash, or "#123" for a pull request."""
         first_bad = self.rerun and self.rerun.first_bad

@@ -33,18 +33,13 @@ def _need(case: Case, moment: datetime, reply_days: int) -> Need | None:
     need = Need(
         number=case.number,
         title=report.title,
-        recurrence_of=None if report.assignees else _recurrence_of(case),
+        recurrence_of=None if report.assignees else case.recurrence_of,
         unassigned_culprit=None if report.assignees else case.culprit,
         unanswered_days=age if age >= reply_days and not replies else None,
         asked_days_ago=waited if waited is not None and waited >= reply_days else None,
         missing=missing_facts(case.facts, case.rerun) if bot_asked else (),
     )
     return None if need == Need(number=need.number, title=need.title) else need
-
-
-def _recurrence_of(case: Case) -> int | None:
-    similar = case.decision.similar if case.decision else ()
-    return next((match.number for match in similar if match.recurrence and match.linked), None)
 
 
 def _open_question(report: Report, replies: list[Comment]) -> Comment | None:

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from bot.digest.content import AnyItem, Digest, Fixed, Item, Need, OpenCount, Regression, Section
 from bot.digest.regressions import GRAVEST_FIRST
+from bot.extract.facts import Symptom
 from bot.render.figures import times
 
 TOPIC_NAMES = {"openmp": "OpenMP", "cuda": "CUDA", "amdgpu": "AMDGPU", "performance": "Performance"}
@@ -76,6 +77,11 @@ def change(count: OpenCount) -> str:
     return f"{difference:+}" if difference else "±0"
 
 
+def badge(symptom: Symptom | None, ratio: float | None) -> str:
+    """What is wrong, in a word or a figure."""
+    return times(ratio) if ratio and symptom not in GRAVEST_FIRST else SYMPTOM_NAMES.get(symptom or "", "")
+
+
 def small_print(digest: Digest) -> str:
     score, unknown = digest.score, digest.unknown_state
     sentences = [
@@ -125,9 +131,7 @@ def _regression(item: Regression, grouped: bool) -> Row:
         notes.append(Note(f"rerun: {rerun.verdict.replace('_', ' ')}{measured}"))
     if item.closed:
         notes.append(Note("already closed"))
-    grave = item.symptom in GRAVEST_FIRST
-    badge = times(item.ratio) if item.ratio and not grave else SYMPTOM_NAMES.get(item.symptom or "", "")
-    return Row(item, notes, badge, grave)
+    return Row(item, notes, badge(item.symptom, item.ratio), item.symptom in GRAVEST_FIRST)
 
 
 def _reasons(need: Need) -> Iterator[Note]:

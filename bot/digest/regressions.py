@@ -48,7 +48,7 @@ def rank(cases: Iterable[Case]) -> list[Regression]:
         known |= names
         members.append(case)
     return [
-        _regression(case, members[0].culprit)
+        regression_of(case, members[0].culprit)
         for _, members in groups
         for case in sorted(members, key=gravity)
     ]
@@ -73,7 +73,7 @@ def _names_of_culprit(case: Case) -> set[str]:
     return {name if name.startswith("#") else name[:_SHORTEST_HASH] for name in names}
 
 
-def _regression(case: Case, culprit: str | None) -> Regression:
+def regression_of(case: Case, culprit: str | None) -> Regression:
     facts = case.facts
     return Regression(
         number=case.number,

@@ -30,6 +30,14 @@ class Week:
         except ValueError:
             raise ValueError(f"{parts[1]} has no week {parts[2]}") from None
 
+    @classmethod
+    def named(cls, name: str, this: Self) -> Self:
+        """An ISO week that has begun, "this" or "last". Raises ValueError."""
+        week = {"this": this, "last": this - 1}.get(name) or cls.parse(name, this.zone)
+        if week.monday > this.monday:
+            raise ValueError(f"{week} has not begun; this week is {this}")
+        return week
+
     def __str__(self) -> str:
         year, number, _ = self.monday.isocalendar()
         return f"{year}-W{number:02}"

@@ -1,0 +1,43 @@
+"""What the bot did or would have done, and the jobs that failed."""
+
+import shlex
+
+from pydantic import Field
+
+from bot.store.actions import ActionKind, Status
+from bot.store.dashboard import find_actions, headings
+from bot.store.health import queue_state
+from bot.store.jobs import failed_jobs
+from bot.web.dashboard.comments import comment_html
+from bot.web.dashboard.visit import Paging, Query, View, Visit
+
+PAGE_SIZE = 50
+_MOST_FAILURES = 20
+
+
+class ActivityQuery(Query):
+    kind: ActionKind | None = None
+    status: Status | None = None
+    number: int | None = Field(None, ge=1, lt=2**63)
+
+
+def activity_page(visit: Visit) -> View:
+    connection, query = visit.connection, visit.query(ActivityQuery)
+    paging = Paging(query, PAGE_SIZE)
+    wanted = query.model_dump(exclude={"page"}, exclude_none=True)
+    actions, total = find_actions(connection, paging.offset, paging.size, **wanted)
+    failures = failed_jobs(connection, _MOST_FAILURES)
+    return View(
+        "activity.html",
+        {
+            "query": query,
+            "paging": paging,
+            "total": total,
+            "actions": actions,
+            "failures": failures,
+            "reports": headings(connection, {row["number"] for row in (*actions, *failures)} - {None}),
+            "queue": queue_state(connection, visit.settings.config.jobs.worker_timeout_seconds),
+            "comment_html": comment_html,
+            "shell_quote": shlex.quote,
+        },
+    )

@@ -1,0 +1,75 @@
+"""Where a chart's marks go, in percent of its width and height. The templates draw them as SVG."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from bot.extract.facts import Point, Series, Timing
+
+_MOST_PAIRS = 6
+# Room for the labels above and below a series, and for its first and last dot.
+_TOP, _BOTTOM, _SIDE = 16, 88, 3
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Both start at zero."""
+
+    timing: Timing
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Dot:
+    point: Point
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class Level:
+    """The median on one side of the change point."""
+
+    value: float
+    left: float
+    right: float
+    y: float
+
+
+@dataclass(frozen=True)
+class SeriesChart:
+    series: Series
+    dots: Sequence[Dot]
+    levels: Sequence[Level]
+    zero: float = _BOTTOM
+
+
+def bars_of(timings: Sequence[Timing]) -> list[Bars]:
+    """A stated ratio has no values, and is drawn against 1."""
+    charts = []
+    for timing in timings[:_MOST_PAIRS]:
+        before, after = (timing.before, timing.after) if timing.before and timing.after else (1, timing.ratio)
+        longest = max(before, after)
+        charts.append(Bars(timing, round(100 * before / longest, 2), round(100 * after / longest, 2)))
+    return charts
+
+
+def series_chart(series: Series) -> SeriesChart:
+    values = [point.value for point in series.points]
+    highest, gaps = max(values) or 1, max(1, len(values) - 1)
+
+    def x(index: float) -> float:
+        return round(_SIDE + (100 - 2 * _SIDE) * index / gaps, 2)
+
+    def y(value: float) -> float:
+        return round(_BOTTOM - (_BOTTOM - _TOP) * value / highest, 2)
+
+    def level(part: Sequence[float], left: float, right: float) -> Level:
+        return Level(median(part), left, right, y(median(part)))
+
+    dots = [Dot(point, x(index), y(point.value)) for index, point in enumerate(series.points)]
+    if not (step := series.step):
+        return SeriesChart(series, dots, [level(values, 0, 100)])
+    cut = x(step - 0.5)
+    return SeriesChart(series, dots, [level(values[:step], 0, cut), level(values[step:], cut, 100)])

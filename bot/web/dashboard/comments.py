@@ -1,0 +1,24 @@
+"""The bot's own comments, shown as GitHub would show them."""
+
+import re
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+_HIDDEN_LINE = re.compile(r"^<!--.*-->$", re.MULTILINE)
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:  # noqa: N802
+        return url.lower().startswith(("https://", "http://"))
+
+
+# They quote reports only as code. Should one ever fail to, there is still no HTML and no picture.
+_MARKDOWN = _Markdown("js-default", {"html": False}).disable("image")
+
+
+def comment_html(markdown: str) -> Markup:
+    tokens = _MARKDOWN.parse(_HIDDEN_LINE.sub("", markdown))
+    for token in tokens:
+        token.attrs.pop("style", None)  # a table's alignment, which the content security policy refuses
+    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))

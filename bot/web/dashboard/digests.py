@@ -1,0 +1,54 @@
+"""The list of weeks, and one week's digest."""
+
+from collections import Counter
+from http import HTTPStatus
+
+from bot.clock import now
+from bot.digest.compose import compose
+from bot.digest.week import Week
+from bot.labels.topic import TopicName
+from bot.store.dashboard import first_report_date, openings
+from bot.store.digests import find_deliveries
+from bot.web.dashboard.visit import PageError, Paging, Query, View, Visit
+
+WEEKS_ON_A_PAGE = 26
+# A sent digest's "and 12 more" leads here.
+_SECTION_SIZE = 500
+
+
+class DigestQuery(Query):
+    topic: TopicName | None = None
+
+
+def weeks_page(visit: Visit) -> View:
+    connection, zone = visit.connection, visit.settings.config.digest.zone
+    paging, this = Paging(visit.query(Query), WEEKS_ON_A_PAGE), Week.of(now(), zone)
+    first = Week.of(first_report_date(connection) or now(), zone)
+    total = max(0, (this.monday - first.monday).days // 7) + 1
+    weeks = [this - ago for ago in range(total)[paging.offset :][: paging.size]]
+    dates = openings(connection, weeks[-1].start, weeks[0].end) if weeks else ()
+    opened = Counter(Week.of(date, zone) for date in dates)
+    rows = [(week, opened[week], find_deliveries(connection, week=str(week))) for week in weeks]
+    busiest = max(opened.values(), default=1)
+    return View(
+        "weeks.html", {"paging": paging, "total": total, "rows": rows, "this": this, "busiest": busiest}
+    )
+
+
+def digest_page(visit: Visit) -> View:
+    config, query = visit.settings.config.digest, visit.query(DigestQuery)
+    this = Week.of(now(), config.zone)
+    try:
+        week = Week.named(visit.path["week"], this)
+    except ValueError as error:
+        raise PageError(HTTPStatus.NOT_FOUND, f"No such digest: {error}.") from None
+    uncapped = config.model_copy(update={"section_size": _SECTION_SIZE})
+    return View(
+        "digest.html",
+        {
+            "digest": compose(visit.connection, uncapped, week, query.topic),
+            "week": week,
+            "query": query,
+            "deliveries": find_deliveries(visit.connection, week=str(week)),
+        },
+    )

@@ -1,0 +1,74 @@
+"""A report's facts as a reader wants them, each tied to the words that it was read from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bot.digest.outline import SYMPTOM_NAMES
+from bot.extract.facts import Facts, Resource
+from bot.render.figures import quantity, times
+from bot.web.dashboard.evidence import MOST_CHARACTERS, anchor_of
+
+_ROLES = {
+    "culprit": "Culprit",
+    "good": "Good",
+    "bad": "Bad",
+    "fix": "Fix",
+    "external": "Other projects",
+    "mention": "Also named",
+}
+_HEADINGS = ("Symptom", "Slowdown", *_ROLES.values())
+
+
+@dataclass(frozen=True)
+class Entry:
+    text: str
+    anchor: str | None  # None when the fact was inferred, or came from a rerun
+    change: str | None = None  # a commit or pull request of this repository
+
+
+def fact_sheet(facts: Facts) -> dict[str, list[Entry]]:
+    anchors = {
+        (place.fact, place.value): anchor_of(place)
+        for place in reversed(facts.places)
+        if place.start < MOST_CHARACTERS
+    }
+    sheet: dict[str, list[Entry]] = {heading: [] for heading in _HEADINGS}
+    for heading, text, fact, value in _facts(facts):
+        is_ours = fact in ("commit", "pull") and heading != _ROLES["external"]
+        change = f"{'#' * (fact == 'pull')}{value}" if is_ours else None
+        sheet.setdefault(heading, []).append(Entry(text, anchors.get((fact, str(value))), change))
+    return {heading: entries for heading, entries in sheet.items() if entries}
+
+
+def _facts(facts: Facts) -> Iterator[tuple[str, str, str, object]]:
+    """A heading, the wording, and the fact and value of the place."""
+    if facts.symptom:
+        yield "Symptom", SYMPTOM_NAMES[facts.symptom], "symptom", facts.symptom
+    if facts.is_regression:
+        yield "Symptom", "regression", "regression", "true"
+    if facts.slowdown:
+        read_as = "slowdown" if "slowdown" in facts.corrected else "timing"
+        yield "Slowdown", times(facts.slowdown), read_as, facts.slowdown
+    for side, releases in (("good", facts.llvm_versions.good), ("bad", facts.llvm_versions.bad)):
+        yield from ((_ROLES[side], f"LLVM {release}", "version", release) for release in releases)
+    yield from ((_ROLES[one.role], one.sha[:10], "commit", one.sha) for one in facts.commits)
+    yield from ((_ROLES[one.role], f"PR {one.number}", "pull", one.number) for one in facts.pulls)
+    yield from (("Closes", f"#{number}", "closes", number) for number in facts.closes)
+    yield from (("Targets", target, "target", target) for target in facts.targets)
+    yield from (("Targets", f"{target} (inferred)", "target", target) for target in facts.inferred_targets)
+    yield from (("Targets", triple, "triple", triple) for triple in facts.triples)
+    yield from (("GPUs", gpu, "gpu", gpu) for gpu in facts.gpus)
+    yield from (("Kernels", kernel.name, "kernel", kernel.name) for kernel in facts.kernels)
+    yield from (("Applications", one.name, "application", one.name) for one in facts.applications)
+    yield from (("Resources", _resource(one), "resource", one.name) for one in facts.resources)
+    if crash := facts.crash:
+        told = filter(None, [crash.assertion, crash.pass_name, *crash.frames[:1]])
+        yield from (("Crash", text, "crash", text) for text in told)
+    for place in facts.places:
+        if place.fact in ("source", "command", "repository", "link"):
+            yield "Reproducer", "source" if place.value == "None" else place.value, place.fact, place.value
+
+
+def _resource(resource: Resource) -> str:
+    figures = (quantity(value) for value in (resource.before, resource.after) if value is not None)
+    return f"{resource.name} {' → '.join(figures)}"

@@ -1,0 +1,54 @@
+"""The kernels of a rerun, with each toolchain's figures side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.reproduce.result import KernelFigures, Run
+
+_HEADINGS = {
+    "vgprs": "VGPRs",
+    "sgprs": "SGPRs",
+    "agprs": "AGPRs",
+    "registers": "Registers",
+    "spills": "Spills",
+    "spill_bytes": "Spill bytes",
+    "scratch_bytes": "Scratch bytes",
+    "shared_bytes": "Shared bytes",
+    "occupancy": "Occupancy",
+    "code_bytes": "Code bytes",
+    "instructions": "Instructions",
+}
+
+
+@dataclass(frozen=True)
+class KernelRow:
+    name: str
+    cells: Sequence[Sequence[int | None]]  # for each figure, its value in each run
+
+    @property
+    def has_changed(self) -> bool:
+        return any(len(set(cell)) > 1 for cell in self.cells)
+
+
+@dataclass(frozen=True)
+class KernelTable:
+    runs: Sequence[Run]
+    headings: Sequence[str]
+    rows: Sequence[KernelRow]  # those that changed first
+
+
+def kernel_table(runs: Sequence[Run]) -> KernelTable:
+    built = sorted((run for run in runs if run.kernels), key=lambda run: run.role != "good")
+    kernels = [kernel for run in built for kernel in run.kernels]
+    figures = [name for name in _HEADINGS if any(getattr(kernel, name) is not None for kernel in kernels)]
+    by_name = [{kernel.name: kernel for kernel in run.kernels} for run in built]
+    rows = [
+        KernelRow(name, [[_figure(run.get(name), figure) for run in by_name] for figure in figures])
+        for name in dict.fromkeys(kernel.name for kernel in kernels)
+    ]
+    rows.sort(key=lambda row: not row.has_changed)
+    return KernelTable(built, [_HEADINGS[figure] for figure in figures], rows)
+
+
+def _figure(kernel: KernelFigures | None, figure: str) -> int | None:
+    return getattr(kernel, figure) if kernel else None

@@ -1,0 +1,96 @@
+"""What every page goes through: the password, a thread of its own, and the security headers."""
+
+import asyncio
+import hashlib
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from http import HTTPStatus
+
+import sqlalchemy as sa
+from aiohttp import hdrs, web
+from aiohttp.typedefs import Handler
+
+from bot.config import Settings
+from bot.digest import outline
+from bot.render.environment import TEMPLATES, render
+from bot.store.dashboard import EXAMPLE_HISTORY
+from bot.store.state import get_value
+from bot.web.dashboard.access import check_access
+from bot.web.dashboard.visit import Page, PageError, View, Visit
+
+log = logging.getLogger(__name__)
+
+# The pages have no script at all, and no inline style.
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "private, no-cache",
+}
+# However many people search at once, the webhook keeps its threads and its database connections.
+_PAGES_AT_ONCE = 2
+
+
+class Site:
+    def __init__(self, settings: Settings, engine: sa.Engine) -> None:
+        self._settings = settings
+        self._engine = engine
+        self._threads = ThreadPoolExecutor(_PAGES_AT_ONCE, "dashboard")
+
+    async def close(self, _app: web.Application) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def page(self, page: Page) -> Handler:
+        async def handle(request: web.Request) -> web.Response:
+            check_access(request, self._settings.env)
+            loop = asyncio.get_running_loop()
+            status, text = await loop.run_in_executor(self._threads, self._answer, page, request)
+            body = text.encode(errors="replace")
+            return web.Response(
+                body=body, status=status, content_type="text/html", charset="utf-8", headers=HEADERS
+            )
+
+        return handle
+
+    def asset(self, name: str, content_type: str) -> Handler:
+        body = (TEMPLATES / "dashboard" / name).read_bytes()
+        headers = HEADERS | {"ETag": f'"{hashlib.sha256(body).hexdigest()[:16]}"'}
+
+        async def handle(request: web.Request) -> web.Response:
+            check_access(request, self._settings.env)
+            if request.headers.get(hdrs.IF_NONE_MATCH) == headers["ETag"]:
+                return web.Response(status=HTTPStatus.NOT_MODIFIED, headers=headers)
+            return web.Response(body=body, content_type=content_type, charset="utf-8", headers=headers)
+
+        return handle
+
+    def _answer(self, page: Page, request: web.Request) -> tuple[HTTPStatus, str]:
+        status, is_example = HTTPStatus.OK, False
+        try:
+            with self._engine.connect() as connection:
+                is_example = bool(get_value(connection, EXAMPLE_HISTORY))
+                view = page(Visit(connection, self._settings, request.match_info, request.query))
+        except PageError as error:
+            status, view = error.status, _problem(error.status, str(error))
+        except (sa.exc.OperationalError, sa.exc.TimeoutError) as error:
+            log.warning("the dashboard cannot read the database: %s", error)
+            status = HTTPStatus.SERVICE_UNAVAILABLE
+            view = _problem(status, "The database does not answer. Try again in a moment.")
+        return status, render(
+            f"dashboard/{view.template}",
+            # Every link is relative, so that a proxy may serve the dashboard below a path of its own.
+            root="../" * (request.rel_url.raw_path.count("/") - 1) or "./",
+            env=self._settings.env,
+            repository_url=self._settings.repository_url,
+            zone=self._settings.config.digest.zone,
+            is_example=is_example,
+            outline=outline,
+            **view.values,
+        )
+
+
+def _problem(status: HTTPStatus, message: str) -> View:
+    return View("problem.html", {"heading": status.phrase, "message": message})
