@@ -23,8 +23,10 @@ from bot.reports.report import Report
 
 def read_facts(report: Report, document: Document) -> Facts:
     blocks = document.abridged
-    performance = read_performance(document)
-    named_commits, pulls = read_commits(blocks), read_pulls(blocks)
+    performance = read_performance(document, is_pull=report.kind == "pull")
+    pulls, regression = read_pulls(blocks), read_regression(blocks)
+    lacks_a_cause = regression is not None and all(pull.role != "culprit" for pull in values(pulls))
+    named_commits = read_commits(blocks, lacks_a_cause=lacks_a_cause)
     closes = read_closed_issues(blocks) if report.kind == "pull" else []
     targets, triples, gpus = read_targets(blocks), read_triples(blocks), read_gpus(blocks)
     kernels = read_kernels(blocks)
@@ -32,7 +34,7 @@ def read_facts(report: Report, document: Document) -> Facts:
     applications = read_applications(blocks, repositories)
     reproducer, reproducer_places = read_reproducer(blocks, repositories)
     crash, crash_places = _crash(document)
-    symptom, regression = read_symptom(blocks, crashed=crash is not None), read_regression(blocks)
+    symptom = read_symptom(blocks, crashed=crash is not None)
     blamed = any(change.role == "culprit" for change in (*values(named_commits), *values(pulls)))
     kind = _symptom(symptom.value if symptom else None, crash, performance.timings)
     is_slow = kind in ("slowdown", "slow_compile")

@@ -10,7 +10,13 @@ from bot.extract.facts import Commit
 from bot.extract.found import Found, capped
 from bot.extract.hashes import Hash, find_hashes, is_llvm
 from bot.extract.links import widen_to_link
-from bot.extract.other_projects import checked_out_repository, is_about_another_project, names_another_project
+from bot.extract.other_projects import (
+    checked_out_repository,
+    continues_the_subject,
+    is_about_another_project,
+    names_another_project,
+    versions_another_project,
+)
 from bot.extract.roles import (
     BOUNDED,
     CERTAIN,
@@ -40,22 +46,29 @@ class _Mention:
     in_banner: bool = False
 
 
-def read_commits(blocks: Sequence[Block]) -> list[Found[Commit]]:
-    """In order of first mention, except that the most firmly blamed commits come first."""
+def read_commits(blocks: Sequence[Block], *, lacks_a_cause: bool) -> list[Found[Commit]]:
+    """In order of first mention, except that the most firmly blamed commits come first.
+
+    `lacks_a_cause` says that the report is of a regression and blames no pull request.
+    """
     mentions: dict[str, list[Found[_Mention]]] = {}
     for found in capped(_mentions(blocks)):
         mentions.setdefault(found.value.sha[:7], []).append(found)
     if not mentions:
         return []
     usual = _usual_claim(blocks)
+    claims = [found.value.claim for same in mentions.values() for found in same]
+    may_suspect = lacks_a_cause and all(claim.role != "culprit" for claim in claims)
     commits = []
     for same in mentions.values():
         best = max(
-            reversed(same), key=lambda found: (found.value.claim.firmness, found.value.claim != NO_CLAIM)
+            reversed(same), key=lambda found: _rank(found.value.claim)
         )
         claim = best.value.claim
         if usual and claim.firmness < usual.firmness and not any(found.value.in_banner for found in same):
             claim = usual
+        if claim.suspect and may_suspect and best.block.kind == "prose":
+            claim = Claim("culprit", GUESSED)
         sha = max((found.value.sha for found in same), key=len)
         commit = Commit(sha=sha, role=claim.role, repository=best.value.repository)
         commits.append((claim.firmness if claim.role == "culprit" else 0, best.to(commit)))
@@ -72,17 +85,28 @@ def with_good_banners(commits: list[Found[Commit]], good_majors: Collection[str]
     ]
 
 
+def _rank(claim: Claim) -> tuple[int, bool, bool]:
+    return claim.firmness, claim != NO_CLAIM, not claim.suspect
+
+
 def _usual_claim(blocks: Sequence[Block]) -> Claim | None:
     """What the kind of report implies for a commit that its sentence gives no part."""
     if _BACKPORT.search(blocks[0].lower):
         return Claim("fix", WORDED)
-    return Claim("external", WORDED) if is_about_another_project(blocks) else None
+    return Claim("external", STATED) if is_about_another_project(blocks) else None
 
 
 def _mentions(blocks: Sequence[Block]) -> Iterator[Found[_Mention]]:
     for block in blocks:
+        external_end = None
         for found in find_hashes(block):
-            yield Found(_judge(block, found), block, found.start, found.end)
+            mention = _judge(block, found)
+            unclaimed = mention.claim.firmness < STATED and not (found.repository or found.in_version)
+            if unclaimed and external_end and continues_the_subject(block, external_end, found.start):
+                mention = replace(mention, claim=Claim("external", STATED))
+            is_external = mention.claim.role == "external" and not found.names_file
+            external_end = found.outer_end if is_external else None
+            yield Found(mention, block, found.start, found.end)
 
 
 def _judge(block: Block, found: Hash) -> _Mention:
@@ -99,7 +123,7 @@ def _judge(block: Block, found: Hash) -> _Mention:
     start, end = widen_to_link(block.text, found.outer_start, found.outer_end)
     context = context_of(block, start, end)
     if found.in_version:
-        if not _COMPILER_VERSION.search(before + after):
+        if not _COMPILER_VERSION.search(before + after) or versions_another_project(before):
             return replace(mention, claim=Claim("external", BOUNDED))
         if block.kind != "code" and (claim := claim_of(context)) != NO_CLAIM:
             return replace(mention, claim=claim)

@@ -120,8 +120,7 @@ def _in_text(block: Block, match: re.Match[str], before: str, after: str) -> Has
         return Hash(sha, start, end, start, end, in_version=True)
     named = bool(_COMMIT_WORD.search(before[-120:]) or _VERDICT_AFTER.match(after))
     if sha.isdigit():
-        quoted = before.endswith("`") and "#" in before[-14:]
-        is_commit = (named or quoted) and not re.match(r"20[012]\d[01]\d[0-3]\d|0000", sha) and len(sha) <= 12
+        is_commit = named and not re.match(r"20[012]\d[01]\d[0-3]\d|0000", sha) and len(sha) <= 12
     elif len(sha) == 40:
         is_commit = named or not (_FILE_CHECKSUM.match(after) or before.endswith(('"', "'", "=")))
     elif block.kind == "code":

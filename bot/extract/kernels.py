@@ -38,6 +38,7 @@ _MARKED = [
         ("<class ", r"(?:parallel_for|single_task)<class (\w+)>"),
         ("[SIMD", r"\"(\w{1,300})\[SIMD\d"),
         (".func @", r"\b(?:gpu|llvm)\.func @(\w+)\([^\n]{0,600}(?: kernel\b|(?:nvvm|rocdl|gpu)\.kernel)"),
+        ("=========", r"(?m)^========= +at (?:0x[0-9a-f]+ in (?:\S+:\d+:)?)?(?:void )?([A-Za-z_][\w:]*)"),
         ("@cuda", r"@cuda (?:\w+ ?= ?\S+ ){0,5}(\w+!?)\("),
         ("@roc", r"@roc (?:\w+ ?= ?\S+ ){0,5}(\w+!?)\("),
         ("@kernel", r"@kernel function (\w+!?)\("),
@@ -47,22 +48,25 @@ _MARKED = [
 ]
 # A back end's error names the function that it was compiling, which may be a kernel by its name.
 _COMPILED = re.compile(
-    rf"(?:In function: |in function |on function '@|Function properties for '?)({_SYMBOL})", re.ASCII
+    rf"(?:In function: |in function |referenced by \S{{1,200}}:\(|on function '@|Function properties for '?)({_SYMBOL})", re.ASCII
 )
-_QUOTED = r"[`\"']([A-Za-z_][\w:$.]{1,2000})(?:<[^`\n]{0,200}>)?(?:\(\))?[`\"']"
-_COMPOUND = r"(_Z\w+|[A-Za-z][A-Za-z0-9]{0,60}_\w{1,200}|[A-Za-z][a-z0-9]{2,40}[A-Z][a-z]\w{1,80})"
+_QUOTED = r"[`\"']([A-Za-z_][\w:$.]{1,2000}!?)(?:<[^`\n]{0,200}>)?(?:\(\))?[`\"']"
+_COMPOUND = r"(_Z\w+|_?[A-Za-z][A-Za-z0-9]{0,60}_\w{1,200}|[A-Za-z][a-z0-9]{2,40}[A-Z]{1,4}[a-z]{2}\w{0,80})"
 _IN_PROSE = re.compile(
     rf"""
       \b[Kk]ernels?:?\ (?:named\ |called\ |function\ |name\ |is\ )?\(?(?:{_QUOTED}|{_COMPOUND}\b(?![./]\w))
-    | (?:{_QUOTED}|(?<=[Tt]he\ ){_COMPOUND})\ (?:GPU\ |CUDA\ |HIP\ )?kernel\b(?!\ (?:arg|attr|param|call))
+    | (?:{_QUOTED}|(?<=[Tt]he\ ){_COMPOUND})\ (?:GPU\ |CUDA\ |HIP\ )?kernels?\b(?!\ (?:arg|attr|param|call))
+    | \b{_COMPOUND}`?\ is\ the\ (?:\w+\ )?kernel\b
     | `(_Z\w{{4,2000}})`
     | `(\w{{1,100}}(?:_k|[a-z]K)ernel(?:_\w{{1,100}})?)(?:\(\))?`
+    | (?<![\w/.-])(\w{{1,100}}_kernel)\b(?![./-]\w)
+    | {_QUOTED}(?=(?:,\ `\w{{1,100}}`){{0,6}},?\ and\ `\w{{1,100}}`\ kernels)
     """,
     re.VERBOSE | re.ASCII,
 )
 _NOT_A_NAME = re.compile(
     r"__\w+__|_*(?:amdgpu|ptx|nvptx|spir|sycl|opencl|device|amdhsa)_kernel|_*kernel|gfx\w+|sm_\d+|x86_64|parallel_for"
-    r"|omp_\w+|PyTorch|\w+\.(?:c|cc|cpp|cu|hip|cl|ll|h|py|s)"
+    r"|omp_\w+|_*kmpc_\w+|_*(?:hip|cuda|cu|cl)\w*Kernel|PyTorch|\w+\.(?:c|cc|cpp|cu|hip|cl|ll|h|py|s)"
 )
 _GPU_WORD = re.compile(
     r"gpu|cuda|\bhip|rocm|gfx\d|sm_\d|ptx|amdgcn|offload|opencl|sycl|triton|nvidia|radeon|\bmi\d\d|\b[avh]100"

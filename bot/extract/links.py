@@ -56,8 +56,10 @@ def read_repositories(blocks: Sequence[Block], commits: Sequence[Commit]) -> lis
 
 
 def widen_to_link(text: str, start: int, end: int) -> tuple[int, int]:
-    """The whole `[text](url)`, when the span is in either half of one."""
+    """The whole `<url>` or `[text](url)`, when the span is in either half of one."""
     before, after = line_around(text, start, end, reach=300)
+    if before.endswith("<") and after.startswith(">"):
+        return start - 1, end + 1
     if before.endswith("](") and (label := _LINK_TEXT.search(before)):
         return start - len(label[0]), end + after.startswith(")")
     if before.rfind("[") > before.rfind("]") and (target := _LINK_TARGET.match(after)):

@@ -8,7 +8,7 @@ from bot.extract.blocks import Block
 from bot.extract.context import Context
 from bot.extract.hashes import is_llvm
 
-_PROJECTS = {*KNOWN_APPLICATIONS} | set(
+PROJECTS = {*KNOWN_APPLICATIONS} | set(
     """alive2 binutils boost cargo circt cmake cpython csmith emcc emscripten gcc ghc glibc godot halide hip hipcc ispc
     julia ldc linux mesa musl numba numpy onednn pocl python qemu rocm rust rustc swift taichi tinygo torch tvm v8 wasmtime
     xla yarpgen zig""".split()  # noqa: SIM905
@@ -16,7 +16,7 @@ _PROJECTS = {*KNOWN_APPLICATIONS} | set(
 # What may stand between a project's name and its hash.
 _BETWEEN = re.compile(
     r"version|commit|commit-hash|revision|rev|sha|hash|id|git|git-sha|at|on|main|master|develop|dev|nightly|branch|tag|tip"
-    r"|head|source|sources|tree|repo|repository|is|was|the|from|of|[:(=,|]|v?\d[\w.+-]*"
+    r"|head|build|release|source|sources|tree|repo|repository|is|was|the|from|of|[:(=,|]|v?\d[\w.+-]*"
 )
 _LLVM_WORD = re.compile(r"llvm|[cf]lang|\blld|mlir|libc\+\+|libomp|\bopt\b|\bllc\b|\bbisect")
 _COMPILER_WORD = re.compile(rf"{_LLVM_WORD.pattern}|compiler|toolchain|trunk|upstream")
@@ -37,10 +37,24 @@ def names_another_project(context: Context) -> bool:
     words = (context.lead if is_field else context.before).replace("linux kernel", "linux").split()[-10:]
     while words and _BETWEEN.fullmatch(words[-1]):
         words.pop()
-    if not words or words[-1].removesuffix("'s").partition("-")[0] not in _PROJECTS:
+    if not words or words[-1].removesuffix("'s").partition("-")[0] not in PROJECTS:
         return False
     # "Regression in Eigen from …" and "breaks Linux at …" still speak of LLVM's commits.
     return not re.search(r"regress|slow|br[eo]a?k|fail|crash|llvm|[cf]lang", " ".join(words[-5:]))
+
+
+def versions_another_project(before: str) -> bool:
+    """Whether the last name before a version string on its line is another project's."""
+    for word in reversed(re.findall(r"[a-z][\w+]*", before)):
+        if _LLVM_WORD.search(word) or word in PROJECTS:
+            return word in PROJECTS and not _LLVM_WORD.search(before[-60:].rpartition(". ")[2])
+    return False
+
+
+def continues_the_subject(block: Block, start: int, end: int) -> bool:
+    """Whether the text between two hashes stays in one sentence and brings no compiler into it."""
+    between = block.lower[start : min(end, start + _REACH)]
+    return end - start < _REACH and not _COMPILER_WORD.search(between) and not re.search(r"\. |\n", between)
 
 
 def checked_out_repository(block: Block, at: int) -> str | None:

@@ -13,6 +13,8 @@ class Claim(NamedTuple):
 
     role: CommitRole
     firmness: int
+    # Talked about in no known way, so it is the culprit if a regression has no other.
+    suspect: bool = False
 
 
 GUESSED, IMPLIED, WORDED, BOUNDED, STATED, CERTAIN = range(6)
@@ -40,7 +42,7 @@ _CLEARED = _ending(
     rf"(?:not|n't|\w+n't){_ANY}?\ (?:caused\ by|due\ to|related\ to|introduced\ by)|unrelated\ to|ruled\ out"
 )
 _CLEARED_AFTER = _opening(
-    r"(?:is|was)\ (?:not|unrelated|innocent)|isn't|makes\ no\ difference|(?:does\ not|doesn't|did\ not|didn't)\ (?:help|fix|change)"
+    r"(?:is|was)\ (?:not(?=\ )|unrelated|innocent)|isn't(?=\ )|makes\ no\ difference|(?:does\ not|doesn't|did\ not|didn't)\ (?:help|fix|change)"
 )
 _FIX = _ending(
     rf"""
@@ -51,28 +53,35 @@ _FIX = _ending(
 )
 _FIX_AFTER = _opening(
     rf"""
-      (?:should|will|would)\ (?:fix|resolve|address) | fix(?:es|ed)? | resolve[sd] | addresse[sd] | solve[sd] | cures
+      (?:should|will|would)\ (?:fix|resolve|address) | fix(?:es|ed)? | resolve[sd] | addresse[sd] | solve[sd] | cure[sd]
+    | repair(?:s|ed) | restore[sd] | recover(?:s|ed) | correct(?:s|ed) | mitigate[sd] | t(?:akes|ook)\ care | work(?:s|ed)\ around
     | (?:\S+\ ){{0,3}}(?:backported|cherry-picked) | is\ (?:the|a){_ANY}?\ fix | (?:in)?to\ (?:the\ )?(?:release\S*|\d+\.x)
     """
 )
 _GOOD_END = _ending(
-    r"""(?:good|working|passing|works|ok|fast)(?:\ (?:one|build|version|compiler|is|was|at))* | parent(?:\ is)?
-    | compared\ (?:to|with) | relative\ to | than(?:\ (?:with|at))? | versus | predecessor | preceding | previous | (?:commit|one|revision)\ (?:just\ |right\ )?before(?:\ (?:it|that))? | bisect\ old"""
+    r"""(?:good|working|passing|works|ok|fast|green|successful)(?:\ (?:one|run|build|version|compiler|is|was|at))* | parent(?:\ is)?
+    | compared\ (?:to|with) | relative\ to | than(?:\ (?:with|at))? | versus | predecessor | preceding | previous | (?:commit|one|revision)\ (?:just\ |right\ )?before(?:\ (?:it|that))? | bisect\ old
+    | (?:day|night|week|build|commit|revision)\ (?:before|earlier)
+    | (?:previous|last\ working|earlier|older)(?:\ \w+)?\ (?:is|was)"""
 )
+_GONE_BACK = _ending(r"(?:going|roll\w*|switch\w+|revert\w*)\ back\ to | (?:downgrad|revert)\w*\ to")
+# A remark in brackets, as tables have it.
+_REMARK = re.compile(r"\( (?:the )?(?:(parent|base|baseline|before|old|previous)|after|new|current) \)")
 _BAD_END = _ending(
-    r"(?<!first\ )(?:bad|broken|failing|fails|slow)(?:\ (?:one|build|version|compiler|is|was|at))*|bisect\ new"
+    r"(?<!first\ )(?:bad|broken|failing|fails|slow|red)(?:\ (?:one|run|build|version|compiler|is|was|at))*|bisect\ new"
 )
 _LABEL = re.compile(
     r"(?:^|[,;|(] )(?:(before|old|base|baseline|from)|after|new|to)(?: (?:sha|commit|hash|llvm|revision))* [:=|(]$"
 )
 _CULPRIT = _ending(
     rf"""
-      broken\ by | (?:caused|introduced|triggered|exposed|uncovered|brought|induced|regressed|broke|originat\w+|surfaced|(?:came|crept|snuck|went)\ in)
-      {_ANY}{{0,3}}?\ (?:by|in|with|from) | (?:broke|regressed)\ at
+      broken\ by | (?:caused|introduced|triggered|exposed|uncovered|brought|induced|regressed|broke|originat\w+|surfaced|(?:came|crept|snuck|went)\ in|arrived)
+      {_ANY}{{0,3}}?\ (?:by|in|with|from) | (?:broke|regressed)\ at | broken\ in
+    | first\ (?:appear|show|seen|occur|happen|fail)\w*(?:\ up)?\ in | (?:associated|correlat\w+|coincid\w+)\ with
     | (?:bisect\w*|bissect\w*|narrow\w*|pinn(?:ed|ing)|trac(?:ed?|es|ing)|track(?:ed|s|ing)|pinpoint\w*|isolated|reduced\ (?:it|this)\ down|root-?\ ?caused)
       {_ANY}{{0,10}}?(?:\ (?:to|at|on|gives|gave|found|finds|shows?|showed|says|yields|reveals|identifie[sd]|blames|is|as|result|up|following))
     | bisect(?:ed|ion|s|ing)? | blame[sd]? | points?\ (?:to|at)
-    | (?:first[-\ ](?:bad|broken|failing|faulty|slow)|culprit|guilty|offending|faulty|breaking|regressing|problematic|responsible|suspect\w*|cause)
+    | (?:first[-\ ](?:bad|broken|failing|faulty|slow)|culprit|guilty|offending|faulty|breaking|regressing|problematic|responsible|suspect\w*|cause|blame)
       (?:{_ANY}{{0,6}}?\ (?:is|was|be|are))?(?:\ commit)?
     | due\ to | because\ of | (?:result|consequence|fallout|side[-\ ]effect)\ (?:of|from)
     | (?:regressions?|slowdowns?|degradations?|failures?|breakage|crash(?:es)?|miscompil\w+){_ANY}{{0,3}}?\ from
@@ -84,8 +93,9 @@ _CULPRIT_AFTER = _opening(
     rf"""
       cause[sd]? | introduce[sd] | br(?:oke|eaks?) | le(?:d|ads?)\ to | expose[sd] | trigger(?:s|ed) | regresse[sd] | br(?:ought|ings)
     | result(?:s|ed)\ in | slow(?:s|ed) | degrade[sd] | miscompiles | increase[sd] | hurts | pessimi[sz]e[sd] | ma(?:kes|de)
+    | costs? | forg[eo]ts? | missed | (?:should|must|needs\ to)\ be\ reverted | (?:is|was)\ (?:where|when)\ (?:\S+\ ){{1,3}}(?:start|beg|br[eo]|regress)\w*
     | (?:is|was|be|are|as)\ (?:the\ |a\ |to\ )?(?:likely\ |root\ )?
-      (?:first[-\ ](?:bad|commit|failing|broken)|culprits?|cause|causing|blame|responsible|at\ fault|offending|guilty|trigger)
+      (?:first[-\ ](?:bad|commit|failing|broken|slow|one|revision)|one$|problem|reason|suspect|suspicious|culprits?|cause|causing|blame|responsible|at\ fault|offending|guilty|trigger)
     | (?:is|was|are|were|got|been){_ANY}?\ reverted | reverted
     """
 )
@@ -105,13 +115,15 @@ _RANGE_END = re.compile(
 _BETWEEN = re.compile(r"\b(?:between|from|after(?=$))(?: \S+){0,3}$")
 _AND_ANOTHER = re.compile(r"(?:\( [^()]* \) )?(?:and|to|but(?= before))(?: \S+){0,2} §")
 _IN_USE = re.compile(
-    r"\b(?:trunk|main|master|head|tip|tot|version|tested|testing|using|use|built|build|building|at|on|with|updat\w+|latest|current"
+    r"\b(?:top of|trunk|main|master|head|tip|tot|version|tested|testing|using|use|built|build|building|at|on|with|updat\w+|upgrad\w+|integrat\w+|sync\w*|rebas\w+|latest|current"
     r"|recent|newest|compiler|llvm|llvm-project|clang|flang|commit|revision|hash|sha)(?: (?:commit|to|is|of|(?<=built )from|[:(=]))*$"
 )
+_A_BUILD = re.compile(r"\b(?:trunk|main|master|head|version|built|as of|still)(?: \S+){0,3}$")
+_AGENT = re.compile(r"\b(?:came|comes|arrived|changed?|happened|appeared|showed up) with(?: commit)?$")
 _ASIDE = re.compile(r"^(?:(?:\( [^()]*\)|[,)§]|and §|or §|and(?= (?:this|that|it) )|:) ?)+")
 _BLAMING = re.compile(
     r"""\b(?: bisect\w* | culprit | first\ (?:\w+\ )?(?:commit|bad) | caus(?:e[sd]|ing) | introduc\w+ | contribut\w+\ to
-    | revert\w* | guilty | start(?:s|ed) | beg[ai]ns? | came\ in | dates\ from | commit\ (?:on|onwards?|that)\b
+    | revert\w* | narrow\w+ | blame[sd]?(?!\ list) | guilty | start(?:s|ed) | beg[ai]ns? | came\ in | dates\ from | commit\ (?:on|onwards?|that)\b
     | (?:gave|gives|costs?|adds?|added|yields?)\ (?:\S+\ ){0,4}(?:regression|slowdown|performance)
     )\b""",
     re.VERBOSE,
@@ -120,9 +132,12 @@ _UNDONE_AFTER = re.compile(r"\brevert(?:ing|ed)? (?:it|that|this|them|which)\b")
 _NEW_BEHAVIOUR = re.compile(r"\b(?:now|no longer|started|starts|anymore)\b")
 _CITED = _ending(
     r"""(?:related|similar|relevant|linked|connected|identical)(?:\ to)? | see(?:\ also)? | cf | e\.g | like | context
-    | (?:added|implemented|removed|changed|done|landed|discussed|mentioned|described|touched|modified)(?:\ \S+)?\ (?:in|by|with)
+    | (?:added|implemented|removed|changed|done|landed|discussed|mentioned|described|touched|modified|deprecated|renamed|moved
+      |enabled|disabled|refactored|written|rewritten|documented|proposed|suggested|dropped|deleted|noted|explained)(?:\ \S+)?\ (?:in|by|with)
     | look\w*\ at | follow[-\ ]?up\ (?:to|of|on) | (?:message|description|author|comments?|tests?)\ (?:of|in|on|from)"""
 )
+_CANDIDATES = re.compile(r"\b(?:blame ?list|candidates?|commits in (?:the|this|that) range)\b")
+_UPDATE = re.compile(r"\b(?:updat|upgrad|integrat|sync|rebas|bump|roll)\w*(?: \S+){0,3} to$|\bintegrat\w+$")
 _FIXING = re.compile(r"back-?port|cherry|\b(?:the|a) fix\b|\bfixed (?:by|in)|\bmerged :")
 _CLAUSE_END = re.compile(r", (?:and|but|so) |; ")
 _DESCRIBED = _opening(
@@ -142,9 +157,13 @@ def claim_of(context: Context, *, linked: bool = True) -> Claim:
         return Claim("mention", STATED)
     if claim := _range_claim(context):
         return claim
-    if label := _LABEL.search(context.before):
+    if label := _LABEL.search(context.before) or _REMARK.match(context.after):
         return Claim("good" if label[1] else "bad", BOUNDED)
-    if _CULPRIT_AFTER.match(tail):
+    if _GONE_BACK.search(head):
+        return Claim("good", BOUNDED)
+    # In "reverting it on top of X fixes the crash", the verb is not the commit's.
+    is_base = head.endswith(("top of", " on", " at", " onto", " against")) and not _CULPRIT.search(head)
+    if _CULPRIT_AFTER.match(tail) and not is_base:
         cures = _CURES.search(tail) and not _CULPRIT.search(head)
         return Claim("fix" if cures else "culprit", STATED)
     if _FIX.search(head):
@@ -155,7 +174,7 @@ def claim_of(context: Context, *, linked: bool = True) -> Claim:
         return Claim("bad", BOUNDED)
     if _CULPRIT.search(head):
         return Claim("culprit", STATED)
-    if _FIX_AFTER.match(tail):
+    if _FIX_AFTER.match(tail) and not is_base:
         return Claim("fix", STATED)
     if _BAD_END.search(head):
         return Claim("bad", BOUNDED)
@@ -168,13 +187,25 @@ def build_claim(context: Context, *, linked: bool) -> Claim:
         return NO_CLAIM
     if side := side_of(context):
         return Claim(side, IMPLIED)
-    in_use = _IN_USE.search(context.before or context.lead)
-    return Claim("bad", GUESSED) if in_use or not linked else NO_CLAIM
+    if _CANDIDATES.search(f"{context.lead} {context.before}"):
+        return NO_CLAIM
+    if _IN_USE.search(context.before or context.lead) and not _AGENT.search(context.before):
+        return Claim("bad", GUESSED)
+    return Claim("mention" if linked else "bad", GUESSED, suspect=_is_talked_about(context))
+
+
+def _is_talked_about(context: Context) -> bool:
+    """A reporter's own build is given in a field or an aside. A commit that is talked about did something."""
+    words = f"{context.before} {context.after}".split()
+    in_field = context.before.endswith((":", "(", "=", "|", ","))
+    return len(words) >= 3 and not (in_field or context.question or _A_BUILD.search(context.before))
 
 
 def _weak_claim(context: Context, head: str, tail: str, *, linked: bool) -> Claim:
     if context.question:
         return NO_CLAIM
+    if _UPDATE.search(head):
+        return Claim("bad", WORDED)
     if _ONSET.search(head) or _ONSET_AFTER.match(tail) or _UNDONE_AFTER.search(context.after):
         return Claim("culprit", WORDED)
     if head == "as of" and (linked or _NEW_BEHAVIOUR.search(tail)):

@@ -10,8 +10,8 @@ Side = Literal["good", "bad"]
 
 _GOOD = r"""
     work(?:s|ed|ing)?(?!\ around) | absent | able\ to | fine | ok | okay | good | well | pass(?:es|ed|ing) | succe(?:eds?|eded|ss|ssful|ssfully)
-  | compiles | (?<=¤\ )(?:compiled|builds) | (?:can|could|to|n't|not|cannot)\ (?:be\ )?(?:compiled?|build|built|complete)
-  | accept(?:s|ed)? | correct(?:ly)? | properly | cleanly | right | avoids | (?<=¤\ )did$ | unaffected | as_expected | you'd\ expect
+  | compiles | (?:(?<=¤\ )|(?<=¤\ release\ ))(?:compiled|builds|runs) | (?:can|could|to|n't|not|cannot)\ (?:be\ )?(?:compiled?|build|built|complete)
+  | accept(?:s|ed)? | correct(?:ly)? | properly | cleanly | right | avoids | (?<=¤\ )did$ | unaffected | as_expected | (?:you|i|we)(?:'d|\ would)\ expect | happy | restor\w+ | full\ (?:speed|rate) | normal
   | fast(?:er)? | better | beats | fixed | resolved | gone | goes\ away | went\ away | disappear(?:s|ed)? | used\ to
   | baseline | vectori[sz]e[sd] | optimi[sz]e[sd] | handle[sd] | matches | [✅✓✔]
 """
@@ -20,7 +20,7 @@ _BAD = r"""
   | hang\w* | assert(?:s|ed|ion|ing)? | segfault\w* | segmentation | sigsegv | ices? | reject\w* | miscompil\w*
   | reproduc(?:es?|ed|ible|able|ing) | repros? | happen\w* | occur\w* | affect(?:s|ed) | incorrect\w* | invalid | abort\w*
   | degrad\w* | drops? | trigger\w* | persists? | exhibits? | complain\w* | warn(?:s|ings?)? | hits? | stopped | longer
-  | start(?:s|ed|ing) | beg[ai]ns? | trouble | unable\ to$ | shows?\ (?:up|it) | dies | false[-\ ]positives? | the\ case | impact | [❌✗]
+  | start(?:s|ed|ing) | beg[ai]ns? | trouble | unable\ to$ | shows?\ (?:up|it) | dies | false[-\ ]positives? | the\ case | impact | loses? | lost | [❌✗]
 """
 # These give way to any plainer verdict in the clause.
 _VAGUE_GOOD = r"old(?:er)? | previous(?:ly)? | formerly | earlier(?=\ ¤)"
@@ -46,6 +46,7 @@ _ANOTHER_COMPILER = re.compile(
 _LIKEWISE = re.compile(r"\b(?:too|also|same|likewise|either|does ¤|is ¤)(?!\S)")
 _AFTER_PREPOSITION = re.compile(r"\b(?:in|on|with|for|using|at|under|from|by|to)(?: \S+)? $")
 _GOOD_REMARK = re.compile(r"\b(?:ok|good|works|working|fine|passes)(?: \))?$")
+_ELLIPSIS = re.compile(r"(?:\bnot|n't)$")
 _MENTION = "¤"
 
 
@@ -56,6 +57,8 @@ def opposite(side: Side) -> Side:
 def side_of(context: Context) -> Side | None:
     """The verdict of the mention's own clause, or else the one that a neighbouring clause implies."""
     before, after = _clauses(context.before), _clauses(context.after)
+    if before[-2:] == ["(", ""] and [part.strip() for part in after[:2]] == ["", ")"]:
+        before, after = before[:-2], after[2:]  # "the nightly (1a2b3c4) fails"
     own = f"{before[-1].strip()} {_MENTION} {after[0].strip()}"
     if side := _stated_side(own):
         return side
@@ -76,6 +79,8 @@ def side_of(context: Context) -> Side | None:
             break
     if denied and re.fullmatch(r"not(?: \w+)?", before[-1].strip()):
         return "good"
+    if denied and _ELLIPSIS.search(own) and (side := _stated_side(_clauses(context.lead)[-1])):
+        return opposite(side)
     if "no longer" in context.after[:12]:
         return "bad"
     return _introduced_side(context.lead) if len(context.before) < 40 else None
@@ -94,7 +99,7 @@ def output_side(block: Block, context: Context) -> Side:
 
 def _introduced_side(lead: str) -> Side | None:
     """The verdict of a line such as "Works with:" on what follows it."""
-    if (lead.endswith(":") or len(lead) < 25) and not re.search(r"\d", lead):
+    if (lead.endswith(":") or len(lead) < 25) and not re.search(r"[\d§]", lead):
         return _stated_side(f"{_clauses(lead)[-1]} {_MENTION}")
     return None
 

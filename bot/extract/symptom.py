@@ -6,33 +6,10 @@ from collections.abc import Sequence
 from bot.extract.blocks import Block
 from bot.extract.facts import Symptom
 from bot.extract.found import Found
+from bot.extract.slowness import RUNNING, SLOW_COMPILE, SLOWDOWN
 
-_SLOW_COMPILE = re.compile(
-    r"""
-      (?<![\w-])(?:compil(?:e|er|ation)|build|link(?:ing)?|lto|parse|parsing|indexing)[- ](?:times?|speed|performance|slowdown)\b(?!\ (?:const|error|eval|check|known|value|assert|expr|fail|crash|option|flag|partial))
-    | \b(?:slow(?:er)?|long|excessive|quadratic|exponential)\ (?:\w+\ )?(?:compil(?:e|es|ation|ing)|builds?|link(?:ing)?)\b
-    | \b(?:compil(?:ation|ing|es)|linking|linker|build)\ (?:\S+\ ){0,4}?(?:is\ |are\ )?(?:very\ |extremely\ |too\ |much\ )?(?:slow(?:ly|er)?\b|takes?\ (?:\w+\ ){0,2}(?:forever|ages|long|\d))
-    | \b(?:slow(?:er)?|longer|time|seconds|minutes|hours?|forever|ages)\ to\ (?:compile|build|link|parse|optimi[sz]e)\b
-    | \b(?:clang|llc|opt|compiler|pass|scheduler|allocator)\ (?:spends|takes|needs)\ (?:\w+\ ){0,3}(?:time|minutes|hours?|forever)
-    | -time-passes|-ftime-(?:trace|report) | \btime\ (?:is\ spent|spent|goes)\ (?:in|to)\b.{0,80}\bpass\b
-    """,
-    re.VERBOSE,
-)
-SLOWDOWN = re.compile(
-    r"""
-      \bperf(?:ormance)?\.?\ (?:\w+\ )?(?:regress|degrad|drop|loss|issue|problem|gap|hit|penalt|decreas|differen|bug|cliff)\w*
-    | \b(?:poor|bad|low|lower|worse|reduced|degraded?s?|decreased|lost|hurts?|terrible|suboptimal)\ (?:\w+\ ){0,2}perf(?:ormance)?\b
-    | \b(?:regressions?|drops?|degradation|loss|reduction|decrease|trails\ \S+)\ (?:in|of)\ (?:\w+\ )?(?:performance|throughput|bandwidth|speed)
-    | \bperform(?:s|ance|ed)?\ (?:\S+\ ){0,4}?(?:worse|poorly|badly|poor|regressed|dropped|degrade[sd]|suffers)\b
-    | \bslow(?:er|ly|ness|[ -]?downs?|s|ed)?\b(?![- ]path) | (?:\d\ ?%|\dx)\ (?:\w+\ )?(?:regression|degradation)
-    """,
-    re.VERBOSE,
-)
-_RUNNING = re.compile(
-    r"\brun[- ]?time|\bruns\b|execut|benchmark|\bkernels?\b|generated code|code ?gen|throughput|\bspec|than g"
-)
 _WORDS: dict[Symptom, re.Pattern[str]] = {
-    "slow_compile": _SLOW_COMPILE,
+    "slow_compile": SLOW_COMPILE,
     "hang": re.compile(
         r"\bhang(?:s|ing|ed)?\b|\bhung\b|infinite(?:ly)? loop|endless loop|deadlock|livelock|never (?:finish|terminat|return|complet)"
         r"|(?:not|n't) terminate|\bfreezes\b|\bstuck\b|(?:loops|runs|spins) forever|\btimes? ?out\b"
@@ -43,7 +20,7 @@ _WORDS: dict[Symptom, re.Pattern[str]] = {
         r"|bad machine code|verifier (?:error|fail)|error in backend|illegal memory access|core dump|(?:frontend|compiler) command failed"
     ),
     "wrong_result": re.compile(
-        r"mis-?compil|mis-?optimi|wrong[- ]code|\b(?:wrong|incorrect|different|inconsistent|bad|invalid)(?:ly)? (?:\w+ )?"
+        r"mis-?compil|miss?-?optimi|wrong[- ]code|\b(?:wrong|incorrect|different|inconsistent|bad|invalid)(?:ly)? (?:\w+ )?"
         r"(?:results?|outputs?|values?|answers?|code ?gen\w*|fold\w*|transform\w*|optimi[sz]\w+)\b"
         r"|(?:results?|outputs?|values?) (?:is |are )?(?:wrong|incorrect|inconsistent|differs?|mismatch)|goes wrong"
     ),
@@ -55,13 +32,16 @@ _WORDS: dict[Symptom, re.Pattern[str]] = {
 }
 _REGRESSION = re.compile(
     r"""
-      (?<!not\ a\ )(?<!no\ )(?<!n't\ a\ )\bregress(?:ions?|ed|es)\b(?!\ (?:test|suite)) | \bused\ to\ (?:work|compile|pass|build|be|run|take)
+      (?<!not\ a\ )(?<!no\ )(?<!n't\ a\ )\bregress(?:ions?|ed|es)\b(?!\ (?:test|suite)) | \bused\ to\ (?:work|compile|pass|build|be|run|take|get|need|emit)
     | \bno\ longer\ (?:work|compil|build|vectori|link|pass|fold|inlin|optimi|accept) | \bbisect | \bstopped\ (?:work|compil|build)ing
     | \b(?:started|began|starts)\ (?:to\ )?(?:fail|crash|happen|hang|with) | \bworked\ (?:fine|before|previously|in|with|on)\b
     | \b(?:after|since)\ (?:the\ )?up(?:grad|dat) | \bsince\ (?:clang|llvm|flang|version)[- ]?\d | \bpreviously\ (?:work|compil)
+    | (?:\bnot|n't)\ (?:\S+\ ){1,7}any\ ?more\b
     """,
     re.VERBOSE,
 )
+# In a title these tell of a change. In the text they are as often about an experiment.
+_CHANGED = re.compile(r"\b(?:no longer|after the up(?:grad|dat)\w+|since|now)\b")
 
 
 def read_symptom(blocks: Sequence[Block], *, crashed: bool) -> Found[Symptom] | None:
@@ -82,7 +62,7 @@ def _slow_compile(blocks: Sequence[Block]) -> Found[Symptom] | None:
     """ "Clang is slow" means compile time if that is what the text comes to before it speaks of running."""
     for block in blocks:
         if block.kind == "prose":
-            running, compiling = _RUNNING.search(block.lower), _SLOW_COMPILE.search(block.lower)
+            running, compiling = RUNNING.search(block.lower), SLOW_COMPILE.search(block.lower)
             if compiling and not (running and running.start() < compiling.start()):
                 return Found.at("slow_compile", block, compiling)
             if running:
@@ -91,6 +71,8 @@ def _slow_compile(blocks: Sequence[Block]) -> Found[Symptom] | None:
 
 
 def read_regression(blocks: Sequence[Block]) -> Found[bool] | None:
+    if match := _CHANGED.search(blocks[0].lower):
+        return Found.at(True, blocks[0], match)
     for block in blocks:
         if block.kind != "code" and (match := _REGRESSION.search(block.lower)):
             return Found.at(True, block, match)

@@ -34,7 +34,7 @@ _CPU_NAME = re.compile(
         (?:zen[ -]?|znver)(?P<zen>[1-6]) | (?:sandy|ivy)\ ?bridge | (?:has|broad)well | skylake(?:-avx512)?
       | (?:cascade|cooper|cannon|tiger|rocket|alder|raptor|meteor|arrow|lunar|panther)\ ?lake | ice\ ?lake(?:-client|-server)?
       | (?:sapphire|emerald|granite|diamond)\ ?rapids | cortex[ -][amrx]\d{1,3}(?:ae|plus)? | neoverse[ -]?[nve]\d
-      | a64fx | apple-[am]\d+ | (?:pwr|power)(?P<power>[7-9]|1[01]) | sifive-[a-z]\d+ | (?:spacemit[ -])?x60 | (?:sifive\ )?p(?:470|550|670)
+      | a64fx | apple[ -][am]\d{1,2} | (?:pwr|power)(?P<power>[7-9]|1[01]) | sifive-[a-z]\d+ | (?:spacemit[ -])?x60 | (?:sifive\ )?p(?:470|550|670)
       | tahiti | pitcairn | bonaire | kaveri | hawaii | tonga | fiji | carrizo | cayman | polaris1[01]
     )(?![\w-])""",
     re.VERBOSE,
@@ -91,7 +91,7 @@ def _cpu_spelling(match: re.Match[str]) -> str:
         return f"pwr{match['power']}"
     if board := re.fullmatch(r"(?:sifive )?(p\d+)|(?:spacemit )?x60", match[0]):
         return f"sifive-{board[1]}" if board[1] else "spacemit-x60"
-    name = re.sub(r"^(cortex|neoverse)[ -]?", r"\1-", match[0]).replace(" ", "")
+    name = re.sub(r"^(cortex|neoverse|apple)[ -]?", r"\1-", match[0]).replace(" ", "")
     return "icelake-server" if name == "icelake" else name
 
 

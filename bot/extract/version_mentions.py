@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bot.extract.blocks import Block
 from bot.extract.context import line_around
 from bot.extract.found import Found, capped
+from bot.extract.other_projects import PROJECTS
 
 _NUMBER = r"""(?P<number>
     (?:[12]\d|[4-9]|3(?=\.\d)|3\d(?=\.[01]\.\d))(?:\.(?:\d{1,2}|x)){0,2}(?:git|svn|-?rc\d?)?
@@ -14,10 +15,11 @@ _NUMBER = r"""(?P<number>
 _TOOL = r"""(?:
     llvm(?:org|-project|-toolchain(?:-snapshot)?|-(?!test)[a-z]{2,10})? | clangd?(?:\+\+|-[a-z]{2,10})? | flang(?:-new)?
   | lldb? | llc | opt(?=-\d|\ \d+\.\d) | mlir(?:-opt)? | libc\+\+ | libomp(?:target)? | release(?=/)
+  | llvm[a-z0-9]{3,30}(?=\.so\.\d)
 )"""
 _NAMED = re.compile(
     rf"""{_TOOL}(?:\.exe|\.so)?[*`]{{0,2}}
-    (?:\ ?\(?(?:versions?|releases?|trunk|main|nightly|compiler|toolchain|tag)[*`]{{0,2}}){{0,2}}
+    (?:\ ?\(?(?:versions?|releases?|up\ to|trunk|main|nightly|compiler|toolchain|tag)[*`]{{0,2}}){{0,2}}
     (?:[-_/@]|(?<=so)\.|\ ?[:=]?\*{{0,2}}\ {{0,3}}[(`*\[]{{0,2}}(?:[<>]=?\ ?)?)v?{_NUMBER}""",
     re.VERBOSE,
 )
@@ -42,8 +44,9 @@ _NEXT = re.compile(
     [`*]{{0,2}}(?:{_TOOL}[-\ ]?)?v?{_NUMBER}""",
     re.VERBOSE,
 )
-_APPLE = re.compile(r"apple[ -]?$")  # Apple numbers its clang after Xcode.
+_OWN_NUMBERING = re.compile(r"apple[ -]?$|rocm-$")  # after Xcode or ROCm
 _NAME_BEFORE = re.compile(r"([a-z][\w+.-]*)(?:'s)?\W{0,4}(?:versions?\W{0,5})?$")
+_SUBJECT_BEFORE = re.compile(r"(\w+) (?:version )?(?:is|was|at|from|to) $")
 _PLAIN_WORDS = frozenset(
     """in on with since from to and or but not than of at as is was be for by versus vs until till before after between
     using use used tried tested try only both also even the version versions release releases trunk main nightly tag
@@ -51,7 +54,7 @@ _PLAIN_WORDS = frozenset(
     work works worked working good bad ok broken crash crashes affected affects compiler e.g. i.e. currently current
     that where regression""".split()  # noqa: SIM905
 )
-_VERB = re.compile(r"[`*]* (?!and |or )[a-z]")
+_VERB = re.compile(r"[`*]*(?: (?:and|or) \d[\d.]{0,6})? (?!and |or )[a-z]")
 _MAX_LISTED = 12
 
 
@@ -104,12 +107,14 @@ def _named(text: str) -> Iterator[re.Match[str]]:
 def _is_llvm(block: Block, match: re.Match[str]) -> bool:
     before = line_around(block.lower, *match.span(), reach=40)[0]
     if match.re is _NAMED or match.re is _FIELD:
-        return not _APPLE.search(before)
+        return not _OWN_NUMBERING.search(before)
     if match.re is _BARE_MAJOR and not match[0].startswith("version"):
         return not re.search(
             r"(?:gcc|cuda|rocm|ubuntu|c\+\+|line)\W*\d*\W*$|\d(?: [a-z]+s\b\W*(?:and )?| )$", before
         )
     name = _NAME_BEFORE.search(before)
+    if (subject := _SUBJECT_BEFORE.search(before)) and subject[1] in PROJECTS:
+        return False
     if name is None or before.rstrip().endswith("]") or match[0].endswith("git"):
         return True
     return name[1] in _PLAIN_WORDS or "llvm" in name[1] or "lang" in name[1]
@@ -123,7 +128,8 @@ def _list_from(block: Block, first: re.Match[str]) -> Mention:
         if is_package_revision or len(following["number"].partition(".")[0]) < digits:
             break
         # "Unlike clang 15, clang 16 rejects it" is two clauses.
-        is_new_subject = following["joint"].strip() == "," and following[0].lstrip(",`* ")[:2].isalpha()
+        is_new_subject = following["joint"] in (", ", ", and ") and len(numbers) == 1
+        is_new_subject &= block.lower[following.end("joint") : following.end()].lstrip("`*")[:2].isalpha()
         if is_new_subject and _VERB.match(block.lower, following.end()):
             break
         numbers.append(Found.at(following["number"], block, following, "number"))

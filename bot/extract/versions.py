@@ -15,6 +15,7 @@ _PLANNED = re.compile(
     r"back-?port|cherry|\binto$|milestone|\b(?:fixed|landed?|merged?|done)\b.{0,30} (?:before|for)$|will be|in time for"
 )
 _PLANNED_AFTER = re.compile(r"(?:\S+ ){0,4}back-?port")
+_BRANCH_TAG = re.compile(r"release/\d+\.x(?::|\])")
 _YARDSTICK = re.compile(
     r"""(?<!\S)(?: versus | vs | compar(?:ed|ing|ison)\ (?:to|with) | relative\ to | than(?:\ (?:code|builds?|it\ \w+|what|one))?(?:\ from)? | as\ (?:fast|slow|long)\ as | w\.r\.t | respect\ to | unlike
     | (?:regress\w+|up(?:grad|dat)\w+|mov\w+|switch\w+|migrat\w+|going|chang\w+)(?:\ \S+){0,3}\ (?:from|over|against)
@@ -32,6 +33,7 @@ _ONSET = re.compile(
 _EARLIER = re.compile(r"\b(?:before|prior to|older than|earlier than)$")
 _REPAIRED = re.compile(r"\b(?:fixed|resolved)(?: \S+){0,2} (?:in|since|with|on|by)$")
 _A_CHANGE = re.compile(r"regress|up(?:grad|dat)|mov|switch|bisect|migrat|going|went|slow|chang|bump|perf")
+_A_TIME = re.compile(r"\d ?(?:[mnu]?s|sec\w*|min\w*|hours?)\b")
 _STEP_JOINTS = ("->", "-->", "=>", "→", "vs", "vs.")
 
 
@@ -46,6 +48,7 @@ class _Vote:
     number: str
     side: Side
     weight: int  # 0 for a version that is merely named, which is most often the failing one
+    timed: bool = False  # its sentence gives a time
 
     @property
     def parts(self) -> list[int]:
@@ -58,7 +61,7 @@ def read_versions(blocks: Sequence[Block], *, is_regression: bool, is_slow: bool
     for found in capped(_votes(blocks)):
         votes.setdefault(found.value.parts[0], []).append(found)
     winners = [found for major in sorted(votes) for found in _winners(votes[major])]
-    if is_regression or (is_slow and any(found.value.weight for found in winners)):
+    if is_regression or (is_slow and any(found.value.weight or found.value.timed for found in winners)):
         winners = _with_yardstick(winners, trust_output=is_slow)
     return [found.to(Release(str(found.value.parts[0]), found.value.side)) for found in winners]
 
@@ -99,11 +102,14 @@ def _votes(blocks: Sequence[Block]) -> Iterator[Found[_Vote]]:
             side, weight = ("good", 1) if output_side(block, context) == "good" else ("bad", 0)
         elif _PLANNED.search(context.before) or _PLANNED_AFTER.match(context.after):
             continue
+        elif block.source == "title" and _BRANCH_TAG.match(block.lower, mention.start):
+            continue
         elif block.text[mention.start : mention.numbers[0].start].rstrip().endswith(">"):
             side, weight = "good", 1
         else:
             side, weight = _verdict(context, in_title=block.source == "title")
-        votes = [found.to(_Vote(found.value, side, weight)) for found in mention.numbers]
+        timed = bool(_A_TIME.search(f"{context.before} {context.after}"))
+        votes = [found.to(_Vote(found.value, side, weight, timed)) for found in mention.numbers]
         yield from _split_at_step(votes, _step(mention, context))
 
 

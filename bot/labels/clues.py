@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from bot.extract.symptom import SLOWDOWN
+from bot.extract.slowness import SLOWDOWN
 from bot.labels.topic import TopicName
 
 
@@ -29,6 +29,7 @@ class Clue:
 
 
 _OPENMP = (
+    Clue(r"\bopen\ ?mp(?=[\ -](?:target|offload|gpu|device|task|reduction|parallel))", 0.97, 0.6),
     Clue(r"\bopen\ ?mp(?!i)\w* | \ba?omp\b | \bomp(?:t|d|x|irbuilder)\b", 0.97, 0.45),
     Clue(
         r"\b(?:lib)?omptarget | \blib(?:i?omp5?|offload)\b | \b_*kmpc?_\w+ | \bdevice\ ?rtl\b | \barcher\b",
@@ -79,7 +80,7 @@ _CUDA = (
         nvptx=True,
     ),
     Clue(
-        r"-x\ ?cuda?\b | --cuda-(?:gpu-arch|device-only|host-only) | \b(?!dbg\.)\w{1,60}\.cu\b | \bcuda_runtime | @cuda\b",
+        r"-x\ ?cuda?\b | --cuda-(?:gpu-arch|device-only|host-only) | (?:\b(?!dbg\.)\w{1,60}|(?<!\S))\.cu\b | \bcuda_runtime | @cuda\b",
         0.9,
         0.55,
         0.6,
@@ -107,7 +108,8 @@ _AMDGPU = (
         0.4,
         platform=True,
     ),
-    Clue(r"\bradeon(?:si)?\b | \bradv\b | \binstinct\b", 0.9, 0.35, platform=True),
+    Clue(r"\bamd\b(?!\W{1,3}(?:zen|ryzen|epyc|cpu|processor|threadripper|opteron|64|fx|k\d))", 0.45, 0),
+    Clue(r"\bradeon(?:si)?\b | \bradv\b | \binstinct\b | \b(?:navi\ ?\d\d|vega|polaris)\b", 0.9, 0.35, platform=True),
     Clue(
         r"""(?:\b|num|spilled)[vsa]gprs?\b | \b(?:sdwa|dpp|mfma|xdlops|waitcnt|wave(?:32|64)|vop[123cdp]|true16)\b
         | \b[vs]_[a-z0-9]{2,12}_[a-z0-9_]{0,24}[biuf](?:16|32|64)\b
@@ -131,6 +133,8 @@ _AMDGPU = (
         platform=True,
     ),
 )
+_OPTIMIZE = r"""(?:(?:auto-?)?vectori[sz]|optimi[sz](?!ation\ level)|unroll|hoist|coalesc|fus(?:e|ion)|fold|shrink|shrunk|sink|sunk
+    |simplif|eliminat|combin(?!ation)|inlin(?:ed|ing)|remateriali[sz]|promot|remov(?:e[sd])\b|pipelin(?:ed|ing)|spmd)"""
 _PERFORMANCE = (
     Clue(SLOWDOWN.pattern, 0.95, 0.55),
     Clue(
@@ -139,13 +143,29 @@ _PERFORMANCE = (
         0.25,
     ),
     Clue(
+        r"""\b(?:[gtm]flops?(?:/s)?|[gt]i?b/s|cycle\ counts?|(?:dynamic\ )?instruction\ counts?|hot\ (?:loop|path|spot)s?)\b
+        | (?:\d\ ?[%x×]|\btimes|\btwice|\bmuch)\ (?:faster|as\ fast|(?:more|less)\ efficient|(?:more|fewer)\ (?:cycles|instructions))
+        | \b(?:gains?|wins?|saves?|improve\w+|back|speeds?\ up)\ (?:\w+\ ){0,3}~?[\d.]+\ ?%""",
+        0.8,
+        0.45,
+    ),
+    # An optimization that did not happen.
+    Clue(
+        rf"""(?:(?<!should\ )(?<!must\ )\bnot|(?<!should)n't|\bno\ longer|\bnever|\bfail\w*\ to|\bunable\ to|\bcannot|\bshould|\bcould|\bought\ to|\bprevents?
+          |\bblocks|\binhibits?|\bdefeats)\ (?:(?:be|being|get|getting|fully|always|also|try\ to|the|\w+ly)\ ){{0,2}}
+          {_OPTIMIZE}\w*
+        | \b(?:left|stays|remains|kept)\ (?:scalar|rolled|un\w+ed|in(?:side)?\ the\ loop)
+        | \b(?:cas|cmpxchg)\ loop | \bscalari[sz]ed""",
+        0.7,
+        0.35,
+    ),
+    Clue(
         r"""\bmiss(?:ed|es|ing)\ (?:[\w-]+\ )?(?:optimi[sz]|vectori[sz]|fold|combin|simplif|unroll|inlining)\w* | \bmissed-opt
         | \b(?:sub-?optim|non-?optimal|inefficien|unprofitabl|pessimi[sz])\w* | \bcodegen\ quality
         | \b(?:poor|worse|better|terrible|improved?)\ (?:[\w-]+\ ){0,2}?
           (?:code\ ?gen\w*|code|vectori[sz]ation|scheduling|register\ allocation|lowering|assembly)\b
-        | (?:\bnot|n't|\bno\ longer|\bfail\w*\ to|\bunable\ to|\bcannot)\ (?:\w+\ )?(?:auto-?)?
-          (?:vectori[sz]e|optimi[sz]e|unroll|hoist|coalesce|fuse)\w*
-        | \b(?:vectori[sz]ation|optimi[sz]ation)\ regression | \bpart(?:ly|ially)\ vectori[sz]ed
+        | \b(?:vectori[sz]ation|optimi[sz]ation|unrolling|inlining|scheduling)\ regression
+        | \b(?:part(?:ly|ially)|poorly|badly)\ (?:vectori[sz]|optimi[sz]|schedul|unroll)ed
         | \b(?:no|not|less|more)\ efficient | \b(?:gcc|gfortran|nvcc)\ (?:is\ )?(?:\w+\ ){0,3}(?:ahead|faster|beats|outperforms)
         | \b(?:behind|trails|lags)\ (?:gcc|gfortran|nvcc)""",
         0.8,
@@ -153,9 +173,9 @@ _PERFORMANCE = (
     ),
     Clue(
         r"""\b(?:unnecessar\w+|unneeded|redundant|needless\w*|extra|excess\w*|useless|too\ (?:many|few)|more|higher|additional
-          |superfluous|lots\ of)\ (?:[\w-]+\ ){0,2}?
+          |superfluous|lots\ of|dead|duplicated?)\ (?:[\w-]+\ ){0,2}?
           (?:spill\w*|instructions?|registers?|[vs]gprs?|loads?|stores?|cop(?:y|ies)|moves?|movs?|masks?|[vs]_\w+|barriers?
-          |wait(?:cnt)?s?|alloc\w*)\b
+          |wait(?:cnt)?s?|alloc\w*|shuffles?|branch(?:es)?|conversions?|[sz]exts?|extensions?|nops?|temporar\w+|memcpys?)\b
         | \b(?:register|reg|[vsa]gpr)\ (?:pressure|usage|spill\w*) | \boccupancy""",
         0.7,
         0.35,
@@ -170,12 +190,25 @@ CLUES: dict[TopicName, tuple[Clue, ...]] = {
 
 # The vocabulary of code quality. Each word is slight, and counts only where nothing crashes or goes wrong.
 CODE_QUALITY = re.compile(
-    r"""\b(?: efficien | faster | cheap | expensive | costly | opportunit | compact | benchmark | spill | reload | vectori[sz]
-    | scalari[sz] | optimi[sz]ation | optimal | unroll | inlining | hoist | heuristic | cost\b | conservative | excess | redundant
-    | needless | unneeded | unnecessar | improve | latency | cycles | slow ?path | regression | fewer | longer\ \w+\ sequence
-    | (?:could|should|can|would)\ (?:\w+\ )?(?:fold|combin|simplif|elimin|avoid|merg|form|use\b) | get\ rid | code\ size
-    | sav(?:es?|ing)\ (?:an?|one|two|\d+)\b | not\ (?:select|form|match)\b | fold(?:ing)?\b | combine\b
+    r"""\b(?: efficien | faster | cheap | expensive | costly | opportunit | compact | benchmark | spill
+    | reload | vectori[sz] | scalari[sz] | optimi[sz]ation | optimal | unroll | inlining | hoist | heuristic
+    | costs?\b | conservative | aggressive | excess | redundant | needless | unneeded | unnecessar | improve
+    | latency | cycles | slow\ ?path | regression | fewer | shorter | smaller | longer | prefer | profitab
+    | (?:could|should|can|would)\ (?:\w+\ )?(?:avoid|merg|form|use\b|select|match|emit|suffice|do\b)
+    | get\ rid | code\ size | sav(?:es?|ing)\ (?:an?|one|two|\d+)\b | fold(?:ing|ed)?\b | combine\b
+    | (?:not|no\ longer|n't)\ (?:select|form|match|emit|use[ds]?\b) | fuse | peephole | cache\b
+    | transfers | copied | temporar(?:y|ies) | profil(?:e|er|ing)\b | quicker | runs\ at | vf\b
+    | (?:single|one|two|three|\d+)\ (?:\w+\ )?instructions?\b | (?:inner|hot)\ loop | (?:each|every)\ iteration
+    | (?:gcc|gfortran|nvcc|icc|icx|msvc)\ (?:emit|generat|produc|use|get|manage|vectori[sz]|optimi[sz])
     )\w*""",
+    re.VERBOSE,
+)
+
+# A figure or a benchmark, in a report where nothing fails, is most often there to show speed.
+MEASURED = re.compile(r"\d ?%(?!\w)|\b\d[\d.]{0,6} ?(?:[x×]|times|[mnuµ]s)\s")
+BENCHMARK = re.compile(
+    r"""\b(?:spec(?:\ ?(?:cpu|int|fp|20\d\d))|cpu20\d\d|[1-8]\d\d\.[a-z]{3}|tsvc|poly(?:hedron|bench)|coremark|dhrystone
+    |embench|lnt|test-suite|geekbench|phoronix|quick-bench|babelstream|rajaperf|x264|[xr]sbench)""",
     re.VERBOSE,
 )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bot.extract.facts import Facts
 from bot.extract.gpus import vendor_of
-from bot.labels.clues import CLUES, CODE_QUALITY, PATHS, Clue
+from bot.labels.clues import BENCHMARK, CLUES, CODE_QUALITY, MEASURED, PATHS, Clue
 from bot.labels.topic import TopicName
 from bot.labels.zones import Zones
 
@@ -44,6 +44,14 @@ def from_code_quality(zones: Zones, weight: float) -> Iterator[Evidence]:
         yield Evidence("performance", chance, f"speaks of {', '.join(words)}"[:_MAX_WORDS])
 
 
+def from_measuring(zones: Zones) -> Iterator[Evidence]:
+    for pattern, what in ((MEASURED, "a figure"), (BENCHMARK, "a benchmark")):
+        if pattern.search(zones.title):
+            yield Evidence("performance", 0.45, f"{what} in the title")
+        elif pattern.search(zones.prose):
+            yield Evidence("performance", 0.3, f"{what} in the text")
+
+
 def from_facts(facts: Facts) -> Iterator[Evidence]:
     in_title = {place.value for place in facts.places if place.source == "title"}
     for vendor, name in {vendor_of(name): name for name in reversed(facts.gpus)}.items():
@@ -62,6 +70,8 @@ def from_facts(facts: Facts) -> Iterator[Evidence]:
         yield Evidence("performance", 0.97, "a maintainer gave the slowdown", in_title=True)
     elif facts.slowdown and facts.timings and facts.timings[0].phase == "run":
         yield Evidence("performance", 0.7, f"a slowdown of {facts.slowdown:.2f}×")
+    if facts.symptom == "slowdown" and facts.paths:
+        yield Evidence("performance", 0.6, "a change that is described by the slowdown it mends")
     if any(figure.before not in (None, figure.after) for figure in facts.resources):
         yield Evidence("performance", 0.5, "register or occupancy figures that changed")
 

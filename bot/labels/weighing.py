@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from bot.extract.document import Document
 from bot.extract.facts import Facts
-from bot.labels.evidence import Evidence, from_code_quality, from_facts, from_paths, from_words
+from bot.labels.evidence import Evidence, from_code_quality, from_facts, from_measuring, from_paths, from_words
 from bot.labels.topic import TOPICS, Topic, TopicName
 from bot.labels.zones import zones_of
 
@@ -22,8 +22,13 @@ _DEVELOPER_TOOL = re.compile(
     r"\b(?:clang-(?:tidy|format|scan-deps)|clangd|lldb|lld|analyzer|tablegen|llvm-lit)\b|\bperformance-[a-z]+-"
 )
 _FAILURE = re.compile(
-    r"\b(?:illegal|invalid|errors?|broken|wrong|incorrect\w*|unsupported|undefined|fail(?:ure|ed|s)?\b(?! to))"
+    r"\b(?:illegal|invalid|miscompil\w+|errors?|broken|wrong|incorrect\w*|unsupported|undefined|fail(?:ure|ed|s)?\b(?! to))"
 )
+_CHORE = re.compile(
+    r"(?:\W{0,3}\[[^\[\]]{1,30}\]){0,6}(?:[\w/]{1,20}:)?\W{0,3}"
+    r"(?:add|support|implement|document|deprecate|rename|refactor|clean|port|migrate|expose|remove (?:the )?(?:legacy|old|unused))\b"
+)
+_SIZE = re.compile(r"\b(?:(?:code|binary|object|file|stack)[ -](?:size|usage)|memory (?:us|consum)\w+)")
 _CUDA_TAG = re.compile(r"^cuda|[\[/]cuda|cuda[\]/]|cuda and|and cuda")
 _OTHER_BACK_END = re.compile(
     r"\[(?:x86|aarch64|arm|risc-?v|hexagon|powerpc|ppc|systemz|webassembly|hlsl|directx|spir-?v)"
@@ -43,23 +48,25 @@ def decide_topics(document: Document, facts: Facts, culprit_paths: Sequence[str]
         by_words = [item for item in evidence if item.topic == "performance" or item.in_title]
         evidence = [*from_paths(facts.paths, 0.97, "changes"), *by_words]
     held = {name for name in TOPICS if _chance(item for item in evidence if item.topic == name) >= _HOLDS}
-    if not _is_failure(facts, zones.title):
+    failure = _is_failure(facts, zones.title, evidence)
+    if not (failure or _CHORE.match(zones.title) or _SIZE.search(zones.title)):
+        evidence += from_measuring(zones)
         # A GPU back-end report in which nothing fails is most often about the code that comes out.
-        evidence += from_code_quality(zones, 0.3 if held & {"amdgpu", "cuda"} and not facts.paths else 0.13)
+        evidence += from_code_quality(zones, 0.3 if held & {"amdgpu", "cuda"} and not facts.paths else 0.16)
     evidence = [
-        replace(item, weight=item.weight * _kept(item, held, facts, document.title.lower))
+        replace(item, weight=item.weight * _kept(item, held, facts, document.title.lower, failure))
         for item in evidence
     ]
     topics = (_topic(name, [item for item in evidence if item.topic == name]) for name in TOPICS)
     return tuple(topic for topic in topics if topic.confidence >= _HOLDS)
 
 
-def _kept(item: Evidence, held: set[TopicName], facts: Facts, title: str) -> float:
+def _kept(item: Evidence, held: set[TopicName], facts: Facts, title: str, failure: bool) -> float:
     """How much of its weight a clue keeps, given what else the report is about."""
     if item.topic == "performance":
         if facts.symptom == "slow_compile" or _DEVELOPER_TOOL.search(title):
             return 0.1
-        if not _is_failure(facts, title):
+        if not failure:
             return 1
         return 0.6 if item.in_title else 0.3
     if item.topic == "openmp":
@@ -72,8 +79,16 @@ def _kept(item: Evidence, held: set[TopicName], facts: Facts, title: str) -> flo
     return 0.5 if _OTHER_BACK_END.search(title) and not item.in_title else 1
 
 
-def _is_failure(facts: Facts, title: str) -> bool:
-    return facts.symptom != "slowdown" and (facts.symptom is not None or bool(_FAILURE.search(title)))
+def _is_failure(facts: Facts, title: str, evidence: Sequence[Evidence]) -> bool:
+    """Whether something breaks. A failure that the body mentions in passing yields to a title about speed."""
+    if facts.symptom == "slowdown":
+        return False
+    if _FAILURE.search(title) or facts.crash:
+        return True
+    if any(place.fact == "symptom" and place.source == "title" for place in facts.places):
+        return True
+    about_speed = any(item.topic == "performance" and item.in_title for item in evidence)
+    return facts.symptom is not None and not about_speed
 
 
 def _kept_beside_openmp(item: Evidence, facts: Facts, title: str) -> float:
