@@ -1,5 +1,6 @@
 """A report as it stood at the end of a week."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -13,8 +14,11 @@ from bot.reports.report import Report
 from bot.reproduce.plan import is_commit
 from bot.store.decisions import decisions
 from bot.store.past import Condition, assignees_at, state_at
-from bot.store.reports import StoredReport, load_reports, reports
+from bot.store.reports import load_reports, reports
 from bot.store.runs import find_runs, runs
+from bot.triage import with_rerun
+
+_BATCH = 500
 
 
 @dataclass(frozen=True)
@@ -43,28 +47,37 @@ class Case:
 def load_cases(connection: sa.Connection, moment: datetime, *conditions: Condition) -> list[Case]:
     """The issues that meet `conditions`, without the replies, reruns and changes from `moment` on."""
     chosen = sa.select(reports.c.number).where(reports.c.kind == "issue", *conditions)
-    states = {number: state for number, state in connection.execute(chosen.add_columns(state_at(moment)))}
-    decided = {
-        row.number: Decision.model_validate_json(row.decision)
-        for row in connection.execute(decisions.select().where(decisions.c.number.in_(chosen)))
-    }
-    reruns = _reruns(connection, runs.c.number.in_(chosen), runs.c.finished_at < moment)
+    states = dict(connection.execute(chosen.add_columns(state_at(moment))).tuples().all())
     cases = []
-    for number, stored in sorted(load_reports(connection, list(states)).items()):
-        report, facts = _without_later_replies(stored, moment)
-        assignees = tuple(sorted(assignees_at(connection, number, report.assignees, moment)))
-        report = report.model_copy(update={"state": states[number], "assignees": assignees})
-        cases.append(Case(number, report, facts, stored.topics, decided.get(number), reruns.get(number)))
+    for start in range(0, len(states), _BATCH):
+        numbers = sorted(states)[start : start + _BATCH]
+        cases += _load_batch(connection, moment, {number: states[number] for number in numbers})
     return cases
 
 
-def _without_later_replies(stored: StoredReport, moment: datetime) -> tuple[Report, Facts]:
-    replies = stored.report.comments
-    earlier = tuple(reply for reply in replies if not reply.created_at or reply.created_at < moment)
-    if earlier == replies:
-        return stored.report, stored.facts
-    report = stored.report.model_copy(update={"comments": earlier})
-    return report, read_report(report).facts
+def _load_batch(connection: sa.Connection, moment: datetime, states: dict[int, str | None]) -> Iterator[Case]:
+    numbers = list(states)
+    stored = load_reports(connection, numbers)
+    decided = {
+        row.number: Decision.model_validate_json(row.decision)
+        for row in connection.execute(decisions.select().where(decisions.c.number.in_(numbers)))
+    }
+    ours = runs.c.number.in_(numbers)
+    reruns = _reruns(connection, ours, runs.c.finished_at < moment)
+    rerun_since = set(connection.scalars(sa.select(runs.c.number).where(ours, runs.c.finished_at >= moment)))
+    assignees = assignees_at(
+        connection, {number: one.report.assignees for number, one in stored.items()}, moment
+    )
+    for number in numbers:
+        today, facts = stored[number].report, stored[number].facts
+        replies = tuple(
+            reply for reply in today.comments if not reply.created_at or reply.created_at < moment
+        )
+        then = {"state": states[number], "assignees": tuple(sorted(assignees[number])), "comments": replies}
+        report = today.model_copy(update=then)
+        if replies != today.comments or number in rerun_since:  # both add to the stored facts
+            facts = with_rerun(read_report(report).facts, reruns.get(number))
+        yield Case(number, report, facts, stored[number].topics, decided.get(number), reruns.get(number))
 
 
 def _reruns(connection: sa.Connection, *conditions: Condition) -> dict[int, Rerun]:

@@ -19,7 +19,7 @@ class Regression(Item):
     symptom: Symptom | None
     ratio: float | None  # of run time, or in the compile-time section of compile time
     targets: tuple[str, ...]
-    # A commit's hash, or "#123" for a pull request. Reports with one culprit spell it alike, and are adjacent.
+    # A hash, or "#123" for a pull request. Reports with one culprit spell it alike, and are adjacent.
     culprit: str | None
     rerun: Rerun | None
     closed: bool

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from bot.labels.topic import TopicName
 from bot.store.actions import actions
 from bot.store.past import Condition, about, within
-from bot.store.reports import reports, still_exists
+from bot.store.reports import comments, reports, still_exists
 
 # Set in `state` when the database holds the example history.
 EXAMPLE_HISTORY = "example_history"
@@ -46,7 +46,7 @@ class Filter:
 
 def find_numbers(
     connection: sa.Connection, wanted: Filter, order: Order, offset: int, limit: int
-) -> tuple[list[int], int]:
+) -> tuple[Sequence[int], int]:
     """One page of the issues that match, and how many do in all."""
     conditions = [about(wanted.topic), _IS_ISSUE, _SHOWN[wanted.show]]
     if wanted.target:
@@ -54,17 +54,20 @@ def find_numbers(
     if wanted.state:
         conditions.append(reports.c.state == wanted.state)
     conditions += [_mentions(connection, word) for word in wanted.words.split()[:_MOST_WORDS]]
-    # All the numbers, because a separate count would search every text a second time.
     query = sa.select(reports.c.number).where(*conditions).order_by(*_ORDERS[order])
-    numbers = connection.scalars(query).all()
-    return list(numbers[offset : offset + limit]), len(numbers)
+    if wanted.words:  # a separate count would read every text a second time
+        numbers = connection.scalars(query).all()
+        return numbers[offset : offset + limit], len(numbers)
+    total = connection.scalar(sa.select(sa.func.count()).where(*conditions)) or 0
+    return connection.scalars(query.offset(offset).limit(limit)).all(), total
 
 
 def _mentions(connection: sa.Connection, word: str) -> Condition:
     # SQLite's LIKE ignores case already, and lowering each text first takes as long again.
     test = "contains" if connection.dialect.name == "sqlite" else "icontains"
-    columns = (reports.c.title, reports.c.targets, reports.c.body)
-    found = [getattr(column, test)(word, autoescape=True) for column in columns]
+    columns = (reports.c.title, reports.c.targets, reports.c.body, comments.c.body)
+    *found, in_reply = (getattr(column, test)(word, autoescape=True) for column in columns)
+    found.append(sa.exists().where(comments.c.number == reports.c.number, in_reply))
     digits = word.removeprefix("#")
     if digits.isascii() and digits.isdigit() and len(digits) < 18:
         found.append(reports.c.number == int(digits))

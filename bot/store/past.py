@@ -1,7 +1,7 @@
 """The history as it stood at a past moment, told from dates and from the events since."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -67,14 +67,19 @@ def count_states(
     return opened, unknown
 
 
-def assignees_at(connection: sa.Connection, number: int, today: Iterable[str], moment: datetime) -> set[str]:
-    since = sa.select(events.c.kind, events.c.subject).where(events.c.number == number, events.c.at >= moment)
-    assignees = set(today)
-    for kind, login in connection.execute(since.order_by(events.c.at.desc())):
+def assignees_at(
+    connection: sa.Connection, today: Mapping[int, Iterable[str]], moment: datetime
+) -> dict[int, set[str]]:
+    """Each issue's, by undoing what has happened since."""
+    since = sa.select(events.c.number, events.c.kind, events.c.subject).where(
+        events.c.number.in_(today), events.c.at >= moment
+    )
+    assignees = {number: set(logins) for number, logins in today.items()}
+    for number, kind, login in connection.execute(since.order_by(events.c.at.desc())):
         if kind == "assigned":
-            assignees.discard(login)
+            assignees[number].discard(login)
         elif kind == "unassigned":
-            assignees.add(login)
+            assignees[number].add(login)
     return assignees
 
 

@@ -32,6 +32,8 @@ def fact_sheet(facts: Facts) -> dict[str, list[Entry]]:
         for place in reversed(facts.places)
         if place.start < MOST_CHARACTERS
     }
+    if facts.series and (listing := anchors.get(("series", facts.series.points[0].sha))):
+        anchors = {("commit", point.sha): listing for point in facts.series.points} | anchors
     sheet: dict[str, list[Entry]] = {heading: [] for heading in _HEADINGS}
     for heading, text, fact, value in _facts(facts):
         is_ours = fact in ("commit", "pull") and heading != _ROLES["external"]
@@ -65,8 +67,10 @@ def _facts(facts: Facts) -> Iterator[tuple[str, str, str, object]]:
         told = filter(None, [crash.assertion, crash.pass_name, *crash.frames[:1]])
         yield from (("Crash", text, "crash", text) for text in told)
     for place in facts.places:
-        if place.fact in ("source", "command", "repository", "link"):
-            yield "Reproducer", "source" if place.value == "None" else place.value, place.fact, place.value
+        if place.fact == "source":  # its value is a file name or a language, where one is known
+            yield "Reproducer", f"{place.value} source".removeprefix("None "), place.fact, place.value
+        elif place.fact in ("command", "repository", "link"):
+            yield "Reproducer", place.value, place.fact, place.value
 
 
 def _resource(resource: Resource) -> str:
