@@ -44,7 +44,7 @@ _SMALLEST, _LARGEST = 1e-30, 1e30
 
 def read_profile(text: str) -> list[Measurement]:
     """Every measurement in the text, in order. A name comes once for each run that the text holds."""
-    text = _COLOURS.sub("", text).replace("\xa0", " ")
+    text = _COLOURS.sub("", text).replace("\xa0", " ").replace("\r\n", "\n").replace("\r", "\n")
     lines = text.split("\n")
     found: list[Measurement] = []
     for read_lines, marks in _LINE_READERS.items():

@@ -24,7 +24,8 @@ def csv_tables(lines: Sequence[str], column: str) -> Iterator[list[Row]]:
         elif len(header) > 2 and line.strip(",;| \t\r"):
             cells = _split(line, delimiter)
             # Nsight Compute leaves off a row's last few cells when they are empty.
-            if max(3, len(header) / 2) <= len(cells) <= len(header):
+            is_row = max(3, len(header) / 2) <= len(cells) <= len(header)
+            if is_row and cells[0].lower() != "total":  # A spreadsheet's sum is no kernel.
                 rows.append(Row(number, dict(zip(header, cells, strict=False))))
             else:
                 header = []

@@ -20,7 +20,8 @@ def read_nsys(lines: Sequence[str]) -> Iterator[Measurement]:
             continue
         for column, cell in row.cells.items():
             if heading := _TOTAL.fullmatch(column):
-                total, calls = nanoseconds(cell, heading[1] or "ns"), count(row.cells["Instances"])
+                total = (count(cell) or 0) if heading[1] in (None, "ns") else nanoseconds(cell, heading[1])
+                calls = count(row.cells["Instances"])
                 yield Measurement(row.cells["Name"], total, "ns", "kernel", "nsys", row.line, calls=calls)
 
 

@@ -16,6 +16,7 @@ SECONDS_IN = {spelling: seconds for seconds, spellings in _SECONDS.items() for s
 
 _THOUSANDS_BY_COMMA = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
 _THOUSANDS_BY_DOT = re.compile(r"[1-9]\d{0,2}(?:(?:\.\d{3}){2,}(?:,\d+)?|\.\d{3},\d+)")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.'\s]\d{3}){1,6}")
 _NUMBER = re.compile(NUMBER)
 
 
@@ -42,5 +43,6 @@ def nanoseconds(number: str, unit: str) -> float:
 
 
 def count(text: str) -> int | None:
-    number = parse_number(text)
+    """A whole number, in which a point or a space can only group thousands."""
+    number = parse_number(re.sub(r"\D", "", text) if _GROUPED.fullmatch(text.strip()) else text)
     return None if number is None else int(number)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from bot.profiles.csv_tables import csv_tables
 from bot.profiles.measurement import Measurement
-from bot.profiles.numbers import count, nanoseconds
+from bot.profiles.numbers import count
 
 _NOT_A_KERNEL = re.compile(
     r"""_*(?:hip|cuda|nccl|roctx)[A-Z]\w* | hsa_\w+                # API calls
@@ -21,7 +21,7 @@ def read_rocprof(lines: Sequence[str]) -> Iterator[Measurement]:
         table = [
             Measurement(row.cells.get("Name", ""), total, "ns", "kernel", "rocprof", row.line, calls=calls)
             for row in rows
-            if (total := nanoseconds(row.cells.get("TotalDurationNs", ""), "ns"))
+            if (total := count(row.cells.get("TotalDurationNs", "")))
             and (calls := count(row.cells.get("Calls", "")))
         ]
         # Tables of API calls have the same columns, so only their names tell them apart.
@@ -30,7 +30,7 @@ def read_rocprof(lines: Sequence[str]) -> Iterator[Measurement]:
 
 
 def read_rocprof_rows(lines: Sequence[str]) -> Iterator[Measurement]:
-    """Rows picked out with `grep`, known without their header because the mean is the total over the calls."""
+    """Rows picked out with `grep`, known without a header because the mean is the total over the calls."""
     for number, line in enumerate(lines):
         if "TotalDurationNs" in line:
             return

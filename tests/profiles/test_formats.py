@@ -28,6 +28,10 @@ FORMATS = {
         "Name;Calls;TotalDurationNs\naxpy;4;1,5E+09",
         [("axpy", 1.5e9, "ns")],
     ),
+    "rocprof, with grouped thousands and a sum": (
+        "Name;Calls;TotalDurationNs\naxpy;4;648.643\ndot;1;1 200 000\nTotal;5;1.848.643",
+        [("axpy", 648643, "ns"), ("dot", 1.2e6, "ns")],
+    ),
     "nsys CSV": (NSYS + '100.0,900,3,300.0,"dot(float *, int)"', [("dot(float *, int)", 900, "ns")]),
     "nsys with tabs": (NSYS.replace(",", "\t") + "100.0\t900\t3\t300.0\tdot", [("dot", 900, "ns")]),
     "nsys table": (
@@ -100,11 +104,12 @@ def test_format(name):
     assert figures(text) == expected
 
 
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
 @pytest.mark.parametrize("name", FORMATS)
-def test_two_runs_among_other_output_with_windows_line_ends(name):
+def test_two_runs_among_other_output_with_other_line_ends(name, line_end):
     text, expected = FORMATS[name]
     log = f"\ufeff{text}\n==PROF== Connected {{ again\n\x1b[32m{text}\x1b[0m\nDone, at last.\n"
-    assert figures(log.replace("\n", "\r\n")) == expected * 2
+    assert figures(log.replace("\n", line_end)) == expected * 2
 
 
 def test_cost_grows_as_throughput_falls():

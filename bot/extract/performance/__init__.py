@@ -14,14 +14,33 @@ from bot.extract.performance.lines import Line, read_lines
 from bot.extract.performance.quantities import uses_decimal_comma
 from bot.extract.performance.resources import find_resources, may_hold_resources
 from bot.extract.performance.series import find_series
-from bot.extract.performance.subject import Phase, is_about_size, is_about_speed, phase_in
+from bot.extract.performance.subject import Concern, Phase, concern_of, is_about_size, phase_in
 from bot.extract.performance.timings import find_comparisons
 
 __all__ = ["Performance", "read_performance"]
 
 _MOST_FACTS = 24
 _TIMING_MARK = re.compile(
-    r"\d(?: ?(?:[mnuµμ]?s|secs?|seconds|min\w*|hours?|[a-z]{1,6}/s)\b|%[ ,.)]|[x×] \w{4})"
+    r"\d(?: ?(?:[mnuµμ]?s|[mu]?secs?|\w{0,5}seconds|min\w*|hours?|[a-z]{1,12}/s|[gt]flops|fps)\b"
+    r"|%[ ,.)]|[x×] \w{4}| times )"
+)
+_TIMING_WORDS = (
+    "slower",
+    "slowdown",
+    " slows ",
+    " slowed ",
+    "faster",
+    "as long",
+    "as fast",
+    "as slow",
+    " doubled",
+    " doubles",
+    " halve",
+    " (ms)",
+    " (s)",
+    " [s]",
+    "gb/s",
+    "mb/s",
 )
 _Fact = TypeVar("_Fact")
 
@@ -37,18 +56,20 @@ class Performance:
 
 def read_performance(document: Document, *, is_pull: bool = False) -> Performance:
     """A pull request is no complaint, so there only a comparison that says it is a slowdown counts as one."""
-    text = "\n".join(block.lower for block in document.blocks)
-    about_speed = is_about_speed(document)
-    has_timings = about_speed or "slow" in text or bool(_TIMING_MARK.search(text))
+    text = "\n".join(block.lower for block in document.abridged)
+    concern = concern_of(document)
+    has_timings = (
+        concern == "speed" or any(words in text for words in _TIMING_WORDS) or bool(_TIMING_MARK.search(text))
+    )
     has_resources = may_hold_resources(text)
     if not has_timings and not has_resources:
         return Performance()
     lines = read_lines(document)
     grids = list(find_grids(lines))
     decimal_comma = uses_decimal_comma(text)
-    series = find_series(lines, decimal_comma) if about_speed else None
+    series = find_series(lines, decimal_comma) if concern != "failure" else None
     findings = find_comparisons(lines, grids, series, decimal_comma) if has_timings else []
-    findings = _credible(findings, about_speed and not is_pull, is_about_size(document.title.text))
+    findings = _credible(findings, "failure" if is_pull else concern, is_about_size(document.title.text))
     phases: list[Phase] = [finding[0].phase for finding in findings if finding[0].phase]
     phase = phase_in(document.title.text) or (phases[0] if phases else "run")
     headline, comparisons = most_telling_first(findings, phase)
@@ -67,16 +88,17 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
     )
 
 
-def _credible(findings: list[Finding], is_complaint: bool, about_size: bool) -> list[Finding]:
-    kept = (
-        [
-            entry
-            for entry in finding
-            if (is_complaint or entry.explicit) and not (about_size and entry.is_vague)
-        ]
-        for finding in findings
-    )
-    return list(filter(None, kept))
+def _credible(findings: list[Finding], concern: Concern, about_size: bool) -> list[Finding]:
+    """The less a report is about speed, the more a comparison must say for itself."""
+
+    def is_credible(entry: Comparison) -> bool:
+        if entry.is_vague and about_size:
+            return False
+        if entry.is_guess:
+            return concern == "speed" and not about_size
+        return entry.explicit or concern != "failure"
+
+    return list(filter(None, (list(filter(is_credible, finding)) for finding in findings)))
 
 
 def _timing(comparison: Comparison, usual_phase: Phase) -> Timing:

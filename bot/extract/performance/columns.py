@@ -8,6 +8,7 @@ from bot.extract.performance.quantities import (
     COST,
     FIGURE,
     SCORE,
+    UNKNOWN,
     Quantity,
     Unit,
     figure,
@@ -17,11 +18,9 @@ from bot.extract.performance.quantities import (
 from bot.extract.performance.sides import side_of
 from bot.extract.performance.subject import metric_in
 
-# Nothing in or above the table says what the figures are.
-UNKNOWN = Unit(None, "unknown")
-
 CHANGE_HEADING = re.compile(
-    r"diff|delta|Δ|change|ratio\b|speed-?\s?up|slow-?\s?down|slower|regression|relative|%", re.IGNORECASE
+    r"diff|delta|Δ|change|ratio\b|speed-?\s?up|slow-?\s?down|slower|regression|relative|%(?!\w)",
+    re.IGNORECASE,
 )
 PLAIN_NUMBER = re.compile(rf"[~≈<>*\s]{{0,4}}({FIGURE})\*{{0,2}}(?: ?(?:±|\+/?-|\().*)?")
 _SIDE_FIGURE = re.compile(

@@ -36,6 +36,7 @@ class Comparison:
     name: str | None = None
     explicit: bool = True  # the text itself says which way things went
     is_vague: bool = False  # "a 3% regression", which does not say of what
+    is_guess: bool = False  # only the report's subject says that the figures are a comparison of speed
     at_least: bool = False  # "more than 2x slower"
 
 
@@ -107,6 +108,9 @@ def _by_label(readings: Sequence[Reading]) -> list[tuple[Reading, Reading]]:
     )
     if pairs and _growth(pairs[0]) <= _SAME and len(readings) > 2:
         return []
+    best = min(few, key=_cost)
+    if pairs and best.side.names_build and best.side.age <= 0 and all(best not in pair for pair in pairs):
+        pairs.insert(1, (best, pairs[0][1]))
     return pairs[:2]
 
 

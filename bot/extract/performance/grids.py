@@ -74,6 +74,13 @@ def _grid_at(lines: Sequence[Line], index: int) -> Grid | None:
         cells = _cells(line, mark)
         if mark != "|" and not rows and len(cells) == len(header) + 1:
             header.insert(0, "")  # The corner above the row names is blank.
+        if (
+            mark in ("  ", "\t")
+            and rows
+            and cells[len(header) :]
+            and not NUMERIC_CELL.match(cells[len(header)])
+        ):
+            cells = cells[: len(header)]  # A remark follows the row.
         if len(cells) != len(header) or (mark != "|" and not any(map(NUMERIC_CELL.match, cells[1:]))):
             break
         rows.append(Row(cells, line))

@@ -28,6 +28,7 @@ def _is_slower(comparison: Comparison) -> bool:
 def _headline(findings: list[Finding], phase: str) -> Comparison:
     """A report leads with what matters to its author, and the figures behind those words are more exact."""
     measured = [finding for finding in findings if finding[0].after]
+    findings = [finding for finding in findings if not finding[0].is_guess] or findings
     lead = _lead([finding for finding in findings if (finding[0].phase or phase) == phase] or findings)
     if not lead.after:
         lead = _described_pair(lead, measured) or _nearby_pair(lead, measured) or lead
@@ -71,7 +72,7 @@ def _agrees(words: Comparison, pair: Comparison, *, loosely: bool) -> bool:
 def _nearby_pair(words: Comparison, measured: list[Finding]) -> Comparison | None:
     """Words that match no figure give way to a pair that comes before them, or in the same paragraph."""
     pairs = (finding[0] for finding in measured if finding[0].where.number <= words.where.number)
-    return next((pair for pair in pairs if pair.scope != "kernel"), None)
+    return next((pair for pair in pairs if pair.scope != "kernel" and not pair.is_guess), None)
 
 
 def _unrounded(lead: Comparison, measured: list[Finding]) -> Comparison:

@@ -8,14 +8,19 @@ from bot.extract.performance.quantities import (
     COST,
     FIGURE,
     MOST_IN_A_SENTENCE,
+    NUMBER_WORDS,
     SCORE,
+    SECONDS,
+    UNIT,
+    UNKNOWN,
     Quantity,
+    Unit,
     figure,
     find_quantities,
     unit_in,
 )
 from bot.extract.performance.sides import side_of
-from bot.extract.performance.subject import METRIC, metric_in, metric_of
+from bot.extract.performance.subject import METRIC, metric_in
 
 ROUGHLY = (
     r"(?:(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|only|just|\w{4}\ than)\ |[~≈<>]\ ?)"
@@ -24,39 +29,63 @@ ARROW = r"(?:-{1,2}>|={1,2}>|→|⟶|➜)"
 
 _DIFFERENCE_BEFORE = re.compile(
     rf"""(?: \b(?: by|extra|additional|every|last|time-?\ ?out|limit|sleep|gained|adds?|added|saves?|moved
-                 | wait\w* | (?<!runs\ )(?<!ran\ )(?<!compiles\ )for )(?:\ of)?\W{{0,3}}
-           | (?:[±+]|\+/-)\ ? ) {ROUGHLY}?$""",
+                 | wait\w* | (?<!runs\ )(?<!ran\ )(?<!compiles\ )(?<!and\ )(?<!but\ )for )(?:\ of)?\W{{0,3}}
+           | (?:±|(?<![+\w])\+|\+/-)\ ? ) {ROUGHLY}?$""",
     re.VERBOSE | re.IGNORECASE,
 )
 _DIFFERENCE_AFTER = re.compile(r" (?:slower|faster|more|less|longer|extra|ago|old|later|time-?out|limit)\b")
 
-_SPELLED = re.compile(r"(?<!half )(?<!of )\b(?:an?|one) (minute|hour)\b")
+_SETTING = re.compile(
+    r"\b(?:time-?\ ?outs?|limit|threshold|default)(?: \w+)? (?:from|is|was)\b", re.IGNORECASE
+)
 
-_BARE = rf"(?<![\w.,%#$@-])({FIGURE})(?![\w%×]|[.,]\d|\ [x%])"
+_COUNT = "|".join(["one", *NUMBER_WORDS])
+_SPELLED = re.compile(
+    rf"""(?<!of\ )\b(?: (?P<count>half\ an?|an?|{_COUNT})\ (?P<unit>minute|hour)s?
+                     | (?P<seconds>{_COUNT}|(?:(?<=under\ )|(?<=than\ )|(?<=about\ ))a)\ seconds? )\b""",
+    re.VERBOSE,
+)
+# Alone, these could be millions and times of day.
+_SHORT_MINUTES = re.compile(r"(?<![\w.,:-])(\d{1,3}(?:\.\d)?)m\b")
+_CLOCK = re.compile(r"(?<![\w.:-])(?:(\d\d?):)?(\d\d?):([0-5]\d(?:\.\d{1,3})?)(?![\w:]|\.\d)")
+_TAKES = re.compile(r"\b(?:takes?|took|needs?|needed) (?:\w+ ){0,2}(?:an?|minutes|hours|seconds)\b")
+_CLOCKED = re.compile(r"\b(?:time|took|takes|elapsed)\b", re.IGNORECASE)
+
+_BARE = rf"(?<![\w.,%#$@-])({FIGURE}[kKMG]?)(?![\w%×]|[.,]\d|\ [x%])"
 _LINK = rf"\ {{0,9}}(?:{ARROW}|to|vs\.?|versus)\ {{0,9}}{ROUGHLY}?"
+_VERB = r"\b(?:was|were(?:\ at)?|took|takes|need(?:s|ed)|g[eo]ts?|gave|gives|(?:up|down)\ from|instead\ of)"
+_ELLIPTICAL = re.compile(rf"{_VERB}\ {ROUGHLY}?{_BARE}(?=[.,;)]|\ *$|\ (?:with|before|on|in|now)\b)")
+_NEXT_IN_LIST = re.compile(rf" (?:\([^()]{{1,30}}\)|before),? (?:and |vs\.? )?{_BARE} (?:\(|after|now)")
 _BARE_BEFORE = re.compile(rf"{_BARE}{_LINK}$")
 _BARE_AFTER = re.compile(rf"{_LINK}{_BARE}")
-_PRODUCT = re.compile(r"(?:clang|llvm|gcc|rocm|cuda|version) $", re.IGNORECASE)
+_PRODUCT = re.compile(r"(?:clang|llvm|gcc|rocm|cuda|version|release|commit|revision|pr) $", re.IGNORECASE)
 _THAN = r"[^\d]{0,30}?\b(?:than|compared|instead|from)\b[^\d]{0,30}?"
-_BARE_PAIR = re.compile(rf"{_BARE}(?:{_LINK}|{_THAN}){_BARE}")
-# Only verbs of change may follow the metric: "time regressed from 5.3 to 5.4" gives versions.
+_AGAIN = r"[^\d]{0,40}?\b(?:scores?|scored)\ "
+_BARE_PAIR = re.compile(rf"{_BARE}(?:{_LINK}|{_THAN}|{_AGAIN}){_BARE}")
+# Only verbs of change may follow the metric.
 _MOVES = re.compile(
-    rf"""(?: [\s:=(] | {ROUGHLY}
-           | \b(?: is|was|has|of|now|from|goes|went|gone|up|down|(?:in|de)creas\w+|dropp?\w*|rose|rises
-                 | fell|falls|gr[eo]ws?|jump\w*|chang\w+ )\b )*""",
+    rf"""(?:\ (?:of|for|in|on)(?:\ the)?\ [^\s:]{{1,30}} | [^:\d]{{0,24}}(?=:))?
+        (?: [\s:=(] | {ROUGHLY}
+           | \b(?: is|was|has|of|now|from|to|goes|went|gone|up|down|(?:in|de)creas\w+|dropp?\w*|rose|rises
+                 | fell|falls|gr[eo]ws?|jump\w*|chang\w+|(?P<worsened>regress\w+|degrad\w+) )\b )*""",
     re.VERBOSE | re.IGNORECASE,
 )
 _RELEASE_NUMBERS = range(3, 40)
+_MAY_BE_RELEASE = re.compile(r"[12]?\d(?:\.\d)?|20[0-3]\d")
+_BARE_FIGURE = re.compile(_BARE)
+_LABELLED = re.compile(rf"(?:(?P<label>[^:=]{{1,40}})[:=])? {{0,30}}(?P<figure>{FIGURE}) ?")
 # Three decimals tell a measurement from a version or a build number.
-_LABELLED = re.compile(r"(?P<label>[^:=]{1,40})[:=] {1,30}(?P<figure>\d{1,9}\.\d{3,12}(?:[eE][-+]?\d\d?)?) ?")
+_MEASURED = re.compile(r"\d+\.\d{3}")
 
 
-def levels_in(text: str, decimal_comma: bool) -> list[Quantity]:
+def levels_in(text: str, decimal_comma: bool, caption: str = "") -> list[Quantity]:
     """Leaves out by how much something changed, and how long someone waited."""
-    quantities = find_quantities(text, decimal_comma) or _labelled_with_a_build(text)
-    if quantities and (spelled := _SPELLED.search(text)):
-        one = Quantity(1, unit_in(f"({spelled[1]})") or COST, *spelled.span())
-        quantities = sorted([*quantities, one], key=lambda quantity: quantity.start)
+    quantities = find_quantities(text, decimal_comma) or _bare_line(text, caption, decimal_comma)
+    informal = list(islice(_informal_times(text, quantities), MOST_IN_A_SENTENCE))
+    if len(quantities) + len(informal) > 1 or (informal and _TAKES.search(text)):
+        quantities = sorted(quantities + informal, key=lambda quantity: quantity.start)
+    if quantities and _SETTING.search(text[max(0, quantities[0].start - 40) : quantities[0].start]):
+        return []
     return [
         quantity
         for quantity in quantities
@@ -65,12 +94,51 @@ def levels_in(text: str, decimal_comma: bool) -> list[Quantity]:
     ]
 
 
-def _labelled_with_a_build(text: str) -> list[Quantity]:
+def _informal_times(text: str, formal: list[Quantity]) -> Iterator[Quantity]:
+    """Spellings that count only beside another figure, or after "takes": "an hour", "2m", "01:40"."""
+    if "minute" in text or "hour" in text or "second" in text:
+        for words in _SPELLED.finditer(text):
+            count = words["count"] or words["seconds"]
+            value = 0.5 if count.startswith("half") else NUMBER_WORDS.get(count, 1)
+            yield Quantity(value, unit_in(f"({words['unit'] or 's'})") or COST, *words.span())
+    if any(quantity.unit.dimension == "time" for quantity in formal):
+        for short in islice(_SHORT_MINUTES.finditer(text), MOST_IN_A_SENTENCE):
+            if float(short[1]) and not any(other.start <= short.start() < other.end for other in formal):
+                yield Quantity(60 * float(short[1]), SECONDS, *short.span())
+    elif ":" in text and _CLOCKED.search(text):
+        for clock in _CLOCK.finditer(text):
+            if seconds := 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3]):
+                yield Quantity(seconds, SECONDS, *clock.span())
+
+
+def _bare_figure(text: str, decimal_comma: bool = False) -> float | None:
+    value = figure(text.rstrip("kKMG"), decimal_comma)
+    return value and value * {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}.get(text[-1], 1)
+
+
+def in_the_unit_before(text: str, earlier: Quantity, decimal_comma: bool) -> list[Quantity]:
+    """A sentence such as "Before the change we got 7020" keeps the unit of the one before it."""
+    bare = _ELLIPTICAL.search(text)
+    value = _bare_figure(bare[1], decimal_comma) if bare and side_of(text).names_build else None
+    return [Quantity(value, earlier.unit, *bare.span(1))] if bare and value else []
+
+
+def unit_of(label: str) -> Unit | None:
+    return unit_in(label) or {"time": COST, "throughput": SCORE}.get(metric_in(label) or "")
+
+
+def _bare_line(text: str, caption: str, decimal_comma: bool) -> list[Quantity]:
+    """A figure after a build's name, in the unit of the caption above the list, or alone on its line."""
     line = _LABELLED.fullmatch(text)
-    if not line or metric_in(line["label"]) or not side_of(line["label"]).names_build:
+    if not line or not (value := figure(line["figure"], decimal_comma)):
         return []
-    value = figure(line["figure"])
-    return [Quantity(value, COST, *line.span("figure"))] if value else []
+    if line["label"] is None:
+        unit = UNKNOWN if "." in line["figure"] else None
+    elif metric_in(line["label"]) or not side_of(line["label"]).names_build:
+        return []
+    else:
+        unit = unit_of(caption) or (COST if _MEASURED.match(line["figure"]) else None)
+    return [Quantity(value, unit, *line.span("figure"))] if unit else []
 
 
 def with_bare_partners(text: str, quantities: list[Quantity], decimal_comma: bool) -> list[Quantity]:
@@ -82,9 +150,10 @@ def with_bare_partners(text: str, quantities: list[Quantity], decimal_comma: boo
         if partner and _PRODUCT.search(text, floor, partner.start()):
             partner = None  # "3 s with clang 15 vs 4 s"
         if not partner and len(quantities) == 1:
-            partner = _BARE_AFTER.match(text, quantity.end)
+            partner = _BARE_AFTER.match(text, quantity.end) or _ELLIPTICAL.search(text, quantity.end)
+            partner = partner or _NEXT_IN_LIST.match(text, quantity.end)
         pair = [quantity]
-        if partner and (value := figure(partner[1], decimal_comma)):
+        if partner and (value := _bare_figure(partner[1], decimal_comma)):
             pair.append(Quantity(value, quantity.unit, *partner.span(1)))
         found += sorted(pair, key=lambda entry: entry.start)
     return found
@@ -94,10 +163,33 @@ def unitless_pairs(text: str) -> Iterator[tuple[Quantity, Quantity]]:
     """Two bare figures that follow the name of a metric."""
     for pair in islice(_BARE_PAIR.finditer(text), MOST_IN_A_SENTENCE):
         lead = text[max(0, pair.start() - 50) : pair.start()]
-        metrics = list(METRIC.finditer(lead))
-        first, second = figure(pair[1]), figure(pair[2])
-        if not (first and second and metrics and _MOVES.fullmatch(lead, metrics[-1].end())):
+        named = max([*METRIC.finditer(lead), *UNIT.finditer(lead)], key=re.Match.end, default=None)
+        moves = named and _MOVES.fullmatch(lead, named.end())
+        first, second = _bare_figure(pair[1]), _bare_figure(pair[2])
+        if not (first and second and named and moves):
             continue
-        unit = {"time": COST, "throughput": SCORE}.get(metric_of(metrics[-1]))
-        if unit and not (first in _RELEASE_NUMBERS and second in _RELEASE_NUMBERS):
+        unit = unit_of(named[0])
+        may_be_releases = pair[1].isdigit() and first in _RELEASE_NUMBERS and second in _RELEASE_NUMBERS
+        # "Time regressed from 5.3 to 5.4" gives versions.
+        if (
+            unit
+            and not may_be_releases
+            and not (moves["worsened"] and first < second < _RELEASE_NUMBERS.stop)
+        ):
             yield Quantity(first, unit, *pair.span(1)), Quantity(second, unit, *pair.span(2))
+
+
+def bare_levels(text: str) -> list[Quantity]:
+    """The two figures of "Runtime: base 100.0, patched 121.0", which only their labels can link."""
+    named = METRIC.search(text)
+    unit = unit_of(named[0]) if named and metric_in(text) != "other" else None
+    if not named or not unit:
+        return []
+    levels = [
+        Quantity(value, unit, *bare.span())
+        for bare in islice(_BARE_FIGURE.finditer(text, named.end()), MOST_IN_A_SENTENCE)
+        if not _PRODUCT.search(text, max(0, bare.start() - 10), bare.start())
+        and not _MAY_BE_RELEASE.fullmatch(bare[0])
+        and (value := _bare_figure(bare[0]))
+    ]
+    return levels if len(levels) == 2 else []

@@ -12,7 +12,7 @@ from bot.extract.document import Document
 _URL = re.compile(r"https?://[^\s)>|]+")
 _MARKUP = re.compile(r"\*\*|`|</?(?:b|i|em|strong|code|br ?/?)>")
 _SENTENCE_END = re.compile(
-    r"(?<!\bvs)(?<!\bv\.s)(?<!approx)(?<!e\.g)(?<!i\.e)(?<!\bca)[.!?]\s+(?![\sa-z]*\d+ ?[%x])"
+    r"(?<!\bvs)(?<!\bv\.s)(?<!approx)(?<!e\.g)(?<!i\.e)(?<!\bca)(?<!\.)[.!?]\s+(?![\sa-z]*\d+ ?[%x])"
 )
 _OPEN_END = re.compile(r"(?:[A-Za-z']{2,}[ ,]+){2}\S{0,60}(?<![.:;!?{}|])$")
 _CONTINUATION = re.compile(r" {0,3}(?:[a-z(]|~?\d[\d.,]* ?[a-z%×])(?!.{0,30}[:=])")
@@ -41,7 +41,7 @@ class Line:
 
 def read_lines(document: Document) -> list[Line]:
     lines: list[Line] = []
-    for block in document.blocks:
+    for block in document.abridged:
         start = block.offset
         masked = _MARKUP.sub(
             lambda mark: " " * len(mark[0]), _URL.sub(lambda url: "_" * len(url[0]), block.text)

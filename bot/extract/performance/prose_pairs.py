@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from bot.extract.performance.comparison import Finding, Reading, between, compare
-from bot.extract.performance.levels import ARROW, ROUGHLY, unitless_pairs, with_bare_partners
+from bot.extract.performance.levels import ARROW, ROUGHLY, bare_levels, unitless_pairs, with_bare_partners
 from bot.extract.performance.lines import Line
 from bot.extract.performance.quantities import Quantity, Unit
 from bot.extract.performance.sides import LABEL_WIDTH, REMEDY, side_of
@@ -31,7 +31,13 @@ def read_pairs(sentence: Line, levels: list[Quantity], decimal_comma: bool) -> I
 
 def read_unitless_pairs(sentence: Line, profiled: Mapping[float, tuple[Unit, str]]) -> Iterator[Finding]:
     """A figure that a quoted profile also holds takes its unit and its kernel from there."""
-    for first, second in unitless_pairs(sentence.text):
+    linked = list(unitless_pairs(sentence.text))
+    if not linked and (levels := bare_levels(sentence.text)):
+        first_side, second_side = map(side_of, _labels(sentence.text, levels))
+        if first_side.is_before(second_side) or second_side.is_before(first_side):
+            for finding in _compare_all(sentence, levels):
+                yield [replace(entry, is_guess=True) for entry in finding]
+    for first, second in linked:
         unit, kernel = profiled.get(first.value) or profiled.get(second.value) or (first.unit, "")
         for finding in _compare_all(sentence, [replace(first, unit=unit), replace(second, unit=unit)]):
             yield [replace(entry, scope="kernel", name=kernel) for entry in finding] if kernel else finding

@@ -8,14 +8,20 @@ from itertools import islice
 
 from bot.profiles.numbers import SECONDS_IN, parse_number
 
-FIGURE = r"(?:\d{1,15}(?:[.,]\d{1,15}){0,5}|\.\d{1,9})(?:[eE][-+]?\d{1,2})?"
+FIGURE = r"(?:\d{1,15}(?:[.,]\d{1,15}|'\d{3}){0,5}|\.\d{1,9})(?:[eE][-+]?\d{1,2})?"
 MOST_IN_A_SENTENCE = 12
+NUMBER_WORDS = {
+    word: value
+    for value, word in enumerate(("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 2)
+} | {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "hundred": 100, "thousand": 1000}
 
 _TIME = "|".join(sorted(SECONDS_IN, key=len, reverse=True))
 _UNIT = rf"""
-    (?: (?P<flops>[kmgtp]?(?:flops?(?:/s(?:ec)?)?|ops(?!\ ?/|\ per))(?<!\ ops)|fps|qps|tps|[mg]ups|mips|mlups)
-      | (?P<work>(?:(?:million|billion)\ |[kmg]\ )?[a-z]{{1,16}})(?:\ ?/\ ?|\ per\ )(?:s|sec|second|day)
-      | (?P<time>{_TIME}|(?:clock\ |cpu\ )?cycles|ticks)(?:/(?P<per>[a-z]{{1,12}}))?
+    (?: (?P<flops>[kmgtp]?(?:flops?(?:/s(?:ec)?)?|ops(?!\ ?/|\ per))(?<!\ ops)
+               |(?-i:[GT]F)|fps|[qtr]ps|[kmg]bps|[mg]ups|mips|mlups|%\ of\ (?:the\ )?peak)
+      | (?P<work>(?:(?:million|billion)\ |[kmg]\ )?[a-z]{{1,16}})
+        (?:\ ?/\ ?|\ per\ )(?P<each>s|sec|second|day|cycle)
+      | (?P<time>{_TIME}|(?:clock\ |cpu\ )?cycles|ticks)(?:\ ?/\ ?(?P<per>[a-z]{{1,12}}))?
     )(?![\w/]|\.\w)"""
 UNIT = re.compile(rf"(?<![\w/.'%-]){_UNIT}", re.VERBOSE | re.IGNORECASE)
 _QUANTITY = re.compile(
@@ -35,11 +41,13 @@ _UNIT_FIRST = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _NO_UNIT = re.compile(
-    rf"""(?:time|elapsed|duration|latency|(?P<score>score|fom|throughput|bandwidth))(?:\ [a-z]{{2,12}}){{0,2}}
-    \ {{0,30}}[:=]\ {{0,40}}(?P<figure>{FIGURE})[\ .;]{{0,9}}$""",
+    rf"""(?:time|elapsed|duration|latency|(?P<score>score|fom|figure\ of\ merit|throughput|bandwidth))
+    (?:\ [a-z]{{2,12}}){{0,2}}(?:\ {{0,30}}[:=]\ {{0,40}}|\ {{2,40}}(?=\d+\.\d))
+    (?P<figure>{FIGURE})(?:[\ .;]{{0,9}}$|\ {{1,9}}[(\[])""",
     re.VERBOSE | re.IGNORECASE,
 )
 _DECIMAL_COMMA = re.compile(r"(?<![\w.,])(?:0,\d+|\d+,(?:\d{1,2}|\d{4,9})) ?(?:[mµun]?s|sec\w*|[MG]B/s)\b")
+_HEXADECIMAL = re.compile(r"(?:0\d|\d{3,})h", re.IGNORECASE)  # as in `[rbx+100h]`
 _PREFIXES = {"k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12, "p": 1e15, "million": 1e6, "billion": 1e9}
 _PREFIXED = re.compile(r"(million|billion|[kmg]) (.+)|([kmgtp])(i?)(b|bytes?|bits?|flop|ops?)")
 _SHORT_NAMES = {1e-9: "ns", 1e-6: "us", 1e-3: "ms", 1.0: "s", 60.0: "min", 3600.0: "h"}
@@ -55,6 +63,7 @@ class Unit:
 
 COST = Unit(None, "cost")
 SCORE = Unit(None, "score", higher_is_better=True)
+UNKNOWN = Unit(None, "unknown")  # Nothing in or above the table says what the figures are.
 SECONDS = Unit("s", "time")
 
 
@@ -78,13 +87,14 @@ def uses_decimal_comma(text: str) -> bool:
 
 def figure(text: str, decimal_comma: bool = False) -> float | None:
     """A number that ratios can be taken of."""
+    text = text.replace("'", "")
     value = parse_number("0" + text if text.startswith(".") else text, decimal_comma=decimal_comma)
     return value if value and 1e-15 < value < 1e18 else None
 
 
 def find_quantities(text: str, decimal_comma: bool = False) -> list[Quantity]:
     found = list(islice(_figure_first(text, decimal_comma), MOST_IN_A_SENTENCE))
-    if found or not (":" in text or "=" in text):
+    if found or not (":" in text or "=" in text or "  " in text):
         return found
     found = [
         Quantity(value, _unit(match), *match.span("figure"))
@@ -112,7 +122,7 @@ def _figure_first(text: str, decimal_comma: bool) -> Iterator[Quantity]:
             minutes = 60 * int(match["hours"] or 0) + int(match["minutes"])
             if seconds := 60 * minutes + float((match["seconds"] or "0").replace(",", ".")):
                 yield Quantity(seconds, SECONDS, *match.span())
-        elif value := figure(match["figure"], decimal_comma):
+        elif not _HEXADECIMAL.fullmatch(match[0]) and (value := figure(match["figure"], decimal_comma)):
             middle = (value + (figure(match["upper"] or "", decimal_comma) or value)) / 2
             multiple = _PREFIXES.get((match["multiple"] or "").lower(), 1)
             yield Quantity(middle * multiple, _unit(match), *match.span())
@@ -124,11 +134,14 @@ def _unit(match: re.Match[str]) -> Unit:
         if scale := SECONDS_IN.get(time.lower()):
             return Unit(_SHORT_NAMES[scale] + per, "time" + per.lower(), scale)
         return Unit("cycles" + per, "cycles" + per.lower())
-    name = match["flops"] or f"{match['work']}/{'day' if match[0].lower().count('day') else 's'}"
+    each = (match["each"] or "s").lower()
+    name = match["flops"] or f"{match['work']}/{'s' if each.startswith('s') else each}"
     work = name.lower().partition("/")[0].replace("flops", "flop")
+    work = {"gf": "gflop", "tf": "tflop"}.get(work, work)
     scale = 1.0
     if prefixed := _PREFIXED.fullmatch(work):
         scale = _PREFIXES[prefixed[1] or prefixed[3]]
         scale = 1024 ** round(math.log(scale, 1000)) if prefixed[4] else scale
         work = prefixed[2] or prefixed[5]
-    return Unit(name, "rate:" + re.sub(r"^bytes?$", "b", work), scale, higher_is_better=True)
+    dimension = f"{re.sub('^bytes?$', 'b', work)} per {each[0]}"
+    return Unit(name, dimension, scale, higher_is_better=True)

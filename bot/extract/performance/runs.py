@@ -3,18 +3,25 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.extract.performance.comparison import Comparison, Finding, Reading, compare
 from bot.extract.performance.lines import Line
-from bot.extract.performance.quantities import Quantity
-from bot.extract.performance.sides import LABEL_WIDTH, Side, side_of
+from bot.extract.performance.quantities import UNKNOWN, Quantity
+from bot.extract.performance.sides import LABEL_WIDTH, Side, names_setting, side_of
 from bot.extract.performance.subject import Phase, Scope, phase_in, scope_in
 
-_HEADING = re.compile(r"\s*(?:#{1,6} |[$>] |\*\*|\S{1,60}[$#] )|.*:\W*$")
+_HEADING = re.compile(r"\s*(?:#{1,6} |[$>] |\*\*|\S{1,60}[$#] |\w{1,12}> )|.*:\W*$")
 _LAST_SENTENCE = re.compile(r"[.!?]\s+(?=[A-Z])")
 _VARYING = re.compile(r"\d+(?:[-:.,]\d+)+|\b[0-9a-f]{5,}\b")
 _NOT_WALL_TIME = re.compile(r"\W*(?:sys|system|min|max|std\w*|range|eta)\b", re.IGNORECASE)
+_DIGITS = re.compile(r"\d+")
+_STEP = re.compile(
+    r"""\b(?: init\w*|set-?up|start\w*|load\w*|solve\w*|cop(?:y|ies|ying)|transfer\w*|alloc\w*|total|overall
+            | each|then|of\ which|user|spen[dt]\w*|[hd]2[hd]
+            | latency|peak|theoretical|read|write|compiling|linking|first|warm-?up|time-?out )\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _CAPTION_REACH = 60  # lines
 _LIST_REACH = 6
 _NAME_WIDTH = 60
@@ -30,6 +37,7 @@ class Figure:
     key: str  # equal for the same output line in two runs
     name: str | None = None
     scope: Scope | None = None
+    is_profiled: bool = False  # one kernel's part of a run
     is_whole_run: bool = False  # printed once by each run, as `time` does
 
 
@@ -87,11 +95,47 @@ def compare_runs(figures: Sequence[Figure], runs: dict[int, Run]) -> Iterator[Fi
     for group in same_line.values():
         if comparisons := _across_runs(group, runs):
             repeated[runs[group[0].where.number].number] += comparisons
-        else:
+        elif group[0].quantity.unit is not UNKNOWN and not _is_unchanged(group):
             alone += group
     for finding in repeated.values():
         yield sorted(finding, key=_weight, reverse=True)
-    yield from _lists(sorted(alone, key=lambda figure: (figure.where.number, figure.where.start)), runs)
+    alone.sort(key=lambda figure: (figure.where.number, figure.where.start))
+    listed = list(filter(None, _lists(alone, runs)))
+    yield from listed
+    if not repeated and not listed:
+        yield from _only_two(figures)
+
+
+def _is_one_build(figures: list[Figure]) -> bool:
+    """Every line of a list of slow tests says "Clang"."""
+    labels = {figure.label for figure in figures}
+    sides = set(map(side_of, labels))
+    return len(sides) == 1 and bool(sides.pop().vendor) and not any(map(names_setting, labels))
+
+
+def _is_unchanged(group: list[Figure]) -> bool:
+    return len(group) > 1 and len({figure.quantity.cost for figure in group}) == 1
+
+
+def _only_two(figures: Sequence[Figure]) -> Iterator[Finding]:
+    """A complaint with just two figures, in a list, compares them, unless they are steps of one run."""
+    if len(figures) != 2:
+        return
+    first, second = figures
+    labels = f"{first.label} {second.label}"
+    if (
+        first.quantity.unit.dimension == second.quantity.unit.dimension
+        and first.quantity.unit is not UNKNOWN
+        and 0 < abs(first.where.number - second.where.number) <= _LIST_REACH
+        and all(
+            figure.name and len(figure.name.split()) <= 4 and not figure.is_profiled for figure in figures
+        )
+        and _DIGITS.sub("", first.key) != _DIGITS.sub("", second.key)  # not two problem sizes
+        and not _STEP.search(labels)
+    ):
+        readings = [Reading(figure.quantity, side_of(figure.label), figure.where) for figure in figures]
+        finding = compare(readings, phase=phase_in(labels), scope=scope_in(labels))
+        yield [replace(entry, is_guess=True) for entry in finding]
 
 
 def _across_runs(group: list[Figure], runs: dict[int, Run]) -> Finding:
@@ -102,6 +146,8 @@ def _across_runs(group: list[Figure], runs: dict[int, Run]) -> Finding:
         by_run[runs[figure.where.number].number, own].append(figure)
     if side_of(group[0].key).names_build and not any(runs[number].side.names_build for number, _ in by_run):
         return []  # "old: 2 s" under each benchmark's name belongs with the "new: 3 s" beside it.
+    if group[0].quantity.unit is UNKNOWN and not any(runs[number].side.names_build for number, _ in by_run):
+        return []
     readings = []
     has_own_labels = len({label for _, label in by_run}) > 1
     for repeats in by_run.values():
@@ -111,8 +157,11 @@ def _across_runs(group: list[Figure], runs: dict[int, Run]) -> Finding:
             Reading(median.quantity, own_side.under(runs[median.where.number].side), median.where)
         )
     first = group[0]
+    if len({number for number, _ in by_run}) == 1 and not first.is_whole_run and _is_one_build(group):
+        return []
     phase = phase_in(first.label) or runs[first.where.number].phase
-    return compare(readings, phase=phase, scope=first.scope, name=first.name)
+    finding = compare(readings, phase=phase, scope=first.scope, name=first.name)
+    return [replace(entry, is_guess=first.quantity.unit is UNKNOWN) for entry in finding]
 
 
 def _weight(comparison: Comparison) -> tuple[bool, bool, float]:
@@ -141,7 +190,8 @@ def _lists(figures: list[Figure], runs: dict[int, Run]) -> Iterator[Finding]:
         named = [(figure, side) for figure, side in group if side.names_build]
         if len(named) < 2 and len(group) == 2 and any(side.age for _, side in group):
             named = group
-        if len({figure.label for figure, _ in named}) > 1:
+        is_one_build = len({side for _, side in named}) == 1 and _is_one_build([f for f, _ in named])
+        if len({figure.label for figure, _ in named}) > 1 and not is_one_build:
             labels = " ".join(figure.label for figure, _ in named[:2])
             readings = [Reading(figure.quantity, side, figure.where) for figure, side in named]
             yield compare(readings, phase=phase_in(labels), scope=scope_in(labels))

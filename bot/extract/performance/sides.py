@@ -14,7 +14,8 @@ REMEDY = re.compile(
 )
 _OLD = re.compile(
     r"""\b(?: before|old(?:er)?|prev(?:ious(?:ly)?)?|prior|base(?:line)?|good|orig(?:inal(?:ly)?)?|earlier
-            | formerly|used\ to|instead\ of|(?:up|down)\ from|pre|fast|ref(?:erence)?|expected|parent|lhs )\b
+            | formerly|normally|used\ to|had\ been|instead\ of|(?:up|down)\ from|pre|fast
+            | ref(?:erence)?|expected|parent|lhs )\b
       | \(was\b | ^\W*was\b""",
     re.VERBOSE,
 )
@@ -28,16 +29,24 @@ _RIVAL = re.compile(
 )
 _LLVM = re.compile(r"\b(?:clang|flang|llvm|libomp)(?![a-z])")
 _OTHER_BUILD = re.compile(
-    r"""\b(?: with(?:out)?(?!\ \w+ing\b)|w/o?(?!\ io)|enabled|disabled|default|upstream|commit|revision
-            | version|release|workaround|fix(?:ed)?|native|lto|pgo|scalar|vectori[sz]ed
+    r"""\b(?: with(?:out)?(?!\ \w+ing\b|\ \d+\ (?:thread|core|rank|gpu|element))|w/o?(?!\ io)
+            | enabled|disabled|default|upstream|commit|revision
+            | version|release|workaround|fix(?:ed)?|native|lto|pgo|scalar|vector(?:i[sz]ed)?|unrolled|inlined
+            | simd|serial|sequential
+            | variant|implementation|mode|manual(?:ly)?|hand-?written|intrinsics?|otherwise|candidate
+            | libstdc|libc(?=\+\+)|libcxx|glibc|gisel|globalisel|sdag|selectiondag|aco|aocc|cray|intel
             | cuda|hip|hipcc|sycl|dpc|opencl|openmp|omp|openacc|vulkan|rocm|aomp )(?![a-z])
-      | (?<!\S)-(?:o[0-3sz]\b|ofast|[fm][a-z][\w-]+)          # a flag
+      | (?<!\S)-(?:o[0-3sz]\b|ofast|std=|[fm][a-z][\w-]+)          # a flag
       | \b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b            # a commit""",
     re.VERBOSE,
 )
 _VERSION = re.compile(
-    r"""\b(?: (?P<product>clang|flang|llvm|llvmorg|rocm|cuda|aomp|gcc|version|release|v)(?:\+\+)?[-\ @]?v?
-            | (?<!\.)(?=\d+\.\d+\.\d) | (?<=with\ )(?=\d+\.\d) | (?<=in\ )(?=\d+\.\d)
+    r"""\b(?: (?P<product> clang|flang|llvm|llvmorg|rocm|cuda|aomp|gcc|version|release|v|triton|julia|zig
+                         | rustc?|(?:py)?torch|numba|llvmlite|swift|xcode|mesa|oneapi|ispc|halide|iree|jax )
+              (?:\+\+)?[-\ @]?v?
+            | (?<!\.)(?=\d+\.\d+\.\d) | (?:(?<=with\ )|(?<=[io]n\ )|(?<=\#\ ))(?=\d\d?\.[\dx])
+            | ^(?=\d\d?\.\d\d?\ [a-z]{4})
+            | (?=\d\d?\.\d\d?\ (?:gave|gives|g[eo]ts?|took|takes|need|r[au]n|ha[sd]|is|was))
             | ^(?=\d\d?(?:\.[\dx]+)?:?$) )
         (?P<number>\d{1,6}(?:\.\d{1,4}){0,3})""",
     re.VERBOSE,
@@ -77,6 +86,11 @@ class Side:
             versioned.version,
             self.names_build or caption.names_build,
         )
+
+
+def names_setting(label: str) -> bool:
+    """A flag, a commit or a variant of the code, as opposed to a compiler or an age."""
+    return bool(_OTHER_BUILD.search(label.lower().replace("_", " ")))
 
 
 def side_of(label: str) -> Side:

@@ -10,24 +10,23 @@ from itertools import islice
 
 from bot.extract.performance.comparison import Comparison, Finding
 from bot.extract.performance.lines import Line
-from bot.extract.performance.quantities import MOST_IN_A_SENTENCE, figure
+from bot.extract.performance.quantities import MOST_IN_A_SENTENCE, NUMBER_WORDS, figure
 from bot.extract.performance.sides import REMEDY
 from bot.extract.performance.subject import METRIC, Metric, metric_of, phase_in, scope_in
 
 _FIGURE = r"\d{1,6}(?:[.,]\d{1,4})?"
-_NUMBER_WORDS = {
-    word: value
-    for value, word in enumerate(("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 2)
-} | {"twenty": 20, "hundred": 100, "thousand": 1000}
+_PART_WORDS = {"quarter": 25, "fourth": 25, "third": 100 / 3, "fifth": 20, "tenth": 10}
 _FACTOR_WORDS = {"twice": 2, "doubl": 2, "tripl": 3, "quadr": 4, "halve": 0.5, "half": 0.5, "1/2": 0.5}
 _IR_TYPE = r"(?:i\d|half|float|double|ptr)"  # as in <4 x float>
-_COUNT = rf"(?:{_FIGURE}|{'|'.join(_NUMBER_WORDS)})"
+_COUNT = rf"(?:{_FIGURE}|{'|'.join(NUMBER_WORDS)})"
 _AMOUNT = re.compile(
     rf"""(?<![\w.,%#$@/])(?:
       (?:(?P<lower>{_FIGURE})\ ?[%x×]?\ ?(?:-|–|~|to|and)\ ?)?
-      (?: (?P<percent>{_FIGURE})\ ?(?:%(?![\w.]\w)|percent\b)
-        | (?P<factor>{_COUNT})(?:\ ?[x×](?!\w|\ ?\d|\ {_IR_TYPE})|\ times\b|[-\ ]?fold\b) )
+      (?: (?P<percent>{_COUNT})\ ?(?:%(?![\w.]\w)|per\ ?cent\b)
+        | (?P<factor>{_COUNT})(?:\ ±\ {_FIGURE})?(?:\ ?[x×](?!\w|\ ?\d|\ {_IR_TYPE})|\ times\b|[-\ ]?fold\b) )
     | (?:factor\ (?:of\ )?(?:about\ |~)?|[x×](?=\d\b|\d\.|10\b))(?P<multiplier>{_COUNT})(?![\w]|\.\d)x?
+    | (?:a|one)[-\ ](?P<part>quarter|fourth|third|fifth|tenth)\b
+      (?=\ (?:of|as|slower|faster|longer|the)\b|[.,]|$)
     | (?P<word>twice|doubl(?:e[sd]|ing|e(?=\ the))|tripl(?:e[sd]|ing)|quadruple[sd]|halve[sd]|half|1/2)\b
     | (?:(?P<orders>two|three|four|[1-9])\ orders|(?P<order>order))\ of\ magnitude
     )""",
@@ -36,7 +35,8 @@ _AMOUNT = re.compile(
 _CHANGE = re.compile(
     r"""\b(?:
       (?P<slower> slower|slow-?\ ?downs?|slow(?:s|ed|ing)|as\ (?:slow|long)|longer|behind|trails?|lags?
-                | pessimi[sz]\w+ )
+                | pessimi[sz]\w+|(?:more|as)\ (?:expensive|costly)|less\ efficient
+                | off\ (?:gcc|nvcc|the\ pace) )
     | (?P<faster> faster|quicker|speed-?\ ?ups?|speeds|sped|as\ fast|outperform\w*|ahead|beats?
                 | more\ efficient )
     | (?P<worse>  regress\w*|degrad\w+|worse\w*|deteriorat\w+|overhead|penalty|hit|gap|hurts?|costs?|impact
@@ -49,7 +49,7 @@ _CHANGE = re.compile(
     )\b""",
     re.VERBOSE | re.IGNORECASE,
 )
-_CLAUSE_END = re.compile(r"[;|]|,\s|\s(?:but|while|whereas|which|because|so|and)\s|\s--?\s|—")
+_CLAUSE_END = re.compile(r"[;|]|,\s|\s(?:but|while|whereas|which|because|so|and|we|I)\s|\s--?\s|—")
 _CAUSES = re.compile(
     r"\b(?:caus\w+|lead\w*|led|result\w*|mak\w+|giv\w+|cost\w*|responsible)\b", re.IGNORECASE
 )
@@ -60,19 +60,36 @@ _NOT_OBSERVED = re.compile(
         (?:\W+\w+){0,2}\W*$""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SHARE = re.compile(r"\s*(?:of\b|as\ fast|(?:the|its)\ (?:speed|perf|throughput|bandwidth))", re.IGNORECASE)
+_SHARE = re.compile(
+    r"\s*(?:of\b|as\ fast|(?:the|its)\ (?:speed|perf|throughput|bandwidth|time))", re.IGNORECASE
+)
 _REACHES = re.compile(
     r"\b(?:only|just|to|at|reach\w*|achiev\w+|gets?|deliver\w*|(?:ance|put|width|speed) is)\b[^,;]{0,16}$",
     re.IGNORECASE,
 )
+_OF_ANOTHER = re.compile(r" of (?:what|that|the (?:baseline|original|previous|old)|gcc|nvcc)", re.IGNORECASE)
+_OF_OUR_TIME = re.compile(r"(?: of)? the (?:run ?)?time (?:that|of|as|taken|clang|llvm|we)\b", re.IGNORECASE)
 _OWN_CHANGE = re.compile(
     r"""\b(?:th(?:is|e|ese)|my|our)\ (?:patch|pr|change|commit|fix)\w*\b
       | \b(?:now|newer|trunk\ is|clang\ is)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
+_LASTS = re.compile(r"\b(?:tak(?:es?|ing)|took|r[au]n\w*|need\w*|last\w*|wait\w*)\b", re.IGNORECASE)
+_BY = re.compile(r" by (?:\w+ |up to |more than |~)?$")
+_LOSS_AFTER = re.compile(
+    r" +(?:drops?|loss|hit|dip|gap|decline|decrease)\b(?! (?:in|of) (?:the )?[a-z]+\b(?![\w.]\w))"
+)
+_LOSS_BEFORE = re.compile(
+    r"""(?: \b(?:costs?(?:\ us)?|los[est]\w*|(?:hurts?\ \S+|is\ down)\ by|(?:drop|loss|hit|gap)\ (?:of|is)
+               | (?:decrease[sd]|drops|dropped|fell|falls|went\ down)(?:\ by)? )
+            \ (?:\w+\ |up\ to\ |~)?
+          | \w:\ +[-−] )$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_MULTIPLE_OF = re.compile(r" (?:that|what|the|of|compared|relative|vs)\b")
 _SIGN = re.compile(r"(?<!\w)[-+−]$")
 _SPEED_METRICS = ("time", "throughput", "performance")
-_REACH_BEFORE, _REACH_AFTER = 110, 60
+_REACH_BEFORE, _REACH_AFTER = 160, 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,20 +110,24 @@ class _Context:
         return iter(sorted(found, key=lambda entry: entry[0]))
 
 
-def count_amounts(text: str) -> int:
-    return min(len(_AMOUNT.findall(text)), MOST_IN_A_SENTENCE)
+def amounts_in(text: str) -> list[re.Match[str]]:
+    return list(islice(_AMOUNT.finditer(text), MOST_IN_A_SENTENCE))
 
 
-def read_statements(sentence: Line) -> Iterator[Finding]:
+def read_statements(sentence: Line, amounts: list[re.Match[str]]) -> Iterator[Finding]:
     text = sentence.text
-    for amount in islice(_AMOUNT.finditer(text), MOST_IN_A_SENTENCE):
+    for amount in amounts:
         before = text[max(0, amount.start() - _REACH_BEFORE) : amount.start()]
         after = _CLAUSE_END.split(text[amount.end() : amount.end() + _REACH_AFTER], maxsplit=1)[0]
         if _NOT_OBSERVED.search(before[-40:]):
             continue
         context = _Context(before, after)
-        metric = next((metric_of(word) for distance, word in context.nearest(METRIC) if distance <= 22), None)
+        reach = 60 if _BY.search(before) else 22
+        metric = next((metric_of(word) for far, word in context.nearest(METRIC) if far <= reach), None)
         change = _change(amount, context, metric)
+        is_guess = change is None and _reads_as_loss(amount, context, metric)
+        if is_guess:
+            change = "worse"
         ratios = [_ratio(amount, size, context, metric, change) for size in _sizes(amount)]
         is_gain = change in ("faster", "better") or (change, metric) == ("down", "time")
         if finding := [
@@ -117,6 +138,7 @@ def read_statements(sentence: Line) -> Iterator[Finding]:
                 scope=scope_in(after) or scope_in(before),
                 explicit=not is_gain or ratio < 1,
                 is_vague=metric is None and change not in ("slower", "faster"),
+                is_guess=is_guess,
                 at_least=bool(_AT_LEAST.search(before[-20:])),
             )
             for ratio in ratios
@@ -128,23 +150,32 @@ def read_statements(sentence: Line) -> Iterator[Finding]:
 def _sizes(amount: re.Match[str]) -> list[float]:
     """A range gives both of its ends, the upper first."""
     if orders := amount["orders"] or (amount["order"] and "1"):
-        return [10 ** (_NUMBER_WORDS.get(orders.lower()) or int(orders))]
+        return [10 ** (NUMBER_WORDS.get(orders.lower()) or int(orders))]
+    if amount["part"]:
+        return [_PART_WORDS[amount["part"].lower()]]
     if amount["word"]:
         return [_FACTOR_WORDS[amount["word"].lower()[:5]]]
     spellings = (amount["percent"] or amount["factor"] or amount["multiplier"], amount["lower"] or "")
-    sizes = [size for text in spellings if (size := _NUMBER_WORDS.get(text.lower()) or figure(text))]
+    sizes = [size for text in spellings if (size := NUMBER_WORDS.get(text.lower()) or figure(text))]
     return sizes if sizes == sorted(sizes, reverse=True) else sizes[:1]
 
 
 def _ratio(
     amount: re.Match[str], size: float, context: _Context, metric: Metric | None, change: str | None
 ) -> float | None:
-    is_percent = bool(amount["percent"])
+    is_percent = bool(amount["percent"] or amount["part"])
     is_speed = metric in ("throughput", "performance")
     fraction = size / 100 if is_percent else size
+    if _SHARE.match(context.after) and fraction > 1 and metric == "time" and is_percent:
+        return fraction
     if _SHARE.match(context.after) and fraction < 1:
-        if (is_speed or "fast" in context.after) and (not is_percent or _REACHES.search(context.before)):
+        if "peak" in context.after:
+            return None  # No build reaches the hardware's limit.
+        is_reached = not is_percent or _REACHES.search(context.before) or _OF_ANOTHER.match(context.after)
+        if (is_speed or "fast" in context.after) and is_reached:
             return 1 / fraction
+        if _OF_OUR_TIME.match(context.after):
+            return _gain(1 / fraction, context)
         if not (is_speed and change in ("worse", "down")):
             return None  # "40% of the time goes to…"
     if not is_percent and size < 1:
@@ -176,14 +207,14 @@ def _change(amount: re.Match[str], context: _Context, metric: Metric | None) -> 
     if amount["word"] and amount["word"].lower().startswith(("doubl", "tripl", "quadr")):
         return "up"
     # "slower on 2x Xeon" counts processors; "size grew by 3%, and time by 9%" shares one verb.
-    reach_before = (
-        0 if _COUNTS_THINGS.search(context.before) else 30 if context.before.endswith(" by ") else 19
-    )
+    reach_before = 0 if _COUNTS_THINGS.search(context.before) else 60 if _BY.search(context.before) else 19
     for distance, word in context.nearest(_CHANGE):
         change = word.lastgroup
-        is_next_to_it = distance <= 4
+        is_next_to_it = distance <= 4 or (distance <= 9 and bool(_BY.search(context.before)))
         if distance > (8 if word.string is context.after else reach_before):
             continue
+        if word[0].lower() == "longer" and not (metric == "time" or _LASTS.search(context.before)):
+            return None  # Code gets longer too.
         if metric == "other" and not (change in ("slower", "faster") and is_next_to_it):
             return None
         if change in ("slower", "faster") or metric:
@@ -192,6 +223,15 @@ def _change(amount: re.Match[str], context: _Context, metric: Metric | None) -> 
             return change
     sign = _SIGN.search(context.before[-2:]) if amount["percent"] and metric in _SPEED_METRICS else None
     return ("up" if sign[0] == "+" else "down") if sign else None
+
+
+def _reads_as_loss(amount: re.Match[str], context: _Context, metric: Metric | None) -> bool:
+    """The metric is left out of "it costs us 30%", and the direction out of "the time is 3x that of GCC"."""
+    if amount["percent"]:
+        return metric is None and bool(
+            _LOSS_AFTER.match(context.after) or _LOSS_BEFORE.search(context.before)
+        )
+    return metric == "time" and bool(_MULTIPLE_OF.match(context.after))
 
 
 def _gain(factor: float, context: _Context) -> float:

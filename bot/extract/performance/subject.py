@@ -8,19 +8,22 @@ from bot.extract.document import Document
 Metric = Literal["time", "throughput", "performance", "other"]
 Phase = Literal["run", "compile"]
 Scope = Literal["application", "kernel"]
+Concern = Literal["speed", "failure", "unknown"]
 
 METRIC = re.compile(
     r"""\b(?:
       (?P<time>        (?<!\d\ )(?:run-?|wall-?|exec_?)?tim(?:es?|ings?)|latenc(?:y|ies)|duration|elapsed
                      | cycles?(?:\ count)?|lower\ is\ better )
-    | (?P<throughput>  throughput|bandwidth|[kmgtp]?flops|[mg]b/s|fps|frame\ ?rate|hash\ ?rate|scores?|fom
-                     | tokens?/s|ipc|higher\ is\ better )
-    | (?P<performance> perf(?:ormance|omance|s)?|speed|performs?|efficiency )
+    | (?P<throughput>  throughput|bandwidth|[kmgtp]?flops|[a-z]{1,12}/s(?:ec)?|fps|frame\ ?rate
+                     | hash\ ?rate|scores?|fom|ipc|higher\ is\ better|[qtr]ps|d?mips|coremarks?/mhz
+                     | figure\ of\ merit|per\ sec(?:ond)?|(?:int|fp|spec)rate )
+    | (?P<performance> perf(?:ormance|omance|s)?|speed|perform(?:s|ed|ing)?|efficiency )
     | (?P<other>       memory(?!\ (?:bandwidth|throughput|latency|bound))|mem|v?ram|rss|heap|sizes?|bloat
                      | footprint|bytes|[kmg]i?b(?!/)|instructions?|instrs?|insts?|registers?|regs|[vsa]gprs?
                      | spills?|spilling|occupancy|scratch|lds|stack|loads|stores|lines|coverage|accuracy
                      | precision|errors?|tests\ fail|failures?|outputs|power|disk|misses|faults|allocations
-                     | utili[sz]ation|usage|count|larger\ code|binary|binaries )
+                     | utili[sz]ation|usage|count|larger\ code|binary|binaries|(?:hit|miss)\ rate
+                     | number\ of(?!\ cycles) )
     )\b""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -48,15 +51,18 @@ _PART = re.compile(
 )
 _SPEED = re.compile(
     r"""\b(?: slow|faster|perf\b|perfo(?:r?mance|rms\ )|speed|throughput|bandwidth|latency|degrad|overhead
-            | benchmark|efficient | (?:compil\w{1,5}|build|link|run|execution)[-\ ]time
+            | benchmark|efficient|pessimi[sz]|suboptimal|quadratic|forever|expensive
+            | (?:compil\w{1,5}|build|link|run|execution)[-\ ]time
             | (?:takes?|took|taking)\ [^.\n]{0,30}(?:long|time|\d) )""",
     re.VERBOSE | re.IGNORECASE,
 )
 _SIZE = re.compile(r"size\b|bloat|larger|memory (?:us|consum|regr)|\b(?:ram|rss|oom)\b", re.IGNORECASE)
 _FAILURE = re.compile(
-    r"crash|assert|seg(?:mentation )?fault|sig(?:segv|abrt)|miscompil|wrong|incorrect|\bICE\b|error|fail",
+    r"crash|assert|seg(?:mentation )?fault|sig(?:segv|abrt)|miscompil|wrong|incorrect|\bICE\b|error|fail"
+    r"|\bhangs?\b|deadlock|freez",
     re.IGNORECASE,
 )
+_PLAINLY_SLOW = ("slower", "slowdown", "faster than", "performance regression")
 
 
 def metric_of(word: re.Match[str]) -> Metric:
@@ -89,14 +95,14 @@ def is_about_size(title: str) -> bool:
     return bool(_SIZE.search(title)) and not _SPEED.search(title)
 
 
-def is_about_speed(document: Document) -> bool:
-    """Whether two unlabelled timings may be taken for a complaint. A crash report's logs have timings too."""
+def concern_of(document: Document) -> Concern:
+    """What the report complains of. A crash report's logs have timings too."""
     title = document.title.text
-    if _SPEED.search(title):
-        return True
+    is_failure = bool(_FAILURE.search(title))
+    if _SPEED.search(re.sub("(?i)benchmark", "", title) if is_failure else title):
+        return "speed"
     prose = "\n".join(block.lower for block in document.of_kind("prose"))
-    if _FAILURE.search(title):
-        return any(
-            words in prose for words in ("slower", "slowdown", "faster than", "performance regression")
-        )
-    return "regress" in prose or bool(_SPEED.search(prose))
+    if is_failure:
+        is_slow_too = any(words in prose for words in _PLAINLY_SLOW)
+        return "speed" if is_slow_too else "failure"
+    return "speed" if "regress" in prose or _SPEED.search(prose) else "unknown"

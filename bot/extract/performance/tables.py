@@ -8,7 +8,6 @@ from dataclasses import replace
 from bot.extract.performance.columns import (
     CHANGE_HEADING,
     PLAIN_NUMBER,
-    UNKNOWN,
     Columns,
     build_column,
     count_builds,
@@ -16,7 +15,7 @@ from bot.extract.performance.columns import (
 )
 from bot.extract.performance.comparison import Comparison, Finding, Reading, compare
 from bot.extract.performance.grids import Grid, Row
-from bot.extract.performance.quantities import FIGURE, Quantity, figure
+from bot.extract.performance.quantities import FIGURE, UNKNOWN, Quantity, figure
 from bot.extract.performance.runs import Figure
 from bot.extract.performance.sides import Side, side_of
 from bot.extract.performance.subject import Phase, metric_in, phase_in, scope_in
@@ -115,21 +114,29 @@ def _with_direction(finding: Finding, grid: Grid) -> Finding:
 
 
 def _stated_changes(grid: Grid) -> Iterator[Comparison]:
-    """A table that gives only each benchmark's change, under a heading that says which way is worse."""
+    """A table that gives only each benchmark's change."""
     for index, heading in enumerate(grid.header.cells[1:], 1):
         is_slowdown = _SLOWDOWN_HEADING.search(heading)
         metric = metric_in(heading) or metric_in(grid.caption)
-        if metric == "other" or not (is_slowdown or (metric and CHANGE_HEADING.search(heading))):
+        if metric == "other" or not (is_slowdown or CHANGE_HEADING.search(heading)):
             continue
-        for row in grid.rows:
-            change = _CHANGE_CELL.fullmatch(row.cells[index])
-            if not change or not (size := figure(change["size"])):
-                continue
-            is_percent = change["kind"] == "%" or "%" in heading
-            is_negative = change["sign"] in ("-", "−")
-            if is_slowdown or (is_percent and change["sign"] and is_negative != (metric == "time")):
-                ratio = 1 + size / 100 if is_percent else size
-                yield Comparison(ratio, row.line, name=row.cells[0], scope=scope_in(row.cells[0]))
+        changes = [
+            (size, change["sign"] in ("-", "−"), change, row)
+            for row in grid.rows
+            if metric_in(row.cells[0]) != "other"
+            and (change := _CHANGE_CELL.fullmatch(row.cells[index]))
+            and (size := figure(change["size"]))
+        ]
+        is_signed = any(change["sign"] for _, _, change, _ in changes)
+        # With no metric, the largest change is taken for the one complained of.
+        largest_is_negative = max((entry[:2] for entry in changes), default=(0, False))[1]
+        worse_is_negative = metric != "time" if metric else largest_is_negative
+        for size, is_negative, change, row in changes:
+            is_percent = change["kind"] == "%" or bool((is_slowdown or metric) and "%" in heading)
+            if is_slowdown or (is_percent and is_signed and is_negative == worse_is_negative):
+                ratio, name = 1 + size / 100 if is_percent else size, row.cells[0]
+                is_guess = not (is_slowdown or metric)
+                yield Comparison(ratio, row.line, name=name, scope=scope_in(name), is_guess=is_guess)
 
 
 def _figures(grid: Grid, measured: Columns) -> Iterator[Figure]:
@@ -138,13 +145,18 @@ def _figures(grid: Grid, measured: Columns) -> Iterator[Figure]:
         label = "" if PLAIN_NUMBER.fullmatch(name) else name  # A problem size is no version.
         for index, quantities in measured.items():
             heading, quantity = grid.header.cells[index], quantities[position]
-            if quantity and _is_timing(quantity, heading):
+            if quantity and (_is_timing(quantity, heading) or _is_measured(row.cells[index])):
                 scope = scope_in(f"{heading} {name}")
                 yield Figure(quantity, row.line, label, f"{name}|{heading}", name or None, scope)
 
 
 def _is_timing(quantity: Quantity, heading: str) -> bool:
     return quantity.unit is not UNKNOWN or bool(_AVERAGE_HEADING.search(heading))
+
+
+def _is_measured(cell: str) -> bool:
+    """Sizes and counts are whole numbers."""
+    return bool(re.fullmatch(r"\d+\.\d{2,}", cell))
 
 
 def _has_change_column(grid: Grid) -> bool:

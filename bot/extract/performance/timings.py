@@ -7,14 +7,14 @@ from dataclasses import replace
 
 from bot.extract.performance.comparison import Finding
 from bot.extract.performance.grids import Grid
-from bot.extract.performance.levels import levels_in
+from bot.extract.performance.levels import in_the_unit_before, levels_in
 from bot.extract.performance.lines import Line, sentences
 from bot.extract.performance.prose_pairs import read_pairs, read_unitless_pairs
 from bot.extract.performance.quantities import COST, Quantity, Unit, unit_in
 from bot.extract.performance.runs import Figure, compare_runs, figure_in, split_runs
 from bot.extract.performance.series import FoundSeries
 from bot.extract.performance.sides import LABEL_WIDTH
-from bot.extract.performance.statements import count_amounts, read_statements
+from bot.extract.performance.statements import amounts_in, read_statements
 from bot.extract.performance.subject import scope_in
 from bot.extract.performance.tables import read_table
 from bot.profiles import read_profile
@@ -63,20 +63,25 @@ def _read_sentences(
     findings: list[Finding] = []
     figures: list[Figure] = []
     read: Counter[str] = Counter()
-    previous = None
+    previous, caption = None, ""
     for sentence in sentences(lines):
         if read[sentence.source] > _MOST_FIGURES:
             continue
-        levels = levels_in(sentence.text, decimal_comma)
+        levels = levels_in(sentence.text, decimal_comma, caption)
+        if not levels and sentence.text.strip():
+            caption = sentence.text[-LABEL_WIDTH:]
         if levels:
             pairs = list(read_pairs(sentence, levels, decimal_comma))
         else:
             pairs = list(read_unitless_pairs(sentence, profiled))
+        if not (levels or pairs) and figures and figures[-1].where.number == sentence.number:
+            levels = in_the_unit_before(sentence.text, figures[-1].quantity, decimal_comma)
         if not pairs:
             figures += filter(None, (figure_in(sentence, level) for level in levels[:2]))
-        findings += read_statements(sentence)
+        amounts = amounts_in(sentence.text)
+        findings += read_statements(sentence, amounts)
         findings += (_with_scope_from(previous, sentence, finding) for finding in pairs)
-        read[sentence.source] += len(levels) + len(pairs) + count_amounts(sentence.text)
+        read[sentence.source] += len(levels) + len(pairs) + len(amounts)
         previous = sentence
     return findings, figures
 
@@ -97,7 +102,8 @@ def _profile_figures(lines: Sequence[Line]) -> Iterator[Figure]:
             label = where.text[:LABEL_WIDTH] if "% cpu" in where.text else entry.name
             yield Figure(quantity, where, label, "command", None, entry.scope, is_whole_run=True)
         else:
-            yield Figure(quantity, where, entry.name, _without_build_ids(entry.name), entry.name, entry.scope)
+            key, is_profiled = _without_build_ids(entry.name), entry.tool != "google-benchmark"
+            yield Figure(quantity, where, entry.name, key, entry.name, entry.scope, is_profiled)
 
 
 def _without_build_ids(name: str) -> str:
