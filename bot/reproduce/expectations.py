@@ -57,9 +57,13 @@ def read_complaints(title: str, prose: str, resources: Sequence[Resource]) -> tu
     }
     sentences = [one for one in re.split(r"\.\s|\n\n|;|, but ", prose.lower()) if not _UNCHANGED.search(one)]
     worse: list[Figure] = [name for name, up in grew.items() if up != (name == "occupancy")]
-    figures = _figures_in(title.lower()) or _figures_in("\n".join(sentences)) or worse
+    titled = _figures_in(title.lower())
+    figures = titled or _figures_in("\n".join(sentences)) or worse
     directions = {str(name): up for name, up in grew.items()}
-    return tuple(Complaint(figure=one, grew=directions.get(one, one != "occupancy")) for one in figures)
+    return tuple(
+        Complaint(figure=one, grew=directions.get(one, one != "occupancy"), in_title=bool(titled))
+        for one in figures
+    )
 
 
 def _figures_in(text: str) -> list[Figure]:

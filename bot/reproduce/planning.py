@@ -1,6 +1,7 @@
 """From a report to a plan. Nothing here downloads or runs anything."""
 
 import re
+import shlex
 from collections.abc import Sequence
 
 from bot.extract.document import Document
@@ -14,8 +15,8 @@ from bot.reproduce.plan import NEWEST, Plan
 from bot.reproduce.recipe.binding import Binder
 from bot.reproduce.recipe.flags import flags_in_words, flags_of_command, standard_and_level
 from bot.reproduce.recipe.inline import arrange, with_plain_steps
-from bot.reproduce.recipe.languages import SUFFIXES
-from bot.reproduce.recipe.project import choose_checkout
+from bot.reproduce.recipe.languages import SUFFIXES, as_compiled
+from bot.reproduce.recipe.project import choose_checkout, with_build_folder
 from bot.reproduce.recipe.shell import split_statements
 from bot.reproduce.recipe.statements import is_noise, program_of, purpose_of, with_tools_under_test
 from bot.reproduce.recipe.steps import first_target, with_statements
@@ -26,6 +27,8 @@ _MAX_DOWNLOADS = 5
 _AT_RUN_TIME = re.compile(
     r"run-?time|at run|when (?:run|execut)|executable|\bbinary\b|program (?:crash|segf|abort)", re.I
 )
+# Pictures and logs; and Compiler Explorer's long and legacy links, which only its own page can read.
+_NO_SOURCE = re.compile(r"\.(?:png|jpe?g|gif|pdf|log)(?:\.gz)?$|(?:godbolt\.org|explorer\.com)/(?:#|g/)")
 _DEBUG_INFO = re.compile(r"Debug(?:Info|Loc)|Dwarf|DIBuilder|debug[ -]?info|(?<!\S)-g\b", re.IGNORECASE)
 
 
@@ -113,9 +116,9 @@ def _from_report(
     # The dump of a back-end tool is its whole command; a compiler's is full of the reporter's machine.
     dumped = with_tools_under_test(facts.reproducer.crash_command or "")
     if purpose_of(dumped) == "tool" and program_of(dumped) not in (*COMPILERS, *map(program_of, useful)):
-        useful.append(dumped)
+        useful.append(_quoted(dumped))
     if sources:
-        files, arranged = arrange(sources, useful, plan)
+        files, arranged = arrange(as_compiled(sources, dumped, plan.flags), useful, plan)
         plan = with_statements(plan.model_copy(update={"files": files}), arranged)
         return with_plain_steps(plan, sources, standard_and_level(f"{report.title}\n{report.body}"))
     if links:
@@ -131,6 +134,13 @@ def _from_report(
     return plan.model_copy(update={"missing": tuple(missing)})
 
 
+def _quoted(dumped: str) -> str:
+    """A dump shows arguments as the program got them, so `-passes=loop(licm)` has lost its quotes."""
+    return " ".join(
+        shlex.quote(word) if re.match(r"-[^\"']*[()<>;][^\"']*$", word) else word for word in dumped.split()
+    )
+
+
 def _from_script(
     plan: Plan, report: Report, facts: Facts, sources: Sequence[Source], statements: Sequence[str]
 ) -> Plan:
@@ -138,6 +148,7 @@ def _from_script(
     offline = [
         one for one in statements if not re.match(r"git (clone|checkout|switch|reset)|wget |curl ", one)
     ]
+    plan = plan.model_copy(update={"scripted": True})
     has_own_files = any("<<" in statement for statement in statements)
     builds = "build" in map(purpose_of, offline) or offline != list(statements)
     if (builds or not (sources or has_own_files)) and (
@@ -150,7 +161,7 @@ def _from_script(
     for source in sources:
         binder.named(source)
     downloads = () if sources or has_own_files else _links(facts)
-    plan = plan.model_copy(update={"files": binder.files, "downloads": downloads, "scripted": True})
+    plan = plan.model_copy(update={"files": binder.files, "downloads": downloads})
     return with_statements(plan, offline, opaque=builds)
 
 
@@ -170,14 +181,13 @@ def _in_repository(
     unpinned = not checkout.commit and not checkout.before
     notes = ("The report has no commit or date for the repository, so its latest commit is used.",) * unpinned
     plan = plan.model_copy(update={"repository": checkout, "files": files, "notes": notes})
-    return with_statements(plan, [*([f"cd {checkout.folder}"] if inside else []), *kept], opaque=True)
+    steps = kept if plan.scripted else with_build_folder(kept, checkout.folder)
+    return with_statements(plan, [*([f"cd {checkout.folder}"] if inside else []), *steps], opaque=True)
 
 
 def _links(facts: Facts) -> tuple[Link, ...]:
     """Several Compiler Explorer links are variants of one case, while attachments belong together."""
-    links = [
-        link for link in facts.reproducer.links if not re.search(r"\.(png|jpe?g|gif|pdf|log)$", link.url)
-    ]
+    links = [link for link in facts.reproducer.links if not _NO_SOURCE.search(link.url)]
     explorer = [link for link in links if link.kind == "compiler_explorer"]
     return tuple(explorer[:1] or links[:_MAX_DOWNLOADS])
 

@@ -3,6 +3,7 @@
 import argparse
 import logging
 import os
+import re
 import signal
 import sys
 from pathlib import Path
@@ -15,6 +16,13 @@ from bot.runner.job import rerun
 from bot.runner.settings import RunnerSettings, read_runner_settings
 
 log = logging.getLogger("bot.runner")
+
+
+class _InertFormatter(logging.Formatter):
+    """Actions obeys `::command::` and `##[command]` in a job's output, and a log may quote a stranger."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return re.sub(r":(?=:)|#(?=#\[)", r"\g<0> ", super().format(record))
 
 
 def _settings() -> RunnerSettings:
@@ -59,12 +67,14 @@ def main() -> int:
     arguments = parser.parse_args()
     if arguments.check:
         return _check()
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_InertFormatter("%(asctime)s %(message)s"))
+    logging.basicConfig(level=logging.INFO, handlers=[handler])
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     arguments.output.mkdir(parents=True, exist_ok=True)
     result = _result()
     (arguments.output / "result.json").write_text(result.model_dump_json(), "utf-8")
-    # Only the verdict: Actions reads commands from a job's output, and the reason quotes a stranger.
+    # Not the reason, which quotes a stranger.
     print(result.verdict)
     return 0
 

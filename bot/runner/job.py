@@ -82,11 +82,17 @@ class _Job:
         if first.finding.verdict == "reproduced" or not plan.plain_steps:
             return first
         self.plan = plan.model_copy(update={"steps": plan.plain_steps})
-        if (second := attempt()).finding.verdict != "reproduced":
-            return first
+        second = attempt()
+        if second.finding.verdict != "reproduced":
+            # A report with both IR and its source has two reproducers, and many releases come without opt.
+            has_ir = any(file.name.endswith(".ll") for file in plan.files)
+            if not (has_ir and first.finding.verdict == "cannot_run" != second.finding.verdict):
+                return first
+            reason = f"only the report's source was tried, not its IR: {second.finding.reason}"
+            second = replace(second, finding=Finding("inconclusive", plan.kind, reason), persists=None)
         self.disclosures.append(
             f"The verdict is for a plainer command, {plan.plain_steps[0].command}. "
-            f"With the report's own flags, {first.finding.reason}."
+            f"With the report's own steps, {first.finding.reason}."
         )
         return second
 

@@ -71,8 +71,12 @@ class RunnerSettings(Record):
     allowed_origins: tuple[str, ...] = (
         "https://github.com",
         "https://api.github.com",
+        "https://gist.github.com",
         "https://*.githubusercontent.com",
         "https://gitlab.com",
+        "https://bitbucket.org",
+        "https://codeberg.org",
+        "https://bugs.llvm.org",
         "https://godbolt.org",
         "https://*.godbolt.org",
         "https://compiler-explorer.com",

@@ -24,6 +24,7 @@ STATE = f"{JOB}/state"
 _TRACE_LIBRARIES = f"export LD_DEBUG=libs LD_DEBUG_OUTPUT={STATE}/libraries/process\n"
 _RUNTIME = re.compile(r"calling init: (\S*/lib(?:omp|omptarget|gomp|amdhip64|cudart|cuda)\.so\S*)")
 _TARGET_FOLDERS = "*-linux-*"
+_MAX_CALL_BYTES = 16 * 1024 * 1024
 _SDK_HEADERS = (
     *(f"hip/{name}.h" for name in ("hip_runtime", "hip_runtime_api", "hip_fp16", "math_functions")),
     *(
@@ -140,15 +141,14 @@ class Side:
     def calls(self, known: int = 0) -> list[Call]:
         """The calls so far, less the first `known`."""
         names = [name for name in list_names(self._job, "state/calls") if not name.endswith(".input")]
-        calls = []
+        calls, room = [], _MAX_CALL_BYTES
         for name in names[known:]:
-            status, folder, tool, *arguments = [
-                *self.read(f"state/calls/{name}", 2**18).split("\0"),
-                "",
-                "",
-                "",
-            ]
-            calls.append(Call(status, folder, tool, tuple(arguments[:-4]), f"{STATE}/calls/{name}"))
+            record = self.read(f"state/calls/{name}", 2**18)
+            # The steps can write here too, and a sparse file costs them no disk.
+            if (room := room - max(len(record), 256)) < 0:
+                raise CannotRunError("the steps recorded more calls of the toolchain than can be read")
+            status, folder, tool, *arguments = [*record.removesuffix("\0").split("\0"), "", ""]
+            calls.append(Call(status, folder, tool, tuple(arguments[:-2]), f"{STATE}/calls/{name}"))
         return calls
 
     def runtimes(self) -> tuple[str, ...]:

@@ -58,7 +58,9 @@ def _run(side: Side, script: str) -> Finished:
 def _figures(finished: Finished) -> Figures:
     printed: dict[str, list[Measurement]] = {}
     for measurement in read_profile(finished.output):
-        printed.setdefault(_steady_name(measurement.name), []).append(measurement)
+        # The shell's `time` says what our own clock does, in steps too coarse for a short program.
+        if measurement.tool != "time":
+            printed.setdefault(_steady_name(measurement.name), []).append(measurement)
     figures = {
         name: replace(repeats[0], value=median(one.value for one in repeats))
         for name, repeats in printed.items()

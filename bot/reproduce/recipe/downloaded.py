@@ -46,7 +46,7 @@ def fit_to_files(plan: Plan, downloaded: dict[str, bytes]) -> tuple[Plan, dict[s
     statements = [step.command for step in plan.steps]
     files = _as_the_steps_expect(downloaded, statements)
     for name, data in files.items():
-        if dumped := name.endswith(".sh") and _CRASH_SCRIPT.search(data):
+        if dumped := name.endswith((".sh", ".sh.txt")) and _CRASH_SCRIPT.search(data):
             flags = flags_of_command(dumped[1].decode(errors="replace"), any_target=True)
             plan = plan.model_copy(update={"flags": tuple(flags)})
     named = [word for one in statements for word in words(one) if word.removeprefix("./") in files]

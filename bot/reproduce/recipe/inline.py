@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from bot.extract.facts import Source
 from bot.reproduce.plan import File, Plan, Step
 from bot.reproduce.recipe.binding import Binder
-from bot.reproduce.recipe.languages import compile_command, family_of, fits, has_main, language_of
+from bot.reproduce.recipe.languages import SUFFIXES, compile_command, family_of, fits, has_main, language_of
 from bot.reproduce.recipe.shell import words
 from bot.reproduce.recipe.statements import program_of, purpose_of
 from bot.reproduce.tools import COMPILERS
@@ -39,12 +39,15 @@ def with_plain_steps(plan: Plan, sources: Sequence[Source], flags: Sequence[str]
     if plan.kind != "crash" or plan.vendor or plan.runs_program or not source:
         return plan
     name = next((file.name for file in plan.files if file.text == source.text), None)
-    if not name:
-        return plan
+    if not name:  # the steps are for the IR that the reporter reduced it to
+        name = f"original.{SUFFIXES[source.language or 'c'][0]}"
+        if any(file.name == name for file in plan.files):
+            return plan
+        plan = plan.model_copy(update={"files": (*plan.files, File(name=name, text=source.text))})
     compiler = "clang++" if source.language == "c++" else "clang"
     plain = [compiler, *(flag for flag in flags if fits(flag, source.language)), "-c"]
     for step in plan.steps:
-        if {word for word in words(step.command) if not language_of(word)} == set(plain):
+        if set(words(step.command)) == {*plain, name}:
             return plan
     typed = [] if language_of(name) == source.language else ["-x", source.language or "c"]
     return plan.model_copy(update={"plain_steps": (Step(command=shlex.join([*plain, *typed, name])),)})

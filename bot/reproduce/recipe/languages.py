@@ -40,6 +40,23 @@ def has_main(source: Source) -> bool:
     return bool(_MAIN.search(source.text))
 
 
+def as_compiled(sources: Sequence[Source], dumped: str, flags: Sequence[str]) -> list[Source]:
+    """Much code reads as C and as C++. The crash dump's command, or else the standard, says which it was."""
+    standard = next((flag for flag in flags if flag.startswith("-std=")), "")
+    if re.search(r"^clang\+\+ | -x ?c\+\+|\.(?:cpp|cc|cxx)(?: |$)", dumped) or "++" in standard:
+        language = "c++"
+    elif re.search(r" -x ?c |\.c(?: |$)", dumped):
+        language = "c"
+    else:
+        return list(sources)
+    return [
+        source.model_copy(update={"language": language})
+        if source.language in ("c", "c++") and not source.name
+        else source
+        for source in sources
+    ]
+
+
 def compile_command(
     sources: Sequence[Source], flags: Sequence[str], target: str | None, *, link: bool
 ) -> str:

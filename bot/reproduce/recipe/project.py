@@ -42,3 +42,13 @@ def choose_checkout(
     checkout = Checkout(url=url, folder=folder, commit=commit or (named[1] if named else None), before=filed)
     enters_it = any(re.fullmatch(rf"cd {re.escape(folder)}(/.*)?", one) for one in statements)
     return checkout, bool(operands) or enters_it
+
+
+def with_build_folder(statements: Sequence[str], repository: str) -> list[str]:
+    """Reporters paste `cmake ..` without the lines that made a build folder and entered it."""
+    for at, statement in enumerate(statements):
+        if statement.startswith("cd ") and statement.rstrip("/") != f"cd {repository}":
+            break
+        if re.fullmatch(r"cmake(?: .*)? \.\./?(?: .*)?", statement):
+            return [*statements[:at], "mkdir -p build", "cd build", *statements[at:]]
+    return list(statements)

@@ -28,7 +28,13 @@ def split_statements(script: str) -> list[str]:
     for start, end, joints in _lists(script):
         cuts = [start, *(at for joint in joints for at in (joint, joint + 2)), end]
         statements += [script[a:b].strip() for a, b in zip(cuts[::2], cuts[1::2], strict=True)]
-    return [statement for statement in statements if statement and not statement.startswith("#")]
+    return [statement for statement in map(_without_comment, statements) if statement]
+
+
+def _without_comment(statement: str) -> str:
+    """Words are added to the end of a one-line statement, where a comment would swallow them."""
+    comment = next((token for token in _TOKEN.finditer(statement) if token["comment"]), None)
+    return statement[: comment.start()].rstrip() if comment and "\n" not in statement else statement
 
 
 def _lists(script: str) -> Iterator[tuple[int, int, list[int]]]:

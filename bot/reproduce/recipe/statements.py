@@ -32,7 +32,7 @@ _NOISE = re.compile(
         |(?:[\w.]+-)*(?:gcc|g\+\+|gfortran)(?:-\d+)?|nvcc|nvc\+\+|icp?x|ifx|rustc)""",
     re.VERBOSE,
 )
-_ASKS_THE_VERSION = re.compile(r"\S+ +(?:--?version|-v)")
+_ASKS_THE_VERSION = re.compile(r"\S+ +(?:--?version|-v)(?: *\|.*)?")
 
 
 def with_tools_under_test(text: str) -> str:

@@ -61,6 +61,8 @@ def judge_codegen(
                 f"reported {complaint.figure.replace('_', ' ')} {'grew' if complaint.grew else 'fell'}: "
                 f"{change.good} to {change.bad}{unit} in {change.kernel}"
             )
+            if untimed and not complaint.in_title:
+                return Finding("inconclusive", plan.kind, f"{untimed}; {reason}")
             return reproduced("codegen", f"{reason}; {untimed}" if untimed else reason)
 
     state = "the device code is identical" if identical else "the device code differs"

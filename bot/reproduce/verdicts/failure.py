@@ -13,6 +13,7 @@ from bot.reproduce.verdicts.wrong_result import judge_behaviour
 
 # A release build's stack names only exported functions, so a short one proves nothing.
 _ENOUGH_FRAMES = 5
+_IN_THE_PARSER = re.compile(r"clang::(?:Parser|Preprocessor|Sema)::")
 # A good side that needs this share of the time allowed to a hang is merely a little faster.
 _NEARLY_HUNG = 0.25
 
@@ -50,7 +51,8 @@ def _judge_alone(plan: Plan, side: Observation) -> Finding:
     if plan.kind == "hang" and side.outcome == "timeout":
         return reproduced("hang", f"{side.label} is still running after {side.slowest_seconds:.0f} s")
     if plan.kind == "crash" and side.outcome == "crash":
-        if difference := _plain_difference(plan.crash, side.crash):
+        compiled_out = plan.needs_assertions and not side.assertions
+        if difference := _plain_difference(plan.crash, side.crash, compiled_out=compiled_out):
             return Finding(
                 "inconclusive", "crash", f"{side.label} crashes, but not as reported: {difference}"
             )
@@ -77,15 +79,17 @@ def _has_reported_error(plan: Plan, side: Observation) -> bool:
     return any(same_error(reported, seen) for reported in plan.errors for seen in side.errors)
 
 
-def _plain_difference(reported: Crash | None, seen: Crash | None) -> str | None:
+def _plain_difference(reported: Crash | None, seen: Crash | None, *, compiled_out: bool) -> str | None:
     if not (reported and seen):
+        return None
+    if reported.pass_name and not seen.pass_name and any(map(_IN_THE_PARSER.match, seen.frames)):
+        return f"while parsing, before the pass {reported.pass_name} has run"
+    # Past an assertion that is compiled out, the same fault can strike anywhere and with any message.
+    if compiled_out:
         return None
     if reported.assertion and seen.assertion:
         alike = SequenceMatcher(None, _shape(reported.assertion), _shape(seen.assertion)).ratio() >= 0.6
         return None if alike else seen.assertion
-    # Past an assertion that is compiled out, the same fault can strike anywhere.
-    if reported.assertion:
-        return None
     if set(map(_shape, reported.frames)) & set(map(_shape, seen.frames)):
         return None
     if reported.pass_name and seen.pass_name:

@@ -13,7 +13,7 @@ __global__ void stencil(const double *in, double *out, int n, int rounds) {
   for (int t = 0; t < TAPS; ++t) sums[t] = in[i + t * n];
   for (int r = 0; r < rounds; ++r) {
 #pragma unroll
-    for (int t = 0; t < TAPS; ++t) sums[t] = sums[t] * in[i + r + t] + sums[(t + 1) % TAPS];
+    for (int t = 0; t < TAPS; ++t) sums[t] = sums[t] * in[i + (r + t) * n] + sums[(t + 1) % TAPS];
   }
 #pragma unroll
   for (int t = 0; t < TAPS; ++t) out[i + t * n] = sums[t];

@@ -1,0 +1,57 @@
+import pytest
+
+from bot.runner.job import rerun
+from bot.runner.settings import RunnerSettings
+from tests.support.file_server import file_server, make_certificate
+from tests.support.needs import need_program
+from tests.support.reruns import plan_for, release
+
+
+@pytest.fixture
+def configure(tmp_path):
+    """Settings for a runner with four releases and no GPU, whatever else the machine has."""
+    need_program("bwrap")
+
+    def settings(**changes):
+        timing = {"lock_file": tmp_path / "timing.lock", **changes.pop("timing", {})}
+        usual = {
+            "releases": [str(release(number)) for number in (14, 15, 19, 22)],
+            "cache": tmp_path / "cache",
+            "upstream": str(tmp_path / "upstream"),
+            "allowed_origins": [],
+            "gpus": [],
+            "rocm": tmp_path / "no-rocm",
+        }
+        return RunnerSettings.model_validate(usual | changes | {"timing": timing})
+
+    return settings
+
+
+@pytest.fixture
+def reproduce(configure):
+    def run(title, body, settings=None, **options):
+        return rerun(plan_for(title, body, **options), settings or configure())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    need_program("openssl")
+    return make_certificate(tmp_path_factory.mktemp("tls"))
+
+
+@pytest.fixture
+def server(certificate, tmp_path, monkeypatch):
+    """It serves the repositories in `tmp_path` too."""
+    for name in ("REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO"):
+        monkeypatch.setenv(name, str(certificate))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with file_server(certificate, tmp_path) as started:
+        yield started
+
+
+@pytest.fixture
+def online(configure, server):
+    """Settings that allow `server`, and nothing else."""
+    return lambda **more: configure(allowed_origins=[server.url], gist_api=f"{server.url}/gists", **more)

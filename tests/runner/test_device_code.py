@@ -1,0 +1,106 @@
+"""Kernels compared between real releases, with no GPU."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.needs import need
+from tests.support.reruns import fence, release
+
+CASES = Path(__file__).parent / "cases"
+STENCIL = fence((CASES / "stencil.hip").read_text(), "cpp") + fence(
+    "$ hipcc --offload-arch=gfx90a -O3 stencil.hip -o stencil\n$ ./stencil"
+)
+FILTER = fence((CASES / "filter.cu").read_text(), "cuda")
+SCALE = fence("__global__ void scale(float *x) { x[threadIdx.x] *= 2; }", "hip")
+
+
+def kernel(run, name):
+    return next(one for one in run.kernels if one.name.startswith(name))
+
+
+def test_an_ordinary_hip_kernel_changes_between_two_releases(reproduce):
+    result = reproduce("[AMDGPU] More register spills on gfx90a", STENCIL, good="14", bad="15")
+    before, after = (kernel(run, "stencil") for run in result.runs)
+    assert (result.verdict, result.kind, result.identical_code) == ("reproduced", "codegen", False)
+    assert after.scratch_bytes > before.scratch_bytes > 0
+    assert f"{before.scratch_bytes} to {after.scratch_bytes} bytes" in result.reason
+    assert (after.vgprs, after.occupancy) == (128, 4)
+    assert min(after.code_bytes, after.spills, after.mix["vector"]) > 0
+    assert kernel(result.runs[1], "norm").shared_bytes == 1024
+    assert any("shim" in disclosure for disclosure in result.disclosures)
+
+
+def test_a_change_in_the_other_direction_is_not_the_reported_one(reproduce):
+    result = reproduce("[AMDGPU] More register spills on gfx90a", STENCIL, good="15", bad="14")
+    assert (result.verdict, result.identical_code) == ("not_reproduced", False)
+
+
+def test_a_slowdown_that_was_not_timed_is_inconclusive_with_the_comparison(reproduce):
+    body = f"It is 30% slower, perhaps because of spills.\n{STENCIL}"
+    result = reproduce("[HIP] Performance regression on gfx90a", body, good="14", bad="15")
+    assert (result.verdict, result.kind, result.ratio) == ("inconclusive", "slowdown", None)
+    assert "not timed" in result.reason
+    assert "scratch_bytes" in {change.figure for change in result.changes}
+
+
+def test_identical_device_code_is_said_to_be(reproduce):
+    result = reproduce("[HIP] Lower occupancy on gfx90a", SCALE, bad="19", good_flags="", bad_flags="-Wall")
+    assert (result.verdict, result.reason) == ("not_reproduced", "the device code is identical")
+    assert result.identical_code
+
+
+def test_a_substituted_architecture_is_disclosed(reproduce):
+    result = reproduce("[HIP] Lower occupancy on gfx942", SCALE, good="14", bad="19")
+    assert "Not every toolchain knows gfx942, so the code was compiled for gfx90a." in result.disclosures
+
+
+def test_an_ordinary_cuda_kernel_changes_between_two_releases(reproduce):
+    result = reproduce("[CUDA] The filter kernel is 20% slower on sm_80", FILTER, good="14", bad="22")
+    assert (result.verdict, result.identical_code) == ("inconclusive", False)
+    assert "instructions" in {change.figure for change in result.changes}
+    assert all(kernel(run, "filter").mix["shared"] for run in result.runs)
+
+
+@pytest.mark.skipif(not shutil.which("ptxas"), reason="needs CUDA's ptxas")
+def test_ptxas_gives_registers_and_spills(reproduce):
+    source = (CASES / "stencil.hip").read_text().split("constexpr")[1].split("__global__ void __launch")[0]
+    body = fence("constexpr" + source.replace("void stencil", "void BOUNDS stencil"), "cuda")
+    flags = {"good_flags": "-DBOUNDS=", "bad_flags": "'-DBOUNDS=__launch_bounds__(1024)'"}
+    result = reproduce("[CUDA] Register spills on sm_80", body, bad="19", **flags)
+    before, after = (kernel(run, "stencil") for run in result.runs)
+    assert result.verdict == "reproduced"
+    assert after.spill_bytes > before.spill_bytes == 0
+    assert before.registers > 64 >= after.registers
+    assert before.occupancy < 32 <= after.occupancy
+    assert after.code_bytes > 0
+
+
+def test_a_crash_in_device_code_needs_no_sdk(reproduce):
+    source = "#if __clang_major__ >= 19\n#pragma clang __debug crash\n#endif\n__global__ void k() {}"
+    body = fence(f"#include <hip/hip_runtime.h>\n{source}", "hip")
+    result = reproduce("[HIP] clang crashes for gfx90a", body, good="15", bad="19")
+    assert (result.verdict, [run.outcome for run in result.runs]) == ("reproduced", ["ok", "crash"])
+
+
+def test_an_openmp_region_is_a_kernel(reproduce):
+    need((release(19) / "lib/libomptarget-amdgpu-gfx90a.bc").exists(), "needs Debian's libomp-19-dev")
+    source = """
+void sum(double *x, int n) {
+#pragma omp target teams distribute parallel for map(x[:n])
+  for (int i = 0; i < n; ++i) x[i] += x[n - i];
+}"""
+    title = "[OpenMP] More VGPRs on gfx90a"
+    result = reproduce(title, fence(source, "c"), bad="19", good_flags="-O3", bad_flags="-O0")
+    assert result.verdict == "reproduced"
+    assert [[one.name for one in run.kernels] for run in result.runs] == [["sum:2"], ["sum:2"]]
+
+
+def test_llvm_ir_is_compiled_by_llc(reproduce):
+    need((release(19) / "bin/llc").exists(), "needs Debian's llvm-19")
+    module = "define amdgpu_kernel void @k(ptr addrspace(1) %p) {\n"
+    module += "  %a = alloca i32, addrspace(5)\n  store i32 1, ptr addrspace(5) %a\n  ret void\n}"
+    body = fence(module, "llvm") + fence("$ llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 < k.ll")
+    result = reproduce("[AMDGPU] Needless scratch usage", body, bad="19", good_flags="-O2", bad_flags="-O0")
+    assert (result.verdict, result.runs[0].kernels[0].scratch_bytes) == ("reproduced", 0)

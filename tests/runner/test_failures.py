@@ -1,0 +1,175 @@
+"""Crashes, errors, hangs and wrong results, on real compilers in the real sandbox."""
+
+import pytest
+
+from tests.support.needs import need
+from tests.support.reruns import fence, release, wrapped_toolchain
+
+
+def since(number, lines, rest="int f(void) { return 1; }"):
+    return fence(f"#if __clang_major__ >= {number}\n{lines}\n#endif\n{rest}", "c")
+
+
+CRASH = "#pragma clang __debug crash"
+FATAL = "#pragma clang __debug llvm_fatal_error"
+PRINTS = """
+#include <stdio.h>
+#include <time.h>
+int main(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  printf("started at %ld\\nsum %d\\n", now.tv_nsec, WRONG);
+}"""
+
+
+def outcomes(result):
+    return {run.toolchain: run.outcome for run in result.runs}
+
+
+def test_a_crash_on_the_bad_side_alone_counts_whatever_path_was_typed(reproduce):
+    body = since(19, CRASH) + fence("$ /home/me/build/bin/clang-20 -O2 -c /tmp/mine/a.c", "sh")
+    result = reproduce("clang crashes", body, good="15", bad="19")
+    assert (result.verdict, result.kind) == ("reproduced", "crash")
+    assert outcomes(result) == {"15": "ok", "19": "crash"}
+    assert ["version 15." in run.compiler for run in result.runs] == [True, False]
+    assert "version 19." in result.runs[1].compiler
+    assert "no GPU used" in result.hardware
+
+
+def test_a_crash_on_both_sides_is_no_regression(reproduce):
+    result = reproduce("clang crashes", since(14, CRASH), good="15", bad="19")
+    assert result.verdict == "inconclusive"
+    assert "so does 15" in result.reason
+
+
+def test_another_crash_is_told_from_the_reported_one(reproduce):
+    dump = fence("fatal error: error in backend: Cannot select: t5: f16 = fpow t1, t2\nStack dump:")
+    result = reproduce("clang crashes", since(14, FATAL) + dump, bad="22")
+    assert result.verdict == "inconclusive"
+    assert "not as reported" in result.reason
+
+
+def test_an_assertion_is_never_called_fixed_by_a_build_without_assertions(reproduce):
+    dump = fence('clang: Sema.cpp:10: void f(): Assertion `E && "no expression"\' failed.')
+    result = reproduce("Assertion in Sema", since(99, CRASH) + dump, bad="22")
+    assert (result.verdict, result.persists, result.runs[0].assertions) == ("inconclusive", None, False)
+    assert "this build has none" in result.reason
+
+
+@pytest.mark.parametrize(("last", "persists"), [(19, False), (99, True)])
+def test_with_no_good_version_the_newest_release_says_whether_it_persists(reproduce, last, persists):
+    source = fence(f"#if __clang_major__ <= {last}\n{CRASH}\n#endif\nint x;", "c")
+    result = reproduce("clang 19 crashes", f"It crashes with clang 19.1.7.\n{source}")
+    assert (result.verdict, result.persists) == ("reproduced", persists)
+    assert [(run.toolchain, run.role) for run in result.runs] == [("19", "bad"), ("22", "newest")]
+
+
+def test_a_pass_on_a_stand_in_says_nothing_of_the_reported_release(reproduce):
+    result = reproduce("clang 17 crashes", f"It crashes with clang 17.0.6.\n{since(99, CRASH)}")
+    assert result.verdict == "cannot_run"
+    assert "no toolchain 17" in result.reason
+
+
+def test_flags_come_from_the_crash_dump(reproduce):
+    source = fence(f"#if defined __OPTIMIZE_SIZE__ && N == 3\n{CRASH}\n#endif\nint x;", "c")
+    dump = "Stack dump:\n0.\tProgram arguments: /opt/ce/bin/clang -o /app/o.s -S -Os -DN=3 <source>"
+    assert reproduce("clang crashes", source + fence(dump), bad="22").verdict == "reproduced"
+
+
+def test_llc_belongs_to_the_toolchain(reproduce):
+    need((release(19) / "bin/llc").exists(), "needs Debian's llvm-19")
+    module = "declare i32 @llvm.amdgcn.workitem.id.x()\ndefine i32 @f() {\n"
+    module += "  %id = call i32 @llvm.amdgcn.workitem.id.x()\n  ret i32 %id\n}"
+    body = fence(module, "llvm") + fence("$ ~/build/bin/llc -mtriple=x86_64 bug.ll")
+    result = reproduce("llc crashes", body, good="19", bad="19")
+    assert outcomes(result) == {"19": "crash"}
+    assert "Cannot select" in result.runs[1].signature
+
+
+def test_a_missing_tool_cannot_run(reproduce):
+    need(not (release(15) / "bin/flang-new").exists(), "needs a release without flang")
+    result = reproduce("flang crashes", fence("program p\nend program p", "fortran"), good="14", bad="15")
+    assert (result.verdict, result.reason) == ("cannot_run", "on 15, the toolchain has no flang")
+
+
+def test_a_missing_toolchain_cannot_run(reproduce):
+    result = reproduce("clang crashes", since(19, CRASH), good="7", bad="19")
+    assert result.verdict == "cannot_run"
+    assert "no toolchain 7 (it has 14, 15, 19, 22)" in result.reason
+
+
+@pytest.mark.parametrize(
+    ("quoted", "verdict"), [("the old way is gone", "reproduced"), ("expected ';'", "inconclusive")]
+)
+def test_an_error_must_be_the_quoted_one(reproduce, quoted, verdict):
+    body = since(19, "#error the old way is gone") + fence(f"a.c:2:2: error: {quoted}")
+    result = reproduce("Valid code fails to compile", body, good="15", bad="19")
+    assert (result.verdict, result.kind) == (verdict, "error")
+    assert outcomes(result) == {"15": "ok", "19": "error"}
+
+
+def test_a_hang(reproduce, configure):
+    source = "#include <unistd.h>\nint main(void) { if (__clang_major__ >= 19) pause(); }"
+    settings = configure(limits={"hang_seconds": 5})
+    result = reproduce("The program hangs", fence(source, "c"), settings, good="15", bad="19")
+    assert result.kind == "hang"
+    assert outcomes(result) == {"15": "ok", "19": "timeout"}
+    # On a loaded machine the good side may be too slow to tell the two apart.
+    assert result.verdict == "reproduced" or "itself" in result.reason
+
+
+def test_a_wrong_result_is_found_among_lines_that_always_change(reproduce):
+    source = PRINTS.replace("WRONG", "__clang_major__ >= 19 ? 41 : 42")
+    result = reproduce("Miscompile at -O2", fence(source, "c"), good="15", bad="19")
+    assert (result.verdict, result.kind) == ("reproduced", "wrong_result")
+    assert result.reason == "the program prints 'sum 41' with 19, and 'sum 42' with 15"
+
+
+def test_the_same_behaviour_is_not_reproduced(reproduce):
+    result = reproduce("Miscompile at -O2", fence("int main(void) { return 3; }", "c"), good="15", bad="19")
+    assert result.verdict == "not_reproduced"
+
+
+def test_with_no_good_version_a_wrong_result_is_judged_against_no_optimization(reproduce):
+    source = "int main(int n, char **v) { int k = 3; return __builtin_constant_p(k); }"
+    result = reproduce("Miscompile at -O2", fence(source, "c"))
+    assert (result.verdict, result.persists) == ("reproduced", True)
+    assert [(run.role, run.flags) for run in result.runs] == [("reference", "-O0"), ("bad", "")]
+
+
+def test_flags_are_compared_on_one_toolchain(reproduce):
+    source = fence(f"#ifdef __FAST_MATH__\n{CRASH}\n#endif\nint x;", "c")
+    result = reproduce("clang crashes", source, bad="19", good_flags="-O2", bad_flags="-O2 -ffast-math")
+    assert result.verdict == "reproduced"
+    assert [(run.toolchain, run.flags, run.outcome) for run in result.runs] == [
+        ("19", "-O2", "ok"),
+        ("19", "-O2 -ffast-math", "crash"),
+    ]
+
+
+def test_a_script_replaces_the_steps(reproduce):
+    body = fence(f"#ifdef BOOM\n{CRASH}\n#endif\nint x;", "c") + fence("$ clang -c a.c")
+    result = reproduce("clang crashes", body, bad="22", script="FLAG=-DBOOM\nclang $FLAG -c case.c")
+    assert result.verdict == "reproduced"
+
+
+def test_steps_that_never_run_the_toolchain_prove_nothing(reproduce):
+    result = reproduce("clang crashes", since(14, CRASH), bad="22", script="echo Stack dump:; exit 139")
+    assert result.verdict == "cannot_run"
+    assert "never ran the toolchain" in result.reason
+
+
+def test_a_plainer_command_is_tried_when_the_reports_flags_are_unknown(reproduce):
+    body = since(19, CRASH) + fence("$ clang -fnot-in-any-release -O1 -c a.c")
+    result = reproduce("clang crashes", body, bad="22")
+    assert result.verdict == "reproduced"
+    assert "plainer command, clang -O1 -c a.c" in result.disclosures[0]
+
+
+def test_the_source_is_tried_where_there_is_no_opt_for_its_ir(reproduce, configure, tmp_path):
+    body = since(99, CRASH) + fence("define void @f() {\n  ret void\n}", "llvm") + fence("$ opt -O2 a.ll")
+    settings = configure(toolchains={"bare": wrapped_toolchain(tmp_path / "bare")})
+    result = reproduce("Crash in the vectorizer", body, settings, good="bare", bad="bare")
+    assert result.verdict == "inconclusive"
+    assert "not its IR" in result.reason
+    assert "has no opt" in result.disclosures[0]

@@ -1,0 +1,87 @@
+"""Slowdowns. The programs sleep or print their figures, so a loaded machine does not change a verdict."""
+
+import threading
+
+import pytest
+
+from bot.runner.locks import locked
+from tests.support.needs import need
+from tests.support.reruns import fence, release
+
+PROFILED = r"""
+#include <stdio.h>
+int main(void) {
+  puts("\"Name\",\"Calls\",\"TotalDurationNs\",\"AverageNs\",\"Percentage\"");
+  printf("\"steady.kd\",10,5000,500,50\n\"solve.kd\",10,%d,500,50\n", __clang_major__ >= 19 ? SLOW : 4000);
+}"""
+OFFLOADED = """
+#include <omp.h>
+#include <unistd.h>
+int main(void) {
+  int on_host = 1;
+#pragma omp target map(tofrom : on_host)
+  on_host = omp_is_initial_device() && omp_get_num_devices() == 0;
+  usleep(DELAY);
+  return on_host;
+}"""
+
+
+@pytest.mark.parametrize(
+    ("nanoseconds", "verdict"), [(5200, "reproduced"), (4800, "not_reproduced"), (4000, "not_reproduced")]
+)
+def test_a_profiled_kernel_needs_half_the_reported_effect(reproduce, configure, nanoseconds, verdict):
+    body = fence(PROFILED.replace("SLOW", str(nanoseconds)), "c")
+    settings = configure(timing={"max_pairs": 5})
+    result = reproduce("The solver is 50% slower", body, settings, good="15", bad="19")
+    assert (result.verdict, result.kind, result.reported_ratio) == (verdict, "slowdown", 1.5)
+    assert result.ratio == pytest.approx(nanoseconds / 4000)
+    assert {one.name.removesuffix(".kd") for one in result.measurements} == {"steady", "solve"}
+
+
+def test_sampling_stops_once_the_interval_decides(reproduce):
+    result = reproduce("50% slower", fence(PROFILED.replace("SLOW", "8000"), "c"), good="15", bad="19")
+    assert (result.verdict, result.pairs) == ("reproduced", 10)
+
+
+def test_an_openmp_program_offloaded_to_the_host_is_timed(reproduce, configure):
+    need((release(19) / "lib/libomptarget.so").exists(), "needs Debian's libomp-19-dev and clang-tools-19")
+    flags = {"good_flags": "-DDELAY=0", "bad_flags": "-DDELAY=600000"}
+    settings = configure(timing={"max_pairs": 5})
+    result = reproduce(
+        "[OpenMP] Offloading is 30% slower", fence(OFFLOADED, "c"), settings, bad="19", **flags
+    )
+    (measured,) = result.measurements
+    assert (measured.name, result.pairs) == ("wall time", 5)
+    assert measured.bad > 0.6
+    assert result.interval[0] <= result.ratio <= result.interval[1]
+    assert result.ratio > 1.15
+    for run in result.runs:
+        assert any(path.startswith(f"{release(19)}/") and "libomptarget" in path for path in run.runtimes)
+
+
+def test_a_toolchain_may_not_borrow_the_runtime_of_another(reproduce):
+    need((release(19) / "lib/libomp.so").exists(), "needs Debian's libomp-19-dev")
+    source = "int omp_get_num_procs(void);\nint main(void) { return !omp_get_num_procs(); }"
+    script = f"clang a.c {release(19)}/lib/libomp.so.5 -Wl,-rpath,{release(19)}/lib\n./a.out"
+    result = reproduce("30% slower", fence(source, "c"), good="15", bad="19", script=script)
+    assert result.verdict == "cannot_run"
+    assert "on 15, the program loaded another toolchain's runtime" in result.reason
+
+
+def test_a_program_that_fails_on_both_sides_cannot_run(reproduce):
+    result = reproduce("30% slower", fence("int main(void) { return 7; }", "c"), good="15", bad="19")
+    assert (result.verdict, result.reason) == ("cannot_run", "the steps fail on both sides: exit status 7")
+
+
+def test_one_timed_job_runs_at_a_time(configure, reproduce):
+    settings = configure(timing={"max_pairs": 5})
+    body, results = fence(PROFILED.replace("SLOW", "8000"), "c"), []
+    job = threading.Thread(
+        target=lambda: results.append(reproduce("50% slower", body, settings, good="15", bad="19"))
+    )
+    with locked(settings.timing.lock_file, 0):
+        job.start()
+        job.join(3)
+        assert not results
+    job.join()
+    assert results[0].verdict == "reproduced"

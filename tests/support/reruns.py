@@ -1,0 +1,62 @@
+"""Reports to plan and rerun, and toolchains made of a real compiler."""
+
+import shlex
+import subprocess
+from pathlib import Path
+
+from bot.reading import read_report
+from bot.reports.github_json import report_from_json
+from bot.reproduce.options import Options
+from bot.reproduce.planning import make_plan
+from tests.support.needs import need
+
+FILED = "2024-03-01T12:00:00Z"
+
+
+def fence(text, language=""):
+    return f"\n```{language}\n{text.strip()}\n```\n"
+
+
+def plan_for(title, body, **options):
+    report = report_from_json({"number": 1, "title": title, "body": body, "created_at": FILED})
+    return make_plan(report, read_report(report).facts, Options(**options))
+
+
+def commands(plan):
+    return [step.command for step in plan.steps]
+
+
+def release(number):
+    folder = Path(f"/usr/lib/llvm-{number}")
+    need((folder / "bin/clang").exists(), f"needs Debian's clang-{number}")
+    return folder
+
+
+def wrapped_toolchain(folder, *flags):
+    """A toolchain folder whose clang is clang 19 with more flags."""
+    (folder / "bin").mkdir(parents=True)
+    (folder / "bin/clang").write_text(f'#!/bin/sh\nexec {release(19)}/bin/clang {shlex.join(flags)} "$@"\n')
+    for path in (folder, folder / "bin", folder / "bin/clang"):
+        path.chmod(0o755)
+    return folder
+
+
+def git(folder, *arguments, date=FILED):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    env = {"PATH": "/usr/bin:/bin", "GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
+    command = ["git", *identity, "-C", folder, *arguments]
+    return subprocess.run(command, env=env, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def commit(folder, files, date=FILED):
+    """Makes the repository too, if there is none. Returns the hash."""
+    if not (folder / ".git").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        git(folder, "init", "--initial-branch=main")
+        git(folder, "config", "uploadpack.allowFilter", "true")
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    git(folder, "add", "--all")
+    git(folder, "commit", "--allow-empty", "--message=A change", date=date)
+    return git(folder, "rev-parse", "HEAD")
