@@ -1,7 +1,11 @@
 import os
+import shutil
 
 import pytest
+import time_machine
 
+from bot.clock import now
+from bot.jobs.queue import migrate_queue
 from bot.store.database import open_database
 from tests.support.fake_github import FakeGitHub
 from tests.support.needs import need
@@ -23,12 +27,37 @@ def postgres():
         yield server
 
 
+@pytest.fixture(scope="session")
+def _postgres_template(postgres):
+    return _with_tables(postgres.new_database())
+
+
+@pytest.fixture(scope="session")
+def _sqlite_template(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "triage.sqlite"
+    _with_tables(f"sqlite:///{path}")
+    return path
+
+
+def _with_tables(url):
+    engine = open_database(url)
+    migrate_queue(engine)
+    engine.dispose()
+    return url
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request, monkeypatch, tmp_path):
-    """An empty database of each kind in turn; DATABASE_URL names it too."""
-    if request.param == "postgresql":
-        monkeypatch.setenv("DATABASE_URL", request.getfixturevalue("postgres").new_database())
-    return os.environ["DATABASE_URL"]
+    """A database of each kind in turn, with tables and no rows; DATABASE_URL names it too."""
+    if request.param == "sqlite":
+        shutil.copy(request.getfixturevalue("_sqlite_template"), tmp_path / "triage.sqlite")
+        yield os.environ["DATABASE_URL"]
+        return
+    postgres = request.getfixturevalue("postgres")
+    url = postgres.new_database(copy_of=request.getfixturevalue("_postgres_template"))
+    monkeypatch.setenv("DATABASE_URL", url)
+    yield url
+    postgres.drop_database(url)
 
 
 @pytest.fixture
@@ -42,3 +71,15 @@ def engine(database_url):
 def github():
     with FakeGitHub() as fake:
         yield fake
+
+
+@pytest.fixture
+def bot(github, engine, monkeypatch):
+    """The bot, live on the fake GitHub. A job may fail only because GitHub does."""
+    from tests.support.harness import Bot
+
+    with time_machine.travel(now()) as clock:
+        running = Bot(github, engine, clock, monkeypatch)
+        yield running
+        unexpected = [job["error"] for job in running.failures() if "GitHubError" not in job["error"]]
+        assert unexpected == []

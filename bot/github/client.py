@@ -4,17 +4,18 @@ PyGithub's objects are left aside because reading one of their attributes can se
 """
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import jwt
 import requests
 import sqlalchemy as sa
 from github import Auth, Github, GithubException, GithubIntegration
 from github.Requester import Requester
-from jwt import PyJWTError
 
 from bot.config import Environment, Settings
 from bot.errors import InputError
@@ -143,9 +144,9 @@ def _credentials(env: Environment) -> Auth.Auth:
         key = env.github_app_key.get_secret_value()
         try:
             pem = key.replace("\\n", "\n") if "-----BEGIN" in key else Path(key).expanduser().read_text()
-            auth = Auth.AppAuth(env.github_app_id, pem)
+            auth = Auth.AppAuth(env.github_app_id, sign_func=_signer(pem))
             auth.create_jwt()
-        except (OSError, ValueError, AssertionError, PyJWTError):
+        except (OSError, ValueError, AttributeError, TypeError, jwt.PyJWTError):
             raise InputError(
                 "TRIAGE_GITHUB_APP_KEY: neither a private key in PEM form nor the path of one"
             ) from None
@@ -155,6 +156,13 @@ def _credentials(env: Environment) -> Auth.Auth:
     raise InputError(
         "no credentials: set TRIAGE_GITHUB_TOKEN, or TRIAGE_GITHUB_APP_ID and TRIAGE_GITHUB_APP_KEY"
     )
+
+
+@cache
+def _signer(pem: str) -> Callable[[Json], str]:
+    """Given the text, PyGithub would parse and check the key for each signature, which takes 50 ms."""
+    key = jwt.get_algorithm_by_name("RS256").prepare_key(pem)
+    return partial(jwt.encode, key=key, algorithm="RS256")
 
 
 def _next_link(headers: Mapping[str, str]) -> str | None:

@@ -38,7 +38,12 @@ reports = sa.Table(
     sa.Column("paths", sa.JSON, nullable=False),
     sa.Column("facts", sa.Text, nullable=False),
     sa.Column("body", sa.Text, nullable=False),
-    sa.Index(None, "has_topic", "kind", "number"),
+    # All that the dashboard and the digest filter, sort and count by, so they need not read the long rows.
+    sa.Index(
+        "ix_reports_summary",
+        *("has_topic", "kind", "number", "state", "created_at", "closed_at", "merged_at"),
+        *("is_regression", "symptom", "slowdown", "topics", "targets"),
+    ),
 )
 
 comments = sa.Table(
@@ -79,6 +84,8 @@ def word_list(words: Collection[str]) -> str:
 
 def save_report(connection: sa.Connection, report: Report, facts: Facts, topics: Sequence[TopicName]) -> None:
     """Store a numbered report with its comments, in place of what was there."""
+    # Bounded, because PostgreSQL refuses an index entry over 2.7 KB.
+    targets = [name[:40] for name in dict.fromkeys(facts.targets + facts.inferred_targets)][:40]
     upsert(
         connection,
         reports,
@@ -86,7 +93,7 @@ def save_report(connection: sa.Connection, report: Report, facts: Facts, topics:
         | {
             "has_topic": bool(topics),
             "topics": word_list(topics),
-            "targets": word_list(dict.fromkeys(facts.targets + facts.inferred_targets)),
+            "targets": word_list(targets),
             "symptom": facts.symptom,
             "is_regression": facts.is_regression,
             "slowdown": facts.slowdown,

@@ -12,7 +12,6 @@ import sqlalchemy as sa
 from bot.clock import now
 from bot.config import Config, load_settings
 from bot.jobs.attempts import attempt
-from bot.jobs.queue import migrate_queue
 from bot.jobs.services import Services
 from bot.store.actions import actions
 from bot.store.jobs import Job, failed_jobs, jobs
@@ -30,7 +29,6 @@ LABELS = ["openmp", "backend:AMDGPU", "performance"]
 class Bot:
     def __init__(self, github, engine, clock, monkeypatch):
         self.github, self.engine, self.clock, self._monkeypatch = github, engine, clock, monkeypatch
-        migrate_queue(engine)
         self.restart()
 
     def restart(self, env=None, **config):

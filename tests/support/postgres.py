@@ -10,6 +10,8 @@ from pathlib import Path
 
 import psycopg
 
+MEMORY = Path("/dev/shm")
+
 
 def find_pg_ctl():
     on_path = shutil.which("pg_ctl")
@@ -25,11 +27,14 @@ def free_port():
 class Postgres:
     def __init__(self, durable=False):
         self._options = "" if durable else "-c fsync=off"
+        # Making and dropping a database for each test is slow on a disk.
+        roomy = MEMORY.is_dir() and shutil.disk_usage(MEMORY).free > 2**30
+        self._parent = MEMORY if roomy and not durable else None
         # It refuses to run as root.
         self._user = "postgres" if os.geteuid() == 0 else None
 
     def __enter__(self):
-        self._folder = Path(tempfile.mkdtemp(prefix="triage-postgres-"))
+        self._folder = Path(tempfile.mkdtemp(prefix="triage-postgres-", dir=self._parent))
         self._port = free_port()
         if self._user:
             shutil.chown(self._folder, self._user)
@@ -48,12 +53,20 @@ class Postgres:
     def stop(self):
         self._control("stop", "-m", "fast")
 
-    def new_database(self):
+    def new_database(self, copy_of="template1"):
         name = f"triage_{uuid.uuid4().hex}"
-        server = f"postgres://triage@127.0.0.1:{self._port}"
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{server}/{name}"
+        self._execute(f"CREATE DATABASE {name} TEMPLATE {copy_of.rpartition('/')[2]}")
+        return self._url(name)
+
+    def drop_database(self, url):
+        self._execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def _url(self, name):
+        return f"postgres://triage@127.0.0.1:{self._port}/{name}"
+
+    def _execute(self, statement):
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(statement)
 
     def _control(self, *arguments):
         command = [find_pg_ctl(), "-w", "-D", self._folder / "data", *arguments]
