@@ -37,6 +37,8 @@ REPEATED = {
     "parentheses": "(",
     "angle brackets": "<",
     "backticks": "` `",
+    "one run of backticks": "`",
+    "one word": "link",
     "fences": "```\n",
     "quotation marks": '"a ',
     "nested quotes": "> ",

@@ -10,13 +10,13 @@ from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
 
-from bot.extract.unfenced import code_lines
+from bot.extract.unfenced import code_lines, is_mostly_code
 
 BlockKind = Literal["prose", "code", "table", "quote"]
 
 # Block structure only. Without `html_block`, a fence counts even with no blank line after a tag.
-MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 12}).enable("table")
-MARKDOWN.disable(["inline", "text_join", "html_block", "reference", "lheading"])
+_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 12}).enable("table")
+_MARKDOWN.disable(["inline", "text_join", "html_block", "reference", "lheading"])
 _LEAD = 300
 _LINE_START = 32
 _COMMAND = re.compile(r" {0,3}/(?:reproduce|triage)\b", re.IGNORECASE)
@@ -72,7 +72,7 @@ def _spans(lines: list[str]) -> Iterator[_Span]:
     # The parser walks every character, yet only a table's row or a fence is told by more than its start.
     outline = "\n".join(line if "|" in line or "``" in line else line[:_LINE_START] for line in lines)
     done = 0
-    for token in MARKDOWN.parse(outline):
+    for token in _MARKDOWN.parse(outline):
         if token.map is None or token.map[0] < done:
             continue
         if token.type not in ("fence", "code_block", "table_open", "blockquote_open"):
@@ -88,6 +88,8 @@ def _spans(lines: list[str]) -> Iterator[_Span]:
                 for span in _loose_spans(lines, first + 1, end, presumed=True):
                     yield span._replace(language=language) if span.kind == "code" else span
                     language = language if span.kind == "code" else None
+        elif token.type == "code_block" and is_mostly_code(lines[first:end]):
+            yield _Span("code", first, end)
         elif token.type == "code_block":
             yield from _loose_spans(lines, first, end, presumed=True)
         else:

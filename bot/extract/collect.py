@@ -15,7 +15,7 @@ from bot.extract.links import read_repositories
 from bot.extract.performance import read_performance
 from bot.extract.pulls import read_closed_issues, read_pulls
 from bot.extract.reproducer import is_enough, read_reproducer
-from bot.extract.symptom import read_regression, read_symptom
+from bot.extract.symptom import read_printed_symptom, read_regression, read_symptom
 from bot.extract.targets import read_targets, read_triples
 from bot.extract.versions import read_versions
 from bot.reports.report import Report
@@ -35,6 +35,8 @@ def read_facts(report: Report, document: Document) -> Facts:
     reproducer, reproducer_places = read_reproducer(blocks, repositories)
     crash, crash_places = _crash(document)
     symptom = read_symptom(blocks, crashed=crash is not None)
+    if not (symptom or crash or performance.timings):
+        symptom = read_printed_symptom(blocks)
     blamed = any(change.role == "culprit" for change in (*values(named_commits), *values(pulls)))
     kind = _symptom(symptom.value if symptom else None, crash, performance.timings)
     is_slow = kind in ("slowdown", "slow_compile")

@@ -26,9 +26,9 @@ _COMPILE = re.compile(
 _OTHER = re.compile(
     rf"{_ASSIGNMENTS}(?:{_FOLDER}(?:{_TOOL})(?: +(?![=:(]|version |is |error)|$)|\.\.?/[\w./+-]+(?: |$))"
 )
-_INLINE = re.compile(r"`+([^`\n]{1,2000})`+")
+_INLINE = re.compile(r"`([^`\n]{1,2000})`+")
 _LINE = re.compile(r"\S(?:.*\\ {0,4}\n)*+.*")
-_SENTENCE = re.compile(r"^[^#'\"]*? (?:the|is|with|and|it|but|crashes|fails|gives|produces) ")
+_SENTENCE = re.compile(r"^[^#'\"]*? (?:the|is|with|and|it|but|crashes|fails|gives|produces|line \d+;) ")
 _DUMPED = re.compile(r"Program arguments: *(\S.*)")
 _SHELL_LANGUAGES = (
     None,
@@ -65,7 +65,8 @@ def read_crash_command(blocks: Sequence[Block]) -> Found[str] | None:
 def command_in(line: str) -> str | None:
     """The command on a line of a terminal session or a script."""
     line = line.strip()
-    if len(line) < 2:
+    is_statement = line.endswith((";", "{", "}")) and " -" not in line and "$" not in line
+    if len(line) < 2 or is_statement:
         return None
     if prompt := _PROMPT.match(line):
         command = line[prompt.end() :]

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from bot.extract.blocks import MARKDOWN
+from markdown_it import MarkdownIt
+
 from bot.extract.facts import Commit, CommitRole, Facts, Place, Pull, Versions
 from bot.extract.normal_form import normalize
 from bot.reports.report import Comment
@@ -14,6 +15,7 @@ USAGE = (
     "Usage: /triage culprit=COMMIT|#PULL good=COMMIT|RELEASE bad=COMMIT|RELEASE slowdown=1.5|30%. "
     "Give any of the four; the value none clears one."
 )
+_MARKDOWN = MarkdownIt("commonmark").disable(["inline", "text_join", "lheading"])
 _COMMAND = re.compile(r" {0,3}/triage(?!\S)", re.IGNORECASE)
 _PAIR = re.compile(r"(\w+) ?= ?(\S+)|\S+")
 _COMMIT = re.compile(r"(?:https://github\.com/llvm/llvm-project/commit/)?([0-9a-f]{7,40})")
@@ -78,7 +80,7 @@ def apply_corrections(facts: Facts, comments: Sequence[Comment]) -> Facts:
 
 def _arguments(text: str) -> Iterator[tuple[int, int]]:
     paragraphs = (
-        token for token in MARKDOWN.parse(text) if token.type == "paragraph_open" and token.level == 0
+        token for token in _MARKDOWN.parse(text) if token.type == "paragraph_open" and token.level == 0
     )
     shown = {number for token in paragraphs if token.map for number in range(*token.map)}
     start = 0

@@ -10,7 +10,7 @@ from bot.extract.found import Found, distinct
 from bot.extract.hashes import is_llvm
 
 # The colon is optional because reporters drop it.
-_URL = re.compile(r"(?:https?:?//|git@(?=github\.com:))([^\s()<>\[\]\"'`|]{1,4000})", re.IGNORECASE)
+_URL = re.compile(r"(?:https?:?//|git@(?=github\.com:))([^\s()<>\[\]\"'`|]{1,4000})")
 _REPOSITORY = re.compile(
     r"(?:www\.)?(?P<host>github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)[/:](?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?"
     r"(?:/?(?:#.*)?|(?:/-)?/(?:tree|blob)/(?P<ref>[^/]+)(?:/.*)?)"

@@ -27,7 +27,8 @@ _NAME_COMMENT = re.compile(rf"\s*(?://|/\*|;|!|#)[ =-]*(?:[Ff]ile(?:name)?: *)?(
 _OUTPUT = re.compile(
     r"""(?:\S{1,300}:\d+(?::\d+)?|[\w.+/-]{1,200}):\ (?:fatal\ )?(?:error|warning|note|remark): | [\w.+/-]{1,200}:\ \S{1,300}:\d+:\ 
     | PLEASE\ submit | Stack\ dump: | \#\d+\ +0x | LLVM\ ERROR | In\ file\ included | Assertion\ failed | error:\  | EOF$ | (?:\[\d+\]\ )?[%$]\ *$
-    | (?:\w+\ ){0,2}clang\ version\ \d | diff\ --git | @@\ -""",
+    | (?:\w+\ ){0,2}clang\ version\ \d | diff\ --git | @@\ -
+    | Transformation\ (?:doesn't\ verify|seems\ to\ be) | \((?:gdb|lldb)\)\ """,
     re.VERBOSE,
 )
 _MARKS = {

@@ -26,8 +26,8 @@ _WORDS: dict[Symptom, re.Pattern[str]] = {
     ),
     "slowdown": SLOWDOWN,
     "build_failure": re.compile(
-        r"(?:build|compil\w+|link\w*|cmake|configur\w+) (?:is )?(?:errors?|fail\w*|br[eo]a?k\w*|stops)|undefined (?:reference|symbol)"
-        r"|(?:fail\w* to|unable to|cannot|can't|not|n't|no longer) (?:compile|build|link)|\bftbfs|rejects[- ]valid|\brejects\b|br(?:eaks|oke) the build"
+        r"(?:build|compil\w{1,6}|link\w{0,4}|cmake|configur\w{1,6}) (?:is )?(?:errors?|fail\w*|br[eo]a?k\w*|stops)|undefined (?:reference|symbol)"
+        r"|(?:fail\w{0,4} to|unable to|cannot|can't|not|n't|no longer) (?:compile|build|link)|\bftbfs|rejects[- ]valid|\brejects\b|br(?:eaks|oke) the build"
     ),
 }
 _REGRESSION = re.compile(
@@ -42,6 +42,11 @@ _REGRESSION = re.compile(
 )
 # In a title these tell of a change. In the text they are as often about an experiment.
 _CHANGED = re.compile(r"\b(?:no longer|after the up(?:grad|dat)\w+|since|now)\b")
+# What a tool prints, for a report whose words do not say what is wrong.
+_OUTPUT: dict[Symptom, re.Pattern[str]] = {
+    "crash": re.compile(r"segmentation fault|core dumped|memory access fault|illegal memory access|sigsegv"),
+    "build_failure": re.compile(r"undefined (?:reference|symbol)|ptxas fatal|cmake error|ninja: (?:build stopped|error)"),
+}
 
 
 def read_symptom(blocks: Sequence[Block], *, crashed: bool) -> Found[Symptom] | None:
@@ -55,6 +60,14 @@ def read_symptom(blocks: Sequence[Block], *, crashed: bool) -> Found[Symptom] | 
             if match := pattern.search(block.lower):
                 found = Found.at(symptom, block, match)
                 return (_slow_compile(blocks) or found) if symptom == "slowdown" else found
+    return None
+
+
+def read_printed_symptom(blocks: Sequence[Block]) -> Found[Symptom] | None:
+    for symptom, pattern in _OUTPUT.items():
+        for block in blocks:
+            if block.kind == "code" and (match := pattern.search(block.lower)):
+                return Found.at(symptom, block, match)
     return None
 
 

@@ -21,8 +21,10 @@ _CODE_LINE = re.compile(
     | -D\w | --?[a-z][\w-]*=\S*(?:\ -|$) | --\ (?:Looking|Performing|Found|Check|The\ C)
     | \[\ ?\d+(?:/\d+|%)\]\  | FAILED:\  | (?:ninja|make(?:\[\d+\])?):\ | (?:real|user|sys)\s+\d
     | (?:[\w.~/-]{0,200}/)?(?:clang|clang\+\+|flang|flang-new|gcc|g\+\+|nvcc|hipcc|opt|llc|cmake|mlir-opt)
-      (?:-\d+)?(?:\.exe)?\ +(?:[\w./+-]+\.\w+\ +)*-[-\w]
-    | git\ (?:clone|checkout|bisect\ (?:start|good|bad))\  | \./\w | export\ \w+= | cd\ [\w./~-]+$
+      (?:-\d+)?(?:\.exe)?\ +(?:(?:[\w./+-]+\.\w+\ +)*"?-[-\w]|[\w./+-]+\.[a-zA-Z]\w{0,3}$)
+    | python3?\ \S+\.py\b | (?:bazel|cargo)\ (?:build|run|test)\b | [A-Z][A-Z_]+=\S+\ +(?:[A-Z_]+=|\./)
+    | \S+\ :\ (?:Depends|Breaks|Conflicts): | \#\ ?RUN: | to\ label\ % | \(gdb\)\ 
+    | git\ (?:clone|checkout|log\ -\S+|bisect\ (?:start|good|bad))\b | \./\w | export\ \w+= | cd\ [\w./~-]+$
     | // | /\* | \*/ | [{}] | template\ ?< | !\$(?i:omp|acc)
     | (?i:(?:end\ ?)?(?:program|subroutine|module)\ \w+(?:\(.*\))?$|end(?:\ ?(?:do|if|program))?$|implicit\ none)
     | (?i:integer|real|logical|character|complex)\b.{0,80}\ ::\  | (?i:do\ \w+\ ?=|print\ ?\*)
@@ -31,6 +33,7 @@ _CODE_LINE = re.compile(
     re.VERBOSE,
 )
 _CODE_END = ("{", "}", "};", ");", " \\", "*/")
+_CODE_BEFORE_COMMENT = re.compile(r"[;{}] *(?://|/\*)")
 _PLAIN_WORD = re.compile(r"(?<!\S)[(\"*]{0,2}[A-Za-z][a-z']*[.,:?!)\"*]{0,3}(?!\S)")
 _SENTENCE_WORD = re.compile(
     r"(?<!\S)(?:the|is|are|was|that|with|I|we|it|of|to|this|but|when|on|and|a)(?!\S)", re.IGNORECASE
@@ -43,6 +46,8 @@ def _is_code(line: str) -> bool | None:
     """None when the line alone does not tell."""
     sample = line[:_SAMPLE]
     if _CODE_LINE.match(sample):
+        return True
+    if _CODE_BEFORE_COMMENT.search(sample):
         return True
     sample = _INLINE_CODE.sub("it", sample)
     tokens, words = len(sample.split()), len(_PLAIN_WORD.findall(sample))
@@ -57,6 +62,12 @@ def _is_code(line: str) -> bool | None:
     if line.startswith(("##", "**")) or "`" in line:
         return False
     return None
+
+
+def is_mostly_code(lines: Sequence[str]) -> bool:
+    """People indent sentences too, so indentation alone does not make code."""
+    verdicts = [_is_code(line.strip()) for line in lines if line.strip()]
+    return verdicts.count(True) >= max(1, verdicts.count(False))
 
 
 def code_lines(lines: Sequence[str], *, presumed: bool = False) -> list[bool]:

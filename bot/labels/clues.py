@@ -176,7 +176,8 @@ _PERFORMANCE = (
           |superfluous|lots\ of|dead|duplicated?)\ (?:[\w-]+\ ){0,2}?
           (?:spill\w*|instructions?|registers?|[vs]gprs?|loads?|stores?|cop(?:y|ies)|moves?|movs?|masks?|[vs]_\w+|barriers?
           |wait(?:cnt)?s?|alloc\w*|shuffles?|branch(?:es)?|conversions?|[sz]exts?|extensions?|nops?|temporar\w+|memcpys?)\b
-        | \b(?:register|reg|[vsa]gpr)\ (?:pressure|usage|spill\w*) | \boccupancy""",
+        | \b(?:register|reg|[vsa]gpr)\ (?:pressure|usage|spill\w*) | \boccupancy
+        | \b(?:register|[vs]gpr|lds|bandwidth|memory|compute|latency)[\ -](?:limited|bound)\b""",
         0.7,
         0.35,
     ),

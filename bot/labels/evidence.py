@@ -12,6 +12,7 @@ from bot.labels.zones import Zones
 
 _SUPPORTING_FILE = re.compile(r"/(?:test|unittests|docs)/|^utils/bazel/|^llvm/utils/gn/")
 _MAX_WORDS = 60
+_OPENING = 160  # characters, or about one sentence
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,9 @@ def from_facts(facts: Facts) -> Iterator[Evidence]:
         yield Evidence("performance", 0.97, "a maintainer gave the slowdown", in_title=True)
     elif facts.slowdown and facts.timings and facts.timings[0].phase == "run":
         yield Evidence("performance", 0.7, f"a slowdown of {facts.slowdown:.2f}×")
-    if facts.symptom == "slowdown" and facts.paths:
-        yield Evidence("performance", 0.6, "a change that is described by the slowdown it mends")
+    openers = (place for place in facts.places if place.source == "body" and place.start < _OPENING)
+    if any((place.fact, place.value) == ("symptom", "slowdown") for place in openers):
+        yield Evidence("performance", 0.45, "the text opens with a slowdown")
     if any(figure.before not in (None, figure.after) for figure in facts.resources):
         yield Evidence("performance", 0.5, "register or occupancy figures that changed")
 

@@ -42,7 +42,7 @@ def cut_to(expected, actual):
     return False if actual is None else actual
 
 
-@pytest.mark.parametrize("case", cases())
+@pytest.mark.parametrize("case", list(cases()))
 def test_case(case):
     assert case["expect"]
     assert cut_to(case["expect"], result_of(case)) == case["expect"], case.get("body") or case["title"]

@@ -55,7 +55,7 @@ FORMS = {
     "non-breaking spaces": lambda text: text.replace(" ", "\xa0"),
     "entities": html.escape,
     "entity spaces": lambda text: text.replace(" ", "&nbsp;"),
-    "tildes": lambda text: re.sub(r"(?m)^```(?=[\w+]*$)", "~~~", text),
+    "tildes": lambda text: re.sub(r"(?m)^`{3,}(?=[^`\n]*$)", "~~~", text),
     "indented": refenced(lambda code: f"\n{textwrap.indent(code, '    ')}"),
     "indented fences": lambda text: FENCED.sub(lambda block: textwrap.indent(block[0], "  "), text),
     "unclosed": without_last_fence,
