@@ -94,6 +94,8 @@ class MailChannel:
         message["Auto-Submitted"] = "auto-generated"
         message.set_content(render_digest(digest, "txt", self.settings), cte="quoted-printable")
         message.add_alternative(render_digest(digest, "html", self.settings), "html", cte="quoted-printable")
+        # Folded at 78 columns, a subject may move whole to the second line, and gain a leading space.
+        message.policy = message.policy.clone(max_line_length=200)
         return message
 
 

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from bot.clock import now
+from bot.cron import CronLine
 from bot.labels.topic import TopicName
 from bot.record import Record
 
@@ -57,7 +57,7 @@ class SmtpSettings(Record):
 
 
 class DigestSettings(Record):
-    schedule: str = "0 8 * * 1"  # empty: only `digest --post` sends
+    schedule: CronLine = "0 8 * * 1"  # empty: only `digest --post` sends
     timezone: str = "UTC"
     # The upper bound keeps a digest within the size of a GitHub comment.
     section_size: int = Field(10, ge=1, le=20)
@@ -81,20 +81,6 @@ class DigestSettings(Record):
         except (ZoneInfoNotFoundError, ValueError, OSError):
             raise ValueError("must be a time zone's name, such as Europe/Berlin") from None
         return name
-
-    @field_validator("schedule")
-    @classmethod
-    def _cron_line(cls, line: str) -> str:
-        from croniter import CroniterError, croniter  # slow to import, and most runs keep the default
-
-        if line and len(line.split()) != 5:
-            raise ValueError('must be a cron line of five fields, such as "0 8 * * 1"')
-        try:
-            if line:
-                croniter(line, now()).get_next()
-        except CroniterError:
-            raise ValueError('must be a cron line that comes due, such as "0 8 * * 1"') from None
-        return line
 
     @model_validator(mode="after")
     def _mail_has_a_server(self) -> Self:

@@ -1,0 +1,87 @@
+"""Small histories around one week, stored as the bot would store them."""
+
+from datetime import UTC, datetime, timedelta
+
+from bot.config import Config, Settings, load_settings
+from bot.digest.compose import compose
+from bot.digest.settings import DigestSettings
+from bot.digest.week import Week
+from bot.reading import read_report
+from bot.reports.report import Comment, Report
+from bot.reproduce.plan import Plan
+from bot.reproduce.result import Result
+from bot.store.decisions import save_decision
+from bot.store.events import record_event
+from bot.store.reports import save_report
+from bot.store.runs import StoredRun, save_run
+from bot.triage import Context, decide
+
+WEEK = "2025-W11"
+CULPRIT = "4c7e19ab52d03f86e1b7a90c3d5f2e8841b6a0d9"
+CRASH = "[AMDGPU] llc crashes on gfx90a"
+SLOWER = "[OpenMP] Offloaded kernel got slower"
+
+
+def day(number):
+    """Days from the start of WEEK."""
+    return datetime(2025, 3, 10, tzinfo=UTC) + timedelta(days=number)
+
+
+def took(seconds):
+    return f"It regressed: it took 10 s with LLVM 18 and takes {seconds} s with LLVM 19."
+
+
+def reply(on, body="Thanks.", by="maintainer"):
+    return Comment(id=int(on * 100), author=by, maintainer=by == "maintainer", body=body, created_at=day(on))
+
+
+def settings_with(**digest):
+    return Settings(env=load_settings().env, config=Config(digest=DigestSettings(**digest)))
+
+
+class Story:
+    def __init__(self, engine):
+        self.engine = engine
+
+    def issue(self, number, title=CRASH, body="", *, opened=1, closed=None, context=None, **fields):
+        """With a `context` it is triaged; otherwise it is only imported."""
+        usual = {"state": "open", "author": "reporter", "created_at": day(opened)}
+        if closed is not None:
+            usual |= {"state": "closed", "state_reason": "completed", "closed_at": day(closed)}
+        report = Report(number=number, title=title, body=body, **usual | fields)
+        reading = read_report(report)
+        with self.engine.begin() as connection:
+            save_report(connection, report, reading.facts, [topic.name for topic in reading.topics])
+            if context is not None:
+                save_decision(connection, decide(report, reading, Context(**context), load_settings()))
+
+    def pull(self, number, title, body="", *, merged):
+        self.issue(number, title, body, kind="pull", opened=merged - 1, closed=merged, merged_at=day(merged))
+
+    def event(self, number, kind, on, **details):
+        with self.engine.begin() as connection:
+            record_event(connection, number, kind, day(on), **details)
+
+    def rerun(self, number, on, verdict="reproduced", **found):
+        result = Result(**{"verdict": verdict, "kind": "crash", "reason": "as told"} | found)
+        times = {"created_at": day(on), "finished_at": day(on)}
+        run = StoredRun(
+            id=f"{number}-{on}",
+            number=number,
+            requester="maintainer",
+            status="done",
+            plan=Plan(),
+            result=result,
+            **times,
+        )
+        with self.engine.begin() as connection:
+            save_run(connection, run)
+
+    def digest(self, week=WEEK, topic=None, **options):
+        settings = DigestSettings(**options)
+        with self.engine.connect() as connection:
+            return compose(connection, settings, Week.parse(week, settings.zone), topic)
+
+
+def numbers(section):
+    return [item.number for item in section.items]
