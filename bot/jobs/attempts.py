@@ -30,6 +30,7 @@ HANDLERS: dict[str, Callable[[Services, Json], object]] = {
     "follow_run": reproduce_run.follow_run,
     "check_run": reproduce_run.check_run,
     "catch_up": upkeep.catch_up,
+    "list_labels": upkeep.list_labels,
     "tidy": upkeep.tidy,
     "embed_missing": upkeep.embed_missing,
     "digest": upkeep.send_digests,

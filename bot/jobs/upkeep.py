@@ -13,7 +13,7 @@ from bot.digest.delivery import send_due
 from bot.github.client import Json
 from bot.github.commits import timestamp
 from bot.jobs.issue_events import is_recent_and_ours
-from bot.jobs.labelling import REPOSITORY_LABELS, refresh_label_names
+from bot.jobs.labelling import refresh_label_names
 from bot.jobs.services import Services
 from bot.reports.github_json import report_from_json
 from bot.store.jobs import Job
@@ -33,7 +33,6 @@ def catch_up(services: Services, _payload: Json) -> None:
     repository, started = services.writable, now()
     with services.engine.connect() as connection:
         live, cursor = live_since(connection), get_value(connection, CAUGHT_UP_TO)
-        labels_in_use = get_value(connection, REPOSITORY_LABELS) is not None
     if repository is None or live is None:
         return
     oldest = started - timedelta(days=services.settings.config.jobs.catch_up_days)
@@ -45,8 +44,12 @@ def catch_up(services: Services, _payload: Json) -> None:
             services.queue.submit(job)
     with services.engine.begin() as connection:
         set_value(connection, CAUGHT_UP_TO, started.isoformat())
-    if labels_in_use:  # keep the list warm, so that triage need not wait for its pages
-        refresh_label_names(services, repository)
+
+
+def list_labels(services: Services, _payload: Json) -> None:
+    """Keeps the list warm, so that triage need not wait for its pages."""
+    if services.writable and services.settings.config.labels.enabled:
+        refresh_label_names(services, services.writable)
 
 
 def _missed(services: Services, item: Json) -> Job | None:

@@ -27,7 +27,7 @@ JOBS_AT_ONCE = 4
 FINISH_SECONDS = 10
 # A job that takes its worker down this often counts as having failed once.
 MOST_RECOVERIES = 3
-UPKEEP = ["catch_up", "digest", "embed_missing", "tidy"]
+UPKEEP = ["list_labels", "catch_up", "digest", "embed_missing", "tidy"]
 
 
 class Worker:

@@ -1,6 +1,6 @@
 """What every table shares. Each module of this package defines its tables beside their queries."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -13,6 +13,11 @@ metadata = sa.MetaData(naming_convention={"ix": "ix_%(table_name)s_%(column_0_N_
 
 # SQLite counts up by itself only in a column declared INTEGER.
 Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+INSERTS: dict[str, Callable[[sa.Table], sqlite.Insert | postgresql.Insert]] = {
+    "sqlite": sqlite.insert,
+    "postgresql": postgresql.insert,
+}
 
 
 class Time(sa.TypeDecorator[datetime]):
@@ -30,7 +35,7 @@ class Time(sa.TypeDecorator[datetime]):
 
 def insert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that offers `on_conflict_do_…`."""
-    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+    return INSERTS[connection.dialect.name](table)
 
 
 def upsert(connection: sa.Connection, table: sa.Table, values: Mapping[str, Any]) -> None:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 
 import sqlalchemy as sa
 
 from bot.clock import now
-from bot.store.base import Serial, Time, insert, metadata
+from bot.store.base import INSERTS, Serial, Time, metadata
 
 jobs = sa.Table(
     "jobs",
@@ -40,11 +41,17 @@ def add_job(connection: sa.Connection, job: Job, due_at: datetime) -> int | None
     """Its place in the order of arrival if it has to run: it is new, or it is one that failed."""
     fresh = {"status": "queued", "failures": 0, "error": None, "due_at": due_at, "finished_at": None}
     row = {"id": job.id, "kind": job.kind, "number": job.number, "payload": job.payload, "created_at": now()}
-    failed = sa.and_(jobs.c.id == job.id, jobs.c.status != "done", jobs.c.failures > 0)
-    serial: int | None = connection.scalar(
-        insert(connection, jobs).on_conflict_do_nothing().returning(jobs.c.serial), row | fresh
-    ) or connection.scalar(jobs.update().where(failed).values(fresh).returning(jobs.c.serial))
+    serial: int | None = connection.scalar(_insert_new(connection.dialect.name), row | fresh)
+    if serial is None:
+        failed = jobs.update().where(jobs.c.id == job.id, jobs.c.status != "done", jobs.c.failures > 0)
+        serial = connection.scalar(failed.values(fresh).returning(jobs.c.serial))
     return serial
+
+
+@cache
+def _insert_new(dialect: str) -> sa.Executable:
+    """Built once: building it takes longer than running it, and a webhook waits for both."""
+    return INSERTS[dialect](jobs).on_conflict_do_nothing().returning(jobs.c.serial)
 
 
 def load_job(connection: sa.Connection, job_id: str) -> Job | None:

@@ -88,7 +88,9 @@ class Deployment:
 
     def start(self, *arguments, program=COMMAND, **options):
         log = self._folder / f"process-{len(self._started)}.log"
-        self._started.append(Process([program, *arguments], os.environ | self.env, log, **options))
+        # Never a real deployment's credentials or address.
+        env = {name: value for name, value in os.environ.items() if not name.startswith(("TRIAGE_", "HOST"))}
+        self._started.append(Process([program, *arguments], env | self.env, log, **options))
         return self._started[-1]
 
     def __enter__(self):
