@@ -104,3 +104,9 @@ def test_llvm_ir_is_compiled_by_llc(reproduce):
     body = fence(module, "llvm") + fence("$ llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 < k.ll")
     result = reproduce("[AMDGPU] Needless scratch usage", body, bad="19", good_flags="-O2", bad_flags="-O0")
     assert (result.verdict, result.runs[0].kernels[0].scratch_bytes) == ("reproduced", 0)
+
+
+def test_the_shim_has_the_common_intrinsics_for_old_and_new_releases(reproduce):
+    body = fence((CASES / "intrinsics.hip").read_text(), "cpp")
+    result = reproduce("[HIP] 20% slower on gfx90a", body, good="14", bad="22")
+    assert [[one.name for one in run.kernels] for run in result.runs] == [["maths", "bits", "halves"]] * 2

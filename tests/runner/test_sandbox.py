@@ -80,7 +80,8 @@ def test_only_the_named_devices_appear(inside):
     ("script", "limits", "breach"),
     [
         ("yes", {"output_megabytes": 1}, "output limit"),
-        ("for n in 1 2 3 4; do (x=$(yes | head -c 20M); sleep 60; :) & done; wait", {"memory_megabytes": 64}, "memory limit"),
+        ("for n in 1 2 3 4; do (x=$(yes | head -c 20M); sleep 60; :) & done; wait",
+         {"memory_megabytes": 64}, "memory limit"),
         ("for n in {1..70}; do sleep 60 & done; wait", {"processes": 64}, "64 processes"),
         ("for n in 1 2 3; do yes | head -c 1M >/tmp/$n; done", {"disk_megabytes": 2}, "disk limit"),
         ("exec 3>/tmp/a; rm /tmp/a; yes | head -c 3M >&3; sleep 60", {"disk_megabytes": 2}, "disk limit"),

@@ -81,7 +81,7 @@ def _split(arguments: Iterable[str]) -> tuple[tuple[str, ...], list[tuple[str, s
 
 def _model(call: Call, source: str, language: str) -> Model | None:
     line = " ".join(call.arguments)
-    if call.tool == "llc" or re.search(r"-target[= ](amdgcn|nvptx)", line):
+    if call.tool == "llc" or re.search(r"(?<!\S)--?target[= ](amdgcn|nvptx)", line):
         return "direct"
     if language == "hip" or source.endswith(".hip"):
         return "hip"
@@ -105,7 +105,9 @@ def compile_commands(unit: Unit, recipe: Recipe, side: Side) -> Iterator[list[st
     else:
         headers = _sdk(unit.model, side) if recipe.native else _shim(recipe)
         device = [f"--offload-arch={recipe.target}", "--cuda-device-only", "-S"]
-        yield [*start, *headers, *device, "-x", unit.model, unit.source, "-o", ASSEMBLY]
+        # Releases differ in their default, and SDKs' own drivers override it.
+        standard = [] if any(re.match("--?std", flag) for flag in unit.flags) else ["-std=c++17"]
+        yield [*start, *standard, *headers, *device, "-x", unit.model, unit.source, "-o", ASSEMBLY]
 
 
 def _sdk(model: Model, side: Side) -> list[str]:

@@ -1,5 +1,5 @@
 // Enough of CUDA and HIP to compile ordinary kernels to assembly when the SDK is absent.
-// Host functions are only declared: nothing compiled with this header is ever linked or run.
+// Host functions do nothing: nothing compiled with this header is ever linked or run.
 #pragma once
 #pragma clang system_header
 
@@ -42,6 +42,11 @@ SHIM_DEVICE void __assert_fail(const char *, const char *, unsigned, const char 
 #include <stdlib.h>
 #include <string.h>
 
+#if __clang_major__ < 15 // later it is a keyword
+#include <memory>        // which uses the word itself
+#define __noinline__ __attribute__((noinline))
+#endif
+
 #define SHIM_VECTORS(name, T)                                                     \
   struct name##1 { T x; };                                                        \
   struct __align__(2 * sizeof(T)) name##2 { T x, y; };                            \
@@ -66,11 +71,9 @@ SHIM_VECTORS(double, double)
 struct dim3 {
   unsigned x, y, z;
   __host__ __device__ constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+  __host__ __device__ constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
 };
 
-typedef _Float16 __half, half;
-SHIM_BOTH float __half2float(__half value) { return value; }
-SHIM_BOTH __half __float2half(float value) { return value; }
-
 #include "shim_device.h"
+#include "shim_scalars.h"
 #include "shim_host.h"

@@ -24,8 +24,18 @@ typedef struct SHIM(DeviceProp) {
   int major, minor, multiProcessorCount, warpSize, regsPerBlock, clockRate, memoryClockRate, memoryBusWidth;
   int maxThreadsPerBlock, maxThreadsPerMultiProcessor, maxThreadsDim[3], maxGridSize[3];
 } SHIM(DeviceProp_t);
+typedef struct SHIM(FuncAttributes) {
+  size_t sharedSizeBytes, constSizeBytes, localSizeBytes;
+  int numRegs, maxThreadsPerBlock;
+} SHIM(FuncAttributes);
+enum {
+  SHIM(StreamDefault), SHIM(StreamNonBlocking), SHIM(EventDefault), SHIM(EventDisableTiming),
+  SHIM(HostAllocDefault), SHIM(HostMallocDefault), SHIM(FuncAttributeMaxDynamicSharedMemorySize),
+  SHIM(DevAttrMultiProcessorCount), SHIM(DeviceAttributeMultiprocessorCount)
+};
 
-#define SHIM_CALL(name) template <class... Arguments> SHIM(Error_t) SHIM(name)(const Arguments &...);
+#define SHIM_CALL(name) \
+  template <class... Arguments> SHIM(Error_t) SHIM(name)(const Arguments &...) { return SHIM(Success); }
 SHIM_CALL(Malloc) SHIM_CALL(MallocManaged) SHIM_CALL(MallocHost) SHIM_CALL(MallocAsync) SHIM_CALL(MallocPitch)
 SHIM_CALL(HostMalloc) SHIM_CALL(HostAlloc) SHIM_CALL(Free) SHIM_CALL(FreeHost) SHIM_CALL(FreeAsync)
 SHIM_CALL(HostFree) SHIM_CALL(Memcpy) SHIM_CALL(MemcpyAsync) SHIM_CALL(Memcpy2D) SHIM_CALL(MemcpyToSymbol)
@@ -35,6 +45,9 @@ SHIM_CALL(GetDevice) SHIM_CALL(GetDeviceCount) SHIM_CALL(GetDeviceProperties) SH
 SHIM_CALL(RuntimeGetVersion) SHIM_CALL(GetLastError) SHIM_CALL(PeekAtLastError) SHIM_CALL(StreamCreate)
 SHIM_CALL(StreamDestroy) SHIM_CALL(StreamSynchronize) SHIM_CALL(StreamWaitEvent) SHIM_CALL(EventCreate)
 SHIM_CALL(EventDestroy) SHIM_CALL(EventRecord) SHIM_CALL(EventSynchronize) SHIM_CALL(EventElapsedTime)
+SHIM_CALL(StreamCreateWithFlags) SHIM_CALL(EventCreateWithFlags) SHIM_CALL(DeviceGetAttribute)
+SHIM_CALL(FuncGetAttributes) SHIM_CALL(FuncSetAttribute) SHIM_CALL(MemcpyHtoD) SHIM_CALL(MemcpyDtoH)
+SHIM_CALL(OccupancyMaxActiveBlocksPerMultiprocessor) SHIM_CALL(OccupancyMaxPotentialBlockSize)
 const char *SHIM(GetErrorString)(SHIM(Error_t));
 const char *SHIM(GetErrorName)(SHIM(Error_t));
 

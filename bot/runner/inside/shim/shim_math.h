@@ -40,8 +40,15 @@ SHIM_ROUGH(exp, SHIM_EXP2(x * 1.442695f))
 SHIM_ROUGH(log2, SHIM_LOG2(x))
 SHIM_ROUGH(log, SHIM_LOG2(x) * 0.6931472f)
 SHIM_ROUGH(log10, SHIM_LOG2(x) * 0.30103f)
+SHIM_ROUGH(exp10, SHIM_EXP2(x * 3.321928f))
+SHIM_ROUGH(expm1, exp(x) - 1)
+SHIM_ROUGH(log1p, log(1 + x))
+SHIM_ROUGH(cbrt, SHIM_EXP2(SHIM_LOG2(x) / 3))
+SHIM_ROUGH(sinh, (exp(x) - exp(-x)) / 2)
+SHIM_ROUGH(cosh, (exp(x) + exp(-x)) / 2)
 SHIM_ROUGH(tanh, 1 - 2 / (SHIM_EXP2(x * 2.88539f) + 1))
 SHIM_ROUGH(erf, 1 - 2 / (SHIM_EXP2(x * 3.47f) + 1))
+SHIM_ROUGH(erfc, 1 - erf(x))
 SHIM_ROUGH(atan, x / (1 + 0.28f * x * x))
 SHIM_ROUGH(asin, x + x * x * x / 6)
 SHIM_ROUGH(acos, 1.5707964f - x - x * x * x / 6)
@@ -60,6 +67,20 @@ SHIM_DEVICE float __logf(float x) { return log(x); }
 SHIM_DEVICE float __powf(float x, float y) { return pow(x, y); }
 SHIM_DEVICE float __fdividef(float x, float y) { return x / y; }
 SHIM_DEVICE float __fmaf_rn(float x, float y, float z) { return fma(x, y, z); }
+SHIM_DEVICE void __sincosf(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
+SHIM_DEVICE float __log2f(float x) { return log2(x); }
+SHIM_DEVICE float __fadd_rn(float x, float y) { return x + y; }
+SHIM_DEVICE float __fsub_rn(float x, float y) { return x - y; }
+SHIM_DEVICE float __fmul_rn(float x, float y) { return x * y; }
+SHIM_DEVICE float __fdiv_rn(float x, float y) { return x / y; }
+SHIM_DEVICE float __frcp_rn(float x) { return 1 / x; }
+SHIM_DEVICE float __fsqrt_rn(float x) { return sqrt(x); }
+SHIM_DEVICE float __saturatef(float x) { return fmin(fmax(x, 0.f), 1.f); }
+SHIM_DEVICE float ldexpf(float x, int power) { return x * SHIM_EXP2(power); }
+SHIM_DEVICE long lroundf(float x) { return round(x); }
+SHIM_DEVICE long lround(double x) { return round(x); }
 SHIM_DEVICE int abs(int x) { return x < 0 ? -x : x; }
+SHIM_DEVICE long labs(long x) { return x < 0 ? -x : x; }
+SHIM_DEVICE long long llabs(long long x) { return x < 0 ? -x : x; }
 template <class A, class B> SHIM_BOTH auto min(A a, B b) -> decltype(a + b) { return b < a ? b : a; }
 template <class A, class B> SHIM_BOTH auto max(A a, B b) -> decltype(a + b) { return a < b ? b : a; }
