@@ -44,7 +44,7 @@ class _RunEvent(BaseModel):
     workflow_run: _Identified
 
 
-_EVENTS: dict[str, tuple[set[str], type[BaseModel] | None]] = {
+EVENTS: dict[str, tuple[set[str], type[BaseModel] | None]] = {
     "issues": (ISSUE_ACTIONS, _IssueEvent),
     "issue_comment": ({"created", "edited", "deleted"}, _CommentEvent),
     "pull_request": ({"closed"}, _PullEvent),
@@ -61,7 +61,7 @@ def is_signed(body: bytes, signature: str, secret: str) -> bool:
 def job_for(event: str, delivery_id: str, body: bytes, env: Environment) -> Job | None:
     """None for what is none of our business. Raises InputError for a malformed body."""
     payload = _parse(body)
-    actions, shape = _EVENTS.get(event, (set(), None))
+    actions, shape = EVENTS.get(event, (set(), None))
     served = env.runner_repository if event == "workflow_run" else env.repository
     repository = payload.get("repository")
     name = repository.get("full_name") if isinstance(repository, dict) else None

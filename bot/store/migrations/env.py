@@ -1,0 +1,20 @@
+"""Alembic's entry point, run on the connection that bot.store.schema hands it."""
+
+from alembic import context
+
+from bot.store.base import Time
+from bot.store.schema import all_tables
+
+
+def _render(kind: str, item: object, _context: object) -> str | bool:
+    """A migration must not import types of ours, which may change after it is written."""
+    return "sa.DateTime()" if kind == "type" and isinstance(item, Time) else False
+
+
+context.configure(
+    connection=context.config.attributes["connection"],
+    target_metadata=all_tables(),
+    render_as_batch=True,
+    render_item=_render,
+)
+context.run_migrations()
