@@ -53,7 +53,9 @@ _CLOCKED = re.compile(r"\b(?:time|took|takes|elapsed)\b", re.IGNORECASE)
 
 _BARE = rf"(?<![\w.,%#$@-])({FIGURE}[kKMG]?)(?![\w%×]|[.,]\d|\ [x%])"
 _LINK = rf"\ {{0,9}}(?:{ARROW}|to|vs\.?|versus)\ {{0,9}}{ROUGHLY}?"
-_VERB = r"\b(?:was|were(?:\ at)?|took|takes|need(?:s|ed)|g[eo]ts?|gave|gives|(?:up|down)\ from|instead\ of)"
+_VERB = (
+    r"\b(?:was|is|it's|were(?: at)?|took|takes|need(?:s|ed)|g[eo]ts?|gave|gives|(?:up|down) from|instead of)"
+)
 _ELLIPTICAL = re.compile(rf"{_VERB}\ {ROUGHLY}?{_BARE}(?=[.,;)]|\ *$|\ (?:with|before|on|in|now)\b)")
 _NEXT_IN_LIST = re.compile(rf" (?:\([^()]{{1,30}}\)|before),? (?:and |vs\.? )?{_BARE} (?:\(|after|now)")
 _BARE_BEFORE = re.compile(rf"{_BARE}{_LINK}$")
@@ -65,7 +67,7 @@ _BARE_PAIR = re.compile(rf"{_BARE}(?:{_LINK}|{_THAN}|{_AGAIN}){_BARE}")
 # Only verbs of change may follow the metric.
 _MOVES = re.compile(
     rf"""(?:\ (?:of|for|in|on)(?:\ the)?\ [^\s:]{{1,30}} | [^:\d]{{0,24}}(?=:))?
-        (?: [\s:=(] | {ROUGHLY}
+        (?: [\s:=()\]] | {ROUGHLY}
            | \b(?: is|was|has|of|now|from|to|goes|went|gone|up|down|(?:in|de)creas\w+|dropp?\w*|rose|rises
                  | fell|falls|gr[eo]ws?|jump\w*|chang\w+|(?P<worsened>regress\w+|degrad\w+) )\b )*""",
     re.VERBOSE | re.IGNORECASE,

@@ -41,8 +41,9 @@ _UNIT_FIRST = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _NO_UNIT = re.compile(
-    rf"""(?:time|elapsed|duration|latency|(?P<score>score|fom|figure\ of\ merit|throughput|bandwidth))
-    (?:\ [a-z]{{2,12}}){{0,2}}(?:\ {{0,30}}[:=]\ {{0,40}}|\ {{2,40}}(?=\d+\.\d))
+    rf"""(?:time|elapsed|duration|latency|wall\ clock
+      |(?P<score>score|fom|figure\ of\ merit|throughput|bandwidth))
+    (?:\ [a-z]{{2,12}}){{0,2}}(?:\ {{0,30}}[:=]\ {{0,40}}|(?:\ {{2,40}}|(?<=clock)\ )(?=\d+\.\d))
     (?P<figure>{FIGURE})(?:[\ .;]{{0,9}}$|\ {{1,9}}[(\[])""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -94,7 +95,7 @@ def figure(text: str, decimal_comma: bool = False) -> float | None:
 
 def find_quantities(text: str, decimal_comma: bool = False) -> list[Quantity]:
     found = list(islice(_figure_first(text, decimal_comma), MOST_IN_A_SENTENCE))
-    if found or not (":" in text or "=" in text or "  " in text):
+    if found or not (":" in text or "=" in text or "  " in text or "clock" in text):
         return found
     found = [
         Quantity(value, _unit(match), *match.span("figure"))

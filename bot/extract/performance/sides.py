@@ -42,7 +42,8 @@ _OTHER_BUILD = re.compile(
 )
 _VERSION = re.compile(
     r"""\b(?: (?P<product> clang|flang|llvm|llvmorg|rocm|cuda|aomp|gcc|version|release|v|triton|julia|zig
-                         | rustc?|(?:py)?torch|numba|llvmlite|swift|xcode|mesa|oneapi|ispc|halide|iree|jax )
+                         | rustc?|(?:py)?torch|numba|llvmlite|swift|xcode|mesa|oneapi|ispc|halide|iree|jax
+                         | llc|opt|lld )
               (?:\+\+)?[-\ @]?v?
             | (?<!\.)(?=\d+\.\d+\.\d) | (?:(?<=with\ )|(?<=[io]n\ )|(?<=\#\ ))(?=\d\d?\.[\dx])
             | ^(?=\d\d?\.\d\d?\ [a-z]{4})

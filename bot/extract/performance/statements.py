@@ -68,7 +68,10 @@ _REACHES = re.compile(
     re.IGNORECASE,
 )
 _OF_ANOTHER = re.compile(r" of (?:what|that|the (?:baseline|original|previous|old)|gcc|nvcc)", re.IGNORECASE)
-_OF_OUR_TIME = re.compile(r"(?: of)? the (?:run ?)?time (?:that|of|as|taken|clang|llvm|we)\b", re.IGNORECASE)
+_OF_OUR_TIME = re.compile(
+    r"(?: of)? the (?:run ?)?time(?:$|\.| (?:that|of|as|taken|clang|llvm|we)\b)", re.IGNORECASE
+)
+_NEEDS = re.compile(r"\b(?:(?:needs?|takes?|took)|(?:finish\w*|runs?|done) in) (?:\w+ )?$")
 _OWN_CHANGE = re.compile(
     r"""\b(?:th(?:is|e|ese)|my|our)\ (?:patch|pr|change|commit|fix)\w*\b
       | \b(?:now|newer|trunk\ is|clang\ is)\b""",
@@ -76,19 +79,24 @@ _OWN_CHANGE = re.compile(
 )
 _LASTS = re.compile(r"\b(?:tak(?:es?|ing)|took|r[au]n\w*|need\w*|last\w*|wait\w*)\b", re.IGNORECASE)
 _BY = re.compile(r" by (?:\w+ |up to |more than |~)?$")
-_LOSS_AFTER = re.compile(
+_LOSS = re.compile(
     r" +(?:drops?|loss|hit|dip|gap|decline|decrease)\b(?! (?:in|of) (?:the )?[a-z]+\b(?![\w.]\w))"
 )
-_LOSS_BEFORE = re.compile(
-    r"""(?: \b(?:costs?(?:\ us)?|los[est]\w*|(?:hurts?\ \S+|is\ down)\ by|(?:drop|loss|hit|gap)\ (?:of|is)
-               | (?:decrease[sd]|drops|dropped|fell|falls|went\ down)(?:\ by)? )
-            \ (?:\w+\ |up\ to\ |~)?
-          | \w:\ +[-−] )$""",
+# A percentage that qualifies no noun is a change, unless the word before makes it a level or a share.
+_STANDS_ALONE = re.compile(
+    r"[ .)]*$| (?:on|in|at|for|with\w*|when|after|since|compared|vs|here|over|across)\b"
+)
+_INTRODUCES_CHANGE = re.compile(r"(?:\b[a-z]{2,}\s+~?|[a-z]:? +\(?[-+−])$")
+_INTRODUCES_LEVEL = re.compile(
+    r"""\b(?: to|at|from|is|are|was|only|reach\w*|achiev\w+|accounts?\ for|takes?|us(?:es?|ing)|in|than|and|or
+            | (?:var(?:y|ies)|fluctuat\w+|off)\ by | (?<!drop\ )(?<!loss\ )(?<!gap\ )(?<!hit\ )of
+            )\ (?:about\ |around\ |roughly\ |up\ to\ |~)?$""",
     re.VERBOSE | re.IGNORECASE,
 )
 _MULTIPLE_OF = re.compile(r" (?:that|what|the|of|compared|relative|vs)\b")
 _SIGN = re.compile(r"(?<!\w)[-+−]$")
 _SPEED_METRICS = ("time", "throughput", "performance")
+_SMALLEST_CHANGE = 0.001
 _REACH_BEFORE, _REACH_AFTER = 160, 60
 
 
@@ -142,7 +150,7 @@ def read_statements(sentence: Line, amounts: list[re.Match[str]]) -> Iterator[Fi
                 at_least=bool(_AT_LEAST.search(before[-20:])),
             )
             for ratio in ratios
-            if ratio and ratio != 1
+            if ratio and abs(ratio - 1) >= _SMALLEST_CHANGE
         ]:
             yield finding
 
@@ -174,8 +182,8 @@ def _ratio(
         is_reached = not is_percent or _REACHES.search(context.before) or _OF_ANOTHER.match(context.after)
         if (is_speed or "fast" in context.after) and is_reached:
             return 1 / fraction
-        if _OF_OUR_TIME.match(context.after):
-            return _gain(1 / fraction, context)
+        if _OF_OUR_TIME.match(context.after) and _NEEDS.search(context.before):
+            return 1 / fraction
         if not (is_speed and change in ("worse", "down")):
             return None  # "40% of the time goes to…"
     if not is_percent and size < 1:
@@ -227,11 +235,10 @@ def _change(amount: re.Match[str], context: _Context, metric: Metric | None) -> 
 
 def _reads_as_loss(amount: re.Match[str], context: _Context, metric: Metric | None) -> bool:
     """The metric is left out of "it costs us 30%", and the direction out of "the time is 3x that of GCC"."""
-    if amount["percent"]:
-        return metric is None and bool(
-            _LOSS_AFTER.match(context.after) or _LOSS_BEFORE.search(context.before)
-        )
-    return metric == "time" and bool(_MULTIPLE_OF.match(context.after))
+    if amount["percent"] and metric is None:
+        is_change = _INTRODUCES_CHANGE.search(context.before) and not _INTRODUCES_LEVEL.search(context.before)
+        return bool(_LOSS.match(context.after) or (is_change and _STANDS_ALONE.match(context.after)))
+    return metric == "time" and not amount["percent"] and bool(_MULTIPLE_OF.match(context.after))
 
 
 def _gain(factor: float, context: _Context) -> float:

@@ -52,6 +52,7 @@ _PART = re.compile(
 _SPEED = re.compile(
     r"""\b(?: slow|faster|perf\b|perfo(?:r?mance|rms\ )|speed|throughput|bandwidth|latency|degrad|overhead
             | benchmark|efficient|pessimi[sz]|suboptimal|quadratic|forever|expensive
+            | unprofitable|poor(?:ly|\ code)
             | (?:compil\w{1,5}|build|link|run|execution)[-\ ]time
             | (?:takes?|took|taking)\ [^.\n]{0,30}(?:long|time|\d) )""",
     re.VERBOSE | re.IGNORECASE,

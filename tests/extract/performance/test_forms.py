@@ -61,10 +61,15 @@ NUMBERS = [
     "٣",
     "²",
     "0m0s",
+    "0m",
+    "00:00",
+    "1'000",
+    "0.001",
+    "2M",
 ]
 WORDS = """s ms min ſ İ GB/s GiB/s TFLOPS cycles % x times to from vs -> slower faster dropped of half twıce
     throughput time performance before after clang gcc kernel real VGPRs: registers deadbee1
-    | |-|-| , : ```"""
+    takes an hour quarter by was score Change + - ( ) | |-|-| , : ```"""
 PIECES = st.sampled_from([*NUMBERS * 3, *WORDS.split(), "\n", "\n", "\t", "  "]) | st.text(max_size=3)
 TEXTS = st.lists(st.tuples(PIECES, st.sampled_from(["", " ", " "])).map("".join), max_size=40).map("".join)
 

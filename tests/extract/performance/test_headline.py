@@ -27,6 +27,7 @@ HEADLINES = {
         1.1,
     ),
     "the loss before a gain elsewhere": ("Adding the pass made mcf 9% faster. It made lbm 4% slower.", 1.04),
+    "words before two figures that may be no pair": ("It is 10% slower.\n\nmcf: 2 s\nlbm: 9 s", 1.1),
     "noise is no slowdown": ("It went from 577 us to 581 us.", None),
 }
 

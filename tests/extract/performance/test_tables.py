@@ -36,6 +36,14 @@ TABLES = {
     ),
     "fixed width with a blank corner": ("```\n        gcc     clang\nfoo     2.0s    3.0s\n```", 1.5),
     "single spaces": ("```\nthreads libgomp libomp\n8 2.0s 3.0s\n16 1.0s 1.2s\n```", 1.5),
+    "a remark after a row": (
+        "```\n       llc-22   llc-23\nloads    35       7\ntime     2 ms     3 ms   <- here\n```",
+        1.5,
+    ),
+    "IR, whose commas and % signs make no table": (
+        "```\n%a = and i32 %x, %y\n%b = xor i32 %a, -1\n%c = add i32 %b, -2\n```",
+        None,
+    ),
     "tabs": ("test\tbase\tpatched\nfoo\t2 s\t3 s", 1.5),
     "commas": ("```\nkernel,before_ms,after_ms\nfoo,2.0,3.0\n```", 1.5),
     "boxed": (
