@@ -25,7 +25,8 @@ REPORT = {
     "body": """```c
 int main(void) {
   unsigned long state = 1;
-  for (long step = 0; step < PERCENT * 120000L; ++step) state = (state ^ state >> 29) * 6364136223846793005 + 1;
+  for (long step = 0; step < PERCENT * 120000L; ++step)
+    state = (state ^ state >> 29) * 6364136223846793005 + 1;
   return state == 0;
 }
 ```""",

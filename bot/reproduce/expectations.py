@@ -16,12 +16,13 @@ _KINDS: dict[Symptom, Kind] = {
 }
 _FIGURE_WORDS: dict[Figure, str] = {
     "spills": r"spill",
-    "occupancy": r"occupancy",
+    "occupancy": r"occupancy|(?:waves|wavefronts|warps) per (?:simd|eu|cu|sm)",
     "scratch": r"scratch|stack (?:frame|usage)|local memory|private (?:memory|segment)",
     "vgprs": r"vgpr(?!s?[ _]spill)",
     "sgprs": r"sgpr(?!s?[ _]spill)",
     "agprs": r"agpr(?!s?[ _]spill)",
-    "registers": r"register (?:usage|use|count|pressure)|(?:more|many|extra|additional|\d+) registers",
+    "registers": r"register (?:usage|use|count|pressure)"
+    r"|(?<!spills )\b(?:more|many|extra|additional|\d+) registers",
     "shared": r"(?:shared memory|lds|smem) (?:usage|use|size)|more (?:shared memory|lds)",
     "code_size": r"code[ -]size|code bloat|instruction count|(?:more|extra) instructions",
 }

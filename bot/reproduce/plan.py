@@ -76,7 +76,7 @@ class Complaint(Record):
 
     figure: Figure
     grew: bool = True
-    in_title: bool = False  # otherwise, in a report of a slowdown, it is only the supposed cause
+    in_title: bool = False
 
 
 class Plan(Record):

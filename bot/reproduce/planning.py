@@ -15,7 +15,7 @@ from bot.reproduce.plan import NEWEST, Plan
 from bot.reproduce.recipe.binding import Binder
 from bot.reproduce.recipe.flags import flags_in_words, flags_of_command, standard_and_level
 from bot.reproduce.recipe.inline import arrange, with_plain_steps
-from bot.reproduce.recipe.languages import SUFFIXES, as_compiled
+from bot.reproduce.recipe.languages import SUFFIXES, as_compiled, as_hip
 from bot.reproduce.recipe.project import choose_checkout, with_build_folder
 from bot.reproduce.recipe.shell import split_statements
 from bot.reproduce.recipe.statements import is_noise, program_of, purpose_of, with_tools_under_test
@@ -35,6 +35,8 @@ _DEBUG_INFO = re.compile(r"Debug(?:Info|Loc)|Dwarf|DIBuilder|debug[ -]?info|(?<!
 def make_plan(report: Report, facts: Facts, options: Options) -> Plan:
     """Raises InputError for bad options. What the report lacks is in the plan's `missing`."""
     sources = [source for source in facts.reproducer.sources if source.language in SUFFIXES]
+    if re.search(r"\b(?:HIP|AMDGPU|ROCm)\b", report.title, re.IGNORECASE):
+        sources = list(map(as_hip, sources))
     commands = [options.script] if options.script else facts.reproducer.commands
     statements = [one for command in commands for one in split_statements(with_tools_under_test(command))]
     plan = _expectations(report, facts, options, sources, statements)
@@ -58,10 +60,8 @@ def _expectations(
         or any(s.language in ("cuda", "hip") for s in sources)
     )
     complaints = read_complaints(report.title, prose, facts.resources) if on_gpu else ()
-    if on_gpu and (
-        kind is None
-        or (kind == "slowdown" and complaints and not facts.slowdown and facts.symptom != "slow_compile")
-    ):
+    about_a_figure = any(complaint.in_title for complaint in complaints) and not facts.slowdown
+    if on_gpu and (kind is None or (facts.symptom == "slowdown" and about_a_figure)):
         kind = "codegen"
     elif kind is None and "program" in map(purpose_of, statements):
         kind = "wrong_result"

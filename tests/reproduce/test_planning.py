@@ -62,14 +62,19 @@ def test_a_report_without_a_reproducer_is_told_what_it_lacks():
         ("Crash on sm_80", fence(KERNEL, "cuda"), ["clang++ --offload-arch=sm_80 repro.cu -c"]),
         ("Crash on gfx90a", fence(KERNEL, "hip"), ["clang++ --offload-arch=gfx90a repro.hip -c"]),
         ("Crash", fence("program p\nend program p", "fortran"), ["flang repro.f90 -c"]),
+        ("[HIP] Crash", fence(KERNEL), ["clang++ repro.hip -c"]),
+        ("Miscompile", PROGRAM + fence("$ $CC a.c -o /b/a\n$ N=3\n$ /b/a $N >out"),
+         ["clang a.c -o a", "N=3", "./a $N"]),
+        ("Miscompile", PROGRAM + fence("$ clang a.c -o a\n$ ./by-gcc\n$ hyperfine './a 9'"),
+         ["clang a.c -o a", "hyperfine './a 9'"]),
         ("Crash", IR, ["clang -O2 repro.ll -c"]),
         ("Miscompile", PROGRAM, ["clang -O2 repro.c -o repro -lm", "./repro"]),
         ("Crash", IR + fence("$ ~/b/bin/opt -passes=gvn /tmp/x.ll -S"), ["opt -passes=gvn x.ll -S"]),
         ("Crash", fence("; RUN: llc -O1 < %s | FileCheck %s\ndefine void @f() {\n}"), ["llc -O1 < repro.ll"]),
         ("Miscompile", PROGRAM + fence("$ gcc a.c\n$ clang-17 -O3 a.c"), ["clang -O3 a.c", "./a.out"]),
-        ("Crash", C + dump("/ce/clang -g -o /app/o.s -S -fcolor-diagnostics -Os <source>"), ["clang -Os repro.c -c"]),
+        ("Crash", C + dump("/ce/clang -g -o /app/o.s -S -Os <source>"), ["clang -Os repro.c -c"]),
         ("Crash", C + dump("/ce/clang++ -O1 <source>"), ["clang++ -O1 repro.cpp -c"]),
-        ("Crash", C + dump("/b/clang-21 -cc1 -emit-obj -fopenmp -x c /me/a.c"), ["clang -fopenmp repro.c -c"]),
+        ("Crash", C + dump("/b/clang -cc1 -emit-obj -fopenmp -x c /me/a.c"), ["clang -fopenmp repro.c -c"]),
         ("Crash", IR + dump("/ce/opt -passes=loop(licm) <source>"), ["opt '-passes=loop(licm)' repro.ll"]),
     ],
 )  # fmt: skip
@@ -183,3 +188,16 @@ def test_any_path_to_a_tool_means_the_toolchain_under_test(typed, expected):
 )
 def test_a_script_is_cut_only_between_statements(statements):
     assert split_statements("# first\n" + "\n".join(statements)) == statements
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "kind", "figures"),
+    [
+        ("Fewer waves per SIMD", "", "codegen", ["occupancy"]),
+        ("Performance regression: more spills", "", "codegen", ["spills"]),
+        ("The kernel is slower", "It spills more registers. Occupancy is the same.", "slowdown", ["spills"]),
+    ],
+)
+def test_the_figures_that_a_report_complains_of(title, text, kind, figures):
+    plan = plan_for(title, f"On gfx90a. {text}\n{fence(KERNEL, 'hip')}", good="15")
+    assert (plan.kind, [complaint.figure for complaint in plan.complaints]) == (kind, figures)

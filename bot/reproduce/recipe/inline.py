@@ -13,6 +13,8 @@ from bot.reproduce.recipe.statements import program_of, purpose_of
 from bot.reproduce.tools import COMPILERS
 
 _MAX_SEPARATE_SOURCES = 3
+_COMPILER_VARIABLE = re.compile(r"^\$\{?(CC|CXX|FC)\}?(?= )")
+_COMPILER_OF = {"CC": "clang", "CXX": "clang++", "FC": "flang"}
 _CHOOSES_ITS_OUTPUT = re.compile(
     r" (?:-[cSE]|-[cf]c1|-fsyntax-only|--analyze|--precompile|-flto\S*|-shared|\S+\.o)(?: |$)"
     r"|offload|openmp-targets"
@@ -56,26 +58,31 @@ def with_plain_steps(plan: Plan, sources: Sequence[Source], flags: Sequence[str]
 def _reported(binder: Binder, statements: Sequence[str], plan: Plan) -> list[str]:
     kept: list[str] = []
     built: set[str] = set()
-    for statement in statements:
+    for typed in statements:
+        statement = _COMPILER_VARIABLE.sub(lambda found: _COMPILER_OF[found[1]], typed)
         purpose, program = purpose_of(statement), program_of(statement)
         if purpose == "tool" or program == "lli":
             if bound := binder.bind(re.sub(r" *\| *(?:\S*/)?FileCheck.*", "", statement)):
                 kept.append(_completed(bound, plan) if program in COMPILERS else bound)
                 built.update(filter(None, [_executable(kept[-1])]))
         elif purpose == "program" and plan.runs_program:
-            # Only what these steps built: a report also runs what GCC made, or its own scripts.
-            local = [f"./{word.rpartition('/')[2]}" for word in words(statement)]
-            if built & set(local):
-                kept.append(
-                    " ".join(
-                        new if new in built else old for old, new in zip(words(statement), local, strict=True)
-                    )
-                )
-        elif program == "export" and "PATH" not in statement:
+            kept += filter(None, [_running_what_was_built(statement, built)])
+        elif program in ("export", "") and "PATH" not in statement:
             kept.append(statement)
     # The same command for two releases is now one command twice.
     half = len(kept) // 2
     return kept[:half] if kept[:half] == kept[half:] else kept
+
+
+def _running_what_was_built(statement: str, built: set[str]) -> str | None:
+    """None for anything else: a report also runs what GCC made, or its own scripts."""
+    if not built:
+        return None
+    names = "|".join(re.escape(path.removeprefix("./")) for path in built)
+    path = rf"""(?<![^\s"'(;|&])(?:[^\s"'(;|&]*/|(?=a\.out))({names})(?![^\s"');|&])"""
+    local, count = re.subn(path, r"./\1", statement)
+    # It is the output that is compared or read, so it must not go to a file.
+    return re.sub(r" +1?> *(?!/dev/null)[\w./-]+$", "", local) if count else None
 
 
 def _completed(statement: str, plan: Plan) -> str:

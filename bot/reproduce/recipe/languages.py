@@ -40,6 +40,12 @@ def has_main(source: Source) -> bool:
     return bool(_MAIN.search(source.text))
 
 
+def as_hip(source: Source) -> Source:
+    """For a report about AMD GPUs: a kernel with no runtime call reads the same in CUDA and HIP."""
+    is_neutral = source.language == "cuda" and not source.name and "cuda" not in source.text
+    return source.model_copy(update={"language": "hip"}) if is_neutral else source
+
+
 def as_compiled(sources: Sequence[Source], dumped: str, flags: Sequence[str]) -> list[Source]:
     """Much code reads as C and as C++. The crash dump's command, or else the standard, says which it was."""
     standard = next((flag for flag in flags if flag.startswith("-std=")), "")

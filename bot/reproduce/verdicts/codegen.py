@@ -61,7 +61,8 @@ def judge_codegen(
                 f"reported {complaint.figure.replace('_', ' ')} {'grew' if complaint.grew else 'fell'}: "
                 f"{change.good} to {change.bad}{unit} in {change.kernel}"
             )
-            if untimed and not complaint.in_title:
+            # In a report of a measured slowdown, a figure in the text is only the supposed cause.
+            if plan.reported_ratio and not complaint.in_title:
                 return Finding("inconclusive", plan.kind, f"{untimed}; {reason}")
             return reproduced("codegen", f"{reason}; {untimed}" if untimed else reason)
 

@@ -28,20 +28,17 @@ SHIM_DEVICE float __int2float_rn(int x) { return x; }
 typedef _Float16 __half, half;
 SHIM_BOTH float __half2float(__half x) { return x; }
 SHIM_BOTH __half __float2half(float x) { return x; }
-
-// Older releases reject these for NVPTX even when nothing uses them.
-#if defined(__HIP__) || __clang_major__ >= 16
 typedef _Float16 __half2 __attribute__((ext_vector_type(2)));
 typedef __half2 half2;
 SHIM_BOTH __half __float2half_rn(float x) { return x; }
 SHIM_BOTH __half2 __floats2half2_rn(float x, float y) { return __half2{__half(x), __half(y)}; }
 SHIM_BOTH __half2 __float2half2_rn(float x) { return __floats2half2_rn(x, x); }
 SHIM_BOTH float2 __half22float2(__half2 x) { return {x.x, x.y}; }
-#define SHIM_HALF(T, width)                                     \
-  SHIM_DEVICE T __hadd##width(T x, T y) { return x + y; }       \
-  SHIM_DEVICE T __hsub##width(T x, T y) { return x - y; }       \
-  SHIM_DEVICE T __hmul##width(T x, T y) { return x * y; }       \
-  SHIM_DEVICE T __hfma##width(T x, T y, T z) { return x * y + z; }
-SHIM_HALF(__half, )
-SHIM_HALF(__half2, 2)
-#endif
+// Templates, because older releases reject a device function of halves for NVPTX even when it is unused.
+#define SHIM_HALF(width)                                                 \
+  template <class T> SHIM_DEVICE T __hadd##width(T x, T y) { return x + y; } \
+  template <class T> SHIM_DEVICE T __hsub##width(T x, T y) { return x - y; } \
+  template <class T> SHIM_DEVICE T __hmul##width(T x, T y) { return x * y; } \
+  template <class T> SHIM_DEVICE T __hfma##width(T x, T y, T z) { return x * y + z; }
+SHIM_HALF()
+SHIM_HALF(2)
