@@ -61,9 +61,7 @@ def read_commits(blocks: Sequence[Block], *, lacks_a_cause: bool) -> list[Found[
     may_suspect = lacks_a_cause and all(claim.role != "culprit" for claim in claims)
     commits = []
     for same in mentions.values():
-        best = max(
-            reversed(same), key=lambda found: _rank(found.value.claim)
-        )
+        best = max(reversed(same), key=lambda found: _rank(found.value.claim))
         claim = best.value.claim
         if usual and claim.firmness < usual.firmness and not any(found.value.in_banner for found in same):
             claim = usual

@@ -34,9 +34,9 @@ _MARKED = [
         ("entry function", rf"[Ee]ntry function '({_SYMBOL})'"),
         ("Function Name:", rf"Function Name: ({_SYMBOL})"),
         ("aunching kernel", rf"[Ll]aunching kernel '?({_SYMBOL})'? with"),
-        ("Name", rf"\b(?:Shader|Kernel[ _]?)Name ?: *({_SYMBOL})"),
+        ("Name", rf"\b(?:Shader|Kernel[ _]?)Name ?: *(?:void )?({_SYMBOL}(?:::\w{{1,200}}){{0,8}})"),
+        ("_fused", r"\b(triton_[a-z]{3}_fused\w{0,300})"),
         ("<class ", r"(?:parallel_for|single_task)<class (\w+)>"),
-        ("[SIMD", r"\"(\w{1,300})\[SIMD\d"),
         (".func @", r"\b(?:gpu|llvm)\.func @(\w+)\([^\n]{0,600}(?: kernel\b|(?:nvvm|rocdl|gpu)\.kernel)"),
         ("=========", r"(?m)^========= +at (?:0x[0-9a-f]+ in (?:\S+:\d+:)?)?(?:void )?([A-Za-z_][\w:]*)"),
         ("@cuda", r"@cuda (?:\w+ ?= ?\S+ ){0,5}(\w+!?)\("),
@@ -48,7 +48,8 @@ _MARKED = [
 ]
 # A back end's error names the function that it was compiling, which may be a kernel by its name.
 _COMPILED = re.compile(
-    rf"(?:In function: |in function |referenced by \S{{1,200}}:\(|on function '@|Function properties for '?)({_SYMBOL})", re.ASCII
+    rf"(?:In function: |in function |referenced by \S{{1,200}}:\(|on function '@|Function properties for '?)({_SYMBOL})",
+    re.ASCII,
 )
 _QUOTED = r"[`\"']([A-Za-z_][\w:$.]{1,2000}!?)(?:<[^`\n]{0,200}>)?(?:\(\))?[`\"']"
 _COMPOUND = r"(_Z\w+|_?[A-Za-z][A-Za-z0-9]{0,60}_\w{1,200}|[A-Za-z][a-z0-9]{2,40}[A-Z]{1,4}[a-z]{2}\w{0,80})"

@@ -33,7 +33,7 @@ _REACH = 200
 
 def names_another_project(context: Context) -> bool:
     """As in "scipy at commit …" or "Kokkos, the develop branch, sha …"."""
-    is_field = context.before in ("commit", "commit :") and "version" in context.lead
+    is_field = context.before in ("commit", "commit :") and "version" in context.lead  # as Julia prints it
     words = (context.lead if is_field else context.before).replace("linux kernel", "linux").split()[-10:]
     while words and _BETWEEN.fullmatch(words[-1]):
         words.pop()

@@ -110,10 +110,10 @@ _FIRST_BAD_BUILD = re.compile(
 )
 _RANGE_START = re.compile(r"(?:(?:\.\.+|->|=>|→) (?:\S+ )?§)")
 _RANGE_END = re.compile(
-    r"§ (?:\.\.+|->|=>|→)$|(?:between(?: \S+){0,3} §(?: \S+){0,6} and|after § (?:and|but) before|from(?: \S+){0,2} §(?: \S+){0,4} to)(?: \S+){0,2}$"
+    r"§ (?:\.\.+|->|=>|→)$|(?:between(?: \S+){0,3} §(?: \S+){0,6} and|after § (?:and|but) (?:before|no later than)|from(?: \S+){0,2} §(?: \S+){0,4} to)(?: \S+){0,2}$"
 )
 _BETWEEN = re.compile(r"\b(?:between|from|after(?=$))(?: \S+){0,3}$")
-_AND_ANOTHER = re.compile(r"(?:\( [^()]* \) )?(?:and|to|but(?= before))(?: \S+){0,2} §")
+_AND_ANOTHER = re.compile(r"(?:\( [^()]* \) )?(?:and|to|but(?= before| no later))(?: \S+){0,3} §")
 _IN_USE = re.compile(
     r"\b(?:top of|trunk|main|master|head|tip|tot|version|tested|testing|using|use|built|build|building|at|on|with|updat\w+|upgrad\w+|integrat\w+|sync\w*|rebas\w+|latest|current"
     r"|recent|newest|compiler|llvm|llvm-project|clang|flang|commit|revision|hash|sha)(?: (?:commit|to|is|of|(?<=built )from|[:(=]))*$"
@@ -123,7 +123,7 @@ _AGENT = re.compile(r"\b(?:came|comes|arrived|changed?|happened|appeared|showed 
 _ASIDE = re.compile(r"^(?:(?:\( [^()]*\)|[,)§]|and §|or §|and(?= (?:this|that|it) )|:) ?)+")
 _BLAMING = re.compile(
     r"""\b(?: bisect\w* | culprit | first\ (?:\w+\ )?(?:commit|bad) | caus(?:e[sd]|ing) | introduc\w+ | contribut\w+\ to
-    | revert\w* | narrow\w+ | blame[sd]?(?!\ list) | guilty | start(?:s|ed) | beg[ai]ns? | came\ in | dates\ from | commit\ (?:on|onwards?|that)\b
+    | revert\w* | narrow\w+ | blame[sd]?(?!\ list) | guilty | start(?:s|ed) | beg[ai]ns? | came\ in | dates\ from | commit\ (?:on|that) | onwards?
     | (?:gave|gives|costs?|adds?|added|yields?)\ (?:\S+\ ){0,4}(?:regression|slowdown|performance)
     )\b""",
     re.VERBOSE,
@@ -140,9 +140,7 @@ _CANDIDATES = re.compile(r"\b(?:blame ?list|candidates?|commits in (?:the|this|t
 _UPDATE = re.compile(r"\b(?:updat|upgrad|integrat|sync|rebas|bump|roll)\w*(?: \S+){0,3} to$|\bintegrat\w+$")
 _FIXING = re.compile(r"back-?port|cherry|\b(?:the|a) fix\b|\bfixed (?:by|in)|\bmerged :")
 _CLAUSE_END = re.compile(r", (?:and|but|so) |; ")
-_DESCRIBED = _opening(
-    r"add(?:ed|s)|implement(?:ed|s)|chang(?:ed|es)|mov(?:ed|es)|remov(?:ed|es)|touche[sd]|did|does\ the"
-)
+_DESCRIBED = _opening(r"add(?:ed|s)|implement(?:ed|s)|chang(?:ed|es)|mov(?:ed|es)|remov(?:ed|es)|touche[sd]")
 _CURES = re.compile(r"\b(?:go(?:es)? away|disappears?|vanish\w*|(?:pass|work|compile)(?: again)?$)")
 _VERBS = ("is ", "was ", "has ", "gave ", "gives ", "cost", "add", "yield", "seems ", "looks ", "appears ")
 
@@ -152,7 +150,9 @@ def claim_of(context: Context, *, linked: bool = True) -> Claim:
     begins_line = not _strip_filler(context.before).strip("0123456789 ")
     begins_line = begins_line and (REFERENCE not in context.lead or context.lead.endswith(":"))
     head = _strip_filler(f"{context.lead} {context.before}" if begins_line else context.before)
-    tail = _ASIDE.sub("", context.after)
+    tail = (
+        "" if context.after.startswith(", and §") and REFERENCE not in head else _ASIDE.sub("", context.after)
+    )
     if _CLEARED.search(head) or _CLEARED_AFTER.match(tail):
         return Claim("mention", STATED)
     if claim := _range_claim(context):
@@ -226,7 +226,7 @@ def _weak_claim(context: Context, head: str, tail: str, *, linked: bool) -> Clai
 def _range_claim(context: Context) -> Claim | None:
     if _RANGE_END.search(context.before):
         return Claim("bad", BOUNDED)
-    if context.before.endswith("after") and " before " not in context.after[:14]:
+    if context.before.endswith("after") and not re.match(r"\w+ (?:before|no later) ", context.after):
         return None
     if _RANGE_START.match(context.after) or (
         _BETWEEN.search(context.before) and _AND_ANOTHER.match(context.after)

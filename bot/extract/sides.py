@@ -10,7 +10,7 @@ Side = Literal["good", "bad"]
 
 _GOOD = r"""
     work(?:s|ed|ing)?(?!\ around) | absent | able\ to | fine | ok | okay | good | well | pass(?:es|ed|ing) | succe(?:eds?|eded|ss|ssful|ssfully)
-  | compiles | (?:(?<=¤\ )|(?<=¤\ release\ ))(?:compiled|builds|runs) | (?:can|could|to|n't|not|cannot)\ (?:be\ )?(?:compiled?|build|built|complete)
+  | compiles | (?:(?<=¤\ )|(?<=¤\ release\ ))(?:compiled|builds|runs)| (?<=code\ )buil(?:t|ds)  | (?:can|could|to|n't|not|cannot)\ (?:be\ )?(?:compiled?|build|built|complete)
   | accept(?:s|ed)? | correct(?:ly)? | properly | cleanly | right | avoids | (?<=¤\ )did$ | unaffected | as_expected | (?:you|i|we)(?:'d|\ would)\ expect | happy | restor\w+ | full\ (?:speed|rate) | normal
   | fast(?:er)? | better | beats | fixed | resolved | gone | goes\ away | went\ away | disappear(?:s|ed)? | used\ to
   | baseline | vectori[sz]e[sd] | optimi[sz]e[sd] | handle[sd] | matches | [✅✓✔]
@@ -19,7 +19,7 @@ _BAD = r"""
     fail\w* | crash\w* | br(?:eaks?|oken?|eakage) | bugs? | buggy | errors? | regress\w* | slow\w* | worse | wrong\w* | bad
   | hang\w* | assert(?:s|ed|ion|ing)? | segfault\w* | segmentation | sigsegv | ices? | reject\w* | miscompil\w*
   | reproduc(?:es?|ed|ible|able|ing) | repros? | happen\w* | occur\w* | affect(?:s|ed) | incorrect\w* | invalid | abort\w*
-  | degrad\w* | drops? | trigger\w* | persists? | exhibits? | complain\w* | warn(?:s|ings?)? | hits? | stopped | longer
+  | degrad\w* | drops? | trigger\w* | persists? | exhibits? | complain\w* | warn(?:s|ings?)? | hits? | stop(?:s|ped) | longer
   | start(?:s|ed|ing) | beg[ai]ns? | trouble | unable\ to$ | shows?\ (?:up|it) | dies | false[-\ ]positives? | the\ case | impact | loses? | lost | [❌✗]
 """
 # These give way to any plainer verdict in the clause.
@@ -35,7 +35,7 @@ _NEGATION = re.compile(
 _PHRASES = {"as expected": "as_expected", "no longer": "not", "not only": ""}
 _PHRASE = re.compile(
     r"as expected|no longer|not only|as well(?: as)?|(?:with|without|enabled?) assertions?|right now"
-    r"|assertions? (?:build|trunk|enabled)|\( assertions? \)|better (?:stack|back)|\bas of\b|such as"
+    r"|assertions? (?:build|trunk|enabled)|\( assertions? \)|\bas of\b|such as"
 )
 _CONTRAST = r"but|whereas|while|however|although|though|unlike|yet|except|;"
 _CLAUSE_BREAK = re.compile(rf"(?<!\S)({_CONTRAST}|,|and|so|because|which|that|as|then|\(|\))(?!\S)")

@@ -46,6 +46,7 @@ SLOW_COMPILE = re.compile(
       (?:time|minutes|hours?|forever)
     | \b{_PHASE}\ (?:is|gets|got|becomes|became|runs)\ (?:\w+\ ){{0,2}}slow(?:er|ly)?\b
     | \b(?:slow(?:ness|down)?|(?:time|minutes|hours)(?:\ is)?(?:\ spent)?)\ in\ (?:\S+\ )?{_PHASE}
+    | \b(?:quadratic|exponential)\ (?:behavio|complexity|blow-?up) | \bctmark
     | -time-passes | -ftime-(?:trace|report)
     | \btime\ (?:is\ spent|spent|goes)\ (?:in|to)\b.{{0,80}}\bpass\b
     """,

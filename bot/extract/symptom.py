@@ -22,7 +22,7 @@ _WORDS: dict[Symptom, re.Pattern[str]] = {
     "wrong_result": re.compile(
         r"mis-?compil|miss?-?optimi|wrong[- ]code|\b(?:wrong|incorrect|different|inconsistent|bad|invalid)(?:ly)? (?:\w+ )?"
         r"(?:results?|outputs?|values?|answers?|code ?gen\w*|fold\w*|transform\w*|optimi[sz]\w+)\b"
-        r"|(?:results?|outputs?|values?) (?:is |are )?(?:wrong|incorrect|inconsistent|differs?|mismatch)|goes wrong"
+        r"|(?:results?|outputs?|values?) (?:is |are )?(?:wrong|incorrect|inconsistent|differs?|mismatch)|(?<!what )goes wrong|garbage|stale (?:data|value)"
     ),
     "slowdown": SLOWDOWN,
     "build_failure": re.compile(
@@ -41,11 +41,13 @@ _REGRESSION = re.compile(
     re.VERBOSE,
 )
 # In a title these tell of a change. In the text they are as often about an experiment.
-_CHANGED = re.compile(r"\b(?:no longer|after the up(?:grad|dat)\w+|since|now)\b")
+_CHANGED = re.compile(r"\b(?:no longer|after the up(?:grad|dat)\w+|since|now|worse)\b")
 # What a tool prints, for a report whose words do not say what is wrong.
 _OUTPUT: dict[Symptom, re.Pattern[str]] = {
     "crash": re.compile(r"segmentation fault|core dumped|memory access fault|illegal memory access|sigsegv"),
-    "build_failure": re.compile(r"undefined (?:reference|symbol)|ptxas fatal|cmake error|ninja: (?:build stopped|error)"),
+    "build_failure": re.compile(
+        r"undefined (?:reference|symbol)|ptxas fatal|cmake error|ninja: (?:build stopped|error)"
+    ),
 }
 
 

@@ -100,6 +100,7 @@ _AMDGPU = (
     Clue(
         r"(?<![\w.])(?:amd[\ -]?gpu|r600)\w* | (?<![=\w])amdgcn\b(?!-) | \b(?:[rc]dna\d?|gcn)\b", 0.97, 0.45
     ),
+    Clue(r"\bamdgcn-", 0.9, 0, platform=True),
     Clue(r"(?<![=\w-])gfx\d+\w*", 0.95, 0.55),
     Clue(r"\bhip(?:cc|rtc|spv|blas\w*|stdpar)?\b", 0.92, 0.45, platform=True),
     Clue(
@@ -109,7 +110,12 @@ _AMDGPU = (
         platform=True,
     ),
     Clue(r"\bamd\b(?!\W{1,3}(?:zen|ryzen|epyc|cpu|processor|threadripper|opteron|64|fx|k\d))", 0.45, 0),
-    Clue(r"\bradeon(?:si)?\b | \bradv\b | \binstinct\b | \b(?:navi\ ?\d\d|vega|polaris)\b", 0.9, 0.35, platform=True),
+    Clue(
+        r"\bradeon(?:si)?\b | \bradv\b | \binstinct\b | \b(?:navi\ ?\d\d|vega|polaris|tahiti|hawaii|tonga|fiji)\b",
+        0.9,
+        0.35,
+        platform=True,
+    ),
     Clue(
         r"""(?:\b|num|spilled)[vsa]gprs?\b | \b(?:sdwa|dpp|mfma|xdlops|waitcnt|wave(?:32|64)|vop[123cdp]|true16)\b
         | \b[vs]_[a-z0-9]{2,12}_[a-z0-9_]{0,24}[biuf](?:16|32|64)\b
@@ -176,7 +182,7 @@ _PERFORMANCE = (
           |superfluous|lots\ of|dead|duplicated?)\ (?:[\w-]+\ ){0,2}?
           (?:spill\w*|instructions?|registers?|[vs]gprs?|loads?|stores?|cop(?:y|ies)|moves?|movs?|masks?|[vs]_\w+|barriers?
           |wait(?:cnt)?s?|alloc\w*|shuffles?|branch(?:es)?|conversions?|[sz]exts?|extensions?|nops?|temporar\w+|memcpys?)\b
-        | \b(?:register|reg|[vsa]gpr)\ (?:pressure|usage|spill\w*) | \boccupancy
+        | \b(?:register|reg|[vsa]gpr)\ (?:pressure|usage|use|count|spill\w*) | \boccupancy
         | \b(?:register|[vs]gpr|lds|bandwidth|memory|compute|latency)[\ -](?:limited|bound)\b""",
         0.7,
         0.35,
@@ -194,12 +200,13 @@ CODE_QUALITY = re.compile(
     r"""\b(?: efficien | faster | cheap | expensive | costly | opportunit | compact | benchmark | spill
     | reload | vectori[sz] | scalari[sz] | optimi[sz]ation | optimal | unroll | inlining | hoist | heuristic
     | costs?\b | conservative | aggressive | excess | redundant | needless | unneeded | unnecessar | improve
-    | latency | cycles | slow\ ?path | regression | fewer | shorter | smaller | longer | prefer | profitab
+    | latency | (?<=\d\ )cycles | slow\ ?path | regression | fewer | shorter | smaller | longer | prefer | profitab
     | (?:could|should|can|would)\ (?:\w+\ )?(?:avoid|merg|form|use\b|select|match|emit|suffice|do\b)
     | get\ rid | code\ size | sav(?:es?|ing)\ (?:an?|one|two|\d+)\b | fold(?:ing|ed)?\b | combine\b
     | (?:not|no\ longer|n't)\ (?:select|form|match|emit|use[ds]?\b) | fuse | peephole | cache\b
     | transfers | copied | temporar(?:y|ies) | profil(?:e|er|ing)\b | quicker | runs\ at | vf\b
-    | (?:single|one|two|three|\d+)\ (?:\w+\ )?instructions?\b | (?:inner|hot)\ loop | (?:each|every)\ iteration
+    | (?:single|one|two|three|separate|\d+)\ (?:\S+\ )?instructions?\b | sequence | prefetch | stall | hurt
+    | seriali[sz]es | gives\ up | (?:in|to)\ scratch | can\ replace | source\ modifier | (?:inner|hot)\ loop | (?:each|every)\ iteration
     | (?:gcc|gfortran|nvcc|icc|icx|msvc)\ (?:emit|generat|produc|use|get|manage|vectori[sz]|optimi[sz])
     )\w*""",
     re.VERBOSE,

@@ -55,13 +55,17 @@ def from_measuring(zones: Zones) -> Iterator[Evidence]:
 
 def from_facts(facts: Facts) -> Iterator[Evidence]:
     in_title = {place.value for place in facts.places if place.source == "title"}
+    # A card may be named only to describe a desktop, but not where the complaint is about speed.
+    in_text = 0.55 if facts.symptom == "slowdown" else 0.45
     for vendor, name in {vendor_of(name): name for name in reversed(facts.gpus)}.items():
         if vendor == "amd":
             yield Evidence(
-                "amdgpu", 0.85 if name in in_title else 0.45, name, name in in_title, platform=True
+                "amdgpu", 0.85 if name in in_title else in_text, name, name in in_title, platform=True
             )
         elif vendor == "nvidia":
-            yield Evidence("cuda", 0.6 if name in in_title else 0.4, name, name in in_title, platform=True)
+            yield Evidence(
+                "cuda", 0.6 if name in in_title else in_text, name, name in in_title, platform=True
+            )
     failing_pass = (facts.crash.pass_name if facts.crash else None) or ""
     if failing_pass.startswith(("AMDGPU", "amdgpu", "SI ", "GCN")):
         yield Evidence("amdgpu", 0.8, "crashes in a pass of the AMDGPU back end")

@@ -7,7 +7,14 @@ from dataclasses import replace
 
 from bot.extract.document import Document
 from bot.extract.facts import Facts
-from bot.labels.evidence import Evidence, from_code_quality, from_facts, from_measuring, from_paths, from_words
+from bot.labels.evidence import (
+    Evidence,
+    from_code_quality,
+    from_facts,
+    from_measuring,
+    from_paths,
+    from_words,
+)
 from bot.labels.topic import TOPICS, Topic, TopicName
 from bot.labels.zones import zones_of
 
@@ -19,7 +26,7 @@ _ACCESS_REQUEST = re.compile(
 )
 # Their speed is not that of generated code.
 _DEVELOPER_TOOL = re.compile(
-    r"\b(?:clang-(?:tidy|format|scan-deps)|clangd|lldb|lld|analyzer|tablegen|llvm-lit)\b|\bperformance-[a-z]+-"
+    r"\b(?:clang-(?:tidy|format|scan-deps)|clangd|lldb|lld|analyzer|tablegen|llvm-lit|ci|buildbots?|website)\b|\bperformance-[a-z]+-"
 )
 _FAILURE = re.compile(
     r"\b(?:illegal|invalid|miscompil\w+|errors?|broken|wrong|incorrect\w*|unsupported|undefined|fail(?:ure|ed|s)?\b(?! to))"
@@ -73,6 +80,8 @@ def _kept(item: Evidence, held: set[TopicName], facts: Facts, title: str, failur
         return 0.4 if "openacc" in title and "omp" not in item.text and "openmp" not in item.text else 1
     if "openmp" in held:
         return _kept_beside_openmp(item, facts, title)
+    if item.text.startswith("nvvm") and "mlir" in title:  # a dialect, which has its own maintainers
+        return 0.4
     # HIP borrows CUDA's keywords, and its users compare with CUDA.
     if item.topic == "cuda" and "amdgpu" in held and not item.nvptx and not _CUDA_TAG.search(title):
         return 0.45 if item.in_title else 0.25

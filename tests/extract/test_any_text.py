@@ -20,7 +20,19 @@ CASES = [
 BODIES = [case["body"] for case in CASES if case.get("body")]
 MARKS = [
     *"\n\r\t `|>#*-_()[]<>\"'\\/:;,.=@%$&İßǅ²٣\x00\ufeff\u2028",
-    *["\n\n", "\n```\n", "\n~~~c\n", "\n    ", "<pre>", "</pre>", "<!--", "-->", "&#0;", "&#xD800;", "&#999999;"],
+    *[
+        "\n\n",
+        "\n```\n",
+        "\n~~~c\n",
+        "\n    ",
+        "<pre>",
+        "</pre>",
+        "<!--",
+        "-->",
+        "&#0;",
+        "&#xD800;",
+        "&#999999;",
+    ],
     *["\n|---|---|\n", "0", "1e999", "9" * 400, " clang ", " a1b2c3d4e5f6 ", "_Z", "\n/triage ", "https://"],
 ]
 SEEDED = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
@@ -33,7 +45,9 @@ def excerpts(draw):
     return body[draw(st.integers(0, len(body) // 2)) : draw(st.integers(len(body) // 2, len(body)))]
 
 
-TEXTS = st.lists(st.one_of(excerpts(), st.sampled_from(MARKS), st.text(max_size=12)), max_size=12).map("".join)
+TEXTS = st.lists(st.one_of(excerpts(), st.sampled_from(MARKS), st.text(max_size=12)), max_size=12).map(
+    "".join
+)
 
 
 def assert_places_hold(reading):
@@ -55,7 +69,10 @@ def test_any_report_is_read(title, body, reply, kind):
 
 
 @settings(SEEDED, max_examples=200)
-@given(st.text("_ZNEIKPSTLvifd0123456789abc$.", max_size=60).map("_Z{}".format) | st.text(min_size=1, max_size=40))
+@given(
+    st.text("_ZNEIKPSTLvifd0123456789abc$.", max_size=60).map("_Z{}".format)
+    | st.text(min_size=1, max_size=40)
+)
 def test_any_symbol_has_a_name(symbol):
     assert kernel_name(symbol)
 

@@ -62,7 +62,9 @@ FORMS = {
     "no fences": refenced(lambda code: f"\n{code}"),
     "details": lambda text: FENCED.sub(lambda block: f"<details>\n{block[0]}\n</details>", text),
     "pre": refenced(lambda code: f"<pre><code>{html.escape(code)}</code></pre>"),
-    "upper-case hashes": lambda text: re.sub(r"\b(?:[0-9a-f]{40}|[0-9a-f]{12})\b", lambda sha: sha[0].upper(), text),
+    "upper-case hashes": lambda text: re.sub(
+        r"\b(?:[0-9a-f]{40}|[0-9a-f]{12})\b", lambda sha: sha[0].upper(), text
+    ),
 }
 
 
@@ -89,18 +91,24 @@ def test_each_form_gives_the_same_result(form):
 
 
 def test_prose_after_an_unclosed_fence_is_still_prose():
-    _, facts = result("Crash", "```c\nint main() { return 0; }\n\nIt works with clang 15 but not with clang 16.")
+    _, facts = result(
+        "Crash", "```c\nint main() { return 0; }\n\nIt works with clang 15 but not with clang 16."
+    )
     assert facts["llvm_versions"] == {"good": ("15",), "bad": ("16",)}
     assert facts["reproducer"]["sources"][0]["text"] == "int main() { return 0; }\n"
 
 
 def scored(title, body):
     topics, facts = result(title, body)
-    return topics, [facts[key] for key in ("commits", "targets", "gpus", "kernels", "llvm_versions", "slowdown")]
+    return topics, [
+        facts[key] for key in ("commits", "targets", "gpus", "kernels", "llvm_versions", "slowdown")
+    ]
 
 
 def test_real_reports_give_the_same_result_in_every_form():
-    reports = [json.loads(line) for line in shared("data/cases.jsonl").read_text(encoding="utf-8").splitlines()]
+    reports = [
+        json.loads(line) for line in shared("data/cases.jsonl").read_text(encoding="utf-8").splitlines()
+    ]
     differing = []
     for report in reports:
         plain = scored(report["title"], report["body"])

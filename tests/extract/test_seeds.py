@@ -23,7 +23,9 @@ def test_an_openmp_kernel_that_slowed_down_on_amdgpu():
     assert roles(facts) == {"5d1dc9fa": "culprit", "6f526b60": "external"}
     assert facts.commits[1].repository == "ye-luo/miniqmc"
     assert facts.targets == ("gfx906",)
-    assert [kernel.name for kernel in facts.kernels] == ["qmcplusplus::einspline_spo_omp<float>::multi_evaluate_vgh"]
+    assert [kernel.name for kernel in facts.kernels] == [
+        "qmcplusplus::einspline_spo_omp<float>::multi_evaluate_vgh"
+    ]
     assert facts.slowdown == pytest.approx(1.668, abs=0.001)
     assert facts.has_reproducer
 
