@@ -47,8 +47,8 @@ class Case:
 def load_cases(connection: sa.Connection, moment: datetime, *conditions: Condition) -> list[Case]:
     """The issues that meet `conditions`, without the replies, reruns and changes from `moment` on."""
     chosen = sa.select(reports.c.number).where(reports.c.kind == "issue", *conditions)
-    states = dict(connection.execute(chosen.add_columns(state_at(moment))).all())
-    cases = []
+    states: dict[int, str | None] = dict(connection.execute(chosen.add_columns(state_at(moment))).all())
+    cases: list[Case] = []
     for start in range(0, len(states), _BATCH):
         numbers = sorted(states)[start : start + _BATCH]
         cases += _load_batch(connection, moment, {number: states[number] for number in numbers})

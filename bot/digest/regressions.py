@@ -67,7 +67,7 @@ def _names_of_culprit(case: Case) -> set[str]:
         return set()
     names = [case.culprit]
     if change := case.decision and case.decision.changes.of(case.culprit):
-        names += filter(None, [change.sha, change.pull and f"#{change.pull}"])
+        names += filter(None, [change.sha, f"#{change.pull}" if change.pull else None])
     elif len(case.facts.shas("culprit")) == len(pulls := case.facts.pull_numbers("culprit")) == 1:
         names.append(f"#{pulls[0]}")
     return {name if name.startswith("#") else name[:_SHORTEST_HASH] for name in names}

@@ -1,5 +1,6 @@
 """The dashboard's queries. None of them writes."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -68,10 +69,15 @@ def _mentions(connection: sa.Connection, word: str) -> Condition:
     columns = (reports.c.title, reports.c.targets, reports.c.body, comments.c.body)
     *found, in_reply = (getattr(column, test)(word, autoescape=True) for column in columns)
     found.append(sa.exists().where(comments.c.number == reports.c.number, in_reply))
-    digits = word.removeprefix("#")
-    if digits.isascii() and digits.isdigit() and len(digits) < 18:
-        found.append(reports.c.number == int(digits))
+    if number := number_in(word):
+        found.append(reports.c.number == number)
     return sa.or_(*found)
+
+
+def number_in(word: str) -> int | None:
+    """The report that "123" or "#123" names."""
+    found = re.fullmatch("#?([0-9]{1,18})", word.strip())
+    return int(found[1]) if found else None
 
 
 def recent_targets(connection: sa.Connection) -> list[str]:

@@ -38,6 +38,7 @@ def test_filters_and_orders(site, story):
         "q=" + "9" * 40: [],
     }
     assert {query: site.listed(query) for query in wanted} == wanted
+    assert site.words("/?q=6", "#unlisted a") == "#6 lld crashes on an empty archive"
 
 
 @pytest.mark.parametrize("search", ["", "&q=llc"])

@@ -4,7 +4,7 @@ import re
 import pytest
 from bs4 import BeautifulSoup
 
-from bot.extract.facts import Place, Point, Series, Timing
+from bot.extract.facts import Facts, Kernel, Place, Point, Series, Timing
 from bot.extract.normal_form import normalize
 from bot.reading import read_report
 from bot.reports.report import Report
@@ -65,8 +65,11 @@ def test_real_reports_lose_no_text_and_have_no_dead_evidence_link():
 
 def test_bars_start_at_zero_and_a_stated_ratio_is_drawn_against_one():
     timings = [Timing(before=2, after=8, ratio=4), Timing(before=50, after=40, unit="GB/s", ratio=1.25)]
-    bars = bars_of([*timings, Timing(ratio=2)])
+    bars = bars_of(
+        Facts(timings=[*timings, Timing(ratio=2, name="_Z1fv")], kernels=[Kernel(symbol="_Z1fv", name="f")])
+    )
     assert [(pair.before, pair.after) for pair in bars] == [(25, 100), (100, 80), (50, 100)]
+    assert [pair.caption for pair in bars] == ["Run", "Run", "f"]
 
 
 @pytest.mark.parametrize(("step", "levels"), [(2, [1.5, 4]), (None, [3])])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from bot.extract.facts import Point, Series, Timing
+from bot.extract.facts import Facts, Point, Series, Timing
 
 _MOST_PAIRS = 6
 # Room for the labels above and below a series, and for its first and last dot.
@@ -16,6 +16,7 @@ class Bars:
     """Both start at zero."""
 
     timing: Timing
+    caption: str
     before: float
     after: float
 
@@ -45,14 +46,23 @@ class SeriesChart:
     zero: float = _BOTTOM
 
 
-def bars_of(timings: Sequence[Timing]) -> list[Bars]:
+def bars_of(facts: Facts) -> list[Bars]:
     """A stated ratio has no values, and is drawn against 1."""
     charts = []
-    for timing in timings[:_MOST_PAIRS]:
+    for timing in facts.timings[:_MOST_PAIRS]:
         before, after = (timing.before, timing.after) if timing.before and timing.after else (1, timing.ratio)
         longest = max(before, after)
-        charts.append(Bars(timing, round(100 * before / longest, 2), round(100 * after / longest, 2)))
+        lengths = (round(100 * value / longest, 2) for value in (before, after))
+        charts.append(Bars(timing, _caption(timing, facts), *lengths))
     return charts
+
+
+def _caption(timing: Timing, facts: Facts) -> str:
+    if name := timing.name:  # a profiler's row is named by the kernel's symbol, which may have been cut short
+        return next((kernel.name for kernel in facts.kernels if name[:80] == kernel.symbol[:80]), name)
+    if timing.phase == "compile":
+        return "Compile time"
+    return "One kernel" if timing.scope == "kernel" else "Run"
 
 
 def series_chart(series: Series) -> SeriesChart:

@@ -66,11 +66,13 @@ def _facts(facts: Facts) -> Iterator[tuple[str, str, str, object]]:
     if crash := facts.crash:
         told = filter(None, [crash.assertion, crash.pass_name, *crash.frames[:1]])
         yield from (("Crash", text, "crash", text) for text in told)
+    if commands := [place for place in facts.places if place.fact == "command"]:
+        yield "Reproducer", "commands" if commands[1:] else "a command", "command", commands[0].value
     for place in facts.places:
         if place.fact == "source":  # its value is a file name or a language, where one is known
             yield "Reproducer", f"{place.value} source".removeprefix("None "), place.fact, place.value
-        elif place.fact in ("command", "repository", "link"):
-            yield "Reproducer", place.value, place.fact, place.value
+        elif place.fact in ("repository", "link"):
+            yield "Reproducer", place.value.removeprefix("https://"), place.fact, place.value
 
 
 def _resource(resource: Resource) -> str:

@@ -8,7 +8,7 @@ from bot.clock import now
 from bot.digest.cases import load_cases
 from bot.digest.regressions import is_about_compile_time, regression_of
 from bot.labels.topic import TopicName
-from bot.store.dashboard import Filter, Order, Show, find_numbers, recent_targets
+from bot.store.dashboard import Filter, Order, Show, find_numbers, headings, number_in, recent_targets
 from bot.store.reports import reports
 from bot.web.dashboard.visit import Paging, Query, View, Visit
 
@@ -39,6 +39,8 @@ def regressions_page(visit: Visit) -> View:
         if (case := cases.get(number))
     ]
     targets = sorted({*recent_targets(connection), *filter(None, [query.target])})
+    # Any report can be opened by its number, though the list has only the issues that have a topic.
+    named = number_in(query.q)
     return View(
         "regressions.html",
         {
@@ -47,5 +49,6 @@ def regressions_page(visit: Visit) -> View:
             "total": total,
             "rows": rows,
             "targets": [(name, name) for name in targets],
+            "unlisted": headings(connection, [named] if named and named not in numbers else []).values(),
         },
     )

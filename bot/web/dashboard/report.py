@@ -1,12 +1,11 @@
 """One report's page."""
 
-import re
 from functools import partial
 from http import HTTPStatus
 
 from bot.digest.regressions import is_about_compile_time, ratio_of
 from bot.store.actions import label_actions
-from bot.store.dashboard import headings
+from bot.store.dashboard import headings, number_in
 from bot.store.decisions import load_decision
 from bot.store.events import subjects
 from bot.store.reports import GONE, StoredReport, fixed_by, load_report
@@ -41,7 +40,7 @@ def report_page(visit: Visit) -> View:
             "marked": partial(mark_text, places=facts.places),
             "sheet": fact_sheet(facts),
             "series": series and series_chart(series),
-            "bars": [] if series and series.step else bars_of(facts.timings),
+            "bars": [] if series and series.step else bars_of(facts),
             "decision": decision,
             "comment": decision and decision.comment and comment_html(decision.comment),
             "label_status": {name.casefold(): how for name, how in label_actions(connection, number).items()},
@@ -55,9 +54,8 @@ def report_page(visit: Visit) -> View:
 
 
 def _find(visit: Visit) -> tuple[int, StoredReport]:
-    if not re.fullmatch("[0-9]{1,18}", visit.path["number"]):
+    if not (number := number_in(visit.path["number"])):
         raise PageError(HTTPStatus.NOT_FOUND, "A report's address ends with its number.")
-    number = int(visit.path["number"])
     stored = load_report(visit.connection, number)
     if stored is None:
         raise PageError(HTTPStatus.NOT_FOUND, f"#{number} is not in the history.")
