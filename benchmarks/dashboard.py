@@ -3,7 +3,7 @@
     python -m benchmarks.dashboard [--postgresql]
 
 The reports are the example history's, repeated, with 2 KB of log, a reply and a label added to each, and
-spread over ten years. Every one has a topic, which is the worst case: no page reads the others.
+spread over ten years.
 """
 
 import argparse
@@ -29,7 +29,12 @@ from examples.history import MAINTAINER, Calendar, read_examples
 from tests.support.postgres import Postgres
 from tests.support.service import Deployment
 
-SIZES = (1_000, 100_000)
+# How many reports, and one in how many has a topic.
+HISTORIES = {
+    "1,000 reports": (1_000, 1),
+    "100,000, a tenth with a topic": (100_000, 10),
+    "100,000, all with a topic": (100_000, 1),
+}
 REPEATS = 5
 LOG = "\n".join(
     f" #{frame} 0x{frame * 7919:012x} llvm::PassManager::run(llvm::Module&)" for frame in range(36)
@@ -60,7 +65,7 @@ def patterns(connection: sa.Connection) -> list[dict[str, Any]]:
     return rows
 
 
-def copies(rows: list[dict[str, Any]], size: int) -> Iterator[list[dict[str, Any]]]:
+def copies(rows: list[dict[str, Any]], size: int, every: int) -> Iterator[list[dict[str, Any]]]:
     gap, today = timedelta(days=3650) / size, now()
     for start in range(1, size, 1000):
         batch = []
@@ -69,16 +74,19 @@ def copies(rows: list[dict[str, Any]], size: int) -> Iterator[list[dict[str, Any
             closed = opened + timedelta(days=number % 90)
             is_closed = number % 4 > 0 and closed < today
             state = {"state": "closed" if is_closed else "open", "closed_at": closed if is_closed else None}
-            batch.append(row | state | {"number": number, "created_at": opened, "body": row["body"] + LOG})
+            topics = {"has_topic": False, "topics": ""} if number % every else {}
+            batch.append(
+                row | topics | state | {"number": number, "created_at": opened, "body": row["body"] + LOG}
+            )
         yield batch
 
 
-def fill(url: str, size: int) -> None:
+def fill(url: str, size: int, every: int) -> None:
     engine = open_database(url)
     label = {"kind": "label", "status": "done", "subject": "performance", "detail": "slower in the title"}
     reply = {"id": 1, "author": MAINTAINER, "maintainer": True, "body": "Thanks, I see it too."}
     with engine.begin() as connection:
-        for batch in copies(patterns(connection), size):
+        for batch in copies(patterns(connection), size, every):
             connection.execute(reports.insert(), batch)
             labels = [label | {"number": row["number"], "at": row["created_at"]} for row in batch]
             connection.execute(actions.insert(), labels)
@@ -89,7 +97,7 @@ def fill(url: str, size: int) -> None:
     engine.dispose()
 
 
-def measure(url: str, size: int, folder: Path) -> dict[str, float]:
+def measure(url: str, listed: int, folder: Path) -> dict[str, float]:
     """Each page's best time in milliseconds, and the memory in MB."""
     figures = {}
     with Deployment(folder, {"DATABASE_URL": url, "TRIAGE_WEBHOOK_SECRET": ""}) as deployment:
@@ -98,7 +106,7 @@ def measure(url: str, size: int, folder: Path) -> dict[str, float]:
             seconds = []
             for _ in range(REPEATS):
                 started = time.perf_counter()
-                server.get(path.format(last=size // 50)).raise_for_status()
+                server.get(path.format(last=listed // 50)).raise_for_status()
                 seconds.append(time.perf_counter() - started)
             figures[f"{name} (ms)"] = 1000 * min(seconds)
         figures["Memory afterwards (MB)"] = psutil.Process(server.popen.pid).memory_info().rss / 1e6
@@ -110,15 +118,16 @@ def main() -> None:
     parser.add_argument("--postgresql", action="store_true", help="on a temporary server, in place of SQLite")
     with ExitStack() as stack:
         postgres = stack.enter_context(Postgres()) if parser.parse_args().postgresql else None
-        folder, results = Path(stack.enter_context(TemporaryDirectory())), []
-        for size in SIZES:
-            url = postgres.new_database() if postgres else f"sqlite:///{folder}/{size}.sqlite"
-            fill(url, size)
-            results.append(measure(url, size, folder))
-    small, large = results
-    print(f"| | {SIZES[0]:,} reports | {SIZES[1]:,} reports | Ratio |\n|---|--:|--:|--:|")
-    for name in small:
-        print(f"| {name} | {small[name]:.0f} | {large[name]:.0f} | {large[name] / small[name]:.1f} |")
+        folder, results = Path(stack.enter_context(TemporaryDirectory())), {}
+        for name, (size, every) in HISTORIES.items():
+            url = postgres.new_database() if postgres else f"sqlite:///{folder}/{size}-{every}.sqlite"
+            fill(url, size, every)
+            results[name] = measure(url, size // every, folder)
+    print(f"| | {' | '.join(results)} |\n|---|{'--:|' * len(results)}")
+    small, *others = results.values()
+    for row, base in small.items():
+        cells = (f"{figures[row]:,.0f} ({figures[row] / base:.1f}×)" for figures in others)
+        print(f"| {row} | {base:.0f} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":
