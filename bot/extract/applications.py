@@ -8,11 +8,12 @@ from bot.extract.facts import Application, Repository
 from bot.extract.found import Found, distinct
 
 _KNOWN = """
-    AMReX BabelStream Blender Cabana Chromium CloverLeaf CoreMark CP2K CUTLASS Dhrystone Eigen Embench FFmpeg Firefox
-    FlashAttention Ginkgo GPUOwl GridMini GROMACS HACC HeCBench HPCG HPGMG hypre IREE JAX Kokkos Kripke LAMMPS llama.cpp
-    llvm-test-suite LULESH MFEM MILC miniBUDE miniFE miniQMC MiniWeather MIOpen NAMD NWChem OpenBLAS OpenCV OpenFOAM OpenMC OpenMM
-    OvO PETSc PolyBench Polyhedron PyTorch QMCPACK QUDA Quicksilver RAJA RAJAPerf RCCL rocBLAS rocFFT rocPRIM Rodinia RSBench
-    SciPy SOLLVE SPEChpc SQLite SU3Bench TeaLeaf TensorFlow TestSNAP Trilinos Triton TSVC VASP vLLM WarpX x264 x265 XGBoost XSBench zstd
+    AMReX BabelStream Blender Cabana Chromium CloverLeaf CoreMark CP2K CUTLASS Dhrystone Eigen Embench
+    FFmpeg Firefox FlashAttention Ginkgo GPUOwl GridMini GROMACS HACC HeCBench HPCG HPGMG hypre IREE JAX
+    Kokkos Kripke LAMMPS llama.cpp llvm-test-suite LULESH MFEM MILC miniBUDE miniFE miniQMC MiniWeather
+    MIOpen NAMD NWChem OpenBLAS OpenCV OpenFOAM OpenMC OpenMM OvO PETSc PolyBench Polyhedron PyTorch QMCPACK
+    QUDA Quicksilver RAJA RAJAPerf RCCL rocBLAS rocFFT rocPRIM Rodinia RSBench SciPy SOLLVE SPEChpc SQLite
+    SU3Bench TeaLeaf TensorFlow TestSNAP Trilinos Triton TSVC VASP vLLM WarpX x264 x265 XGBoost XSBench zstd
 """
 KNOWN_APPLICATIONS = {name.lower(): name for name in _KNOWN.split()}
 _WORD = re.compile(r"(?<![\w/.-])[a-z][\w.-]{1,20}\w")

@@ -25,8 +25,8 @@ def read_facts(report: Report, document: Document) -> Facts:
     blocks = document.abridged
     performance = read_performance(document, is_pull=report.kind == "pull")
     pulls, regression = read_pulls(blocks), read_regression(blocks)
-    lacks_a_cause = regression is not None and all(pull.role != "culprit" for pull in values(pulls))
-    named_commits = read_commits(blocks, lacks_a_cause=lacks_a_cause)
+    blames_a_pull = any(pull.role == "culprit" for pull in values(pulls))
+    named_commits = read_commits(blocks, lacks_a_cause=regression is not None and not blames_a_pull)
     closes = read_closed_issues(blocks) if report.kind == "pull" else []
     targets, triples, gpus = read_targets(blocks), read_triples(blocks), read_gpus(blocks)
     kernels = read_kernels(blocks)
@@ -37,7 +37,7 @@ def read_facts(report: Report, document: Document) -> Facts:
     symptom = read_symptom(blocks, crashed=crash is not None)
     if not (symptom or crash or performance.timings):
         symptom = read_printed_symptom(blocks)
-    blamed = any(change.role == "culprit" for change in (*values(named_commits), *values(pulls)))
+    blamed = blames_a_pull or any(commit.role == "culprit" for commit in values(named_commits))
     kind = _symptom(symptom.value if symptom else None, crash, performance.timings)
     is_slow = kind in ("slowdown", "slow_compile")
     releases = read_versions(blocks, is_regression=blamed or regression is not None, is_slow=is_slow)

@@ -7,21 +7,27 @@ from bot.extract.blocks import Block
 from bot.extract.found import Found, distinct
 
 _PROMPT = re.compile(
-    r"(?:\([\w.-]+\) )?(?:(?:\[[^\]\n]{1,80}\]|[\w.@:~/-]{0,120}) ?\$|[\w.-]+@[\w.:~/ -]{1,120}[#%>]|(?:\[\d+\] |\w{1,20})?%|\\?>|❯|➜|(?:PS )?[A-Z]:\\[^>\n]{0,120}>) +(?=\S)"
+    r"(?:\([\w.-]+\) )?(?:(?:\[[^\]\n]{1,80}\]|[\w.@:~/-]{0,120}) ?\$|[\w.-]+@[\w.:~/ -]{1,120}[#%>]"
+    r"|(?:\[\d+\] |\w{1,20})?%|\\?>|❯|➜|(?:PS )?[A-Z]:\\[^>\n]{0,120}>) +(?=\S)"
 )
 _RUN_LINE = re.compile(r"(?://|;|#|!) ?(?:RUN: *)?")
 _COMPILER = (
-    r"(?:[\w.]+-){0,4}(?:amd)?(?:clang(?:\+\+|-cl|-tidy|-format|-repl)?|flang(?:-new)?|gcc|g\+\+|gfortran)|%clang\w*|cc|c\+\+|nvcc|nvc\+\+"
-    r"|hipcc|hipfc|icp?x|ifx|mpi(?:cc|cxx|c\+\+|f90|fort)|opt|llc|lli|ld\.lld|llvm-[a-z-]+|mlir-[a-z-]+|ptxas|rustc|bbc"
+    r"(?:[\w.]+-){0,4}(?:amd)?(?:clang(?:\+\+|-cl|-tidy|-format|-repl)?|flang(?:-new)?|gcc|g\+\+|gfortran)"
+    r"|%clang\w*|cc|c\+\+|nvcc|nvc\+\+"
+    r"|hipcc|hipfc|icp?x|ifx|mpi(?:cc|cxx|c\+\+|f90|fort)|opt|llc|lli|ld\.lld|llvm-[a-z-]+|mlir-[a-z-]+"
+    r"|ptxas|rustc|bbc"
 )
 _TOOL = (
-    r"cmake|make|ninja|ctest|git|cd|mkdir|export|source|module|spack|wget|curl|tar|unzip|python3?|pip3?|julia|bash|sh|time|env|srun"
-    r"|mpirun|mpiexec|jsrun|nvprof|nsys|ncu|rocprof(?:v[23])?|perf|hyperfine|numactl|taskset|cargo|bazel|meson|lit|cat|docker"
+    r"cmake|make|ninja|ctest|git|cd|mkdir|export|source|module|spack|wget|curl|tar|unzip|python3?|pip3?"
+    r"|julia|bash|sh|time|env|srun"
+    r"|mpirun|mpiexec|jsrun|nvprof|nsys|ncu|rocprof(?:v[23])?|perf|hyperfine|numactl|taskset|cargo|bazel"
+    r"|meson|lit|cat|docker"
 )
 _ASSIGNMENTS = r"(?:[A-Z_][A-Z0-9_]*=(?:\"[^\"]*\"|\S*) +){0,12}"
 _FOLDER = r"\"?(?:[\w.~$+{}:\\/-]{0,300}[\\/])?"
 _COMPILE = re.compile(
-    rf"{_ASSIGNMENTS}{_FOLDER}(?:{_COMPILER})(?:-\d+|-trunk|-tk)?(?:\.exe)?\"? +(?=(?:\S+ +){{0,3}}?(?:--?[A-Za-z]|[\w./-]+\.[A-Za-z]\w{{0,3}}\b|<))(?!version |is |and |with )"
+    rf"{_ASSIGNMENTS}{_FOLDER}(?:{_COMPILER})(?:-\d+|-trunk|-tk)?(?:\.exe)?\"? +(?=(?:\S+ +){{0,3}}?"
+    rf"(?:--?[A-Za-z]|[\w./-]+\.[A-Za-z]\w{{0,3}}\b|<))(?!version |is |and |with )"
 )
 _OTHER = re.compile(
     rf"{_ASSIGNMENTS}(?:{_FOLDER}(?:{_TOOL})(?: +(?![=:(]|version |is |error)|$)|\.\.?/[\w./+-]+(?: |$))"

@@ -10,7 +10,8 @@ REFERENCE = "§"  # stands for any other link, hash or issue number in the sente
 _REACH = 280
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!^\d)[.!?][*_)\"]{0,3}(?=\s)|\n", re.MULTILINE)
 _OTHER_REFERENCE = re.compile(
-    r"\[[^\[\]]{0,200}\]\(http[^\s)]*\)|<http[^\s<>]*>|https?:?//\S*[^\s.,;:)]|#\d{3,}|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b"
+    r"\[[^\[\]]{0,200}\]\(http[^\s)]*\)|<http[^\s<>]*>|https?:?//\S*[^\s.,;:)]|#\d{3,}"
+    r"|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b"
 )
 _QUOTATION = re.compile(r'"[^"]{12,}"|“[^”]{12,}”|`[^` ]{0,80}(?: [^` ]{1,80}){2,}`')
 _TOKEN = re.compile(r"->|=>|\.\.+|\w(?:[\w+']|[./-](?=\w))*|[§:,;()|→⇒✅❌✓✔✗<>=\[]")

@@ -29,8 +29,8 @@ _MESSAGES = [
 _PASS = re.compile(r"Running pass ['\"]([^\n]{1,300}?)['\"] on ")
 _FRAME = re.compile(
     r"""\n[ \t*>]{0,8}(?:
-        \#\d{1,3}\ {1,4}0x[0-9a-fA-F]{1,16}\ (?:in\ )?                   # LLVM's symbolizer, gdb and the sanitizers
-      | \d{1,3}\ {1,4}\S{1,100}\s{1,60}0x[0-9a-fA-F]{8,16}\              # LLVM without a symbolizer, and macOS
+        \#\d{1,3}\ {1,4}0x[0-9a-fA-F]{1,16}\ (?:in\ )?                   # llvm-symbolizer, gdb, sanitizers
+      | \d{1,3}\ {1,4}\S{1,100}\s{1,60}0x[0-9a-fA-F]{8,16}\              # no symbolizer, and macOS
       | frame\ \#\d{1,3}:\ 0x[0-9a-f]{1,16}\ [^`\n]{1,100}`              # lldb
       | \#\d{1,3}\ \ ?(?=[\w:~]{1,200}(?:\ ?\(|<))                       # gdb, for an inlined call
       | 0x[0-9A-F]{8,16}[ ,](?:\([^()\n]{1,100}\)|[^\n]{1,200}?\(s\)),\  # Windows
@@ -41,8 +41,10 @@ _FRAME = re.compile(
 _AFTER_NAME = re.compile(r" (?:\(|/|[A-Za-z]:\\|\.\./|\+ |at |from |\S+\.(?:c|cpp|h|cc|inc|o|S):\d)|\+0x")
 _HANDLER = re.compile(
     r"""
-      (?:llvm::)?(?:sys::|CrashRecovery|PrintStackTrace|SignalHandler|RunSignalHandlers|report_fatal|llvm_unreachable|reportFatal)
-    | _*(?:GI_+)?(?:restore_rt|sigtramp|sigaction|pthread_kill|pthread_sig|raise|abort|assert|gsignal|libc_|kernel_|nl_load|clone)
+      (?:llvm::)?(?:sys::|CrashRecovery|PrintStackTrace|SignalHandler|RunSignalHandlers|report_fatal
+        |llvm_unreachable|reportFatal)
+    | _*(?:GI_+)?(?:restore_rt|sigtramp|sigaction|pthread_kill|pthread_sig|raise|abort|assert|gsignal
+        |libc_|kernel_|nl_load|clone)
     | (?:LLVMErrorHandler|HandleAbort|main|_?start|err|Fortran::common::die)$ | \S+\.(?:c|cpp|h|o):\d
     """,
     re.VERBOSE,

@@ -58,7 +58,7 @@ class Document:
 
     @cached_property
     def abridged(self) -> tuple[Block, ...]:
-        """Without patches, whose hashes and kernels are not the report's, and with deep stack frames blanked."""
+        """Without patches, whose hashes and kernels are not the report's, or deep stack frames."""
         blocks = (block for block in self.blocks if block.kind != "code" or not _DIFF.match(block.text))
         return tuple(map(_without_deep_frames, blocks))
 

@@ -12,8 +12,9 @@ _URL_START = re.compile(r"(?:https?:?//|www\.|github\.com/)[^\s()<>\[\]\"'`]*$")
 _URL_REST = re.compile(r"[^\s()<>\[\]\"'`]*(?<![.,;:?!*])")
 _FORGE_PATH = re.compile(
     r"""
-    (?<!gist\.)(?:github\.com|gitlab\.[\w.]+|bitbucket\.org|codeberg\.org)/(?P<repository>[\w.-]+/[\w.-]+)/(?:[\w-]+/)*?
-    (?:commits?|blob|tree|blame|raw|archive|compare|pull/\d+/(?:files|changes))/(?:[\w.-]+\.\.\.?)?$
+      (?<!gist\.)(?:github\.com|gitlab\.[\w.]+|bitbucket\.org
+        |codeberg\.org)/(?P<repository>[\w.-]+/[\w.-]+)/(?:[\w-]+/)*?(?:commits?|blob|tree|blame|raw
+        |archive|compare|pull/\d+/(?:files|changes))/(?:[\w.-]+\.\.\.?)?$
     | raw\.githubusercontent\.com/(?P<raw>[\w.-]+/[\w.-]+)/$
     """,
     re.VERBOSE,
@@ -30,16 +31,21 @@ _BANNER = re.compile(
 )
 _BANNER_REPOSITORY = re.compile(r"llvm[\w-]*(?:\.git)?/? (?:roc-\S+ \d+ |revision )?$")
 _NOT_A_COMMIT = re.compile(
-    r"(?:build[ _-]?id|md5\w*|sha-?(?:1sum|256|512)\w*|checksum|digest|uuid|guid|address|addr|offset|gist|crc\w*"
-    r"|container|image id|seed|signature|fingerprint|exception code|\bpc|bytes?|value|pattern)\b(?: is| of)?\W{0,6}$"
+    r"(?:build[ _-]?id|md5\w*|sha-?(?:1sum|256|512)\w*|checksum|digest|uuid|guid|address|addr|offset|gist"
+    r"|crc\w*"
+    r"|container|image id|seed|signature|fingerprint|exception code|\bpc|bytes?|value|pattern)\b(?: is"
+    r"| of)?\W{0,6}$"
 )
 _COMMIT_WORD = re.compile(
-    r"(?:\b(?:commits?|commit[ _-](?:id|hash)|revision|rev|sha|git[ _-]hash|checkout|cherry-pick|revert\w*|head|trunk|main"
-    r"|good|bad|culprit|bisected to|--hard|git show)\b|llvm[\w -]{0,12}(?:version|hash))\W{0,5}(?:[0-9a-f]{7,40}\W{1,3})*$"
+    r"(?:\b(?:commits?|commit[ _-](?:id|hash)|revision|rev|sha|git[ _-]hash|checkout|cherry-pick|revert\w*"
+    r"|head|trunk|main"
+    r"|good|bad|culprit|bisected to|--hard|git show)\b|llvm[\w -]{0,12}(?:version"
+    r"|hash))\W{0,5}(?:[0-9a-f]{7,40}\W{1,3})*$"
 )
 _VERDICT_AFTER = re.compile(r"\W{0,3}(?:\(#\d|is (?:the )?(?:first|last|good|bad)|good\b|bad\b)")
 _LOG_SUBJECT = re.compile(
-    r" +(?:- )?(?:\(head|\(tag|\(origin|\[[a-z][\w+ /-]*\]|revert |reland |reapply |[\w-]+: [a-z]+ |(?:[a-z]{2,} ){3})"
+    r" +(?:- )?(?:\(head|\(tag|\(origin|\[[a-z][\w+ /-]*\]|revert |reland |reapply |[\w-]+: [a-z]+ "
+    r"|(?:[a-z]{2,} ){3})"
 )
 _PHABRICATOR_REVIEW = re.compile(r"d1[0-5]\d{4}")
 _FILE_CHECKSUM = re.compile(r" [ *][\w./-]+$")

@@ -13,7 +13,10 @@ _SYMBOL = r"[A-Za-z_][\w$.]{0,2000}"
 _ATTRIBUTES = (
     r"(?:(?:__launch_bounds__|__attribute__) ?\([^\n{;]{0,120}?\)\s+|(?:static|inline|__\w+__)\s+){0,4}"
 )
-_OFFLOAD = r"_{0,2}omp_offloading_(?:[0-9a-f]+_[0-9a-f]+|\.\.\.|…)_\w{1,2000}?_l\d+(?:_\d+\b|_kernel_environment|\.kd)?"
+_OFFLOAD = (
+    r"_{0,2}omp_offloading_(?:[0-9a-f]+_[0-9a-f]+|\.\.\.|…)_\w{1,2000}?_l\d+"
+    r"(?:_\d+\b|_kernel_environment|\.kd)?"
+)
 # Each pattern is tried only where its literal occurs.
 _MARKED = [
     (literal, re.compile(pattern, re.ASCII))
@@ -48,7 +51,8 @@ _MARKED = [
 ]
 # A back end's error names the function that it was compiling, which may be a kernel by its name.
 _COMPILED = re.compile(
-    rf"(?:In function: |in function |referenced by \S{{1,200}}:\(|on function '@|Function properties for '?)({_SYMBOL})",
+    rf"(?:In function: |in function |referenced by \S{{1,200}}:\(|on function '@"
+    rf"|Function properties for '?)({_SYMBOL})",
     re.ASCII,
 )
 _QUOTED = r"[`\"']([A-Za-z_][\w:$.]{1,2000}!?)(?:<[^`\n]{0,200}>)?(?:\(\))?[`\"']"
@@ -66,7 +70,8 @@ _IN_PROSE = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _NOT_A_NAME = re.compile(
-    r"__\w+__|_*(?:amdgpu|ptx|nvptx|spir|sycl|opencl|device|amdhsa)_kernel|_*kernel|gfx\w+|sm_\d+|x86_64|parallel_for"
+    r"__\w+__|_*(?:amdgpu|ptx|nvptx|spir|sycl|opencl|device|amdhsa)_kernel|_*kernel|gfx\w+|sm_\d+|x86_64"
+    r"|parallel_for"
     r"|omp_\w+|_*kmpc_\w+|_*(?:hip|cuda|cu|cl)\w*Kernel|PyTorch|\w+\.(?:c|cc|cpp|cu|hip|cl|ll|h|py|s)"
 )
 _GPU_WORD = re.compile(

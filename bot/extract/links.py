@@ -12,11 +12,13 @@ from bot.extract.hashes import is_llvm
 # The colon is optional because reporters drop it.
 _URL = re.compile(r"(?:https?:?//|git@(?=github\.com:))([^\s()<>\[\]\"'`|]{1,4000})")
 _REPOSITORY = re.compile(
-    r"(?:www\.)?(?P<host>github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)[/:](?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?"
+    r"(?:www\.)?(?P<host>github\.com|gitlab\.com|bitbucket\.org"
+    r"|codeberg\.org)[/:](?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?"
     r"(?:/?(?:#.*)?|(?:/-)?/(?:tree|blob)/(?P<ref>[^/]+)(?:/.*)?)"
 )
 _ATTACHMENT = re.compile(
-    r"github\.com/(?:user-attachments|[\w.-]+/[\w.-]+)/files/\d+/.+|user-images\.githubusercontent\.com/.+\.(?:gz|zip|txt)"
+    r"github\.com/(?:user-attachments|[\w.-]+/[\w.-]+)/files/\d+/.+"
+    r"|user-images\.githubusercontent\.com/.+\.(?:gz|zip|txt)"
     r"|bugs\.llvm\.org/attachment\.cgi.+"
 )
 _COMPILER_EXPLORER = re.compile(

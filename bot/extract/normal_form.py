@@ -8,7 +8,8 @@ _SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000]")
 _INVISIBLE = re.compile("\x1b\\[[0-9;]{0,20}[mK]|[\x00\x1b\u200b\u2060\ufeff\ud800-\udfff]")
 # Not every HTML entity: `p = &sum;` and `&copy;` are C. A relay may have escaped one twice.
 _ENTITY = re.compile(
-    r"&(?:amp;)?(lt|gt|amp|quot|apos|nbsp|[mn]dash|rarr|hellip|plusmn|[lr][sd]quo|#\d{1,6}|#[xX][0-9a-fA-F]{1,5}"
+    r"&(?:amp;)?(lt|gt|amp|quot|apos|nbsp|[mn]dash|rarr|hellip|plusmn|[lr][sd]quo|#\d{1,6}"
+    r"|#[xX][0-9a-fA-F]{1,5}"
     r"|(?<=\d&)times|(?<=\d&amp;)times|times(?=; ?\w)|micro(?=;s));"
 )
 _TAG = re.compile(r"</?(?i:pre|details|summary|p>)")

@@ -9,13 +9,16 @@ from bot.extract.context import Context
 from bot.extract.hashes import is_llvm
 
 PROJECTS = {*KNOWN_APPLICATIONS} | set(
-    """alive2 binutils boost cargo circt cmake cpython csmith emcc emscripten gcc ghc glibc godot halide hip hipcc ispc
-    julia ldc linux mesa musl numba numpy onednn pocl python qemu rocm rust rustc swift taichi tinygo torch tvm v8 wasmtime
-    xla yarpgen zig""".split()  # noqa: SIM905
+    """
+    alive2 binutils boost cargo circt cmake cpython csmith emcc emscripten gcc ghc glibc godot halide hip
+    hipcc ispc julia ldc linux mesa musl numba numpy onednn pocl python qemu rocm rust rustc swift taichi
+    tinygo torch tvm v8 wasmtime xla yarpgen zig
+    """.split()  # noqa: SIM905
 )
 # What may stand between a project's name and its hash.
 _BETWEEN = re.compile(
-    r"version|commit|commit-hash|revision|rev|sha|hash|id|git|git-sha|at|on|main|master|develop|dev|nightly|branch|tag|tip"
+    r"version|commit|commit-hash|revision|rev|sha|hash|id|git|git-sha|at|on|main|master|develop|dev|nightly"
+    r"|branch|tag|tip"
     r"|head|build|release|source|sources|tree|repo|repository|is|was|the|from|of|[:(=,|]|v?\d[\w.+-]*"
 )
 _LLVM_WORD = re.compile(r"llvm|[cf]lang|\blld|mlir|libc\+\+|libomp|\bopt\b|\bllc\b|\bbisect")

@@ -9,28 +9,36 @@ from bot.extract.context import Context
 Side = Literal["good", "bad"]
 
 _GOOD = r"""
-    work(?:s|ed|ing)?(?!\ around) | absent | able\ to | fine | ok | okay | good | well | pass(?:es|ed|ing) | succe(?:eds?|eded|ss|ssful|ssfully)
-  | compiles | (?:(?<=¤\ )|(?<=¤\ release\ ))(?:compiled|builds|runs)| (?<=code\ )buil(?:t|ds)  | (?:can|could|to|n't|not|cannot)\ (?:be\ )?(?:compiled?|build|built|complete)
-  | accept(?:s|ed)? | correct(?:ly)? | properly | cleanly | right | avoids | (?<=¤\ )did$ | unaffected | as_expected | (?:you|i|we)(?:'d|\ would)\ expect | happy | restor\w+ | full\ (?:speed|rate) | normal
-  | fast(?:er)? | better | beats | fixed | resolved | gone | goes\ away | went\ away | disappear(?:s|ed)? | used\ to
-  | baseline | vectori[sz]e[sd] | optimi[sz]e[sd] | handle[sd] | matches | [✅✓✔]
+      work(?:s|ed|ing)?(?!\ around) | absent | able\ to | fine | ok | okay | good | well | pass(?:es|ed|ing)
+    | succe(?:eds?|eded|ss|ssful|ssfully) | compiles | (?:(?<=¤\ )|(?<=¤\ release\ ))(?:compiled|builds|runs)
+    | (?<=code\ )buil(?:t|ds) | (?:can|could|to|n't|not|cannot)\ (?:be\ )?(?:compiled?|build|built|complete)
+    | accept(?:s|ed)? | correct(?:ly)? | properly | cleanly | right | avoids | (?<=¤\ )did$ | unaffected
+    | as_expected | (?:you|i|we)(?:'d|\ would)\ expect | happy | restor\w+ | full\ (?:speed|rate) | normal
+    | fast(?:er)? | better | beats | fixed | resolved | gone | goes\ away | went\ away | disappear(?:s|ed)?
+    | used\ to | baseline | vectori[sz]e[sd] | optimi[sz]e[sd] | handle[sd] | matches | [✅✓✔]
 """
 _BAD = r"""
-    fail\w* | crash\w* | br(?:eaks?|oken?|eakage) | bugs? | buggy | errors? | regress\w* | slow\w* | worse | wrong\w* | bad
-  | hang\w* | assert(?:s|ed|ion|ing)? | segfault\w* | segmentation | sigsegv | ices? | reject\w* | miscompil\w*
-  | reproduc(?:es?|ed|ible|able|ing) | repros? | happen\w* | occur\w* | affect(?:s|ed) | incorrect\w* | invalid | abort\w*
-  | degrad\w* | drops? | trigger\w* | persists? | exhibits? | complain\w* | warn(?:s|ings?)? | hits? | stop(?:s|ped) | longer
-  | start(?:s|ed|ing) | beg[ai]ns? | trouble | unable\ to$ | shows?\ (?:up|it) | dies | false[-\ ]positives? | the\ case | impact | loses? | lost | [❌✗]
+      fail\w* | crash\w* | br(?:eaks?|oken?|eakage) | bugs? | buggy | errors? | regress\w* | slow\w* | worse
+    | wrong\w* | bad | hang\w* | assert(?:s|ed|ion|ing)? | segfault\w* | segmentation | sigsegv | ices?
+    | reject\w* | miscompil\w* | reproduc(?:es?|ed|ible|able|ing) | repros? | happen\w* | occur\w*
+    | affect(?:s|ed) | incorrect\w* | invalid | abort\w* | degrad\w* | drops? | trigger\w* | persists?
+    | exhibits? | complain\w* | warn(?:s|ings?)? | hits? | stop(?:s|ped) | longer | start(?:s|ed|ing)
+    | beg[ai]ns? | trouble | unable\ to$ | shows?\ (?:up|it) | dies | false[-\ ]positives? | the\ case
+    | impact | loses? | lost | [❌✗]
 """
 # These give way to any plainer verdict in the clause.
 _VAGUE_GOOD = r"old(?:er)? | previous(?:ly)? | formerly | earlier(?=\ ¤)"
-_VAGUE_BAD = r"new(?:er)? | now | seen? | appear(?:s|ed)? | observed? | present | exists? | problems? | issues? | has\ it"
+_VAGUE_BAD = r"""
+      new(?:er)? | now | seen? | appear(?:s|ed)? | observed? | present | exists? | problems? | issues?
+    | has\ it
+"""
 _CUE = re.compile(
     rf"(?<!\S)(?:(?P<good>{_GOOD}|(?P<vague_good>{_VAGUE_GOOD}))|{_BAD}|(?P<vague_bad>{_VAGUE_BAD}))(?!\S)",
     re.VERBOSE,
 )
 _NEGATION = re.compile(
-    r"(?<!\S)(?:not|no|never|neither|nor|without|cannot|unable|little|nothing|\w+n't|doesnt|dont|stopped|fail\w* to)(?!\S)"
+    r"(?<!\S)(?:not|no|never|neither|nor|without|cannot|unable|little|nothing|\w+n't|doesnt|dont|stopped"
+    r"|fail\w* to)(?!\S)"
 )
 _PHRASES = {"as expected": "as_expected", "no longer": "not", "not only": ""}
 _PHRASE = re.compile(
@@ -41,7 +49,8 @@ _CONTRAST = r"but|whereas|while|however|although|though|unlike|yet|except|;"
 _CLAUSE_BREAK = re.compile(rf"(?<!\S)({_CONTRAST}|,|and|so|because|which|that|as|then|\(|\))(?!\S)")
 _CONTRASTING = re.compile(_CONTRAST)
 _ANOTHER_COMPILER = re.compile(
-    r"§|(?:lang|llvm|llc|\b(?:in|on|with) )[\w+ -]{0,8}\d|\d\.[\dx]|\b(?:trunk|main|master|head|gcc|msvc|gfortran|nvcc|now|later|latest)\b"
+    r"§|(?:lang|llvm|llc|\b(?:in|on|with) )[\w+ -]{0,8}\d|\d\.[\dx]|\b(?:trunk|main|master|head|gcc|msvc"
+    r"|gfortran|nvcc|now|later|latest)\b"
 )
 _LIKEWISE = re.compile(r"\b(?:too|also|same|likewise|either|does ¤|is ¤)(?!\S)")
 _AFTER_PREPOSITION = re.compile(r"\b(?:in|on|with|for|using|at|under|from|by|to)(?: \S+)? $")

@@ -32,23 +32,22 @@ SLOWDOWN = re.compile(
 )
 SLOW_COMPILE = re.compile(
     rf"""
-      (?<![\w-])(?:(?:compil(?:e|er|ation)|build|link(?:ing)?|lto|parse|parsing|indexing)[- ]
-        (?:times?|speed|slowdown)|(?:compil(?:e|ation)|build|link(?:ing)?)[- ]performance)\b
-      (?!\ (?:const|error|eval|check|known|value|assert|expr|fail|crash|option|flag|partial))
-    | \b(?:slow(?:er)?|long|excessive|quadratic|exponential)\ (?:\w+\ )?
-      (?:compil(?:e|es|ation|ing)|builds?|link(?:ing)?)\b
-    | \b(?:compil(?:ation|ing|es)|linking|linker|build)\ (?:\S+\ ){{0,4}}?(?:is\ |are\ )?
-      (?:very\ |extremely\ |too\ |much\ )?
-      (?:slow(?:ly|er)?\b|(?:takes?|took|went\ from)\ (?:\w+\ ){{0,2}}(?:forever|ages|long|\d))
-    | \b(?:slow(?:er)?|long(?:er)?|time|seconds|minutes|hours?|forever|ages)\ to\ 
-      (?:compile|build|link|parse|optimi[sz]e)\b
-    | (?<!with\ )(?<!by\ )(?<!from\ )\b{_COMPILER}\ (?:spends|takes|needs)\ (?:[\d%]+\ of\ )?(?:\w+\ ){{0,3}}
-      (?:time|minutes|hours?|forever)
+      (?<![\w-])(?:(?:compil(?:e|er|ation)|build|link(?:ing)?|lto|parse|parsing|indexing)[- ](?:times?
+        |speed|slowdown)|(?:compil(?:e|ation)|build|link(?:ing)?)[- ]performance)\b(?!\ (?:const|error|eval
+        |check|known|value|assert|expr|fail|crash|option|flag|partial))
+    | \b(?:slow(?:er)?|long|excessive|quadratic|exponential)\ (?:\w+\ )?(?:compil(?:e|es|ation|ing)
+        |builds?|link(?:ing)?)\b
+    | \b(?:compil(?:ation|ing|es)|linking|linker|build)\ (?:\S+\ ){{0,4}}?(?:is\ |are\ )?(?:very[ ]
+        |extremely\ |too\ |much\ )?(?:slow(?:ly|er)?\b|(?:takes?|took|went\ from)\ (?:\w+\ ){{0,2}}
+      (?:forever|ages|long|\d))
+    | \b(?:slow(?:er)?|long(?:er)?|time|seconds|minutes|hours?|forever|ages)\ to[ ](?:compile|build|link
+        |parse|optimi[sz]e)\b
+    | (?<!with\ )(?<!by\ )(?<!from\ )\b{_COMPILER}\ (?:spends|takes|needs)\ (?:[\d%]+\ of\ )?
+      (?:\w+\ ){{0,3}}(?:time|minutes|hours?|forever)
     | \b{_PHASE}\ (?:is|gets|got|becomes|became|runs)\ (?:\w+\ ){{0,2}}slow(?:er|ly)?\b
     | \b(?:slow(?:ness|down)?|(?:time|minutes|hours)(?:\ is)?(?:\ spent)?)\ in\ (?:\S+\ )?{_PHASE}
-    | \b(?:quadratic|exponential)\ (?:behavio|complexity|blow-?up) | \bctmark
-    | -time-passes | -ftime-(?:trace|report)
-    | \btime\ (?:is\ spent|spent|goes)\ (?:in|to)\b.{{0,80}}\bpass\b
+    | \b(?:quadratic|exponential)\ (?:behavio|complexity|blow-?up) | \bctmark | -time-passes
+    | -ftime-(?:trace|report) | \btime\ (?:is\ spent|spent|goes)\ (?:in|to)\b.{{0,80}}\bpass\b
     """,
     re.VERBOSE,
 )

@@ -9,12 +9,24 @@ from bot.extract.commands import command_in
 from bot.extract.facts import Source
 from bot.extract.found import Found, distinct
 
-_SUFFIXES = {
-    "c": "c", "i": "c", "h": "c", "cc": "c++", "cpp": "c++", "cxx": "c++", "ii": "c++", "hpp": "c++", "cppm": "c++",
-    "cu": "cuda", "cuh": "cuda", "hip": "hip", "cl": "opencl", "f": "fortran", "f90": "fortran", "f95": "fortran",
-    "f03": "fortran", "f08": "fortran", "ll": "llvm", "mir": "mir", "mlir": "mlir", "hlsl": "hlsl", "m": "objective-c",
-    "mm": "objective-c++", "rs": "rust", "jl": "julia", "py": "python",
-}  # fmt: skip
+_SUFFIXES_OF = {
+    "c": "c i h",
+    "c++": "cc cpp cxx ii hpp cppm",
+    "cuda": "cu cuh",
+    "hip": "hip",
+    "opencl": "cl",
+    "fortran": "f f90 f95 f03 f08",
+    "llvm": "ll",
+    "mir": "mir",
+    "mlir": "mlir",
+    "hlsl": "hlsl",
+    "objective-c": "m",
+    "objective-c++": "mm",
+    "rust": "rs",
+    "julia": "jl",
+    "python": "py",
+}
+_SUFFIXES = {suffix: language for language, suffixes in _SUFFIXES_OF.items() for suffix in suffixes.split()}
 _FENCE_WORDS = (
     _SUFFIXES
     | {name: name for name in _SUFFIXES.values()}
@@ -25,10 +37,13 @@ _FILE_NAME = re.compile(_FILE)
 _CAT = re.compile(rf"\bcat +(?:-n +)?(?:<< ?\S+ +)?(?:> ?)?(?:\S{{0,200}}/)?({_FILE})")
 _NAME_COMMENT = re.compile(rf"\s*(?://|/\*|;|!|#)[ =-]*(?:[Ff]ile(?:name)?: *)?({_FILE})[ =*/:-]*(?:\n|$)")
 _OUTPUT = re.compile(
-    r"""(?:\S{1,300}:\d+(?::\d+)?|[\w.+/-]{1,200}):\ (?:fatal\ )?(?:error|warning|note|remark): | [\w.+/-]{1,200}:\ \S{1,300}:\d+:\ 
-    | PLEASE\ submit | Stack\ dump: | \#\d+\ +0x | LLVM\ ERROR | In\ file\ included | Assertion\ failed | error:\  | EOF$ | (?:\[\d+\]\ )?[%$]\ *$
+    r"""
+      (?:\S{1,300}:\d+(?::\d+)?|[\w.+/-]{1,200}):\ (?:fatal\ )?(?:error|warning|note|remark):
+    | [\w.+/-]{1,200}:\ \S{1,300}:\d+:[ ] | PLEASE\ submit | Stack\ dump: | \#\d+\ +0x | LLVM\ ERROR
+    | In\ file\ included | Assertion\ failed | error:\  | EOF$ | (?:\[\d+\]\ )?[%$]\ *$
     | (?:\w+\ ){0,2}clang\ version\ \d | diff\ --git | @@\ -
-    | Transformation\ (?:doesn't\ verify|seems\ to\ be) | \((?:gdb|lldb)\)\ """,
+    | Transformation\ (?:doesn't\ verify|seems\ to\ be) | \((?:gdb|lldb)\)[ ]
+    """,
     re.VERBOSE,
 )
 _MARKS = {
@@ -39,8 +54,14 @@ _MARKS = {
     "hip": r"hip/hip_runtime|\bhip(?:Malloc|LaunchKernel|Memcpy)",
     "cuda": r"__(?:global|device)__",
     "opencl": r"\b(?:__)?kernel void ",
-    "c++": r"\btemplate ?<|\w::[\w~]|\b(?:namespace|class|constexpr|consteval|decltype|typename|nullptr|using|operator|virtual|concept|requires|static_cast)\b|\bauto[ &]|#include <[a-z_]+>",
-    "c": r"^ *# ?(?:include|define|pragma) |\b(?:int|void|char|float|double|long|short|unsigned|struct|typedef|enum|union|bool|_Bool|\w{1,40}_t)\b[^\n]{0,200}[;{)]",
+    "c++": (
+        r"\btemplate ?<|\w::[\w~]|\b(?:namespace|class|constexpr|consteval|decltype|typename|nullptr|using"
+        r"|operator|virtual|concept|requires|static_cast)\b|\bauto[ &]|#include <[a-z_]+>"
+    ),
+    "c": (
+        r"^ *# ?(?:include|define|pragma) |\b(?:int|void|char|float|double|long|short|unsigned|struct"
+        r"|typedef|enum|union|bool|_Bool|\w{1,40}_t)\b[^\n]{0,200}[;{)]"
+    ),
 }
 _LANGUAGES = {language: re.compile(mark, re.MULTILINE) for language, mark in _MARKS.items()}
 _C_FAMILY = ("c", "c++", "cuda", "hip", "opencl")
@@ -135,7 +156,7 @@ def _language_of_name(name: str) -> str:
 
 def _name_in(lead: str, language: str) -> str | None:
     """The one file that the line above the block names, if it could hold this language."""
-    names = {name for name in _FILE_NAME.findall(re.sub(r"https?://\S+", "", lead))}
+    names = set(_FILE_NAME.findall(re.sub(r"https?://\S+", "", lead)))
     if len(names) != 1:
         return None
     name: str = names.pop()

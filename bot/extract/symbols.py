@@ -5,7 +5,8 @@ import re
 import pycxxfilt
 
 _OFFLOAD = re.compile(
-    r"_*omp_offloading_(?:[0-9a-f]+_[0-9a-f]+|\.\.\.|…)_(.+?)_l\d+(?:_\d+)?(?:_debug__\w*|_omp_outlined\w*|_kernel_environment)?"
+    r"_*omp_offloading_(?:[0-9a-f]+_[0-9a-f]+|\.\.\.|…)_(.+?)_l\d+(?:_\d+)?(?:_debug__\w*|_omp_outlined\w*"
+    r"|_kernel_environment)?"
 )
 _FORTRAN = re.compile(r"_Q(?:M(?P<module>[a-z0-9_]+))?(?:F[a-z0-9_]*)*P(?P<name>[a-z0-9_]+)")
 _OPERATOR = re.compile(r"operator(?:\(\)|<<=?|>>=?|->|<=>|[<>]=?)")

@@ -11,31 +11,42 @@ from bot.extract.slowness import RUNNING, SLOW_COMPILE, SLOWDOWN
 _WORDS: dict[Symptom, re.Pattern[str]] = {
     "slow_compile": SLOW_COMPILE,
     "hang": re.compile(
-        r"\bhang(?:s|ing|ed)?\b|\bhung\b|infinite(?:ly)? loop|endless loop|deadlock|livelock|never (?:finish|terminat|return|complet)"
+        r"\bhang(?:s|ing|ed)?\b|\bhung\b|infinite(?:ly)? loop|endless loop|deadlock|livelock"
+        r"|never (?:finish|terminat|return|complet)"
         r"|(?:not|n't) terminate|\bfreezes\b|\bstuck\b|(?:loops|runs|spins) forever|\btimes? ?out\b"
     ),
     "crash": re.compile(
-        r"crash|segfault|seg(?:mentation)? fault|sig(?:segv|abrt|ill|bus)|\bice\b|internal (?:compiler )?error|\babort(?:s|ed)\b"
-        r"|\bassert(?:s|ion)\b|assert (?:fail|fire)|unreachable executed|cannot select|llvm error|stack overflow|memory access fault"
-        r"|bad machine code|verifier (?:error|fail)|error in backend|illegal memory access|core dump|(?:frontend|compiler) command failed"
+        r"crash|segfault|seg(?:mentation)? fault|sig(?:segv|abrt|ill|bus)|\bice\b"
+        r"|internal (?:compiler )?error|\babort(?:s|ed)\b"
+        r"|\bassert(?:s|ion)\b|assert (?:fail|fire)|unreachable executed|cannot select|llvm error"
+        r"|stack overflow|memory access fault"
+        r"|bad machine code|verifier (?:error|fail)|error in backend|illegal memory access|core dump"
+        r"|(?:frontend|compiler) command failed"
     ),
     "wrong_result": re.compile(
-        r"mis-?compil|miss?-?optimi|wrong[- ]code|\b(?:wrong|incorrect|different|inconsistent|bad|invalid)(?:ly)? (?:\w+ )?"
+        r"mis-?compil|miss?-?optimi|wrong[- ]code|\b(?:wrong|incorrect|different|inconsistent|bad"
+        r"|invalid)(?:ly)? (?:\w+ )?"
         r"(?:results?|outputs?|values?|answers?|code ?gen\w*|fold\w*|transform\w*|optimi[sz]\w+)\b"
-        r"|(?:results?|outputs?|values?) (?:is |are )?(?:wrong|incorrect|inconsistent|differs?|mismatch)|(?<!what )goes wrong|garbage|stale (?:data|value)"
+        r"|(?:results?|outputs?|values?) (?:is |are )?(?:wrong|incorrect|inconsistent|differs?|mismatch)"
+        r"|(?<!what )goes wrong|garbage|stale (?:data|value)"
     ),
     "slowdown": SLOWDOWN,
     "build_failure": re.compile(
-        r"(?:build|compil\w{1,6}|link\w{0,4}|cmake|configur\w{1,6}) (?:is )?(?:errors?|fail\w*|br[eo]a?k\w*|stops)|undefined (?:reference|symbol)"
-        r"|(?:fail\w{0,4} to|unable to|cannot|can't|not|n't|no longer) (?:compile|build|link)|\bftbfs|rejects[- ]valid|\brejects\b|br(?:eaks|oke) the build"
+        r"(?:build|compil\w{1,6}|link\w{0,4}|cmake|configur\w{1,6}) (?:is )?(?:errors?|fail\w*|br[eo]a?k\w*"
+        r"|stops)|undefined (?:reference|symbol)"
+        r"|(?:fail\w{0,4} to|unable to|cannot|can't|not|n't|no longer) (?:compile|build|link)|\bftbfs"
+        r"|rejects[- ]valid|\brejects\b|br(?:eaks|oke) the build"
     ),
 }
 _REGRESSION = re.compile(
     r"""
-      (?<!not\ a\ )(?<!no\ )(?<!n't\ a\ )\bregress(?:ions?|ed|es)\b(?!\ (?:test|suite)) | \bused\ to\ (?:work|compile|pass|build|be|run|take|get|need|emit)
-    | \bno\ longer\ (?:work|compil|build|vectori|link|pass|fold|inlin|optimi|accept) | \bbisect | \bstopped\ (?:work|compil|build)ing
-    | \b(?:started|began|starts)\ (?:to\ )?(?:fail|crash|happen|hang|with) | \bworked\ (?:fine|before|previously|in|with|on)\b
-    | \b(?:after|since)\ (?:the\ )?up(?:grad|dat) | \bsince\ (?:clang|llvm|flang|version)[- ]?\d | \bpreviously\ (?:work|compil)
+      (?<!not\ a\ )(?<!no\ )(?<!n't\ a\ )\bregress(?:ions?|ed|es)\b(?!\ (?:test|suite))
+    | \bused\ to\ (?:work|compile|pass|build|be|run|take|get|need|emit)
+    | \bno\ longer\ (?:work|compil|build|vectori|link|pass|fold|inlin|optimi|accept) | \bbisect
+    | \bstopped\ (?:work|compil|build)ing
+    | \b(?:started|began|starts)\ (?:to\ )?(?:fail|crash|happen|hang|with)
+    | \bworked\ (?:fine|before|previously|in|with|on)\b | \b(?:after|since)\ (?:the\ )?up(?:grad|dat)
+    | \bsince\ (?:clang|llvm|flang|version)[- ]?\d | \bpreviously\ (?:work|compil)
     | (?:\bnot|n't)\ (?:\S+\ ){1,7}any\ ?more\b
     """,
     re.VERBOSE,

@@ -15,36 +15,43 @@ _CPU_FLAG = re.compile(
 )
 _PROCESSOR = re.compile(
     r"""
-      znver\d | b[dt]ver\d | (?:sandy|ivy)bridge | (?:has|broad)well | skylake(?:-avx512)? | nehalem | westmere | penryn
-    | (?:cascade|cooper|cannon|tiger|rocket|alder|raptor|meteor|arrow|lunar|panther)lake | icelake-(?:client|server)
-    | (?:sapphire|emerald|granite|diamond)rapids | sierraforest | (?:silver|gold|tre|grace)mont | kn[lm] | skx
-    | core2 | corei7(?:-avx)? | core-avx2 | pentium[\w-]* | k8 | atom | nocona | prescott
-    | cortex-[amrx]\d+\w* | neoverse-\w+ | apple-[ams]\d+ | a64fx | ampere1\w? | thunderx\w* | tsv110 | exynos-m\d
-    | grace | oryon-1 | cyclone | carmel | kryo | falkor | arm\d+\w*(?:-s)?
-    | (?:pwr|power)\d+ | z1[0-7] | z196 | zec12 | arch\d+ | sifive-\w+ | spacemit-\w+ | xiangshan-\w+ | veyron-v1
-    | rocket-rv\d+ | syntacore-[\w-]+ | tt-ascalon[\w-]* | hexagonv\d+ | atmega\w+ | attiny\w+ | la[46]64 | mips(?:32|64)r\d
-    | tahiti | pitcairn | verde | bonaire | kaveri | hawaii | tonga | fiji | carrizo | polaris1[01]
-    | cayman | cypress | juniper | redwood | cedar | barts | turks | caicos | rv7[137]0
+      znver\d | b[dt]ver\d | (?:sandy|ivy)bridge | (?:has|broad)well | skylake(?:-avx512)? | nehalem
+    | westmere | penryn | (?:cascade|cooper|cannon|tiger|rocket|alder|raptor|meteor|arrow|lunar|panther)lake
+    | icelake-(?:client|server) | (?:sapphire|emerald|granite|diamond)rapids | sierraforest
+    | (?:silver|gold|tre|grace)mont | kn[lm] | skx | core2 | corei7(?:-avx)? | core-avx2 | pentium[\w-]* | k8
+    | atom | nocona | prescott | cortex-[amrx]\d+\w* | neoverse-\w+ | apple-[ams]\d+ | a64fx | ampere1\w?
+    | thunderx\w* | tsv110 | exynos-m\d | grace | oryon-1 | cyclone | carmel | kryo | falkor
+    | arm\d+\w*(?:-s)? | (?:pwr|power)\d+ | z1[0-7] | z196 | zec12 | arch\d+ | sifive-\w+ | spacemit-\w+
+    | xiangshan-\w+ | veyron-v1 | rocket-rv\d+ | syntacore-[\w-]+ | tt-ascalon[\w-]* | hexagonv\d+
+    | atmega\w+ | attiny\w+ | la[46]64 | mips(?:32|64)r\d | tahiti | pitcairn | verde | bonaire | kaveri
+    | hawaii | tonga | fiji | carrizo | polaris1[01] | cayman | cypress | juniper | redwood | cedar | barts
+    | turks | caicos | rv7[137]0
     """,
     re.VERBOSE,
 )
 # Names that are safe to read in a sentence, as people write them.
 _CPU_NAME = re.compile(
     r"""\b(?:
-        (?:zen[ -]?|znver)(?P<zen>[1-6]) | (?:sandy|ivy)\ ?bridge | (?:has|broad)well | skylake(?:-avx512)?
-      | (?:cascade|cooper|cannon|tiger|rocket|alder|raptor|meteor|arrow|lunar|panther)\ ?lake | ice\ ?lake(?:-client|-server)?
-      | (?:sapphire|emerald|granite|diamond)\ ?rapids | cortex[ -][amrx]\d{1,3}(?:ae|plus)? | neoverse[ -]?[nve]\d
-      | a64fx | apple[ -][am]\d{1,2} | (?:pwr|power)(?P<power>[7-9]|1[01]) | sifive-[a-z]\d+ | (?:spacemit[ -])?x60 | (?:sifive\ )?p(?:470|550|670)
-      | tahiti | pitcairn | bonaire | kaveri | hawaii | tonga | fiji | carrizo | cayman | polaris1[01]
+      (?:zen[ -]?|znver)(?P<zen>[1-6]) | (?:sandy|ivy)\ ?bridge | (?:has|broad)well | skylake(?:-avx512)?
+    | (?:cascade|cooper|cannon|tiger|rocket|alder|raptor|meteor|arrow|lunar|panther)\ ?lake
+    | ice\ ?lake(?:-client|-server)? | (?:sapphire|emerald|granite|diamond)\ ?rapids
+    | cortex[ -][amrx]\d{1,3}(?:ae|plus)? | neoverse[ -]?[nve]\d | a64fx | apple[ -][am]\d{1,2}
+    | (?:pwr|power)(?P<power>[7-9]|1[01]) | sifive-[a-z]\d+ | (?:spacemit[ -])?x60
+    | (?:sifive\ )?p(?:470|550|670) | tahiti | pitcairn | bonaire | kaveri | hawaii | tonga | fiji | carrizo
+    | cayman | polaris1[01]
     )(?![\w-])""",
     re.VERBOSE,
 )
 _TRIPLE = re.compile(
     r"""(?<![a-z0-9_])
-    (?:amdgcn|r600|nvptx(?:64)?|spirv?(?:32|64)?|x86_64|i[3-6]86|aarch64(?:_be)?|arm64e?|(?:arm|thumb)(?:v\d[\w.]{0,8})?
-      |riscv(?:32|64)|(?:powerpc|ppc)(?:64)?(?:le)?|s390x|wasm(?:32|64)|mips(?:64)?(?:el)?|loongarch64|sparc(?:v9|64)?|hexagon)
-    (?:--?(?:amd|nvidia|unknown|pc|apple|ibm|none|w64|redhat|suse|alpine|linux|windows|amdhsa|amdpal|mesa3d|cuda|nvcl|elf
-      |(?:gnu|musl|android)?eabi(?:hf)?|gnu|musl|msvc|android\d*|mingw32|wasi|emscripten|(?:darwin|macosx?|ios|freebsd|aix))){1,3}
+    (?:amdgcn|r600|nvptx(?:64)?|spirv?(?:32|64)?|x86_64|i[3-6]86|aarch64(?:_be)?|arm64e?
+    |(?:arm|thumb)(?:v\d[\w.]{0,8})?
+      |riscv(?:32|64)|(?:powerpc|ppc)(?:64)?(?:le)?|s390x|wasm(?:32|64)|mips(?:64)?(?:el)?|loongarch64
+        |sparc(?:v9|64)?|hexagon)
+    (?:--?(?:amd|nvidia|unknown|pc|apple|ibm|none|w64|redhat|suse|alpine|linux|windows|amdhsa|amdpal|mesa3d
+    |cuda|nvcl|elf
+      |(?:gnu|musl|android)?eabi(?:hf)?|gnu|musl|msvc|android\d*|mingw32|wasi|emscripten
+        |(?:darwin|macosx?|ios|freebsd|aix))){1,3}
     (?![a-z])""",
     re.VERBOSE,
 )

@@ -16,17 +16,19 @@ _CODE_LINE = re.compile(
     | (?:Target|Thread\ model|InstalledDir|Build\ config|Configured\ with|Candidate\ multilib):
     | (?:Found|Selected)\ (?:candidate\ GCC|GCC|CUDA|HIP|multilib)
     | (?:\w+\ ){0,2}(?:clang|flang|flang-new|LLVM)\ version\ \d\S*(?:\ \(.*\))?$
-    | (?:define|declare)\ .*@ | [%@][\w.$"-]+\ =\ | target\ (?:triple|datalayout) | attributes\ \# | ![\w.]+\ =
+    | (?:define|declare)\ .*@ | [%@][\w.$"-]+\ =\ | target\ (?:triple|datalayout) | attributes\ \#
+    | ![\w.]+\ =
     | (?:ret|br|store|call|tail\ call)\ (?:void|label|ptr|i\d|float|double|<) | ;\ \w | [\w.]+:\ +;\ preds
     | -D\w | --?[a-z][\w-]*=\S*(?:\ -|$) | --\ (?:Looking|Performing|Found|Check|The\ C)
     | \[\ ?\d+(?:/\d+|%)\]\  | FAILED:\  | (?:ninja|make(?:\[\d+\])?):\ | (?:real|user|sys)\s+\d
     | (?:[\w.~/-]{0,200}/)?(?:clang|clang\+\+|flang|flang-new|gcc|g\+\+|nvcc|hipcc|opt|llc|cmake|mlir-opt)
       (?:-\d+)?(?:\.exe)?\ +(?:(?:[\w./+-]+\.\w+\ +)*"?-[-\w]|[\w./+-]+\.[a-zA-Z]\w{0,3}$)
     | python3?\ \S+\.py\b | (?:bazel|cargo)\ (?:build|run|test)\b | [A-Z][A-Z_]+=\S+\ +(?:[A-Z_]+=|\./)
-    | \S+\ :\ (?:Depends|Breaks|Conflicts): | \#\ ?RUN: | to\ label\ % | \(gdb\)\ 
+    | \S+\ :\ (?:Depends|Breaks|Conflicts): | \#\ ?RUN: | to\ label\ % | \(gdb\)[ ]
     | git\ (?:clone|checkout|log\ -\S+|bisect\ (?:start|good|bad))\b | \./\w | export\ \w+= | cd\ [\w./~-]+$
     | // | /\* | \*/ | [{}] | template\ ?< | !\$(?i:omp|acc)
-    | (?i:(?:end\ ?)?(?:program|subroutine|module)\ \w+(?:\(.*\))?$|end(?:\ ?(?:do|if|program))?$|implicit\ none)
+    | (?i:(?:end\ ?)?(?:program|subroutine|module)\ \w+(?:\(.*\))?$|end(?:\ ?(?:do|if|program))?$
+      |implicit\ none)
     | (?i:integer|real|logical|character|complex)\b.{0,80}\ ::\  | (?i:do\ \w+\ ?=|print\ ?\*)
     | diff\ --git\  | @@\ - | index\ [0-9a-f]+\.\. | (?:\+\+\+|---)\ [ab]/
     """,

@@ -13,9 +13,9 @@ _NUMBER = r"""(?P<number>
     (?:[12]\d|[4-9]|3(?=\.\d)|3\d(?=\.[01]\.\d))(?:\.(?:\d{1,2}|x)){0,2}(?:git|svn|-?rc\d?)?
     )(?:(?<=git)|(?![\d%×a-z]|\.\d|-bit|:\d|\ (?:times|sec|ms|min|hours?|[kmg]b|bits?|threads|cores)\b))"""
 _TOOL = r"""(?:
-    llvm(?:org|-project|-toolchain(?:-snapshot)?|-(?!test)[a-z]{2,10})? | clangd?(?:\+\+|-[a-z]{2,10})? | flang(?:-new)?
-  | lldb? | llc | opt(?=-\d|\ \d+\.\d) | mlir(?:-opt)? | libc\+\+ | libomp(?:target)? | release(?=/)
-  | llvm[a-z0-9]{3,30}(?=\.so\.\d)
+      llvm(?:org|-project|-toolchain(?:-snapshot)?|-(?!test)[a-z]{2,10})? | clangd?(?:\+\+|-[a-z]{2,10})?
+    | flang(?:-new)? | lldb? | llc | opt(?=-\d|\ \d+\.\d) | mlir(?:-opt)? | libc\+\+ | libomp(?:target)?
+    | release(?=/) | llvm[a-z0-9]{3,30}(?=\.so\.\d)
 )"""
 _NAMED = re.compile(
     rf"""{_TOOL}(?:\.exe|\.so)?[*`]{{0,2}}
@@ -33,14 +33,16 @@ _BARE = re.compile(
 _BARE_MAJOR = re.compile(
     r"""(?:\b(?:in|on|with|since|versions?|from|until|than|not|and|but|the)\ |^\[|(?<=,\ )(?=\d\d\ [a-z]))
     v?(?P<number>[12]\d(?:\.[01])?)
-    (?=[,;)]|\.?$|\.\ |\ (?:and|but|or|to|it|is|does|still|works|fails|crashes|releases?|regression|branch|\())""",
+    (?=[,;)]|\.?$|\.\ |\ (?:and|but|or|to|it|is|does|still|works|fails|crashes|releases?|regression|branch
+    |\())""",
     re.VERBOSE | re.MULTILINE,
 )
 _FIELD = re.compile(
     r"(?:\| version \| |version of (?:[cf]lang|llvm)\S{0,8} ?: ?)(?P<number>[12]?\d\.\d(?:\.\d)?)(?![\d.])"
 )
 _NEXT = re.compile(
-    rf"""[`*]{{0,2}}(?P<joint>,?\ (?:and|or|&|to|through|vs\.?|as\ well\ as)\ |\ ?(?:[,/–]|-+>|=>|→|\.\.)\ ?|-|\ -\ )
+    rf"""[`*]{{0,2}}(?P<joint>,?\ (?:and|or|&|to|through|vs\.?|as\ well\ as)\ |\ ?(?:[,/–]|-+>|=>|→|\.\.)\ ?
+      |-|\ -\ )
     [`*]{{0,2}}(?:{_TOOL}[-\ ]?)?v?{_NUMBER}""",
     re.VERBOSE,
 )
@@ -48,11 +50,13 @@ _OWN_NUMBERING = re.compile(r"apple[ -]?$|rocm-$")  # after Xcode or ROCm
 _NAME_BEFORE = re.compile(r"([a-z][\w+.-]*)(?:'s)?\W{0,4}(?:versions?\W{0,5})?$")
 _SUBJECT_BEFORE = re.compile(r"(\w+) (?:version )?(?:is|was|at|from|to) $")
 _PLAIN_WORDS = frozenset(
-    """in on with since from to and or but not than of at as is was be for by versus vs until till before after between
-    using use used tried tested try only both also even the version versions release releases trunk main nightly tag
-    least latest stable including through against under while whereas however though although fail fails failed failing
-    work works worked working good bad ok broken crash crashes affected affects compiler e.g. i.e. currently current
-    that where regression""".split()  # noqa: SIM905
+    """
+    in on with since from to and or but not than of at as is was be for by versus vs until till before after
+    between using use used tried tested try only both also even the version versions release releases trunk
+    main nightly tag least latest stable including through against under while whereas however though
+    although fail fails failed failing work works worked working good bad ok broken crash crashes affected
+    affects compiler e.g. i.e. currently current that where regression
+    """.split()  # noqa: SIM905
 )
 _VERB = re.compile(r"[`*]*(?: (?:and|or) \d[\d.]{0,6})? (?!and |or )[a-z]")
 _MAX_LISTED = 12

@@ -12,21 +12,29 @@ from bot.extract.sides import Side, output_side, side_of
 from bot.extract.version_mentions import Mention, find_version_mentions
 
 _PLANNED = re.compile(
-    r"back-?port|cherry|\binto$|milestone|\b(?:fixed|landed?|merged?|done)\b.{0,30} (?:before|for)$|will be|in time for"
+    r"back-?port|cherry|\binto$|milestone|\b(?:fixed|landed?|merged?|done)\b.{0,30} (?:before|for)$|will be"
+    r"|in time for"
 )
 _PLANNED_AFTER = re.compile(r"(?:\S+ ){0,4}back-?port")
 _BRANCH_TAG = re.compile(r"release/\d+\.x(?::|\])")
 _YARDSTICK = re.compile(
-    r"""(?<!\S)(?: versus | vs | compar(?:ed|ing|ison)\ (?:to|with) | relative\ to | than(?:\ (?:code|builds?|it\ \w+|what|one))?(?:\ from)? | as\ (?:fast|slow|long)\ as | w\.r\.t | respect\ to | unlike
-    | (?:regress\w+|up(?:grad|dat)\w+|mov\w+|switch\w+|migrat\w+|going|chang\w+)(?:\ \S+){0,3}\ (?:from|over|against)
-    | (?:downgrad|revert|roll|switch|fall)\w+(?:\ back)?\ to | \(\ (?:up\ )?from | (?:level|par)\ with | behind
+    r"""(?<!\S)(?:
+      versus | vs | compar(?:ed|ing|ison)\ (?:to|with) | relative\ to
+    | than(?:\ (?:code|builds?|it\ \w+|what|one))?(?:\ from)? | as\ (?:fast|slow|long)\ as | w\.r\.t
+    | respect\ to | unlike
+    | (?:regress\w+|up(?:grad|dat)\w+|mov\w+|switch\w+|migrat\w+|going|chang\w+)(?:\ \S+){0,3}[ ]
+      (?:from|over|against)
+    | (?:downgrad|revert|roll|switch|fall)\w+(?:\ back)?\ to | \(\ (?:up\ )?from | (?:level|par)\ with
+    | behind
     )(?:\ (?:the|that\ of|with|in|on))?$""",
     re.VERBOSE,
 )
 _THAN_BETTER = re.compile(r"\b(?:faster|better|quicker|smaller|fewer)\b.* than\b|\bas fast as$")
 _ONSET = re.compile(
-    r"""\b(?: since | start\w*(?:\ \w+ing)?\ (?:with|from|in|at|on) | as\ of | (?:introduced|new)\ in | instead\ of
-    | (?:up(?:grad|dat)\w+|mov\w+|switch\w+|bump\w*)(?:\ \S+){0,3}\ to | (?:go|goes|going|dates?|way|far)\ back\ (?:to|as)
+    r"""\b(?:
+      since | start\w*(?:\ \w+ing)?\ (?:with|from|in|at|on) | as\ of | (?:introduced|new)\ in | instead\ of
+    | (?:up(?:grad|dat)\w+|mov\w+|switch\w+|bump\w*)(?:\ \S+){0,3}\ to
+    | (?:go|goes|going|dates?|way|far)\ back\ (?:to|as)
     )(?:\ at\ least)?$""",
     re.VERBOSE,
 )
@@ -97,12 +105,11 @@ def _winners(votes: list[Found[_Vote]]) -> list[Found[_Vote]]:
 def _votes(blocks: Sequence[Block]) -> Iterator[Found[_Vote]]:
     for mention in find_version_mentions(blocks):
         block = mention.block
+        side: Side
         context = context_of(block, mention.start, mention.numbers[-1].end)
         if block.kind == "code":
             side, weight = ("good", 1) if output_side(block, context) == "good" else ("bad", 0)
-        elif _PLANNED.search(context.before) or _PLANNED_AFTER.match(context.after):
-            continue
-        elif block.source == "title" and _BRANCH_TAG.match(block.lower, mention.start):
+        elif _is_destination(mention, context):
             continue
         elif block.text[mention.start : mention.numbers[0].start].rstrip().endswith(">"):
             side, weight = "good", 1
@@ -111,6 +118,13 @@ def _votes(blocks: Sequence[Block]) -> Iterator[Found[_Vote]]:
         timed = bool(_A_TIME.search(f"{context.before} {context.after}"))
         votes = [found.to(_Vote(found.value, side, weight, timed)) for found in mention.numbers]
         yield from _split_at_step(votes, _step(mention, context))
+
+
+def _is_destination(mention: Mention, context: Context) -> bool:
+    """The release that a change is meant for neither works nor fails."""
+    if mention.block.source == "title" and _BRANCH_TAG.match(mention.block.lower, mention.start):
+        return True
+    return bool(_PLANNED.search(context.before) or _PLANNED_AFTER.match(context.after))
 
 
 def _step(mention: Mention, context: Context) -> int | None:

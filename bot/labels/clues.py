@@ -54,9 +54,12 @@ _OPENMP = (
         0.8,
     ),
     Clue(
-        r"""\b(?:target|offload|parallel)\ (?:regions?|constructs?|pragmas?) | \bteams\ distribute | \bthreadprivate
-        | \btarget\ (?:teams|offload\w*|(?:enter|exit)\ data|nowait) | \bdeclare\ (?:target|mapper|reduction|variant|simd)
-        | \b(?:map|reduction|depend|(?:first|last)?private|collapse)\ clause | \btaskloop""",
+        r"""
+          \b(?:target|offload|parallel)\ (?:regions?|constructs?|pragmas?) | \bteams\ distribute
+        | \bthreadprivate | \btarget\ (?:teams|offload\w*|(?:enter|exit)\ data|nowait)
+        | \bdeclare\ (?:target|mapper|reduction|variant|simd)
+        | \b(?:map|reduction|depend|(?:first|last)?private|collapse)\ clause | \btaskloop
+        """,
         0.8,
         0.55,
     ),
@@ -71,8 +74,10 @@ _CUDA = (
     Clue(r"(?<![\w.=])(?:nvptx(?!64-)|nvvm)\w*", 0.96, 0.45, nvptx=True),
     Clue(r"\b(?:ptx|ptxas|sass|libdevice)\b", 0.9, 0.4, nvptx=True),
     Clue(
-        r"""-m(?:triple|arch)[=\ ]nvptx | triple\ =\ "nvptx | -(?:target|fsycl-targets)[=\ ]nvptx | llvm\.nvvm\.
-        | \bptx_kernel | \bptxas\ +(?:fatal|error)""",
+        r"""
+          -m(?:triple|arch)[=\ ]nvptx | triple\ =\ "nvptx | -(?:target|fsycl-targets)[=\ ]nvptx
+        | llvm\.nvvm\. | \bptx_kernel | \bptxas\ +(?:fatal|error)
+        """,
         0.9,
         0.7,
         0.7,
@@ -80,14 +85,16 @@ _CUDA = (
         nvptx=True,
     ),
     Clue(
-        r"-x\ ?cuda?\b | --cuda-(?:gpu-arch|device-only|host-only) | (?:\b(?!dbg\.)\w{1,60}|(?<!\S))\.cu\b | \bcuda_runtime | @cuda\b",
+        r"-x\ ?cuda?\b | --cuda-(?:gpu-arch|device-only|host-only) | (?:\b(?!dbg\.)\w{1,60}|(?<!\S))\.cu\b "
+        r"| \bcuda_runtime | @cuda\b",
         0.9,
         0.55,
         0.6,
         platform=True,
     ),
     Clue(
-        r"__(?:global|device|shared|host)__ | \bcuda(?:malloc|memcpy|launch|devicesync) | __syncthreads | \bthreadidx\.",
+        r"__(?:global|device|shared|host)__ | \bcuda(?:malloc|memcpy|launch|devicesync) | __syncthreads "
+        r"| \bthreadidx\.",
         0.7,
         0.4,
         0.5,
@@ -111,79 +118,105 @@ _AMDGPU = (
     ),
     Clue(r"\bamd\b(?!\W{1,3}(?:zen|ryzen|epyc|cpu|processor|threadripper|opteron|64|fx|k\d))", 0.45, 0),
     Clue(
-        r"\bradeon(?:si)?\b | \bradv\b | \binstinct\b | \b(?:navi\ ?\d\d|vega|polaris|tahiti|hawaii|tonga|fiji)\b",
+        r"\bradeon(?:si)?\b | \bradv\b | \binstinct\b | \b(?:navi\ ?\d\d|vega|polaris|tahiti|hawaii|tonga"
+        r"|fiji)\b",
         0.9,
         0.35,
         platform=True,
     ),
     Clue(
-        r"""(?:\b|num|spilled)[vsa]gprs?\b | \b(?:sdwa|dpp|mfma|xdlops|waitcnt|wave(?:32|64)|vop[123cdp]|true16)\b
+        r"""
+          (?:\b|num|spilled)[vsa]gprs?\b
+        | \b(?:sdwa|dpp|mfma|xdlops|waitcnt|wave(?:32|64)|vop[123cdp]|true16)\b
         | \b[vs]_[a-z0-9]{2,12}_[a-z0-9_]{0,24}[biuf](?:16|32|64)\b
-        | \bsi(?:fold|insert|lower|loadstore|instr|isel|fix|register|shrink|frame|peephole|wholequad)\w+""",
+        | \bsi(?:fold|insert|lower|loadstore|instr|isel|fix|register|shrink|frame|peephole|wholequad)\w+
+        """,
         0.85,
         0.5,
         0.5,
     ),
     Clue(
-        r"""-m(?:triple|arch)[=\ ]amdgcn | triple\ =\ "amdgcn | -(?:target|fsycl-targets)[=\ ]amdgcn | llvm\.amdgcn\.
-        | \bamdgpu_(?:kernel|[cpvg]s|gfx)\b | -mcpu=gfx\w+ | __builtin_amdgcn | -amdgpu-[a-z]+-""",
+        r"""
+          -m(?:triple|arch)[=\ ]amdgcn | triple\ =\ "amdgcn | -(?:target|fsycl-targets)[=\ ]amdgcn
+        | llvm\.amdgcn\. | \bamdgpu_(?:kernel|[cpvg]s|gfx)\b | -mcpu=gfx\w+ | __builtin_amdgcn
+        | -amdgpu-[a-z]+-
+        """,
         0.9,
         0.75,
         0.75,
     ),
     Clue(
-        r"-x\ ?hip\b | \bhipcc\  | hip/hip_runtime | \b\w{1,60}\.hip\b | \bhip(?:malloc|memcpy|launch) | --offload-arch=gfx\w+",
+        r"-x\ ?hip\b | \bhipcc\  | hip/hip_runtime | \b\w{1,60}\.hip\b | \bhip(?:malloc|memcpy|launch) "
+        r"| --offload-arch=gfx\w+",
         0.9,
         0.6,
         0.65,
         platform=True,
     ),
 )
-_OPTIMIZE = r"""(?:(?:auto-?)?vectori[sz]|optimi[sz](?!ation\ level)|unroll|hoist|coalesc|fus(?:e|ion)|fold|shrink|shrunk|sink|sunk
-    |simplif|eliminat|combin(?!ation)|inlin(?:ed|ing)|remateriali[sz]|promot|remov(?:e[sd])\b|pipelin(?:ed|ing)|spmd)"""
+_UNDONE = r"""(?:
+      (?<!should\ )(?<!must\ )\bnot | (?<!should)n't | \bno\ longer | \bnever | \bfail\w*\ to | \bunable\ to
+    | \bcannot | \bshould | \bcould | \bought\ to | \bprevents? | \bblocks | \binhibits? | \bdefeats
+)\ (?:(?:be|being|get|getting|always|also|try\ to|the|\w+ly)\ ){0,2}"""
 _PERFORMANCE = (
     Clue(SLOWDOWN.pattern, 0.95, 0.55),
     Clue(
-        r"\bperf(?:ormance)?\b(?!-[a-z]|\.data|\ (?:section|tips|counter|script|record|data|tool)) | \b(?:throughput|bandwidth|speed-?up|overhead)\b",
+        r"\bperf(?:ormance)?\b(?!-[a-z]|\.data|\ (?:section|tips|counter|script|record|data|tool)) "
+        r"| \b(?:throughput|bandwidth|speed-?up|overhead)\b",
         0.8,
         0.25,
     ),
     Clue(
-        r"""\b(?:[gtm]flops?(?:/s)?|[gt]i?b/s|cycle\ counts?|(?:dynamic\ )?instruction\ counts?|hot\ (?:loop|path|spot)s?)\b
-        | (?:\d\ ?[%x×]|\btimes|\btwice|\bmuch)\ (?:faster|as\ fast|(?:more|less)\ efficient|(?:more|fewer)\ (?:cycles|instructions))
-        | \b(?:gains?|wins?|saves?|improve\w+|back|speeds?\ up)\ (?:\w+\ ){0,3}~?[\d.]+\ ?%""",
+        r"""
+          \b(?:[gtm]flops?(?:/s)?|[gt]i?b/s|cycle\ counts?|(?:dynamic\ )?instruction\ counts?
+            |hot\ (?:loop|path|spot)s?)\b
+        | (?:\d\ ?[%x×]|\btimes|\btwice|\bmuch)\ (?:faster|as\ fast|(?:more|less)\ efficient
+            |(?:more|fewer)\ (?:cycles|instructions))
+        | \b(?:gains?|wins?|saves?|improve\w+|back|speeds?\ up)\ (?:\w+\ ){0,3}~?[\d.]+\ ?%
+        """,
         0.8,
         0.45,
     ),
-    # An optimization that did not happen.
+    # An optimization that did not happen. The verbs of the first clue have other meanings too.
+    Clue(_UNDONE + r"(?:fold|shr[iu]nk|s[iu]nk|simplif|eliminat|combine|promot|remove[sd]\b)\w*", 0.4, 0.3),
     Clue(
-        rf"""(?:(?<!should\ )(?<!must\ )\bnot|(?<!should)n't|\bno\ longer|\bnever|\bfail\w*\ to|\bunable\ to|\bcannot|\bshould|\bcould|\bought\ to|\bprevents?
-          |\bblocks|\binhibits?|\bdefeats)\ (?:(?:be|being|get|getting|fully|always|also|try\ to|the|\w+ly)\ ){{0,2}}
-          {_OPTIMIZE}\w*
+        _UNDONE
+        + r"""
+          (?:(?:auto-?)?vectori[sz]|optimi[sz](?!ation\ level)|unroll|hoist|coalesc|fus(?:e|ion)
+            |inlin(?:ed|ing)|remateriali[sz]|pipelin(?:ed|ing)|spmd)\w*
         | \b(?:left|stays|remains|kept)\ (?:scalar|rolled|un\w+ed|in(?:side)?\ the\ loop)
-        | \b(?:cas|cmpxchg)\ loop | \bscalari[sz]ed""",
+        | \b(?:cas|cmpxchg)\ loop | \bscalari[sz]ed
+        """,
         0.7,
         0.35,
     ),
     Clue(
-        r"""\bmiss(?:ed|es|ing)\ (?:[\w-]+\ )?(?:optimi[sz]|vectori[sz]|fold|combin|simplif|unroll|inlining)\w* | \bmissed-opt
-        | \b(?:sub-?optim|non-?optimal|inefficien|unprofitabl|pessimi[sz])\w* | \bcodegen\ quality
-        | \b(?:poor|worse|better|terrible|improved?)\ (?:[\w-]+\ ){0,2}?
-          (?:code\ ?gen\w*|code|vectori[sz]ation|scheduling|register\ allocation|lowering|assembly)\b
+        r"""
+          \bmiss(?:ed|es|ing)\ (?:[\w-]+\ )?(?:optimi[sz]|vectori[sz]|fold|combin|simplif|unroll
+            |inlining)\w*
+        | \bmissed-opt | \b(?:sub-?optim|non-?optimal|inefficien|unprofitabl|pessimi[sz])\w*
+        | \bcodegen\ quality
+        | \b(?:poor|worse|better|terrible|improved?)\ (?:[\w-]+\ ){0,2}?(?:code\ ?gen\w*|code
+            |vectori[sz]ation|scheduling|register\ allocation|lowering|assembly)\b
         | \b(?:vectori[sz]ation|optimi[sz]ation|unrolling|inlining|scheduling)\ regression
         | \b(?:part(?:ly|ially)|poorly|badly)\ (?:vectori[sz]|optimi[sz]|schedul|unroll)ed
-        | \b(?:no|not|less|more)\ efficient | \b(?:gcc|gfortran|nvcc)\ (?:is\ )?(?:\w+\ ){0,3}(?:ahead|faster|beats|outperforms)
-        | \b(?:behind|trails|lags)\ (?:gcc|gfortran|nvcc)""",
+        | \b(?:no|not|less|more)\ efficient
+        | \b(?:gcc|gfortran|nvcc)\ (?:is\ )?(?:\w+\ ){0,3}(?:ahead|faster|beats|outperforms)
+        | \b(?:behind|trails|lags)\ (?:gcc|gfortran|nvcc)
+        """,
         0.8,
         0.4,
     ),
     Clue(
-        r"""\b(?:unnecessar\w+|unneeded|redundant|needless\w*|extra|excess\w*|useless|too\ (?:many|few)|more|higher|additional
-          |superfluous|lots\ of|dead|duplicated?)\ (?:[\w-]+\ ){0,2}?
-          (?:spill\w*|instructions?|registers?|[vs]gprs?|loads?|stores?|cop(?:y|ies)|moves?|movs?|masks?|[vs]_\w+|barriers?
-          |wait(?:cnt)?s?|alloc\w*|shuffles?|branch(?:es)?|conversions?|[sz]exts?|extensions?|nops?|temporar\w+|memcpys?)\b
+        r"""
+          \b(?:unnecessar\w+|unneeded|redundant|needless\w*|extra|excess\w*|useless|too\ (?:many|few)
+            |more|higher|additional|superfluous|lots\ of|dead|duplicated?)\ (?:[\w-]+\ ){0,2}?(?:spill\w*
+            |instructions?|registers?|[vs]gprs?|loads?|stores?|cop(?:y|ies)|moves?|movs?|masks?|[vs]_\w+
+            |barriers?|wait(?:cnt)?s?|alloc\w*|shuffles?|branch(?:es)?|conversions?|[sz]exts?|extensions?
+            |nops?|temporar\w+|memcpys?)\b
         | \b(?:register|reg|[vsa]gpr)\ (?:pressure|usage|use|count|spill\w*) | \boccupancy
-        | \b(?:register|[vs]gpr|lds|bandwidth|memory|compute|latency)[\ -](?:limited|bound)\b""",
+        | \b(?:register|[vs]gpr|lds|bandwidth|memory|compute|latency)[\ -](?:limited|bound)\b
+        """,
         0.7,
         0.35,
     ),
@@ -197,16 +230,18 @@ CLUES: dict[TopicName, tuple[Clue, ...]] = {
 
 # The vocabulary of code quality. Each word is slight, and counts only where nothing crashes or goes wrong.
 CODE_QUALITY = re.compile(
-    r"""\b(?: efficien | faster | cheap | expensive | costly | opportunit | compact | benchmark | spill
-    | reload | vectori[sz] | scalari[sz] | optimi[sz]ation | optimal | unroll | inlining | hoist | heuristic
+    r"""\b(?:
+      efficien | faster | cheap | expensive | costly | opportunit | compact | benchmark | spill | reload
+    | vectori[sz] | scalari[sz] | optimi[sz]ation | optimal | unroll | inlining | hoist | heuristic
     | costs?\b | conservative | aggressive | excess | redundant | needless | unneeded | unnecessar | improve
-    | latency | (?<=\d\ )cycles | slow\ ?path | regression | fewer | shorter | smaller | longer | prefer | profitab
+    | latency | (?<=\d\ )cycles | slow\ ?path | regression | fewer | shorter | smaller | longer | prefer
+    | profitab
     | (?:could|should|can|would)\ (?:\w+\ )?(?:avoid|merg|form|use\b|select|match|emit|suffice|do\b)
     | get\ rid | code\ size | sav(?:es?|ing)\ (?:an?|one|two|\d+)\b | fold(?:ing|ed)?\b | combine\b
-    | (?:not|no\ longer|n't)\ (?:select|form|match|emit|use[ds]?\b) | fuse | peephole | cache\b
-    | transfers | copied | temporar(?:y|ies) | profil(?:e|er|ing)\b | quicker | runs\ at | vf\b
+    | (?:not|no\ longer|n't)\ (?:select|form|match|emit|use[ds]?\b) | fuse | peephole | cache\b | transfers
+    | copied | temporar(?:y|ies) | profil(?:e|er|ing)\b | quicker
     | (?:single|one|two|three|separate|\d+)\ (?:\S+\ )?instructions?\b | sequence | prefetch | stall | hurt
-    | seriali[sz]es | gives\ up | (?:in|to)\ scratch | can\ replace | source\ modifier | (?:inner|hot)\ loop | (?:each|every)\ iteration
+    | gives\ up | (?:in|to)\ scratch | can\ replace | (?:inner|hot)\ loop | (?:each|every)\ iteration
     | (?:gcc|gfortran|nvcc|icc|icx|msvc)\ (?:emit|generat|produc|use|get|manage|vectori[sz]|optimi[sz])
     )\w*""",
     re.VERBOSE,
@@ -215,8 +250,11 @@ CODE_QUALITY = re.compile(
 # A figure or a benchmark, in a report where nothing fails, is most often there to show speed.
 MEASURED = re.compile(r"\d ?%(?!\w)|\b\d[\d.]{0,6} ?(?:[x×]|times|[mnuµ]s)\s")
 BENCHMARK = re.compile(
-    r"""\b(?:spec(?:\ ?(?:cpu|int|fp|20\d\d))|cpu20\d\d|[1-8]\d\d\.[a-z]{3}|tsvc|poly(?:hedron|bench)|coremark|dhrystone
-    |embench|lnt|test-suite|geekbench|phoronix|quick-bench|babelstream|rajaperf|x264|[xr]sbench)""",
+    r"""\b(?:
+      spec\ ?(?:cpu|int|fp|20\d\d) | cpu20\d\d | [1-8]\d\d\.[a-z]{3} | tsvc | poly(?:hedron|bench) | coremark
+    | dhrystone | embench | lnt | test-suite | geekbench | phoronix | quick-bench | babelstream | rajaperf
+    | x264 | [xr]sbench
+    )""",
     re.VERBOSE,
 )
 

@@ -26,14 +26,17 @@ _ACCESS_REQUEST = re.compile(
 )
 # Their speed is not that of generated code.
 _DEVELOPER_TOOL = re.compile(
-    r"\b(?:clang-(?:tidy|format|scan-deps)|clangd|lldb|lld|analyzer|tablegen|llvm-lit|ci|buildbots?|website)\b|\bperformance-[a-z]+-"
+    r"\b(?:clang-(?:tidy|format|scan-deps)|clangd|lldb|lld|analyzer|tablegen|llvm-lit|ci|buildbots?"
+    r"|website)\b|\bperformance-[a-z]+-"
 )
 _FAILURE = re.compile(
-    r"\b(?:illegal|invalid|miscompil\w+|errors?|broken|wrong|incorrect\w*|unsupported|undefined|fail(?:ure|ed|s)?\b(?! to))"
+    r"\b(?:illegal|invalid|miscompil\w+|errors?|broken|wrong|incorrect\w*|unsupported|undefined"
+    r"|fail(?:ure|ed|s)?\b(?! to))"
 )
 _CHORE = re.compile(
     r"(?:\W{0,3}\[[^\[\]]{1,30}\]){0,6}(?:[\w/]{1,20}:)?\W{0,3}"
-    r"(?:add|support|implement|document|deprecate|rename|refactor|clean|port|migrate|expose|remove (?:the )?(?:legacy|old|unused))\b"
+    r"(?:add|support|implement|document|deprecate|rename|refactor|clean|port|migrate|expose"
+    r"|remove (?:the )?(?:legacy|old|unused))\b"
 )
 _SIZE = re.compile(r"\b(?:(?:code|binary|object|file|stack)[ -](?:size|usage)|memory (?:us|consum)\w+)")
 _CUDA_TAG = re.compile(r"^cuda|[\[/]cuda|cuda[\]/]|cuda and|and cuda")

@@ -10,17 +10,22 @@ from bot.extract.blocks import Block
 _INCIDENTAL = re.compile(
     r"""[ \t>*$+`-]{0,8}(?:
     # cmake and configure
-        .{0,300}?(?:\bcmake\ +["\-.]|-d(?:llvm|cmake|libomp|openmp|clang)_|llvm_(?:enable|targets)_\w+["=:]|\./configure\ )
+        .{0,300}?(?:\bcmake\ +["\-.]|-d(?:llvm|cmake|libomp|openmp|clang)_|llvm_(?:enable|targets)_\w+["=:]
+        |\./configure\ )
       | (?<=-)d[a-z_]+(?::\w+)?= | (?<=--\ )\w | \[\ ?\d+(?:/\d+|%)\]
     # a stack dump
-      | \#\d+\ +\S | \d+\ +\S+\ +0x[0-9a-f]{6} | frame\ \#\d | \d+\.\s+(?:program\ arguments|running\ pass|\S+:\d+:\d+)
+      | \#\d+\ +\S | \d+\ +\S+\ +0x[0-9a-f]{6} | frame\ \#\d | \d+\.\s+(?:program\ arguments|running\ pass
+        |\S+:\d+:\d+)
     # clang -v, llc --version and environment reports
       | (?:found|selected)\ (?:cuda|hip|candidate|gcc) | configured\ with | offload_target_ | installeddir
       | "[^"]{1,300}"\ "?-cc1 | registered\ targets | \w+\ +-\ (?:amd|nvidia)
-      | (?:is\ )?(?:cuda|hip|rocm|miopen|nvidia|cudnn)[\w()\ ]{0,24}(?:version|available|build|set\ to)\b.{0,40}:
+      | (?:is\ )?(?:cuda|hip|rocm|miopen|nvidia|cudnn)[\w()\ ]{0,24}(?:version|available|build
+        |set\ to)\b.{0,40}:
     # package lists
-      | ii\ +\S | (?:sudo\ )?(?:apt|apt-get|dnf|yum|pacman|pip3?|conda|brew|zypper|emerge)\ | \[(?:pip3?|conda|ebuild)
-      | (?:get|hit):\d | (?:unpacking|preparing\ to\ unpack|selecting\ previously)\  | use=" | .{0,600}?\blibomp[\w.-]*-dev\b
+      | ii\ +\S | (?:sudo\ )?(?:apt|apt-get|dnf|yum|pacman|pip3?|conda|brew|zypper|emerge)[ ]
+      | \[(?:pip3?|conda|ebuild)
+      | (?:get|hit):\d | (?:unpacking|preparing\ to\ unpack|selecting\ previously)\  | use="
+      | .{0,600}?\blibomp[\w.-]*-dev\b
       | \S{0,40}(?:lib|-)\S{0,40}[\s=]+(?:\w+\s+)?(?:\d:)?\d+\.\d+\S*(?:\s+\S+){0,3}\s*$
       | (?:libomp|openmp|rocm|cuda|hip|nvidia)[\w.+-]{0,60}-\d+\.\d+\S*\s*$
     )""",
@@ -31,7 +36,8 @@ _CHECK_NAME = re.compile(
 )
 _LINK_OR_PATH = re.compile(r"https?://\S+|(?<!\S)[`(]?(?:/[\w.+-]+){2,}")
 _DENIED = re.compile(
-    r"(?:\b(?:no|not|without|unrelated to|nothing to do with)|n't)(?: (?:a|an|any|use|using|need|involve|affect|real))*"
+    r"(?:\b(?:no|not|without|unrelated to|nothing to do with)|n't)(?: (?:a|an|any|use|using|need|involve"
+    r"|affect|real))*"
     r" (?:openmp|cuda|hip|performance|slowdown|slower)\b(?: \w+)?"
 )
 # A line of code without any of these holds no clue.

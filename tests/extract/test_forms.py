@@ -14,7 +14,8 @@ from tests.support.needs import shared
 FENCED = re.compile(r"^```[\w+]*\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 TITLE = "[OpenMP] Kernel performance regression on MI250X"
 BODY = """\
-Since 5d1dc9fa043f8ee239cbc16347025a4f0831e132 the run time went from 2.1 s to 3.1 s. LLVM 15 is fine & LLVM 16 is slow.
+Since 5d1dc9fa043f8ee239cbc16347025a4f0831e132 the run time went from 2.1 s to 3.1 s.
+LLVM 15 is fine & LLVM 16 is slow.
 
 ```c++
 #include <omp.h>
