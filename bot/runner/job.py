@@ -192,8 +192,8 @@ class _Job:
 
     def _alone(self, name: str, role: Role) -> Comparison:
         """Only the same compiler without optimization can say what a program should have done."""
-        runs_program = self.plan.kind != "hang" and any(step.measured for step in self.plan.steps)
-        return self._compare(name if runs_program else None, name, ("reference", role))
+        has_output = self.plan.kind == "wrong_result" and any(step.measured for step in self.plan.steps)
+        return self._compare(name if has_output else None, name, ("reference", role))
 
     def _bisect(self, good: str, bad: str) -> Bisection:
         def probe(before: str, after: str) -> Finding:

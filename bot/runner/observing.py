@@ -82,7 +82,9 @@ def read_step(
         outcome=outcome,
         obstacle=obstacle,
         built=step.measured or outcome == "ok",
-        crash=read_crash(output[-200_000:]) if outcome == "crash" else None,
+        crash=read_crash(output[-200_000:])
+        if outcome == "crash" or (step.measured and not finished.ok)
+        else None,
         errors=() if finished.ok else read_errors(output[:200_000]) or (finished.trouble,),
         behaviours=(Behaviour(finished.status, tuple(finished.stdout.splitlines())),)
         if step.measured

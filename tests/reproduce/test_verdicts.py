@@ -86,3 +86,10 @@ def test_the_reported_figure_must_move_in_the_reported_kernel(figure, name, afte
     bad = [one.model_copy(update=after) if one.name == name else one for one in good]
     plan = Plan(kind="codegen", kernels=["k"], complaints=[Complaint(figure=figure, grew=figure == "spills")])
     assert judge_codegen(plan, bad, compare_kernels(good, bad), identical=False).verdict == verdict
+
+
+@pytest.mark.parametrize("kind", ["slowdown", "crash", "hang", "wrong_result"])
+def test_identical_code_does_not_clear_a_program_that_never_ran(kind):
+    finding = judge_codegen(Plan(kind=kind), [KernelFigures(name="k")], [], identical=True)
+    assert (finding.verdict, finding.kind) == ("inconclusive", kind)
+    assert finding.reason.endswith("the device code is identical")

@@ -53,6 +53,7 @@ def start(tmp_path):
     (tmp_path / "runner.toml").write_text(settings)
     env = {
         "PATH": f"{programs}:{os.defpath}",
+        "HOME": str(tmp_path),
         "RUNNER_TEMP": str(tmp_path),
         "TMPDIR": str(tmp_path),
         "TRIAGE_CONFIG": str(tmp_path / "runner.toml"),

@@ -173,3 +173,21 @@ def test_the_source_is_tried_where_there_is_no_opt_for_its_ir(reproduce, configu
     assert result.verdict == "inconclusive"
     assert "not its IR" in result.reason
     assert "has no opt" in result.disclosures[0]
+
+
+@pytest.mark.parametrize(("quoted", "verdict"), [("n == 7", "reproduced"), ("ptr != NULL", "inconclusive")])
+def test_a_program_that_dies_is_compared_by_its_message(reproduce, quoted, verdict):
+    source = fence("#include <assert.h>\nint main(int n, char **v) { assert(n == 7); }", "c")
+    session = fence(f"$ clang a.c\n$ ./a.out\na.out: a.c:2: int main(): Assertion `{quoted}' failed.")
+    result = reproduce("The program crashes at run time", source + session, bad="22")
+    assert (result.verdict, result.kind, outcomes(result)) == (verdict, "crash", {"22": "error"})
+
+
+def test_a_pass_on_another_gpu_is_inconclusive_and_says_so(reproduce, configure):
+    """The "GPU" has no device files, and the program only names it."""
+    settings = configure(gpus=[{"target": "gfx90a", "name": "MI210", "devices": []}])
+    body = fence("int main(void) { int gfx90a = 0; return ARCH; }", "c") + fence("$ clang -DARCH=gfx942 a.c")
+    result = reproduce("Wrong result", body, settings, good="15", bad="19")
+    assert (result.verdict, result.hardware.split(";")[0]) == ("inconclusive", "MI210 (gfx90a)")
+    assert result.reason.endswith("but not on a gfx942")
+    assert "built and run for gfx90a" in result.disclosures[0]

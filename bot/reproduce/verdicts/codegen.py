@@ -48,11 +48,9 @@ def judge_codegen(
     if named := {kernel.name for kernel in kernels if is_reported(kernel.name, plan.kernels)}:
         changes = [change for change in changes if change.kernel in named]
     spilling = {kernel.name for kernel in kernels if kernel.spills or kernel.spill_bytes}
-    untimed = {
-        "slowdown": "the slowdown was not timed, for lack of a GPU",
-        "wrong_result": "the program was not run, for lack of a GPU",
-        "hang": "the program was not run, for lack of a GPU",
-    }.get(plan.kind)
+    untimed = {"codegen": None, "slowdown": "the slowdown was not timed, for lack of a GPU or a program"}.get(
+        plan.kind, "the program was not run, for lack of a GPU"
+    )
 
     for complaint in plan.complaints if plan.kind in ("codegen", "slowdown") else ():
         if change := _moved(complaint, changes, spilling):

@@ -27,10 +27,7 @@ def judge_failure(plan: Plan, good: Observation | None, bad: Observation) -> Fin
         if good and good.outcome != "crash":
             return reproduced("crash", f"{bad.label} crashes{_colon(bad)}; {_summary(good)}")
         return Finding("inconclusive", plan.kind, f"{bad.label} crashes, which is not what was reported")
-    program_died = any(behaviour.died for behaviour in bad.behaviours)
-    if plan.kind == "wrong_result" or (
-        plan.kind == "crash" and bad.built and program_died and not plan.crash
-    ):
+    if plan.kind == "wrong_result":
         return judge_behaviour(good, bad)
 
     finding = _judge_alone(plan, bad)
@@ -50,13 +47,13 @@ def _judge_alone(plan: Plan, side: Observation) -> Finding:
         return _judge_error(plan, side)
     if plan.kind == "hang" and side.outcome == "timeout":
         return reproduced("hang", f"{side.label} is still running after {side.slowest_seconds:.0f} s")
-    if plan.kind == "crash" and side.outcome == "crash":
+    may_be_the_program = plan.runs_program or not plan.crash
+    if plan.kind == "crash" and (side.outcome == "crash" or (may_be_the_program and side.program_died)):
+        event = f"{side.label} crashes" if side.outcome == "crash" else f"the program dies with {side.label}"
         compiled_out = plan.needs_assertions and not side.assertions
         if difference := _plain_difference(plan.crash, side.crash, compiled_out=compiled_out):
-            return Finding(
-                "inconclusive", "crash", f"{side.label} crashes, but not as reported: {difference}"
-            )
-        return reproduced("crash", f"{side.label} crashes{_colon(side)}")
+            return Finding("inconclusive", "crash", f"{event}, but not as reported: {difference}")
+        return reproduced("crash", f"{event}{_colon(side)}")
 
     if side.outcome == "crash" or any(map(is_set_up_error, side.errors)):
         return Finding("inconclusive", plan.kind, _summary(side))

@@ -15,7 +15,7 @@ class Behaviour:
 
     @property
     def died(self) -> bool:
-        return self.status > 128
+        return 128 < self.status < 160  # a shell's status for a signal
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,10 @@ class Observation:
     behaviours: tuple[Behaviour, ...] = ()
     slowest_seconds: float = 0
     log: str = ""
+
+    @property
+    def program_died(self) -> bool:
+        return self.built and any(behaviour.died for behaviour in self.behaviours)
 
     @property
     def signature(self) -> str:
