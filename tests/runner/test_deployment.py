@@ -17,7 +17,7 @@ from bot.reproduce.plan import encode_plan
 from bot.reproduce.result import Result
 from bot.runner.checks import check_machine
 from bot.runner.gpus import amd_gpus, choose_gpu, nvidia_gpus
-from bot.runner.settings import read_runner_settings
+from bot.runner.settings import RunnerSettings, read_runner_settings
 from tests.support.needs import ROOT, need_program
 from tests.support.reruns import fence, plan_for, release
 
@@ -136,3 +136,11 @@ def test_the_reported_gpu_is_chosen_or_else_one_of_its_vendor(configure, reporte
     settings = configure(gpus=[{"target": target, "devices": []} for target in ("gfx906", "gfx90a")])
     plan = plan_for(f"Wrong result on {reported}", fence("__global__ void k() {}\nint main() {}", "cuda"))
     assert getattr(choose_gpu(plan, settings), "target", None) == chosen
+
+
+def test_the_documented_defaults_are_the_defaults(tmp_path, monkeypatch):
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    (tmp_path / "a.toml").write_text(
+        re.search(r"```toml\n(.*?)```", (ROOT / "docs/runner.md").read_text(), re.S)[1]
+    )
+    assert read_runner_settings(tmp_path / "a.toml") == RunnerSettings()
