@@ -4,7 +4,7 @@ import logging
 from datetime import timedelta
 
 from bot.clock import now
-from bot.extract.corrections import parse_correction
+from bot.extract.corrections import USAGE, parse_correction
 from bot.github.client import Json
 from bot.github.errors import GitHubError
 from bot.jobs import tracking
@@ -115,7 +115,8 @@ def _answer_correction(services: Services, number: int, comment: Comment) -> Non
     try:
         corrects = parse_correction(comment.body) is not None
     except ValueError as error:
-        services.publish(number, f"reply:{comment.id}", render("triage-usage.md", problem=str(error)))
+        problem = str(error).removesuffix(USAGE)  # the template has its own
+        services.publish(number, f"reply:{comment.id}", render("triage-usage.md", problem=problem))
         return
     if corrects:  # a maintainer has called the bot in, however old the issue
         with services.engine.begin() as connection:

@@ -13,6 +13,7 @@ from bot.reports.report import Comment, Report
 from bot.store.actions import label_actions
 from bot.store.erasure import erase_issue
 from bot.store.events import EventKind, record_event, subjects
+from bot.store.jobs import Job
 from bot.store.reports import record_fix, save_report
 
 CORRECTING_ROLE = "triage"
@@ -39,7 +40,10 @@ def remember(services: Services, report: Report) -> Reading:
 def forget(services: Services, number: int, state: Literal["deleted", "transferred"]) -> None:
     services.analyst.history.forget(number)
     with services.engine.begin() as connection:
-        erase_issue(connection, number, state)
+        for other in erase_issue(connection, number, state):
+            services.queue.add(
+                connection, Job(f"uncite:{number}:{other}", "triage", other, f'{{"number": {other}}}')
+            )
 
 
 def is_correction(body: str) -> bool:

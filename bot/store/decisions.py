@@ -20,6 +20,12 @@ def save_decision(connection: sa.Connection, decision: Decision) -> None:
     upsert(connection, decisions, row)
 
 
+def decisions_citing(connection: sa.Connection, number: int) -> list[int]:
+    """The issues whose decision holds this one's title, as a similar report."""
+    cites = decisions.c.decision.contains(f'{{"number":{number},"score":')
+    return list(connection.scalars(sa.select(decisions.c.number).where(cites)))
+
+
 def load_decision(connection: sa.Connection, number: int) -> Decision | None:
     stored = connection.scalar(sa.select(decisions.c.decision).where(decisions.c.number == number))
     return Decision.model_validate_json(stored) if stored else None

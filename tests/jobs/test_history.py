@@ -113,3 +113,17 @@ def test_old_deliveries_and_logs_are_pruned(bot, engine):
         prune(connection, now() + timedelta(seconds=1))
         assert connection.scalars(sa.select(jobs.c.id)).all() == []
         assert set(connection.scalars(sa.select(actions.c.kind))) == {"label"}
+
+
+def test_a_deleted_issue_is_taken_out_of_other_comments(bot, github, engine):
+    culprit = " I bisected it to 5d1dc9fa043f8ee239cbc16347025a4f0831e132."
+    older, newer = bot.triaged(f"Confidential {TITLE}", BODY + culprit), bot.triaged(body=BODY + culprit)
+    assert "Confidential" in github.own_comments(newer)[0]
+
+    github.remove_issue(older)
+    bot.settle()
+
+    assert "Confidential" not in github.own_comments(newer)[0]
+    with engine.connect() as connection:
+        for table in all_tables().tables.values():
+            assert "Confidential" not in str(connection.execute(table.select()).all())

@@ -13,7 +13,17 @@ from tests.support.harness import BODY, TITLE
 from tests.support.needs import need_program
 
 DISPATCH = "POST .*/dispatches"
-STEPS = "\n\n```c\nint main(void) { return 0; }\n```\n\n```\nclang -fopenmp --offload-arch=gfx90a test.c\n./a.out\n```\n"
+STEPS = """
+
+```c
+int main(void) { return 0; }
+```
+
+```
+clang -fopenmp --offload-arch=gfx90a test.c
+./a.out
+```
+"""
 RESULT = json.dumps({"verdict": "reproduced", "kind": "slowdown", "reason": "slower", "ratio": 1.4})
 
 
