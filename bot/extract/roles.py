@@ -56,7 +56,7 @@ _FIX = _ending(
         |worked\ around){_ANY}{{0,3}}?[ ](?:by|in|with|via|since|after|as\ of|at)
     | fix(?:es)?(?:{_ANY}{{0,3}}?\ (?:is|in|at|was))? | (?:goes|went)\ away\ (?:with|after)
     | (?:works|passes)\ (?:again\ )?(?:after|since) | cherry[-\ ]?pick\w*(?:\ of)?
-    | back-?port\w*(?:\ of|\ for)? | please\ (?:take|merge|pick|apply) | reverted\ (?:in|by|with)
+    | back-?port\w*(?:\ of|\ for)? | please\ (?:take|merge|pick|apply) | reverted\ (?:it\ |this\ |that\ )?(?:in|by|with)
     """
 )
 _FIX_AFTER = _opening(
@@ -106,6 +106,7 @@ _CULPRIT = _ending(
     | (?:regressions?|slowdowns?|degradations?|failures?|breakage|crash(?:es)?
         |miscompil\w+){_ANY}{{0,3}}?\ from
     | (?:comes?|came|stems?|coming)\ from | revert(?:s|ed|ing)?(?:\ of)? | back(?:ing|ed)?\ out | undoing
+    | roll(?:ing|ed)?\ back
     | (?:behind|causing|contributing\ to|responsible\ for)\ the{_ANY}{{1,5}}?\ (?:is|be|are)
     """
 )

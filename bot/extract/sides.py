@@ -80,7 +80,7 @@ def side_of(context: Context) -> Side | None:
             of_another = of_another or bool(_ANOTHER_COMPILER.search(clause))
             if not (side := _stated_side(clause)):
                 continue
-            if denied or (of_another and contrasted):
+            if denied or (of_another and (contrasted or own.startswith("only "))):
                 return opposite(side)
             is_aside = neighbours is backwards and joint == "("
             if not of_another or is_aside or _LIKEWISE.search(own):

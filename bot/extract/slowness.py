@@ -37,7 +37,7 @@ SLOW_COMPILE = re.compile(
         |check|known|value|assert|expr|fail|crash|option|flag|partial))
     | \b(?:slow(?:er)?|long|excessive|quadratic|exponential)\ (?:\w+\ )?(?:compil(?:e|es|ation|ing)
         |builds?|link(?:ing)?)\b
-    | \b(?:compil(?:ation|ing|es)|linking|linker|build)\ (?:\S+\ ){{0,4}}?(?:is\ |are\ )?(?:very[ ]
+    | \b(?:compil(?:ation|ing|es)|linking|linker|build(?:ing)?)\ (?:\S+\ ){{0,4}}?(?:is\ |are\ )?(?:very[ ]
         |extremely\ |too\ |much\ )?(?:slow(?:ly|er)?\b|(?:takes?|took|went\ from)\ (?:\w+\ ){{0,2}}
       (?:forever|ages|long|\d))
     | \b(?:slow(?:er)?|long(?:er)?|time|seconds|minutes|hours?|forever|ages)\ to[ ](?:compile|build|link

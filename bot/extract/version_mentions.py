@@ -121,6 +121,8 @@ def _is_llvm(block: Block, match: re.Match[str]) -> bool:
         return False
     if name is None or before.rstrip().endswith("]") or match[0].endswith("git"):
         return True
+    if before.endswith(", ") and name[1] not in PROJECTS:  # a new clause
+        return True
     return name[1] in _PLAIN_WORDS or "llvm" in name[1] or "lang" in name[1]
 
 

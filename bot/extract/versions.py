@@ -69,7 +69,13 @@ def read_versions(blocks: Sequence[Block], *, is_regression: bool, is_slow: bool
     for found in capped(_votes(blocks)):
         votes.setdefault(found.value.parts[0], []).append(found)
     winners = [found for major in sorted(votes) for found in _winners(votes[major])]
-    if is_regression or (is_slow and any(found.value.weight or found.value.timed for found in winners)):
+    # A title that names the newest release only is complaining about that one.
+    singled_out = [found.block.source == "title" for found in winners] == [False, True]
+    if (
+        is_regression
+        or singled_out
+        or (is_slow and any(found.value.weight or found.value.timed for found in winners))
+    ):
         winners = _with_yardstick(winners, trust_output=is_slow)
     return [found.to(Release(str(found.value.parts[0]), found.value.side)) for found in winners]
 

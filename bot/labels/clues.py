@@ -32,7 +32,7 @@ _OPENMP = (
     Clue(r"\bopen\ ?mp(?=[\ -](?:target|offload|gpu|device|task|reduction|parallel))", 0.97, 0.6),
     Clue(r"\bopen\ ?mp(?!i)\w* | \ba?omp\b | \bomp(?:t|d|x|irbuilder)\b", 0.97, 0.45),
     Clue(
-        r"\b(?:lib)?omptarget | \blib(?:i?omp5?|offload)\b | \b_*kmpc?_\w+ | \bdevice\ ?rtl\b | \barcher\b",
+        r"\b(?:lib)?omptarget | \blib(?:[ig]?omp5?|offload)\b | \b_*kmpc?_\w+ | \bdevice\ ?rtl\b | \barcher\b",
         0.95,
         0.45,
     ),
@@ -178,7 +178,11 @@ _PERFORMANCE = (
         0.45,
     ),
     # An optimization that did not happen. The verbs of the first clue have other meanings too.
-    Clue(_UNDONE + r"(?:fold|shr[iu]nk|s[iu]nk|simplif|eliminat|combine|promot|remove[sd]\b)\w*", 0.4, 0.3),
+    Clue(
+        _UNDONE + r"(?:fold|shr[iu]nk|s[iu]nk|simplif|eliminat|combine|promot|formed|remove[sd]\b)\w*",
+        0.4,
+        0.3,
+    ),
     Clue(
         _UNDONE
         + r"""
