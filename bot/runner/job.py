@@ -1,6 +1,7 @@
 """A whole rerun: from a plan to a result, whatever happens."""
 
 import logging
+import re
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -193,7 +194,14 @@ class _Job:
     def _alone(self, name: str, role: Role) -> Comparison:
         """Only the same compiler without optimization can say what a program should have done."""
         has_output = self.plan.kind == "wrong_result" and any(step.measured for step in self.plan.steps)
-        return self._compare(name if has_output else None, name, ("reference", role))
+        comparison = self._compare(name if has_output else None, name, ("reference", role))
+        if has_output and comparison.finding.verdict == "not_reproduced":
+            script = " ".join([*(step.command for step in self.plan.steps), *self.plan.bad_flags])
+            blames_optimizer = re.search(r" -O[1-3szf]", script) and "-fopenmp" not in script
+            if not blames_optimizer or comparison.runs[-1].outcome != "ok":
+                reason = f"{comparison.finding.reason}, but both may be wrong: name a good toolchain"
+                comparison.finding = Finding("inconclusive", "wrong_result", reason)
+        return comparison
 
     def _bisect(self, good: str, bad: str) -> Bisection:
         def probe(before: str, after: str) -> Finding:

@@ -9,8 +9,9 @@ from bot.reproduce.plan import Complaint, Plan
 from bot.reproduce.result import KernelFigures
 from bot.reproduce.verdicts.codegen import compare_kernels, judge_codegen
 from bot.reproduce.verdicts.failure import judge_failure
-from bot.reproduce.verdicts.observation import Observation
+from bot.reproduce.verdicts.observation import Behaviour, Observation
 from bot.reproduce.verdicts.slowdown import Series, judge_slowdown, summarize, threshold
+from bot.reproduce.verdicts.wrong_result import judge_behaviour, without_noise
 
 PASSES = Observation("good", "ok")
 IN_SEMA = Crash(frames=[f"clang::Sema::{name}" for name in "abcde"])
@@ -93,3 +94,8 @@ def test_identical_code_does_not_clear_a_program_that_never_ran(kind):
     finding = judge_codegen(Plan(kind=kind), [KernelFigures(name="k")], [], identical=True)
     assert (finding.verdict, finding.kind) == ("inconclusive", kind)
     assert finding.reason.endswith("the device code is identical")
+
+
+def test_a_printed_time_is_no_wrong_result_even_when_it_repeats():
+    sides = [Observation("", "ok", behaviours=(Behaviour(0, ("sum 42", f"took {n} ms")),)) for n in (12, 15)]
+    assert judge_behaviour(*(without_noise(side, side) for side in sides)).verdict == "inconclusive"

@@ -191,3 +191,9 @@ def test_a_pass_on_another_gpu_is_inconclusive_and_says_so(reproduce, configure)
     assert (result.verdict, result.hardware.split(";")[0]) == ("inconclusive", "MI210 (gfx90a)")
     assert result.reason.endswith("but not on a gfx942")
     assert "built and run for gfx90a" in result.disclosures[0]
+
+
+@pytest.mark.parametrize(("status", "verdict"), [(0, "not_reproduced"), (1, "inconclusive")])
+def test_a_program_that_also_fails_without_optimization_is_not_cleared(reproduce, status, verdict):
+    result = reproduce("Miscompile at -O2", fence(f"int main(void) {{ return {status}; }}", "c"))
+    assert result.verdict == verdict

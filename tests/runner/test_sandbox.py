@@ -94,7 +94,8 @@ def test_limits(inside, script, limits, breach):
 @pytest.mark.parametrize(("ending", "timed_out"), [("", False), ("sleep 600", True)])
 def test_nothing_is_left_running(inside, ending, timed_out):
     mark = f"left-{uuid.uuid4()}"
-    script = f"setsid bash -c 'trap \"\" TERM HUP; exec -a {mark} sleep 600' & sleep 0.2; {ending}"
+    script = f"setsid bash -c 'trap \"\" TERM HUP; : >/tmp/up; exec -a {mark} sleep 600' &"
+    script += f" until [ -e /tmp/up ]; do sleep 0.01; done; {ending}"
     assert inside(script, seconds=1 if timed_out else 60).timed_out == timed_out
     assert not [
         one for one in psutil.process_iter(["cmdline"]) if mark in " ".join(one.info["cmdline"] or ())

@@ -1,10 +1,16 @@
 """Verdicts on what a program prints and returns."""
 
+import re
 from dataclasses import replace
 from itertools import zip_longest
 
 from bot.reproduce.verdicts.finding import Finding, not_reproduced, reproduced
 from bot.reproduce.verdicts.observation import Behaviour, Observation
+
+# A rounded time often repeats by chance, and then differs on the other side.
+_TIMING = re.compile(
+    r"\d ?(?:[mnuµ]s|s|secs?|seconds|[MG]B/s|[MGT]FLOP(?:S|/s)?)\b|\b(?:time|elapsed)\b", re.I
+)
 
 
 def without_noise(first: Observation, second: Observation) -> Observation:
@@ -12,10 +18,14 @@ def without_noise(first: Observation, second: Observation) -> Observation:
     if [one.status for one in first.behaviours] != [one.status for one in second.behaviours]:
         return replace(first, obstacle="the program's exit status changes from one run to the next")
     steady = (
-        Behaviour(one.status, tuple(a if a == b else None for a, b in zip_longest(one.lines, other.lines)))
+        Behaviour(one.status, tuple(_steady(*lines) for lines in zip_longest(one.lines, other.lines)))
         for one, other in zip(first.behaviours, second.behaviours, strict=True)
     )
     return replace(first, behaviours=tuple(steady))
+
+
+def _steady(line: str | None, again: str | None) -> str | None:
+    return line if line == again and not _TIMING.search(line or "") else None
 
 
 def judge_behaviour(good: Observation | None, bad: Observation) -> Finding:
