@@ -55,8 +55,12 @@ def tiny_model(tmp_path_factory):
 def test_only_changed_text_is_embedded_again(engine):
     history = History(engine, config_with(real_model()))
     assert history.add([*unrelated(), SLOW]) == Counts(added=11, embedded=11)
-    assert history.add([*unrelated(), slow(state="closed", labels=("bug",))]) == Counts(updated=1, unchanged=10)
-    assert history.add([*unrelated(), slow(body="Not at -O1.")]) == Counts(updated=1, unchanged=10, embedded=1)
+    assert history.add([*unrelated(), slow(state="closed", labels=("bug",))]) == Counts(
+        updated=1, unchanged=10
+    )
+    assert history.add([*unrelated(), slow(body="Not at -O1.")]) == Counts(
+        updated=1, unchanged=10, embedded=1
+    )
 
 
 def test_meaning_finds_what_shares_no_word(engine):
@@ -71,7 +75,9 @@ def test_triage_embeds_a_new_issue_once(engine, tiny_model, monkeypatch):
     history.add(unrelated())
     model, calls = embedding.embedder_for(str(tiny_model))._model, []
     encode = model.encode
-    monkeypatch.setattr(model, "encode", lambda texts, **options: calls.append(texts) or encode(texts, **options))
+    monkeypatch.setattr(
+        model, "encode", lambda texts, **options: calls.append(texts) or encode(texts, **options)
+    )
     reading = read_report(report)
     history.similar(report, reading)
     with engine.begin() as connection:

@@ -1,5 +1,6 @@
 """One process's copy of the stored entries, which follows every other process's writes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from bot.similar.embedding import Vector
 from bot.similar.segment import Segment
 from bot.similar.terms import FIRST_FACT, HASH_BITS, Channel, Floats, Ids, Terms, channels_of
-from bot.store.index_entries import changed_since, each_entry, latest_revision
+from bot.store.index_entries import Entry, changed_since, each_entry, latest_revision
 
 SEGMENT_SIZE = 4096
 # Rarities move slowly, so texts' lengths are worked out again only after this share has changed.
@@ -23,8 +24,9 @@ class Likeness:
     """How much one report has in common with each of `numbers`; all figures are at most 1."""
 
     numbers: NDArray[np.int64]
-    channels: Floats  # a row for each Channel
+    channels: Floats  # a row for each Channel; NaN where only the new report has such a text
     meaning: Floats  # the embeddings' cosine, or NaN
+    own: NDArray[np.bool_]  # the channels in which the new report has anything
 
 
 class Index:
@@ -73,7 +75,15 @@ class Index:
                 numbers.append(segment.numbers[chosen])
                 channels.append(segment.overlap(ids, weights)[:, chosen])
                 meaning.append(segment.closeness(vector)[chosen])
-        return Likeness(np.hstack(numbers), np.minimum(np.hstack(channels), 1), np.hstack(meaning))
+        overlap = np.minimum(np.hstack(channels), 1)
+        own = np.bincount(channels_of(ids), minlength=len(Channel)) > 0
+        overlap[~own] = 0
+        return Likeness(np.hstack(numbers), overlap, np.hstack(meaning), own)
+
+    def compare_with_each_other(self, entries: Sequence[Entry]) -> tuple[Floats, Floats]:
+        """For a few reports: see `Segment.among_themselves`."""
+        segment = Segment(entries, self._model)
+        return segment.among_themselves(self.rarity(segment.ids))
 
     def rarity(self, ids: Ids) -> Floats:
         """Inverse document frequency, scaled so that a term of one report has 1."""

@@ -1,5 +1,6 @@
 """Saying what two reports have in common."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,17 +9,22 @@ import numpy as np
 from bot.extract.facts import Crash
 from bot.reading import Reading
 from bot.similar.ranking import Ranked
-from bot.similar.terms import Channel, Floats, Ids, Terms, fact_terms, frame_term, term_id
-from bot.similar.words import IDENTIFIER, STOP_WORDS, TITLE_TAGS, stem
+from bot.similar.terms import Channel, Floats, Ids, Terms, channels_of, fact_terms, frame_term, term_id
+from bot.similar.words import GENERAL_STEMS, IDENTIFIER, STOP_WORDS, TITLE_TAGS, stem, stems
 
 _MAX_REASONS = 3
 _MAX_NAMES = 3
 _MAX_PROSE = 2000
+# A shared hash is mostly the same nightly build; one that is blamed or cited is a fact of its own.
+_SHORT_OR_HASH = re.compile(r"..|[0-9a-f]{7,}")
 # Each is a cosine.
 _SAME_ASSERTION = 0.8
 _SIMILAR_STACK = 0.4
 _SIMILAR_CODE = 0.4
+_SIMILAR_WORDS = 0.4
 _SIMILAR_MEANING = 0.7
+# In terms. With fewer, as in an empty `main`, to be alike means nothing.
+_ENOUGH_CODE = 20
 # Commoner words explain nothing: with 3,000 reports, those that are in one of every ten.
 _TELLING_RARITY = 0.3
 
@@ -38,15 +44,17 @@ class Explainer:
         frames = [frame_term(name) for name in (reading.facts.crash or Crash()).frames]
         self._named = {**fact_terms(reading), Channel.FRAMES: dict(zip(frames, frames, strict=True))}
         self._words = _telling_words(reading, rarity)
+        self._title = _title_stems(reading.document.title.text)
 
-    def explain(self, other: Terms, ranked: Ranked) -> Reasons:
-        """The most telling first."""
+    def explain(self, title: str, other: Terms, ranked: Ranked, is_best: bool) -> Reasons:
+        """The most telling first, for the report with this title and these terms."""
         theirs = dict(other.tolist())
         shared = {
             channel: [name for term, name in named.items() if term_id(channel, term) in theirs]
             for channel, named in self._named.items()
         }
         words, likeness = self._shared_words(theirs), ranked.channels
+        has_code = np.count_nonzero(channels_of(other["id"]) == Channel.CODE) >= _ENOUGH_CODE
         strong = [
             _naming("same culprit", shared[Channel.CULPRIT]) or _naming("both cite", shared[Channel.COMMIT]),
             _naming("same kernel", shared[Channel.KERNEL][:1]),
@@ -56,7 +64,7 @@ class Explainer:
                 "similar stack",
                 shared[Channel.FRAMES][:1] if likeness[Channel.FRAMES] >= _SIMILAR_STACK else [],
             ),
-            "similar code" if likeness[Channel.CODE] >= _SIMILAR_CODE else "",
+            "similar code" if likeness[Channel.CODE] >= _SIMILAR_CODE and has_code else "",
         ]
         weak = [
             _naming("both slowdowns in", shared[Channel.SLOWDOWN]),
@@ -66,7 +74,14 @@ class Explainer:
             "similar description" if ranked.meaning >= _SIMILAR_MEANING else "",
         ]
         lines = tuple(line for line in strong + weak if line)[:_MAX_REASONS]
-        return Reasons(lines or ("loosely similar text",), weighty=any(strong) or len(words) >= 2)
+        in_both_titles = self._title & _title_stems(title)
+        # Any two reports share a few words in passing. What a report is about is in its title.
+        is_titled = any(stem(word) in in_both_titles for word in words)
+        is_retold = ranked.meaning >= _SIMILAR_MEANING or likeness[Channel.WORDS] >= _SIMILAR_WORDS
+        same_subject = len(words) >= 2 and (is_titled or is_retold)
+        # Slowdowns are told in general words, so for them the closest in the same area is worth a look.
+        same_complaint = is_best and shared[Channel.SLOWDOWN] and len(in_both_titles) >= 2
+        return Reasons(lines or ("loosely similar text",), any((*strong, same_subject, same_complaint)))
 
     def _shared_words(self, theirs: Mapping[int, float]) -> list[str]:
         """Those that both reports stress come first."""
@@ -77,15 +92,16 @@ class Explainer:
 
 
 def _telling_words(reading: Reading, rarity: Callable[[Ids], Floats]) -> dict[int, tuple[str, float]]:
-    """The uncommon words that the reporter wrote, with weights; not those of the title's bracket tags."""
+    """The uncommon words that the reporter wrote, with weights; not its bracket tags or its hardware."""
     whole_title = reading.document.title.text
     title = TITLE_TAGS.sub("", whole_title)
-    tags = {stem(word) for word in IDENTIFIER.findall(whole_title.removesuffix(title))}
+    given = " ".join((whole_title.removesuffix(title), *reading.facts.targets, *reading.facts.gpus))
+    general = GENERAL_STEMS.union(map(stem, IDENTIFIER.findall(given)))
     words = {
         term_id(Channel.WORDS, stem(word)): (word, stress)
         for text, stress in ((reading.document.prose[:_MAX_PROSE], 1), (title, 3))
         for word in IDENTIFIER.findall(text[:_MAX_PROSE])
-        if len(word) > 2 and word.lower() not in STOP_WORDS and stem(word) not in tags
+        if not _SHORT_OR_HASH.fullmatch(word) and word.lower() not in STOP_WORDS and stem(word) not in general
     }
     rarities = rarity(np.array(list(words), np.uint32)).tolist()
     return {
@@ -93,6 +109,10 @@ def _telling_words(reading: Reading, rarity: Callable[[Ids], Floats]) -> dict[in
         for (term, (word, stress)), rare in zip(words.items(), rarities, strict=True)
         if rare >= _TELLING_RARITY
     }
+
+
+def _title_stems(title: str) -> set[str]:
+    return set(stems(TITLE_TAGS.sub("", title[:_MAX_PROSE])))
 
 
 def _naming(what: str, names: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from bot.similar.entries import embedded_text
 from bot.similar.index import Index
 from bot.similar.match import Match
 from bot.similar.outcome import closed_before, was_fixed
-from bot.similar.ranking import Ranked, originals_first, rank
+from bot.similar.ranking import Ranked, crowding, rank, reorder
 from bot.similar.reasons import Explainer
 from bot.similar.settings import SimilarSettings
 from bot.similar.terms import terms_of, unpack_terms
@@ -20,7 +20,7 @@ from bot.store.reports import GONE, fixed_by, load_reports
 
 # Only the first few can be posted, however many are asked for.
 MAX_LINKS = 3
-_SHORTLIST = 20
+_SHORTLIST = 50
 
 
 class Search:
@@ -33,17 +33,21 @@ class Search:
         self._lock = threading.Lock()
 
     def find(self, report: Report, reading: Reading, shelf: str, top: int) -> list[Match]:
-        ranking = self._rank(report, reading, shelf, max(top, _SHORTLIST))[:top] if top > 0 else []
+        ranking = self._rank(report, reading, shelf, max(top, _SHORTLIST)) if top > 0 else []
         if not ranking:
             return []
-        numbers, explainer = [ranked.number for ranked in ranking], Explainer(reading, self._index.rarity)
-        matches: list[Match] = []
+        explainer, matches = Explainer(reading, self._index.rarity), list[Match]()
         with self._engine.connect() as connection:
-            stored, entries = load_reports(connection, numbers), load_entries(connection, numbers)
+            numbers = [ranked.number for ranked in ranking]
+            entries = load_entries(connection, numbers)
+            pairs = self._index.compare_with_each_other([entries[number] for number in numbers[:_SHORTLIST]])
+            ranking = reorder(ranking, crowding(*pairs), duplicates_among(connection, numbers))[:top]
+            stored = load_reports(connection, [ranked.number for ranked in ranking])
             for ranked in ranking:
                 older = stored[ranked.number]
                 if older.report.state not in GONE:
-                    reasons = explainer.explain(unpack_terms(entries[ranked.number].terms), ranked)
+                    terms = unpack_terms(entries[ranked.number].terms)
+                    reasons = explainer.explain(older.report.title, terms, ranked, is_best=not matches)
                     linked = ranked.stands_out and reasons.weighty and len(matches) < MAX_LINKS
                     fix = fixed_by(connection, ranked.number, older.facts)
                     matches.append(_match(report, older.report, ranked.score, linked, reasons.lines, fix))
@@ -58,9 +62,7 @@ class Search:
             embedder = embedder_for(self._settings.model)
             vector = embedder.embed(embedded_text(reading)) if self._index.has_vectors() else None
             likeness = self._index.compare(terms_of(reading), vector, shelf, report.number)
-        ranking = rank(likeness, report.number, top, self._settings)
-        with self._engine.connect() as connection:
-            return originals_first(ranking, duplicates_among(connection, [each.number for each in ranking]))
+        return rank(likeness, report.number, top, self._settings)
 
 
 def _match(

@@ -33,6 +33,10 @@ _BOILERPLATE = re.compile(
 _MESSAGE = re.compile(
     r"Assertion|UNREACHABLE|LLVM ERROR|Bad machine code|(?:error|warning|note): |^\d+\.\s",
 )
+# Everybody's command line has the same shape, so only its words are compared.
+_COMMAND = re.compile(
+    r"\s*(?:[$%] |(?:\S*/)?(?:clang|flang|gcc|g\+\+|hipcc|nvcc|opt|llc|mlir-opt|cmake)[\w+.-]*(?: \S+)? -)"
+)
 _WHEREABOUTS = re.compile(r"https?://\S+|(?:[/\\][\w.+-]+){2,}[/\\]|0x[0-9a-fA-F]+")
 
 
@@ -41,7 +45,7 @@ class Sections:
     title: str
     prose: str
     code: str
-    messages: str  # diagnostics, failed assertions and the like
+    messages: str  # commands, diagnostics, failed assertions and the like
 
 
 def sections_of(document: Document) -> Sections:
@@ -56,7 +60,8 @@ def sections_of(document: Document) -> Sections:
             if _FRAME.match(line):
                 continue
             if not _BOILERPLATE.search(line):
-                (messages if _MESSAGE.search(line) else code).append(_WHEREABOUTS.sub(" ", line))
+                is_code = not (_MESSAGE.search(line) or _COMMAND.match(line))
+                (code if is_code else messages).append(_WHEREABOUTS.sub(" ", line))
     return Sections(
         title=_WHEREABOUTS.sub(" ", document.title.text[:_MAX_LINE]),
         prose=document.prose[:_MAX_PROSE],

@@ -61,13 +61,26 @@ class Segment:
     def weigh(self, rarity: Floats) -> None:
         """Work out each text's length for the cosine, given the rarity of each of `ids`."""
         lengths = np.sqrt(self._postings.power(2) @ rarity**2).reshape(self._norms.shape)
-        self._norms[:FIRST_FACT] = np.where(lengths > 0, lengths, 1)[:FIRST_FACT]
+        self._norms[:FIRST_FACT] = np.where(lengths > 0, lengths, np.nan)[:FIRST_FACT]
 
     def overlap(self, ids: Ids, weights: Floats) -> Floats:
-        """A row for each channel and a column for each report."""
+        """A row for each channel and a column for each report; NaN where a report has no such text."""
         columns, known = locate(ids, self.ids)
         sums: Floats = self._postings[:, columns] @ weights[known]
         return sums.reshape(self._norms.shape) / self._norms
+
+    def among_themselves(self, rarity: Floats) -> tuple[Floats, Floats]:
+        """The cosines of every pair: a table for each channel of text, and one for the embeddings."""
+        size = len(self.numbers)
+        texts = (self._postings @ sparse.diags_array(rarity)).tocsr()[: FIRST_FACT * size]
+        # No term is in two channels, so only the blocks on the diagonal hold anything.
+        products = np.einsum("cicj->cij", (texts @ texts.T).toarray().reshape(FIRST_FACT, size, -1, size))
+        lengths = np.sqrt(np.maximum(np.einsum("cii->ci", products), 1e-9))
+        meaning = np.full((size, size), np.nan, np.float32)
+        if self._vectors is not None:
+            rows = np.ix_(self._embedded_rows, self._embedded_rows)
+            meaning[rows] = np.einsum("ik,jk->ij", self._vectors, self._vectors)
+        return products / lengths[:, :, None] / lengths[:, None, :], meaning
 
     def closeness(self, vector: Vector | None) -> Floats:
         """The cosine of the embeddings, or NaN where either is missing."""

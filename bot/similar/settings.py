@@ -11,5 +11,5 @@ class SimilarSettings(Record):
     # A link needs this score, and this lead over the eighth best report.
     min_score: float = Field(0.35, ge=0)
     min_lead: float = Field(0.17, ge=0)
-    # From this score on it needs no lead, as when one bug has been reported many times.
-    sure_score: float = Field(0.85, ge=0)
+    # Text that scores this share of an exact copy's needs no lead, as when one bug is reported many times.
+    sure_share: float = Field(0.85, ge=0)

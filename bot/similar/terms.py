@@ -17,7 +17,7 @@ from bot.similar.sections import Sections, sections_of
 from bot.similar.words import IDENTIFIER, initials, stems
 
 # Raise this when a report's terms change: stored ones are then made again.
-TERMS_VERSION = 1
+TERMS_VERSION = 2
 
 HASH_BITS = 24
 TERM = np.dtype([("id", "<u4"), ("weight", "<f2")])

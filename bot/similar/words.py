@@ -23,9 +23,22 @@ _EMPTY_WORDS = """
 STOP_WORDS = frozenset(_EMPTY_WORDS.split())
 
 
+# These name a report's area or its kind of trouble, and so say no more than a bracket tag does.
+_GENERAL_WORDS = """
+    amd amdgcn amdgpu backend clang compiler cuda gpu hip kernel llc nvidia nvptx offload omp openmp ptx rocm
+    target assert assertion broken crash crashes error fail failure incorrect miscompile miscompilation
+    result wrong drop dropped fast faster perf performance regressed regression slow slowdown slower speed
+    bisected build caused code commit compile gives led main new old program run running since take test
+    time took trunk update went work
+"""
+
+
 def stem(word: str) -> str:
     """`vectorizer`, `vectorized` and `vectorization` are one word."""
     return _ENDING.sub("", word.lower())
+
+
+GENERAL_STEMS = frozenset(map(stem, _GENERAL_WORDS.split()))
 
 
 @lru_cache(maxsize=1 << 15)

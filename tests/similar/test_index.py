@@ -34,4 +34,4 @@ def test_following_every_change_ends_as_a_fresh_load_does(engine, monkeypatch):
         numbers, channels = likeness(follower, engine)
         fresh_numbers, fresh_channels = likeness(Index(NO_MODEL), engine)
         assert numbers == fresh_numbers
-        assert channels == pytest.approx(fresh_channels, abs=1e-5)
+        assert channels == pytest.approx(fresh_channels, abs=1e-5, nan_ok=True)

@@ -8,7 +8,7 @@ from bot.reports.report import Report
 from bot.store.database import open_database
 from bot.store.reports import record_fix
 from tests.support.embedding import NO_MODEL, config_with
-from tests.support.histories import unrelated
+from tests.support.histories import SUBJECTS, about, unrelated
 
 CULPRIT = "5d1dc9fa043f8ee239cbc16347025a4f0831e132"
 SPILLS = Report(
@@ -22,7 +22,7 @@ SPILLS_AGAIN = Report(
     body="On gfx90a the allocator spills registers in our stencil kernel, so occupancy drops.",
 )
 CRASH = """```
-clang: /src/llvm/lib/CodeGen/LiveRange.cpp:{line}: void verify(): Assertion `Seg.start < Seg.end && "Empty segment"' failed.
+clang: /src/LiveRange.cpp:{line}: void verify(): Assertion `Seg.start < Seg.end && "Empty segment"' failed.
 Stack dump:
  #0 0x000055d0c1a2b3c4 llvm::sys::PrintStackTrace(llvm::raw_ostream&, int) (/usr/bin/clang+0x1a2b3c4)
  #1 0x000055d0c1a2b3c5 llvm::LiveRange::appendSegment(llvm::Segment) (/usr/bin/clang+0x1a2b3c5)
@@ -39,6 +39,13 @@ Selected GCC installation: /usr/lib/gcc/x86_64-linux-gnu/12
 PLEASE submit a bug report to https://github.com/llvm/llvm-project/issues/ and include the crash backtrace.
 ```"""
 FORM = "### Steps to reproduce\n\n_No response_\n\n### Expected behavior\n\n_No response_\n\n" + BANNER
+COMMANDS = """```
+$ clang++ -O3 -g -std=c++20 -fopenmp --offload-arch=gfx90a -Wall test.cpp -o test
+$ OMP_TARGET_OFFLOAD=mandatory ./test
+```
+```c
+int main() { return 0; }
+```"""
 
 
 def day(number):
@@ -82,8 +89,16 @@ def test_the_same_problem_in_other_words_is_linked_with_reasons(history):
 @pytest.mark.parametrize(
     ("older", "newer", "reason"),
     [
-        (f"I bisected this to {CULPRIT}.", f"It is caused by commit {CULPRIT[:10]}.", "same culprit: 5d1dc9f"),
-        ("The kernel `_Z12relax_jacobiPdi` hangs.", "Wrong sums from kernel `_Z12relax_jacobiPdi`.", "same kernel: relax_jacobi"),
+        (
+            f"I bisected this to {CULPRIT}.",
+            f"It is caused by commit {CULPRIT[:10]}.",
+            "same culprit: 5d1dc9f",
+        ),
+        (
+            "The GPU kernel `_Z12relax_jacobiPdi` hangs.",
+            "Wrong sums from CUDA kernel `_Z12relax_jacobiPdi`.",
+            "same kernel: relax_jacobi",
+        ),
         ("XSBench does not finish.", "We get bad checksums in XSBench.", "same application: XSBench"),
         (CRASH.format(line=10), CRASH.format(line=12), "same failure message"),
         (CRASH.format(line=10), CRASH.format(line=12), "similar stack: appendSegment"),
@@ -102,7 +117,7 @@ def test_a_shared_culprit_is_enough_for_a_link(history):
     assert linked(history, Report(number=101, title="Slow", body=f"Caused by {CULPRIT[:9]}.")) == [100]
 
 
-@pytest.mark.parametrize("body", ["", FORM], ids=["tags", "tags-and-boilerplate"])
+@pytest.mark.parametrize("body", ["", FORM, COMMANDS], ids=["tags", "and-a-form", "and-commands"])
 @pytest.mark.parametrize("alone", [False, True], ids=["among-others", "alone"])
 def test_shared_tags_and_boilerplate_link_nothing(engine, body, alone):
     history = History(engine, config_with(NO_MODEL))
@@ -111,6 +126,45 @@ def test_shared_tags_and_boilerplate_link_nothing(engine, body, alone):
     newer = Report(number=101, title="[OpenMP][AMDGPU][libomptarget] Reduction deadlocks", body=body)
     assert similar(history, newer)[0].number == 100
     assert linked(history, newer) == []
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        (
+            ("[CUDA] Wrong result from a shuffle", "Clang gives a wrong result in our CUDA kernel on sm_90."),
+            ("[CUDA] Wrong result from an atomic", "Clang gives a wrong result in a CUDA kernel on sm_90."),
+        ),
+        (
+            ("[OpenMP] Reduction is 2x slower", "On gfx90a it took 1 s with LLVM 17 and 2 s with LLVM 18."),
+            ("[OpenMP] Barriers got slower", "On gfx90a they took 3 s with LLVM 19 and 4 s with LLVM 20."),
+        ),
+    ],
+    ids=["wrong-result", "slowdown"],
+)
+def test_the_same_area_target_and_kind_of_trouble_link_nothing(history, older, newer):
+    history.add([Report(number=100, title=older[0], body=older[1])])
+    best = similar(history, Report(number=101, title=newer[0], body=newer[1]))[0]
+    assert (best.number, best.linked) == (100, False)
+
+
+def test_a_report_that_resembles_many_others_gives_way(history):
+    def fuzzed(number):
+        return Report(
+            number=number, title="Fuzzer finds wrong code", body=f"Seed {number} of csmith differs."
+        )
+
+    asked = Report(number=200, title="Fuzzer finds wrong bitfield code", body="A signed bitfield wraps.")
+    history.add([Report(number=100, title="Signed bitfield is truncated"), *map(fuzzed, range(101, 116))])
+    assert similar(history, asked)[0].number == 100
+
+
+def test_asking_for_more_matches_does_not_change_the_first(history):
+    history.add(about(label, 100 + n) for n, label in enumerate([*SUBJECTS] * 25))
+    asked = about("lld", 200)
+    many = similar(history, asked, 500)
+    assert (len(many), many[:3]) == (85, similar(history, asked))
+    assert [match.score for match in many] == sorted((match.score for match in many), reverse=True)
 
 
 def test_one_of_a_crowd_of_lookalikes_is_not_linked(history):
@@ -125,7 +179,14 @@ def test_one_of_a_crowd_of_lookalikes_is_not_linked(history):
 def test_a_report_filed_many_times_is_still_linked_but_only_thrice(history):
     crash = Report(title="Empty segment in the split editor", body=CRASH.format(line=1))
     history.add(changed(crash, number=number) for number in range(100, 112))
-    assert [match.linked for match in similar(history, changed(crash, number=112), 5)] == [True] * 3 + [False] * 2
+    assert [match.linked for match in similar(history, changed(crash, number=112), 5)] == [True] * 3 + [
+        False
+    ] * 2
+
+
+def test_a_report_in_words_alone_that_was_filed_many_times_is_linked(history):
+    history.add(changed(SPILLS, number=number) for number in range(100, 112))
+    assert linked(history, changed(SPILLS, number=112)) == [111, 110, 109]
 
 
 def test_only_issues_with_lower_numbers_are_candidates(history):

@@ -27,7 +27,12 @@ def save_tiny_model(folder, dimensions=16):
     from transformers import BertConfig, BertModel, BertTokenizer
 
     tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "kernel", "slower", "crash"]
-    shape = {"hidden_size": dimensions, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
+    shape = {
+        "hidden_size": dimensions,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 1,
+        "intermediate_size": 8,
+    }
     BertModel(BertConfig(vocab_size=len(tokens), **shape)).save_pretrained(folder / "bert")
     BertTokenizer(vocab={token: place for place, token in enumerate(tokens)}).save_pretrained(folder / "bert")
     SentenceTransformer(str(folder / "bert"), device="cpu").save(str(folder / "model"))

@@ -5,7 +5,10 @@ import random
 from bot.reports.report import Report
 
 UNRELATED = [
-    ("clang-format breaks trailing comments in enums", "Comments after an enumerator move to their own line."),
+    (
+        "clang-format breaks trailing comments in enums",
+        "Comments after an enumerator move to their own line.",
+    ),
     ("lld rejects a linker script with OVERLAY", "GNU ld accepts the script and places both sections."),
     ("lldb cannot print a std::optional", "The formatter shows raw bytes since the layout changed."),
     ("Typo in the language reference", "The section on atomics spells acquire wrongly."),
@@ -34,7 +37,8 @@ def about(label, number, labels=None):
     """An issue in the words of one of SUBJECTS."""
     chance = random.Random(number)
     title, body = (
-        " ".join(chance.sample(SUBJECTS[label].split(), 3) + chance.sample(_FILLER.split(), 3)) for _ in range(2)
+        " ".join(chance.sample(SUBJECTS[label].split(), 3) + chance.sample(_FILLER.split(), 3))
+        for _ in range(2)
     )
     return Report(number=number, title=title, body=f"The {body}.", labels=labels)
 
