@@ -23,7 +23,7 @@ def replay(engine: sa.Engine, settings: Settings) -> list[LabelScores]:
     """The rules' labels, then the learned ones. Nothing is stored."""
     config = settings.config
     with engine.connect() as connection:
-        issues = verdicts_of(label_histories(connection))
+        issues = verdicts_of(label_histories(connection), config.learning)
     learnable = learnable_labels(issues, config.learning)
     rules = [
         Tally(name, "rules") for name in dict.fromkeys(config.labels.names.model_dump().values()) if name

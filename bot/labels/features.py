@@ -14,10 +14,10 @@ from bot.similar.terms import TERMS_VERSION, Channel, Terms, channels_of, damped
 from bot.similar.words import TITLE_TAGS, stems
 
 # Raise the first part when the features change: a model of another version is not used.
-FEATURES_VERSION = f"1.{TERMS_VERSION}"
+FEATURES_VERSION = f"2.{TERMS_VERSION}"
 
 # Channels of our own, after those of the search.
-_TITLE, _EVERYTHING, _STACK, _SOURCES, _FACTS, _TAGS, _SPELLING, _FLAGS = range(32, 40)
+_TITLE, _EVERYTHING, _STACK, _SOURCES, _FACTS, _TAGS, _SPELLING, _FLAGS, _FOLDERS = range(32, 41)
 # Each channel is scaled to this length, so that a long dump cannot drown the title.
 CHANNEL_LENGTHS = {
     Channel.WORDS: 1.0,
@@ -31,13 +31,17 @@ CHANNEL_LENGTHS = {
     _TAGS: 0.8,
     _SPELLING: 0.5,
     _FLAGS: 0.3,
+    _FOLDERS: 0.6,
 }
 
 _MAX_TITLE = 300
 _MAX_BODY = 16_000
 _WORD = re.compile(r"[a-z0-9+]+")
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]+")
-_SOURCE_FILE = re.compile(r"/(?:lib|include)/((?:\w{1,40}/){1,6}\w{1,60})\.(?:cpp|h|inc)\b")
+_SOURCE_FILE = re.compile(r"/(?:lib|include|tools)/((?:[\w-]{1,40}/){1,6}\w{1,60})\.(?:cpp|h|inc)\b")
+# Signal handlers, casts and containers are in every stack.
+_SHARED_CODE = re.compile(r"(?:Support|ADT)/")
+_MAX_SOURCE_FILES = 6
 _FLAG = re.compile(r"-(?<![\w-]-)-?[a-zA-Z][\w=+-]{1,80}")
 _TOOL = re.compile(r"[ /`\n](clang(?:d|-[a-z]+|\+\+)?|opt|llc|mlir-[a-z]+|flang|lldb?)[- ]")
 
@@ -66,6 +70,7 @@ def features_of(reading: Reading, labels: Collection[str]) -> Features:
         _TAGS: _present(stems(tags[0] if tags else title.partition(" ")[0])),
         _SPELLING: _present(piece for word in _WORD.findall(title.lower()) for piece in _pieces(f" {word} ")),
         _FLAGS: _present(word for flag in _FLAG.findall(text) for word in (flag, *stems(flag))),
+        _FOLDERS: _folders(text),
     }
     searched = terms_of(reading)
     terms = np.concatenate([searched[channels_of(searched["id"]) <= Channel.FRAMES], hashed(own.items())])
@@ -81,6 +86,20 @@ def _facts(reading: Reading) -> list[str]:
         *(f"language {source.language}" for source in facts.reproducer.sources),
         *(f"topic {topic.name}" for topic in reading.topics),
     ]
+
+
+def _folders(text: str) -> dict[str, float]:
+    """Where the named files live, which tells `clang/CodeGen` from `llvm/CodeGen`. The first counts most."""
+    paths = dict.fromkeys(
+        (text[max(found.start() - 20, 0) : found.start()].rpartition("/")[2], *found[1].split("/"))
+        for found in _SOURCE_FILE.finditer(text)
+        if not _SHARED_CODE.search(found[1])
+    )
+    weights: dict[str, float] = {}
+    for place, parts in enumerate(list(paths)[:_MAX_SOURCE_FILES]):
+        for length in range(1, len(parts) + 1):
+            weights.setdefault("/".join(parts[:length]), 1 / (1 + place / 2))
+    return weights
 
 
 def _present(terms: Iterable[str]) -> dict[str, float]:

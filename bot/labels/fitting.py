@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
 
 from bot.labels.examples import Example, truth_table
 from bot.labels.model import LabelModel, logistic, signals, vectorize
@@ -17,7 +18,6 @@ from bot.similar.terms import Floats, Ids
 _RUNS = 4
 _ENOUGH_HELD_OUT = 3000
 _MAX_VOCABULARY = 1 << 16
-_PENALTY = 2.5
 
 
 @dataclass(frozen=True)
@@ -49,17 +49,19 @@ def fit(examples: Sequence[Example], labels: Sequence[str], precision: float) ->
 
 
 def _fit_scores(examples: Sequence[Example], labels: Sequence[str]) -> LabelModel:
-    """Ridge regression: here as good as a support vector machine, and it needs no copy of the matrix."""
+    """A linear support vector machine for each label."""
     vocabulary, rarity = _vocabulary(examples)
     matrix, truth = _matrix(examples, vocabulary, rarity), truth_table(examples, labels)
     coefficients = np.zeros((len(vocabulary), len(labels)), np.float16)
-    intercepts = np.zeros(len(labels), np.float32)
+    intercepts = np.full(len(labels), -1, np.float32)
+    # Labelling habits drift, so the newest issue counts for nearly three of the oldest.
+    weights = np.exp(np.linspace(-0.5, 0.5, len(examples)))
     for column, answers in enumerate(truth.T):
         known = ~np.isnan(answers)
-        if len(vocabulary) and answers[known].any():
-            ridge = Ridge(alpha=_PENALTY, solver="lsqr", tol=1e-3, copy_X=False)
-            ridge.fit(matrix if known.all() else matrix[known], answers[known])
-            coefficients[:, column], intercepts[column] = ridge.coef_, ridge.intercept_
+        if len(vocabulary) and len(np.unique(answers[known])) == 2:
+            machine = LinearSVC(C=0.2, dual=True, tol=0.01, random_state=0)
+            machine.fit(matrix if known.all() else matrix[known], answers[known], weights[known])
+            coefficients[:, column], intercepts[column] = machine.coef_[0], machine.intercept_[0]
     unset, newest = np.zeros(0, np.float32), np.array(examples[-1].verdicts.number)
     return LabelModel(np.array(labels), vocabulary, rarity, coefficients, intercepts, unset, unset, newest)
 
@@ -76,7 +78,7 @@ def _vocabulary(examples: Sequence[Example]) -> tuple[Ids, Floats]:
 
 def _matrix(examples: Sequence[Example], vocabulary: Ids, rarity: Floats) -> sparse.csr_array:
     room = sum(len(each.features.terms) for each in examples)
-    columns, values = np.empty(room, np.int32), np.empty(room, np.float32)
+    columns, values = np.empty(room, np.int32), np.empty(room, np.float64)  # as liblinear takes them
     ends = np.zeros(len(examples) + 1, np.int32)
     for row, example in enumerate(examples):
         found, weights = vectorize(example.features.terms, vocabulary, rarity)

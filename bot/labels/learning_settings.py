@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from bot.cron import CronLine
 from bot.record import Record
 
 
@@ -9,7 +10,7 @@ class LearningSettings(Record):
     # Learned labels that the bot may apply, from this confidence on; all others are only shown.
     apply: tuple[str, ...] = ()
     apply_confidence: float = Field(0.8, ge=0, le=1)
-    retrain: str = "0 3 * * 0"
+    retrain: CronLine = "0 3 * * 0"
     ignore: tuple[str, ...] = ("new issue",)
     min_examples: int = Field(20, ge=4)
     # The share of suggestions that should be right on held-out issues; it sets the thresholds.

@@ -39,7 +39,7 @@ class Training:
 
 def train(engine: sa.Engine, config: Config) -> Training:
     with engine.connect() as connection:
-        issues = worth_reading(verdicts_of(label_histories(connection)), config.learning)
+        issues = worth_reading(verdicts_of(label_histories(connection), config.learning), config.learning)
         model_id = current_model_id(connection, FEATURES_VERSION)
         stored = load_model(connection, model_id, trial=True) if model_id else None
     labels = learnable_labels(issues, config.learning)

@@ -26,22 +26,26 @@ class Verdicts:
         return False if label in self.removed or (self.complete and label not in self.unconfirmed) else None
 
 
-def verdicts_of(histories: Sequence[LabelHistory]) -> list[Verdicts]:
+def verdicts_of(histories: Sequence[LabelHistory], settings: LearningSettings) -> list[Verdicts]:
     """For the issues about which anything is known."""
-    return [found for found in map(_verdicts, histories) if found.complete or found.removed]
+    every = (_verdicts(history, settings) for history in histories)
+    return [found for found in every if found.complete or found.removed]
 
 
-def _verdicts(history: LabelHistory) -> Verdicts:
+def _verdicts(history: LabelHistory, settings: LearningSettings) -> Verdicts:
     last = {event.label: event.kind for event in history.events if event.kind != "closed"}
     removed = {label for label, kind in last.items() if kind == "unlabeled"}
     present = set(history.labels or ()) - removed
     unconfirmed = {label for label in present if not _is_a_persons_word(label, history)}
+    right = present - unconfirmed
+    # With only the likes of `new issue` on it, nobody has sorted it yet.
+    is_waiting = bool(right) and right.issubset(settings.ignore)
     return Verdicts(
         history.number,
-        frozenset(present - unconfirmed),
+        frozenset(right),
         frozenset(removed),
         frozenset(unconfirmed),
-        complete=history.labels is not None,
+        complete=history.labels is not None and not is_waiting,
     )
 
 

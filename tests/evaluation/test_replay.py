@@ -15,7 +15,10 @@ def replayed(engine, reports):
 
 
 def test_the_rules_are_scored_on_issues_as_they_were_filed(engine):
-    title, reply = "[OpenMP] Reduction in a parallel region hangs", Comment(id=1, body="It is #pragma omp, OpenMP.")
+    title, reply = (
+        "[OpenMP] Reduction in a parallel region hangs",
+        Comment(id=1, body="It is #pragma omp, OpenMP."),
+    )
     result = replayed(
         engine,
         [

@@ -5,6 +5,7 @@ import pytest
 from bot.analysis import Analyst
 from bot.config import Environment, Settings
 from bot.history import History
+from bot.jobs.upkeep import retrain
 from bot.labels.learned import Suggester
 from bot.labels.learning_settings import LearningSettings
 from bot.labels.training import train
@@ -63,6 +64,12 @@ def test_the_bots_own_labels_teach_nothing(engine):
                 record_action(connection, issue.number, "label", "done", label)
     assert train(engine, CONFIG).labels == ("clang-format", "lld", "lldb")
     assert suggested(Suggester(engine, CONFIG), about("lldb", 500)) == ["lldb"]
+
+
+def test_the_weekly_job_trains_a_model(engine):
+    add(engine, labelled(90))
+    retrain(None, {})
+    assert suggested(Suggester(engine, CONFIG), about("lld", 500)) == ["lld"]
 
 
 def test_too_small_a_history_trains_nothing(engine):

@@ -12,7 +12,7 @@ from bot.store.label_history import label_histories
 from tests.support.embedding import NO_MODEL, config_with
 
 OURS = ("cuda",)
-# The issue's labels; the status of the bot's labelling on day 2; (day, kind, label, by a person); the verdict.
+# The issue's labels; how the bot's labelling on day 2 ended; (day, kind, label, by a person); the verdict.
 STORIES = {
     "a person's own": (OURS, None, [], True),
     "absent": ((), None, [], False),
@@ -48,9 +48,15 @@ def test_only_people_give_verdicts(engine):
                 record_action(connection, number, "label", status, "cuda", at=day(2))
             for when, kind, label, by_person in events:
                 record_event(connection, number, kind, day(when), subject=label, by_person=by_person)
-    history.add([Report(number=90, title="Unknown"), Report(number=91, title="A pull", kind="pull", labels=OURS)])
+    history.add(
+        [
+            Report(number=89, title="Not sorted yet", labels=("new issue",)),
+            Report(number=90, title="Unknown"),
+            Report(number=91, title="A pull", kind="pull", labels=OURS),
+        ]
+    )
     with engine.connect() as connection:
-        found = dict(zip(STORIES, verdicts_of(label_histories(connection)), strict=True))
+        found = dict(zip(STORIES, verdicts_of(label_histories(connection), LearningSettings()), strict=True))
     assert {name: found[name].on("cuda") for name in STORIES} == {name: STORIES[name][3] for name in STORIES}
     assert found["removed, labels unknown"].on("crash") is None
 
