@@ -37,13 +37,20 @@ def catch_up(services: Services, _payload: Json) -> None:
         return
     oldest = started - timedelta(days=services.settings.config.jobs.catch_up_days)
     since = max(oldest, datetime.fromisoformat(cursor) - _OVERLAP if cursor else live)
-    for item in repository.each(
+    for page in repository.pages(
         "/issues", state="all", sort="updated", direction="asc", since=timestamp(since)
     ):
-        if job := _missed(services, item):
-            services.queue.submit(job)
+        for item in page:
+            if job := _missed(services, item):
+                services.queue.submit(job)
+        if page:  # so that a failure on a later page does not start the listing over
+            _caught_up_to(services, min(started, datetime.fromisoformat(page[-1]["updated_at"])))
+    _caught_up_to(services, started)
+
+
+def _caught_up_to(services: Services, moment: datetime) -> None:
     with services.engine.begin() as connection:
-        set_value(connection, CAUGHT_UP_TO, started.isoformat())
+        set_value(connection, CAUGHT_UP_TO, moment.isoformat())
 
 
 def list_labels(services: Services, _payload: Json) -> None:
