@@ -56,7 +56,8 @@ _FIX = _ending(
         |worked\ around){_ANY}{{0,3}}?[ ](?:by|in|with|via|since|after|as\ of|at)
     | fix(?:es)?(?:{_ANY}{{0,3}}?\ (?:is|in|at|was))? | (?:goes|went)\ away\ (?:with|after)
     | (?:works|passes)\ (?:again\ )?(?:after|since) | cherry[-\ ]?pick\w*(?:\ of)?
-    | back-?port\w*(?:\ of|\ for)? | please\ (?:take|merge|pick|apply) | reverted\ (?:it\ |this\ |that\ )?(?:in|by|with)
+    | back-?port\w*(?:\ of|\ for)? | please\ (?:take|merge|pick|apply)
+    | reverted\ (?:it\ |this\ |that\ )?(?:in|by|with)
     """
 )
 _FIX_AFTER = _opening(

@@ -164,6 +164,9 @@ def _verdict(context: Context, *, in_title: bool) -> tuple[Side, int]:
     if _ONSET.search(before):
         return "bad", 2
     side = side_of(context)
+    # Where each of two releases has its time, "slower" or "regressed" is not said of both.
+    if side == "bad" and not in_title and len(_A_TIME.findall(f"{before} {context.after}")) > 1:
+        return "bad", 0
     if in_title and side != "good":
         return "bad", 5 if side or not before else 2
     return (side, 2) if side else ("bad", 0)

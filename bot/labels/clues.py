@@ -32,7 +32,8 @@ _OPENMP = (
     Clue(r"\bopen\ ?mp(?=[\ -](?:target|offload|gpu|device|task|reduction|parallel))", 0.97, 0.6),
     Clue(r"\bopen\ ?mp(?!i)\w* | \ba?omp\b | \bomp(?:t|d|x|irbuilder)\b", 0.97, 0.45),
     Clue(
-        r"\b(?:lib)?omptarget | \blib(?:[ig]?omp5?|offload)\b | \b_*kmpc?_\w+ | \bdevice\ ?rtl\b | \barcher\b",
+        r"\b(?:lib)?omptarget | \blib(?:[ig]?omp5?|offload)\b | \b_*kmpc?_\w+ | \bdevice\ ?rtl\b"
+        r"| \barcher\b",
         0.95,
         0.45,
     ),

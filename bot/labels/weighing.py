@@ -26,7 +26,7 @@ _ACCESS_REQUEST = re.compile(
 )
 # Their speed is not that of generated code.
 _DEVELOPER_TOOL = re.compile(
-    r"\b(?:clang-(?:tidy|format|scan-deps)|clangd|lldb|lld|analyzer|tablegen|llvm-lit|ci|buildbots?"
+    r"\b(?:clang-(?:tidy|format|scan-deps)|clangd|lldb|lld|analyzer|tablegen|llvm-lit|pre-?merge"
     r"|website)\b|\bperformance-[a-z]+-"
 )
 _FAILURE = re.compile(
