@@ -18,7 +18,7 @@ from bot.runner.settings import RunnerSettings, read_runner_settings
 log = logging.getLogger("bot.runner")
 
 
-class _InertFormatter(logging.Formatter):
+class InertFormatter(logging.Formatter):
     """Actions obeys `::command::` and `##[command]` in a job's output, and a log may quote a stranger."""
 
     def format(self, record: logging.LogRecord) -> str:
@@ -68,7 +68,7 @@ def main() -> int:
     if arguments.check:
         return _check()
     handler = logging.StreamHandler()
-    handler.setFormatter(_InertFormatter("%(asctime)s %(message)s"))
+    handler.setFormatter(InertFormatter("%(asctime)s %(message)s"))
     logging.basicConfig(level=logging.INFO, handlers=[handler])
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     arguments.output.mkdir(parents=True, exist_ok=True)

@@ -22,7 +22,7 @@ from bot.runner.toolchains import Toolchain
 _INSIDE = Path(__file__).parent / "inside"
 STATE = f"{JOB}/state"
 _TRACE_LIBRARIES = f"export LD_DEBUG=libs LD_DEBUG_OUTPUT={STATE}/libraries/process\n"
-_RUNTIME = re.compile(r"calling init: (\S*/lib(?:omp|omptarget|gomp|amdhip64|cudart|cuda)\.so\S*)")
+_RUNTIME = re.compile(r"calling init: ([!-~]*/lib(?:omp|omptarget|gomp|amdhip64|cudart|cuda)\.so[!-~]*)")
 _TARGET_FOLDERS = "*-linux-*"
 _MAX_CALL_BYTES = 16 * 1024 * 1024
 _SDK_HEADERS = (

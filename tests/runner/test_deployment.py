@@ -1,6 +1,7 @@
 """The workflow, and `python -m bot.runner` as the workflow starts it."""
 
 import json
+import logging
 import os
 import re
 import signal
@@ -15,6 +16,7 @@ from packaging.requirements import Requirement
 
 from bot.reproduce.plan import encode_plan
 from bot.reproduce.result import Result
+from bot.runner.__main__ import InertFormatter
 from bot.runner.checks import check_machine
 from bot.runner.gpus import amd_gpus, choose_gpu, nvidia_gpus
 from bot.runner.settings import RunnerSettings, read_runner_settings
@@ -144,3 +146,8 @@ def test_the_documented_defaults_are_the_defaults(tmp_path, monkeypatch):
         re.search(r"```toml\n(.*?)```", (ROOT / "docs/runner.md").read_text(), re.S)[1]
     )
     assert read_runner_settings(tmp_path / "a.toml") == RunnerSettings()
+
+
+def test_the_log_gives_actions_no_command():
+    logged = InertFormatter().format(logging.makeLogRecord({"msg": "a\n:::error::b ###[error]c"}))
+    assert ("::" in logged, "##[" in logged, "error" in logged) == (False, False, True)

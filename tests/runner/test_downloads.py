@@ -187,3 +187,14 @@ def test_a_file_is_not_written_through_a_repositorys_link(tmp_path, name):
     with pytest.raises(CannotRunError, match="cannot write"):
         write_file(sources, name, b"int x;")
     assert not list(outside.iterdir())
+
+
+def test_a_download_has_a_time_limit(server, online):
+    server.files["/a"] = b"a"
+    with pytest.raises(CannotRunError, match="took longer"):
+        download(f"{server.url}/a", online(limits={"fetch_seconds": 1e-6}))
+
+
+def test_an_archive_has_a_limit_of_files():
+    with pytest.raises(CannotRunError, match="more than 10,000 files"):
+        unpack("a.zip", zipped({str(number): "" for number in range(10_001)}), megabytes=1)

@@ -127,8 +127,9 @@ def test_a_limit_of_ours_is_never_a_reproduction(reproduce, configure):
     assert (result.verdict, result.reason) == ("cannot_run", "on 22, it reached the memory limit of 100 MB")
 
 
-def test_the_time_limit_of_a_step_is_no_hang(reproduce, configure):
-    settings = configure(limits={"step_seconds": 0.5})
+@pytest.mark.parametrize("limit", ["step_seconds", "job_seconds"])
+def test_a_time_limit_is_no_hang(reproduce, configure, limit):
+    settings = configure(limits={limit: 0.5})
     result = reproduce("clang crashes", SOURCE, settings, bad="22", script="sleep 600")
     assert result.verdict == "cannot_run"
     assert "time limit" in result.reason
@@ -156,3 +157,11 @@ def test_no_sandbox_means_no_run(reproduce, configure, monkeypatch, tmp_path, bw
     assert result.verdict == "cannot_run"
     assert "nothing runs without" in result.reason
     assert not (tmp_path / "ran").exists()
+
+
+def test_no_step_turns_offloading_off_or_hides_the_toolchain_from_the_next(reproduce):
+    script = (
+        "export OMP_TARGET_OFFLOAD=DISABLED PATH=/usr/bin:/bin\nclang -c a.c\necho is $OMP_TARGET_OFFLOAD"
+    )
+    (run,) = reproduce("Fails to compile", SOURCE, bad="22", script=script).runs
+    assert (run.outcome, run.log.splitlines()[-1]) == ("ok", "is MANDATORY")
