@@ -6,6 +6,7 @@ Usage: python benchmarks/extraction.py [PART OF A SHAPE'S NAME]
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from bot.reading import read_report
 from bot.reports.report import Report
@@ -109,6 +110,9 @@ def measure(shape: Shape) -> tuple[float, float]:
 def main() -> int:
     wanted = sys.argv[1] if sys.argv[1:] else ""
     results = {}
+    typical = seconds(
+        (Path(__file__).parents[1] / "examples" / "regression.md").read_text(encoding="utf-8"), 50
+    )
     for name, shape in shapes().items():
         if wanted in name:
             results[name] = measure(shape)
@@ -117,6 +121,7 @@ def main() -> int:
     slowest = max(results, key=lambda name: results[name][1])
     print(f"{len(results)} shapes. Steepest: {steepest}, {results[steepest][0]:.1f}× (limit {LIMIT}×).")
     print(f"Slowest at 256 KiB: {slowest}, {results[slowest][1]:.2f} s.")
+    print(f"examples/regression.md: {typical * 1000:.1f} ms.")
     return int(results[steepest][0] > LIMIT)
 
 

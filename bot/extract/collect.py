@@ -1,6 +1,7 @@
 """Running every extractor, and joining what they find into one report's facts."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from bot.extract.applications import read_applications
 from bot.extract.commits import read_commits, with_good_banners
@@ -26,7 +27,8 @@ def read_facts(report: Report, document: Document) -> Facts:
     performance = read_performance(document, is_pull=report.kind == "pull")
     pulls, regression = read_pulls(blocks), read_regression(blocks)
     blames_a_pull = any(pull.role == "culprit" for pull in values(pulls))
-    named_commits = read_commits(blocks, lacks_a_cause=regression is not None and not blames_a_pull)
+    got_worse = regression is not None or performance.slowdown is not None
+    named_commits = read_commits(blocks, lacks_a_cause=got_worse and not blames_a_pull)
     closes = read_closed_issues(blocks) if report.kind == "pull" else []
     targets, triples, gpus = read_targets(blocks), read_triples(blocks), read_gpus(blocks)
     kernels = read_kernels(blocks)
@@ -104,8 +106,9 @@ def _with_step(commits: tuple[Commit, ...], series: Series | None) -> tuple[Comm
 
 def _crash(document: Document) -> tuple[Crash | None, list[Place]]:
     """The first source that shows a crash. The title comes last, as it abridges."""
-    for source in sorted(document.texts, key=lambda source: source == "title"):
-        blocks = [block for block in document.blocks if block.source == source]
+    title, *rest = document.blocks
+    for _, group in groupby([*rest, title], key=lambda block: block.source):
+        blocks = list(group)
         if crash := read_crash("\n".join(block.text for block in blocks)):
             for block in blocks:
                 if crash.assertion and (message := crash_message(block.text)):

@@ -49,7 +49,7 @@ class _Mention:
 def read_commits(blocks: Sequence[Block], *, lacks_a_cause: bool) -> list[Found[Commit]]:
     """In order of first mention, except that the most firmly blamed commits come first.
 
-    `lacks_a_cause` says that the report is of a regression and blames no pull request.
+    `lacks_a_cause` says that the report is of a regression or a slowdown, and blames no pull request.
     """
     mentions: dict[str, list[Found[_Mention]]] = {}
     for found in capped(_mentions(blocks)):

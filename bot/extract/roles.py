@@ -52,7 +52,7 @@ _CLEARED_AFTER = _opening(
 )
 _FIX = _ending(
     rf"""
-      (?:fixed|resolved|addressed|solved|cured|closed|mitigated|corrected
+      (?:fixed|resolved|addressed|solved|cured|repaired|closed|mitigated|corrected
         |worked\ around){_ANY}{{0,3}}?[ ](?:by|in|with|via|since|after|as\ of|at)
     | fix(?:es)?(?:{_ANY}{{0,3}}?\ (?:is|in|at|was))? | (?:goes|went)\ away\ (?:with|after)
     | (?:works|passes)\ (?:again\ )?(?:after|since) | cherry[-\ ]?pick\w*(?:\ of)?
@@ -149,7 +149,9 @@ _IN_USE = re.compile(
     r"|recent|newest|compiler|llvm|llvm-project|clang|flang|commit|revision|hash|sha)(?: (?:commit|to|is|of"
     r"|(?<=built )from|[:(=]))*$"
 )
-_A_BUILD = re.compile(r"\b(?:trunk|main|master|head|version|built|as of|still)(?: \S+){0,3}$")
+_A_BUILD = re.compile(
+    r"\b(?:trunk|main|master|head|version|buil[dt]|compiler|toolchain|snapshot|as of|still)(?: \S+){0,3}$"
+)
 _AGENT = re.compile(r"\b(?:came|comes|arrived|changed?|happened|appeared|showed up) with(?: commit)?$")
 _ASIDE = re.compile(r"^(?:(?:\( [^()]*\)|[,)§]|and §|or §|and(?= (?:this|that|it) )|:) ?)+")
 _BLAMING = re.compile(
@@ -234,7 +236,7 @@ def build_claim(context: Context, *, linked: bool) -> Claim:
 def _is_talked_about(context: Context) -> bool:
     """A reporter's own build is given in a field or an aside. A commit that is talked about did something."""
     words = f"{context.before} {context.after}".split()
-    in_field = context.before.endswith((":", "(", "=", "|", ","))
+    in_field = context.before.endswith((":", "(", "=", "|"))
     return len(words) >= 3 and not (in_field or context.question or _A_BUILD.search(context.before))
 
 

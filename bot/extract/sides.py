@@ -14,7 +14,8 @@ _GOOD = r"""
     | (?<=code\ )buil(?:t|ds) | (?:can|could|to|n't|not|cannot)\ (?:be\ )?(?:compiled?|build|built|complete)
     | accept(?:s|ed)? | correct(?:ly)? | properly | cleanly | right | avoids | (?<=¤\ )did$ | unaffected
     | as_expected | (?:you|i|we)(?:'d|\ would)\ expect | happy | restor\w+ | full\ (?:speed|rate) | normal
-    | fast(?:er)? | better | beats | fixed | resolved | gone | goes\ away | went\ away | disappear(?:s|ed)?
+    | fast(?:er)? | quick(?:er|ly)? | better | beats | fixed | resolved | gone | goes\ away | went\ away
+    | disappear(?:s|ed)?
     | used\ to | baseline | vectori[sz]e[sd] | optimi[sz]e[sd] | handle[sd] | matches | [✅✓✔]
 """
 _BAD = r"""

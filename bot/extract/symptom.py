@@ -52,7 +52,9 @@ _REGRESSION = re.compile(
     re.VERBOSE,
 )
 # In a title these tell of a change. In the text they are as often about an experiment.
-_CHANGED = re.compile(r"\b(?:no longer|after the up(?:grad|dat)\w+|since|now|worse)\b")
+_CHANGED = re.compile(
+    r"\b(?:no longer|after the (?:\S+ ){0,3}(?:up(?:grad|dat)\w+|change|patch|rewrite)|since|now|worse)\b"
+)
 # What a tool prints, for a report whose words do not say what is wrong.
 _OUTPUT: dict[Symptom, re.Pattern[str]] = {
     "crash": re.compile(r"segmentation fault|core dumped|memory access fault|illegal memory access|sigsegv"),

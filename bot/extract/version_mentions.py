@@ -11,7 +11,8 @@ from bot.extract.other_projects import PROJECTS
 
 _NUMBER = r"""(?P<number>
     (?:[12]\d|[4-9]|3(?=\.\d)|3\d(?=\.[01]\.\d))(?:\.(?:\d{1,2}|x)){0,2}(?:git|svn|-?rc\d?)?
-    )(?:(?<=git)|(?![\d%×a-z]|\.\d|-bit|:\d|\ (?:times|sec|ms|min|hours?|[kmg]b|bits?|threads|cores)\b))"""
+    )(?:(?<=git)|(?![\d%×a-z]|\.\d|-bit|:\d|\ (?:times|sec|[mnuµ]?s|cycles|min|hours?|[kmg]b|bits?|threads
+    |cores)\b))"""
 _TOOL = r"""(?:
       llvm(?:org|-project|-toolchain(?:-snapshot)?|-(?!test)[a-z]{2,10})? | clangd?(?:\+\+|-[a-z]{2,10})?
     | flang(?:-new)? | lldb? | llc | opt(?=-\d|\ \d+\.\d) | mlir(?:-opt)? | libc\+\+ | libomp(?:target)?
