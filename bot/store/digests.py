@@ -46,7 +46,7 @@ def enrol(connection: sa.Connection, names: Collection[str], moment: datetime) -
     for name in sorted(names):
         statement = insert(connection, digest_destinations).values(name=name, since=moment)
         connection.execute(statement.on_conflict_do_nothing())
-    return {name: since for name, since in connection.execute(digest_destinations.select())}
+    return {row.name: row.since for row in connection.execute(digest_destinations.select())}
 
 
 def find_deliveries(connection: sa.Connection, **columns: str) -> list[Delivery]:
