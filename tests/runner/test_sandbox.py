@@ -165,3 +165,10 @@ def test_no_step_turns_offloading_off_or_hides_the_toolchain_from_the_next(repro
     )
     (run,) = reproduce("Fails to compile", SOURCE, bad="22", script=script).runs
     assert (run.outcome, run.log.splitlines()[-1]) == ("ok", "is MANDATORY")
+
+
+def test_clang_out_of_memory_is_no_crash_despite_its_stack_dump(reproduce):
+    source = fence("int table[] = {[0 ... 400000000] = 1};", "c")
+    result = reproduce("clang crashes", source, bad="22", script="(ulimit -v 700000; clang -c repro.c)")
+    assert (result.verdict, result.runs[0].outcome) == ("cannot_run", "error")
+    assert "ran out of memory" in result.reason
