@@ -93,7 +93,7 @@ class Trial:
 def judge(trial: Trial, database_url: str) -> bool:
     github = trial.github
     with make_engine(database_url).connect() as connection:
-        status = dict(connection.execute(sa.select(jobs.c.id, jobs.c.status)).tuples().all())
+        status = dict(connection.execute(sa.select(jobs.c.id, jobs.c.status)).all())
     outcomes: Counter[str] = Counter()
     for number in github.issues:
         labelled = [event["label"]["name"] for event in github.events[number] if event["event"] == "labeled"]

@@ -30,15 +30,16 @@ class Analyst:
         report = report.without_comments_by(self._settings.config.ignored_logins)
         return self.decide(report, read_report(report), top)
 
-    def decide(self, report: Report, reading: Reading, top: int = 3) -> Decision:
+    def decide(self, report: Report, reading: Reading, top: int = 3, *, look_up: bool = True) -> Decision:
+        """Without `look_up`, it costs no request to GitHub."""
         removed, rerun = set(), None
         if report.number is not None:
             with self._engine.connect() as connection:
                 removed = subjects(connection, report.number, "unlabeled")
                 rerun = latest_rerun(connection, report.number)
-        reading, changes = self._with_changes(
-            report, replace(reading, facts=with_rerun(reading.facts, rerun))
-        )
+        reading, changes = replace(reading, facts=with_rerun(reading.facts, rerun)), Changes()
+        if look_up:
+            reading, changes = self._with_changes(report, reading)
         context = Context(
             similar=self.history.similar(report, reading, top),
             related_changes=self.history.related_changes(report, reading) if reading.topics else (),

@@ -54,6 +54,8 @@ class Config(Record):
     """The file that TRIAGE_CONFIG names."""
 
     ignored_logins: tuple[str, ...] = ("llvmbot",)
+    # After this long, a passer-by's reply brings an issue no new label or first comment.
+    act_for_days: float = Field(14, gt=0)
     labels: LabelSettings = LabelSettings()
     comments: CommentSettings = CommentSettings()
     similar: SimilarSettings = SimilarSettings()

@@ -8,11 +8,12 @@ class InputError(Exception):
 
 
 class NotYetError(Exception):
-    """The job must wait and run again. This does not count as a failure."""
+    """The job must wait and run again. This is no failure, and `went_well` forgives earlier ones."""
 
-    def __init__(self, reason: str, seconds: float) -> None:
+    def __init__(self, reason: str, seconds: float, *, went_well: bool = False) -> None:
         super().__init__(reason)
         self.seconds = seconds
+        self.went_well = went_well
 
 
 def first_problem(error: ValidationError) -> str:

@@ -14,6 +14,7 @@ from bot.errors import first_problem
 from bot.github.client import PAGE_SIZE, Json, Repository
 from bot.github.commits import timestamp
 from bot.github.errors import GitHubError, RateLimitError
+from bot.github.issues import with_checked_role
 from bot.history import History
 from bot.reports.github_json import comment_from_json, is_own_text, report_from_json
 from bot.reports.report import Comment, Report
@@ -108,7 +109,8 @@ class Sync:
         replies: dict[int, list[Comment]] = defaultdict(list)
         for data in page:
             if comment := comment_from_json(data):
-                replies[int(data["issue_url"].rpartition("/")[2])].append(comment)
+                number = int(data["issue_url"].rpartition("/")[2])
+                replies[number].append(with_checked_role(self._repository, comment))
         with self._engine.connect() as connection:
             stored = load_reports(connection, list(replies))
         issues = {number: found.report for number, found in stored.items() if found.report.kind == "issue"}
@@ -134,9 +136,5 @@ def _readable(page: list[Json]) -> Iterator[Report]:
 
 
 def _with_comments(report: Report, fetched: list[Comment]) -> Report:
-    comments = {comment.id: comment for comment in report.comments}
-    for comment in fetched:
-        # An unchanged one stays: the server may have checked its author's role.
-        if comment.id not in comments or comments[comment.id].body != comment.body:
-            comments[comment.id] = comment
+    comments = {comment.id: comment for comment in (*report.comments, *fetched)}
     return report.model_copy(update={"comments": tuple(comments[key] for key in sorted(comments))})

@@ -29,7 +29,7 @@ class Range(Record):
     """The commits after the good one, up to the bad one."""
 
     size: int
-    suspects: tuple[Suspect, ...] = ()  # all that touch the topics' paths, newest first
+    suspects: tuple[Suspect, ...] = ()  # those that touch the topics' paths, newest first; 100 for each path
 
 
 class Changes(Record):

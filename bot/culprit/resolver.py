@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Callable, Collection, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
 
+from bot.clock import now
 from bot.culprit.areas import TOPIC_PATHS
 from bot.culprit.change import Change, Changes, Range
 from bot.extract.facts import Facts
@@ -21,7 +22,8 @@ log = logging.getLogger(__name__)
 
 MOST_LOOKED_UP = 8
 # Short enough that a revert, or a merge, shows the same day.
-CACHED_FOR = timedelta(hours=6)
+FRESH_FOR = timedelta(hours=6)
+KEPT_FOR = timedelta(days=365)
 
 
 class Resolver:
@@ -80,12 +82,18 @@ class Resolver:
 
     def _cached(self, key: str, fetch: Callable[[], Record | None]) -> Any:
         with self._engine.connect() as connection:
-            value = get_value(connection, key)
-        if value is None:
+            known = get_value(connection, key)
+        if known and now() - datetime.fromisoformat(known["at"]) < FRESH_FOR:
+            return known["value"]
+        try:
             record = fetch()
-            value = record.model_dump(mode="json") if record else {}
-            with self._engine.begin() as connection:
-                set_value(connection, key, value, CACHED_FOR)
+        except GitHubError:
+            if known:  # an old answer is better than a comment that loses what it said
+                return known["value"]
+            raise
+        value = record.model_dump(mode="json") if record else {}
+        with self._engine.begin() as connection:
+            set_value(connection, key, {"at": now().isoformat(), "value": value}, KEPT_FOR)
         return value
 
 

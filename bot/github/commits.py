@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
@@ -12,7 +13,7 @@ from bot.culprit.change import Change, Range, Suspect
 from bot.github.client import PAGE_SIZE, Json, Repository
 from bot.github.errors import GitHubError
 
-# Reverts come soon. A bound keeps an old commit's look-up to one request.
+# Reverts come soon. A bound keeps an old commit's look-up to a request or two.
 REVERT_WINDOW = timedelta(days=60)
 _PULL_SUFFIX = re.compile(r"\s*\(#(\d{1,9})\)$")
 
@@ -58,7 +59,7 @@ def with_revert(repository: Repository, change: Change) -> Change:
         (path for path in change.paths if change.areas and path.startswith(change.areas[0])), change.paths[0]
     )
     reverted_by = relanded_by = None
-    for commit in reversed(repository.get("/commits", path=path, per_page=PAGE_SIZE, **window)):
+    for commit in reversed(list(islice(repository.each("/commits", path=path, **window), 5 * PAGE_SIZE))):
         subject, message = _subject(commit), commit["commit"]["message"]
         if commit["sha"] == change.sha:
             continue

@@ -10,10 +10,12 @@ from bot.clock import now
 from bot.errors import NotYetError
 from bot.github.client import Repository
 from bot.github.errors import GitHubError
-from bot.store.actions import ActionKind, actions, record_action, set_status
+from bot.store.actions import ActionKind, actions, count_writes, record_action, set_status
 from bot.store.own_comments import OwnComment, load_own_comment, save_own_comment
 
 MOST_CHARACTERS = 60_000
+# To one comment. Otherwise a reporter who keeps editing would spend every issue's budget.
+MOST_WRITES_AN_HOUR = 20
 
 
 def is_current(connection: sa.Connection, number: int, purpose: str, body: str, live: bool) -> bool:
@@ -75,6 +77,10 @@ def _create(engine: sa.Engine, repository: Repository, comment: OwnComment) -> N
 
 def _edit(engine: sa.Engine, repository: Repository, comment: OwnComment) -> None:
     repository.limits.check(writing=True)
+    with engine.connect() as connection:
+        ours = (actions.c.number == comment.number, actions.c.subject == comment.purpose)
+        if count_writes(connection, now() - timedelta(hours=1), *ours) >= MOST_WRITES_AN_HOUR:
+            raise NotYetError("the comment has been edited too often this hour", 900)
     _begin(engine, replace(comment, body=""), "edit", comment.body)  # until answered, its text is unknown
     try:
         repository.write("PATCH", f"/issues/comments/{comment.comment_id}", {"body": _stamped(comment)})

@@ -47,12 +47,15 @@ def fetch_run(repository: Repository, run_id: int) -> Json:
     return dict(repository.get(f"/actions/runs/{run_id}"))
 
 
-def cancel_run(repository: Repository, run_id: int) -> None:
+def cancel_run(repository: Repository, run_id: int) -> bool:
+    """False when it has ended already."""
     try:
         repository.write("POST", f"/actions/runs/{run_id}/cancel")
     except GitHubError as error:
-        if error.status != 409 and not error.is_absent:  # those mean that it has ended already
+        if error.status != 409 and not error.is_absent:
             raise
+        return False
+    return True
 
 
 def fetch_result(repository: Repository, run_id: int) -> Result:

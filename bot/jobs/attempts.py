@@ -14,7 +14,7 @@ from bot.jobs import issue_events, reproduce_run, upkeep
 from bot.jobs.services import Services
 from bot.jobs.triage_issue import triage_stored
 from bot.logs import redact
-from bot.store.jobs import Job, finish_job, load_job, park_job, postpone_job
+from bot.store.jobs import Job, drop_superseded, finish_job, load_job, park_job, postpone_job
 
 log = logging.getLogger(__name__)
 
@@ -47,13 +47,16 @@ def attempt(services: Services, job_id: str) -> None:
     started = time.monotonic()
     try:
         HANDLERS[job.kind](services, json.loads(job.payload))
-    except (NotYetError, RateLimitError) as wait:
+    except NotYetError as wait:
+        _again(services, job, 0 if wait.went_well else job.failures, str(wait), wait.seconds)
+    except RateLimitError as wait:
         _again(services, job, job.failures, str(wait), wait.seconds)
     except Exception as error:
         log.warning("job failed: %s", error, exc_info=not isinstance(error, GitHubError), extra=_about(job))
         fail(services, job, f"{type(error).__name__}: {error}")
     else:
         with services.engine.begin() as connection:
+            drop_superseded(connection, job)
             finish_job(connection, job.id)
         log.info("job done", extra=_about(job) | {"seconds": round(time.monotonic() - started, 3)})
 
@@ -72,6 +75,7 @@ def fail(services: Services, job: Job, cause: str) -> None:
         return
     log.error("job parked: %s", cause, extra=_about(job))
     with services.engine.begin() as connection:
+        drop_superseded(connection, job)
         park_job(connection, job.id, failures, cause)
 
 

@@ -16,9 +16,9 @@ from bot.render.environment import render
 from bot.reports.github_json import is_own_text, report_from_json
 from bot.reports.report import Comment, Report
 from bot.store.events import record_event, subjects
-from bot.store.reports import GONE, load_report
+from bot.store.reports import GONE, fixes, load_report
 from bot.store.state import clear_value
-from bot.store.watches import live_since, watch
+from bot.store.watches import live_since, watch, watched_since
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +36,9 @@ def on_issue(services: Services, payload: Json) -> None:
     if report is None:
         return
     tracking.note_event(services, number, action, seen.updated_at or now(), payload, payload.get("sender"))
+    if action == "reopened" and report.state == "open":
+        with services.engine.begin() as connection:
+            connection.execute(fixes.delete().where(fixes.c.number == number))  # they did not hold
     decision = triage_issue(services, number, report)
     if action == "closed" and decision and decision.topics and services.repository:
         tracking.fetch_events(services, services.repository, number)  # for the commit that closed it
@@ -53,7 +56,7 @@ def on_comment(services: Services, payload: Json) -> None:
         deleted = subjects(connection, number, "comment_deleted")
     comments = {other.id: other for other in (*report.comments, comment) if str(other.id) not in deleted}
     report = report.model_copy(update={"comments": tuple(comments[key] for key in sorted(comments))})
-    if action == "created":
+    if action == "created" and comment.id in comments:
         answer_command(services, number, report, payload)
     if comment.id in comments and comment.maintainer:
         _answer_correction(services, number, comment)
@@ -90,9 +93,11 @@ def on_label(services: Services, _payload: Json) -> None:
 
 
 def is_recent_and_ours(services: Services, report: Report) -> bool:
-    """Whether it was opened since the bot went live, and not too long ago to act on."""
+    """Whether it was opened since the bot went live, outside any dry run, and not too long ago to act on."""
     with services.engine.connect() as connection:
         since = live_since(connection)
+        if services.live and report.number and watched_since(connection, report.number, live=False):
+            return False
     oldest = now() - timedelta(days=services.settings.config.jobs.catch_up_days)
     return bool(since and report.created_at and report.created_at >= max(since, oldest))
 

@@ -1,7 +1,7 @@
 """Answering `/reproduce`: who may, what would run, and whether it is safe to start."""
 
 import logging
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import sqlalchemy as sa
 
@@ -9,14 +9,15 @@ from bot.clock import now
 from bot.culprit.resolver import Resolver
 from bot.errors import InputError
 from bot.extract.facts import Facts
-from bot.github.client import Json, Repository
+from bot.github.client import Json
 from bot.github.errors import GitHubError
 from bot.github.issues import IssueGoneError, has_role
-from bot.jobs import reproduce_run, tracking
+from bot.jobs import approval, reproduce_run
+from bot.jobs.approval import RefusalError
 from bot.jobs.services import Services, login_of
 from bot.reading import read_report
 from bot.render.environment import render
-from bot.reports.github_json import MAINTAINER_ASSOCIATIONS, report_from_json
+from bot.reports.github_json import MAINTAINER_ASSOCIATIONS
 from bot.reports.report import Report
 from bot.reproduce.command import Command, is_command, parse_command
 from bot.reproduce.plan import NEWEST, Plan, encode_plan, is_commit
@@ -25,13 +26,10 @@ from bot.reproduce.routing import runner_labels
 from bot.store.actions import actions, record_action
 from bot.store.own_comments import load_own_comment
 from bot.store.runs import ACTIVE, StoredRun, count_runs, find_runs, load_run, runs
+from bot.store.state import get_value, set_value
 from bot.store.watches import watch
 
 log = logging.getLogger(__name__)
-
-
-class RefusalError(Exception):
-    """The command is well formed, and will not be carried out."""
 
 
 def answer_command(services: Services, number: int, report: Report, payload: Json) -> None:
@@ -46,9 +44,7 @@ def answer_command(services: Services, number: int, report: Report, payload: Jso
         if load_run(connection, request_id) or (answer and answer.status in ("posted", "deleted")):
             return
     if not _may_command(services, comment):
-        # Once for each person, so that nobody can make the bot fill an issue.
-        role = services.settings.config.reproduce.least_role
-        services.publish(number, f"denied:{login}", render("reproduce/denied.md", role=role))
+        _deny(services, number, login)
         return
     _react(services, number, comment["id"])
     try:
@@ -69,6 +65,17 @@ def _may_command(services: Services, comment: Json) -> bool:
     return has_role(
         services.repository, login_of(comment["user"]), services.settings.config.reproduce.least_role
     )
+
+
+def _deny(services: Services, number: int, login: str) -> None:
+    """Once on an issue and once a day for each person, so that nobody can make the bot send mail at will."""
+    with services.engine.connect() as connection:
+        if get_value(connection, f"denied:{login}"):
+            return
+    role = services.settings.config.reproduce.least_role
+    services.publish(number, f"denied:{login}", render("reproduce/denied.md", role=role))
+    with services.engine.begin() as connection:
+        set_value(connection, f"denied:{login}", True, timedelta(days=1))
 
 
 def _react(services: Services, number: int, comment_id: int) -> None:
@@ -96,11 +103,16 @@ def _carry_out(services: Services, number: int, report: Report, payload: Json, r
     if command.verb == "help":
         return render("reproduce/usage.md", problem=None)
     if command.verb == "cancel":
-        return _cancel(services, number)
-    report = _as_the_maintainer_saw_it(services, number, report, payload)
+        return _cancel(services, number, payload["comment"]["id"])
+    _check_not_withdrawn(services, number, payload["comment"]["id"])
+    report = approval.as_the_maintainer_saw_it(services, number, report, payload)
     facts = read_report(report).facts
-    plan = make_plan(report, facts, command.options)
+    plan = approval.with_provenance(make_plan(report, facts, command.options), report, facts)
     obstacle = _obstacle(services, command)
+    if not plan.missing and approval.differs_from_the_plan_shown(
+        services, number, facts, request_id, obstacle
+    ):
+        obstacle = "changed"
     if plan.missing or obstacle:
         return render("reproduce/planned.md", plan=plan, obstacle=obstacle)
     login = login_of(payload["comment"]["user"])
@@ -135,36 +147,24 @@ def _obstacle(services: Services, command: Command) -> str | None:
     return None if services.live else "dry_run"
 
 
-def _cancel(services: Services, number: int) -> str | None:
-    with services.engine.connect() as connection:
+def _cancel(services: Services, number: int, comment_id: int) -> str | None:
+    """Jobs that are retried overtake each other, so a cancel covers exactly the commands above it."""
+    with services.engine.begin() as connection:
+        if comment_id > (get_value(connection, f"cancel:{number}") or 0):
+            set_value(connection, f"cancel:{number}", comment_id, timedelta(days=30))
         active = find_runs(connection, runs.c.number == number, runs.c.status.in_(ACTIVE))
-    if not active or not services.live:
+    earlier = [run for run in active if int(run.id.rpartition("-")[2]) < comment_id]
+    if not earlier or not services.live:
         raise RefusalError("there is no run on this issue to cancel")
-    for run in active:
+    for run in earlier:
         reproduce_run.cancel(services, run)
     return None
 
 
-def _as_the_maintainer_saw_it(services: Services, number: int, report: Report, payload: Json) -> Report:
-    """The issue and the replies above the command. Refuses if any of them has changed since."""
-    seen, command = report_from_json(payload["issue"]), payload["comment"]
-    if services.repository:
-        report = _fetch_with_comments(services, services.repository, report, number)
-    above = tuple(comment for comment in report.comments if comment.id < command["id"])
-    commanded_at = datetime.fromisoformat(command["created_at"])
-    # Times are in whole seconds, so an edit in the command's own second counts as after it.
-    edited = any(
-        comment.updated_at and comment.updated_at != comment.created_at and comment.updated_at >= commanded_at
-        for comment in above
-    )
-    if edited or (report.title, report.body) != (seen.title, seen.body):
-        raise RefusalError("the issue changed after the command; read it again, then repeat the command")
-    return seen.model_copy(update={"comments": above})
-
-
-def _fetch_with_comments(services: Services, repository: Repository, report: Report, number: int) -> Report:
-    current, _ = tracking.fetch_current(repository, report, number)
-    return tracking.with_fetched_comments(services, repository, current)
+def _check_not_withdrawn(services: Services, number: int, comment_id: int) -> None:
+    with services.engine.connect() as connection:
+        if comment_id < (get_value(connection, f"cancel:{number}") or 0):
+            raise RefusalError("the command was cancelled before its run could start")
 
 
 def _check_limits(services: Services, number: int, login: str) -> None:

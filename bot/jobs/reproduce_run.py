@@ -59,8 +59,7 @@ def cancel(services: Services, run: StoredRun) -> None:
         raise NotYetError(
             "the run to cancel is not listed yet", services.settings.config.reproduce.poll_seconds
         )
-    if run.workflow_run_id:
-        workflows.cancel_run(repository, run.workflow_run_id)
+    if run.workflow_run_id and workflows.cancel_run(repository, run.workflow_run_id):
         with services.engine.begin() as connection:
             record_action(connection, run.number, "cancel", "done", run.id)
             save_run(connection, run.model_copy(update={"status": "cancelled", "finished_at": now()}))
@@ -78,7 +77,8 @@ def on_workflow_run(services: Services, payload: Json) -> None:
 def follow_run(services: Services, payload: Json) -> None:
     """Polls, because GitHub never repeats a lost event."""
     if check_run(services, payload):
-        raise NotYetError("the run has not ended", services.settings.config.reproduce.poll_seconds)
+        seconds = services.settings.config.reproduce.poll_seconds
+        raise NotYetError("the run has not ended", seconds, went_well=True)
 
 
 def check_run(services: Services, payload: Json) -> bool:

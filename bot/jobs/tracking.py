@@ -3,9 +3,8 @@
 from datetime import datetime
 from typing import Literal, cast, get_args
 
-from bot.extract.corrections import parse_correction
 from bot.github.client import Json, Repository
-from bot.github.issues import fetch_issue, has_role
+from bot.github.issues import fetch_issue, with_checked_role
 from bot.jobs.services import Services, login_of
 from bot.reading import Reading, read_report
 from bot.reports.github_json import comment_from_json, report_from_json
@@ -15,8 +14,6 @@ from bot.store.erasure import erase_issue
 from bot.store.events import EventKind, record_event, subjects
 from bot.store.jobs import Job
 from bot.store.reports import record_fix, save_report
-
-CORRECTING_ROLE = "triage"
 
 
 def newer(stored: Report | None, seen: Report, *, wins_ties: bool = True) -> Report:
@@ -46,13 +43,6 @@ def forget(services: Services, number: int, state: Literal["deleted", "transferr
             )
 
 
-def is_correction(body: str) -> bool:
-    try:
-        return parse_correction(body) is not None
-    except ValueError:
-        return True
-
-
 def read_comment(services: Services, report: Report, data: Json) -> Comment | None:
     """None unless a person wrote it. The stored one, if that is as new."""
     comment = comment_from_json(data)
@@ -61,11 +51,7 @@ def read_comment(services: Services, report: Report, data: Json) -> Comment | No
     known = next((other for other in report.comments if other.id == comment.id), None)
     if known and (known.body == comment.body or _is_later(known.updated_at, comment.updated_at)):
         return known
-    if services.repository and is_correction(comment.body):
-        # GitHub's `author_association` states no permission, and hides private members.
-        allowed = has_role(services.repository, comment.author, CORRECTING_ROLE)
-        return comment.model_copy(update={"maintainer": allowed})
-    return comment
+    return with_checked_role(services.repository, comment) if services.repository else comment
 
 
 def with_fetched_comments(services: Services, repository: Repository, report: Report) -> Report:
@@ -109,15 +95,19 @@ def note_event(
             actor=login_of(actor),
             by_person=by_person,
         )
-        if kind == "closed" and event.get("commit_id"):
-            record_fix(connection, number, event["commit_id"])
 
 
 def fetch_events(services: Services, repository: Repository, number: int) -> None:
     """Record what happened to the issue, whether or not its webhooks reached us."""
+    closing_commit = None
     for event in repository.each(f"/issues/{number}/events"):
         at = datetime.fromisoformat(event["created_at"])
         note_event(services, number, event["event"], at, event, event.get("actor"))
+        if event["event"] in ("closed", "reopened"):
+            closing_commit = event.get("commit_id")
+    if closing_commit:
+        with services.engine.begin() as connection:
+            record_fix(connection, number, closing_commit)
 
 
 def _is_later(one: datetime | None, other: datetime | None) -> bool:

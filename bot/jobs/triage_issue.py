@@ -46,18 +46,16 @@ def triage_issue(services: Services, number: int, report: Report) -> Decision | 
             report, decision = current, _decide(services, current, watched=True)
         if issue.get("locked"):
             return decision
-    if labels_to_add(services, number, report, decision) and _labeler_has_had_its_turn(
-        services, number, report, since
-    ):
+    if _labels_are_due(services, number, report, decision, since):
         apply_labels(services, number, report, decision)
-    if body := _comment_to_write(services, number, report, decision):
+    if body := _comment_to_write(services, number, report, decision, since):
         services.publish(number, PURPOSE, body)
     return decision
 
 
 def _decide(services: Services, report: Report, watched: bool) -> Decision:
     reading = tracking.remember(services, report)
-    decision = services.analyst.decide(report, reading)
+    decision = services.analyst.decide(report, reading, look_up=watched)
     with services.engine.begin() as connection:
         # A rerun or the culprit's paths may have added to what the text says.
         save_report(connection, report, decision.facts, decision.topics)
@@ -68,13 +66,25 @@ def _decide(services: Services, report: Report, watched: bool) -> Decision:
 
 
 def _has_work(services: Services, number: int, report: Report, decision: Decision, since: datetime) -> bool:
-    return bool(
-        (
-            labels_to_add(services, number, report, decision)
-            and _labeler_has_had_its_turn(services, number, report, since)
-        )
-        or _comment_to_write(services, number, report, decision)
+    return _labels_are_due(services, number, report, decision, since) or bool(
+        _comment_to_write(services, number, report, decision, since)
     )
+
+
+def _labels_are_due(
+    services: Services, number: int, report: Report, decision: Decision, since: datetime
+) -> bool:
+    return (
+        bool(labels_to_add(services, number, report, decision))
+        and _may_send_mail(services, decision, since)
+        and _labeler_has_had_its_turn(services, number, report, since)
+    )
+
+
+def _may_send_mail(services: Services, decision: Decision, since: datetime) -> bool:
+    """As a label or a new comment does. People have triaged an older issue, unless they call the bot in."""
+    is_recent = now() - since < timedelta(days=services.settings.config.act_for_days)
+    return is_recent or bool(decision.facts.corrected or decision.rerun)
 
 
 def _labeler_has_had_its_turn(services: Services, number: int, report: Report, since: datetime) -> bool:
@@ -87,7 +97,9 @@ def _labeler_has_had_its_turn(services: Services, number: int, report: Report, s
     return False
 
 
-def _comment_to_write(services: Services, number: int, report: Report, decision: Decision) -> str | None:
+def _comment_to_write(
+    services: Services, number: int, report: Report, decision: Decision, since: datetime
+) -> str | None:
     if not services.settings.config.comments.enabled:
         return None
     with services.engine.connect() as connection:
@@ -95,7 +107,10 @@ def _comment_to_write(services: Services, number: int, report: Report, decision:
         exists = known is not None and known.status in (
             ("sending", "posted") if services.live else ("dry_run",)
         )
-        if not exists and (decision.comment is None or report.state == "closed"):
+        is_wanted = (
+            decision.comment and report.state != "closed" and _may_send_mail(services, decision, since)
+        )
+        if not (exists or is_wanted):
             return None
         body = decision.comment or render("triage-withdrawn.md")
         return None if is_current(connection, number, PURPOSE, body, services.live) else body

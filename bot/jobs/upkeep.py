@@ -69,7 +69,8 @@ def _missed(services: Services, item: Json) -> Job | None:
         payload = json.dumps({"pull_request": item})
         return Job(job_id, "pull_request", number, payload) if report.merged_at and not known else None
     is_behind = known is None or (report.updated_at and report.updated_at > known)
-    if is_behind or (watched is None and is_recent_and_ours(services, report)):
+    # A watched issue is read again even if it seems current: a later delivery hides a lost reply.
+    if is_behind or watched or is_recent_and_ours(services, report):
         return Job(job_id, "missed_issue", number, json.dumps({"issue": item}))
     return None
 

@@ -143,7 +143,7 @@ def _unwrap(data: Mapping[str, Any]) -> Mapping[str, Any]:
         replies = {"comments": [data["comment"]]} if "comment" in data else {}
         return _with_merge_date({**issue, **replies})
     if "title" not in data and isinstance(pull, Mapping):
-        return {**pull, "kind": "pull"}
+        return {**_with_merge_date(pull), "kind": "pull"}
     return _with_merge_date(data)
 
 

@@ -68,8 +68,8 @@ def record_labels(
         record_action(connection, number, "label", status, name, detail)
 
 
-def count_writes(connection: sa.Connection, since: datetime) -> int:
-    return connection.scalar(sa.select(sa.func.count()).where(*_sent_since(since))) or 0
+def count_writes(connection: sa.Connection, since: datetime, *conditions: sa.ColumnElement[bool]) -> int:
+    return connection.scalar(sa.select(sa.func.count()).where(*_sent_since(since), *conditions)) or 0
 
 
 def count_labelled_issues(connection: sa.Connection, since: datetime, besides: int) -> int:

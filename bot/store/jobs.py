@@ -1,5 +1,6 @@
 """Each job's input and fate. DBOS queues only its id, so a payload can be dropped and a failure shown."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -67,6 +68,17 @@ def is_waiting(connection: sa.Connection, kind: str) -> bool:
 
 def finish_job(connection: sa.Connection, job_id: str) -> None:
     _update(connection, job_id, status="done", finished_at=now(), payload="{}", error=None)
+
+
+def drop_superseded(connection: sa.Connection, job: Job) -> None:
+    """A scheduled job, which has no payload, stands for those of its kind that were parked before it."""
+    if job.payload == "{}":
+        same = (jobs.c.status == "parked", jobs.c.kind == job.kind, jobs.c.payload == "{}")
+        connection.execute(jobs.delete().where(*same))
+
+
+def drop_jobs(connection: sa.Connection, job_ids: Collection[str]) -> None:
+    connection.execute(jobs.delete().where(jobs.c.id.in_(job_ids)))
 
 
 def park_job(connection: sa.Connection, job_id: str, failures: int, error: str) -> None:

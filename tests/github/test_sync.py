@@ -90,3 +90,10 @@ def test_without_credentials_it_says_which_to_set(monkeypatch):
     monkeypatch.delenv("TRIAGE_GITHUB_TOKEN")
     done = run_cli("sync")
     assert done.returncode == 2 and "TRIAGE_GITHUB_TOKEN" in done.stderr
+
+
+def test_a_correction_counts_only_from_a_person_with_the_role(github, engine):
+    for login in ("maintainer", "member"):
+        github.comment(github.open_issue(TITLE, BODY), "/triage slowdown=9", by=login, association="MEMBER")
+    run_cli("sync")
+    assert [stored(engine, number).comments[0].maintainer for number in (1, 2)] == [True, False]

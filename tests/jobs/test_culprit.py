@@ -1,6 +1,9 @@
 """With credentials, the comment says what the commits are."""
 
-from tests.support.harness import BODY, LABELS
+from datetime import timedelta
+
+from bot.clock import now
+from tests.support.harness import BODY, LABELS, TITLE
 
 AMDGPU = "llvm/lib/Target/AMDGPU/SIFoldOperands.cpp"
 
@@ -78,3 +81,22 @@ def test_triage_goes_on_when_look_ups_fail(bot, github):
     github.fail("GET .*/commits/.*", "502", times=20)
     assert culprit[:10] in comment_on(bot, f"Bisected to {culprit}.")
     assert github.labels_on(1) == ["new issue", *LABELS]
+
+
+def test_a_failed_look_up_takes_nothing_out_of_the_comment(bot, github):
+    number = bot.triaged(body=f"It got slower. I bisected it to {github.commit('Tune the scheduler')}.")
+    before = github.own_comments(number)
+    bot.wait(hours=7)
+    github.fail("GET .*/commits.*", "502", times=5)
+    github.comment(number, "Thanks.")
+    bot.settle()
+    assert github.own_comments(number) == before and "Tune the scheduler" in before[0]
+
+
+def test_an_issue_that_it_leaves_alone_costs_no_look_up(bot, github):
+    body = f"It got slower. I bisected it to {github.commit('Tune the scheduler')}."
+    number = github.open_issue(TITLE, body, at=now() - timedelta(days=400))
+    bot.settle(hears=False)
+    github.add_label(number, "cuda")
+    bot.settle()
+    assert github.requests == []

@@ -108,3 +108,17 @@ def test_an_operator_sees_a_parked_job_and_retries_it(bot, github, parked):
     assert run_cli("jobs", "--retry", parked.guid).returncode == 0
     bot.settle()
     assert_triaged_once(github, 1)
+
+
+def test_an_operator_gives_a_parked_job_up(bot, github, parked):
+    assert run_cli("jobs", "--drop", "all").returncode == 0
+    assert bot.failures() == []
+
+
+def test_a_scheduled_job_that_succeeds_clears_its_parked_forerunners(bot, github):
+    bot.restart(jobs={"attempts": 1})
+    github.fail("GET .*/issues", "502")
+    bot.run("catch_up")
+    assert len(bot.failures()) == 1
+    bot.run("catch_up")
+    assert bot.failures() == []

@@ -1,6 +1,7 @@
 """The stored history stays true, whatever the order of events."""
 
 from datetime import timedelta
+from functools import partial
 
 import pytest
 import sqlalchemy as sa
@@ -9,6 +10,7 @@ from bot.clock import now
 from bot.store.actions import actions
 from bot.store.jobs import jobs
 from bot.store.pruning import prune
+from bot.store.reports import fixed_by
 from bot.store.schema import all_tables
 from tests.support.harness import BODY, LABELS, TITLE
 
@@ -127,3 +129,41 @@ def test_a_deleted_issue_is_taken_out_of_other_comments(bot, github, engine):
     with engine.connect() as connection:
         for table in all_tables().tables.values():
             assert "Confidential" not in str(connection.execute(table.select()).all())
+
+
+def test_catching_up_finds_a_lost_reply_behind_a_later_delivery(bot, github):
+    number = bot.triaged()
+    github.comment(number, "/triage slowdown=4", by="maintainer")
+    bot.wait(seconds=5, hears=False)
+    github.add_label(number, "cuda")
+    bot.settle()
+    bot.run("catch_up")
+    assert "4.00×" in github.own_comments(number)[0]
+
+
+def test_catching_up_finds_a_merged_pull_request(bot, github):
+    number = github.merge_pull("[AMDGPU] Spill less")
+    bot.settle(hears=False)
+    bot.run("catch_up")
+    assert bot.stored(number).report.merged_at
+
+
+def test_the_issues_of_a_later_dry_run_are_left_alone_too(bot, github):
+    bot.restart(env=github.app_env | {"TRIAGE_DRY_RUN": "1"})
+    bot.triaged()
+    bot.restart()
+    bot.run("catch_up")
+    assert github.writes == []
+
+
+def test_a_fix_that_did_not_hold_is_not_named(bot, github, engine):
+    number = bot.triaged()
+    for change in (
+        partial(github.close_issue, commit="1" * 40),
+        github.reopen_issue,
+        partial(github.close_issue, commit="f" * 40),
+    ):
+        change(number)
+        bot.wait(seconds=5)
+    with engine.connect() as connection:
+        assert fixed_by(connection, number, bot.stored(number).facts) == "f" * 40

@@ -187,3 +187,24 @@ def test_labels_go_out_when_the_model_cannot_load(bot, github, tmp_path):
     bot.restart(similar={"model": str(tmp_path)})
     bot.triaged()
     assert github.labels_on(bot.triaged()) == ["new issue", *LABELS]
+
+
+def test_a_reply_to_a_long_triaged_issue_mails_no_team(bot, github):
+    other, ours = bot.triaged("Crash on a nested lambda", "Clang crashes."), bot.triaged()
+    bot.wait(days=15)
+    github.edit_issue(other, title=TITLE, body=BODY)
+    github.edit_issue(ours, body=BODY.replace("3.0 s", "4.0 s"))
+    bot.settle()
+    assert (github.labels_on(other), github.own_comments(other)) == (["new issue"], [])
+    assert "2.00×" in github.own_comments(ours)[0]
+
+
+def test_endless_edits_cannot_spend_the_write_budget(bot, github, monkeypatch):
+    monkeypatch.setattr("bot.github.own_comments.MOST_WRITES_AN_HOUR", 3)
+    number = bot.triaged()
+    for seconds in range(4, 9):
+        github.edit_issue(number, body=BODY.replace("3.0 s", f"{seconds}.0 s"))
+        bot.settle()
+    assert len(github.sent("PATCH .*")) == 2
+    bot.wait(minutes=61)
+    assert "4.00×" in github.own_comments(number)[0]

@@ -294,3 +294,79 @@ def test_runs_are_limited_for_each_issue_and_person(bot, github, issue):
     bot.wait(hours=25)
     command(bot, third)
     assert len(github.runs) == 3
+
+
+def test_code_that_github_hides_is_not_run(bot, github):
+    number = bot.triaged(body=f"{BODY}\n\n<!--{STEPS.replace('return 0', 'return 41')}-->{STEPS}")
+    command(bot, number)
+    assert [file.text.strip() for file in plan_sent(github).files] == ["int main(void) { return 0; }"]
+
+
+def test_code_that_reads_in_another_order_is_refused(bot, github):
+    number = bot.triaged(body=BODY + STEPS.replace("return 0;", "/* \u202e */ return 0;"))
+    command(bot, number)
+    assert "direction overrides" in replies(github, number)[0]
+    assert not github.runs
+
+
+def test_a_change_since_the_plan_was_shown_takes_a_second_command(bot, github, issue):
+    command(bot, issue, "/reproduce plan")
+    github.edit_issue(issue, body=BODY + STEPS.replace("return 0", "return 1"))
+    command(bot, issue)
+    assert "changed after the last plan" in replies(github, issue)[-1]
+    assert not github.runs
+    command(bot, issue)
+    assert len(github.runs) == 1
+
+
+def test_a_plan_says_when_replies_are_part_of_it(bot, github):
+    number = bot.triaged()
+    github.comment(number, STEPS, by="passer-by")
+    command(bot, number, "/reproduce plan")
+    assert "come from replies" in replies(github, number)[0]
+
+
+@pytest.mark.parametrize("how", ["cancelled", "deleted"])
+def test_a_command_withdrawn_while_it_waits_for_a_retry_starts_nothing(bot, github, issue, how):
+    github.fail("GET .*/permission", "502")
+    comment_id = command(bot, issue)
+    if how == "cancelled":
+        command(bot, issue, "/reproduce cancel")
+    else:
+        github.delete_comment(comment_id)
+        bot.settle()
+    bot.wait(seconds=20)
+    assert not github.runs
+
+
+def test_a_cancel_that_is_retried_spares_a_later_run(bot, github, issue):
+    github.fail("GET .*/permission", "502")
+    command(bot, issue, "/reproduce cancel")
+    command(bot, issue)
+    bot.wait(seconds=20)
+    assert github.runs[last_run(github)]["status"] == "queued"
+
+
+def test_a_cancel_that_comes_too_late_keeps_the_verdict(bot, github, issue):
+    command(bot, issue)
+    github.finish_run(last_run(github), result=RESULT)
+    github.take_deliveries()
+    command(bot, issue, "/reproduce cancel")
+    assert "**Reproduced:**" in replies(github, issue)[0]
+
+
+def test_failures_between_good_polls_do_not_add_up(bot, github, issue):
+    bot.restart(jobs={"attempts": 2})
+    command(bot, issue)
+    for _ in range(3):
+        github.fail(r"GET .*/runs/\d+", "502")
+        bot.wait(seconds=61)
+        bot.wait(seconds=16)
+    assert bot.failures() == []
+
+
+def test_a_stranger_gets_one_answer_a_day(bot, github, issue):
+    other = bot.triaged()
+    for number in (issue, other):
+        command(bot, number, by="reporter")
+    assert (len(replies(github, issue)), len(replies(github, other))) == (1, 0)
