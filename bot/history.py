@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from bot.config import Config
 from bot.reading import Reading, read_report
+from bot.reports.github_json import is_own_text
 from bot.reports.report import Report
 from bot.similar.embedding import embedder_for
 from bot.similar.entries import CHANGES, ISSUES, is_about_performance, make_entries
@@ -35,7 +36,7 @@ class Counts:
     added: int = 0
     updated: int = 0
     unchanged: int = 0
-    skipped: int = 0  # deleted, transferred, or older than what is stored
+    skipped: int = 0  # deleted, transferred, older than what is stored, or the bot's own digest
     embedded: int = 0
 
 
@@ -116,7 +117,7 @@ class History:
         merged = {
             number: _merge(report.without_comments_by(self._config.ignored_logins), stored.get(number))
             for number, report in first.items()
-            if not _is_outdated(report, stored.get(number))
+            if not (_is_outdated(report, stored.get(number)) or is_own_text(report.body))
         }
         counts.skipped += len(first) - len(merged)
         return [first[number] for number in self._store(merged, stored, counts)] + again

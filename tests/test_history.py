@@ -223,6 +223,12 @@ def test_comments_by_ignored_logins_are_not_stored(history, engine):
     assert stored(engine).comments == ()
 
 
+def test_the_bots_own_digest_is_not_stored(history):
+    assert history.add([slow(body="<!--IGNORE-->\n<!-- llvm-triage digest -->\nA week.")]) == Counts(
+        skipped=1
+    )
+
+
 def test_a_number_given_twice_ends_as_the_later_one(history, engine):
     steps = []
     assert history.add([SLOW, slow(title="Later")], steps.append) == Counts(added=1, updated=1)

@@ -40,7 +40,7 @@ def command(
 
     print(
         f"{counts.added} added, {counts.updated} updated, {counts.unchanged} unchanged, "
-        f"{counts.skipped} skipped as deleted or outdated; {counts.embedded} embedded"
+        f"{counts.skipped} skipped; {counts.embedded} embedded"
     )
     if waiting := len(history.missing()):
         typer.echo(f"llvm-triage: {waiting} will be embedded when the model can be loaded", err=True)

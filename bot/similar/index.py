@@ -12,7 +12,7 @@ from bot.similar.segment import Segment
 from bot.similar.terms import FIRST_FACT, HASH_BITS, Channel, Floats, Ids, Terms, channels_of
 from bot.store.index_entries import Entry, changed_since, each_entry, latest_revision
 
-SEGMENT_SIZE = 4096
+SEGMENT_SIZE = 8192
 # Rarities move slowly, so texts' lengths are worked out again only after this share has changed.
 _REWEIGH_SHARE = 0.02
 # In a history of a few reports, a word that two of them share must not pass for a common one.
@@ -69,16 +69,16 @@ class Index:
     def compare(self, terms: Terms, vector: Vector | None, shelf: str, below: int | None) -> Likeness:
         """With every report on the shelf that has a lower number; there must be one."""
         ids, weights = np.ascontiguousarray(terms["id"]), self._query_weights(terms)
-        numbers, channels, meaning = [], [], []
-        for segment in self._segments:
-            if (chosen := _eligible(segment, shelf, below)).any():
-                numbers.append(segment.numbers[chosen])
-                channels.append(segment.overlap(ids, weights)[:, chosen])
-                meaning.append(segment.closeness(vector)[chosen])
-        overlap = np.minimum(np.hstack(channels), 1)
         own = np.bincount(channels_of(ids), minlength=len(Channel)) > 0
-        overlap[~own] = 0
-        return Likeness(np.hstack(numbers), overlap, np.hstack(meaning), own)
+        chosen = [(segment, _eligible(segment, shelf, below)) for segment in self._segments]
+        chosen = [(segment, rows) for segment, rows in chosen if rows.any()]
+        numbers = np.hstack([segment.numbers[rows] for segment, rows in chosen])
+        overlaps = [(segment.overlap(ids, weights), rows) for segment, rows in chosen]
+        channels = np.zeros((len(Channel), len(numbers)), np.float32)
+        for channel in np.flatnonzero(own):
+            channels[channel] = np.minimum(np.hstack([sums[channel][rows] for sums, rows in overlaps]), 1)
+        meaning = np.hstack([segment.closeness(vector)[rows] for segment, rows in chosen])
+        return Likeness(numbers, channels, meaning, own)
 
     def compare_with_each_other(self, entries: Sequence[Entry]) -> tuple[Floats, Floats]:
         """For a few reports: see `Segment.among_themselves`."""
@@ -124,5 +124,5 @@ def _hashes(ids: Ids) -> Ids:
 
 
 def _eligible(segment: Segment, shelf: str, below: int | None) -> NDArray[np.bool_]:
-    chosen: NDArray[np.bool_] = segment.alive & (segment.shelves == shelf)
+    chosen: NDArray[np.bool_] = segment.alive & segment.shelves.get(shelf, False)
     return chosen if below is None else chosen & (segment.numbers < below)

@@ -88,10 +88,11 @@ def reorder(ranking: Sequence[Ranked], crowded: Floats, duplicates: Collection[i
 
 def _other_scores(likeness: Likeness, number: int | None) -> Floats:
     gaps = (likeness.numbers.max() if number is None else number) - likeness.numbers
-    scores = _RECENCY_WEIGHT / (1 + gaps / _RECENT_NUMBERS)
+    scores: Floats = _RECENCY_WEIGHT / (1 + gaps.astype(np.float32) / _RECENT_NUMBERS)
     for channel, weight in _FACT_WEIGHTS.items():
-        scores += weight * likeness.channels[channel]
-    return np.asarray(scores, np.float32)
+        if likeness.own[channel]:
+            scores += weight * likeness.channels[channel]
+    return scores
 
 
 def _text_scores(cosines: Floats, meaning: Floats) -> Floats:

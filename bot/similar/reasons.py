@@ -8,6 +8,7 @@ import numpy as np
 
 from bot.extract.facts import Crash
 from bot.reading import Reading
+from bot.reports.report import Report
 from bot.similar.ranking import Ranked
 from bot.similar.terms import Channel, Floats, Ids, Terms, channels_of, fact_terms, frame_term, term_id
 from bot.similar.words import GENERAL_STEMS, IDENTIFIER, STOP_WORDS, TITLE_TAGS, stem, stems
@@ -46,8 +47,8 @@ class Explainer:
         self._words = _telling_words(reading, rarity)
         self._title = _title_stems(reading.document.title.text)
 
-    def explain(self, title: str, other: Terms, ranked: Ranked, is_best: bool) -> Reasons:
-        """The most telling first, for the report with this title and these terms."""
+    def explain(self, older: Report, other: Terms, ranked: Ranked, is_best: bool) -> Reasons:
+        """The most telling first, for an older report whose terms are `other`."""
         theirs = dict(other.tolist())
         shared = {
             channel: [name for term, name in named.items() if term_id(channel, term) in theirs]
@@ -74,14 +75,20 @@ class Explainer:
             "similar description" if ranked.meaning >= _SIMILAR_MEANING else "",
         ]
         lines = tuple(line for line in strong + weak if line)[:_MAX_REASONS]
-        in_both_titles = self._title & _title_stems(title)
-        # Any two reports share a few words in passing. What a report is about is in its title.
-        is_titled = any(stem(word) in in_both_titles for word in words)
-        is_retold = ranked.meaning >= _SIMILAR_MEANING or likeness[Channel.WORDS] >= _SIMILAR_WORDS
-        same_subject = len(words) >= 2 and (is_titled or is_retold)
         # Slowdowns are told in general words, so for them the closest in the same area is worth a look.
-        same_complaint = is_best and shared[Channel.SLOWDOWN] and len(in_both_titles) >= 2
-        return Reasons(lines or ("loosely similar text",), any((*strong, same_subject, same_complaint)))
+        is_same_complaint = (
+            is_best and shared[Channel.SLOWDOWN] and len(self._title & _title_stems(older.title)) >= 2
+        )
+        weighty = any(strong) or is_same_complaint or self._is_same_subject(older, words, ranked)
+        return Reasons(lines or ("loosely similar text",), bool(weighty))
+
+    def _is_same_subject(self, older: Report, words: Sequence[str], ranked: Ranked) -> bool:
+        """Any two reports share a few words in passing. What one is about is in its title."""
+        subject = _title_stems(older.title)
+        if older.kind == "issue":  # A change is titled for its cause, and a report for its symptom.
+            subject &= self._title
+        is_retold = ranked.meaning >= _SIMILAR_MEANING or ranked.channels[Channel.WORDS] >= _SIMILAR_WORDS
+        return len(words) >= 2 and (is_retold or any(stem(word) in subject for word in words))
 
     def _shared_words(self, theirs: Mapping[int, float]) -> list[str]:
         """Those that both reports stress come first."""

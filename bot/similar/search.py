@@ -47,7 +47,7 @@ class Search:
                 older = stored[ranked.number]
                 if older.report.state not in GONE:
                     terms = unpack_terms(entries[ranked.number].terms)
-                    reasons = explainer.explain(older.report.title, terms, ranked, is_best=not matches)
+                    reasons = explainer.explain(older.report, terms, ranked, is_best=not matches)
                     linked = ranked.stands_out and reasons.weighty and len(matches) < MAX_LINKS
                     fix = fixed_by(connection, ranked.number, older.facts)
                     matches.append(_match(report, older.report, ranked.score, linked, reasons.lines, fix))

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from bot.similar.embedding import Vector, unpack_vectors
+from bot.similar.embedding import Vector
 from bot.similar.terms import FIRST_FACT, Channel, Floats, Ids, channels_of, locate, unpack_terms
+from bot.similar.vectors import Vectors
 from bot.store.index_entries import Entry
 
 
@@ -16,7 +17,8 @@ class Segment:
 
     def __init__(self, entries: Sequence[Entry], model: str) -> None:
         self.numbers = np.array([entry.number for entry in entries], np.int64)
-        self.shelves = np.array([entry.shelf for entry in entries])
+        shelves = np.array([entry.shelf or "" for entry in entries])
+        self.shelves = {str(shelf): shelves == shelf for shelf in np.unique(shelves)}
         self.alive = np.ones(len(entries), np.bool_)
 
         # Another model's vectors mean nothing beside this one's.
@@ -24,7 +26,7 @@ class Segment:
             row: entry.vector for row, entry in enumerate(entries) if entry.vector and entry.model == model
         }
         self._embedded_rows = np.array(list(vectors), np.intp)
-        self._vectors = unpack_vectors(list(vectors.values())) if vectors else None
+        self._vectors = Vectors(list(vectors.values())) if vectors else None
 
         # An inverted index: a column for each term, and a row for each channel of each report.
         each = [unpack_terms(entry.terms) for entry in entries]
@@ -36,7 +38,7 @@ class Segment:
             (terms["weight"].astype(np.float32), (rows.astype(np.int32), columns.astype(np.int32))),
             shape=(len(Channel) * len(entries), len(self.ids)),
         )
-        self._norms = np.ones((len(Channel), len(entries)), np.float32)
+        self._norms = np.ones((FIRST_FACT, len(entries)), np.float32)
 
     def __len__(self) -> int:
         return int(self.alive.sum())
@@ -60,14 +62,15 @@ class Segment:
 
     def weigh(self, rarity: Floats) -> None:
         """Work out each text's length for the cosine, given the rarity of each of `ids`."""
-        lengths = np.sqrt(self._postings.power(2) @ rarity**2).reshape(self._norms.shape)
-        self._norms[:FIRST_FACT] = np.where(lengths > 0, lengths, np.nan)[:FIRST_FACT]
+        lengths = np.sqrt(self._postings.power(2) @ rarity**2).reshape(len(Channel), -1)[:FIRST_FACT]
+        self._norms[:] = np.where(lengths > 0, lengths, np.nan)
 
     def overlap(self, ids: Ids, weights: Floats) -> Floats:
         """A row for each channel and a column for each report; NaN where a report has no such text."""
         columns, known = locate(ids, self.ids)
-        sums: Floats = self._postings[:, columns] @ weights[known]
-        return sums.reshape(self._norms.shape) / self._norms
+        sums: Floats = (self._postings[:, columns] @ weights[known]).reshape(len(Channel), -1)
+        sums[:FIRST_FACT] /= self._norms
+        return sums
 
     def among_themselves(self, rarity: Floats) -> tuple[Floats, Floats]:
         """The cosines of every pair: a table for each channel of text, and one for the embeddings."""
@@ -79,13 +82,12 @@ class Segment:
         meaning = np.full((size, size), np.nan, np.float32)
         if self._vectors is not None:
             rows = np.ix_(self._embedded_rows, self._embedded_rows)
-            meaning[rows] = np.einsum("ik,jk->ij", self._vectors, self._vectors)
+            meaning[rows] = self._vectors.among_themselves()
         return products / lengths[:, :, None] / lengths[:, None, :], meaning
 
     def closeness(self, vector: Vector | None) -> Floats:
         """The cosine of the embeddings, or NaN where either is missing."""
         cosines = np.full(len(self.numbers), np.nan, np.float32)
         if vector is not None and self._vectors is not None:
-            # Not `@`: BLAS would start threads that then spin against torch's.
-            cosines[self._embedded_rows] = np.einsum("ij,j->i", self._vectors, vector)
+            cosines[self._embedded_rows] = self._vectors.cosines(vector)
         return cosines
