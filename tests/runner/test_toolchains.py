@@ -13,7 +13,6 @@ from bot.runner.toolchains import Toolchains, installed_releases
 from tests.support.needs import ROOT, need_program
 from tests.support.reruns import commit, fence, git, release, wrapped_toolchain
 
-CRASHES_IF = "#if {}\n#pragma clang __debug crash\n#endif\nint x;"
 FAILS_IF = "#if {}\n#error no longer accepted\n#endif\nint x;"
 # Each commit's "compiler" is clang 19 with the flags in that commit's file.
 BUILD = """#!/bin/sh
@@ -108,8 +107,8 @@ def test_a_toolchain_in_use_is_not_evicted(building, upstream):
 
 
 def test_bisecting_releases(reproduce):
-    body = fence(CRASHES_IF.format("__clang_major__ >= 19"), "c")
-    result = reproduce("clang crashes", body, good="14", bad="22", bisect=True)
+    body = fence(FAILS_IF.format("__clang_major__ >= 19"), "c")
+    result = reproduce("Fails to compile", body, good="14", bad="22", bisect=True)
     assert (result.verdict, result.first_bad) == ("reproduced", "19")
     assert "confirmed against 15" in result.reason
 
