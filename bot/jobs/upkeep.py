@@ -98,5 +98,5 @@ def send_digests(services: Services, _payload: Json) -> None:
 def retrain(_services: Services, _payload: Json) -> None:
     """In a process of its own, which gives its memory back."""
     done = subprocess.run([sys.executable, "-m", "bot", "train"], capture_output=True, text=True, check=False)
-    if done.returncode not in (0, 2):  # 2 is too small a history to learn from
+    if done.returncode:
         raise RuntimeError(f"train exited with {done.returncode}: {done.stderr.strip()[-300:]}")

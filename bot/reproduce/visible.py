@@ -75,7 +75,8 @@ def _inline(token: Token, source: str) -> str:
     parts = token.children or []
     if not any(part.type in ("link_open", "image") or _hides(part) for part in parts):
         return source
-    shown, address, link_start = [], "", 0
+    shown: list[str] = []
+    address, link_start = "", 0
     for part in parts:
         if part.type == "link_open":
             address, link_start = str(part.attrs["href"]), len(shown)

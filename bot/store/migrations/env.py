@@ -1,12 +1,14 @@
 """Alembic's entry point, run on the connection that bot.store.schema hands it."""
 
+from typing import Literal
+
 from alembic import context
 
 from bot.store.base import Time
 from bot.store.schema import all_tables
 
 
-def _render(kind: str, item: object, _context: object) -> str | bool:
+def _render(kind: str, item: object, _context: object) -> str | Literal[False]:
     """A migration must not import types of ours, which may change after it is written."""
     return "sa.DateTime()" if kind == "type" and isinstance(item, Time) else False
 
