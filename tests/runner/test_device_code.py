@@ -1,11 +1,8 @@
 """Kernels compared between real releases, with no GPU."""
 
-import shutil
 from pathlib import Path
 
-import pytest
-
-from tests.support.needs import need
+from tests.support.needs import need, need_program
 from tests.support.reruns import fence, release
 
 CASES = Path(__file__).parent / "cases"
@@ -63,8 +60,8 @@ def test_an_ordinary_cuda_kernel_changes_between_two_releases(reproduce):
     assert all(kernel(run, "filter").mix["shared"] for run in result.runs)
 
 
-@pytest.mark.skipif(not shutil.which("ptxas"), reason="needs CUDA's ptxas")
 def test_ptxas_gives_registers_and_spills(reproduce):
+    need_program("ptxas")
     source = (CASES / "stencil.hip").read_text().split("constexpr")[1].split("__global__ void __launch")[0]
     body = fence("constexpr" + source.replace("void stencil", "void BOUNDS stencil"), "cuda")
     flags = {"good_flags": "-DBOUNDS=", "bad_flags": "'-DBOUNDS=__launch_bounds__(1024)'"}
