@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import mean, median
 
 from bot.reading import read_report
 from bot.reports.report import Report
@@ -99,12 +100,13 @@ def seconds(body: str, repeats: int) -> float:
 
 
 def measure(shape: Shape) -> tuple[float, float]:
-    """The ratio and the longer time. A doubtful ratio is measured again, with more repeats."""
-    for repeats in (1, 5):
-        small, large = seconds(shape(SMALL), 2 * repeats), seconds(shape(LARGE), repeats)
-        if large / small < 0.85 * LIMIT or large > 10:
-            break
-    return large / small, large
+    """The ratio and the longer time."""
+    small, large = seconds(shape(SMALL), 2), seconds(shape(LARGE), 1)
+    if large / small < 0.85 * LIMIT or large > 20:
+        return large / small, large
+    # A short run slips between bursts of other work and a long one cannot, so compare equally long stretches.
+    rounds = [(mean(seconds(shape(SMALL), 1) for _ in range(10)), seconds(shape(LARGE), 1)) for _ in range(5)]
+    return median(large / small for small, large in rounds), min(large for _, large in rounds)
 
 
 def main() -> int:
