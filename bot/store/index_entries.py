@@ -108,4 +108,6 @@ def duplicates_among(connection: sa.Connection, numbers: Sequence[int]) -> set[i
     """Those that people marked as duplicates, by label or when closing them."""
     query = sa.select(reports.c.number, reports.c.state_reason, reports.c.labels)
     rows = connection.execute(query.where(reports.c.number.in_(numbers[:_BATCH])))
-    return {number for number, reason, labels in rows if "duplicate" in (reason, *(labels or ()))}
+    return {
+        number for number, reason, labels in rows if "duplicate" in (reason, *map(str.lower, labels or ()))
+    }
