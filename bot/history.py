@@ -1,7 +1,7 @@
 """The repository's history: adding reports to it, and finding those like a new one."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import sqlalchemy as sa
@@ -15,6 +15,7 @@ from bot.similar.entries import CHANGES, ISSUES, is_about_performance, make_entr
 from bot.similar.match import Match
 from bot.similar.search import Search
 from bot.similar.terms import TERMS_VERSION
+from bot.store.decisions import decided_among
 from bot.store.index_entries import (
     Entry,
     load_entries,
@@ -136,8 +137,12 @@ class History:
             revision = next_revision(connection)
             lock_reports(connection, list(read))
             current = load_reports(connection, list(read))
+            decided = decided_among(connection, list(read))
             for number, (report, reading) in read.items():
                 wanted = StoredReport(report, reading.facts, tuple(topic.name for topic in reading.topics))
+                if number in decided and number in current and _text(current[number].report) == _text(report):
+                    # Triage may know more than the text says, from a rerun or the culprit's paths.
+                    wanted = replace(current[number], report=report)
                 if current.get(number) != seen.get(number):
                     overtaken.append(number)
                     continue
@@ -156,6 +161,10 @@ def _number_of(report: Report) -> int:
     if report.number is None:
         raise ValueError("a report needs a number to be stored")
     return report.number
+
+
+def _text(report: Report) -> object:
+    return report.title, report.body, [(comment.body, comment.maintainer) for comment in report.comments]
 
 
 def _is_outdated(report: Report, stored: StoredReport | None) -> bool:

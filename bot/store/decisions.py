@@ -20,6 +20,10 @@ def save_decision(connection: sa.Connection, decision: Decision) -> None:
     upsert(connection, decisions, row)
 
 
+def decided_among(connection: sa.Connection, numbers: list[int]) -> set[int]:
+    return set(connection.scalars(sa.select(decisions.c.number).where(decisions.c.number.in_(numbers))))
+
+
 def decisions_citing(connection: sa.Connection, number: int) -> list[int]:
     """The issues whose decision holds this one's title, as a similar report."""
     cites = decisions.c.decision.contains(f'{{"number":{number},"score":')

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from bot.reproduce.plan import decode_plan
+from tests.support.cli import run_cli
 from tests.support.harness import BODY, TITLE
 from tests.support.needs import need_program
 
@@ -370,3 +371,12 @@ def test_a_stranger_gets_one_answer_a_day(bot, github, issue):
     for number in (issue, other):
         command(bot, number, by="reporter")
     assert (len(replies(github, issue)), len(replies(github, other))) == (1, 0)
+
+
+def test_sync_keeps_what_a_rerun_measured(bot, github):
+    number = bot.triaged(body="It is slower with LLVM 19 than with LLVM 18." + STEPS)
+    command(bot, number)
+    github.finish_run(last_run(github), result=RESULT)
+    bot.settle()
+    run_cli("sync")
+    assert bot.stored(number).facts.slowdown == 1.4
