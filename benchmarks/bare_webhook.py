@@ -14,7 +14,8 @@ def main(path: str) -> None:
     secret = os.environ["TRIAGE_WEBHOOK_SECRET"].encode()
     database = sqlite3.connect(path)
     database.executescript(
-        "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; CREATE TABLE deliveries (id TEXT PRIMARY KEY, body BLOB)"
+        "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
+        "CREATE TABLE deliveries (id TEXT PRIMARY KEY, body BLOB)"
     )
 
     async def handle(request: web.Request) -> web.Response:

@@ -91,7 +91,7 @@ def latency(deployment: Deployment, _folder: Path) -> None:
     backlog = due(server)
     cuts = statistics.quantiles(waits, n=100)
     print(
-        f"while triage runs: median {cuts[49]:.3f} s, 99th percentile {cuts[98]:.3f} s, most {max(waits):.3f} s"
+        f"during triage: median {cuts[49]:.3f} s, 99th percentile {cuts[98]:.3f} s, most {max(waits):.3f} s"
     )
     print(f"  ({len(waits):,} deliveries, of which {backlog:,} were still waiting at the end)")
 
