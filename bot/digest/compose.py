@@ -31,7 +31,7 @@ def compose(
 
     trouble = [case for case in new if is_trouble(case)]
     needs = find_needs(unresolved, end, settings.reply_days)
-    fixed = [found for case in closed if (found := _fixed(connection, case))]
+    fixed = [found for case in closed if (found := _fixed(connection, case, end))]
     merged = _merged(connection, start, end, topic)
     score = _score(connection, start, end, topic)
     open_now, unknown = past.count_states(connection, end, topic)
@@ -69,8 +69,8 @@ def compose(
     )
 
 
-def _fixed(connection: sa.Connection, case: Case) -> Fixed | None:
-    fix = fixed_by(connection, case.number, case.facts)
+def _fixed(connection: sa.Connection, case: Case, end: datetime) -> Fixed | None:
+    fix = fixed_by(connection, case.number, case.facts, end)
     if not was_fixed(case.report, fix):
         return None
     return Fixed(number=case.number, title=case.report.title, fixed_by=fix)

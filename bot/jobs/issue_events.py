@@ -16,7 +16,7 @@ from bot.render.environment import render
 from bot.reports.github_json import is_own_text, report_from_json
 from bot.reports.report import Comment, Report
 from bot.store.events import record_event, subjects
-from bot.store.reports import GONE, fixes, load_report
+from bot.store.reports import GONE, load_report, undo_fixes
 from bot.store.state import clear_value
 from bot.store.watches import live_since, watch, watched_since
 
@@ -38,7 +38,7 @@ def on_issue(services: Services, payload: Json) -> None:
     tracking.note_event(services, number, action, seen.updated_at or now(), payload, payload.get("sender"))
     if action == "reopened" and report.state == "open":
         with services.engine.begin() as connection:
-            connection.execute(fixes.delete().where(fixes.c.number == number))  # they did not hold
+            undo_fixes(connection, number, seen.updated_at or now())
     decision = triage_issue(services, number, report)
     if action == "closed" and decision and decision.topics and services.repository:
         tracking.fetch_events(services, services.repository, number)  # for the commit that closed it

@@ -13,7 +13,7 @@ from bot.store.actions import label_actions
 from bot.store.erasure import erase_issue
 from bot.store.events import EventKind, record_event, subjects
 from bot.store.jobs import Job
-from bot.store.reports import record_fix, save_report
+from bot.store.reports import record_closing_commit, save_report
 
 
 def newer(stored: Report | None, seen: Report, *, wins_ties: bool = True) -> Report:
@@ -107,7 +107,7 @@ def fetch_events(services: Services, repository: Repository, number: int) -> Non
             closing_commit = event.get("commit_id")
     if closing_commit:
         with services.engine.begin() as connection:
-            record_fix(connection, number, closing_commit)
+            record_closing_commit(connection, number, closing_commit)
 
 
 def _is_later(one: datetime | None, other: datetime | None) -> bool:

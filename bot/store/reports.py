@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -64,6 +65,7 @@ fixes = sa.Table(
     metadata,
     sa.Column("number", sa.BigInteger, primary_key=True),
     sa.Column("reference", sa.Text, primary_key=True),
+    sa.Column("undone_at", Time),  # when the issue was reopened after it
 )
 
 GONE = ("deleted", "transferred")
@@ -149,11 +151,22 @@ def record_fix(connection: sa.Connection, number: int, reference: str) -> None:
     )
 
 
-def fixed_by(connection: sa.Connection, number: int, facts: Facts) -> str | None:
-    """What fixed a closed issue: the tracker's own record, or else what its text says."""
-    recorded = connection.scalars(sa.select(fixes.c.reference).where(fixes.c.number == number)).all()
+def record_closing_commit(connection: sa.Connection, number: int, sha: str) -> None:
+    upsert(connection, fixes, {"number": number, "reference": sha, "undone_at": None})
+
+
+def undo_fixes(connection: sa.Connection, number: int, reopened_at: datetime) -> None:
+    standing = fixes.update().where(fixes.c.number == number, fixes.c.undone_at.is_(None))
+    connection.execute(standing.values(undone_at=reopened_at))
+
+
+def fixed_by(connection: sa.Connection, number: int, facts: Facts, at: datetime | None = None) -> str | None:
+    """What fixed an issue that is closed, or was `at` that moment: the tracker's record, or else its text."""
+    held = sa.or_(fixes.c.undone_at.is_(None), fixes.c.undone_at >= at if at else sa.false())
+    query = sa.select(fixes.c.reference).where(fixes.c.number == number, held)
+    recorded = connection.scalars(query.order_by(fixes.c.undone_at.nulls_last(), fixes.c.reference)).all()
     stated = [f"#{pull}" for pull in facts.pull_numbers("fix")] + facts.shas("fix")
-    return next(iter([*sorted(recorded), *stated]), None)
+    return next(iter([*recorded, *stated]), None)
 
 
 def _load_comments(connection: sa.Connection, numbers: Sequence[int]) -> dict[int, list[Comment]]:

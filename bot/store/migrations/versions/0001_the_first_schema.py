@@ -73,6 +73,7 @@ def upgrade() -> None:
         "fixes",
         sa.Column("number", sa.BigInteger(), nullable=False),
         sa.Column("reference", sa.Text(), nullable=False),
+        sa.Column("undone_at", sa.DateTime(), nullable=True),
         sa.PrimaryKeyConstraint("number", "reference"),
     )
     op.create_table(
