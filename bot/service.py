@@ -13,7 +13,6 @@ from aiohttp import web
 
 from bot.config import Settings
 from bot.errors import InputError
-from bot.jobs.queue import migrate_queue
 from bot.logs import start_logging
 from bot.store.database import open_database
 
@@ -27,7 +26,6 @@ EXIT_SECONDS = 22
 def run(settings: Settings, *, with_web: bool, with_worker: bool) -> NoReturn:
     start_logging(settings.env)
     engine = open_database(settings.env.database_url)
-    migrate_queue(engine)
     asyncio.run(_serve(settings, engine, with_web, with_worker))
     raise AssertionError("_serve ends the process")
 
@@ -49,10 +47,12 @@ async def _serve(settings: Settings, engine: sa.Engine, with_web: bool, with_wor
 
 
 async def _start_worker(settings: Settings, engine: sa.Engine, running: AsyncExitStack) -> None:
+    from bot.jobs.queue import migrate_queue
     from bot.jobs.services import Services
     from bot.jobs.worker import Worker
 
     # DBOS refuses blocking calls on an event loop's thread.
+    await asyncio.to_thread(migrate_queue, engine)
     worker = Worker(await asyncio.to_thread(Services.of, settings, engine))
     await asyncio.to_thread(worker.start)
     running.push_async_callback(asyncio.to_thread, worker.stop)

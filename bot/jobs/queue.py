@@ -6,13 +6,15 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 
 from bot.clock import now
-from bot.store.jobs import Job, add_job
+from bot.store.jobs import Job, add_job, take_unenqueued
 
 APPLICATION = "llvm-triage"
 # Never changed: a worker ignores jobs of another version, and ours must survive an upgrade.
 APPLICATION_VERSION = "1"
 QUEUE = "jobs"
 WORKFLOW = "run_job"
+# Few, because on SQLite webhooks wait meanwhile.
+TAKEN_AT_ONCE = 20
 
 
 def migrate_queue(engine: sa.Engine) -> None:
@@ -40,6 +42,14 @@ class JobQueue:
         if serial is not None:
             self.enqueue(connection, job, serial, delay_seconds)
         return serial is not None
+
+    def take_in(self) -> int:
+        """Enqueue some of the deliveries that the web server has stored. Returns how many."""
+        with self._engine.begin() as connection:
+            stored = take_unenqueued(connection, TAKEN_AT_ONCE)
+            for job in stored:
+                self.enqueue(connection, job, job.serial, 0)
+        return len(stored)
 
     def enqueue(self, connection: sa.Connection, job: Job, serial: int, delay_seconds: float) -> None:
         """One attempt at a job that is stored already."""

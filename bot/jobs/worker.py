@@ -1,4 +1,4 @@
-"""The worker: DBOS runs the queue and the schedules, and a heartbeat thread looks after the dead."""
+"""The worker: DBOS runs the queue and the schedules; threads take in deliveries and look after the dead."""
 
 import logging
 import os
@@ -23,6 +23,7 @@ from bot.store.workers import beat, workers
 log = logging.getLogger(__name__)
 
 JOBS_AT_ONCE = 4
+TAKE_IN_SECONDS = 0.2
 # Heroku kills a process 30 s after asking it to stop. An unfinished job runs again elsewhere.
 FINISH_SECONDS = 10
 # A job that takes its worker down this often counts as having failed once.
@@ -38,6 +39,7 @@ class Worker:
         self._id = uuid.uuid4().hex
         self._stopping = threading.Event()
         self._heart = threading.Thread(target=self._keep_watch, name="heartbeat", daemon=True)
+        self._intake = threading.Thread(target=self._take_in, name="take-in", daemon=True)
 
     def start(self) -> None:
         services = self._services
@@ -66,6 +68,7 @@ class Worker:
         DBOS.apply_schedules(schedules)
         self._submit([kind for kind in UPKEEP if not (going_live and kind == "catch_up")], now())
         self._heart.start()
+        self._intake.start()
         log.info("worker started", extra={"worker": self._id, "live": services.live})
 
     def stop(self) -> None:
@@ -114,6 +117,15 @@ class Worker:
             for kind in kinds:
                 if not is_waiting(connection, kind):
                     self._services.queue.add(connection, Job(f"{kind}:{due}", kind))
+
+    def _take_in(self) -> None:
+        while not self._stopping.wait(TAKE_IN_SECONDS):
+            try:
+                if self._services.queue.take_in():
+                    self._wake()
+            except Exception as error:
+                log.warning("deliveries not taken in: %s", error)
+                self._stopping.wait(2)
 
     def _keep_watch(self) -> None:
         timeout = self._services.settings.config.jobs.worker_timeout_seconds

@@ -88,7 +88,7 @@ def reorder(ranking: Sequence[Ranked], crowded: Floats, duplicates: Collection[i
 
 def _other_scores(likeness: Likeness, number: int | None) -> Floats:
     gaps = (likeness.numbers.max() if number is None else number) - likeness.numbers
-    scores: Floats = _RECENCY_WEIGHT / (1 + gaps.astype(np.float32) / _RECENT_NUMBERS)
+    scores: Floats = (_RECENCY_WEIGHT / (1 + gaps / _RECENT_NUMBERS)).astype(np.float32)
     for channel, weight in _FACT_WEIGHTS.items():
         if likeness.own[channel]:
             scores += weight * likeness.channels[channel]

@@ -18,6 +18,8 @@ jobs = sa.Table(
     sa.Column("kind", sa.Text, nullable=False),  # for a webhook, its event
     sa.Column("number", sa.BigInteger, index=True),
     sa.Column("status", sa.Text, nullable=False),  # "queued", "done" or "parked"
+    # False until DBOS has it. A webhook leaves that to a worker, because it costs thrice this row.
+    sa.Column("enqueued", sa.Boolean, nullable=False, index=True),
     sa.Column("failures", sa.Integer, nullable=False),
     sa.Column("error", sa.Text),
     sa.Column("created_at", Time, nullable=False),
@@ -38,9 +40,10 @@ class Job:
     serial: int = 0
 
 
-def add_job(connection: sa.Connection, job: Job, due_at: datetime) -> int | None:
+def add_job(connection: sa.Connection, job: Job, due_at: datetime, *, enqueued: bool = True) -> int | None:
     """Its place in the order of arrival if it has to run: it is new, or it is one that failed."""
-    fresh = {"status": "queued", "failures": 0, "error": None, "due_at": due_at, "finished_at": None}
+    untried = {"status": "queued", "failures": 0, "error": None, "finished_at": None}
+    fresh = untried | {"due_at": due_at, "enqueued": enqueued}
     row = {"id": job.id, "kind": job.kind, "number": job.number, "payload": job.payload, "created_at": now()}
     serial: int | None = connection.scalar(_insert_new(connection.dialect.name), row | fresh)
     if serial is None:
@@ -53,6 +56,25 @@ def add_job(connection: sa.Connection, job: Job, due_at: datetime) -> int | None
 def _insert_new(dialect: str) -> sa.Executable:
     """Built once: building it takes longer than running it, and a webhook waits for both."""
     return INSERTS[dialect](jobs).on_conflict_do_nothing().returning(jobs.c.serial)
+
+
+def take_unenqueued(connection: sa.Connection, most: int) -> list[Job]:
+    """Oldest first and without payloads. They are marked as enqueued, so enqueue them before committing."""
+    query = sa.select(jobs.c.id, jobs.c.kind, jobs.c.number, jobs.c.serial).where(
+        jobs.c.enqueued == sa.false()
+    )
+    found = [
+        Job(**row)
+        for row in connection.execute(query.order_by(jobs.c.serial).limit(most).with_for_update()).mappings()
+    ]
+    if not found:
+        return []
+    # SQLite has no row locks, so another worker may have been quicker.
+    taking = jobs.update().where(
+        jobs.c.serial.in_(job.serial for job in found), jobs.c.enqueued == sa.false()
+    )
+    taken = set(connection.scalars(taking.values(enqueued=True).returning(jobs.c.serial)))
+    return [job for job in found if job.serial in taken]
 
 
 def load_job(connection: sa.Connection, job_id: str) -> Job | None:

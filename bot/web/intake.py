@@ -5,14 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import sqlalchemy as sa
 
-from bot.jobs.queue import JobQueue
-from bot.store.jobs import Job
+from bot.clock import now
+from bot.store.jobs import Job, add_job
 
 
 class Intake:
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
-        self._queue = JobQueue(engine)
         self._waiting: list[tuple[Job, asyncio.Future[None]]] = []
         self._writer: asyncio.Task[None] | None = None
         # A thread of its own, so that slow dashboard pages cannot hold it up.
@@ -44,4 +43,4 @@ class Intake:
     def _commit(self, jobs: list[Job]) -> None:
         with self._engine.begin() as connection:
             for job in jobs:
-                self._queue.add(connection, job)
+                add_job(connection, job, now(), enqueued=False)
