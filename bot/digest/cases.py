@@ -15,7 +15,7 @@ from bot.reproduce.plan import is_commit
 from bot.store.decisions import decisions
 from bot.store.past import Condition, assignees_at, state_at
 from bot.store.reports import load_reports, reports
-from bot.store.runs import find_runs, runs
+from bot.store.runs import find_runs, rerun_of, runs
 from bot.triage import with_rerun
 
 _BATCH = 500
@@ -85,5 +85,5 @@ def _reruns(connection: sa.Connection, *conditions: Condition) -> dict[int, Reru
     results = [(run.number, run.result) for run in find_runs(connection, *conditions) if run.result]
     reruns: dict[int, Rerun] = {}
     for number, result in sorted(results, key=lambda found: found[1].verdict == "cannot_run"):
-        reruns.setdefault(number, Rerun(**result.model_dump(include=set(Rerun.model_fields))))
+        reruns.setdefault(number, rerun_of(result))
     return reruns

@@ -12,7 +12,7 @@ from bot.reports.report import Comment, Report
 from bot.store.actions import label_actions
 from bot.store.erasure import erase_issue
 from bot.store.events import EventKind, record_event, subjects
-from bot.store.jobs import Job
+from bot.store.jobs import triage_job
 from bot.store.reports import record_closing_commit, save_report
 
 
@@ -38,9 +38,7 @@ def forget(services: Services, number: int, state: Literal["deleted", "transferr
     services.analyst.history.forget(number)
     with services.engine.begin() as connection:
         for other in erase_issue(connection, number, state):
-            services.queue.add(
-                connection, Job(f"uncite:{number}:{other}", "triage", other, f'{{"number": {other}}}')
-            )
+            services.queue.add(connection, triage_job(f"uncite:{number}:{other}", other))
 
 
 def read_comment(services: Services, report: Report, data: Json) -> Comment | None:

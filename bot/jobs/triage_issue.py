@@ -13,7 +13,7 @@ from bot.jobs.services import Services
 from bot.render.environment import render
 from bot.reports.report import Report
 from bot.store.decisions import save_decision
-from bot.store.jobs import Job
+from bot.store.jobs import triage_job
 from bot.store.own_comments import load_own_comment
 from bot.store.reports import GONE, load_report, save_report
 from bot.store.watches import watched_since
@@ -92,7 +92,7 @@ def _labeler_has_had_its_turn(services: Services, number: int, report: Report, s
     wait = since + timedelta(seconds=services.settings.config.labels.grace_seconds) - now()
     if report.labels or wait <= timedelta(0):
         return True
-    again = Job(f"grace:{number}:{services.live}", "triage", number, f'{{"number": {number}}}')
+    again = triage_job(f"grace:{number}:{services.live}", number)
     services.queue.submit(again, wait.total_seconds() + 1)
     return False
 

@@ -1,5 +1,6 @@
 """Each job's input and fate. DBOS queues only its id, so a payload can be dropped and a failure shown."""
 
+import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
@@ -38,6 +39,11 @@ class Job:
     payload: str = "{}"
     failures: int = 0
     serial: int = 0
+
+
+def triage_job(job_id: str, number: int) -> Job:
+    """Decides on a stored issue again."""
+    return Job(job_id, "triage", number, json.dumps({"number": number}))
 
 
 def add_job(connection: sa.Connection, job: Job, due_at: datetime, *, enqueued: bool = True) -> int | None:

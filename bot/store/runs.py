@@ -66,9 +66,13 @@ def count_runs(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -
     return connection.scalar(sa.select(sa.func.count()).select_from(runs).where(*conditions)) or 0
 
 
+def rerun_of(result: Result) -> Rerun:
+    return Rerun(**result.model_dump(include=set(Rerun.model_fields)))
+
+
 def latest_rerun(connection: sa.Connection, number: int) -> Rerun | None:
     """The newest result that says something about the report."""
     for run in find_runs(connection, runs.c.number == number, runs.c.status == "done"):
         if run.result and run.result.verdict != "cannot_run":
-            return Rerun(**run.result.model_dump(include=set(Rerun.model_fields)))
+            return rerun_of(run.result)
     return None
