@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 # The example has a database of its own, and none of a real deployment's settings.
 EXAMPLE := env $(foreach name,$(filter TRIAGE_%,$(.VARIABLES)),-u $(name)) DATABASE_URL=sqlite:///.example/triage.sqlite
 
-.PHONY: install run test lint lock
+.PHONY: install run check test lint lock
 
 install: $(INSTALLED)
 
@@ -20,12 +20,17 @@ run: install
 	@$(EXAMPLE) $(BIN)/llvm-triage analyze examples/regression.md
 	@exec $(EXAMPLE) $(BIN)/llvm-triage serve
 
+# Lint, and the tests that need no compiler, browser, model or server.
+check: lint
+	QUICK_TESTS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --quiet -r fE
+
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
 
 # Resolves pyproject.toml afresh. torch's GPU libraries depend on the machine, so they are left to pip.

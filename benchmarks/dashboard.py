@@ -18,13 +18,13 @@ from typing import Any
 import psutil
 import sqlalchemy as sa
 
-from bot.clock import now
-from bot.config import Config
 from bot.digest.week import Week
-from bot.reading import read_report
+from bot.model.clock import now
+from bot.settings.config import Config
 from bot.store.actions import actions
 from bot.store.database import open_database
 from bot.store.reports import comments, reports, save_report
+from bot.triage.reading import read_report
 from examples.history import MAINTAINER, Calendar, read_examples
 from tests.support.postgres import Postgres
 from tests.support.service import Deployment
@@ -59,7 +59,7 @@ def patterns(connection: sa.Connection) -> list[dict[str, Any]]:
         report = example.report(date).model_copy(update={"comments": ()})
         reading = read_report(report)
         if reading.topics and report.kind == "issue":
-            save_report(connection, report, reading.facts, [topic.name for topic in reading.topics])
+            save_report(connection, report, reading.facts, reading.topic_names)
     rows = [dict(row) for row in connection.execute(reports.select()).mappings()]
     connection.execute(reports.delete())
     return rows

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import mean, median
 
-from bot.reading import read_report
-from bot.reports.report import Report
+from bot.model.report import Report
+from bot.triage.reading import read_report
 
 SMALL, LARGE, LIMIT = 25 * 1024, 256 * 1024, 15
 # A title about speed and GPUs turns every extractor on.

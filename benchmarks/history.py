@@ -22,16 +22,16 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from bot.analysis import Analyst
-from bot.config import Environment, Settings
+from bot.analyst.analyst import Analyst
+from bot.history.learning.training import train
+from bot.history.similar.embedding import Embedder, load_model, pack_vector, unpack_vectors
+from bot.history.similar.terms import HASH_BITS, unpack_terms
 from bot.jobs.queue import JobQueue, migrate_queue
-from bot.labels.training import train
-from bot.reports.files import read_files
-from bot.reports.report import Report
-from bot.similar.embedding import embedder_for, load_model, pack_vector, unpack_vectors
-from bot.similar.terms import HASH_BITS, unpack_terms
+from bot.model.report import Report
+from bot.readers.files import read_files
+from bot.settings.server import Environment, Settings
 from bot.store.database import open_database
-from bot.store.index_entries import Entry, index_entries, load_entries, next_revision
+from bot.store.index_entries import IndexEntry, index_entries, load_entries, next_revision
 from bot.store.jobs import Job, jobs
 from bot.store.reports import reports
 
@@ -98,7 +98,7 @@ def fill(engine: sa.Engine, size: int) -> None:
     ids, counts = np.unique(every_id, return_counts=True)
     is_rare = {n: np.isin(unpack_terms(entry.terms)["id"], ids[counts == 1]) for n, entry in entries.items()}
 
-    def copy(entry: Entry, number: int) -> Entry:
+    def copy(entry: IndexEntry, number: int) -> IndexEntry:
         terms, rare = unpack_terms(entry.terms).copy(), is_rare[entry.number]
         terms["id"][rare] ^= chance.integers(1 << HASH_BITS, size=rare.sum(), dtype=np.uint32)
         terms = terms[np.unique(terms["id"], return_index=True)[1]]
@@ -156,9 +156,10 @@ def run(rows: Sequence[Row], clock: Clock, stored: int, folder: Path) -> bool:
     asked = spread(rows, 2 * (TRIAGED + WARM_UP))
     kept_out = {row["number"] for row in asked}
     imported = spread([row for row in rows if row["number"] not in kept_out], IMPORTED)
-    analyst, bare = Analyst(settings, engine), load_model(name)
+    embedder = Embedder(name)
+    analyst, bare = Analyst(settings, engine, embedder), load_model(name)
     bare.encode("warm-up")
-    embedder_for(name).embed("warm-up")
+    embedder.embed("warm-up")
 
     ours, theirs = time_import(clock, analyst, bare, imported, folder)
     detail = f"{ours:.1f} ms a report against {theirs:.1f}"

@@ -11,13 +11,13 @@ import time
 from collections import Counter
 from statistics import median
 
-from bot.reading import read_report
-from bot.reports.github_json import report_from_json
-from bot.reproduce.options import Options
-from bot.reproduce.planning import make_plan
-from bot.reproduce.result import Result
+from bot.model.rerun_options import Options
+from bot.model.result import Result
+from bot.planning.planner import make_plan
+from bot.readers.github_json import report_from_json
 from bot.runner.job import rerun
-from bot.runner.settings import RunnerSettings
+from bot.settings.runner import RunnerSettings
+from bot.triage.reading import read_report
 
 # About 30 ms of arithmetic, in which each step waits for the one before.
 REPORT = {

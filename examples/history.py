@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from bot.digest.week import Week
-from bot.record import Record
-from bot.reports.report import Comment, Kind, Report
-from bot.reproduce.result import Result
+from bot.model.record import Record
+from bot.model.report import Comment, Report, ReportKind
+from bot.model.result import Result
 
 REPORTER, MAINTAINER = "example-reporter", "example-maintainer"
 
@@ -30,7 +30,7 @@ class Reply(Record):
 
 class Example(Record):
     number: int
-    kind: Kind = "issue"
+    kind: ReportKind = "issue"
     title: str
     body: str
     opened: float

@@ -10,25 +10,24 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from bot.analysis import Analyst
-from bot.clock import now
-from bot.config import Settings, load_settings
+from bot.analyst.analyst import Analyst
 from bot.digest.week import Week
-from bot.errors import InputError
-from bot.reading import read_report
-from bot.reproduce.options import Options
-from bot.reproduce.planning import make_plan
+from bot.history.similar.embedding import Embedder
+from bot.model.clock import now
+from bot.model.errors import InputError
+from bot.model.rerun_options import Options
+from bot.planning.planner import make_plan
+from bot.settings.server import Settings, load_settings
 from bot.store.actions import Status, actions, record_action
-from bot.store.dashboard import EXAMPLE_HISTORY
 from bot.store.database import open_database
-from bot.store.decisions import decisions, save_decision
+from bot.store.decisions import citations, decisions, save_decision
 from bot.store.digests import Delivery, digest_deliveries, replace_delivery
 from bot.store.events import events, record_event
 from bot.store.jobs import Job, add_job, jobs, park_job
 from bot.store.reports import fixes, record_fix, reports, save_report
 from bot.store.runs import StoredRun, runs, save_run
-from bot.store.state import get_value, set_value
-from bot.store.watches import live_since
+from bot.store.state import HOLDS_EXAMPLES, LIVE_SINCE
+from bot.triage.reading import read_report
 from examples.history import MAINTAINER, REPORTER, Calendar, Example, example_result, read_examples
 
 # The example bot was in a dry run until this day.
@@ -44,11 +43,11 @@ def load(settings: Settings, engine: sa.Engine) -> int:
     with engine.begin() as connection:
         if _holds_real_data(connection):
             raise InputError("DATABASE_URL: this database holds real data; name a new one for the examples")
-        for table in (actions, decisions, digest_deliveries, events, fixes, runs):
+        for table in (actions, citations, decisions, digest_deliveries, events, fixes, runs):
             connection.execute(table.delete())
         connection.execute(jobs.delete().where(jobs.c.id == FAILED_JOB))
-        set_value(connection, EXAMPLE_HISTORY, True)
-    analyst = Analyst(settings, engine)
+        HOLDS_EXAMPLES.set(connection, True)
+    analyst = Analyst(settings, engine, Embedder(settings.config.similar.model))
     analyst.history.add(example.report(date) for example in examples)
     for example in examples:
         if example.kind == "issue":
@@ -60,9 +59,9 @@ def load(settings: Settings, engine: sa.Engine) -> int:
 
 def _holds_real_data(connection: sa.Connection) -> bool:
     """Real reports may also have been added after an earlier load."""
-    ours = reports.c.author == REPORTER if get_value(connection, EXAMPLE_HISTORY) else sa.false()
+    ours = reports.c.author == REPORTER if HOLDS_EXAMPLES.get(connection) else sa.false()
     return bool(
-        live_since(connection) or connection.scalar(sa.select(reports.c.number).where(~ours).limit(1))
+        LIVE_SINCE.get(connection) or connection.scalar(sa.select(reports.c.number).where(~ours).limit(1))
     )
 
 

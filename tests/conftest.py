@@ -1,14 +1,15 @@
 import os
 import shutil
+from unittest.mock import patch
 
 import pytest
 import time_machine
 
-from bot.clock import now
 from bot.jobs.queue import migrate_queue
+from bot.model.clock import now
 from bot.store.database import open_database
 from tests.support.fake_github import FakeGitHub
-from tests.support.needs import need
+from tests.support.needs import QUICK, need, skip_if_quick
 from tests.support.postgres import Postgres, find_pg_ctl
 
 
@@ -18,6 +19,18 @@ def _no_settings_from_outside(monkeypatch, tmp_path):
         if name.startswith("TRIAGE_") or name in ("HOST", "PORT"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("DATABASE_URL", f"sqlite:///{tmp_path}/triage.sqlite")
+
+
+@pytest.fixture(scope="session", autouse=QUICK)
+def _no_model():
+    """The bot goes on by words and facts alone."""
+    with patch("bot.history.similar.embedding.load_model", side_effect=OSError("left to `make test`")):
+        yield
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow"):
+        skip_if_quick()
 
 
 @pytest.fixture(scope="session")

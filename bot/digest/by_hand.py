@@ -3,18 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import sqlalchemy as sa
-
-from bot.clock import now
-from bot.config import Settings
 from bot.digest.delivery import describe
 from bot.digest.sending import OvertakenError, name_of, send_week
-from bot.digest.settings import Destination, DigestSettings
 from bot.digest.week import Week
-from bot.errors import InputError
 from bot.github.client import Repository
-from bot.labels.topic import TopicName
-from bot.logs import redact
+from bot.model.clock import now
+from bot.model.errors import InputError
+from bot.model.topic import TopicName
+from bot.settings.digest import Destination, DigestSettings
+from bot.settings.secrets import redact
+from bot.settings.server import Settings
+from bot.store.base import Engine
 from bot.store.digests import find_deliveries
 
 _OUTCOMES = {
@@ -26,7 +25,7 @@ _OUTCOMES = {
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SendingNote:
     line: str
     failed: bool = False
 
@@ -49,8 +48,8 @@ def destinations_for(week: Week, topic: TopicName | None, config: DigestSettings
 
 
 def post_week(
-    settings: Settings, engine: sa.Engine, destinations: Sequence[Destination], week: Week
-) -> Iterator[Outcome]:
+    settings: Settings, engine: Engine, destinations: Sequence[Destination], week: Week
+) -> Iterator[SendingNote]:
     env = settings.env
     repository = (
         Repository(env.repository, settings, engine) if destinations and env.has_credentials else None
@@ -62,8 +61,8 @@ def post_week(
         try:
             status = send_week(settings, engine, repository, destination, week, by_hand=True)
         except OvertakenError:
-            yield Outcome(f"{week}, {name}: another process is sending it")
+            yield SendingNote(f"{week}, {name}: another process is sending it")
         except Exception as error:
-            yield Outcome(f"{week}, {name}: {redact(describe(error), env)}", failed=True)
+            yield SendingNote(f"{week}, {name}: {redact(describe(error), env)}", failed=True)
         else:
-            yield Outcome(f"{week}, {name}: {'sent before' if had_it else _OUTCOMES[status]}")
+            yield SendingNote(f"{week}, {name}: {'sent before' if had_it else _OUTCOMES[status]}")

@@ -1,22 +1,20 @@
 """A report as it stood at the end of a week."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-import sqlalchemy as sa
-
-from bot.decision import Decision, Rerun
-from bot.extract.facts import Facts
-from bot.labels.topic import TopicName
-from bot.reading import read_report
-from bot.reports.report import Report
-from bot.reproduce.plan import is_commit
-from bot.store.decisions import decisions
-from bot.store.past import Condition, assignees_at, state_at
-from bot.store.reports import load_reports, reports
-from bot.store.runs import find_runs, rerun_of, runs
-from bot.triage import with_rerun
+from bot.model.decision import Decision, Rerun
+from bot.model.facts import Facts
+from bot.model.plan import is_commit
+from bot.model.report import Report
+from bot.model.topic import TopicName
+from bot.store.base import Connection
+from bot.store.decisions import load_decisions
+from bot.store.past import assignees_at, states_at
+from bot.store.reports import load_reports
+from bot.store.runs import StoredRun, find_runs, rerun_of
+from bot.triage.reading import read_report, with_rerun
 
 _BATCH = 500
 
@@ -40,31 +38,20 @@ class Case:
         """A commit's hash, or "#123" for a pull request."""
         first_bad = self.rerun and self.rerun.first_bad
         bisected = [first_bad] if first_bad and is_commit(first_bad) else []
-        pulls = [f"#{number}" for number in self.facts.pull_numbers("culprit")]
-        return next(iter([*self.facts.shas("culprit"), *pulls, *bisected]), None)
+        return next(iter([*self.facts.culprits, *bisected]), None)
 
 
-def load_cases(connection: sa.Connection, moment: datetime, *conditions: Condition) -> list[Case]:
-    """The issues that meet `conditions`, without the replies, reruns and changes from `moment` on."""
-    chosen = sa.select(reports.c.number).where(reports.c.kind == "issue", *conditions)
-    states: dict[int, str | None] = dict(connection.execute(chosen.add_columns(state_at(moment))).all())
-    cases: list[Case] = []
-    for start in range(0, len(states), _BATCH):
-        numbers = sorted(states)[start : start + _BATCH]
-        cases += _load_batch(connection, moment, {number: states[number] for number in numbers})
-    return cases
+def load_cases(connection: Connection, moment: datetime, numbers: Sequence[int]) -> list[Case]:
+    """These issues, without the replies, reruns and changes from `moment` on."""
+    batches = (list(numbers[start : start + _BATCH]) for start in range(0, len(numbers), _BATCH))
+    return [case for batch in batches for case in _load_batch(connection, moment, batch)]
 
 
-def _load_batch(connection: sa.Connection, moment: datetime, states: dict[int, str | None]) -> Iterator[Case]:
-    numbers = list(states)
-    stored = load_reports(connection, numbers)
-    decided = {
-        row.number: Decision.model_validate_json(row.decision)
-        for row in connection.execute(decisions.select().where(decisions.c.number.in_(numbers)))
-    }
-    ours = runs.c.number.in_(numbers)
-    reruns = _reruns(connection, ours, runs.c.finished_at < moment)
-    rerun_since = set(connection.scalars(sa.select(runs.c.number).where(ours, runs.c.finished_at >= moment)))
+def _load_batch(connection: Connection, moment: datetime, numbers: list[int]) -> Iterator[Case]:
+    stored, decided = load_reports(connection, numbers), load_decisions(connection, numbers)
+    states, runs = states_at(connection, numbers, moment), find_runs(connection, number=numbers)
+    reruns = _reruns(run for run in runs if run.finished_at and run.finished_at < moment)
+    rerun_since = {run.number for run in runs if run.finished_at and run.finished_at >= moment}
     assignees = assignees_at(
         connection, {number: one.report.assignees for number, one in stored.items()}, moment
     )
@@ -80,9 +67,9 @@ def _load_batch(connection: sa.Connection, moment: datetime, states: dict[int, s
         yield Case(number, report, facts, stored[number].topics, decided.get(number), reruns.get(number))
 
 
-def _reruns(connection: sa.Connection, *conditions: Condition) -> dict[int, Rerun]:
+def _reruns(runs: Iterable[StoredRun]) -> dict[int, Rerun]:
     """Each report's newest result. "cannot_run" says nothing about a report, so any other comes before it."""
-    results = [(run.number, run.result) for run in find_runs(connection, *conditions) if run.result]
+    results = [(run.number, run.result) for run in runs if run.result]
     reruns: dict[int, Rerun] = {}
     for number, result in sorted(results, key=lambda found: found[1].verdict == "cannot_run"):
         reruns.setdefault(number, rerun_of(result))

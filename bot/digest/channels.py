@@ -9,16 +9,16 @@ from datetime import timedelta
 from email.message import EmailMessage
 from email.utils import format_datetime, formataddr
 
-from bot.clock import now
-from bot.config import Settings
 from bot.digest import outline
 from bot.digest.content import Digest
 from bot.digest.formats import render_digest
-from bot.digest.settings import Destination, SmtpSettings
-from bot.errors import NotYetError
 from bot.github.client import Repository
 from bot.github.digests import has_digest, post_digest
 from bot.github.errors import GitHubError
+from bot.model.clock import now
+from bot.model.errors import NotYetError
+from bot.settings.digest import Destination, SmtpSettings
+from bot.settings.server import Settings
 from bot.store.digests import Delivery
 
 # Takes a digest and its stamp.
@@ -99,10 +99,12 @@ class MailChannel:
         return message
 
 
-Channel = GitHubChannel | MailChannel
+DigestChannel = GitHubChannel | MailChannel
 
 
-def channel_to(destination: Destination, settings: Settings, repository: Repository | None) -> Channel | None:
+def channel_to(
+    destination: Destination, settings: Settings, repository: Repository | None
+) -> DigestChannel | None:
     """None when sending is only to be recorded."""
     smtp = settings.config.digest.smtp
     if settings.env.dry_run:

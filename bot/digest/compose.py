@@ -3,36 +3,34 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-import sqlalchemy as sa
-
-from bot.clock import now
 from bot.digest.cases import Case, load_cases
 from bot.digest.content import AnyItem, Digest, Fixed, Item, OpenCount, Score, Section
 from bot.digest.needs import find_needs
 from bot.digest.regressions import is_about_compile_time, is_trouble, rank
-from bot.digest.settings import DigestSettings
 from bot.digest.week import Week
-from bot.labels.topic import TOPICS, TopicName
-from bot.similar.outcome import was_fixed
+from bot.history.similar.outcome import was_fixed
+from bot.model.clock import now
+from bot.model.topic import TOPICS, TopicName
+from bot.settings.digest import DigestSettings
 from bot.store import past
-from bot.store.reports import fixed_by, reports
+from bot.store.base import Connection
+from bot.store.reports import fixed_by
 
 
 def compose(
-    connection: sa.Connection, settings: DigestSettings, week: Week, topic: TopicName | None = None
+    connection: Connection, settings: DigestSettings, week: Week, topic: TopicName | None = None
 ) -> Digest:
     """As things stood at the week's end, or stand now if it has not ended."""
     start, end = week.start, min(week.end, now())
-    ours = past.about(topic)
-    new = load_cases(connection, end, ours, past.within(reports.c.created_at, start, end))
-    closed = load_cases(connection, end, ours, past.closed_within(start, end))
-    recent = past.within(reports.c.created_at, end - timedelta(days=settings.look_back_days), end)
-    unresolved = load_cases(connection, end, ours, recent, past.state_at(end).is_distinct_from("closed"))
-
+    new = load_cases(connection, end, past.opened_within(connection, start, end, topic))
+    closed = load_cases(connection, end, past.closed_within(connection, start, end, topic))
+    recently = end - timedelta(days=settings.look_back_days)
+    unresolved = load_cases(connection, end, past.left_open(connection, recently, end, topic))
     trouble = [case for case in new if is_trouble(case)]
     needs = find_needs(unresolved, end, settings.reply_days)
     fixed = [found for case in closed if (found := _fixed(connection, case, end))]
-    merged = _merged(connection, start, end, topic)
+    titles = past.merged_within(connection, start, end, topic)
+    merged = [Item(number=number, title=title) for number, title in titles.items()]
     score = _score(connection, start, end, topic)
     open_now, unknown = past.count_states(connection, end, topic)
     open_before, _ = past.count_states(connection, start, topic)
@@ -69,24 +67,14 @@ def compose(
     )
 
 
-def _fixed(connection: sa.Connection, case: Case, end: datetime) -> Fixed | None:
+def _fixed(connection: Connection, case: Case, end: datetime) -> Fixed | None:
     fix = fixed_by(connection, case.number, case.facts, end)
     if not was_fixed(case.report, fix):
         return None
     return Fixed(number=case.number, title=case.report.title, fixed_by=fix)
 
 
-def _merged(connection: sa.Connection, start: datetime, end: datetime, topic: TopicName | None) -> list[Item]:
-    query = sa.select(reports.c.number, reports.c.title).where(
-        past.about("performance"),
-        past.about(topic),
-        reports.c.kind == "pull",
-        past.within(reports.c.merged_at, start, end),
-    )
-    return [Item(**row) for row in connection.execute(query.order_by(reports.c.merged_at)).mappings()]
-
-
-def _score(connection: sa.Connection, start: datetime, end: datetime, topic: TopicName | None) -> Score:
+def _score(connection: Connection, start: datetime, end: datetime, topic: TopicName | None) -> Score:
     return Score(
         applied=past.count_labels(connection, "done", start, end, topic),
         would_apply=past.count_labels(connection, "dry_run", start, end, topic),

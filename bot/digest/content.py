@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import Generic, TypeVar
 
-from bot.decision import Missing, Rerun
-from bot.extract.facts import Symptom
-from bot.labels.topic import TopicName
-from bot.record import Record
+from bot.model.decision import Missing, Rerun
+from bot.model.facts import Symptom
+from bot.model.record import Record
+from bot.model.topic import TopicName
 
 
 class Item(Record):

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-import sqlalchemy as sa
 from croniter import croniter
 
-from bot.clock import now
-from bot.config import Settings
 from bot.digest.sending import OvertakenError, name_of, send_week
-from bot.digest.settings import DigestSettings
 from bot.digest.week import Week
-from bot.errors import NotYetError
 from bot.github.client import Repository
 from bot.github.errors import RateLimitError
+from bot.model.clock import now
+from bot.model.errors import NotYetError
+from bot.settings.digest import DigestSettings
+from bot.settings.server import Settings
+from bot.store.base import Engine
 from bot.store.digests import enrol, find_deliveries
 
 _SETTLED = ("sent", "empty", "dry_run")
@@ -24,7 +24,7 @@ class DeliveryError(Exception):
     """At least one destination failed. The others have been served."""
 
 
-def send_due(settings: Settings, engine: sa.Engine, repository: Repository | None) -> None:
+def send_due(settings: Settings, engine: Engine, repository: Repository | None) -> None:
     """Safe to call at any time, from any number of processes."""
     config = settings.config.digest
     destinations = {

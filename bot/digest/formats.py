@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from bot.config import Settings
 from bot.digest import outline
 from bot.digest.content import Digest
 from bot.render.environment import render
+from bot.settings.server import Settings
 
 Format = Literal["md", "html", "txt", "json"]
 

@@ -7,8 +7,8 @@ from datetime import datetime
 from bot.digest.cases import Case
 from bot.digest.content import Need
 from bot.digest.regressions import gravity
-from bot.reports.report import Comment, Report
-from bot.triage import missing_facts
+from bot.model.report import Comment, Report
+from bot.triage.missing import missing_facts
 
 # A question mark that ends a sentence outside a quote: not one in a URL, nor C's operator.
 _QUESTION = re.compile(r"^(?!>).*\S\?(?:\s|$)", re.MULTILINE)

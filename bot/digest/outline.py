@@ -6,7 +6,7 @@ from itertools import groupby
 
 from bot.digest.content import AnyItem, Digest, Fixed, Item, Need, OpenCount, Regression, Section
 from bot.digest.regressions import GRAVEST_FIRST
-from bot.extract.facts import Symptom
+from bot.model.facts import Symptom
 from bot.render.figures import times
 
 TOPIC_NAMES = {"openmp": "OpenMP", "cuda": "CUDA", "amdgpu": "AMDGPU", "performance": "Performance"}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from bot.digest.cases import Case
 from bot.digest.content import Regression
-from bot.extract.facts import Facts
+from bot.model.facts import Facts
 
 GRAVEST_FIRST = ("wrong_result", "crash", "hang")
 _SHORTEST_HASH = 7

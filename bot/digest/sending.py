@@ -4,17 +4,16 @@ import secrets
 from dataclasses import replace
 from datetime import timedelta
 
-import sqlalchemy as sa
-
-from bot.clock import now
-from bot.config import Settings
-from bot.digest.channels import Channel, channel_to, was_refused
+from bot.digest.channels import DigestChannel, channel_to, was_refused
 from bot.digest.compose import compose
 from bot.digest.content import Digest
-from bot.digest.settings import Destination
 from bot.digest.week import Week
 from bot.github.client import Repository
-from bot.store.actions import Status, actions, record_action
+from bot.model.clock import now
+from bot.settings.digest import Destination
+from bot.settings.server import Settings
+from bot.store.actions import Status, drop_digest_action, record_action
+from bot.store.base import Engine
 from bot.store.digests import Delivery, DeliveryStatus, find_deliveries, replace_delivery
 
 # A process that has been "sending" for longer than this is taken for dead.
@@ -46,7 +45,7 @@ def name_of(destination: Destination) -> str:
 
 def send_week(
     settings: Settings,
-    engine: sa.Engine,
+    engine: Engine,
     repository: Repository | None,
     destination: Destination,
     week: Week,
@@ -78,7 +77,7 @@ def send_week(
 
 
 def _send(
-    engine: sa.Engine, channel: Channel, digest: Digest, known: Delivery | None, attempt: Delivery
+    engine: Engine, channel: DigestChannel, digest: Digest, known: Delivery | None, attempt: Delivery
 ) -> DeliveryStatus:
     with channel.open() as send:
         claim = _move(engine, known, replace(attempt, at=now()))
@@ -90,14 +89,12 @@ def _send(
         return _move(engine, claim, replace(claim, status="sent")).status
 
 
-def _move(engine: sa.Engine, old: Delivery | None, new: Delivery) -> Delivery:
+def _move(engine: Engine, old: Delivery | None, new: Delivery) -> Delivery:
     """Each delivery has one line in the bot's activity, which follows it."""
     with engine.begin() as connection:
         if not replace_delivery(connection, old, new):
             raise OvertakenError
-        connection.execute(
-            actions.delete().filter_by(kind="digest", subject=new.week, detail=new.destination)
-        )
+        drop_digest_action(connection, new.week, new.destination)
         if new.status in _AS_ACTION:
             record_action(connection, None, "digest", _AS_ACTION[new.status], new.week, new.destination)
     return new

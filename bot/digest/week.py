@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from typing import Self
 from zoneinfo import ZoneInfo
 
-from bot.clock import as_utc
+from bot.model.clock import as_utc
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from bot.extract.blocks import Block
-from bot.extract.facts import Application, Repository
 from bot.extract.found import Found, distinct
+from bot.model.facts import Application, ApplicationRepository
 
 _KNOWN = """
     AMReX BabelStream Blender Cabana Chromium CloverLeaf CoreMark CP2K CUTLASS Dhrystone Eigen Embench
@@ -25,7 +25,7 @@ _GENERIC = ("llvm", "openmp", "gpu", "cpu", "cuda", "hip", "sycl", "opencl", "am
 
 
 def read_applications(
-    blocks: Sequence[Block], repositories: Sequence[Found[Repository]]
+    blocks: Sequence[Block], repositories: Sequence[Found[ApplicationRepository]]
 ) -> list[Found[Application]]:
     """Linked repositories, then well-known names."""
     found = []

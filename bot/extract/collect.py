@@ -5,12 +5,9 @@ from itertools import groupby
 
 from bot.extract.applications import read_applications
 from bot.extract.commits import read_commits, with_good_banners
-from bot.extract.corrections import apply_corrections
-from bot.extract.crash import crash_message, read_crash
 from bot.extract.document import Document
-from bot.extract.facts import Commit, Crash, Facts, Place, Series, Symptom, Timing, Versions
 from bot.extract.found import values
-from bot.extract.gpus import architecture_of, read_gpus
+from bot.extract.gpus import read_gpus
 from bot.extract.kernels import read_kernels
 from bot.extract.links import read_repositories
 from bot.extract.performance import read_performance
@@ -19,7 +16,10 @@ from bot.extract.reproducer import is_enough, read_reproducer
 from bot.extract.symptom import read_printed_symptom, read_regression, read_symptom
 from bot.extract.targets import read_targets, read_triples
 from bot.extract.versions import read_versions
-from bot.reports.report import Report
+from bot.llvm.crashes import crash_message, read_crash
+from bot.llvm.gpu_products import architecture_of
+from bot.model.facts import Commit, Crash, Facts, Place, Series, Symptom, Timing, Versions
+from bot.model.report import Report
 
 
 def read_facts(report: Report, document: Document) -> Facts:
@@ -50,7 +50,7 @@ def read_facts(report: Report, document: Document) -> Facts:
     named_commits = with_good_banners(named_commits, set(versions.good) - set(versions.bad))
     commits = _with_step(values(named_commits), performance.series)
     inferred = dict.fromkeys(filter(None, map(architecture_of, values(gpus))))
-    facts = Facts(
+    return Facts(
         commits=commits,
         pulls=values(pulls),
         targets=values(targets),
@@ -88,7 +88,6 @@ def read_facts(report: Report, document: Document) -> Facts:
             *reproducer_places,
         ),
     )
-    return apply_corrections(facts, report.comments) if report.comments else facts
 
 
 def _with_step(commits: tuple[Commit, ...], series: Series | None) -> tuple[Commit, ...]:

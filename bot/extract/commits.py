@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from bot.extract.blocks import Block
 from bot.extract.context import context_of, line_around
-from bot.extract.facts import Commit
 from bot.extract.found import Found, capped
 from bot.extract.hashes import Hash, find_hashes, is_llvm
 from bot.extract.links import widen_to_link
@@ -30,6 +29,7 @@ from bot.extract.roles import (
     claim_of,
 )
 from bot.extract.sides import output_side, side_of
+from bot.model.facts import Commit
 
 _BACKPORT = re.compile(r"back-?port|cherry[- ]?pick|\bmerge\b.*\brelease")
 _COMPILER_VERSION = re.compile(r"llvm|[cf]lang|\blld|\d\.0\.0git|\+\+20\d{12}\+")

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Self
 
 from bot.extract.blocks import Block, BlockKind, split_blocks
-from bot.extract.facts import Place
-from bot.extract.normal_form import normalize
-from bot.reports.report import Report
+from bot.model.facts import Place
+from bot.model.normal_form import normalize
+from bot.model.report import Report
 
 __all__ = ["Block", "BlockKind", "Document", "normalize"]
 

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Generic, TypeVar
 
 from bot.extract.blocks import Block
-from bot.extract.facts import Place
+from bot.model.facts import Place
 
 T = TypeVar("T")
 U = TypeVar("U")

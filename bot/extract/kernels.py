@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bot.extract.blocks import Block
-from bot.extract.facts import Kernel
 from bot.extract.found import Found, capped, distinct
-from bot.extract.symbols import kernel_name
-from bot.profiles import read_profile
+from bot.llvm.profiles import read_profile
+from bot.llvm.symbols import kernel_name
+from bot.model.facts import Kernel
 
 _SYMBOL = r"[A-Za-z_][\w$.]{0,2000}"
 _ATTRIBUTES = (

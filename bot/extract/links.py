@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from bot.extract.blocks import Block
 from bot.extract.context import line_around
-from bot.extract.facts import Commit, Link, Repository
 from bot.extract.found import Found, distinct
 from bot.extract.hashes import is_llvm
+from bot.model.facts import ApplicationRepository, Commit, Link
 
 # The colon is optional because reporters drop it.
 _URL = re.compile(r"(?:https?:?//|git@(?=github\.com:))([^\s()<>\[\]\"'`|]{1,4000})")
@@ -34,13 +34,15 @@ def read_links(blocks: Sequence[Block]) -> list[Found[Link]]:
     return distinct(_links(blocks))
 
 
-def read_repositories(blocks: Sequence[Block], commits: Sequence[Commit]) -> list[Found[Repository]]:
+def read_repositories(
+    blocks: Sequence[Block], commits: Sequence[Commit]
+) -> list[Found[ApplicationRepository]]:
     """Projects other than LLVM, each at the commit that the report gives for it."""
     pinned = {commit.repository.lower(): commit.sha for commit in reversed(commits) if commit.repository}
     return distinct(
         (
             Found(
-                Repository(
+                ApplicationRepository(
                     url=f"https://{match['host']}/{match['name']}", commit=pinned.get(match["name"].lower())
                 ),
                 url.block,

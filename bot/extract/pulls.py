@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from bot.extract.blocks import Block
 from bot.extract.context import context_of, line_around
-from bot.extract.facts import Pull, PullRole
 from bot.extract.found import Found, capped, distinct
 from bot.extract.links import widen_to_link
 from bot.extract.roles import NO_CLAIM, Claim, claim_of
+from bot.model.facts import Pull, PullRole
 
 _REFERENCE = re.compile(
     r"""

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from bot.extract.blocks import Block
-from bot.extract.commands import read_commands, read_crash_command
-from bot.extract.facts import Place, Repository, Reproducer
 from bot.extract.found import Found, values
 from bot.extract.links import read_links
+from bot.extract.shell_commands import read_commands, read_crash_command
 from bot.extract.sources import read_sources
+from bot.model.facts import ApplicationRepository, Place, Reproducer
 
 _RUNS_SOMETHING = re.compile(
     r"git clone|cmake |\b(?:make|ninja|ctest|llvm-lit)\b|\./\w|\w\.(?:c|cc|cpp|cu|hip|[fF]90|ll|bc|mlir|py)\b"
@@ -21,7 +21,7 @@ _OFFERED = re.compile(r"repro|test ?case|to run|steps")
 
 
 def read_reproducer(
-    blocks: Sequence[Block], repositories: Sequence[Found[Repository]]
+    blocks: Sequence[Block], repositories: Sequence[Found[ApplicationRepository]]
 ) -> tuple[Reproducer, list[Place]]:
     sources, commands, links = read_sources(blocks), read_commands(blocks), read_links(blocks)
     crash_command = read_crash_command(blocks)

@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from bot.extract.context import REFERENCE, Context
-from bot.extract.facts import CommitRole
 from bot.extract.sides import side_of
+from bot.model.facts import CommitRole
 
 
 class Claim(NamedTuple):

@@ -1,12 +1,10 @@
 """Whether a sentence speaks of a compiler as one that works or one that fails."""
 
 import re
-from typing import Literal
 
 from bot.extract.blocks import Block
 from bot.extract.context import Context
-
-Side = Literal["good", "bad"]
+from bot.model.facts import Side
 
 _GOOD = r"""
       work(?:s|ed|ing)?(?!\ around) | absent | able\ to | fine | ok | okay | good | well | pass(?:es|ed|ing)

@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from bot.extract.blocks import Block
-from bot.extract.commands import command_in
-from bot.extract.facts import Source
 from bot.extract.found import Found, distinct
+from bot.extract.shell_commands import command_in
+from bot.model.facts import Source
 
 _SUFFIXES_OF = {
     "c": "c i h",

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from bot.extract.blocks import Block
-from bot.extract.facts import Symptom
 from bot.extract.found import Found
 from bot.extract.slowness import RUNNING, SLOW_COMPILE, SLOWDOWN
+from bot.model.facts import Symptom
 
 _WORDS: dict[Symptom, re.Pattern[str]] = {
     "slow_compile": SLOW_COMPILE,

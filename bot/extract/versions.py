@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from bot.extract.blocks import Block
 from bot.extract.context import Context, context_of
 from bot.extract.found import Found, capped
-from bot.extract.sides import Side, output_side, side_of
+from bot.extract.sides import output_side, side_of
 from bot.extract.version_mentions import Mention, find_version_mentions
+from bot.model.facts import Side
 
 _PLANNED = re.compile(
     r"back-?port|cherry|\binto$|milestone|\b(?:fixed|landed?|merged?|done)\b.{0,30} (?:before|for)$|will be"

@@ -13,14 +13,14 @@ from urllib.parse import urlsplit
 
 import jwt
 import requests
-import sqlalchemy as sa
 from github import Auth, Github, GithubException, GithubIntegration
 from github.Requester import Requester
 
-from bot.config import Environment, Settings
-from bot.errors import InputError
 from bot.github.errors import GitHubError, RateLimitError
-from bot.github.limits import Limits, wait_asked
+from bot.github.limits import RateLimits, wait_asked
+from bot.model.errors import InputError
+from bot.settings.server import Environment, Settings
+from bot.store.base import Engine
 
 API_VERSION = "2022-11-28"
 PAGE_SIZE = 100
@@ -31,10 +31,10 @@ Json = dict[str, Any]
 class Repository:
     """Paths are relative to /repos/OWNER/NAME. Safe to share between threads; nothing is ever retried."""
 
-    def __init__(self, name: str, settings: Settings, engine: sa.Engine) -> None:
+    def __init__(self, name: str, settings: Settings, engine: Engine) -> None:
         self.name = name
         self.timeout_seconds = settings.config.github.timeout_seconds
-        self.limits = Limits(engine, settings.config.github)
+        self.limits = RateLimits(engine, settings.config.github)
         self._auth = _credentials(settings.env)
         self._options: Json = {
             "base_url": settings.env.github_api_url.rstrip("/"),

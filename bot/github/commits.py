@@ -7,11 +7,11 @@ from itertools import islice
 from typing import Any
 from urllib.parse import quote
 
-from bot.clock import as_utc
-from bot.culprit.areas import areas_of
-from bot.culprit.change import Change, Range, Suspect
 from bot.github.client import PAGE_SIZE, Json, Repository
 from bot.github.errors import GitHubError
+from bot.llvm.paths import areas_of
+from bot.model.change import Change, Range, Suspect
+from bot.model.clock import as_utc
 
 # Reverts come soon. A bound keeps an old commit's look-up to a request or two.
 REVERT_WINDOW = timedelta(days=60)

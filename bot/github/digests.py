@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from bot.github.client import Repository
 from bot.github.commits import timestamp
-from bot.reports.github_json import OWN_COMMENT_PREFIX
+from bot.readers.github_json import OWN_COMMENT_PREFIX
 
 _CLOCK_SKEW = timedelta(minutes=10)
 

@@ -4,16 +4,13 @@ import time
 from collections.abc import Mapping
 from datetime import timedelta
 
-import sqlalchemy as sa
-
-from bot.clock import now
-from bot.config import GitHubSettings
 from bot.github.errors import RateLimitError
+from bot.model.clock import now
+from bot.settings.config import GitHubSettings
 from bot.store.actions import count_writes
-from bot.store.state import get_value, set_value
+from bot.store.base import Engine
+from bot.store.state import PAUSED_UNTIL, QUOTA
 
-PAUSED_UNTIL = "github:paused_until"
-QUOTA = "github:quota"
 UNTOLD_WAIT_SECONDS = 60
 _QUOTA_SAVED_EVERY_SECONDS = 10
 
@@ -29,8 +26,8 @@ def wait_asked(status: int, headers: Mapping[str, str], message: str) -> float |
     return UNTOLD_WAIT_SECONDS if status == 429 or "rate limit" in message.lower() else None
 
 
-class Limits:
-    def __init__(self, engine: sa.Engine, settings: GitHubSettings) -> None:
+class RateLimits:
+    def __init__(self, engine: Engine, settings: GitHubSettings) -> None:
         self._engine = engine
         self._settings = settings
         self._quota_saved = 0.0
@@ -38,7 +35,7 @@ class Limits:
     def check(self, writing: bool) -> None:
         """Raises RateLimitError rather than sleep, so the worker is free meanwhile."""
         with self._engine.connect() as connection:
-            if (seconds := (get_value(connection, PAUSED_UNTIL) or 0) - time.time()) > 0:
+            if (seconds := (PAUSED_UNTIL.get(connection) or 0) - time.time()) > 0:
                 raise RateLimitError(seconds)
             budgets = ((60, self._settings.writes_per_minute), (3600, self._settings.writes_per_hour))
             for window, most in budgets if writing else ():
@@ -47,11 +44,11 @@ class Limits:
 
     def pause(self, seconds: float) -> None:
         with self._engine.begin() as connection:
-            set_value(connection, PAUSED_UNTIL, time.time() + seconds)
+            PAUSED_UNTIL.set(connection, time.time() + seconds)
 
     def note_quota(self, headers: Mapping[str, str]) -> None:
         remaining = headers.get("x-ratelimit-remaining", "")
         if remaining.isdecimal() and time.time() - self._quota_saved > _QUOTA_SAVED_EVERY_SECONDS:
             self._quota_saved = time.time()
             with self._engine.begin() as connection:
-                set_value(connection, QUOTA, int(remaining), timedelta(hours=1))
+                QUOTA.set(connection, int(remaining))

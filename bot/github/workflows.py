@@ -6,14 +6,13 @@ import zipfile
 import zlib
 from datetime import datetime, timedelta
 
-from pydantic import ValidationError
-
-from bot.errors import first_problem
 from bot.github.client import Json, Repository
 from bot.github.commits import timestamp
 from bot.github.errors import GitHubError
-from bot.reproduce.result import MAX_RESULT_BYTES, Result
-from bot.reproduce.settings import ReproduceSettings
+from bot.model.errors import InputError
+from bot.model.formats import MAX_RESULT_BYTES, decode_result
+from bot.model.result import Result
+from bot.settings.reproduce import ReproduceSettings
 
 ARTIFACT = "result"
 RESULT_FILE = "result.json"
@@ -75,8 +74,8 @@ def fetch_result(repository: Repository, run_id: int) -> Result:
             data = file.read(MAX_RESULT_BYTES + 1)
         if len(data) > MAX_RESULT_BYTES:
             raise NoResultError("the run's result is too large")
-        return Result.model_validate_json(data)
-    except ValidationError as error:
-        raise NoResultError(f"the run's result is corrupt ({first_problem(error)})") from None
+        return decode_result(data)
+    except InputError as error:
+        raise NoResultError(f"the run's result {error}") from None
     except (zipfile.BadZipFile, KeyError, OSError, EOFError, RuntimeError, ValueError, zlib.error):
         raise NoResultError(f"the run's result is corrupt (no readable {RESULT_FILE} in it)") from None

@@ -6,33 +6,36 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 
-from bot.clock import now
-from bot.errors import NotYetError
 from bot.github.client import Json
 from bot.github.errors import GitHubError, RateLimitError
-from bot.jobs import issue_events, reproduce_run, upkeep
+from bot.jobs import upkeep
+from bot.jobs.issues import events
+from bot.jobs.issues.triaging import triage_stored
+from bot.jobs.reruns import following
 from bot.jobs.services import Services
-from bot.jobs.triage_issue import triage_stored
-from bot.logs import redact
+from bot.model.clock import now
+from bot.model.errors import NotYetError
+from bot.settings.secrets import redact
 from bot.store.jobs import Job, drop_superseded, finish_job, load_job, park_job, postpone_job
 
 log = logging.getLogger(__name__)
 
 # The keys are stored with queued jobs, which must survive an upgrade: never rename one.
 HANDLERS: dict[str, Callable[[Services, Json], object]] = {
-    "issues": issue_events.on_issue,
-    "issue_comment": issue_events.on_comment,
-    "pull_request": issue_events.on_merged_pull,
-    "label": issue_events.on_label,
-    "workflow_run": reproduce_run.on_workflow_run,
-    "missed_issue": issue_events.on_missed_issue,
+    "issues": events.on_issue,
+    "issue_comment": events.on_comment,
+    "pull_request": events.on_merged_pull,
+    "label": events.on_label,
+    "workflow_run": following.on_workflow_run,
+    "missed_issue": events.on_missed_issue,
     "triage": triage_stored,
-    "follow_run": reproduce_run.follow_run,
-    "check_run": reproduce_run.check_run,
+    "follow_run": following.follow_run,
+    "check_run": following.check_run,
     "catch_up": upkeep.catch_up,
     "list_labels": upkeep.list_labels,
     "tidy": upkeep.tidy,
     "embed_missing": upkeep.embed_missing,
+    "reread": upkeep.reread,
     "digest": upkeep.send_digests,
     "retrain": upkeep.retrain,
 }

@@ -6,10 +6,10 @@ from datetime import timedelta
 from pathlib import Path
 
 import psutil
-import sqlalchemy as sa
 
-from bot.clock import now
-from bot.store.workers import workers
+from bot.model.clock import now
+from bot.store.base import Connection
+from bot.store.workers import heartbeats
 
 
 def machine_name() -> str:
@@ -21,12 +21,13 @@ def machine_name() -> str:
         return socket.gethostname()
 
 
-def dead_workers(connection: sa.Connection, own_id: str, timeout_seconds: float) -> list[str]:
+def dead_workers(connection: Connection, own_id: str, timeout_seconds: float) -> list[str]:
     """Those silent for too long; and, at once, those of this machine whose process is gone."""
     silent_since, machine = now() - timedelta(seconds=timeout_seconds), machine_name()
     return [
         worker.id
-        for worker in connection.execute(workers.select().where(workers.c.id != own_id))
+        for worker in heartbeats(connection)
+        if worker.id != own_id
         if worker.seen_at < silent_since or (worker.machine == machine and not _is_running(worker.pid))
     ]
 

@@ -2,10 +2,10 @@
 
 from datetime import timedelta
 
-import sqlalchemy as sa
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 
-from bot.clock import now
+from bot.model.clock import now
+from bot.store.base import Connection, Engine
 from bot.store.jobs import Job, add_job, take_unenqueued
 
 APPLICATION = "llvm-triage"
@@ -17,13 +17,13 @@ WORKFLOW = "run_job"
 TAKEN_AT_ONCE = 20
 
 
-def migrate_queue(engine: sa.Engine) -> None:
+def migrate_queue(engine: Engine) -> None:
     """Create or update DBOS's own tables, beside ours."""
     DBOS.migrate(engine.url.render_as_string(hide_password=False))
 
 
 class JobQueue:
-    def __init__(self, engine: sa.Engine) -> None:
+    def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._client = DBOSClient(
             system_database_engine=engine,
@@ -36,7 +36,7 @@ class JobQueue:
         with self._engine.begin() as connection:
             return self.add(connection, job, delay_seconds)
 
-    def add(self, connection: sa.Connection, job: Job, delay_seconds: float = 0) -> bool:
+    def add(self, connection: Connection, job: Job, delay_seconds: float = 0) -> bool:
         """False when a job with this id is waiting or has succeeded. One that failed runs again."""
         serial = add_job(connection, job, now() + timedelta(seconds=delay_seconds))
         if serial is not None:
@@ -51,7 +51,7 @@ class JobQueue:
                 self.enqueue(connection, job, job.serial, 0)
         return len(stored)
 
-    def enqueue(self, connection: sa.Connection, job: Job, serial: int, delay_seconds: float) -> None:
+    def enqueue(self, connection: Connection, job: Job, serial: int, delay_seconds: float) -> None:
         """One attempt at a job that is stored already."""
         options: EnqueueOptions = {
             "workflow_name": WORKFLOW,

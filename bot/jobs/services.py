@@ -3,33 +3,34 @@
 from dataclasses import dataclass
 from typing import Self
 
-import sqlalchemy as sa
-
-from bot.analysis import Analyst
-from bot.config import Settings
+from bot.analyst.analyst import Analyst
 from bot.github.client import Json, Repository
-from bot.github.own_comments import publish
+from bot.history.similar.embedding import Embedder
+from bot.jobs.posting import publish
 from bot.jobs.queue import JobQueue
-from bot.reports.github_json import is_bot
+from bot.readers.github_json import is_bot
+from bot.settings.server import Settings
+from bot.store.base import Engine
 
 
 @dataclass(frozen=True)
 class Services:
     settings: Settings
-    engine: sa.Engine
+    engine: Engine
     queue: JobQueue
     analyst: Analyst
     repository: Repository | None  # None without credentials
     runner_repository: Repository | None
 
     @classmethod
-    def of(cls, settings: Settings, engine: sa.Engine) -> Self:
+    def of(cls, settings: Settings, engine: Engine, embedder: Embedder) -> Self:
         env = settings.env
         served, runners = (
             Repository(name, settings, engine) if name and env.has_credentials else None
             for name in (env.repository, env.runner_repository)
         )
-        return cls(settings, engine, JobQueue(engine), Analyst(settings, engine, served), served, runners)
+        analyst = Analyst(settings, engine, embedder, served)
+        return cls(settings, engine, JobQueue(engine), analyst, served, runners)
 
     @property
     def writable(self) -> Repository | None:

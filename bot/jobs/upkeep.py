@@ -1,28 +1,30 @@
 """The scheduled jobs: catching up on lost webhooks, pruning, the digest and retraining."""
 
 import json
+import logging
 import subprocess
 import sys
 from datetime import datetime, timedelta
 
-import sqlalchemy as sa
 from dbos import DBOS
 
-from bot.clock import now
 from bot.digest.delivery import send_due
 from bot.github.client import Json
 from bot.github.commits import timestamp
-from bot.jobs.issue_events import is_recent_and_ours
-from bot.jobs.labelling import refresh_label_names
+from bot.jobs.issues.events import is_recent_and_ours
+from bot.jobs.issues.labelling import refresh_label_names
 from bot.jobs.services import Services
-from bot.reports.github_json import report_from_json
+from bot.model.clock import now
+from bot.model.errors import NotYetError
+from bot.readers.github_json import report_from_json
 from bot.store.jobs import Job
 from bot.store.pruning import prune
-from bot.store.reports import reports
-from bot.store.state import get_value, set_value
-from bot.store.watches import live_since, watched_since
+from bot.store.reports import last_updated
+from bot.store.state import CAUGHT_UP_TO, LIVE_SINCE
+from bot.store.watches import watched_since
 
-CAUGHT_UP_TO = "caught_up_to"
+log = logging.getLogger(__name__)
+
 # Listings lag behind writes, and our clock is not GitHub's.
 _OVERLAP = timedelta(minutes=10)
 _DELETED_AT_ONCE = 500
@@ -32,11 +34,11 @@ def catch_up(services: Services, _payload: Json) -> None:
     """GitHub never repeats a webhook, so list what changed and queue what we have not seen."""
     repository, started = services.writable, now()
     with services.engine.connect() as connection:
-        live, cursor = live_since(connection), get_value(connection, CAUGHT_UP_TO)
+        live, cursor = LIVE_SINCE.get(connection), CAUGHT_UP_TO.get(connection)
     if repository is None or live is None:
         return
     oldest = started - timedelta(days=services.settings.config.jobs.catch_up_days)
-    since = max(oldest, datetime.fromisoformat(cursor) - _OVERLAP if cursor else live)
+    since = max(oldest, cursor - _OVERLAP if cursor else live)
     for page in repository.pages(
         "/issues", state="all", sort="updated", direction="asc", since=timestamp(since)
     ):
@@ -50,7 +52,7 @@ def catch_up(services: Services, _payload: Json) -> None:
 
 def _caught_up_to(services: Services, moment: datetime) -> None:
     with services.engine.begin() as connection:
-        set_value(connection, CAUGHT_UP_TO, moment.isoformat())
+        CAUGHT_UP_TO.set(connection, moment)
 
 
 def list_labels(services: Services, _payload: Json) -> None:
@@ -62,7 +64,7 @@ def list_labels(services: Services, _payload: Json) -> None:
 def _missed(services: Services, item: Json) -> Job | None:
     report, number = report_from_json(item), item["number"]
     with services.engine.connect() as connection:
-        known = connection.scalar(sa.select(reports.c.updated_at).where(reports.c.number == number))
+        known = last_updated(connection, number)
         watched = watched_since(connection, number, live=True)
     job_id = f"missed:{number}:{item['updated_at']}"
     if report.kind == "pull":
@@ -89,6 +91,16 @@ def tidy(services: Services, _payload: Json) -> None:
 
 def embed_missing(services: Services, _payload: Json) -> None:
     services.analyst.history.embed_missing()
+
+
+def reread(services: Services, _payload: Json) -> None:
+    """One batch for each attempt, so that other jobs get their turn and a restart loses little."""
+    history = services.analyst.history
+    if history.reread_some():
+        left = history.left_to_reread()
+        log.info("reading stored reports again: %d left", left, extra={"left": left})
+        if left:
+            raise NotYetError(f"{left:,} reports are still to be read again", 0, went_well=True)
 
 
 def send_digests(services: Services, _payload: Json) -> None:

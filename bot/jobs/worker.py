@@ -7,18 +7,17 @@ import time
 import uuid
 from datetime import UTC, datetime
 
-import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer, ScheduleInput
 
-from bot.clock import now
 from bot.jobs.attempts import attempt, fail
 from bot.jobs.liveness import dead_workers, machine_name
 from bot.jobs.queue import APPLICATION, APPLICATION_VERSION, QUEUE, WORKFLOW
 from bot.jobs.services import Services
+from bot.model.clock import now
+from bot.store.base import OUTAGE_ERRORS
 from bot.store.jobs import Job, is_waiting, load_job
-from bot.store.state import get_value, set_once
-from bot.store.watches import LIVE_SINCE
-from bot.store.workers import beat, workers
+from bot.store.state import LIVE_SINCE
+from bot.store.workers import beat, forget_workers
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +27,7 @@ TAKE_IN_SECONDS = 0.2
 FINISH_SECONDS = 10
 # A job that takes its worker down this often counts as having failed once.
 MOST_RECOVERIES = 3
-UPKEEP = ["list_labels", "catch_up", "digest", "embed_missing", "tidy"]
+UPKEEP = ["list_labels", "catch_up", "digest", "reread", "embed_missing", "tidy"]
 
 
 class Worker:
@@ -58,9 +57,9 @@ class Worker:
         schedules = self._register()
         with services.engine.begin() as connection:
             beat(connection, self._id, machine_name(), os.getpid())
-            going_live = services.live and get_value(connection, LIVE_SINCE) is None
+            going_live = services.live and LIVE_SINCE.get(connection) is None
             if going_live:
-                set_once(connection, LIVE_SINCE, now().replace(microsecond=0).isoformat())
+                LIVE_SINCE.set_once(connection, now().replace(microsecond=0))
         DBOS.launch()
         DBOS.register_queue(
             QUEUE, worker_concurrency=JOBS_AT_ONCE, partition_concurrency=1, polling_interval_sec=0.25
@@ -138,9 +137,7 @@ class Worker:
                 if time.monotonic() >= steady_since:
                     self._recover(timeout)
             except Exception as error:
-                log.warning(
-                    "heartbeat failed: %s", error, exc_info=not isinstance(error, sa.exc.OperationalError)
-                )
+                log.warning("heartbeat failed: %s", error, exc_info=not isinstance(error, OUTAGE_ERRORS))
                 steady_since = time.monotonic() + timeout / 2
             self._stopping.wait(min(timeout / 6, 2))
 
@@ -152,7 +149,7 @@ class Worker:
             recovered = DBOS.recover_workflows(dead)
             log.info("took over from stopped workers", extra={"workers": dead, "jobs": len(recovered)})
             with services.engine.begin() as connection:
-                connection.execute(workers.delete().where(workers.c.id.in_(dead)))
+                forget_workers(connection, dead)
         # These attempts could not even record their failure: the database was down, or they killed workers.
         for workflow in DBOS.list_workflows(
             name=WORKFLOW, status=["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"], limit=100

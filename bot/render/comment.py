@@ -1,7 +1,7 @@
 """The bot's one comment on an issue."""
 
-from bot.decision import Decision
-from bot.extract.facts import Facts, Timing
+from bot.model.decision import Decision
+from bot.model.facts import Facts, Timing
 from bot.render.environment import render
 
 MOST_SIMILAR = 3

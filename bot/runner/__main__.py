@@ -8,12 +8,13 @@ import signal
 import sys
 from pathlib import Path
 
-from bot.errors import InputError
-from bot.reproduce.plan import Kind, decode_plan
-from bot.reproduce.result import Result
-from bot.runner.checks import check_machine
+from bot.model.errors import InputError
+from bot.model.formats import decode_plan, encode_result
+from bot.model.plan import ProblemKind
+from bot.model.result import Result
 from bot.runner.job import rerun
-from bot.runner.settings import RunnerSettings, read_runner_settings
+from bot.runner.machine import check_machine
+from bot.settings.runner import RunnerSettings, load_runner_settings
 
 log = logging.getLogger("bot.runner")
 
@@ -27,13 +28,13 @@ class InertFormatter(logging.Formatter):
 
 def _settings() -> RunnerSettings:
     path = os.environ.get("TRIAGE_CONFIG")
-    return read_runner_settings(Path(path)) if path else RunnerSettings()
+    return load_runner_settings(Path(path) if path else None)
 
 
-def _result() -> Result:
-    kind: Kind = "crash"
+def _result(encoded: str) -> Result:
+    kind: ProblemKind = "crash"
     try:
-        if not (encoded := os.environ.get("TRIAGE_PLAN")):
+        if not encoded:
             raise InputError("TRIAGE_PLAN is not set")
         plan = decode_plan(encoded)
         kind = plan.kind
@@ -72,8 +73,9 @@ def main() -> int:
     logging.basicConfig(level=logging.INFO, handlers=[handler])
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     arguments.output.mkdir(parents=True, exist_ok=True)
-    result = _result()
-    (arguments.output / "result.json").write_text(result.model_dump_json(), "utf-8")
+    encoded = os.environ.get("TRIAGE_PLAN", "")
+    result = _result(encoded)
+    (arguments.output / "result.json").write_text(encode_result(result, answering=encoded), "utf-8")
     # Not the reason, which quotes a stranger.
     print(result.verdict)
     return 0

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from bot.runner.process import Bounds, Finished, supervise
+from bot.runner.sandbox.process import Bounds, Finished, supervise
 
 _SETTINGS = (
     "protocol.allow=never",

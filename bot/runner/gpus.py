@@ -7,9 +7,10 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from bot.reproduce.plan import Plan, vendor_of
-from bot.runner.process import Bounds, supervise
-from bot.runner.settings import Gpu, RunnerSettings
+from bot.llvm.processors import vendor_of
+from bot.model.plan import Plan
+from bot.runner.sandbox.process import Bounds, supervise
+from bot.settings.runner import Gpu, RunnerSettings
 
 _AMD_NODES = Path("/sys/class/kfd/kfd/topology/nodes")
 _NVIDIA_CARDS = Path("/proc/driver/nvidia/gpus")

@@ -8,19 +8,19 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from bot.reproduce.plan import NEWEST, Plan, Step
-from bot.reproduce.result import Result, Role
-from bot.reproduce.verdicts.finding import Finding
-from bot.runner.bisecting import Bisection, bisect, candidates
-from bot.runner.comparing import Comparison, compare, needs_two_sides
-from bot.runner.fetching import fetch
-from bot.runner.folders import scratch_folder
+from bot.model.plan import NEWEST, Plan, Step
+from bot.model.result import Result, Role
+from bot.runner.build import Build, Workbench
+from bot.runner.checks.finding import Finding
+from bot.runner.fetch.sources import fetch
 from bot.runner.gpus import choose_gpu, describe_hardware
 from bot.runner.obstacle import CannotRunError
-from bot.runner.sandbox import require_sandbox
-from bot.runner.settings import RunnerSettings
-from bot.runner.side import Setting, Side
-from bot.runner.toolchains import Toolchains
+from bot.runner.sandbox.bubblewrap import require_sandbox
+from bot.runner.sandbox.folders import scratch_folder
+from bot.runner.searches.bisecting import Bisection, bisect, candidates
+from bot.runner.searches.comparing import Comparison, compare, needs_two_sides
+from bot.runner.toolchains.catalog import Toolchains
+from bot.settings.runner import RunnerSettings
 
 log = logging.getLogger(__name__)
 
@@ -42,12 +42,12 @@ class _Job:
         self.plan, self.folder = plan, folder
         self.toolchains = Toolchains(settings)
         self.disclosures = list(plan.notes)
-        self.setting = Setting(settings, folder / "sources", time.monotonic() + settings.limits.job_seconds)
+        self.bench = Workbench(settings, folder / "sources", time.monotonic() + settings.limits.job_seconds)
 
     def run(self) -> Result:
         good, bad = self._choose_toolchains()
-        require_sandbox(self.setting.settings)
-        self.plan, commit = fetch(self.plan, self.setting.sources, self.setting.settings)
+        require_sandbox(self.bench.settings)
+        self.plan, commit = fetch(self.plan, self.bench.sources, self.bench.settings)
         self._choose_gpu()
         comparison = self._investigate(good, bad)
         finding, bisection = comparison.finding, Bisection("")
@@ -70,7 +70,7 @@ class _Job:
             identical_code=comparison.identical_code,
             changes=tuple(comparison.changes),
             trials=tuple(bisection.trials),
-            hardware=describe_hardware(self.setting.gpu),
+            hardware=describe_hardware(self.bench.gpu),
             repository_commit=commit,
             disclosures=tuple(dict.fromkeys(self.disclosures + comparison.disclosures)),
         )
@@ -100,7 +100,7 @@ class _Job:
     def _choose_toolchains(self) -> tuple[str | None, str]:
         plan, releases = self.plan, list(self.toolchains.releases)
         bad = next(filter(self.toolchains.offers, (plan.bad, *plan.stand_ins)), plan.bad)
-        if bad == NEWEST and releases and NEWEST not in self.setting.settings.toolchains:
+        if bad == NEWEST and releases and NEWEST not in self.bench.settings.toolchains:
             bad = releases[-1]
         if plan.bad not in (bad, NEWEST):
             self.disclosures.append(
@@ -117,8 +117,8 @@ class _Job:
 
     def _choose_gpu(self) -> None:
         plan = self.plan
-        gpu = choose_gpu(plan, self.setting.settings) if plan.needs_gpu else None
-        self.setting = replace(self.setting, gpu=gpu)
+        gpu = choose_gpu(plan, self.bench.settings) if plan.needs_gpu else None
+        self.bench = replace(self.bench, gpu=gpu)
         if gpu and plan.target and gpu.target != plan.target:
             self.disclosures.append(
                 f"This runner has no {plan.target}, so the code was built and run for {gpu.target}."
@@ -131,7 +131,7 @@ class _Job:
 
     def _qualified(self, finding: Finding, bad: str) -> Finding:
         """A pass says little about a toolchain or a GPU other than the one that was reported."""
-        plan, gpu = self.plan, self.setting.gpu
+        plan, gpu = self.plan, self.bench.gpu
         if (
             finding.verdict in ("not_reproduced", "inconclusive")
             and plan.bad != NEWEST
@@ -149,12 +149,12 @@ class _Job:
         return finding
 
     @contextmanager
-    def _side(self, name: str, flags: tuple[str, ...], role: Role) -> Iterator[Side]:
+    def _side(self, name: str, flags: tuple[str, ...], role: Role) -> Iterator[Build]:
         with (
-            self.toolchains.open(name, self.setting.seconds_left()) as toolchain,
+            self.toolchains.open(name, self.bench.seconds_left()) as toolchain,
             scratch_folder(self.folder) as folder,
         ):
-            yield Side(toolchain, flags, role, folder, self.setting)
+            yield Build(toolchain, flags, role, folder, self.bench)
 
     def _compare(self, good: str | None, bad: str, roles: tuple[Role, Role] = ("good", "bad")) -> Comparison:
         log.info("running %s", f"{good} against {bad}" if good else bad)
@@ -166,9 +166,9 @@ class _Job:
 
     def _persistence(self, reported: str) -> Comparison:
         """With no good toolchain: does the reported one have the problem, and does the newest?"""
-        named = NEWEST in self.setting.settings.toolchains
+        named = NEWEST in self.bench.settings.toolchains
         newest = NEWEST if named else next(reversed(self.toolchains.releases), reported)
-        if needs_two_sides(self.plan, self.setting):
+        if needs_two_sides(self.plan, self.bench):
             comparison = self._compare(newest, reported, ("newest", "bad"))
             finding = comparison.finding
             if finding.verdict == "not_reproduced":

@@ -6,8 +6,8 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from bot.clock import now
-from bot.store.base import Serial, Time, metadata
+from bot.model.clock import now
+from bot.store.base import Serial, Time, matching, metadata
 
 ActionKind = Literal["label", "comment", "edit", "reaction", "dispatch", "cancel", "digest"]
 # "pending" is written before the request, so one whose answer was lost can be checked. "held" is the brake.
@@ -46,10 +46,6 @@ def record_action(
     return int(connection.execute(actions.insert().values(row).returning(actions.c.id)).scalar_one())
 
 
-def set_status(connection: sa.Connection, status: Status, *conditions: sa.ColumnElement[bool]) -> None:
-    connection.execute(actions.update().where(*conditions).values(status=status))
-
-
 def label_actions(connection: sa.Connection, number: int) -> dict[str, Status]:
     """Each label that the bot has wanted on the issue, and how far that got."""
     query = sa.select(actions.c.subject, actions.c.status).where(
@@ -68,8 +64,35 @@ def record_labels(
         record_action(connection, number, "label", status, name, detail)
 
 
-def count_writes(connection: sa.Connection, since: datetime, *conditions: sa.ColumnElement[bool]) -> int:
-    return connection.scalar(sa.select(sa.func.count()).where(*_sent_since(since), *conditions)) or 0
+def confirm_labels(connection: sa.Connection, number: int, names: list[str]) -> None:
+    connection.execute(
+        actions.update().where(*_with(number=number, kind="label", subject=names)).values(status="done")
+    )
+
+
+def drop_pending_labels(connection: sa.Connection, number: int) -> None:
+    connection.execute(actions.delete().where(*_with(number=number, kind="label", status="pending")))
+
+
+def confirm_comment(connection: sa.Connection, number: int, purpose: str) -> None:
+    connection.execute(actions.update().where(*_pending_comment(number, purpose)).values(status="done"))
+
+
+def drop_pending_comment(connection: sa.Connection, number: int, purpose: str) -> None:
+    connection.execute(actions.delete().where(*_pending_comment(number, purpose)))
+
+
+def drop_digest_action(connection: sa.Connection, week: str, destination: str) -> None:
+    connection.execute(actions.delete().where(*_with(kind="digest", subject=week, detail=destination)))
+
+
+def has_reacted(connection: sa.Connection, number: int, comment_id: int) -> bool:
+    same = _with(number=number, kind="reaction", subject=str(comment_id))
+    return connection.scalar(sa.select(actions.c.id).where(*same)) is not None
+
+
+def count_writes(connection: sa.Connection, since: datetime, **columns: object) -> int:
+    return connection.scalar(sa.select(sa.func.count()).where(*_sent_since(since), *_with(**columns))) or 0
 
 
 def count_labelled_issues(connection: sa.Connection, since: datetime, besides: int) -> int:
@@ -79,3 +102,11 @@ def count_labelled_issues(connection: sa.Connection, since: datetime, besides: i
 
 def _sent_since(since: datetime) -> tuple[sa.ColumnElement[bool], ...]:
     return actions.c.at > since, actions.c.status.in_(["pending", "done"])
+
+
+def _pending_comment(number: int, purpose: str) -> list[sa.ColumnElement[bool]]:
+    return _with(number=number, kind=("comment", "edit"), subject=purpose, status="pending")
+
+
+def _with(**columns: object) -> list[sa.ColumnElement[bool]]:
+    return matching(actions, columns)

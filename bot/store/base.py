@@ -7,7 +7,13 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from bot.clock import as_utc
+from bot.model.clock import as_utc
+
+# All that other packages need to know of SQLAlchemy: they open transactions, and pass them to queries here.
+Engine = sa.Engine
+Connection = sa.Connection
+DatabaseError = sa.exc.SQLAlchemyError
+OUTAGE_ERRORS = (sa.exc.OperationalError, sa.exc.TimeoutError)
 
 metadata = sa.MetaData(naming_convention={"ix": "ix_%(table_name)s_%(column_0_N_name)s"})
 
@@ -44,3 +50,11 @@ def upsert(connection: sa.Connection, table: sa.Table, values: Mapping[str, Any]
     statement = insert(connection, table)
     changes = {name: statement.excluded[name] for name in values if name not in keys}
     connection.execute(statement.on_conflict_do_update(index_elements=keys, set_=changes), dict(values))
+
+
+def matching(table: sa.Table, columns: Mapping[str, object]) -> list[sa.ColumnElement[bool]]:
+    """Each column equals its value, or is among them if they are a list or a tuple."""
+    return [
+        table.c[name].in_(value) if isinstance(value, list | tuple) else table.c[name] == value
+        for name, value in columns.items()
+    ]

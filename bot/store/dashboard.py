@@ -8,13 +8,10 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from bot.labels.topic import TopicName
+from bot.model.topic import TopicName
 from bot.store.actions import actions
 from bot.store.past import Condition, about, within
 from bot.store.reports import comments, reports, still_exists
-
-# Set in `state` when the database holds the example history.
-EXAMPLE_HISTORY = "example_history"
 
 Show = Literal["trouble", "regressions", "all"]
 Order = Literal["newest", "oldest", "slowdown"]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from bot.errors import InputError
+from bot.model.errors import InputError
 from bot.store.schema import migrate
 
 SQLITE_WAIT_SECONDS = 30

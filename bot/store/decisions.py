@@ -2,8 +2,8 @@
 
 import sqlalchemy as sa
 
-from bot.clock import now
-from bot.decision import Decision
+from bot.model.clock import now
+from bot.model.decision import Decision
 from bot.store.base import Time, metadata, upsert
 
 decisions = sa.Table(
@@ -13,23 +13,31 @@ decisions = sa.Table(
     sa.Column("decided_at", Time, nullable=False),
     sa.Column("decision", sa.Text, nullable=False),
 )
+# The reports whose titles a decision holds, so that a deleted one can be taken out again.
+citations = sa.Table(
+    "citations",
+    metadata,
+    sa.Column("number", sa.BigInteger, primary_key=True),
+    sa.Column("cited", sa.BigInteger, primary_key=True, index=True),
+)
 
 
 def save_decision(connection: sa.Connection, decision: Decision) -> None:
     row = {"number": decision.number, "decided_at": now(), "decision": decision.model_dump_json()}
     upsert(connection, decisions, row)
-
-
-def decided_among(connection: sa.Connection, numbers: list[int]) -> set[int]:
-    return set(connection.scalars(sa.select(decisions.c.number).where(decisions.c.number.in_(numbers))))
+    connection.execute(citations.delete().where(citations.c.number == decision.number))
+    if cited := {match.number for match in (*decision.similar, *decision.related_changes)}:
+        connection.execute(citations.insert(), [{"number": decision.number, "cited": one} for one in cited])
 
 
 def decisions_citing(connection: sa.Connection, number: int) -> list[int]:
-    """The issues whose decision holds this one's title, as a similar report."""
-    cites = decisions.c.decision.contains(f'{{"number":{number},"score":')
-    return list(connection.scalars(sa.select(decisions.c.number).where(cites)))
+    return list(connection.scalars(sa.select(citations.c.number).where(citations.c.cited == number)))
 
 
 def load_decision(connection: sa.Connection, number: int) -> Decision | None:
-    stored = connection.scalar(sa.select(decisions.c.decision).where(decisions.c.number == number))
-    return Decision.model_validate_json(stored) if stored else None
+    return load_decisions(connection, [number]).get(number)
+
+
+def load_decisions(connection: sa.Connection, numbers: list[int]) -> dict[int, Decision]:
+    rows = connection.execute(decisions.select().where(decisions.c.number.in_(numbers)))
+    return {row.number: Decision.model_validate_json(row.decision) for row in rows}

@@ -4,9 +4,10 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from bot.clock import now
+from bot.model.clock import now
 from bot.store.actions import actions
-from bot.store.decisions import decisions, decisions_citing
+from bot.store.approvals import approvals
+from bot.store.decisions import citations, decisions, decisions_citing
 from bot.store.jobs import jobs
 from bot.store.own_comments import own_comments
 from bot.store.reports import drop_text
@@ -22,7 +23,7 @@ def erase_issue(
     quoted = (actions.c.number.in_(citing), actions.c.detail.contains(f"[#{number}]"))
     connection.execute(actions.update().where(*quoted).values(detail=""))
     drop_text(connection, number, state)
-    for table in (decisions, own_comments, runs, watches):
+    for table in (approvals, citations, decisions, own_comments, runs, watches):
         connection.execute(table.delete().where(table.c.number == number))
     connection.execute(actions.update().where(actions.c.number == number).values(detail=""))
     unfinished = jobs.update().where(jobs.c.number == number, jobs.c.status != "done")

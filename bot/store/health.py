@@ -5,9 +5,10 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from bot.clock import now
+from bot.model.clock import now
 from bot.store.actions import actions
 from bot.store.jobs import jobs
+from bot.store.reports import count_to_reread
 from bot.store.workers import count_workers
 
 LATENCY_SAMPLE = 1000
@@ -22,6 +23,7 @@ class QueueState:
     retrying: int
     parked: int
     held_labels: int
+    reports_to_reread: int
 
 
 def queue_state(connection: sa.Connection, worker_timeout_seconds: float) -> QueueState:
@@ -40,6 +42,7 @@ def queue_state(connection: sa.Connection, worker_timeout_seconds: float) -> Que
         retrying=count(jobs, queued, jobs.c.failures > 0),
         parked=count(jobs, jobs.c.status == "parked"),
         held_labels=count(actions, actions.c.status == "held", actions.c.at > moment - timedelta(hours=1)),
+        reports_to_reread=count_to_reread(connection),
     )
 
 

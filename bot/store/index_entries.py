@@ -35,7 +35,7 @@ _BATCH = 500
 
 
 @dataclass(frozen=True)
-class Entry:
+class IndexEntry:
     """With only a number, it is the marker that tells other processes to forget a report."""
 
     number: int
@@ -47,7 +47,7 @@ class Entry:
     terms: bytes = b""
 
 
-_ENTRY = sa.select(*(index_entries.c[name] for name in Entry.__dataclass_fields__))
+_ENTRY = sa.select(*(index_entries.c[name] for name in IndexEntry.__dataclass_fields__))
 
 
 def next_revision(connection: sa.Connection) -> int:
@@ -63,19 +63,19 @@ def latest_revision(connection: sa.Connection) -> int:
     return connection.scalar(sa.select(index_revision.c.revision)) or 0
 
 
-def save_entry(connection: sa.Connection, entry: Entry, revision: int) -> None:
+def save_entry(connection: sa.Connection, entry: IndexEntry, revision: int) -> None:
     upsert(connection, index_entries, asdict(entry) | {"revision": revision})
 
 
-def load_entries(connection: sa.Connection, numbers: Sequence[int]) -> dict[int, Entry]:
+def load_entries(connection: sa.Connection, numbers: Sequence[int]) -> dict[int, IndexEntry]:
     return {entry.number: entry for entry in each_entry(connection, numbers)}
 
 
-def each_entry(connection: sa.Connection, numbers: Sequence[int]) -> Iterator[Entry]:
+def each_entry(connection: sa.Connection, numbers: Sequence[int]) -> Iterator[IndexEntry]:
     remaining = iter(numbers)
     while batch := list(islice(remaining, _BATCH)):
         rows = connection.execute(_ENTRY.where(index_entries.c.number.in_(batch))).all()
-        yield from (Entry(*row) for row in rows)
+        yield from (IndexEntry(*row) for row in rows)
 
 
 def changed_since(connection: sa.Connection, revision: int) -> list[int]:

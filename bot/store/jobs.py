@@ -8,7 +8,7 @@ from functools import cache
 
 import sqlalchemy as sa
 
-from bot.clock import now
+from bot.model.clock import now
 from bot.store.base import INSERTS, Serial, Time, metadata
 
 jobs = sa.Table(

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from bot.clock import now
+from bot.model.clock import now
 from bot.store.base import Serial, Time, metadata
 
 label_models = sa.Table(

@@ -1,12 +1,12 @@
 """The history as it stood at a past moment, told from dates and from the events since."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
 import sqlalchemy as sa
 
-from bot.labels.topic import TopicName
+from bot.model.topic import TopicName
 from bot.store.actions import Status, actions
 from bot.store.events import events
 from bot.store.reports import reports
@@ -24,7 +24,7 @@ def within(column: sa.ColumnElement[datetime], start: datetime, end: datetime) -
     return sa.and_(column >= start, column < end)
 
 
-def state_at(moment: datetime) -> sa.ColumnElement[str | None]:
+def _state_at(moment: datetime) -> sa.ColumnElement[str | None]:
     """A report's state, or NULL when it is unknown."""
     next_change = (
         sa.select(sa.case((events.c.kind == "closed", "open"), else_="closed"))
@@ -40,11 +40,47 @@ def state_at(moment: datetime) -> sa.ColumnElement[str | None]:
     return sa.case((closed_at < moment, "closed"), else_=sa.func.coalesce(next_change, by_dates))
 
 
-def closed_within(start: datetime, end: datetime) -> Condition:
+def states_at(connection: sa.Connection, numbers: Sequence[int], moment: datetime) -> dict[int, str | None]:
+    query = sa.select(reports.c.number, _state_at(moment)).where(reports.c.number.in_(numbers))
+    return dict(connection.execute(query).all())
+
+
+def opened_within(
+    connection: sa.Connection, start: datetime, end: datetime, topic: TopicName | None
+) -> list[int]:
+    return _issues(connection, topic, within(reports.c.created_at, start, end))
+
+
+def left_open(
+    connection: sa.Connection, start: datetime, end: datetime, topic: TopicName | None
+) -> list[int]:
+    """Opened in that time, and not known to be closed at its end."""
+    unresolved = _state_at(end).is_distinct_from("closed")
+    return _issues(connection, topic, within(reports.c.created_at, start, end), unresolved)
+
+
+def closed_within(
+    connection: sa.Connection, start: datetime, end: datetime, topic: TopicName | None
+) -> list[int]:
     """Closed in that time, and still so at its end."""
     closings = sa.select(events.c.number).where(events.c.kind == "closed", within(events.c.at, start, end))
     happened = sa.or_(within(reports.c.closed_at, start, end), reports.c.number.in_(closings))
-    return sa.and_(happened, state_at(end) == "closed")
+    return _issues(connection, topic, happened, _state_at(end) == "closed")
+
+
+def merged_within(
+    connection: sa.Connection, start: datetime, end: datetime, topic: TopicName | None
+) -> dict[int, str]:
+    """The titles of the pull requests about performance, in the order in which they were merged."""
+    query = sa.select(reports.c.number, reports.c.title).where(
+        about("performance"), about(topic), reports.c.kind == "pull", within(reports.c.merged_at, start, end)
+    )
+    return dict(connection.execute(query.order_by(reports.c.merged_at)).all())
+
+
+def _issues(connection: sa.Connection, topic: TopicName | None, *conditions: Condition) -> list[int]:
+    query = sa.select(reports.c.number).where(about(topic), reports.c.kind == "issue", *conditions)
+    return sorted(connection.scalars(query))
 
 
 def count_states(
@@ -53,7 +89,7 @@ def count_states(
     """The open issues of each topic, and how many issues' state is unknown."""
     existed = sa.or_(reports.c.created_at < moment, reports.c.created_at.is_(None))
     issues = (
-        sa.select(reports.c.topics, state_at(moment).label("state"))
+        sa.select(reports.c.topics, _state_at(moment).label("state"))
         .where(about(topic), reports.c.kind == "issue", existed)
         .subquery()
     )

@@ -5,6 +5,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from bot.store.actions import actions
+from bot.store.approvals import prune_denials
 from bot.store.jobs import jobs
 from bot.store.state import prune_values
 
@@ -14,3 +15,4 @@ def prune(connection: sa.Connection, before: datetime) -> None:
     connection.execute(jobs.delete().where(jobs.c.status == "done", jobs.c.finished_at < before))
     connection.execute(actions.delete().where(actions.c.kind != "label", actions.c.at < before))
     prune_values(connection)
+    prune_denials(connection)

@@ -1,16 +1,16 @@
 """The history: reports, people's comments on them, and what was read from both."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from bot.extract.facts import Facts
-from bot.labels.topic import TopicName
-from bot.reports.report import Comment, Report
+from bot.model.facts import READER_VERSION, Facts
+from bot.model.report import Comment, Report
+from bot.model.topic import TopicName
 from bot.store.base import Time, insert, metadata, upsert
 
 reports = sa.Table(
@@ -39,6 +39,7 @@ reports = sa.Table(
     sa.Column("paths", sa.JSON, nullable=False),
     sa.Column("facts", sa.Text, nullable=False),
     sa.Column("body", sa.Text, nullable=False),
+    sa.Column("reader_version", sa.Integer, nullable=False, server_default="0", index=True),
     # All that the dashboard and the digest filter, sort and count by, so they need not read the long rows.
     sa.Index(
         "ix_reports_summary",
@@ -100,6 +101,7 @@ def save_report(connection: sa.Connection, report: Report, facts: Facts, topics:
             "is_regression": facts.is_regression,
             "slowdown": facts.slowdown,
             "facts": facts.model_dump_json(exclude_defaults=True),
+            "reader_version": READER_VERSION,
         },
     )
     connection.execute(comments.delete().where(comments.c.number == report.number))
@@ -131,13 +133,36 @@ def load_reports(connection: sa.Connection, numbers: Sequence[int]) -> dict[int,
     return found
 
 
-def each_report(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> Iterator[StoredReport]:
-    """The reports that still exist, by rising number, a few hundred in memory at a time."""
-    query = sa.select(reports.c.number).where(still_exists(), *conditions).order_by(reports.c.number)
-    numbers = connection.scalars(query).all()
-    for start in range(0, len(numbers), _BATCH):
-        batch = load_reports(connection, numbers[start : start + _BATCH])
-        yield from (batch[number] for number in sorted(batch))
+def count_reports(connection: sa.Connection) -> int:
+    return connection.scalar(sa.select(sa.func.count()).select_from(reports)) or 0
+
+
+def last_updated(connection: sa.Connection, number: int) -> datetime | None:
+    moment: datetime | None = connection.scalar(
+        sa.select(reports.c.updated_at).where(reports.c.number == number)
+    )
+    return moment
+
+
+def numbers_to_reread(connection: sa.Connection, most: int) -> list[int]:
+    """Those whose facts come from an older reader, newest first."""
+    query = sa.select(reports.c.number).where(reports.c.reader_version < READER_VERSION)
+    # In the order of the index, which spares SQLite a walk over the long rows that are done.
+    return list(
+        connection.scalars(
+            query.order_by(reports.c.reader_version.desc(), reports.c.number.desc()).limit(most)
+        )
+    )
+
+
+def count_to_reread(connection: sa.Connection) -> int:
+    return connection.scalar(sa.select(sa.func.count()).where(reports.c.reader_version < READER_VERSION)) or 0
+
+
+def confirm_facts(connection: sa.Connection, numbers: Sequence[int]) -> None:
+    """This release's reader agrees with what is stored of these reports."""
+    older = reports.update().where(reports.c.number.in_(numbers), reports.c.reader_version < READER_VERSION)
+    connection.execute(older.values(reader_version=READER_VERSION))
 
 
 def still_exists() -> sa.ColumnElement[bool]:

@@ -5,11 +5,11 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from bot.decision import Rerun
-from bot.record import Record
-from bot.reproduce.plan import Plan
-from bot.reproduce.result import Result
-from bot.store.base import Time, metadata, upsert
+from bot.model.decision import Rerun
+from bot.model.plan import Plan
+from bot.model.record import Record
+from bot.model.result import Result
+from bot.store.base import Time, matching, metadata, upsert
 
 # "dispatching": the request to GitHub may or may not have arrived. "failed": it ended without a result.
 RunStatus = Literal["dispatching", "queued", "running", "done", "cancelled", "failed"]
@@ -52,27 +52,33 @@ def save_run(connection: sa.Connection, run: StoredRun) -> None:
     upsert(connection, runs, run.model_dump() | run.model_dump(mode="json", include={"plan", "result"}))
 
 
-def find_runs(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[StoredRun]:
-    """Newest first."""
-    rows = connection.execute(runs.select().where(*conditions).order_by(runs.c.created_at.desc())).mappings()
-    return [StoredRun.model_validate(dict(row)) for row in rows]
+def drop_run(connection: sa.Connection, run_id: str) -> None:
+    connection.execute(runs.delete().where(runs.c.id == run_id))
+
+
+def find_runs(connection: sa.Connection, **columns: object) -> list[StoredRun]:
+    """Newest first. A list or tuple for a column means any of its values."""
+    query = runs.select().where(*matching(runs, columns)).order_by(runs.c.created_at.desc())
+    return [StoredRun.model_validate(dict(row)) for row in connection.execute(query).mappings()]
 
 
 def load_run(connection: sa.Connection, run_id: str) -> StoredRun | None:
-    return next(iter(find_runs(connection, runs.c.id == run_id)), None)
+    return next(iter(find_runs(connection, id=run_id)), None)
 
 
-def count_runs(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> int:
-    return connection.scalar(sa.select(sa.func.count()).select_from(runs).where(*conditions)) or 0
+def count_runs(connection: sa.Connection, since: datetime, **columns: object) -> int:
+    query = sa.select(sa.func.count()).where(runs.c.created_at > since, *matching(runs, columns))
+    return connection.scalar(query) or 0
 
 
 def rerun_of(result: Result) -> Rerun:
     return Rerun(**result.model_dump(include=set(Rerun.model_fields)))
 
 
-def latest_rerun(connection: sa.Connection, number: int) -> Rerun | None:
-    """The newest result that says something about the report."""
-    for run in find_runs(connection, runs.c.number == number, runs.c.status == "done"):
-        if run.result and run.result.verdict != "cannot_run":
-            return rerun_of(run.result)
-    return None
+def latest_reruns(connection: sa.Connection, numbers: list[int]) -> dict[int, Rerun]:
+    """For each report that has one, the newest result that says something about it."""
+    return {
+        run.number: rerun_of(run.result)
+        for run in reversed(find_runs(connection, number=numbers, status="done"))
+        if run.result and run.result.verdict != "cannot_run"
+    }

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 
 import bot.store
-from bot.errors import InputError
+from bot.model.errors import InputError
 from bot.store.base import metadata
 
 if TYPE_CHECKING:

@@ -1,11 +1,16 @@
-"""Small named values: cursors, deadlines and cached look-ups."""
+"""Small named values: cursors, marks and caches. Each has a type, and is declared here."""
 
-from datetime import timedelta
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any, Generic, Self, TypeVar
 
 import sqlalchemy as sa
+from pydantic import TypeAdapter
 
-from bot.clock import now
+from bot.model.clock import now
+from bot.model.record import Record
 from bot.store.base import Time, insert, metadata, upsert
 
 state = sa.Table(
@@ -17,22 +22,60 @@ state = sa.Table(
 )
 
 
-def get_value(connection: sa.Connection, key: str) -> Any:
-    """None when it was never set, or has expired."""
-    fresh = sa.or_(state.c.expires_at.is_(None), state.c.expires_at > now())
-    return connection.scalar(sa.select(state.c.value).where(state.c.key == key, fresh))
+Content = TypeVar("Content")
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
-def set_value(connection: sa.Connection, key: str, value: object, lifetime: timedelta | None = None) -> None:
-    upsert(connection, state, {"key": key, "value": value, "expires_at": lifetime and now() + lifetime})
+@dataclass(frozen=True)
+class Slot(Generic[Content]):
+    key: str  # stored, so it never changes
+    shape: type[Content]
+    lifetime: timedelta | None = None
+
+    def of(self, name: str) -> Self:
+        """One of a family of slots, whose keys begin with this one's."""
+        return replace(self, key=self.key + name)
+
+    def get(self, connection: sa.Connection) -> Content | None:
+        """None when it was never set, or has expired."""
+        fresh = sa.or_(state.c.expires_at.is_(None), state.c.expires_at > now())
+        stored = connection.scalar(sa.select(state.c.value).where(state.c.key == self.key, fresh))
+        return None if stored is None else _adapter(self.shape).validate_python(stored)
+
+    def set(self, connection: sa.Connection, content: Content) -> None:
+        upsert(connection, state, self._row(content))
+
+    def set_once(self, connection: sa.Connection, content: Content) -> None:
+        connection.execute(insert(connection, state).values(self._row(content)).on_conflict_do_nothing())
+
+    def clear(self, connection: sa.Connection) -> None:
+        connection.execute(state.delete().where(state.c.key == self.key))
+
+    def _row(self, content: Content) -> dict[str, object]:
+        value = _adapter(self.shape).dump_python(content, mode="json")
+        return {"key": self.key, "value": value, "expires_at": self.lifetime and now() + self.lifetime}
 
 
-def set_once(connection: sa.Connection, key: str, value: object) -> None:
-    connection.execute(insert(connection, state).values(key=key, value=value).on_conflict_do_nothing())
+class LookUp(Record):
+    """What GitHub said of a commit or a range, and when."""
+
+    at: datetime
+    value: dict[str, Any]
 
 
-def clear_value(connection: sa.Connection, key: str) -> None:
-    connection.execute(state.delete().where(state.c.key == key))
+# When a worker first ran with credentials and no dry run.
+LIVE_SINCE = Slot("live_since", datetime)
+CAUGHT_UP_TO = Slot("caught_up_to", datetime)
+SYNC_CURSORS = Slot("sync:", str)
+HOLDS_EXAMPLES = Slot("example_history", bool)
+LAST_HEALTH_CHECK = Slot("health", datetime)
+PAUSED_UNTIL = Slot("github:paused_until", float)  # seconds since the epoch
+QUOTA = Slot("github:quota", int, timedelta(hours=1))
+# A `label` webhook clears the list at once; its lifetime covers a lost one.
+REPOSITORY_LABELS = Slot("github:labels", list[str], timedelta(minutes=30))
+CHANGE_LOOK_UPS = Slot("change:", LookUp, timedelta(days=365))
+REVERT_LOOK_UPS = Slot("revert:", LookUp, timedelta(days=365))
+RANGE_LOOK_UPS = Slot("range:", LookUp, timedelta(days=365))
 
 
 def prune_values(connection: sa.Connection) -> None:

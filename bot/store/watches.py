@@ -5,9 +5,6 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from bot.store.base import Time, insert, metadata
-from bot.store.state import get_value
-
-LIVE_SINCE = "live_since"
 
 watches = sa.Table(
     "watches",
@@ -30,9 +27,3 @@ def watched_since(connection: sa.Connection, number: int, live: bool) -> datetim
         sa.select(watches.c.since).where(watches.c.number == number, watches.c.live == live)
     )
     return since
-
-
-def live_since(connection: sa.Connection) -> datetime | None:
-    """When a worker first ran with credentials and no dry run."""
-    moment = get_value(connection, LIVE_SINCE)
-    return datetime.fromisoformat(moment) if moment else None

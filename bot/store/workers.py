@@ -1,10 +1,11 @@
 """The workers' heartbeats."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
 import sqlalchemy as sa
 
-from bot.clock import now
+from bot.model.clock import now
 from bot.store.base import Time, metadata, upsert
 
 workers = sa.Table(
@@ -25,3 +26,19 @@ def beat(
 
 def count_workers(connection: sa.Connection, seen_after: datetime) -> int:
     return connection.scalar(sa.select(sa.func.count()).where(workers.c.seen_at > seen_after)) or 0
+
+
+@dataclass(frozen=True)
+class Heartbeat:
+    id: str
+    machine: str
+    pid: int
+    seen_at: datetime
+
+
+def heartbeats(connection: sa.Connection) -> list[Heartbeat]:
+    return [Heartbeat(**row) for row in connection.execute(workers.select()).mappings()]
+
+
+def forget_workers(connection: sa.Connection, worker_ids: list[str]) -> None:
+    connection.execute(workers.delete().where(workers.c.id.in_(worker_ids)))

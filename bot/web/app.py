@@ -2,10 +2,10 @@
 
 from functools import partial
 
-import sqlalchemy as sa
 from aiohttp import web
 
-from bot.config import Settings
+from bot.settings.server import Settings
+from bot.store.base import Engine
 from bot.web.dashboard import add_dashboard
 from bot.web.health import health
 from bot.web.intake import Intake
@@ -13,7 +13,7 @@ from bot.web.metrics import Metrics
 from bot.web.webhook import MAX_BODY_BYTES, Webhook
 
 
-def make_app(settings: Settings, engine: sa.Engine) -> web.Application:
+def make_app(settings: Settings, engine: Engine) -> web.Application:
     app = web.Application(client_max_size=MAX_BODY_BYTES)
     metrics = Metrics(engine, settings.config.jobs)
     app.router.add_post("/webhook", Webhook(settings.env, Intake(engine), metrics).handle)

@@ -8,8 +8,8 @@ from urllib.parse import parse_qs
 
 from pydantic import BaseModel, Field, ValidationError
 
-from bot.config import Environment
-from bot.errors import InputError, first_problem
+from bot.model.errors import InputError, first_problem
+from bot.settings.server import Environment
 from bot.store.jobs import Job
 
 ISSUE_ACTIONS = {

@@ -4,13 +4,13 @@ import asyncio
 import logging
 from dataclasses import asdict
 
-import sqlalchemy as sa
 from aiohttp import web
 
-from bot.clock import now
-from bot.config import JobSettings
+from bot.model.clock import now
+from bot.settings.config import JobSettings
+from bot.store.base import DatabaseError, Engine
 from bot.store.health import QueueState, queue_state
-from bot.store.state import set_value
+from bot.store.state import LAST_HEALTH_CHECK
 
 log = logging.getLogger(__name__)
 
@@ -18,10 +18,10 @@ ANSWER_SECONDS = 5
 BEHIND_SECONDS = 900
 
 
-async def health(engine: sa.Engine, settings: JobSettings, _request: web.Request) -> web.Response:
+async def health(engine: Engine, settings: JobSettings, _request: web.Request) -> web.Response:
     try:
         state = await asyncio.wait_for(asyncio.to_thread(_probe, engine, settings), ANSWER_SECONDS)
-    except (sa.exc.SQLAlchemyError, TimeoutError) as error:
+    except (DatabaseError, TimeoutError) as error:
         log.error("health check failed: %r", error)
         return web.json_response({"status": "down", "problems": ["the database takes no writes"]}, status=503)
     checks = {
@@ -36,8 +36,8 @@ async def health(engine: sa.Engine, settings: JobSettings, _request: web.Request
     )
 
 
-def _probe(engine: sa.Engine, settings: JobSettings) -> QueueState:
+def _probe(engine: Engine, settings: JobSettings) -> QueueState:
     with engine.begin() as connection:
-        set_value(connection, "health", now().isoformat())  # a full disk still answers reads
+        LAST_HEALTH_CHECK.set(connection, now())  # a full disk still answers reads
     with engine.connect() as connection:
         return queue_state(connection, settings.worker_timeout_seconds)

@@ -3,14 +3,13 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-import sqlalchemy as sa
-
-from bot.clock import now
+from bot.model.clock import now
+from bot.store.base import Engine
 from bot.store.jobs import Job, add_job
 
 
 class Intake:
-    def __init__(self, engine: sa.Engine) -> None:
+    def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._waiting: list[tuple[Job, asyncio.Future[None]]] = []
         self._writer: asyncio.Task[None] | None = None

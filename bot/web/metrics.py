@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterator
 
-import sqlalchemy as sa
 from aiohttp import web
 from prometheus_client import (
     CONTENT_TYPE_LATEST,
@@ -16,14 +15,14 @@ from prometheus_client import (
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from bot.config import JobSettings
-from bot.github.limits import QUOTA
+from bot.settings.config import JobSettings
+from bot.store.base import DatabaseError, Engine
 from bot.store.health import queue_state, recent_latencies
-from bot.store.state import get_value
+from bot.store.state import QUOTA
 
 
 class Metrics:
-    def __init__(self, engine: sa.Engine, settings: JobSettings) -> None:
+    def __init__(self, engine: Engine, settings: JobSettings) -> None:
         self._registry = registry = CollectorRegistry()
         self._deliveries = Counter(
             "triage_deliveries", "Webhook requests by answer", ["status"], registry=registry
@@ -44,7 +43,7 @@ class Metrics:
 
 
 class _Stored(Collector):
-    def __init__(self, engine: sa.Engine, settings: JobSettings) -> None:
+    def __init__(self, engine: Engine, settings: JobSettings) -> None:
         self._engine = engine
         self._settings = settings
 
@@ -52,8 +51,8 @@ class _Stored(Collector):
         try:
             with self._engine.connect() as connection:
                 state = queue_state(connection, self._settings.worker_timeout_seconds)
-                latencies, quota = sorted(recent_latencies(connection)), get_value(connection, QUOTA)
-        except sa.exc.SQLAlchemyError:
+                latencies, quota = sorted(recent_latencies(connection)), QUOTA.get(connection)
+        except DatabaseError:
             yield GaugeMetricFamily("triage_database_up", "Whether the database answers", 0)
             return
         yield GaugeMetricFamily("triage_database_up", "Whether the database answers", 1)
@@ -65,6 +64,9 @@ class _Stored(Collector):
         )
         yield GaugeMetricFamily(
             "triage_labels_held", "Labels held by the brake in the last hour", state.held_labels
+        )
+        yield GaugeMetricFamily(
+            "triage_reports_to_reread", "Reports whose facts an earlier release read", state.reports_to_reread
         )
         failed = GaugeMetricFamily("triage_job_failures", "Jobs whose last attempt failed", labels=["state"])
         failed.add_metric(["retrying"], state.retrying)

@@ -6,8 +6,8 @@ import time
 
 from aiohttp import web
 
-from bot.config import Environment
-from bot.errors import InputError
+from bot.model.errors import InputError
+from bot.settings.server import Environment
 from bot.web.deliveries import is_signed, job_for
 from bot.web.intake import Intake
 from bot.web.metrics import Metrics

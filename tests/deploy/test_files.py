@@ -9,8 +9,8 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from bot.config import Environment, load_settings
-from bot.doctor import NEEDED_FOR_RUNNERS, NEEDED_PERMISSIONS
+from bot.cli.doctor import NEEDED_FOR_RUNNERS, NEEDED_PERMISSIONS
+from bot.settings.server import Environment, load_settings
 from bot.web.deliveries import EVENTS
 from tests.support.needs import ROOT, need_program
 from tests.support.service import COMMAND

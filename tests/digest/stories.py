@@ -2,19 +2,20 @@
 
 from datetime import UTC, datetime, timedelta
 
-from bot.config import Config, Settings, load_settings
 from bot.digest.compose import compose
-from bot.digest.settings import DigestSettings
 from bot.digest.week import Week
-from bot.reading import read_report
-from bot.reports.report import Comment, Report
-from bot.reproduce.plan import Plan
-from bot.reproduce.result import Result
+from bot.model.plan import Plan
+from bot.model.report import Comment, Report
+from bot.model.result import Result
+from bot.settings.config import Config
+from bot.settings.digest import DigestSettings
+from bot.settings.server import Settings, load_settings
 from bot.store.decisions import save_decision
 from bot.store.events import record_event
 from bot.store.reports import save_report
 from bot.store.runs import StoredRun, save_run
-from bot.triage import Context, decide
+from bot.triage.deciding import Background, decide
+from bot.triage.reading import read_report
 
 WEEK = "2025-W11"
 CULPRIT = "4c7e19ab52d03f86e1b7a90c3d5f2e8841b6a0d9"
@@ -51,9 +52,9 @@ class Story:
         report = Report(number=number, title=title, body=body, **usual | fields)
         reading = read_report(report)
         with self.engine.begin() as connection:
-            save_report(connection, report, reading.facts, [topic.name for topic in reading.topics])
+            save_report(connection, report, reading.facts, reading.topic_names)
             if context is not None:
-                save_decision(connection, decide(report, reading, Context(**context), load_settings()))
+                save_decision(connection, decide(report, reading, Background(**context), load_settings()))
 
     def pull(self, number, title, body="", *, merged):
         self.issue(number, title, body, kind="pull", opened=merged - 1, closed=merged, merged_at=day(merged))

@@ -8,8 +8,8 @@ import time_machine
 
 from bot.digest.delivery import DeliveryError, send_due
 from bot.digest.sending import LEASE
-from bot.errors import NotYetError
 from bot.github.client import Repository
+from bot.model.errors import NotYetError
 from bot.store.digests import Delivery, find_deliveries, replace_delivery
 from tests.digest.stories import WEEK, day
 from tests.support.embedding import NO_MODEL

@@ -10,7 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from bot.clock import now
+from bot.model.clock import now
 from bot.store.digests import enrol
 from tests.digest.stories import WEEK, day
 from tests.support.cli import run_cli

@@ -2,12 +2,12 @@
 
 from datetime import timedelta
 
-from bot.clock import now
-from bot.decision import Rerun
-from bot.digest.settings import DigestSettings
 from bot.digest.week import Week
+from bot.model.clock import now
+from bot.model.decision import Rerun
+from bot.settings.digest import DigestSettings
 from bot.store.reports import load_report, save_report
-from bot.triage import with_rerun
+from bot.triage.reading import with_rerun
 from tests.digest.stories import CULPRIT, numbers, reply
 from tests.support.embedding import NO_MODEL
 

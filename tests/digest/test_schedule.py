@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bot.digest.delivery import due_weeks
-from bot.digest.settings import DigestSettings
 from bot.digest.week import Week
+from bot.settings.digest import DigestSettings
 from tests.support.cli import run_cli
 
 BERLIN = {"timezone": "Europe/Berlin"}

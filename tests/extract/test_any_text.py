@@ -6,15 +6,15 @@ import tomllib
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from bot.extract.corrections import USAGE, CorrectionError, parse_correction
-from bot.extract.symbols import kernel_name
-from bot.reading import read_report
-from bot.reports.report import Comment, Report
+from bot.llvm.symbols import kernel_name
+from bot.model.report import Comment, Report
+from bot.readers.commands.triage import USAGE, CorrectionError, parse_correction
+from bot.triage.reading import read_report
 from tests.support.needs import ROOT
 
 CASES = [
     case
-    for path in sorted((ROOT / "tests" / "cases").glob("*.toml"))
+    for path in sorted((ROOT / "tests/extract/cases").glob("*.toml"))
     for case in tomllib.loads(path.read_text(encoding="utf-8"))["case"]
 ]
 BODIES = [case["body"] for case in CASES if case.get("body")]

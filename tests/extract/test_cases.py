@@ -1,16 +1,17 @@
-"""Runs every case in tests/cases/*.toml. docs/extraction.md describes the format."""
+"""Runs every case in tests/extract/cases/*.toml. docs/extraction.md describes the format."""
 
 import tomllib
 
 import pytest
 
-from bot.reading import read_report
-from bot.reports.report import Report
+from bot.model.report import Report
+from bot.triage.reading import read_report
+from bot.triage.topics.weighing import decide_topics
 from tests.support.needs import ROOT
 
 
 def cases():
-    for path in sorted((ROOT / "tests" / "cases").glob("*.toml")):
+    for path in sorted((ROOT / "tests/extract/cases").glob("*.toml")):
         for number, case in enumerate(tomllib.loads(path.read_text(encoding="utf-8"))["case"], start=1):
             yield pytest.param(case, id=f"{path.stem}-{number}")
 
@@ -19,10 +20,11 @@ def result_of(case):
     comments = [{"id": number, **comment} for number, comment in enumerate(case.get("comments", []), start=1)]
     given = {key: value for key, value in case.items() if key not in ("expect", "culprit_paths")}
     report = Report.model_validate({"title": "A report", **given, "comments": comments})
-    reading = read_report(report, case.get("culprit_paths", ()))
+    reading = read_report(report)
     facts = reading.facts
+    topics = decide_topics(reading.document, facts, case.get("culprit_paths", ()))
     return facts.model_dump(mode="json") | {
-        "topics": [topic.name for topic in reading.topics],
+        "topics": [topic.name for topic in topics],
         "commits": [f"{commit.sha[:7]} {commit.role}" for commit in facts.commits],
         "pulls": [f"{pull.number} {pull.role}" for pull in facts.pulls],
         "kernels": [kernel.name for kernel in facts.kernels],

@@ -7,9 +7,9 @@ import textwrap
 
 import pytest
 
-from bot.reading import read_report
-from bot.reports.report import Report
-from tests.support.needs import shared
+from bot.model.report import Report
+from bot.triage.reading import read_report
+from tests.support.needs import CASES
 
 FENCED = re.compile(r"^```[\w+]*\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 TITLE = "[OpenMP] Kernel performance regression on MI250X"
@@ -71,7 +71,7 @@ FORMS = {
 
 def result(title, body):
     reading = read_report(Report(title=title, body=body))
-    return [topic.name for topic in reading.topics], reading.facts.model_dump(exclude={"places"})
+    return reading.topic_names, reading.facts.model_dump(exclude={"places"})
 
 
 def test_the_plain_form_is_read():
@@ -107,9 +107,7 @@ def scored(title, body):
 
 
 def test_real_reports_give_the_same_result_in_every_form():
-    reports = [
-        json.loads(line) for line in shared("data/cases.jsonl").read_text(encoding="utf-8").splitlines()
-    ]
+    reports = [json.loads(line) for line in CASES.read_text(encoding="utf-8").splitlines()]
     differing = []
     for report in reports:
         plain = scored(report["title"], report["body"])

@@ -1,9 +1,9 @@
-"""How firm the topics of five real reports are. tests/test_seeds.py checks their facts, end to end."""
+"""How firm the topics of five real reports are. Their facts are checked end to end, with the jobs."""
 
 import pytest
 
-from bot.reading import read_report
-from bot.reports.files import read_files
+from bot.readers.files import read_files
+from bot.triage.reading import read_report
 from tests.support.needs import shared
 
 

@@ -7,14 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from bot.config import load_settings
-from bot.extract.facts import Kernel
-from bot.reading import read_report
+from bot.model.facts import Kernel
+from bot.model.match import Match
+from bot.model.report import Report
 from bot.render.figures import quantity, times
 from bot.render.quoting import code, fenced
-from bot.reports.report import Report
-from bot.similar.match import Match
-from bot.triage import Context, decide
+from bot.settings.server import load_settings
+from bot.triage.deciding import Background, decide
+from bot.triage.reading import read_report
 from tests.support.harness import BODY, TITLE
 
 MARKDOWN = MarkdownIt("commonmark").enable("table")
@@ -74,7 +74,7 @@ def test_no_text_escapes_its_quoting_in_the_comment(text):
     comment = decide(
         report,
         type(reading)(**vars(reading) | {"facts": facts, "topics": topics}),
-        Context(similar=[match], related_changes=[match]),
+        Background(similar=[match], related_changes=[match]),
         load_settings(),
     ).comment
 

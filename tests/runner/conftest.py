@@ -1,7 +1,7 @@
 import pytest
 
 from bot.runner.job import rerun
-from bot.runner.settings import RunnerSettings
+from bot.settings.runner import RunnerSettings
 from tests.support.file_server import file_server, make_certificate
 from tests.support.needs import need_program
 from tests.support.reruns import plan_for, release

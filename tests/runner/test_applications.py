@@ -5,8 +5,8 @@ from datetime import datetime
 
 import pytest
 
-from bot.reproduce.plan import Checkout
-from bot.runner.clones import clone
+from bot.model.plan import Checkout
+from bot.runner.fetch.clones import clone
 from bot.runner.job import rerun
 from bot.runner.obstacle import CannotRunError
 from tests.support.file_server import file_server

@@ -14,12 +14,11 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 
-from bot.reproduce.plan import encode_plan
-from bot.reproduce.result import Result
+from bot.model.formats import decode_result, encode_plan
 from bot.runner.__main__ import InertFormatter
-from bot.runner.checks import check_machine
 from bot.runner.gpus import amd_gpus, choose_gpu, nvidia_gpus
-from bot.runner.settings import RunnerSettings, read_runner_settings
+from bot.runner.machine import check_machine
+from bot.settings.runner import RunnerSettings, load_runner_settings
 from tests.support.needs import ROOT, need_program
 from tests.support.reruns import fence, plan_for, release
 
@@ -70,7 +69,7 @@ def start(tmp_path):
 def result_of(process, tmp_path):
     assert process.wait(300) == 0
     path = STEPS[-1]["with"]["path"].replace("${{ runner.temp }}/", "")
-    return Result.model_validate_json((tmp_path / path).read_text())
+    return decode_result((tmp_path / path).read_text())
 
 
 def test_actionlint_passes():
@@ -106,7 +105,7 @@ def test_a_cancelled_run_clears_up_and_says_so(start, tmp_path):
 
 
 def test_the_shipped_settings_load():
-    assert read_runner_settings(DEPLOY / "runner.toml").limits.memory_megabytes == 8192
+    assert load_runner_settings(DEPLOY / "runner.toml").limits.memory_megabytes == 8192
 
 
 def test_the_check_names_what_is_wrong(configure, tmp_path, monkeypatch):
@@ -145,7 +144,7 @@ def test_the_documented_defaults_are_the_defaults(tmp_path, monkeypatch):
     (tmp_path / "a.toml").write_text(
         re.search(r"```toml\n(.*?)```", (ROOT / "docs/runner.md").read_text(), re.S)[1]
     )
-    assert read_runner_settings(tmp_path / "a.toml") == RunnerSettings()
+    assert load_runner_settings(tmp_path / "a.toml") == RunnerSettings()
 
 
 def test_the_log_gives_actions_no_command():

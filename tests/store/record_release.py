@@ -8,10 +8,10 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot.config import load_settings
-from bot.history import History
+from bot.history.adding import History
+from bot.history.learning.training import train
 from bot.jobs.queue import JobQueue, migrate_queue
-from bot.labels.training import train
+from bot.settings.server import load_settings
 from bot.store.database import open_database
 from bot.store.jobs import Job
 from examples.load import load

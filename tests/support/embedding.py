@@ -1,13 +1,26 @@
 """Embedding models for tests."""
 
-from bot.config import Config
-from bot.similar.embedding import embedder_for
-from bot.similar.settings import SimilarSettings
-from tests.support.needs import need
+from functools import cache
+
+from bot.history.adding import History
+from bot.history.similar.embedding import Embedder
+from bot.settings.config import Config
+from bot.settings.similar import SimilarSettings
+from tests.support.needs import need, skip_if_quick
 
 # A model that is not there. The search then goes by words and facts, and torch is never imported.
 NO_MODEL = "/no/such/model"
 NO_MODEL_TOML = f'[similar]\nmodel = "{NO_MODEL}"\n'
+
+
+@cache
+def embedder_for(model):
+    """Shared between tests, which spares each the loading of the model."""
+    return Embedder(str(model))
+
+
+def history_with(engine, model=NO_MODEL):
+    return History(engine, config_with(model), embedder_for(model))
 
 
 def config_with(model, **tables):
@@ -23,6 +36,7 @@ def real_model():
 
 def save_tiny_model(folder, dimensions=16):
     """A second real sentence-transformers model, with random weights and vectors of another size."""
+    skip_if_quick()
     from sentence_transformers import SentenceTransformer
     from transformers import BertConfig, BertModel, BertTokenizer
 

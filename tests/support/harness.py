@@ -9,16 +9,17 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from bot.clock import now
-from bot.config import Config, load_settings
 from bot.jobs.attempts import attempt
 from bot.jobs.services import Services
+from bot.model.clock import now
+from bot.settings.config import Config
+from bot.settings.server import load_settings
 from bot.store.actions import actions
 from bot.store.jobs import Job, failed_jobs, jobs
 from bot.store.reports import load_report
-from bot.store.state import set_once
-from bot.store.watches import LIVE_SINCE
+from bot.store.state import LIVE_SINCE
 from bot.web.deliveries import job_for
+from tests.support.embedding import embedder_for
 from tests.support.fake_github.world import RUNNERS
 
 TITLE = "[OpenMP] Stencil kernel got slower on AMDGPU"
@@ -39,10 +40,12 @@ class Bot:
             self._monkeypatch.setenv(name, value)
         config["github"] = {"seconds_between_writes": 0, **config.get("github", {})}
         self.settings = load_settings().model_copy(update={"config": Config.model_validate(config)})
-        self.services = Services.of(self.settings, self.engine)
+        self.services = Services.of(
+            self.settings, self.engine, embedder_for(self.settings.config.similar.model)
+        )
         if self.services.live:
             with self.engine.begin() as connection:
-                set_once(connection, LIVE_SINCE, now().replace(microsecond=0).isoformat())
+                LIVE_SINCE.set_once(connection, now().replace(microsecond=0))
 
     def receive(self, *deliveries):
         for delivery in deliveries:

@@ -2,7 +2,7 @@
 
 import random
 
-from bot.reports.report import Report
+from bot.model.report import Report
 
 UNRELATED = [
     (

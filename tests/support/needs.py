@@ -8,9 +8,18 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
+CASES = ROOT / "tests/data/cases.jsonl"
+# Set by `make check`, which leaves out whatever needs a compiler, a browser, the model or a server.
+QUICK = bool(os.environ.get("QUICK_TESTS"))
+
+
+def skip_if_quick():
+    if QUICK:
+        pytest.skip("left to `make test`")
 
 
 def need(present, reason):
+    skip_if_quick()
     if not present:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 

@@ -4,10 +4,10 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from bot.reading import read_report
-from bot.reports.github_json import report_from_json
-from bot.reproduce.options import Options
-from bot.reproduce.planning import make_plan
+from bot.model.rerun_options import Options
+from bot.planning.planner import make_plan
+from bot.readers.github_json import report_from_json
+from bot.triage.reading import read_report
 from tests.support.needs import need
 
 FILED = "2024-03-01T12:00:00Z"

@@ -12,6 +12,7 @@ from pathlib import Path
 import requests
 
 from tests.support.embedding import NO_MODEL_TOML
+from tests.support.needs import skip_if_quick
 
 SECRET = "webhook-secret"
 COMMAND = Path(sys.executable).with_name("llvm-triage")
@@ -87,6 +88,7 @@ class Deployment:
         Path(self.env["TRIAGE_CONFIG"]).write_text(toml)
 
     def start(self, *arguments, program=COMMAND, **options):
+        skip_if_quick()
         log = self._folder / f"process-{len(self._started)}.log"
         # Never a real deployment's credentials or address.
         env = {name: value for name, value in os.environ.items() if not name.startswith(("TRIAGE_", "HOST"))}

@@ -9,7 +9,7 @@ import pytest
 import sqlalchemy as sa
 from aiohttp.test_utils import TestClient, TestServer
 
-from bot.config import load_settings
+from bot.settings.server import load_settings
 from bot.store.jobs import jobs
 from bot.web.app import make_app
 from bot.web.deliveries import job_for

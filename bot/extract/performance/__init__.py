@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from bot.extract.document import Document
-from bot.extract.facts import Place, Resource, Series, Timing
-from bot.extract.performance.comparison import Comparison, Finding
+from bot.extract.performance.candidates import CandidateGroup, TimingCandidate
 from bot.extract.performance.grids import find_grids
 from bot.extract.performance.headline import most_telling_first
 from bot.extract.performance.lines import Line, read_lines
@@ -16,6 +15,7 @@ from bot.extract.performance.resources import find_resources, may_hold_resources
 from bot.extract.performance.series import find_series
 from bot.extract.performance.subject import Concern, Phase, concern_of, is_about_size, phase_in
 from bot.extract.performance.timings import find_comparisons
+from bot.model.facts import Place, Resource, Series, Timing
 
 __all__ = ["Performance", "read_performance"]
 
@@ -88,10 +88,10 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
     )
 
 
-def _credible(findings: list[Finding], concern: Concern, about_size: bool) -> list[Finding]:
+def _credible(findings: list[CandidateGroup], concern: Concern, about_size: bool) -> list[CandidateGroup]:
     """The less a report is about speed, the more a comparison must say for itself."""
 
-    def is_credible(entry: Comparison) -> bool:
+    def is_credible(entry: TimingCandidate) -> bool:
         if entry.is_vague and about_size:
             return False
         if entry.is_guess:
@@ -101,7 +101,7 @@ def _credible(findings: list[Finding], concern: Concern, about_size: bool) -> li
     return list(filter(None, (list(filter(is_credible, finding)) for finding in findings)))
 
 
-def _timing(comparison: Comparison, usual_phase: Phase) -> Timing:
+def _timing(comparison: TimingCandidate, usual_phase: Phase) -> Timing:
     before, after = comparison.before, comparison.after
     # Mixed units are given in the smaller of the two.
     unit = min(before.unit, after.unit, key=lambda unit: unit.scale) if before and after else None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from bot.extract.performance.build_labels import build_label_of
 from bot.extract.performance.grids import NUMERIC_CELL, Grid
 from bot.extract.performance.quantities import (
     COST,
@@ -15,7 +16,6 @@ from bot.extract.performance.quantities import (
     find_quantities,
     unit_in,
 )
-from bot.extract.performance.sides import side_of
 from bot.extract.performance.subject import metric_in
 
 CHANGE_HEADING = re.compile(
@@ -54,7 +54,7 @@ def build_column(grid: Grid) -> int | None:
 
 
 def count_builds(labels: Sequence[str]) -> int:
-    return sum(side_of(label).names_build for label in labels)
+    return sum(build_label_of(label).names_build for label in labels)
 
 
 def measured_columns(grid: Grid, builds: int | None, decimal_comma: bool) -> Columns:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from bot.extract.performance.build_labels import build_label_of
 from bot.extract.performance.lines import Line
 from bot.extract.performance.quantities import FIGURE
-from bot.extract.performance.sides import side_of
 
 _RULE = re.compile(r"[-=+|:─┼├┤━\s]*")
 _SEPARATORS = {
@@ -23,7 +23,7 @@ _MOST_COLUMNS = 40
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class GridRow:
     cells: list[str]
     line: Line
 
@@ -32,8 +32,8 @@ class Row:
 class Grid:
     """Every row is as wide as the header. `caption` is the text just above."""
 
-    header: Row
-    rows: list[Row]
+    header: GridRow
+    rows: list[GridRow]
     caption: str
 
     def column(self, index: int) -> list[str]:
@@ -64,7 +64,7 @@ def _grid_at(lines: Sequence[Line], index: int) -> Grid | None:
     header = _cells(first, mark)
     if not _is_header(header, mark):
         return None
-    rows: list[Row] = []
+    rows: list[GridRow] = []
     for number in range(index + 1, len(lines)):
         line = lines[number]
         if not line.follows(lines[number - 1]) or not line.text.strip():
@@ -83,12 +83,12 @@ def _grid_at(lines: Sequence[Line], index: int) -> Grid | None:
             cells = cells[: len(header)]  # A remark follows the row.
         if len(cells) != len(header) or (mark != "|" and not any(map(NUMERIC_CELL.match, cells[1:]))):
             break
-        rows.append(Row(cells, line))
+        rows.append(GridRow(cells, line))
     # Any line of prose splits at single spaces, so there the header must name the builds.
-    if rows and mark == " " and sum(side_of(cell).names_build for cell in header) < 2:
+    if rows and mark == " " and sum(build_label_of(cell).names_build for cell in header) < 2:
         return None
     above = [line.text[-200:] for line in lines[max(0, index - 2) : index] if line.source == first.source]
-    return Grid(Row(header, first), rows, " ".join(above)) if rows else None
+    return Grid(GridRow(header, first), rows, " ".join(above)) if rows else None
 
 
 def _is_header(cells: list[str], mark: str) -> bool:

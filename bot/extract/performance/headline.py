@@ -4,14 +4,16 @@ import math
 from collections.abc import Sequence
 from itertools import chain, zip_longest
 
-from bot.extract.performance.comparison import Comparison, Finding
+from bot.extract.performance.candidates import CandidateGroup, TimingCandidate
 
 # Two measurements this close are the same, on any machine that people report from.
 _NOISE = 1.01
 _MOST_FINDINGS = 20
 
 
-def most_telling_first(findings: Sequence[Finding], phase: str) -> tuple[Comparison | None, list[Comparison]]:
+def most_telling_first(
+    findings: Sequence[CandidateGroup], phase: str
+) -> tuple[TimingCandidate | None, list[TimingCandidate]]:
     """The headline, if anything got slower, and every comparison. `findings` are in the order of the text."""
     slower = [kept for finding in findings if (kept := [entry for entry in finding if _is_slower(entry)])]
     headline = _headline(slower, phase) if slower else None
@@ -21,11 +23,11 @@ def most_telling_first(findings: Sequence[Finding], phase: str) -> tuple[Compari
     return headline, ([headline] if headline else []) + ranked + others
 
 
-def _is_slower(comparison: Comparison) -> bool:
+def _is_slower(comparison: TimingCandidate) -> bool:
     return comparison.ratio > (_NOISE if comparison.after else 1)
 
 
-def _headline(findings: list[Finding], phase: str) -> Comparison:
+def _headline(findings: list[CandidateGroup], phase: str) -> TimingCandidate:
     """A report leads with what matters to its author, and the figures behind those words are more exact."""
     measured = [finding for finding in findings if finding[0].after]
     findings = [finding for finding in findings if not finding[0].is_guess] or findings
@@ -35,7 +37,7 @@ def _headline(findings: list[Finding], phase: str) -> Comparison:
     return _unrounded(lead, measured)
 
 
-def _lead(findings: list[Finding]) -> Comparison:
+def _lead(findings: list[CandidateGroup]) -> TimingCandidate:
     """The first statement, or else the first pair. One kernel gives way to the whole application."""
     stated = [finding[0] for finding in findings if not finding[0].after]
     stated.sort(key=lambda words: not words.explicit and words.where.source != "title")
@@ -46,7 +48,7 @@ def _lead(findings: list[Finding]) -> Comparison:
     return (whole or stated or unscoped or findings[0])[0]
 
 
-def _described_pair(words: Comparison, measured: list[Finding]) -> Comparison | None:
+def _described_pair(words: TimingCandidate, measured: list[CandidateGroup]) -> TimingCandidate | None:
     """Among many figures some will be near by chance, so there the match must be close."""
     may_be_a_kernel = words.scope == "kernel" or len(measured) == 1
     described = [
@@ -58,7 +60,7 @@ def _described_pair(words: Comparison, measured: list[Finding]) -> Comparison | 
     return min(described, key=lambda pair: abs(math.log(pair.ratio / words.ratio)), default=None)
 
 
-def _agrees(words: Comparison, pair: Comparison, *, loosely: bool) -> bool:
+def _agrees(words: TimingCandidate, pair: TimingCandidate, *, loosely: bool) -> bool:
     """People round, and take a percentage of either figure: 2 s to 3 s is called 33% as well as 50%."""
     if words.scope == "application" and pair.scope == "kernel":
         return False
@@ -69,13 +71,13 @@ def _agrees(words: Comparison, pair: Comparison, *, loosely: bool) -> bool:
     return 0.7 <= share <= (3 if words.at_least else 1.4) or abs(pair.ratio / of_the_larger - 1) < 0.05
 
 
-def _nearby_pair(words: Comparison, measured: list[Finding]) -> Comparison | None:
+def _nearby_pair(words: TimingCandidate, measured: list[CandidateGroup]) -> TimingCandidate | None:
     """Words that match no figure give way to a pair that comes before them, or in the same paragraph."""
     pairs = (finding[0] for finding in measured if finding[0].where.number <= words.where.number)
     return next((pair for pair in pairs if pair.scope != "kernel" and not pair.is_guess), None)
 
 
-def _unrounded(lead: Comparison, measured: list[Finding]) -> Comparison:
+def _unrounded(lead: TimingCandidate, measured: list[CandidateGroup]) -> TimingCandidate:
     """The output behind "from about 2 to 78 minutes": the same two figures, with more digits."""
     elsewhere = (pair for finding in measured if lead not in finding for pair in finding)
     alike = [pair for pair in elsewhere if _has_same_figures(lead, pair)]
@@ -83,7 +85,7 @@ def _unrounded(lead: Comparison, measured: list[Finding]) -> Comparison:
     return exact if _digits(lead) <= 2 < _digits(exact) else lead
 
 
-def _has_same_figures(one: Comparison, other: Comparison) -> bool:
+def _has_same_figures(one: TimingCandidate, other: TimingCandidate) -> bool:
     return all(
         ours
         and theirs
@@ -93,6 +95,6 @@ def _has_same_figures(one: Comparison, other: Comparison) -> bool:
     )
 
 
-def _digits(pair: Comparison) -> int:
+def _digits(pair: TimingCandidate) -> int:
     figures = (f"{quantity.value:.6g}" for quantity in (pair.before, pair.after) if quantity)
     return max((len(figure.replace(".", "").strip("0")) for figure in figures), default=0)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from bot.extract.performance.build_labels import build_label_of
 from bot.extract.performance.quantities import (
     COST,
     FIGURE,
@@ -19,7 +20,6 @@ from bot.extract.performance.quantities import (
     find_quantities,
     unit_in,
 )
-from bot.extract.performance.sides import side_of
 from bot.extract.performance.subject import METRIC, metric_in
 
 ROUGHLY = (
@@ -121,7 +121,7 @@ def _bare_figure(text: str, decimal_comma: bool = False) -> float | None:
 def in_the_unit_before(text: str, earlier: Quantity, decimal_comma: bool) -> list[Quantity]:
     """A sentence such as "Before the change we got 7020" keeps the unit of the one before it."""
     bare = _ELLIPTICAL.search(text)
-    value = _bare_figure(bare[1], decimal_comma) if bare and side_of(text).names_build else None
+    value = _bare_figure(bare[1], decimal_comma) if bare and build_label_of(text).names_build else None
     return [Quantity(value, earlier.unit, *bare.span(1))] if bare and value else []
 
 
@@ -136,7 +136,7 @@ def _bare_line(text: str, caption: str, decimal_comma: bool) -> list[Quantity]:
         return []
     if line["label"] is None:
         unit = UNKNOWN if "." in line["figure"] else None
-    elif metric_in(line["label"]) or not side_of(line["label"]).names_build:
+    elif metric_in(line["label"]) or not build_label_of(line["label"]).names_build:
         return []
     else:
         unit = unit_of(caption) or (COST if _MEASURED.match(line["figure"]) else None)

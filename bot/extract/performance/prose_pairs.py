@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
-from bot.extract.performance.comparison import Finding, Reading, between, compare
+from bot.extract.performance.build_labels import LABEL_WIDTH, REMEDY, build_label_of
+from bot.extract.performance.candidates import CandidateGroup, Datum, between, compare
 from bot.extract.performance.levels import ARROW, ROUGHLY, bare_levels, unitless_pairs, with_bare_partners
 from bot.extract.performance.lines import Line
 from bot.extract.performance.quantities import Quantity, Unit
-from bot.extract.performance.sides import LABEL_WIDTH, REMEDY, side_of
 from bot.extract.performance.subject import phase_in, scope_in
 
 _LEADS_TO = re.compile(rf"(?:{ARROW}|(?<!compared )(?<!opposed )(?<!used )\bto\b)\s?{ROUGHLY}{{0,2}}$")
@@ -21,7 +21,7 @@ _AGAINST = re.compile(rf"\b(?:{_CONTRAST}|as opposed to|from|was)\b", re.IGNOREC
 _BOUNDARY = re.compile(rf"[;,](?=\s)|{ARROW}|\s(?=(?:{_CONTRAST}|but|and|to|up from|down from)\b)")
 
 
-def read_pairs(sentence: Line, levels: list[Quantity], decimal_comma: bool) -> Iterator[Finding]:
+def read_pairs(sentence: Line, levels: list[Quantity], decimal_comma: bool) -> Iterator[CandidateGroup]:
     dimensions: defaultdict[str, list[Quantity]] = defaultdict(list)
     for level in levels:
         dimensions[level.unit.dimension].append(level)
@@ -29,11 +29,13 @@ def read_pairs(sentence: Line, levels: list[Quantity], decimal_comma: bool) -> I
         yield from _compare_all(sentence, with_bare_partners(sentence.text, quantities, decimal_comma))
 
 
-def read_unitless_pairs(sentence: Line, profiled: Mapping[float, tuple[Unit, str]]) -> Iterator[Finding]:
+def read_unitless_pairs(
+    sentence: Line, profiled: Mapping[float, tuple[Unit, str]]
+) -> Iterator[CandidateGroup]:
     """A figure that a quoted profile also holds takes its unit and its kernel from there."""
     linked = list(unitless_pairs(sentence.text))
     if not linked and (levels := bare_levels(sentence.text)):
-        first_side, second_side = map(side_of, _labels(sentence.text, levels))
+        first_side, second_side = map(build_label_of, _labels(sentence.text, levels))
         if first_side.is_before(second_side) or second_side.is_before(first_side):
             for finding in _compare_all(sentence, levels):
                 yield [replace(entry, is_guess=True) for entry in finding]
@@ -43,15 +45,15 @@ def read_unitless_pairs(sentence: Line, profiled: Mapping[float, tuple[Unit, str
             yield [replace(entry, scope="kernel", name=kernel) for entry in finding] if kernel else finding
 
 
-def _compare_all(sentence: Line, quantities: list[Quantity]) -> Iterator[Finding]:
+def _compare_all(sentence: Line, quantities: list[Quantity]) -> Iterator[CandidateGroup]:
     """Neighbours that a word links are a pair. What is left is compared if it reads as a list of builds."""
     text = sentence.text
     readings = [
-        Reading(quantity, side_of(label), sentence.part(quantity.start, quantity.end))
+        Datum(quantity, build_label_of(label), sentence.part(quantity.start, quantity.end))
         for quantity, label in zip(quantities, _labels(text, quantities), strict=True)
     ]
     is_list = len(readings) == 3 and all(reading.side.names_build for reading in readings)
-    unpaired: list[Reading] = []
+    unpaired: list[Datum] = []
     for reading in readings:
         if unpaired and not is_list and (finding := _linked(text, unpaired[-1], reading)):
             unpaired.pop()
@@ -69,7 +71,7 @@ def _compare_all(sentence: Line, quantities: list[Quantity]) -> Iterator[Finding
         yield finding
 
 
-def _linked(text: str, first: Reading, second: Reading) -> Finding | None:
+def _linked(text: str, first: Datum, second: Datum) -> CandidateGroup | None:
     if second.quantity.start - first.quantity.end > LABEL_WIDTH:
         return None
     gap = text[first.quantity.end : second.quantity.start]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from bot.profiles.numbers import SECONDS_IN, parse_number
+from bot.llvm.profiles.numbers import SECONDS_IN, parse_number
 
 FIGURE = r"(?:\d{1,15}(?:[.,]\d{1,15}|'\d{3}){0,5}|\.\d{1,9})(?:[eE][-+]?\d{1,2})?"
 MOST_IN_A_SENTENCE = 12

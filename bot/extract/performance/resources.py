@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from bot.extract.facts import Resource, ResourceName
+from bot.extract.performance.build_labels import BuildLabel, build_label_of
 from bot.extract.performance.grids import Grid
 from bot.extract.performance.lines import Line
-from bot.extract.performance.runs import split_runs
-from bot.extract.performance.sides import Side, side_of
+from bot.extract.performance.outputs import split_outputs
+from bot.model.facts import Resource, ResourceName
 
 _MARKS = ("gpr", "register", "spill", "occupancy", "scratch", "_segment_", "smem", "lds", "stack frame")
 _GPU_MARKS = ("gpr", "ptx", "cuda", "kernel", "gpu", "occupancy")
@@ -54,7 +54,7 @@ class _Figure:
     name: ResourceName
     value: float
     where: Line
-    side: Side | None = None  # None: that of the caption above
+    side: BuildLabel | None = None  # None: that of the caption above
 
 
 def may_hold_resources(lower: str) -> bool:
@@ -89,19 +89,21 @@ def find_resources(lines: Sequence[Line], grids: Sequence[Grid]) -> list[tuple[R
                     )
                 )
             else:
-                side = side_of(line.text[: match.start()])
+                side = build_label_of(line.text[: match.start()])
                 figure = _Figure(
                     name, float(match["first"]), where, side if side.age or side.version else None
                 )
                 figures[match[name].lower(), kernel].append(figure)
-    runs = split_runs(lines, {figure.where.number for group in figures.values() for figure in group})
+    runs = split_outputs(lines, {figure.where.number for group in figures.values() for figure in group})
     for (_, kernel), group in figures.items():
         sides = [figure.side or runs[figure.where.number].side for figure in group]
         found += _paired(group, sides, kernel)
     return found
 
 
-def _paired(group: list[_Figure], sides: list[Side], kernel: str | None) -> Iterator[tuple[Resource, Line]]:
+def _paired(
+    group: list[_Figure], sides: list[BuildLabel], kernel: str | None
+) -> Iterator[tuple[Resource, Line]]:
     """A figure given twice is a change if the two belong to different builds, or to one named kernel."""
     if len(group) == 2 and (kernel or (sides[0] != sides[1] or (sides[0].names_build and group[0].side))):
         before, after = group[::-1] if sides[1].is_before(sides[0]) or sides[1].age < sides[0].age else group
@@ -118,8 +120,12 @@ def _table_figures(grid: Grid) -> Iterator[tuple[str, _Figure]]:
                 continue
             for label, build in ((heading, row.cells[0]), (row.cells[0], heading)):
                 if name := _HEADING.search(label):
-                    side = side_of(heading) if side_of(heading).names_build else side_of(build)
-                    benchmark = "" if side_of(build).names_build else build
+                    side = (
+                        build_label_of(heading)
+                        if build_label_of(heading).names_build
+                        else build_label_of(build)
+                    )
+                    benchmark = "" if build_label_of(build).names_build else build
                     key = f"{grid.header.line.number} {benchmark} {name[0].lower()}"
                     yield key, _Figure(_kind(name), float(number[0]), row.line, side)
                     break

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import accumulate
 from statistics import median
 
-from bot.extract.facts import Point, Series
-from bot.extract.performance.comparison import Comparison
+from bot.extract.performance.candidates import TimingCandidate
 from bot.extract.performance.lines import Line
 from bot.extract.performance.quantities import COST, SCORE, Quantity, Unit, figure, find_quantities, unit_in
 from bot.extract.performance.subject import metric_in, phase_in, scope_in
+from bot.model.facts import Point, Series
 
 _HASH = re.compile(r"(?<![\w.#-])(?:[0-9a-f]{7,12}|[0-9a-f]{40})(?![\w.-])", re.IGNORECASE)
 _DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?")
@@ -33,7 +33,7 @@ class _Sample:
 class FoundSeries:
     series: Series
     lines: list[Line]
-    step: Comparison | None
+    step: TimingCandidate | None
 
 
 def find_series(lines: Sequence[Line], decimal_comma: bool) -> FoundSeries | None:
@@ -57,7 +57,7 @@ def find_series(lines: Sequence[Line], decimal_comma: bool) -> FoundSeries | Non
     if step is None:
         return FoundSeries(series, listed, None)
     before, after = Quantity(median(values[:step]), unit), Quantity(median(values[step:]), unit)
-    comparison = Comparison(
+    comparison = TimingCandidate(
         after.cost / before.cost, samples[step].line, before, after, phase_in(heading), scope_in(heading)
     )
     return FoundSeries(series, listed, comparison)

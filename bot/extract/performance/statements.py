@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from bot.extract.performance.comparison import Comparison, Finding
+from bot.extract.performance.build_labels import REMEDY
+from bot.extract.performance.candidates import CandidateGroup, TimingCandidate
 from bot.extract.performance.lines import Line
 from bot.extract.performance.quantities import MOST_IN_A_SENTENCE, NUMBER_WORDS, figure
-from bot.extract.performance.sides import REMEDY
 from bot.extract.performance.subject import METRIC, Metric, metric_of, phase_in, scope_in
 
 _FIGURE = r"\d{1,6}(?:[.,]\d{1,4})?"
@@ -122,7 +122,7 @@ def amounts_in(text: str) -> list[re.Match[str]]:
     return list(islice(_AMOUNT.finditer(text), MOST_IN_A_SENTENCE))
 
 
-def read_statements(sentence: Line, amounts: list[re.Match[str]]) -> Iterator[Finding]:
+def read_statements(sentence: Line, amounts: list[re.Match[str]]) -> Iterator[CandidateGroup]:
     text = sentence.text
     for amount in amounts:
         before = text[max(0, amount.start() - _REACH_BEFORE) : amount.start()]
@@ -139,7 +139,7 @@ def read_statements(sentence: Line, amounts: list[re.Match[str]]) -> Iterator[Fi
         ratios = [_ratio(amount, size, context, metric, change) for size in _sizes(amount)]
         is_gain = change in ("faster", "better") or (change, metric) == ("down", "time")
         if finding := [
-            Comparison(
+            TimingCandidate(
                 ratio,
                 sentence.part(*amount.span()),
                 phase=phase_in(before + amount[0] + after),

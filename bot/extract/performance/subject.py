@@ -4,10 +4,10 @@ import re
 from typing import Literal
 
 from bot.extract.document import Document
+from bot.model.facts import Scope
 
 Metric = Literal["time", "throughput", "performance", "other"]
 Phase = Literal["run", "compile"]
-Scope = Literal["application", "kernel"]
 Concern = Literal["speed", "failure", "unknown"]
 
 METRIC = re.compile(

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
+from bot.extract.performance.build_labels import BuildLabel, build_label_of
+from bot.extract.performance.candidates import CandidateGroup, Datum, TimingCandidate, compare
 from bot.extract.performance.columns import (
     CHANGE_HEADING,
     PLAIN_NUMBER,
@@ -13,11 +15,9 @@ from bot.extract.performance.columns import (
     count_builds,
     measured_columns,
 )
-from bot.extract.performance.comparison import Comparison, Finding, Reading, compare
-from bot.extract.performance.grids import Grid, Row
+from bot.extract.performance.grids import Grid, GridRow
+from bot.extract.performance.outputs import LoneFigure
 from bot.extract.performance.quantities import FIGURE, UNKNOWN, Quantity, figure
-from bot.extract.performance.runs import Figure
-from bot.extract.performance.sides import Side, side_of
 from bot.extract.performance.subject import Phase, metric_in, phase_in, scope_in
 
 _CHANGE_CELL = re.compile(rf"~?(?P<sign>[-+−]?)(?P<size>{FIGURE}) ?(?P<kind>[%x×]?)")
@@ -25,7 +25,7 @@ _SLOWDOWN_HEADING = re.compile(r"slow|regress|degrad", re.IGNORECASE)
 _AVERAGE_HEADING = re.compile(r"mean|avg|average|median|result", re.IGNORECASE)
 
 
-def read_table(grid: Grid, decimal_comma: bool) -> tuple[Finding, list[Figure]]:
+def read_table(grid: Grid, decimal_comma: bool) -> tuple[CandidateGroup, list[LoneFigure]]:
     """The table's own comparisons or, where it has none, its figures, which another table may repeat."""
     builds = build_column(grid)
     measured = measured_columns(grid, builds, decimal_comma)
@@ -40,9 +40,9 @@ def read_table(grid: Grid, decimal_comma: bool) -> tuple[Finding, list[Figure]]:
     return [replace(entry, phase=entry.phase or phase) for entry in finding], []
 
 
-def _across_columns(grid: Grid, measured: Columns) -> Iterator[Comparison]:
+def _across_columns(grid: Grid, measured: Columns) -> Iterator[TimingCandidate]:
     headings = grid.header.cells
-    sides = {index: side_of(headings[index]) for index in measured}
+    sides = {index: build_label_of(headings[index]) for index in measured}
     compared = [index for index in measured if sides[index].names_build]
     if len(compared) < 2:
         # Two columns with a ratio beside them are being compared, whatever they are called.
@@ -51,10 +51,10 @@ def _across_columns(grid: Grid, measured: Columns) -> Iterator[Comparison]:
     subjects = _subjects({index: headings[index] for index in compared})
     phases = {index: phase_in(headings[index]) for index in compared}
     for position, row in enumerate(grid.rows):
-        alike: defaultdict[tuple[str, str, Phase | None], list[Reading]] = defaultdict(list)
+        alike: defaultdict[tuple[str, str, Phase | None], list[Datum]] = defaultdict(list)
         for index in compared:
             if quantity := measured[index][position]:
-                reading = Reading(quantity, sides[index], row.line)
+                reading = Datum(quantity, sides[index], row.line)
                 alike[quantity.unit.dimension, subjects[index], phases[index]].append(reading)
         name = _row_name(row, measured)
         for (_, _, phase), readings in alike.items():
@@ -65,41 +65,43 @@ def _across_columns(grid: Grid, measured: Columns) -> Iterator[Comparison]:
 def _subjects(headings: dict[int, str]) -> dict[int, str]:
     """What each column measures, in a table such as "old init", "new init", "old solve", "new solve"."""
     words = {index: re.findall(r"[a-z+]+", heading.lower()) for index, heading in headings.items()}
-    subjects = {index: " ".join(w for w in words[index] if not side_of(w).names_build) for index in words}
+    subjects = {
+        index: " ".join(w for w in words[index] if not build_label_of(w).names_build) for index in words
+    }
     come_in_pairs = min(Counter(subjects.values()).values(), default=0) > 1
     return subjects if come_in_pairs else dict.fromkeys(headings, "")
 
 
-def _across_rows(grid: Grid, measured: Columns, builds: int) -> Iterator[Comparison]:
+def _across_rows(grid: Grid, measured: Columns, builds: int) -> Iterator[TimingCandidate]:
     names = [_row_name(row, measured, builds) for row in grid.rows]
     if 2 * len(set(names)) > len(names) + 1:
         names = [""] * len(names)  # Dates or notes: a benchmark's name would come once for each build.
     sides = [_row_side(cell) for cell in grid.column(builds)]
     for index, quantities in measured.items():
         heading = grid.header.cells[index]
-        alike: defaultdict[tuple[str, str], list[Reading]] = defaultdict(list)
+        alike: defaultdict[tuple[str, str], list[Datum]] = defaultdict(list)
         for row, name, side, quantity in zip(grid.rows, names, sides, quantities, strict=True):
             if quantity and (len(measured) == 1 or _is_timing(quantity, heading)):
-                alike[name, quantity.unit.dimension].append(Reading(quantity, side, row.line))
+                alike[name, quantity.unit.dimension].append(Datum(quantity, side, row.line))
         for (name, _), readings in alike.items():
             scope = scope_in(f"{heading} {name}")
             yield from compare(readings, phase=phase_in(heading), scope=scope, name=name or heading)
 
 
-def _row_side(cell: str) -> Side:
+def _row_side(cell: str) -> BuildLabel:
     """In the column of builds, a leading number is a version."""
-    side = side_of(cell)
-    return side if side.version or not re.match(r"\d\d?\b", cell) else side_of(f"v{cell}")
+    side = build_label_of(cell)
+    return side if side.version or not re.match(r"\d\d?\b", cell) else build_label_of(f"v{cell}")
 
 
 def _only_rows_are_ordered(grid: Grid, builds: int) -> bool:
-    first, last = side_of(grid.rows[0].cells[builds]), side_of(grid.rows[-1].cells[builds])
-    sides = [side_of(heading) for heading in grid.header.cells[1:6]]
+    first, last = build_label_of(grid.rows[0].cells[builds]), build_label_of(grid.rows[-1].cells[builds])
+    sides = [build_label_of(heading) for heading in grid.header.cells[1:6]]
     columns_are_ordered = any(old.is_before(new) for old in sides for new in sides)
     return (first.is_before(last) or last.is_before(first)) and not columns_are_ordered
 
 
-def _with_direction(finding: Finding, grid: Grid) -> Finding:
+def _with_direction(finding: CandidateGroup, grid: Grid) -> CandidateGroup:
     """Figures with no unit or metric are costs, unless most of them fell: then they are scores."""
     known = [entry for entry in finding if not entry.after or entry.after.unit is not UNKNOWN]
     if known:
@@ -113,7 +115,7 @@ def _with_direction(finding: Finding, grid: Grid) -> Finding:
     ]
 
 
-def _stated_changes(grid: Grid) -> Iterator[Comparison]:
+def _stated_changes(grid: Grid) -> Iterator[TimingCandidate]:
     """A table that gives only each benchmark's change."""
     for index, heading in enumerate(grid.header.cells[1:], 1):
         is_slowdown = _SLOWDOWN_HEADING.search(heading)
@@ -136,10 +138,10 @@ def _stated_changes(grid: Grid) -> Iterator[Comparison]:
             if is_slowdown or (is_percent and is_signed and is_negative == worse_is_negative):
                 ratio, name = 1 + size / 100 if is_percent else size, row.cells[0]
                 is_guess = not (is_slowdown or metric)
-                yield Comparison(ratio, row.line, name=name, scope=scope_in(name), is_guess=is_guess)
+                yield TimingCandidate(ratio, row.line, name=name, scope=scope_in(name), is_guess=is_guess)
 
 
-def _figures(grid: Grid, measured: Columns) -> Iterator[Figure]:
+def _figures(grid: Grid, measured: Columns) -> Iterator[LoneFigure]:
     for position, row in enumerate(grid.rows):
         name = _row_name(row, measured)
         label = "" if PLAIN_NUMBER.fullmatch(name) else name  # A problem size is no version.
@@ -147,7 +149,7 @@ def _figures(grid: Grid, measured: Columns) -> Iterator[Figure]:
             heading, quantity = grid.header.cells[index], quantities[position]
             if quantity and (_is_timing(quantity, heading) or _is_measured(row.cells[index])):
                 scope = scope_in(f"{heading} {name}")
-                yield Figure(quantity, row.line, label, f"{name}|{heading}", name or None, scope)
+                yield LoneFigure(quantity, row.line, label, f"{name}|{heading}", name or None, scope)
 
 
 def _is_timing(quantity: Quantity, heading: str) -> bool:
@@ -163,6 +165,6 @@ def _has_change_column(grid: Grid) -> bool:
     return any(map(CHANGE_HEADING.search, grid.header.cells))
 
 
-def _row_name(row: Row, measured: Columns, builds: int | None = None) -> str:
+def _row_name(row: GridRow, measured: Columns, builds: int | None = None) -> str:
     labels = row.cells[: min(measured, default=1)]
     return " ".join(cell for index, cell in enumerate(labels) if index != builds)

@@ -5,19 +5,19 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from bot.extract.performance.comparison import Finding
+from bot.extract.performance.build_labels import LABEL_WIDTH
+from bot.extract.performance.candidates import CandidateGroup
 from bot.extract.performance.grids import Grid
 from bot.extract.performance.levels import in_the_unit_before, levels_in
 from bot.extract.performance.lines import Line, sentences
+from bot.extract.performance.outputs import LoneFigure, compare_outputs, figure_in, split_outputs
 from bot.extract.performance.prose_pairs import read_pairs, read_unitless_pairs
 from bot.extract.performance.quantities import COST, Quantity, Unit, unit_in
-from bot.extract.performance.runs import Figure, compare_runs, figure_in, split_runs
 from bot.extract.performance.series import FoundSeries
-from bot.extract.performance.sides import LABEL_WIDTH
 from bot.extract.performance.statements import amounts_in, read_statements
 from bot.extract.performance.subject import scope_in
 from bot.extract.performance.tables import read_table
-from bot.profiles import read_profile
+from bot.llvm.profiles import read_profile
 
 _TIMES_A_COMMAND = ("time", "perf", "hyperfine")
 _REFERS_BACK = re.compile(r"\bits?\b", re.IGNORECASE)
@@ -27,14 +27,14 @@ _MOST_FIGURES = 2000
 
 def find_comparisons(
     lines: Sequence[Line], grids: Sequence[Grid], series: FoundSeries | None, decimal_comma: bool
-) -> list[Finding]:
+) -> list[CandidateGroup]:
     """In the order of the text."""
     figures = list(_profile_figures(lines))
     profiled = {
         f.quantity.value: (f.quantity.unit, f.name) for f in figures if f.name and f.scope == "kernel"
     }
     taken = {figure.where.number for figure in figures}
-    findings: list[Finding] = []
+    findings: list[CandidateGroup] = []
     if series:
         taken.update(line.number for line in series.lines)
         findings.append([series.step] if series.step else [])
@@ -53,15 +53,15 @@ def find_comparisons(
     findings += sentence_findings
     has_wall_time = any(figure.is_whole_run for figure in figures)
     figures += [figure for figure in sentence_figures if figure.key != "user" or not has_wall_time]
-    findings += compare_runs(figures, split_runs(lines, {figure.where.number for figure in figures}))
+    findings += compare_outputs(figures, split_outputs(lines, {figure.where.number for figure in figures}))
     return sorted(filter(None, findings), key=lambda found: (found[0].where.number, found[0].where.start))
 
 
 def _read_sentences(
     lines: Sequence[Line], profiled: Mapping[float, tuple[Unit, str]], decimal_comma: bool
-) -> tuple[list[Finding], list[Figure]]:
-    findings: list[Finding] = []
-    figures: list[Figure] = []
+) -> tuple[list[CandidateGroup], list[LoneFigure]]:
+    findings: list[CandidateGroup] = []
+    figures: list[LoneFigure] = []
     read: Counter[str] = Counter()
     previous, caption = None, ""
     for sentence in sentences(lines):
@@ -86,24 +86,24 @@ def _read_sentences(
     return findings, figures
 
 
-def _with_scope_from(previous: Line | None, sentence: Line, finding: Finding) -> Finding:
+def _with_scope_from(previous: Line | None, sentence: Line, finding: CandidateGroup) -> CandidateGroup:
     """In "The loss is in one loop. It takes 3 s, up from 2 s", the first sentence gives the scope."""
     if not previous or previous.number != sentence.number or not _REFERS_BACK.search(sentence.text[:80]):
         return finding
     return [replace(entry, scope=entry.scope or scope_in(previous.text[-LABEL_WIDTH:])) for entry in finding]
 
 
-def _profile_figures(lines: Sequence[Line]) -> Iterator[Figure]:
+def _profile_figures(lines: Sequence[Line]) -> Iterator[LoneFigure]:
     for entry in read_profile("\n".join(line.raw for line in lines)):
         quantity = Quantity(entry.value, unit_in(f"({entry.unit})") or COST)
         where = lines[entry.line]
         if entry.tool in _TIMES_A_COMMAND:
             # zsh prints the command on the same line as its time.
             label = where.text[:LABEL_WIDTH] if "% cpu" in where.text else entry.name
-            yield Figure(quantity, where, label, "command", None, entry.scope, is_whole_run=True)
+            yield LoneFigure(quantity, where, label, "command", None, entry.scope, is_whole_run=True)
         else:
             key, is_profiled = _without_build_ids(entry.name), entry.tool != "google-benchmark"
-            yield Figure(quantity, where, entry.name, key, entry.name, entry.scope, is_profiled)
+            yield LoneFigure(quantity, where, entry.name, key, entry.name, entry.scope, is_profiled)
 
 
 def _without_build_ids(name: str) -> str:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from bot.reproduce.kernel_names import readable_name
-from bot.reproduce.result import KernelFigures
+from bot.llvm.kernel_names import readable_name
+from bot.model.result import KernelFigures
 from bot.runner.device.assembly import instruction_mix, opcodes
 
 _FUNCTION = re.compile(r"^\s*\.type\s+\"?([^\s,\"]+)\"?,@function", re.MULTILINE)

@@ -6,17 +6,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.reproduce.plan import Plan, Step, Vendor
-from bot.reproduce.result import KernelFigures
-from bot.reproduce.verdicts.observation import Observation
+from bot.model.plan import Plan, Step, Vendor
+from bot.model.result import KernelFigures
+from bot.runner.build import STATE, Build
+from bot.runner.checks.observation import Observation
+from bot.runner.checks.observing import combine, observe, read_step
 from bot.runner.device.amdgpu import read_amdgpu
 from bot.runner.device.assembly import essence
-from bot.runner.device.commands import ASSEMBLY, Recipe, Unit, compile_commands, find_units
+from bot.runner.device.commands import ASSEMBLY, Recipe, TranslationUnit, compile_commands, find_units
 from bot.runner.device.nvptx import read_nvptx
-from bot.runner.observing import combine, observe, read_step
 from bot.runner.obstacle import CannotRunError
-from bot.runner.sandbox import JOB
-from bot.runner.side import STATE, Side
+from bot.runner.sandbox.bubblewrap import JOB
 
 _USUAL_TARGETS: dict[Vendor, str] = {"amdgpu": "gfx90a", "nvptx": "sm_80"}
 _MAX_ASSEMBLY_BYTES = 128 * 1024 * 1024
@@ -34,7 +34,7 @@ class DeviceCode:
     essence: str = ""
 
 
-def build_device_code(plan: Plan, sides: Sequence[Side], disclosures: list[str]) -> list[DeviceCode]:
+def build_device_code(plan: Plan, sides: Sequence[Build], disclosures: list[str]) -> list[DeviceCode]:
     all_units = [_record_units(plan, side) for side in sides]
     vendor = plan.vendor or "amdgpu"
     models = {unit.model for unit in all_units[0]}
@@ -60,7 +60,7 @@ def build_device_code(plan: Plan, sides: Sequence[Side], disclosures: list[str])
     return codes
 
 
-def _record_units(plan: Plan, side: Side) -> list[Unit]:
+def _record_units(plan: Plan, side: Build) -> list[TranslationUnit]:
     side.reset(record_offload=True)
     # Linking fails on the empty objects, so the build must not stop at a failure.
     steps = [Step(command="export MAKEFLAGS=-k"), *(step for step in plan.steps if not step.measured)]
@@ -72,7 +72,7 @@ def _record_units(plan: Plan, side: Side) -> list[Unit]:
     return units
 
 
-def _common_target(wanted: str, vendor: Vendor, sides: Sequence[Side], disclosures: list[str]) -> str:
+def _common_target(wanted: str, vendor: Vendor, sides: Sequence[Build], disclosures: list[str]) -> str:
     triple = "amdgcn" if vendor == "amdgpu" else "nvptx64"
     listings = (
         side.execute([f"{side.root}/bin/clang", f"--target={triple}", "--print-supported-cpus"])
@@ -100,14 +100,16 @@ def _nearest(wanted: str, known: set[str]) -> str:
     return next((target for target in reversed(ordered) if rank(target) <= rank(wanted)), ordered[0])
 
 
-def _build(plan: Plan, side: Side, units: Sequence[Unit], recipe: Recipe, notes: list[str]) -> DeviceCode:
+def _build(
+    plan: Plan, side: Build, units: Sequence[TranslationUnit], recipe: Recipe, notes: list[str]
+) -> DeviceCode:
     seen, kernels, essences = [], list[KernelFigures](), []
     may_hang = plan.kind == "hang" and not plan.needs_gpu
     for unit in units:
         commands = " && ".join(map(shlex.join, compile_commands(unit, recipe, side)))
         script = f"cd {shlex.quote(unit.call.folder)} && {commands}"
         finished = side.execute(
-            ["bash", "-c", script], side.setting.settings.limits.hang_seconds if may_hang else None
+            ["bash", "-c", script], side.bench.settings.limits.hang_seconds if may_hang else None
         )
         call = replace(unit.call, status=str(finished.status))
         seen.append(read_step(side, Step(command=commands), finished, [call], may_hang=may_hang))
@@ -122,7 +124,7 @@ def _build(plan: Plan, side: Side, units: Sequence[Unit], recipe: Recipe, notes:
     return DeviceCode(combine(side, seen), _numbered(kernels), "\n".join(essences))
 
 
-def _assemble(side: Side, target: str, notes: list[str]) -> str:
+def _assemble(side: Build, target: str, notes: list[str]) -> str:
     known = set(re.findall(r"'(sm_\d+a?)'", side.execute(["ptxas", "--help"]).stdout))
     if not known:
         notes.append("This runner has no ptxas, so registers, spills and code size are unknown.")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from bot.reproduce.plan import Vendor
-from bot.runner.side import STATE, Call, Side
+from bot.model.plan import Vendor
+from bot.runner.build import STATE, Build, Call
 
 ASSEMBLY = f"{STATE}/device.s"
 _IR = f"{STATE}/device.ll"
@@ -32,7 +32,7 @@ _PTX_EXCEPTIONS = {"sm_90a": 80, "sm_120": 87, "sm_120a": 87, "sm_121": 88, "sm_
 
 
 @dataclass(frozen=True)
-class Unit:
+class TranslationUnit:
     """One source file that holds device code."""
 
     call: Call
@@ -50,7 +50,7 @@ class Recipe:
     native: bool  # with the SDK's headers and the toolchain's device runtime, rather than the shim
 
 
-def find_units(calls: Iterable[Call]) -> list[Unit]:
+def find_units(calls: Iterable[Call]) -> list[TranslationUnit]:
     units = {}
     for call in calls:
         if call.tool not in ("clang", "clang++", "llc") or "-cc1" in call.arguments:
@@ -58,7 +58,7 @@ def find_units(calls: Iterable[Call]) -> list[Unit]:
         flags, sources = _split(call.arguments)
         for source, language in sources or ([(f"{call.record}.input", "")] if call.tool == "llc" else []):
             if model := _model(call, source, language):
-                units[call.folder, source] = Unit(call, source, model, flags)
+                units[call.folder, source] = TranslationUnit(call, source, model, flags)
     return list(units.values())
 
 
@@ -94,7 +94,7 @@ def _model(call: Call, source: str, language: str) -> Model | None:
     return None
 
 
-def compile_commands(unit: Unit, recipe: Recipe, side: Side) -> Iterator[list[str]]:
+def compile_commands(unit: TranslationUnit, recipe: Recipe, side: Build) -> Iterator[list[str]]:
     start = [f"{side.root}/bin/{unit.call.tool}", *unit.flags]
     if unit.call.tool == "llc":
         yield [*start, unit.source, "-o", ASSEMBLY]
@@ -110,8 +110,8 @@ def compile_commands(unit: Unit, recipe: Recipe, side: Side) -> Iterator[list[st
         yield [*start, *standard, *headers, *device, "-x", unit.model, unit.source, "-o", ASSEMBLY]
 
 
-def _sdk(model: Model, side: Side) -> list[str]:
-    settings = side.setting.settings
+def _sdk(model: Model, side: Build) -> list[str]:
+    settings = side.bench.settings
     if model == "cuda":
         return [f"--cuda-path={settings.cuda}"]
     return [f"--rocm-path={settings.rocm}"] if settings.rocm.is_dir() else []
@@ -131,7 +131,7 @@ def _ptx_version(recipe: Recipe) -> list[str]:
     return ["-Xclang", "-target-feature", "-Xclang", f"+ptx{version}"]
 
 
-def _openmp(unit: Unit, recipe: Recipe, side: Side, start: list[str]) -> Iterator[list[str]]:
+def _openmp(unit: TranslationUnit, recipe: Recipe, side: Build, start: list[str]) -> Iterator[list[str]]:
     """OpenMP makes its device code at link time, so the two halves of that are done here."""
     runtime = _device_runtime(side.toolchain.folder, recipe)
     linked = (

@@ -1,9 +1,9 @@
 """The dashboard: pages rendered on the server from what is stored."""
 
-import sqlalchemy as sa
 from aiohttp import web
 
-from bot.config import Settings
+from bot.settings.server import Settings
+from bot.store.base import Engine
 from bot.web.dashboard.activity import activity_page
 from bot.web.dashboard.digests import digest_page, weeks_page
 from bot.web.dashboard.regressions import regressions_page
@@ -11,7 +11,7 @@ from bot.web.dashboard.report import report_page
 from bot.web.dashboard.serving import Site
 
 
-def add_dashboard(app: web.Application, settings: Settings, engine: sa.Engine) -> None:
+def add_dashboard(app: web.Application, settings: Settings, engine: Engine) -> None:
     site = Site(settings, engine)
     app.on_cleanup.append(site.close)
     app.router.add_get("/", site.page(regressions_page))

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from aiohttp import BasicAuth, hdrs, web
 
-from bot.config import Environment
+from bot.settings.server import Environment
 
 _CHALLENGE = {hdrs.WWW_AUTHENTICATE: 'Basic realm="llvm-triage", charset="UTF-8"'}
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from bot.extract.facts import Facts, Point, Series, Timing
+from bot.model.facts import Facts, Point, Series, Timing
 
 _MOST_PAIRS = 6
 # Room for the labels above and below a series, and for its first and last dot.

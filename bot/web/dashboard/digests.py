@@ -3,10 +3,10 @@
 from collections import Counter
 from http import HTTPStatus
 
-from bot.clock import now
 from bot.digest.compose import compose
 from bot.digest.week import Week
-from bot.labels.topic import TopicName
+from bot.model.clock import now
+from bot.model.topic import TopicName
 from bot.store.dashboard import first_report_date, openings
 from bot.store.digests import find_deliveries
 from bot.web.dashboard.visit import PageError, Paging, Query, View, Visit

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bot.digest.outline import SYMPTOM_NAMES
-from bot.extract.facts import Facts, Resource
+from bot.model.facts import Facts, Resource
 from bot.render.figures import quantity, times
 from bot.web.dashboard.evidence import MOST_CHARACTERS, anchor_of
 
@@ -20,13 +20,13 @@ _HEADINGS = ("Symptom", "Slowdown", *_ROLES.values())
 
 
 @dataclass(frozen=True)
-class Entry:
+class SheetLine:
     text: str
     anchor: str | None  # None when the fact was inferred, or came from a rerun
     change: str | None = None  # a commit or pull request of this repository
 
 
-def fact_sheet(facts: Facts) -> dict[str, list[Entry]]:
+def fact_sheet(facts: Facts) -> dict[str, list[SheetLine]]:
     anchors = {
         (place.fact, place.value): anchor_of(place)
         for place in reversed(facts.places)
@@ -34,11 +34,11 @@ def fact_sheet(facts: Facts) -> dict[str, list[Entry]]:
     }
     if facts.series and (listing := anchors.get(("series", facts.series.points[0].sha))):
         anchors = {("commit", point.sha): listing for point in facts.series.points} | anchors
-    sheet: dict[str, list[Entry]] = {heading: [] for heading in _HEADINGS}
+    sheet: dict[str, list[SheetLine]] = {heading: [] for heading in _HEADINGS}
     for heading, text, fact, value in _facts(facts):
         is_ours = fact in ("commit", "pull") and heading != _ROLES["external"]
         change = f"{'#' * (fact == 'pull')}{value}" if is_ours else None
-        sheet.setdefault(heading, []).append(Entry(text, anchors.get((fact, str(value))), change))
+        sheet.setdefault(heading, []).append(SheetLine(text, anchors.get((fact, str(value))), change))
     return {heading: entries for heading, entries in sheet.items() if entries}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.reproduce.result import KernelFigures, Run
+from bot.model.result import KernelFigures, Run
 
 _HEADINGS = {
     "vgprs": "VGPRs",

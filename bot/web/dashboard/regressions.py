@@ -4,12 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from bot.clock import now
 from bot.digest.cases import load_cases
 from bot.digest.regressions import is_about_compile_time, regression_of
-from bot.labels.topic import TopicName
+from bot.model.clock import now
+from bot.model.topic import TopicName
 from bot.store.dashboard import Filter, Order, Show, find_numbers, headings, number_in, recent_targets
-from bot.store.reports import reports
 from bot.web.dashboard.visit import Paging, Query, View, Visit
 
 PAGE_SIZE = 40
@@ -32,11 +31,9 @@ def regressions_page(visit: Visit) -> View:
     paging = Paging(query, PAGE_SIZE)
     wanted = Filter(query.q, query.topic, query.target, query.state, query.show)
     numbers, total = find_numbers(connection, wanted, query.sort, paging.offset, paging.size)
-    cases = {case.number: case for case in load_cases(connection, now(), reports.c.number.in_(numbers))}
     rows = [
         (case, regression_of(case, case.culprit), is_about_compile_time(case.facts))
-        for number in numbers
-        if (case := cases.get(number))
+        for case in load_cases(connection, now(), numbers)
     ]
     targets = sorted({*recent_targets(connection), *filter(None, [query.target])})
     # Any report can be opened by its number, though the list has only the issues that have a topic.

@@ -9,7 +9,7 @@ from bot.store.dashboard import headings, number_in
 from bot.store.decisions import load_decision
 from bot.store.events import subjects
 from bot.store.reports import GONE, StoredReport, fixed_by, load_report
-from bot.store.runs import find_runs, runs
+from bot.store.runs import find_runs
 from bot.web.dashboard.charts import bars_of, series_chart
 from bot.web.dashboard.comments import comment_html
 from bot.web.dashboard.evidence import mark_line, mark_text
@@ -46,7 +46,7 @@ def report_page(visit: Visit) -> View:
             "label_status": {name.casefold(): how for name, how in label_actions(connection, number).items()},
             "removed": sorted(subjects(connection, number, "unlabeled")),
             "similar": [(match, existing[match.number]) for match in matches if match.number in existing],
-            "runs": find_runs(connection, runs.c.number == number),
+            "runs": find_runs(connection, number=number),
             "kernel_table": kernel_table,
             "web_url": visit.settings.config.github.web_url,
         },

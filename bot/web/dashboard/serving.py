@@ -6,15 +6,14 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 
-import sqlalchemy as sa
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
-from bot.config import Settings
 from bot.digest import outline
 from bot.render.environment import TEMPLATES, render
-from bot.store.dashboard import EXAMPLE_HISTORY
-from bot.store.state import get_value
+from bot.settings.server import Settings
+from bot.store.base import OUTAGE_ERRORS, Engine
+from bot.store.state import HOLDS_EXAMPLES
 from bot.web.dashboard.access import check_access
 from bot.web.dashboard.visit import Page, PageError, View, Visit
 
@@ -35,7 +34,7 @@ _PAGES_AT_ONCE = 2
 
 
 class Site:
-    def __init__(self, settings: Settings, engine: sa.Engine) -> None:
+    def __init__(self, settings: Settings, engine: Engine) -> None:
         self._settings = settings
         self._engine = engine
         self._threads = ThreadPoolExecutor(_PAGES_AT_ONCE, "dashboard")
@@ -71,11 +70,11 @@ class Site:
         status, is_example = HTTPStatus.OK, False
         try:
             with self._engine.connect() as connection:
-                is_example = bool(get_value(connection, EXAMPLE_HISTORY))
+                is_example = bool(HOLDS_EXAMPLES.get(connection))
                 view = page(Visit(connection, self._settings, request.match_info, request.query))
         except PageError as error:
             status, view = error.status, _problem(error.status, str(error))
-        except (sa.exc.OperationalError, sa.exc.TimeoutError) as error:
+        except OUTAGE_ERRORS as error:
             log.warning("the dashboard cannot read the database: %s", error)
             status = HTTPStatus.SERVICE_UNAVAILABLE
             view = _problem(status, "The database does not answer. Try again in a moment.")

@@ -6,11 +6,11 @@ from http import HTTPStatus
 from typing import TypeVar
 from urllib.parse import urlencode
 
-import sqlalchemy as sa
 from pydantic import BaseModel, Field, ValidationError
 
-from bot.config import Settings
-from bot.errors import first_problem
+from bot.model.errors import first_problem
+from bot.settings.server import Settings
+from bot.store.base import Connection
 
 
 class PageError(Exception):
@@ -35,7 +35,7 @@ AnyQuery = TypeVar("AnyQuery", bound=Query)
 
 @dataclass(frozen=True)
 class Visit:
-    connection: sa.Connection
+    connection: Connection
     settings: Settings
     path: Mapping[str, str]
     parameters: Mapping[str, str]

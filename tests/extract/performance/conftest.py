@@ -2,7 +2,7 @@ import pytest
 
 from bot.extract.document import Document
 from bot.extract.performance import read_performance
-from bot.reports.report import Comment, Report
+from bot.model.report import Comment, Report
 
 
 @pytest.fixture(scope="session")

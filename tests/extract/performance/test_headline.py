@@ -2,7 +2,7 @@ import pytest
 
 from bot.extract.document import Document, normalize
 from bot.extract.performance import read_performance
-from bot.reports.files import read_files
+from bot.readers.files import read_files
 from tests.support.needs import shared
 
 HEADLINES = {

@@ -1,0 +1,1 @@
+"""Gathering the history and GitHub's word on commits, and handing them to triage."""

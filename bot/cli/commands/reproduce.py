@@ -1,0 +1,65 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.model.errors import InputError
+
+_TOOLCHAIN = "a release (19), a commit or a configured name"
+
+
+def command(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A report; - is standard input.")],
+    good: Annotated[str | None, typer.Option(metavar="T", help=f"The good toolchain: {_TOOLCHAIN}.")] = None,
+    bad: Annotated[str | None, typer.Option(metavar="T", help="The bad toolchain.")] = None,
+    good_flags: Annotated[str | None, typer.Option(help="Flags to add on the good side.")] = None,
+    bad_flags: Annotated[str | None, typer.Option(help="Flags to add on the bad side.")] = None,
+    script: Annotated[
+        Path | None, typer.Option(help="A Bash script to run instead of the report's steps.")
+    ] = None,
+    bisect: Annotated[bool, typer.Option("--bisect", help="Find the first bad release or commit.")] = False,
+    plan_only: Annotated[bool, typer.Option("--plan", help="Show the plan and run nothing.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="One line of JSON.")] = False,
+) -> None:
+    """Rerun a report's reproducer here, in the sandbox."""
+    import logging
+    import signal
+
+    from bot.model.formats import encode_result
+    from bot.model.rerun_options import Options
+    from bot.planning.planner import make_plan
+    from bot.readers.files import BadReport, read_files
+    from bot.render.environment import render
+    from bot.runner.job import rerun
+    from bot.settings.server import load_settings
+    from bot.triage.reading import read_report
+
+    config = load_settings().config
+    options = Options(
+        good=good, bad=bad, good_flags=good_flags, bad_flags=bad_flags, bisect=bisect, script=_read(script)
+    )
+    reports = list(read_files([file]))
+    if len(reports) != 1:
+        raise InputError(f"{file}: holds {len(reports)} reports, and reproduce takes one")
+    if isinstance(reports[0], BadReport):
+        raise InputError(reports[0].error)
+    report = reports[0].without_comments_by(config.ignored_logins)
+    plan = make_plan(report, read_report(report).facts, options)
+    if plan_only:
+        print(plan.model_dump_json() if as_json else render("reproduce/plan.md", plan=plan).rstrip())
+        return
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("bot.runner").setLevel(logging.INFO)
+    # So that the sandbox and its folder are cleared away.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    result = rerun(plan, config.runner)
+    print(
+        encode_result(result) if as_json else render("reproduce/result.md", plan=plan, result=result).rstrip()
+    )
+
+
+def _read(script: Path | None) -> str | None:
+    try:
+        return script.read_text("utf-8-sig", errors="replace") if script else None
+    except OSError as error:
+        raise InputError(f"{script}: {error.strerror}") from None

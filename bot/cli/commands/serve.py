@@ -1,0 +1,13 @@
+from typing import Annotated
+
+import typer
+
+
+def command(
+    worker: Annotated[bool, typer.Option(help="Run the jobs in this process too.")] = True,
+) -> None:
+    """Serve the webhook and the dashboard."""
+    from bot.cli.service import run
+    from bot.settings.server import load_settings
+
+    run(load_settings(), with_web=True, with_worker=worker)

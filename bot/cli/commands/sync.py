@@ -1,0 +1,43 @@
+from datetime import datetime, time
+from typing import Annotated
+
+import typer
+
+
+def command(
+    since: Annotated[
+        datetime | None,
+        typer.Option(
+            formats=["%Y-%m-%d"],
+            help="Read comments and merged pull requests from this day on. Default: [sync] since.",
+        ),
+    ] = None,
+) -> None:
+    """Add the repository's issues to the history. It resumes, and never labels or comments."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    from bot.github.client import Repository
+    from bot.history.adding import History
+    from bot.history.similar.embedding import Embedder
+    from bot.history.sync import Sync
+    from bot.model.clock import as_utc
+    from bot.settings.server import load_settings
+    from bot.store.database import open_database
+
+    settings = load_settings()
+    engine = open_database(settings.env.database_url)
+    repository = Repository(settings.env.repository, settings, engine)
+    history = History(engine, settings.config, Embedder(settings.config.similar.model))
+    start = as_utc(since or datetime.combine(settings.config.sync.since, time()))
+    # GitHub does not say how long a listing is, so the bar shows the date reached.
+    columns = ("{task.description}", BarColumn(), TextColumn("{task.completed:,} {task.fields[reached]}"))
+    with Progress(*columns, TimeElapsedColumn(), console=Console(stderr=True)) as bar:
+        tasks = {name: bar.add_task(name, total=None, reached="") for name in ("issues", "comments")}
+        synced = Sync(engine, repository, history, start).run(
+            lambda name, count, day: bar.update(tasks[name], advance=count, reached=f"up to {day}")
+        )
+    print(
+        f"Read {synced.issues:,} issues, {synced.pulls:,} merged pull requests "
+        f"and {synced.comments:,} comments."
+    )

@@ -1,0 +1,11 @@
+"""`llvm-triage train`"""
+
+
+def command() -> None:
+    """Fit a model for every label with enough examples in the history."""
+    from bot.history.learning.training import train
+    from bot.settings.server import load_settings
+    from bot.store.database import open_database
+
+    settings = load_settings()
+    print(train(open_database(settings.env.database_url), settings.config))

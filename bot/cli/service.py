@@ -1,0 +1,76 @@
+"""Running the web server, the worker or both, until a signal says to stop."""
+
+import asyncio
+import logging
+import os
+import signal
+import threading
+from contextlib import AsyncExitStack
+from typing import NoReturn
+
+from aiohttp import web
+
+from bot.cli.logs import start_logging
+from bot.model.errors import InputError
+from bot.settings.server import Settings
+from bot.store.base import Engine
+from bot.store.database import open_database
+
+log = logging.getLogger(__name__)
+
+WEB_FINISH_SECONDS = 4
+# Whatever hangs, the process is gone before a supervisor's SIGKILL.
+EXIT_SECONDS = 22
+
+
+def run(settings: Settings, *, with_web: bool, with_worker: bool) -> NoReturn:
+    start_logging(settings.env)
+    engine = open_database(settings.env.database_url)
+    asyncio.run(_serve(settings, engine, with_web, with_worker))
+    raise AssertionError("_serve ends the process")
+
+
+async def _serve(settings: Settings, engine: Engine, with_web: bool, with_worker: bool) -> None:
+    stopping = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    async with AsyncExitStack() as running:
+        if with_worker:
+            await _start_worker(settings, engine, running)
+        if with_web:
+            await _start_web(settings, engine, running)
+        await stopping.wait()
+        log.info("stopping")
+        threading.Timer(EXIT_SECONDS, os._exit, [0]).start()
+    # Python would wait for the threads of unfinished jobs, which other workers may have taken over by then.
+    os._exit(0)
+
+
+async def _start_worker(settings: Settings, engine: Engine, running: AsyncExitStack) -> None:
+    from bot.history.similar.embedding import Embedder
+    from bot.jobs.queue import migrate_queue
+    from bot.jobs.services import Services
+    from bot.jobs.worker import Worker
+
+    # DBOS refuses blocking calls on an event loop's thread.
+    await asyncio.to_thread(migrate_queue, engine)
+    embedder = Embedder(settings.config.similar.model)
+    worker = Worker(await asyncio.to_thread(Services.of, settings, engine, embedder))
+    await asyncio.to_thread(worker.start)
+    running.push_async_callback(asyncio.to_thread, worker.stop)
+
+
+async def _start_web(settings: Settings, engine: Engine, running: AsyncExitStack) -> None:
+    from bot.web.app import make_app
+
+    env = settings.env
+    app = await asyncio.to_thread(make_app, settings, engine)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=WEB_FINISH_SECONDS)
+    await runner.setup()
+    running.push_async_callback(runner.cleanup)
+    try:
+        await web.TCPSite(runner, env.host, env.port).start()
+    except OSError as error:
+        raise InputError(f"HOST, PORT: cannot listen on {env.host}:{env.port}: {error.strerror}") from None
+    host = f"[{env.host}]" if ":" in env.host else env.host
+    log.info("listening on http://%s:%d/", host, runner.addresses[0][1])

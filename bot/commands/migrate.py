@@ -1,8 +1,0 @@
-def command() -> None:
-    """Create or update the database's tables. Other commands do so too, when they start."""
-    from bot.config import load_settings
-    from bot.jobs.queue import migrate_queue
-    from bot.store.database import open_database
-
-    migrate_queue(open_database(load_settings().env.database_url))
-    print("The database is up to date.")

@@ -1,0 +1,109 @@
+"""What a label says about the build that gave a figure: the old one, the new one, or just another one."""
+
+import re
+from dataclasses import dataclass
+
+_UNDONE = re.compile(r"\b(?:revert\w*|roll(?:ed|ing)? ?back|back(?:ed|ing) out|downgrad\w+)\b")
+# A gain that comes from undoing or avoiding something measures the loss.
+REMEDY = re.compile(
+    r"""\b(?: revert\w*|disabl\w+|work-?\ ?around|downgrad\w+|without|manual\w*|by\ hand|hand[-\ ]\w+|remov\w+
+            | forc\w+|turn\w*\ off|going\ back|switching|gcc|gfortran|nvcc|icc|older|previous|used\ to
+            | adding|enabling|replacing|would|could )\b
+      | -fno- | =(?:false|0)\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_OLD = re.compile(
+    r"""\b(?: before|old(?:er)?|prev(?:ious(?:ly)?)?|prior|base(?:line)?|good|orig(?:inal(?:ly)?)?|earlier
+            | formerly|normally|used\ to|had\ been|instead\ of|(?:up|down)\ from|pre|fast
+            | ref(?:erence)?|expected|parent|lhs )\b
+      | \(was\b | ^\W*was\b""",
+    re.VERBOSE,
+)
+_NEW = re.compile(
+    r"""\b(?: after(?:wards)?|new(?:er)?|now|current(?:ly)?|bad|regressed|latest|trunk|main|master|head|tip
+            | tot|nightly|slow|since|following|post|patch(?:ed)?|today|rhs|actual )\b""",
+    re.VERBOSE,
+)
+_RIVAL = re.compile(
+    r"\b(?:gcc|g\+\+|gnu|gfortran|nvcc|nvc|nvhpc|nvfortran|ic[cx]|icpc|ifort|ifx|msvc|xlc?|cce|libgomp)(?![a-z])"
+)
+_LLVM = re.compile(r"\b(?:clang|flang|llvm|libomp)(?![a-z])")
+_OTHER_BUILD = re.compile(
+    r"""\b(?: with(?:out)?(?!\ \w+ing\b|\ \d+\ (?:thread|core|rank|gpu|element))|w/o?(?!\ io)
+            | enabled|disabled|default|upstream|commit|revision
+            | version|release|workaround|fix(?:ed)?|native|lto|pgo|scalar|vector(?:i[sz]ed)?|unrolled|inlined
+            | simd|serial|sequential
+            | variant|implementation|mode|manual(?:ly)?|hand-?written|intrinsics?|otherwise|candidate
+            | libstdc|libc(?=\+\+)|libcxx|glibc|gisel|globalisel|sdag|selectiondag|aco|aocc|cray|intel
+            | cuda|hip|hipcc|sycl|dpc|opencl|openmp|omp|openacc|vulkan|rocm|aomp )(?![a-z])
+      | (?<!\S)-(?:o[0-3sz]\b|ofast|std=|[fm][a-z][\w-]+)          # a flag
+      | \b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}\b            # a commit""",
+    re.VERBOSE,
+)
+_VERSION = re.compile(
+    r"""\b(?: (?P<product> clang|flang|llvm|llvmorg|rocm|cuda|aomp|gcc|version|release|v|triton|julia|zig
+                         | rustc?|(?:py)?torch|numba|llvmlite|swift|xcode|mesa|oneapi|ispc|halide|iree|jax
+                         | llc|opt|lld )
+              (?:\+\+)?[-\ @]?v?
+            | (?<!\.)(?=\d+\.\d+\.\d) | (?:(?<=with\ )|(?<=[io]n\ )|(?<=\#\ ))(?=\d\d?\.[\dx])
+            | ^(?=\d\d?\.\d\d?\ [a-z]{4})
+            | (?=\d\d?\.\d\d?\ (?:gave|gives|g[eo]ts?|took|takes|need|r[au]n|ha[sd]|is|was))
+            | ^(?=\d\d?(?:\.[\dx]+)?:?$) )
+        (?P<number>\d{1,6}(?:\.\d{1,4}){0,3})""",
+    re.VERBOSE,
+)
+_SAME_PRODUCT = {"clang": "llvm", "flang": "llvm", "llvmorg": "llvm", "version": "", "release": "", "v": ""}
+LABEL_WIDTH = 200
+
+
+@dataclass(frozen=True, slots=True)
+class BuildLabel:
+    age: int = 0  # below 0 is old, above 0 is new
+    vendor: int = 0  # below 0 is another compiler, above 0 is LLVM
+    product: str = ""
+    version: tuple[int, ...] = ()
+    names_build: bool = False
+
+    def is_before(self, other: "BuildLabel") -> bool:
+        """Only when both labels say so: a word on one side alone is too often about something else."""
+        if self.version and other.version and self.version != other.version and self.same_product(other):
+            return self.version < other.version
+        if self.vendor and other.vendor and self.vendor != other.vendor:
+            return self.vendor < other.vendor
+        if self.version and not self.age and not other.version:
+            return other.age > 0
+        return self.age < 0 < other.age
+
+    def same_product(self, other: "BuildLabel") -> bool:
+        return self.product == other.product or not (self.product and other.product)
+
+    def under(self, caption: "BuildLabel") -> "BuildLabel":
+        """This side, with what it leaves open filled in from the caption above it."""
+        versioned = self if self.version else caption
+        return BuildLabel(
+            self.age or caption.age,
+            self.vendor or caption.vendor,
+            versioned.product,
+            versioned.version,
+            self.names_build or caption.names_build,
+        )
+
+
+def names_setting(label: str) -> bool:
+    """A flag, a commit or a variant of the code, as opposed to a compiler or an age."""
+    return bool(_OTHER_BUILD.search(label.lower().replace("_", " ")))
+
+
+def build_label_of(label: str) -> BuildLabel:
+    label = label[-LABEL_WIDTH:].lower().replace("_", " ").strip()
+    old, new = bool(_OLD.search(label)), bool(_NEW.search(label))
+    rival, llvm = bool(_RIVAL.search(label)), bool(_LLVM.search(label))
+    age = -1 if _UNDONE.search(label) else new - old
+    versions = list(_VERSION.finditer(label))
+    product = ""
+    version: tuple[int, ...] = ()
+    if len(versions) == 1:
+        product = _SAME_PRODUCT.get(versions[0]["product"], versions[0]["product"] or "")
+        version = tuple(map(int, versions[0]["number"].split(".")))
+    names_build = bool(age or old or rival or llvm or versions or _OTHER_BUILD.search(label))
+    return BuildLabel(age, llvm - rival, product, version, names_build)

@@ -1,0 +1,123 @@
+"""Two figures set against each other, and the choice of which two among several."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from bot.extract.performance.build_labels import BuildLabel
+from bot.extract.performance.lines import Line
+from bot.extract.performance.quantities import Quantity
+from bot.extract.performance.subject import Phase
+from bot.model.facts import Scope
+
+_MOST_BUILDS = 12
+_SAME = 0.02  # of growth, as a logarithm
+
+
+@dataclass(frozen=True, slots=True)
+class Datum:
+    """One figure, and what is known of the build that gave it."""
+
+    quantity: Quantity
+    side: BuildLabel
+    where: Line
+
+
+@dataclass(frozen=True, slots=True)
+class TimingCandidate:
+    """A measured pair, or a ratio in words. `phase` and `scope` are None where the text does not say."""
+
+    ratio: float
+    where: Line
+    before: Quantity | None = None
+    after: Quantity | None = None
+    phase: Phase | None = None
+    scope: Scope | None = None
+    name: str | None = None
+    explicit: bool = True  # the text itself says which way things went
+    is_vague: bool = False  # "a 3% regression", which does not say of what
+    is_guess: bool = False  # only the report's subject says that the figures are a comparison of speed
+    at_least: bool = False  # "more than 2x slower"
+
+
+# The comparisons of one sentence, table or pair of runs, the most telling first.
+CandidateGroup = list[TimingCandidate]
+
+
+def between(
+    before: Datum,
+    after: Datum,
+    *,
+    explicit: bool = True,
+    phase: Phase | None = None,
+    scope: Scope | None = None,
+    name: str | None = None,
+) -> TimingCandidate:
+    ratio = after.quantity.cost / before.quantity.cost
+    return TimingCandidate(ratio, after.where, before.quantity, after.quantity, phase, scope, name, explicit)
+
+
+def compare(
+    readings: Sequence[Datum],
+    *,
+    phase: Phase | None = None,
+    scope: Scope | None = None,
+    name: str | None = None,
+) -> CandidateGroup:
+    """The comparisons among several builds' figures for one thing."""
+    if len(readings) < 2:
+        return []
+    pairs = _by_version(readings) or _by_label(readings)
+    if not pairs:
+        # People report what got worse, so the worse figure is the new one.
+        pairs = [(min(readings, key=_cost), max(readings, key=_cost))]
+    return [
+        between(
+            before, after, explicit=before.side.age < 0 < after.side.age, phase=phase, scope=scope, name=name
+        )
+        for before, after in pairs
+        if _cost(before) != _cost(after)
+    ]
+
+
+def _by_version(readings: Sequence[Datum]) -> list[tuple[Datum, Datum]]:
+    """The worst step between releases, and the whole way from the best release before it to the last."""
+    versioned = [reading for reading in readings if reading.side.version and reading.side.vendor >= 0]
+    releases = [reading for reading in versioned if reading.side.same_product(versioned[-1].side)]
+    releases.sort(key=lambda reading: reading.side.version)
+    if len({reading.side.version for reading in releases}) < len(releases):
+        return []
+    releases += [reading for reading in readings if reading.side.age > 0 and not reading.side.version][:1]
+    if len(releases) < 2:
+        return []
+    step = max(pairwise(releases), key=_growth)
+    whole = (releases[0], releases[-1])
+    if _growth(step) <= _SAME and len(releases) < len(readings):
+        return []  # The releases agree, so the complaint is about something else in the list.
+    if len(releases) == 2:
+        return [step]
+    return [step, whole] if _growth(step) >= 0.8 * _growth(whole) else [whole, step]
+
+
+def _by_label(readings: Sequence[Datum]) -> list[tuple[Datum, Datum]]:
+    few = readings[:_MOST_BUILDS]
+    pairs = [(old, new) for old in few for new in few if old.side.is_before(new.side)]
+    # "Before" against "after" is the regression; the gap to another compiler is background.
+    pairs.sort(
+        key=lambda pair: (_growth(pair) > _SAME, pair[0].side.vendor >= 0, _growth(pair)), reverse=True
+    )
+    if pairs and _growth(pairs[0]) <= _SAME and len(readings) > 2:
+        return []
+    best = min(few, key=_cost)
+    if pairs and best.side.names_build and best.side.age <= 0 and all(best not in pair for pair in pairs):
+        pairs.insert(1, (best, pairs[0][1]))
+    return pairs[:2]
+
+
+def _cost(reading: Datum) -> float:
+    return reading.quantity.cost
+
+
+def _growth(pair: tuple[Datum, Datum]) -> float:
+    return math.log(_cost(pair[1]) / _cost(pair[0]))

@@ -1,0 +1,210 @@
+"""Figures that stand apart: the same output under "Before:" and "After:", or one line for each compiler."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from bot.extract.performance.build_labels import LABEL_WIDTH, BuildLabel, build_label_of, names_setting
+from bot.extract.performance.candidates import CandidateGroup, Datum, TimingCandidate, compare
+from bot.extract.performance.lines import Line
+from bot.extract.performance.quantities import UNKNOWN, Quantity
+from bot.extract.performance.subject import Phase, phase_in, scope_in
+from bot.model.facts import Scope
+
+_HEADING = re.compile(r"\s*(?:#{1,6} |[$>] |\*\*|\S{1,60}[$#] |\w{1,12}> )|.*:\W*$")
+_LAST_SENTENCE = re.compile(r"[.!?]\s+(?=[A-Z])")
+_VARYING = re.compile(r"\d+(?:[-:.,]\d+)+|\b[0-9a-f]{5,}\b")
+_NOT_WALL_TIME = re.compile(r"\W*(?:sys|system|min|max|std\w*|range|eta)\b", re.IGNORECASE)
+_DIGITS = re.compile(r"\d+")
+_STEP = re.compile(
+    r"""\b(?: init\w*|set-?up|start\w*|load\w*|solve\w*|cop(?:y|ies|ying)|transfer\w*|alloc\w*|total|overall
+            | each|then|of\ which|user|spen[dt]\w*|[hd]2[hd]
+            | latency|peak|theoretical|read|write|compiling|linking|first|warm-?up|time-?out )\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CAPTION_REACH = 60  # lines
+_LIST_REACH = 6
+_NAME_WIDTH = 60
+
+
+@dataclass(frozen=True, slots=True)
+class LoneFigure:
+    """A figure that its own sentence or table compared with nothing."""
+
+    quantity: Quantity
+    where: Line
+    label: str  # the words around it
+    key: str  # equal for the same output line in two runs
+    name: str | None = None
+    scope: Scope | None = None
+    is_profiled: bool = False  # one kernel's part of a run
+    is_whole_run: bool = False  # printed once by each run, as `time` does
+
+
+@dataclass(frozen=True, slots=True)
+class CaptionedOutput:
+    """The lines under one caption."""
+
+    number: int
+    side: BuildLabel
+    phase: Phase | None
+
+
+def figure_in(sentence: Line, quantity: Quantity) -> LoneFigure | None:
+    before = sentence.text[max(0, quantity.start - LABEL_WIDTH) : quantity.start]
+    after = sentence.text[quantity.end : quantity.end + LABEL_WIDTH // 3]
+    if _NOT_WALL_TIME.match(before):
+        return None
+    key = " ".join(_VARYING.sub("", before).split()).lstrip("-+ ")
+    before = "new " + before if before.startswith("+") else before  # a diff of two outputs
+    name = key.strip(" :=-*>#%([")
+    where = sentence.part(quantity.start, quantity.end)
+    short_name = name if 0 < len(name) <= _NAME_WIDTH else None
+    return LoneFigure(quantity, where, f"{before} | {after}", key, short_name, scope_in(before))
+
+
+def split_outputs(lines: Sequence[Line], measured: set[int]) -> dict[int, CaptionedOutput]:
+    """The run of each measured line. Output repeats, so only a line that occurs once can be a caption."""
+    occurrences = Counter(line.text.strip() for line in lines)
+    runs: dict[int, CaptionedOutput] = {}
+    run, previous = CaptionedOutput(0, BuildLabel(), None), -1
+    for number in sorted(measured):
+        side, phase, is_new = BuildLabel(), None, previous < 0
+        for line in lines[max(previous + 1, number - _CAPTION_REACH) : number]:
+            text = line.text.strip()
+            phase = phase_in(text[-LABEL_WIDTH:]) or phase
+            if line.source != lines[number].source or occurrences[text] > 1:
+                continue
+            caption = build_label_of(_LAST_SENTENCE.split(text[-LABEL_WIDTH:])[-1])
+            side = caption.under(side) if len(text) < LABEL_WIDTH // 2 else caption
+            is_new = is_new or caption.names_build or bool(_HEADING.match(line.raw[:LABEL_WIDTH]))
+        fenced_anew = any(line.opens_fence for line in lines[previous + 1 : number + 1])
+        if is_new or fenced_anew or lines[previous].source != lines[number].source:
+            run = CaptionedOutput(number, side, phase)
+        runs[number], previous = run, number
+    return runs
+
+
+def compare_outputs(
+    figures: Sequence[LoneFigure], runs: dict[int, CaptionedOutput]
+) -> Iterator[CandidateGroup]:
+    same_line: defaultdict[tuple[str, str, bool], list[LoneFigure]] = defaultdict(list)
+    for figure in figures:
+        is_compiling = figure.is_whole_run and runs[figure.where.number].phase == "compile"
+        same_line[figure.key, figure.quantity.unit.dimension, is_compiling].append(figure)
+    repeated: defaultdict[int, CandidateGroup] = defaultdict(list)
+    alone: list[LoneFigure] = []
+    for group in same_line.values():
+        if comparisons := _across_runs(group, runs):
+            repeated[runs[group[0].where.number].number] += comparisons
+        elif group[0].quantity.unit is not UNKNOWN and not _is_unchanged(group):
+            alone += group
+    for finding in repeated.values():
+        yield sorted(finding, key=_weight, reverse=True)
+    alone.sort(key=lambda figure: (figure.where.number, figure.where.start))
+    listed = list(filter(None, _lists(alone, runs)))
+    yield from listed
+    if not repeated and not listed:
+        yield from _only_two(figures)
+
+
+def _is_one_build(figures: list[LoneFigure]) -> bool:
+    """Every line of a list of slow tests says "Clang"."""
+    labels = {figure.label for figure in figures}
+    sides = set(map(build_label_of, labels))
+    return len(sides) == 1 and bool(sides.pop().vendor) and not any(map(names_setting, labels))
+
+
+def _is_unchanged(group: list[LoneFigure]) -> bool:
+    return len(group) > 1 and len({figure.quantity.cost for figure in group}) == 1
+
+
+def _only_two(figures: Sequence[LoneFigure]) -> Iterator[CandidateGroup]:
+    """A complaint with just two figures, in a list, compares them, unless they are steps of one run."""
+    if len(figures) != 2:
+        return
+    first, second = figures
+    labels = f"{first.label} {second.label}"
+    if (
+        first.quantity.unit.dimension == second.quantity.unit.dimension
+        and first.quantity.unit is not UNKNOWN
+        and 0 < abs(first.where.number - second.where.number) <= _LIST_REACH
+        and all(
+            figure.name and len(figure.name.split()) <= 4 and not figure.is_profiled for figure in figures
+        )
+        and _DIGITS.sub("", first.key) != _DIGITS.sub("", second.key)  # not two problem sizes
+        and not _STEP.search(labels)
+    ):
+        readings = [Datum(figure.quantity, build_label_of(figure.label), figure.where) for figure in figures]
+        finding = compare(readings, phase=phase_in(labels), scope=scope_in(labels))
+        yield [replace(entry, is_guess=True) for entry in finding]
+
+
+def _across_runs(group: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> CandidateGroup:
+    by_run: defaultdict[tuple[int, str], list[LoneFigure]] = defaultdict(list)
+    for figure in group:
+        # Two commands timed one after the other are two runs, and so are "3 s (old)" and "4 s (new)".
+        own = figure.label if figure.is_whole_run or build_label_of(figure.label).names_build else ""
+        by_run[runs[figure.where.number].number, own].append(figure)
+    if build_label_of(group[0].key).names_build and not any(
+        runs[number].side.names_build for number, _ in by_run
+    ):
+        return []  # "old: 2 s" under each benchmark's name belongs with the "new: 3 s" beside it.
+    if group[0].quantity.unit is UNKNOWN and not any(runs[number].side.names_build for number, _ in by_run):
+        return []
+    readings = []
+    has_own_labels = len({label for _, label in by_run}) > 1
+    for repeats in by_run.values():
+        median = sorted(repeats, key=lambda figure: figure.quantity.cost)[len(repeats) // 2]
+        own_side = build_label_of(median.label) if has_own_labels else BuildLabel()
+        readings.append(Datum(median.quantity, own_side.under(runs[median.where.number].side), median.where))
+    first = group[0]
+    if len({number for number, _ in by_run}) == 1 and not first.is_whole_run and _is_one_build(group):
+        return []
+    phase = phase_in(first.label) or runs[first.where.number].phase
+    finding = compare(readings, phase=phase, scope=first.scope, name=first.name)
+    return [replace(entry, is_guess=first.quantity.unit is UNKNOWN) for entry in finding]
+
+
+def _weight(comparison: TimingCandidate) -> tuple[bool, bool, float]:
+    """The whole run first, then the line that lost most time: a tiny kernel that doubled explains little."""
+    before, after = comparison.before, comparison.after
+    is_time = bool(after and not after.unit.higher_is_better)
+    lost = after.cost - before.cost if before and after and is_time else comparison.ratio
+    return comparison.ratio > 1.02 and comparison.scope == "application", is_time and lost > 0, lost
+
+
+def _lists(figures: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> Iterator[CandidateGroup]:
+    """Compares neighbours whose labels name builds, as "init: 1 s" and "solve: 5 s" do not."""
+    groups: list[list[tuple[LoneFigure, BuildLabel]]] = []
+    latest: dict[str, list[tuple[LoneFigure, BuildLabel]]] = {}
+    for figure in figures:
+        side = build_label_of(figure.label)
+        run = runs[figure.where.number]
+        if not side.names_build and run.number == figure.where.number:
+            side = run.side
+        group = latest.get(figure.quantity.unit.dimension)
+        if not group or not _belongs(group, figure, side):
+            group = latest[figure.quantity.unit.dimension] = []
+            groups.append(group)
+        group.append((figure, side))
+    for group in groups:
+        named = [(figure, side) for figure, side in group if side.names_build]
+        if len(named) < 2 and len(group) == 2 and any(side.age for _, side in group):
+            named = group
+        is_one_build = len({side for _, side in named}) == 1 and _is_one_build([f for f, _ in named])
+        if len({figure.label for figure, _ in named}) > 1 and not is_one_build:
+            labels = " ".join(figure.label for figure, _ in named[:2])
+            readings = [Datum(figure.quantity, side, figure.where) for figure, side in named]
+            yield compare(readings, phase=phase_in(labels), scope=scope_in(labels))
+
+
+def _belongs(group: list[tuple[LoneFigure, BuildLabel]], figure: LoneFigure, side: BuildLabel) -> bool:
+    last, last_side = group[-1]
+    if side.names_build and figure.key and len(group) > 1 and figure.key == group[0][0].key:
+        return False  # The list starts again, for the next benchmark.
+    if {phase_in(last.label), phase_in(figure.label)} == {"run", "compile"}:
+        return False
+    is_opposed = len(group) == 1 and (side.is_before(last_side) or last_side.is_before(side))
+    return figure.where.number - last.where.number <= (_CAPTION_REACH if is_opposed else _LIST_REACH)

@@ -1,0 +1,97 @@
+"""Fitting the label models, and setting their thresholds on issues that they have not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
+
+from bot.history.learning.examples import Example, truth_table
+from bot.history.learning.model import LabelModel, logistic, signals, vectorize
+from bot.history.learning.thresholds import choose_thresholds
+from bot.history.similar.terms import Floats, Ids
+
+# The issues are cut by number into this many runs. They are held out in turn, newest first, until
+# enough have been: a random split would let a model see each issue's neighbours and duplicates.
+_RUNS = 4
+_ENOUGH_HELD_OUT = 3000
+_MAX_VOCABULARY = 1 << 16
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: LabelModel
+    trial: LabelModel  # fitted without the newest run
+
+
+def fit(examples: Sequence[Example], labels: Sequence[str], precision: float) -> Fit:
+    """`examples` come by rising number."""
+    edges = [len(examples) * run // _RUNS for run in range(_RUNS + 1)]
+    trial, held_out, rows = None, list[Example](), []
+    for run in reversed(range(_RUNS)):
+        unseen = examples[edges[run] : edges[run + 1]]
+        partial = _fit_scores([*examples[: edges[run]], *examples[edges[run + 1] :]], labels)
+        trial = trial or partial
+        held_out += unseen
+        rows += [signals(partial.scores(each.features), each.features, labels) for each in unseen]
+        if len(held_out) >= _ENOUGH_HELD_OUT:
+            break
+    assert trial is not None
+    seen, truth = np.array(rows), truth_table(held_out, labels)
+    calibration = _calibrate(seen, truth)
+    thresholds = choose_thresholds(logistic(seen @ calibration), truth, precision)
+    return Fit(
+        model=replace(_fit_scores(examples, labels), calibration=calibration, thresholds=thresholds),
+        trial=replace(trial, calibration=calibration, thresholds=thresholds),
+    )
+
+
+def _fit_scores(examples: Sequence[Example], labels: Sequence[str]) -> LabelModel:
+    """A linear support vector machine for each label."""
+    vocabulary, rarity = _vocabulary(examples)
+    matrix, truth = _matrix(examples, vocabulary, rarity), truth_table(examples, labels)
+    coefficients = np.zeros((len(vocabulary), len(labels)), np.float16)
+    intercepts = np.full(len(labels), -1, np.float32)
+    # Labelling habits drift, so the newest issue counts for nearly three of the oldest.
+    weights = np.exp(np.linspace(-0.5, 0.5, len(examples)))
+    for column, answers in enumerate(truth.T):
+        known = ~np.isnan(answers)
+        if len(vocabulary) and len(np.unique(answers[known])) == 2:
+            machine = LinearSVC(C=0.2, dual=True, tol=0.01, random_state=0)
+            machine.fit(matrix if known.all() else matrix[known], answers[known], weights[known])
+            coefficients[:, column], intercepts[column] = machine.coef_[0], machine.intercept_[0]
+    unset, newest = np.zeros(0, np.float32), np.array(examples[-1].judgements.number)
+    return LabelModel(np.array(labels), vocabulary, rarity, coefficients, intercepts, unset, unset, newest)
+
+
+def _vocabulary(examples: Sequence[Example]) -> tuple[Ids, Floats]:
+    """The commonest terms, each of at least two issues, and their inverse document frequencies."""
+    ids, counts = np.unique(
+        np.concatenate([each.features.terms["id"] for each in examples]), return_counts=True
+    )
+    kept = np.sort(np.argsort(-counts, kind="stable")[:_MAX_VOCABULARY])
+    kept = kept[counts[kept] >= 2]
+    return ids[kept], np.log((len(examples) + 1) / (counts[kept] + 0.5)).astype(np.float32)
+
+
+def _matrix(examples: Sequence[Example], vocabulary: Ids, rarity: Floats) -> sparse.csr_array:
+    room = sum(len(each.features.terms) for each in examples)
+    columns, values = np.empty(room, np.int32), np.empty(room, np.float64)  # as liblinear takes them
+    ends = np.zeros(len(examples) + 1, np.int32)
+    for row, example in enumerate(examples):
+        found, weights = vectorize(example.features.terms, vocabulary, rarity)
+        start = ends[row]
+        end = ends[row + 1] = start + len(found)
+        columns[start:end], values[start:end] = found, weights
+    return sparse.csr_array((values[: ends[-1]], columns[: ends[-1]], ends), (len(examples), len(vocabulary)))
+
+
+def _calibrate(seen: Floats, truth: Floats) -> Floats:
+    """One curve for all labels, since a rare label has too few examples for its own."""
+    known = ~np.isnan(truth)
+    if len(np.unique(truth[known])) < 2:
+        return np.zeros(seen.shape[-1], np.float32)
+    curve = LogisticRegression(C=100, fit_intercept=False, max_iter=500).fit(seen[known], truth[known])
+    return np.asarray(curve.coef_[0], np.float32)

@@ -1,0 +1,1 @@
+"""Finding older reports that are like a new one."""

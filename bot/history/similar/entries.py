@@ -1,0 +1,55 @@
+"""Making the entries that the search finds reports by."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import replace
+
+from bot.history.similar.embedding import Embedder, pack_vector
+from bot.history.similar.terms import TERMS_VERSION, terms_of
+from bot.model.report import Report
+from bot.store.index_entries import IndexEntry
+from bot.triage.reading import Reading
+
+ISSUES = "issues"
+CHANGES = "changes"
+
+
+def make_entries(
+    read: Mapping[int, tuple[Report, Reading]], stored: Mapping[int, IndexEntry], embedder: Embedder
+) -> tuple[dict[int, IndexEntry], int]:
+    """An entry for each report, and how many were embedded: only those whose text or model is new."""
+    entries, waiting = {}, {}
+    for number, (report, reading) in read.items():
+        shelf = _shelf(report, reading)
+        if shelf is None:
+            entries[number] = IndexEntry(number, terms_version=TERMS_VERSION)
+            continue
+        text = embedded_text(reading)
+        digest = hashlib.sha256(text.encode()).hexdigest()[:32]
+        old = stored.get(number)
+        kept = old if old and old.document_digest == digest else IndexEntry(number)
+        terms = terms_of(reading).tobytes()
+        entries[number] = IndexEntry(number, shelf, TERMS_VERSION, digest, kept.model, kept.vector, terms)
+        if kept.model != embedder.name:
+            waiting[number] = text
+    embedded = 0
+    for number, vector in zip(waiting, embedder.embed_many(list(waiting.values())), strict=True):
+        if vector is not None:
+            entries[number] = replace(entries[number], model=embedder.name, vector=pack_vector(vector))
+            embedded += 1
+    return entries, embedded
+
+
+def embedded_text(reading: Reading) -> str:
+    return f"{reading.document.title.text}\n{reading.document.prose}"
+
+
+def is_about_performance(reading: Reading) -> bool:
+    return any(topic.name == "performance" for topic in reading.topics)
+
+
+def _shelf(report: Report, reading: Reading) -> str | None:
+    if report.kind == "issue":
+        return ISSUES
+    # A mail does not tell whether a pull request was merged; whoever imports one vouches for it.
+    return CHANGES if is_about_performance(reading) and (report.merged_at or report.state is None) else None

@@ -1,0 +1,82 @@
+"""Finding a report's matches among the stored ones."""
+
+import threading
+
+from bot.history.similar.embedding import Embedder
+from bot.history.similar.entries import embedded_text
+from bot.history.similar.index import Index
+from bot.history.similar.outcome import closed_before, was_fixed
+from bot.history.similar.ranking import Ranked, crowding, rank, reorder
+from bot.history.similar.reasons import Explainer
+from bot.history.similar.terms import terms_of, unpack_terms
+from bot.model.match import Match
+from bot.model.report import Report
+from bot.settings.similar import SimilarSettings
+from bot.store.base import Engine
+from bot.store.index_entries import duplicates_among, load_entries
+from bot.store.reports import GONE, fixed_by, load_reports
+from bot.triage.reading import Reading
+
+# Only the first few can be posted, however many are asked for.
+MAX_LINKS = 3
+_SHORTLIST = 50
+
+
+class Search:
+    """Thread-safe."""
+
+    def __init__(self, engine: Engine, settings: SimilarSettings, embedder: Embedder) -> None:
+        self._engine = engine
+        self._settings = settings
+        self._embedder = embedder
+        self._index = Index(embedder.name)
+        self._lock = threading.Lock()
+
+    def find(self, report: Report, reading: Reading, shelf: str, top: int) -> list[Match]:
+        ranking = self._rank(report, reading, shelf, max(top, _SHORTLIST)) if top > 0 else []
+        if not ranking:
+            return []
+        explainer, matches = Explainer(reading, self._index.rarity), list[Match]()
+        with self._engine.connect() as connection:
+            numbers = [ranked.number for ranked in ranking]
+            entries = load_entries(connection, numbers)
+            pairs = self._index.compare_with_each_other([entries[number] for number in numbers[:_SHORTLIST]])
+            ranking = reorder(ranking, crowding(*pairs), duplicates_among(connection, numbers))[:top]
+            stored = load_reports(connection, [ranked.number for ranked in ranking])
+            for ranked in ranking:
+                older = stored[ranked.number]
+                if older.report.state not in GONE:
+                    terms = unpack_terms(entries[ranked.number].terms)
+                    reasons = explainer.explain(older.report, terms, ranked, is_best=not matches)
+                    linked = ranked.stands_out and reasons.weighty and len(matches) < MAX_LINKS
+                    fix = fixed_by(connection, ranked.number, older.facts)
+                    matches.append(_match(report, older.report, ranked.score, linked, reasons.lines, fix))
+        return matches
+
+    def _rank(self, report: Report, reading: Reading, shelf: str, top: int) -> list[Ranked]:
+        with self._lock:
+            with self._engine.connect() as connection:
+                self._index.refresh(connection)
+            if not self._index.has_any(shelf, report.number):
+                return []
+            vector = self._embedder.embed(embedded_text(reading)) if self._index.has_vectors() else None
+            likeness = self._index.compare(terms_of(reading), vector, shelf, report.number)
+        return rank(likeness, report.number, top, self._settings)
+
+
+def _match(
+    report: Report, older: Report, score: float, linked: bool, reasons: tuple[str, ...], fix: str | None
+) -> Match:
+    assert older.number is not None
+    fixed = older.kind == "issue" and was_fixed(older, fix)
+    return Match(
+        number=older.number,
+        score=round(min(max(score, 0), 1), 3),
+        linked=linked,
+        reasons=reasons,
+        title=older.title,
+        kind=older.kind,
+        state=older.state,
+        fixed_by=fix if fixed else None,
+        recurrence=linked and fixed and closed_before(older, report),
+    )

@@ -1,0 +1,157 @@
+"""A report as weighted terms in separate channels, each of which is compared on its own."""
+
+import math
+import re
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from enum import IntEnum
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bot.history.similar.sections import Sections, sections_of
+from bot.history.similar.words import IDENTIFIER, initials, stems
+from bot.model.facts import Crash
+from bot.triage.reading import Reading
+
+# Raise this when a report's terms change: stored ones are then made again.
+TERMS_VERSION = 2
+
+HASH_BITS = 24
+TERM = np.dtype([("id", "<u4"), ("weight", "<f2")])
+Terms = NDArray[np.void]  # of TERM, by rising id
+Ids = NDArray[np.uint32]
+Floats = NDArray[np.float32]
+
+_CODE_TOKEN = re.compile(r"[A-Za-z_][\w.]*|\d+|\.\.\.|::|->|\[\[|[^\s\w]")
+_TITLE_WEIGHT = 2
+_PASTED_WEIGHT = 0.7
+_FRAMES_AS_WORDS = 8
+_MAX_FACTS = 20
+_AREAS = {"openmp": "OpenMP", "cuda": "CUDA", "amdgpu": "AMDGPU"}
+
+
+class Channel(IntEnum):
+    """The numbers are stored."""
+
+    WORDS = 0
+    CODE = 1
+    FRAMES = 2
+    ASSERTION = 3
+    CULPRIT = 4
+    COMMIT = 5
+    KERNEL = 6
+    APPLICATION = 7
+    TARGET = 8
+    PASS = 9
+    TOPIC = 10
+    SLOWDOWN = 11
+
+
+# Those before it are compared as texts, by their cosine. From it on, one shared term is a match.
+FIRST_FACT = Channel.CULPRIT
+
+
+def term_id(channel: int, term: str) -> int:
+    """The channel in the high bits, and a hash below."""
+    return channel << HASH_BITS | zlib.crc32(term.encode(), channel) & ((1 << HASH_BITS) - 1)
+
+
+def channels_of(ids: Ids) -> Ids:
+    return ids >> np.uint32(HASH_BITS)
+
+
+def locate(ids: Ids, vocabulary: Ids) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """The places of those `ids` that a sorted vocabulary has, and which they are."""
+    places = np.searchsorted(vocabulary, ids)
+    known = places < len(vocabulary)
+    known[known] = vocabulary[places[known]] == ids[known]
+    return places[known], known
+
+
+def terms_of(reading: Reading) -> Terms:
+    text, crash = sections_of(reading.document), reading.facts.crash or Crash()
+    channels: dict[Channel, Mapping[str, float]] = {
+        Channel.WORDS: _words(text, crash),
+        Channel.CODE: _with_pairs([_shape(token) for token in _CODE_TOKEN.findall(text.code)]),
+        Channel.FRAMES: _by_depth(crash.frames),
+        Channel.ASSERTION: _with_pairs(IDENTIFIER.findall(crash.assertion or "")),
+    }
+    channels |= {channel: dict.fromkeys(named, 1) for channel, named in fact_terms(reading).items()}
+    return hashed(channels.items())
+
+
+def hashed(channels: Iterable[tuple[int, Mapping[str, float]]]) -> Terms:
+    weights = {
+        term_id(channel, term): weight for channel, terms in channels for term, weight in terms.items()
+    }
+    return np.array(sorted(weights.items()), TERM)
+
+
+def fact_terms(reading: Reading) -> dict[Channel, dict[str, str]]:
+    """Each fact's term, and how to show it."""
+    facts, topics = reading.facts, reading.topic_names
+    culprits = [sha[:7] for sha in facts.shas("culprit")] + [f"#{n}" for n in facts.pull_numbers("culprit")]
+    # Good and bad commits say only which build the reporter happened to have.
+    cited = [commit.sha[:7] for commit in facts.commits if commit.role in ("fix", "mention")]
+    cited += [f"#{pull.number}" for pull in facts.pulls]
+    shown: dict[Channel, Sequence[str]] = {
+        Channel.CULPRIT: culprits,
+        Channel.COMMIT: culprits + cited,
+        Channel.KERNEL: [kernel.name for kernel in facts.kernels],
+        Channel.APPLICATION: [application.name for application in facts.applications],
+        Channel.TARGET: [*facts.targets, *facts.inferred_targets],
+        Channel.PASS: [facts.crash.pass_name] if facts.crash and facts.crash.pass_name else [],
+        Channel.TOPIC: topics,
+        Channel.SLOWDOWN: [_AREAS[name] for name in topics if name in _AREAS and facts.symptom == "slowdown"],
+    }
+    return {channel: {name.lower(): name for name in names[:_MAX_FACTS]} for channel, names in shown.items()}
+
+
+def frame_term(frame: str) -> str:
+    """Debuggers and symbolizers qualify names differently, and agree on the last part."""
+    return frame.partition("<")[0].rpartition("::")[2] if frame.endswith(">") else frame.rpartition("::")[2]
+
+
+def unpack_terms(packed: bytes) -> Terms:
+    return np.frombuffer(packed, TERM)
+
+
+def damped(words: Iterable[str]) -> dict[str, float]:
+    """A word's tenth use says less than its first."""
+    return {word: 1 + math.log(count) for word, count in Counter(words).items()}
+
+
+def _words(text: Sections, crash: Crash) -> dict[str, float]:
+    """What the reporter wrote counts for more than what they pasted, where repeats mean nothing."""
+    printed = stems("\n".join((text.messages, *crash.frames[:_FRAMES_AS_WORDS])))
+    # Not the likes of `bb12` and `x`, which say nothing of the bug.
+    named = [word for word in stems(text.code) if len(word) > 2 and word.replace("_", "").isalpha()]
+    weights: dict[str, float] = defaultdict(float)
+    for weight, words in (
+        (_TITLE_WEIGHT, stems(text.title) + initials(text.title)),
+        (1, stems(text.prose) + initials(text.prose)),
+        (_PASTED_WEIGHT, set(printed)),
+        (_PASTED_WEIGHT, set(named)),
+    ):
+        for word, count in damped(words).items():
+            weights[word] += weight * count
+    return weights
+
+
+def _with_pairs(tokens: Sequence[str]) -> dict[str, float]:
+    return dict.fromkeys([*tokens, *map(" ".join, pairwise(tokens))], 1)
+
+
+def _shape(token: str) -> str:
+    """Two reductions of one bug differ in their constants and their throwaway names."""
+    if token.isdigit():
+        return "0"
+    return "x" if len(token) <= 2 and token.isalpha() else token
+
+
+def _by_depth(frames: Sequence[str]) -> dict[str, float]:
+    """The nearer a frame is to the crash, the more it says."""
+    return {name: 1 / (1 + depth / 3) for depth, name in enumerate(dict.fromkeys(map(frame_term, frames)))}

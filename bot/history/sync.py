@@ -1,0 +1,139 @@
+"""Backfilling the history from GitHub. It only reads, one request a page, and resumes where it stopped."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import ValidationError
+
+from bot.github.client import PAGE_SIZE, Json, Repository
+from bot.github.commits import timestamp
+from bot.github.errors import GitHubError, RateLimitError
+from bot.history.adding import History
+from bot.history.roles import with_checked_role
+from bot.model.errors import first_problem
+from bot.model.report import Comment, Report
+from bot.readers.github_json import comment_from_json, is_own_text, report_from_json
+from bot.store.base import Engine
+from bot.store.reports import load_reports
+from bot.store.state import SYNC_CURSORS
+
+log = logging.getLogger(__name__)
+
+MOST_FAILURES_IN_A_ROW = 5
+
+# Told what is being read, how many more are done, and the date that it has reached.
+SyncProgress = Callable[[str, int, str], object]
+
+
+@dataclass
+class Synced:
+    issues: int = 0
+    pulls: int = 0
+    comments: int = 0
+
+
+class Sync:
+    """Reads every issue; and the comments, and merged pull requests, from `since` on."""
+
+    def __init__(self, engine: Engine, repository: Repository, history: History, since: datetime) -> None:
+        self._engine = engine
+        self._repository = repository
+        self._history = history
+        self._since = since
+        self._synced = Synced()
+
+    def run(self, progress: SyncProgress) -> Synced:
+        self._rewind_if_asked_for_more()
+        listings = {
+            "issues": ("/issues", {"state": "all"}, self._store_issues),
+            "comments": ("/issues/comments", {}, self._store_comments),
+        }
+        for name, (path, parameters, store) in listings.items():
+            for page in self._pages(name, path, parameters):
+                store(page)
+                self._save(name, page[-1]["updated_at"])
+                progress(name, len(page), page[-1]["updated_at"][:10])
+        return self._synced
+
+    def _rewind_if_asked_for_more(self) -> None:
+        since, covered, issues = timestamp(self._since), self._load("since"), self._load("issues")
+        if covered is None or since < covered:
+            if issues:
+                self._save("issues", min(issues, since))
+            self._save("comments", since)
+            self._save("since", since)
+
+    def _pages(self, name: str, path: str, parameters: Json) -> Iterator[list[Json]]:
+        """Oldest change first, so the date of the last item stored is all that resuming needs."""
+        failures = 0
+        while True:
+            cursor, page = self._load(name), []
+            since = {"since": cursor} if cursor else {}
+            try:
+                for page in self._repository.pages(
+                    path, sort="updated", direction="asc", **parameters, **since
+                ):
+                    failures = 0
+                    if page:
+                        yield page
+            except RateLimitError as limit:
+                log.warning("%s", limit)
+                time.sleep(limit.seconds)
+            except GitHubError as error:
+                failures += 1
+                is_too_deep = error.status == 422 and self._load(name) != cursor
+                if not (error.may_have_arrived or is_too_deep) or failures >= MOST_FAILURES_IN_A_ROW:
+                    raise
+                time.sleep(2 ** (failures - 1))
+            else:
+                # GitHub ends some long listings early, so a full last page is asked past.
+                if len(page) < PAGE_SIZE or self._load(name) == cursor:
+                    return
+
+    def _store_issues(self, page: list[Json]) -> None:
+        wanted = [report for report in _readable(page) if self._is_wanted(report)]
+        self._history.add(wanted)
+        self._synced.issues += sum(report.kind == "issue" for report in wanted)
+        self._synced.pulls += sum(report.kind == "pull" for report in wanted)
+
+    def _is_wanted(self, report: Report) -> bool:
+        if report.kind == "pull":
+            return report.merged_at is not None and report.merged_at >= self._since
+        return not is_own_text(report.body)
+
+    def _store_comments(self, page: list[Json]) -> None:
+        replies: dict[int, list[Comment]] = defaultdict(list)
+        for data in page:
+            if comment := comment_from_json(data):
+                number = int(data["issue_url"].rpartition("/")[2])
+                replies[number].append(with_checked_role(self._repository, comment))
+        with self._engine.connect() as connection:
+            stored = load_reports(connection, list(replies))
+        issues = {number: found.report for number, found in stored.items() if found.report.kind == "issue"}
+        self._history.add(_with_comments(report, replies[number]) for number, report in issues.items())
+        self._synced.comments += sum(len(replies[number]) for number in issues)
+
+    def _load(self, name: str) -> str | None:
+        with self._engine.connect() as connection:
+            return SYNC_CURSORS.of(name).get(connection)
+
+    def _save(self, name: str, moment: str) -> None:
+        with self._engine.begin() as connection:
+            SYNC_CURSORS.of(name).set(connection, moment)
+
+
+def _readable(page: list[Json]) -> Iterator[Report]:
+    for item in page:
+        try:
+            yield report_from_json(item)
+        except ValidationError as error:
+            log.warning("issue %s left out: %s", item.get("number"), first_problem(error))
+
+
+def _with_comments(report: Report, fetched: list[Comment]) -> Report:
+    comments = {comment.id: comment for comment in (*report.comments, *fetched)}
+    return report.model_copy(update={"comments": tuple(comments[key] for key in sorted(comments))})

@@ -1,0 +1,116 @@
+"""The main job: decide on an issue, then bring its labels and our comment in line."""
+
+from datetime import datetime, timedelta
+
+from bot.github.client import Json
+from bot.github.issues import IssueGoneError
+from bot.jobs.issues import tracking
+from bot.jobs.issues.labelling import apply_labels, labels_to_add
+from bot.jobs.posting import is_current
+from bot.jobs.services import Services
+from bot.model.clock import now
+from bot.model.decision import Decision
+from bot.model.report import Report
+from bot.render.environment import render
+from bot.store.decisions import save_decision
+from bot.store.jobs import triage_job
+from bot.store.own_comments import load_own_comment
+from bot.store.reports import GONE, load_report, save_report
+from bot.store.watches import watched_since
+
+PURPOSE = "triage"
+
+
+def triage_stored(services: Services, payload: Json) -> None:
+    with services.engine.connect() as connection:
+        stored = load_report(connection, payload["number"])
+    if stored and stored.report.state not in GONE:
+        triage_issue(services, payload["number"], stored.report)
+
+
+def triage_issue(services: Services, number: int, report: Report) -> Decision | None:
+    """Safe to repeat: it does only what is still undone. None when the issue turns out to be gone."""
+    with services.engine.connect() as connection:
+        since = watched_since(connection, number, services.live)
+    decision = _decide(services, report, watched=since is not None)
+    if since is None or not _has_work(services, number, report, decision, since):
+        return decision
+    if repository := services.writable:
+        # The delivery may be old, and others may have been lost.
+        try:
+            current, issue = tracking.fetch_current(repository, report, number)
+        except IssueGoneError as gone:
+            tracking.forget(services, number, "transferred" if gone.transferred else "deleted")
+            return None
+        if current != report:
+            report, decision = current, _decide(services, current, watched=True)
+        if issue.get("locked"):
+            return decision
+    if _labels_are_due(services, number, report, decision, since):
+        apply_labels(services, number, report, decision)
+    if body := _comment_to_write(services, number, report, decision, since):
+        services.publish(number, PURPOSE, body)
+    return decision
+
+
+def _decide(services: Services, report: Report, watched: bool) -> Decision:
+    reading = tracking.remember(services, report)
+    decision = services.analyst.decide(report, reading, look_up=watched)
+    with services.engine.begin() as connection:
+        # A rerun or the culprit's paths may have added to what the text says.
+        save_report(connection, report, decision.facts, decision.topics)
+        if watched or decision.topics:
+            save_decision(connection, decision)
+    services.analyst.history.index(report, reading)
+    return decision
+
+
+def _has_work(services: Services, number: int, report: Report, decision: Decision, since: datetime) -> bool:
+    return _labels_are_due(services, number, report, decision, since) or bool(
+        _comment_to_write(services, number, report, decision, since)
+    )
+
+
+def _labels_are_due(
+    services: Services, number: int, report: Report, decision: Decision, since: datetime
+) -> bool:
+    return (
+        bool(labels_to_add(services, number, report, decision))
+        and _may_send_mail(services, decision, since)
+        and _labeler_has_had_its_turn(services, number, report, since)
+    )
+
+
+def _may_send_mail(services: Services, decision: Decision, since: datetime) -> bool:
+    """As a label or a new comment does. People have triaged an older issue, unless they call the bot in."""
+    is_recent = now() - since < timedelta(days=services.settings.config.act_for_days)
+    return is_recent or bool(decision.facts.corrected or decision.rerun)
+
+
+def _labeler_has_had_its_turn(services: Services, number: int, report: Report, since: datetime) -> bool:
+    """LLVM's own labeler skips an issue that has a label. If it is too early, this arranges to come back."""
+    wait = since + timedelta(seconds=services.settings.config.labels.grace_seconds) - now()
+    if report.labels or wait <= timedelta(0):
+        return True
+    again = triage_job(f"grace:{number}:{services.live}", number)
+    services.queue.submit(again, wait.total_seconds() + 1)
+    return False
+
+
+def _comment_to_write(
+    services: Services, number: int, report: Report, decision: Decision, since: datetime
+) -> str | None:
+    if not services.settings.config.comments.enabled:
+        return None
+    with services.engine.connect() as connection:
+        known = load_own_comment(connection, number, PURPOSE)
+        exists = known is not None and known.status in (
+            ("sending", "posted") if services.live else ("dry_run",)
+        )
+        is_wanted = (
+            decision.comment and report.state != "closed" and _may_send_mail(services, decision, since)
+        )
+        if not (exists or is_wanted):
+            return None
+        body = decision.comment or render("triage-withdrawn.md")
+        return None if is_current(connection, number, PURPOSE, body, services.live) else body

@@ -1,0 +1,1 @@
+"""The jobs that answer `/reproduce` and follow its run."""

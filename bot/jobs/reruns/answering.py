@@ -1,0 +1,205 @@
+"""Answering `/reproduce`: who may, what would run, and whether it is safe to start."""
+
+import logging
+from datetime import timedelta
+
+from bot.analyst.resolver import Resolver
+from bot.github.client import Json
+from bot.github.errors import GitHubError
+from bot.github.issues import IssueGoneError, has_role
+from bot.jobs.reruns import approval, following
+from bot.jobs.reruns.approval import RefusalError
+from bot.jobs.services import Services, login_of
+from bot.model.clock import now
+from bot.model.errors import InputError
+from bot.model.facts import Facts
+from bot.model.formats import encode_plan
+from bot.model.plan import NEWEST, Plan, is_commit
+from bot.model.report import Report
+from bot.planning.planner import make_plan
+from bot.planning.routing import runner_labels
+from bot.readers.commands.reproduce import Command, is_command, parse_command
+from bot.readers.github_json import MAINTAINER_ASSOCIATIONS
+from bot.render.environment import render
+from bot.store.actions import has_reacted, record_action
+from bot.store.approvals import cancelled_up_to, record_cancel, record_denial, was_denied
+from bot.store.own_comments import load_own_comment
+from bot.store.runs import ACTIVE, StoredRun, count_runs, find_runs, load_run
+from bot.store.watches import watch
+from bot.triage.reading import read_report
+
+log = logging.getLogger(__name__)
+
+
+def answer_command(services: Services, number: int, report: Report, payload: Json) -> None:
+    """For a new comment by a person. Safe to repeat."""
+    comment = payload["comment"]
+    if not is_command(comment.get("body") or ""):
+        return
+    request_id, login = f"{number}-{comment['id']}", login_of(comment["user"])
+    purpose = following.purpose(request_id)
+    with services.engine.connect() as connection:
+        answer = load_own_comment(connection, number, purpose)
+        if load_run(connection, request_id) or (answer and answer.status in ("posted", "deleted")):
+            return
+    if not _may_command(services, comment):
+        _deny(services, number, login)
+        return
+    _react(services, number, comment["id"])
+    try:
+        reply = _carry_out(services, number, report, payload, request_id)
+    except InputError as error:
+        reply = render("reproduce/usage.md", problem=str(error))
+    except RefusalError as error:
+        reply = render("reproduce/refused.md", reason=str(error))
+    except IssueGoneError:
+        return
+    if reply:
+        services.publish(number, purpose, reply)
+
+
+def _may_command(services: Services, comment: Json) -> bool:
+    if services.repository is None:  # nothing can be started, so a guess does no harm
+        return comment.get("author_association") in MAINTAINER_ASSOCIATIONS
+    return has_role(
+        services.repository, login_of(comment["user"]), services.settings.config.reproduce.least_role
+    )
+
+
+def _deny(services: Services, number: int, login: str) -> None:
+    """Once on an issue and once a day for each person, so that nobody can make the bot send mail at will."""
+    with services.engine.connect() as connection:
+        if was_denied(connection, login):
+            return
+    role = services.settings.config.reproduce.least_role
+    services.publish(number, f"denied:{login}", render("reproduce/denied.md", role=role))
+    with services.engine.begin() as connection:
+        record_denial(connection, login, now() + timedelta(days=1))
+
+
+def _react(services: Services, number: int, comment_id: int) -> None:
+    with services.engine.connect() as connection:
+        if has_reacted(connection, number, comment_id):
+            return
+    if repository := services.writable:
+        try:
+            repository.write("POST", f"/issues/comments/{comment_id}/reactions", {"content": "eyes"})
+        except GitHubError as error:
+            log.warning("no reaction: %s", error)
+            return
+    with services.engine.begin() as connection:
+        record_action(connection, number, "reaction", "done" if services.live else "dry_run", str(comment_id))
+
+
+def _carry_out(services: Services, number: int, report: Report, payload: Json, request_id: str) -> str | None:
+    """The reply, unless a run's status comment serves as one."""
+    command = parse_command(payload["comment"]["body"])
+    if command.verb == "help":
+        return render("reproduce/usage.md", problem=None)
+    if command.verb == "cancel":
+        return _cancel(services, number, payload["comment"]["id"])
+    _check_not_withdrawn(services, number, payload["comment"]["id"])
+    report = approval.as_the_maintainer_saw_it(services, number, report, payload)
+    facts = read_report(report).facts
+    plan = approval.with_provenance(make_plan(report, facts, command.options), report, facts)
+    obstacle = _obstacle(services, command)
+    if not plan.missing and approval.differs_from_the_plan_shown(
+        services, number, facts, request_id, obstacle
+    ):
+        obstacle = "changed"
+    if plan.missing or obstacle:
+        return render("reproduce/planned.md", plan=plan, obstacle=obstacle)
+    login = login_of(payload["comment"]["user"])
+    _check_limits(services, number, login)
+    if resolver := services.analyst.resolver:
+        plan = _with_upstream_commits(resolver, plan, facts)
+    try:
+        encode_plan(plan)
+    except InputError as error:
+        raise RefusalError(str(error)) from None
+    labels = runner_labels(plan, services.settings.config.reproduce.runners, command.runner)
+    with services.engine.begin() as connection:
+        watch(connection, number, services.live, now())
+    run = StoredRun(
+        id=request_id,
+        number=number,
+        requester=login,
+        status="dispatching",
+        created_at=now(),
+        runner_labels=labels,
+        plan=plan,
+    )
+    following.start(services, run)
+    return None
+
+
+def _obstacle(services: Services, command: Command) -> str | None:
+    if command.verb == "plan":
+        return "asked"
+    if services.runner_repository is None:
+        return "no_runners"
+    return None if services.live else "dry_run"
+
+
+def _cancel(services: Services, number: int, comment_id: int) -> str | None:
+    """Jobs that are retried overtake each other, so a cancel covers exactly the commands above it."""
+    with services.engine.begin() as connection:
+        record_cancel(connection, number, comment_id)
+        active = find_runs(connection, number=number, status=ACTIVE)
+    earlier = [run for run in active if int(run.id.rpartition("-")[2]) < comment_id]
+    if not earlier or not services.live:
+        raise RefusalError("there is no run on this issue to cancel")
+    for run in earlier:
+        following.cancel(services, run)
+    return None
+
+
+def _check_not_withdrawn(services: Services, number: int, comment_id: int) -> None:
+    with services.engine.connect() as connection:
+        if comment_id < cancelled_up_to(connection, number):
+            raise RefusalError("the command was cancelled before its run could start")
+
+
+def _check_limits(services: Services, number: int, login: str) -> None:
+    settings = services.settings.config.reproduce
+    day_ago = now() - timedelta(days=1)
+    with services.engine.connect() as connection:
+        if find_runs(connection, number=number, status=ACTIVE):
+            raise RefusalError("a run on this issue has not ended; wait for it, or cancel it")
+        if count_runs(connection, day_ago, number=number) >= settings.runs_per_issue_per_day:
+            raise RefusalError(
+                f"this issue has had its limit of {settings.runs_per_issue_per_day} runs in 24 hours"
+            )
+        if count_runs(connection, day_ago, requester=login) >= settings.runs_per_person_per_day:
+            raise RefusalError(
+                f"you have had your limit of {settings.runs_per_person_per_day} runs in 24 hours"
+            )
+
+
+def _with_upstream_commits(resolver: Resolver, plan: Plan, facts: Facts) -> Plan:
+    """A runner builds a commit outside the sandbox, so it gets only full hashes that are upstream."""
+    stand_ins = tuple(name for name in plan.stand_ins if not _names_a_change(name))
+    notes = plan.notes
+    try:
+        bad = _upstream(resolver, plan.bad, facts)
+    except RefusalError:
+        if not plan.stand_ins:
+            raise
+        bad, stand_ins = (*stand_ins, NEWEST)[0], stand_ins[1:]
+        notes += (f"the reporter's compiler is not an upstream commit, so {bad} stands in",)
+    good = plan.good and _upstream(resolver, plan.good, facts)
+    return plan.model_copy(update={"good": good, "bad": bad, "stand_ins": stand_ins, "notes": notes})
+
+
+def _names_a_change(toolchain: str) -> bool:
+    return is_commit(toolchain) or toolchain.startswith("#")
+
+
+def _upstream(resolver: Resolver, toolchain: str, facts: Facts) -> str:
+    if not _names_a_change(toolchain):
+        return toolchain
+    change = resolver.change(toolchain.removesuffix("^"), facts)
+    sha = change.parent if toolchain.endswith("^") else change.sha
+    if not (change.upstream and sha):
+        raise RefusalError(f"{change.reference} is not on an upstream branch, so it will not be built")
+    return sha

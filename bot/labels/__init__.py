@@ -1,1 +1,0 @@
-"""Topics from evidence, and labels learned from the history."""

@@ -1,0 +1,58 @@
+"""Which of a compiler's flags bear on the code that it makes."""
+
+import re
+from collections.abc import Iterator
+
+from bot.llvm.shell import words
+
+_OF_THE_MACHINE = re.compile(
+    r"""-f(no-)?( color-diagnostics | crash-diagnostics.* | diagnostics-.* | verbose-asm | module-.*
+                | modules-cache.* | (pass-)?plugin.* | profile-.*use.* | use-ld.*
+                | \w+-(prefix-map|compilation-dir).* )
+      | -Werror.* | -W[lap],.* | -D__GCC_HAVE.*""",
+    re.VERBOSE,
+)
+_DRIVER_FLAG = re.compile(
+    r"--?std=.*|-O.*|-[DUWfm].+|-w|-pedantic.*|--analyze|--(offload|cuda-gpu)-arch=.*|-nogpu\w+"
+)
+# Most of the front end's flags are the driver's defaults, and change with every release.
+_FRONT_END_FLAG = re.compile(
+    r"""-std=.* | -O.* | -[DW].+ | -w | -pedantic
+      | -f( openmp(-simd|-version=\d+)? | openacc | sanitize=.* | blocks | ms-extensions | ms-compatibility
+          | declspec | fast-math | experimental-(new-constant-interpreter|late-parse-attributes)
+          | syntax-only | coroutines | enable-matrix | objc-arc | wrapv | fixed-point | no-builtin
+          | delayed-template-parsing )""",
+    re.VERBOSE,
+)
+_TAKES_A_VALUE = ("-mllvm", "-Xclang", "-triple", "-target", "-target-cpu", "-target-feature", "-D", "-x")
+
+
+def flags_of_command(command: str, *, any_target: bool) -> list[str]:
+    """What bears on the code, and not on the reporter's machine. `any_target`: no system header is needed."""
+    typed = [word.strip("\"'") for word in words(command)[1:]]
+    wanted = _FRONT_END_FLAG if "-cc1" in typed or "-fc1" in typed else _DRIVER_FLAG
+    flags: list[str] = []
+    triple, processor = "", []
+    for flag, value in _with_values(typed):
+        if flag in ("-triple", "-target", "--target"):
+            triple = value
+        elif flag in ("-target-cpu", "-target-feature"):
+            processor += [] if value in ("x86-64", "generic") else ["-Xclang", flag, "-Xclang", value]
+        elif flag in _TAKES_A_VALUE:
+            flags += [] if flag == "-x" or re.search(r"asm-syntax|/|__GCC_HAVE", value) else [flag, value]
+        elif wanted.fullmatch(flag) and not _OF_THE_MACHINE.fullmatch(flag):
+            flags.append(flag)
+    if not triple or re.match(r"x86_64.*linux", triple):
+        return processor + flags
+    if any_target:
+        return [f"--target={triple}", *processor, *flags]
+    return [flag for flag in flags if flag == "-mllvm" or not flag.startswith("-m")]
+
+
+def _with_values(typed: list[str]) -> Iterator[tuple[str, str]]:
+    rest = iter(typed)
+    for flag in rest:
+        if flag.startswith("--target="):
+            yield "--target", flag.partition("=")[2]
+        else:
+            yield flag, next(rest, "") if flag in _TAKES_A_VALUE else ""

@@ -1,0 +1,45 @@
+"""What the bot makes of a report. As JSON, this is one line of `analyze --json`."""
+
+from typing import Literal
+
+from bot.model.change import Changes
+from bot.model.facts import Facts
+from bot.model.match import Match
+from bot.model.record import Record
+from bot.model.report import ReportKind
+from bot.model.suggestion import Suggestion
+from bot.model.topic import TopicName
+
+Missing = Literal["numbers", "versions", "reproducer"]
+
+
+class Label(Record):
+    name: str
+    confidence: float
+    evidence: tuple[str, ...]
+    present: bool = False  # the report has it already, so there is nothing to add
+
+
+class Rerun(Record):
+    """The latest result of `/reproduce`."""
+
+    verdict: str
+    reason: str = ""
+    ratio: float | None = None
+    first_bad: str | None = None
+
+
+class Decision(Record):
+    number: int | None
+    kind: ReportKind
+    title: str
+    topics: tuple[TopicName, ...]
+    labels: tuple[Label, ...]
+    suggested_labels: tuple[Suggestion, ...]
+    facts: Facts
+    changes: Changes = Changes()
+    similar: tuple[Match, ...]
+    related_changes: tuple[Match, ...] = ()
+    rerun: Rerun | None = None
+    missing: tuple[Missing, ...] = ()
+    comment: str | None = None

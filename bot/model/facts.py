@@ -1,0 +1,155 @@
+"""What can be read from a report. As JSON, this is the `facts` of `analyze --json`."""
+
+from typing import Literal
+
+from bot.model.record import Record
+
+# Raise this when the same text would give other facts or topics. Stored reports are then read again.
+READER_VERSION = 1
+
+Side = Literal["good", "bad"]
+Scope = Literal["application", "kernel"]
+CommitRole = Literal["culprit", "good", "bad", "fix", "external", "mention"]
+PullRole = Literal["culprit", "fix", "mention"]
+Symptom = Literal["slowdown", "crash", "wrong_result", "hang", "build_failure", "slow_compile"]
+ResourceName = Literal["vgprs", "sgprs", "agprs", "registers", "spills", "scratch", "shared", "occupancy"]
+
+
+class Place(Record):
+    """Where a fact was read: offsets into `normalize(text)` of the title, the body or a comment."""
+
+    fact: str  # "commit", "target", "timing", …
+    value: str
+    source: str  # "title", "body" or "comment:<id>"
+    start: int
+    end: int
+
+
+class Commit(Record):
+    sha: str
+    role: CommitRole
+    repository: str | None = None  # "owner/name" of an external commit, when the text tells
+
+
+class Pull(Record):
+    number: int
+    role: PullRole
+
+
+class Kernel(Record):
+    symbol: str
+    name: str
+
+
+class Versions(Record):
+    good: tuple[str, ...] = ()
+    bad: tuple[str, ...] = ()
+
+
+class Application(Record):
+    name: str
+    repository: str | None = None  # an HTTPS URL
+
+
+class Timing(Record):
+    """One comparison. `ratio` is new cost over old cost, so above 1 is worse for throughputs too."""
+
+    before: float | None = None
+    after: float | None = None
+    unit: str | None = None
+    ratio: float
+    phase: Literal["run", "compile"] = "run"
+    scope: Scope = "application"
+    name: str | None = None
+
+
+class Point(Record):
+    sha: str
+    value: float
+
+
+class Series(Record):
+    """One measurement for each commit, oldest first. `step` is the first point after the change."""
+
+    points: tuple[Point, ...]
+    unit: str | None = None
+    step: int | None = None
+
+
+class Resource(Record):
+    """A register, spill or occupancy figure. A lone figure has only `after`."""
+
+    name: ResourceName
+    before: float | None = None
+    after: float
+    kernel: str | None = None
+
+
+class Crash(Record):
+    assertion: str | None = None  # the failed condition, or the text of a fatal error
+    pass_name: str | None = None
+    frames: tuple[str, ...] = ()  # innermost first, without the signal handler's own
+
+
+class Source(Record):
+    text: str
+    language: str | None = None  # "c", "c++", "cuda", "hip", "opencl", "fortran", "llvm", "mlir", …
+    name: str | None = None
+
+
+class ApplicationRepository(Record):
+    url: str
+    commit: str | None = None
+
+
+class Link(Record):
+    kind: Literal["attachment", "gist", "compiler_explorer"]
+    url: str
+
+
+class Reproducer(Record):
+    sources: tuple[Source, ...] = ()
+    commands: tuple[str, ...] = ()  # shell lines, without prompts or output
+    crash_command: str | None = None  # a crash dump's "Program arguments"
+    repositories: tuple[ApplicationRepository, ...] = ()
+    links: tuple[Link, ...] = ()
+
+
+class Facts(Record):
+    commits: tuple[Commit, ...] = ()
+    pulls: tuple[Pull, ...] = ()
+    targets: tuple[str, ...] = ()
+    inferred_targets: tuple[str, ...] = ()  # from GPU products
+    triples: tuple[str, ...] = ()
+    gpus: tuple[str, ...] = ()
+    kernels: tuple[Kernel, ...] = ()
+    applications: tuple[Application, ...] = ()
+    llvm_versions: Versions = Versions()
+    timings: tuple[Timing, ...] = ()
+    slowdown: float | None = None
+    series: Series | None = None
+    resources: tuple[Resource, ...] = ()
+    symptom: Symptom | None = None
+    is_regression: bool = False
+    crash: Crash | None = None
+    reproducer: Reproducer = Reproducer()
+    has_reproducer: bool = False
+    paths: tuple[str, ...] = ()  # a pull request's changed files
+    closes: tuple[int, ...] = ()  # the issues that a pull request says it fixes
+    corrected: tuple[str, ...] = ()  # what a maintainer set with /triage: "culprit", "good", …
+    places: tuple[Place, ...] = ()
+
+    def shas(self, role: CommitRole) -> list[str]:
+        return [commit.sha for commit in self.commits if commit.role == role]
+
+    def pull_numbers(self, role: PullRole) -> list[int]:
+        return [pull.number for pull in self.pulls if pull.role == role]
+
+    @property
+    def culprits(self) -> list[str]:
+        """Hashes first, then "#123" for each pull request."""
+        return [*self.shas("culprit"), *(f"#{number}" for number in self.pull_numbers("culprit"))]
+
+    def names_side(self, side: Side) -> bool:
+        """Whether a release or a commit is known to be on that side."""
+        return bool(getattr(self.llvm_versions, side) or self.shas(side))

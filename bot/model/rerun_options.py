@@ -1,0 +1,12 @@
+"""What a maintainer may change in a plan."""
+
+from bot.model.record import Record
+
+
+class Options(Record):
+    good: str | None = None
+    bad: str | None = None
+    good_flags: str | None = None  # as typed in a shell: "-O2 -fno-unroll-loops"
+    bad_flags: str | None = None
+    bisect: bool = False
+    script: str | None = None  # replaces the report's steps

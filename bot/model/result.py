@@ -1,0 +1,105 @@
+"""What a rerun found. As JSON, this is `reproduce --json` and the runner's result.json.
+
+The machine that wrote it ran a stranger's code, so every text and list is cut to a bound when it is read.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from bot.model.plan import ProblemKind
+from bot.model.record import Record
+
+Verdict = Literal["reproduced", "not_reproduced", "inconclusive", "cannot_run"]
+Outcome = Literal["ok", "error", "crash", "timeout"]
+Role = Literal["good", "bad", "newest", "reference"]
+
+
+def _at_most(limit: int) -> BeforeValidator:
+    return BeforeValidator(lambda value: value[:limit] if isinstance(value, str | list | tuple) else value)
+
+
+_printable = AfterValidator(lambda text: text.encode(errors="replace").decode().replace("\0", ""))
+Name = Annotated[str, _printable, _at_most(200)]
+Sentence = Annotated[str, _printable, _at_most(600)]
+Log = Annotated[str, _printable, _at_most(4000)]
+Count = Annotated[int, Field(ge=0, lt=2**53)]
+Ratio = Annotated[float, Field(gt=0)]
+
+
+class KernelFigures(Record):
+    """A figure is None where the target has no such thing or the tools did not tell."""
+
+    name: Name
+    vgprs: Count | None = None
+    sgprs: Count | None = None
+    agprs: Count | None = None
+    registers: Count | None = None
+    spills: Count | None = None  # AMDGPU: registers spilled
+    spill_bytes: Count | None = None  # NVPTX: bytes of spill stores
+    scratch_bytes: Count | None = None
+    shared_bytes: Count | None = None
+    occupancy: Count | None = None  # waves per SIMD, or the warps per SM that its registers allow
+    code_bytes: Count | None = None
+    instructions: Count | None = None
+    mix: Annotated[dict[Name, Count], Field(max_length=16, default_factory=dict)]
+
+
+class Run(Record):
+    toolchain: Name  # as it was asked for
+    outcome: Outcome
+    role: Role = "bad"
+    flags: Sentence = ""
+    compiler: Name = ""  # its version banner
+    assertions: bool | None = None
+    runtimes: Annotated[tuple[Name, ...], _at_most(8)] = ()  # the libraries that the program loaded
+    signature: Sentence = ""  # of the crash or error
+    log: Log = ""
+    kernels: Annotated[tuple[KernelFigures, ...], _at_most(100)] = ()
+
+
+class Measurement(Record):
+    """The median cost on each side, and bad over good with its interval."""
+
+    name: Name
+    unit: Name
+    good: float
+    bad: float
+    ratio: Ratio
+    interval: tuple[Ratio, Ratio]
+
+
+class FigureChange(Record):
+    """A figure of a kernel that differs between the two sides."""
+
+    kernel: Name
+    figure: Name
+    good: Count
+    bad: Count
+
+
+class Trial(Record):
+    """One toolchain that a bisection tried."""
+
+    toolchain: Name
+    state: Literal["good", "bad", "skipped"]
+
+
+class Result(Record):
+    verdict: Verdict
+    kind: ProblemKind
+    reason: Sentence
+    ratio: Ratio | None = None
+    interval: tuple[Ratio, Ratio] | None = None
+    reported_ratio: Ratio | None = None
+    first_bad: Name | None = None
+    runs: Annotated[tuple[Run, ...], _at_most(4)] = ()
+    persists: bool | None = None  # on the newest release; set when no good toolchain was named
+    pairs: Count = 0  # how many times both sides were timed
+    measurements: Annotated[tuple[Measurement, ...], _at_most(20)] = ()
+    identical_code: bool | None = None
+    changes: Annotated[tuple[FigureChange, ...], _at_most(100)] = ()
+    trials: Annotated[tuple[Trial, ...], _at_most(64)] = ()
+    hardware: Name = ""
+    repository_commit: Name | None = None
+    disclosures: Annotated[tuple[Sentence, ...], _at_most(16)] = ()  # how the rerun differs from the report

@@ -1,0 +1,76 @@
+"""Which two toolchains to compare."""
+
+import re
+import shlex
+from dataclasses import dataclass
+
+from bot.model.errors import InputError
+from bot.model.facts import Facts
+from bot.model.plan import NEWEST
+from bot.model.rerun_options import Options
+
+_NAME = re.compile(r"#\d{1,9}\^?|\w[\w.+-]{0,99}\^?")
+
+
+@dataclass(frozen=True)
+class Pair:
+    good: str | None
+    bad: str
+    stand_ins: tuple[str, ...] = ()
+
+
+def choose_pair(facts: Facts, options: Options) -> Pair:
+    good, bad = _checked("good", options.good), _checked("bad", options.bad)
+    reported = _reported(facts)
+    if options.good_flags is not None or options.bad_flags is not None:
+        if good and bad:
+            return Pair(good, bad)
+        # The flags are what differs, so one toolchain serves both sides.
+        return Pair(None, name) if (name := good or bad) else _alone(facts, reported.bad)
+    if good:
+        older = good.isdigit() and reported.bad.isdigit() and int(reported.bad) <= int(good)
+        return Pair(good, bad or (NEWEST if older or reported.bad == good else reported.bad))
+    if bad:
+        newer = reported.good and reported.good.isdigit() and bad.isdigit() and int(reported.good) >= int(bad)
+        return Pair(None if newer else reported.good, bad)
+    return reported if reported.good else _alone(facts, reported.bad)
+
+
+def _reported(facts: Facts) -> Pair:
+    if culprits := facts.culprits:
+        return Pair(f"{culprits[0].lower()}^", culprits[0].lower())
+    good_commits, bad_commits = facts.shas("good"), facts.shas("bad")
+    if good_commits and bad_commits:
+        return Pair(good_commits[0].lower(), bad_commits[0].lower())
+    good, bad = (_numbers(side) for side in (facts.llvm_versions.good, facts.llvm_versions.bad))
+    # A good release after the bad ones has the fix, and is not where the regression began.
+    last_good = max((one for one in good if not bad or one < max(bad)), default=None)
+    first_bad = min((one for one in bad if last_good is None or one > last_good), default=None)
+    if last_good is None and not good_commits:
+        return Pair(None, bad_commits[0].lower() if bad_commits else str(max(bad, default=NEWEST)))
+    return Pair(
+        str(last_good or good_commits[0].lower()), str(first_bad or next(iter(bad_commits), NEWEST)).lower()
+    )
+
+
+def _alone(facts: Facts, bad: str) -> Pair:
+    """A runner that lacks the reported toolchain can still say whether its newest has the problem."""
+    releases = [str(number) for number in sorted(_numbers(facts.llvm_versions.bad), reverse=True)]
+    return Pair(None, bad, tuple(name for name in (*releases, NEWEST) if name != bad))
+
+
+def _numbers(versions: tuple[str, ...]) -> list[int]:
+    return [int(version) for version in versions if version.isdigit()]
+
+
+def _checked(side: str, name: str | None) -> str | None:
+    if name is not None and not _NAME.fullmatch(name):
+        raise InputError(f"{side}: a toolchain is a release (19), a commit or a configured name")
+    return name.lower() if name and re.fullmatch(r"[0-9A-F]{7,40}\^?", name) else name
+
+
+def split_flags(side: str, flags: str | None) -> tuple[str, ...]:
+    try:
+        return tuple(shlex.split(flags or ""))
+    except ValueError as error:
+        raise InputError(f"{side}-flags: {str(error).lower()}") from None

@@ -1,0 +1,210 @@
+"""From a report to a plan. Nothing here downloads or runs anything."""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from bot.extract.document import Document
+from bot.llvm.diagnostics import read_errors
+from bot.llvm.flags import flags_of_command
+from bot.llvm.processors import first_target
+from bot.llvm.shell import split_statements
+from bot.llvm.tools import COMPILERS
+from bot.model.facts import Facts, Link, Source
+from bot.model.plan import NEWEST, Plan
+from bot.model.report import Report
+from bot.model.rerun_options import Options
+from bot.planning.expectations import is_assertion, read_complaints, reported_kind
+from bot.planning.pairing import choose_pair, split_flags
+from bot.planning.recipes.binding import Binder
+from bot.planning.recipes.flags import flags_in_words, standard_and_level
+from bot.planning.recipes.inline import arrange, with_plain_steps
+from bot.planning.recipes.languages import SUFFIXES, as_compiled, as_hip
+from bot.planning.recipes.project import choose_checkout, with_build_folder
+from bot.planning.recipes.statements import is_noise, program_of, purpose_of, with_tools_under_test
+from bot.planning.recipes.steps import with_statements
+
+_MAX_STATEMENTS = 200
+_MAX_DOWNLOADS = 5
+_AT_RUN_TIME = re.compile(
+    r"run-?time|at run|when (?:run|execut)|executable|\bbinary\b|program (?:crash|segf|abort)", re.I
+)
+# Pictures and logs; and Compiler Explorer's long and legacy links, which only its own page can read.
+_NO_SOURCE = re.compile(r"\.(?:png|jpe?g|gif|pdf|log)(?:\.gz)?$|(?:godbolt\.org|explorer\.com)/(?:#|g/)")
+_DEBUG_INFO = re.compile(r"Debug(?:Info|Loc)|Dwarf|DIBuilder|debug[ -]?info|(?<!\S)-g\b", re.IGNORECASE)
+
+
+def make_plan(report: Report, facts: Facts, options: Options) -> Plan:
+    """Raises InputError for bad options. What the report lacks is in the plan's `missing`."""
+    sources = [source for source in facts.reproducer.sources if source.language in SUFFIXES]
+    if re.search(r"\b(?:HIP|AMDGPU|ROCm)\b", report.title, re.IGNORECASE):
+        sources = list(map(as_hip, sources))
+    commands = [options.script] if options.script else facts.reproducer.commands
+    statements = [one for command in commands for one in split_statements(with_tools_under_test(command))]
+    plan = _expectations(report, facts, options, sources, statements)
+    if options.script:
+        plan = _from_script(plan, report, facts, sources, statements)
+    else:
+        plan = _from_report(plan, report, facts, sources, statements[:_MAX_STATEMENTS])
+    return plan.model_copy(update={"missing": (*plan.missing, *_lacking(plan))})
+
+
+def _expectations(
+    report: Report, facts: Facts, options: Options, sources: Sequence[Source], statements: Sequence[str]
+) -> Plan:
+    prose = Document.of(report).prose
+    errors = read_errors(report.body)
+    kind = reported_kind(facts, quotes_errors=bool(errors))
+    target = first_target([*facts.targets, *facts.inferred_targets])
+    on_gpu = (
+        target
+        or re.search("amdgcn|nvptx", " ".join(facts.triples))
+        or any(s.language in ("cuda", "hip") for s in sources)
+    )
+    complaints = read_complaints(report.title, prose, facts.resources) if on_gpu else ()
+    about_a_figure = any(complaint.in_title for complaint in complaints) and not facts.slowdown
+    if on_gpu and (kind is None or (facts.symptom == "slowdown" and about_a_figure)):
+        kind = "codegen"
+    elif kind is None and "program" in map(purpose_of, statements):
+        kind = "wrong_result"
+    needs_assertions = kind == "crash" and is_assertion(report.title, report.body)
+    if kind == "crash":
+        compiler_died = facts.reproducer.crash_command or (facts.crash and facts.crash.pass_name)
+        shows_a_run = _AT_RUN_TIME.search(report.title) or "program" in map(purpose_of, statements)
+        runs_program = bool(shows_a_run) and not compiler_died
+    else:
+        runs_program = kind in ("slowdown", "wrong_result", "hang") and facts.symptom != "slow_compile"
+    pair = choose_pair(facts, options)
+    return Plan(
+        kind=kind or "crash",
+        kind_is_known=kind is not None,
+        runs_program=runs_program,
+        flags=_flags(report, facts, prose, sources),
+        good=pair.good,
+        bad=pair.bad,
+        stand_ins=pair.stand_ins,
+        good_flags=split_flags("good", options.good_flags),
+        bad_flags=split_flags("bad", options.bad_flags),
+        bisect=options.bisect,
+        target=target,
+        crash=facts.crash if kind == "crash" else None,
+        needs_assertions=needs_assertions and not runs_program,
+        errors=errors,
+        reported_ratio=facts.slowdown if kind == "slowdown" and facts.slowdown else None,
+        kernels=tuple(kernel.name for kernel in facts.kernels),
+        complaints=complaints,
+    )
+
+
+def _flags(report: Report, facts: Facts, prose: str, sources: Sequence[Source]) -> tuple[str, ...]:
+    dumped = with_tools_under_test(facts.reproducer.crash_command or "")
+    if program_of(dumped) not in COMPILERS:
+        return tuple(flags_in_words(report.title, prose, report.body))
+    flags = flags_of_command(dumped, any_target=not any("#include <" in source.text for source in sources))
+    # Compiler Explorer always adds -g, so it is kept only where the crash has to do with it.
+    crash_text = " ".join([report.title, *(facts.crash.frames if facts.crash else ())])
+    return (*flags, "-g") if _DEBUG_INFO.search(crash_text) else tuple(flags)
+
+
+def _from_report(
+    plan: Plan, report: Report, facts: Facts, sources: Sequence[Source], statements: Sequence[str]
+) -> Plan:
+    useful = [one for one in statements if not is_noise(one)]
+    purposes = set(map(purpose_of, useful))
+    links = _links(facts)
+    has_project_steps = "build" in purposes or ("tool" in purposes and not sources and not links)
+    if has_project_steps and (project := _in_repository(plan, report, facts, sources, statements, useful)):
+        return project
+    # The dump of a back-end tool is its whole command; a compiler's is full of the reporter's machine.
+    dumped = with_tools_under_test(facts.reproducer.crash_command or "")
+    if purpose_of(dumped) == "tool" and program_of(dumped) not in (*COMPILERS, *map(program_of, useful)):
+        useful.append(_quoted(dumped))
+    if sources:
+        files, arranged = arrange(as_compiled(sources, dumped, plan.flags), useful, plan)
+        plan = with_statements(plan.model_copy(update={"files": files}), arranged)
+        return with_plain_steps(plan, sources, standard_and_level(f"{report.title}\n{report.body}"))
+    if links:
+        # Only the runner sees the files, so it is the runner that fits these steps to them.
+        return with_statements(plan.model_copy(update={"downloads": links}), useful, opaque=True)
+    if facts.reproducer.repositories:
+        return plan.model_copy(
+            update={"missing": (f"the commands that build and run {facts.reproducer.repositories[0].url}",)}
+        )
+    missing = ["source code: inline, attached, or a link to Compiler Explorer, a gist or a repository"]
+    if not purposes & {"tool", "build"}:
+        missing.append("the commands that build and run it")
+    return plan.model_copy(update={"missing": tuple(missing)})
+
+
+def _quoted(dumped: str) -> str:
+    """A dump shows arguments as the program got them, so `-passes=loop(licm)` has lost its quotes."""
+    return " ".join(
+        shlex.quote(word) if re.match(r"-[^\"']*[()<>;][^\"']*$", word) else word for word in dumped.split()
+    )
+
+
+def _from_script(
+    plan: Plan, report: Report, facts: Facts, sources: Sequence[Source], statements: Sequence[str]
+) -> Plan:
+    """A maintainer's script is taken as it is; the report only supplies its files."""
+    offline = [
+        one for one in statements if not re.match(r"git (clone|checkout|switch|reset)|wget |curl ", one)
+    ]
+    plan = plan.model_copy(update={"scripted": True})
+    has_own_files = any("<<" in statement for statement in statements)
+    builds = "build" in map(purpose_of, offline) or offline != list(statements)
+    if (builds or not (sources or has_own_files)) and (
+        project := _in_repository(plan, report, facts, sources, statements, offline)
+    ):
+        return project
+    binder = Binder(sources)
+    for statement in offline:
+        binder.bind(statement)
+    for source in sources:
+        binder.named(source)
+    downloads = () if sources or has_own_files else _links(facts)
+    plan = plan.model_copy(update={"files": binder.files, "downloads": downloads})
+    return with_statements(plan, offline, opaque=builds)
+
+
+def _in_repository(
+    plan: Plan,
+    report: Report,
+    facts: Facts,
+    sources: Sequence[Source],
+    statements: Sequence[str],
+    kept: Sequence[str],
+) -> Plan | None:
+    if not (chosen := choose_checkout(facts.reproducer.repositories, statements, report.created_at)):
+        return None
+    checkout, starts_outside = chosen
+    inside = "" if starts_outside else f"{checkout.folder}/"
+    files = tuple(file.model_copy(update={"name": inside + file.name}) for file in Binder(sources).files)
+    unpinned = not checkout.commit and not checkout.before
+    notes = ("The report has no commit or date for the repository, so its latest commit is used.",) * unpinned
+    plan = plan.model_copy(update={"repository": checkout, "files": files, "notes": notes})
+    steps = kept if plan.scripted else with_build_folder(kept, checkout.folder)
+    return with_statements(plan, [*([f"cd {checkout.folder}"] if inside else []), *steps], opaque=True)
+
+
+def _links(facts: Facts) -> tuple[Link, ...]:
+    """Several Compiler Explorer links are variants of one case, while attachments belong together."""
+    links = [link for link in facts.reproducer.links if not _NO_SOURCE.search(link.url)]
+    explorer = [link for link in links if link.kind == "compiler_explorer"]
+    return tuple(explorer[:1] or links[:_MAX_DOWNLOADS])
+
+
+def _lacking(plan: Plan) -> list[str]:
+    lacking = []
+    if (
+        plan.kind == "slowdown"
+        and plan.steps
+        and not plan.downloads
+        and not plan.vendor
+        and not any(step.measured for step in plan.steps)
+    ):
+        lacking.append("a program to time, and the command that runs it")
+    has_baseline = plan.good or plan.compares_flags or plan.bisect or plan.bad != NEWEST
+    if plan.kind in ("slowdown", "codegen") and not has_baseline:
+        lacking.append("a good version or commit to compare with")
+    return lacking

@@ -1,0 +1,89 @@
+"""Completing a plan on the runner, once its links have been followed."""
+
+import re
+from collections.abc import Sequence
+
+from bot.llvm.flags import flags_of_command
+from bot.llvm.shell import words
+from bot.model.facts import Source
+from bot.model.plan import File, Plan, is_inside
+from bot.planning.recipes.binding import Binder
+from bot.planning.recipes.inline import arrange
+from bot.planning.recipes.languages import language_of
+from bot.planning.recipes.statements import purpose_of, with_tools_under_test
+from bot.planning.recipes.steps import with_statements
+
+# The script that clang writes beside a crash's preprocessed source.
+_CRASH_SCRIPT = re.compile(rb"^ *(\"[^\n]*\"-cc1\"[^\n]*)", re.MULTILINE)
+
+
+def fit_to_sources(plan: Plan, sources: Sequence[Source], command: str) -> Plan:
+    """For Compiler Explorer, whose own command is surer than any in the report."""
+    headers = tuple(
+        File(name=one.name, text=one.text)
+        for one in sources
+        if not one.language and one.name and is_inside(one.name)
+    )
+    units = [source for source in sources if source.language]
+    if not units:
+        return plan.model_copy(update={"steps": ()})
+    if plan.scripted:
+        binder = Binder(units)
+        for step in plan.steps:
+            binder.bind(step.command)
+        return plan.model_copy(update={"files": headers + binder.files})
+    is_compiler = command.startswith("clang")
+    if is_compiler:
+        plan = plan.model_copy(
+            update={"flags": tuple(flags_of_command(command, any_target=True)) or plan.flags}
+        )
+    files, statements = arrange(units, [] if is_compiler else [f"{command} -o /dev/null"], plan)
+    return with_statements(plan.model_copy(update={"files": headers + files}), statements)
+
+
+def fit_to_files(plan: Plan, downloaded: dict[str, bytes]) -> tuple[Plan, dict[str, bytes]]:
+    """For attachments and gists. Returns the files under the names that the steps use."""
+    statements = [step.command for step in plan.steps]
+    files = _as_the_steps_expect(downloaded, statements)
+    for name, data in files.items():
+        if dumped := name.endswith((".sh", ".sh.txt")) and _CRASH_SCRIPT.search(data):
+            flags = flags_of_command(dumped[1].decode(errors="replace"), any_target=True)
+            plan = plan.model_copy(update={"flags": tuple(flags)})
+    named = [word for one in statements for word in words(one) if word.removeprefix("./") in files]
+    has_build_files = "build" in map(purpose_of, statements) and any(
+        re.search(r"Makefile|CMakeLists|configure", name) for name in files
+    )
+    if plan.scripted or has_build_files or any(name.endswith(".sh") for name in named):
+        return plan, files
+
+    sources = [
+        Source(name=name, text=data.decode(errors="replace"), language=language)
+        for name, data in files.items()
+        if (language := language_of(name)) and is_inside(name)
+    ]
+    if not sources:
+        return plan.model_copy(update={"steps": ()}), files
+    bound, statements = arrange(sources, statements, plan)
+    # Bitcode and other encodings must stay as they came, also under a new name.
+    originals = {source.text: files[source.name or ""] for source in sources}
+    return with_statements(plan, statements), files | {file.name: originals[file.text] for file in bound}
+
+
+def _as_the_steps_expect(downloaded: dict[str, bytes], statements: Sequence[str]) -> dict[str, bytes]:
+    names = {name: name.removeprefix("./") for name in downloaded if not name.startswith("__MACOSX/")}
+    tops = {name.partition("/")[0] if "/" in name else None for name in names.values()}
+    top = tops.pop() if len(tops) == 1 else None
+    if (
+        top
+        and top != ".."
+        and not any(re.search(rf"\bcd {re.escape(top)}\b|\b{re.escape(top)}/", one) for one in statements)
+    ):
+        names = {old: new.removeprefix(f"{top}/") for old, new in names.items()}
+    files = {}
+    for old, new in names.items():
+        data = downloaded[old]
+        if new.endswith((".sh", "Makefile")):
+            data = with_tools_under_test(data.decode("latin-1")).encode("latin-1")
+        # GitHub refuses most source files' names, so reporters attach x.ll.txt.
+        files[new.removesuffix(".txt") if language_of(new.removesuffix(".txt")) else new] = data
+    return files

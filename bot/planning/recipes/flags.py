@@ -1,0 +1,31 @@
+"""Flags for a report that gives no usable command: from its crash dump, or else from its words."""
+
+import re
+
+_FLAG_IN_WORDS = re.compile(
+    r"""(?<![\w-])(?: -mllvm\ -[\w=-]+ | -Ofast | -(?!mllvm)[fmW][a-z][\w=,+-]*\w
+                    | --(?:target|offload-arch)=[\w.-]*\w )""",
+    re.VERBOSE,
+)
+_LEVEL = re.compile(r"(?<![\w-])-O[1-3sz]\b")
+_STANDARD = re.compile(r"(?<![\w-])-?(-std=(?:c|gnu)(?:\+\+)?\d\w)\b")
+# In the spellings that old releases know too.
+_STANDARD_NAMES = {"C++20": "-std=c++20", "C++23": "-std=c++2b", "C++26": "-std=c++2c"}
+_FLAGS_IN_A_SPAN = re.compile(r"(?:with|using|flags?:?|options?:?|under|at) +`(-[^`\n]{1,300})`", re.I)
+_EXCEPTION = re.compile(r"without|\bnot?\b|n't|\bfine\b|\bworks?\b|goes away|disappears|avoid", re.I)
+
+
+def standard_and_level(text: str) -> list[str]:
+    """The first `-std` and the first optimizing `-O` that are written anywhere."""
+    return [*_STANDARD.findall(text)[:1], *_LEVEL.findall(text)[:1]]
+
+
+def flags_in_words(title: str, prose: str, body: str) -> list[str]:
+    """Those in the title, and those that the text says it happens with."""
+    flags = standard_and_level(f"{title}\n{body}")
+    if not _STANDARD.search(" ".join(flags)):
+        flags += [flag for name, flag in _STANDARD_NAMES.items() if name in f"{title}\n{prose}".upper()][-1:]
+    sentences = (one for one in re.split(r"\.\s|\n|, but |; ", prose) if not _EXCEPTION.search(one))
+    spans = [span for sentence in sentences for span in _FLAGS_IN_A_SPAN.findall(sentence)]
+    others = _FLAG_IN_WORDS.findall(" ".join(spans if _EXCEPTION.search(title) else [title, *spans]))
+    return flags + [word for flag in dict.fromkeys(others) for word in flag.split()]

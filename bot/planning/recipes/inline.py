@@ -1,0 +1,132 @@
+"""Files and statements for sources that are at hand: the report's code blocks, or what was downloaded."""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from bot.llvm.shell import words
+from bot.llvm.tools import COMPILERS
+from bot.model.facts import Source
+from bot.model.plan import File, Plan, Step
+from bot.planning.recipes.binding import Binder
+from bot.planning.recipes.languages import SUFFIXES, compile_command, family_of, fits, has_main, language_of
+from bot.planning.recipes.statements import program_of, purpose_of
+
+_MAX_SEPARATE_SOURCES = 3
+_COMPILER_VARIABLE = re.compile(r"^\$\{?(CC|CXX|FC)\}?(?= )")
+_COMPILER_OF = {"CC": "clang", "CXX": "clang++", "FC": "flang"}
+_CHOOSES_ITS_OUTPUT = re.compile(
+    r" (?:-[cSE]|-[cf]c1|-fsyntax-only|--analyze|--precompile|-flto\S*|-shared|\S+\.o)(?: |$)"
+    r"|offload|openmp-targets"
+)
+
+
+def arrange(
+    sources: Sequence[Source], statements: Sequence[str], plan: Plan
+) -> tuple[tuple[File, ...], list[str]]:
+    """The report's own commands where they fit its sources, and ordinary ones otherwise."""
+    binder = Binder(sources)
+    bound = _reported(binder, statements, plan)
+    if not any(purpose_of(statement) == "tool" or program_of(statement) == "lli" for statement in bound):
+        binder = Binder(sources)
+        bound = _usual_statements([binder.named(source) for source in _worth_compiling(sources, plan)], plan)
+    elif plan.runs_program and "program" not in map(purpose_of, bound) and any(map(has_main, sources)):
+        bound += filter(None, [_executable(bound[-1])])
+    return binder.files, bound
+
+
+def with_plain_steps(plan: Plan, sources: Sequence[Source], flags: Sequence[str]) -> Plan:
+    """A dump's flags may be unknown to these releases, or bring out an older fault on the good side."""
+    source = next((one for one in sources if one.language in ("c", "c++")), None)
+    if plan.kind != "crash" or plan.vendor or plan.runs_program or not source:
+        return plan
+    name = next((file.name for file in plan.files if file.text == source.text), None)
+    if not name:  # the steps are for the IR that the reporter reduced it to
+        name = f"original.{SUFFIXES[source.language or 'c'][0]}"
+        if any(file.name == name for file in plan.files):
+            return plan
+        plan = plan.model_copy(update={"files": (*plan.files, File(name=name, text=source.text))})
+    compiler = "clang++" if source.language == "c++" else "clang"
+    plain = [compiler, *(flag for flag in flags if fits(flag, source.language)), "-c"]
+    for step in plan.steps:
+        if set(words(step.command)) == {*plain, name}:
+            return plan
+    typed = [] if language_of(name) == source.language else ["-x", source.language or "c"]
+    return plan.model_copy(update={"plain_steps": (Step(command=shlex.join([*plain, *typed, name])),)})
+
+
+def _reported(binder: Binder, statements: Sequence[str], plan: Plan) -> list[str]:
+    kept: list[str] = []
+    built: set[str] = set()
+    for typed in statements:
+        statement = _COMPILER_VARIABLE.sub(lambda found: _COMPILER_OF[found[1]], typed)
+        purpose, program = purpose_of(statement), program_of(statement)
+        if purpose == "tool" or program == "lli":
+            if bound := binder.bind(re.sub(r" *\| *(?:\S*/)?FileCheck.*", "", statement)):
+                kept.append(_completed(bound, plan) if program in COMPILERS else bound)
+                built.update(filter(None, [_executable(kept[-1])]))
+        elif purpose == "program" and plan.runs_program:
+            kept += filter(None, [_running_what_was_built(statement, built)])
+        elif program in ("export", "") and "PATH" not in statement:
+            kept.append(statement)
+    # The same command for two releases is now one command twice.
+    half = len(kept) // 2
+    return kept[:half] if kept[:half] == kept[half:] else kept
+
+
+def _running_what_was_built(statement: str, built: set[str]) -> str | None:
+    """None for anything else: a report also runs what GCC made, or its own scripts."""
+    if not built:
+        return None
+    names = "|".join(re.escape(path.removeprefix("./")) for path in built)
+    path = rf"""(?<![^\s"'(;|&])(?:[^\s"'(;|&]*/|(?=a\.out))({names})(?![^\s"');|&])"""
+    local, count = re.subn(path, r"./\1", statement)
+    # It is the output that is compared or read, so it must not go to a file.
+    return re.sub(r" +1?> *(?!/dev/null)[\w./-]+$", "", local) if count else None
+
+
+def _completed(statement: str, plan: Plan) -> str:
+    """With the standard that the report names elsewhere, and without linking a program that is never run."""
+    compiler = program_of(statement)
+    languages = [language for word in words(statement) if (language := language_of(word))]
+    added = []
+    if "-std" not in statement and languages and not re.search(r" -x ?\w", statement):
+        language = "c++" if "++" in compiler else languages[0]
+        added += [flag for flag in plan.flags if flag.startswith("-std=") and fits(flag, language)]
+    if (
+        plan.kind != "error"
+        and not plan.runs_program
+        and len(languages) == 1
+        and not _CHOOSES_ITS_OUTPUT.search(statement)
+    ):
+        added.append("-c")
+    return statement.replace(compiler, " ".join([compiler, *added]), 1)
+
+
+def _executable(statement: str) -> str | None:
+    if program_of(statement) not in COMPILERS or re.search(r" -(?:[cSE]|fsyntax-only|cc1)(?: |$)", statement):
+        return None
+    return f"./{output[1]}" if (output := re.search(r" -o ?(\S+)", statement)) else "./a.out"
+
+
+def _worth_compiling(sources: Sequence[Source], plan: Plan) -> list[Source]:
+    """IR below a source file is usually what the compiler made of it."""
+    units = [source for source in sources if not source.name or language_of(source.name)] or list(sources)
+    alike = [source for source in units if family_of(source.language) == family_of(units[0].language)]
+    if plan.kind in ("crash", "hang") and not plan.runs_program:
+        return alike[:_MAX_SEPARATE_SOURCES]
+    first = next((source for source in alike if plan.runs_program and has_main(source)), alike[0])
+    return [
+        first,
+        *(one for one in alike if one is not first and one.name and first.name and not has_main(one)),
+    ]
+
+
+def _usual_statements(sources: Sequence[Source], plan: Plan) -> list[str]:
+    flags = list(plan.flags)
+    optimizes = plan.kind in ("slowdown", "codegen", "wrong_result") or sources[0].language == "llvm"
+    if optimizes and not any(flag.startswith("-O") for flag in flags):
+        flags.append("-O3" if plan.target or sources[0].language in ("cuda", "hip") else "-O2")
+    if plan.runs_program and any(map(has_main, sources)):
+        return [compile_command(sources, flags, plan.target, link=True), "./repro"]
+    return [compile_command([source], flags, plan.target, link=False) for source in sources]

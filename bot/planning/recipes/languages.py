@@ -1,0 +1,121 @@
+"""The languages that can be rerun, and how to compile each when the report does not say."""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from bot.llvm.processors import vendor_of
+from bot.model.facts import Source
+
+# The first suffix of each is the one that a nameless source gets.
+SUFFIXES = {
+    "c": ("c", "i"),
+    "c++": ("cpp", "cc", "cxx", "C", "ii", "cppm"),
+    "cuda": ("cu",),
+    "hip": ("hip",),
+    "opencl": ("cl",),
+    "objective-c": ("m",),
+    "objective-c++": ("mm",),
+    "fortran": ("f90", "F90", "f", "F", "f95", "f03", "f08"),
+    "llvm": ("ll", "bc"),
+    "mir": ("mir",),
+    "mlir": ("mlir",),
+}
+_LANGUAGES = {suffix: language for language, suffixes in SUFFIXES.items() for suffix in suffixes}
+_MAIN = re.compile(
+    r"\bmain\s*\([^()]*\)\s*(?:->\s*int\s*)?(?:#\d+\s*)?\{|^\s*program\s+\w", re.MULTILINE | re.IGNORECASE
+)
+_IR_TRIPLE = re.compile(r'^target triple = "([\w.-]+)"', re.MULTILINE)
+
+
+def language_of(name: str) -> str | None:
+    return _LANGUAGES.get(name.rpartition(".")[2]) if "." in name else None
+
+
+def family_of(language: str | None) -> str | None:
+    """Reporters put C++ in a .c file and CUDA in a .cpp file, but not Fortran in either."""
+    return language if language in (None, "fortran", "llvm", "mir", "mlir") else "c"
+
+
+def has_main(source: Source) -> bool:
+    return bool(_MAIN.search(source.text))
+
+
+def as_hip(source: Source) -> Source:
+    """For a report about AMD GPUs: a kernel with no runtime call reads the same in CUDA and HIP."""
+    is_neutral = source.language == "cuda" and not source.name and "cuda" not in source.text
+    return source.model_copy(update={"language": "hip"}) if is_neutral else source
+
+
+def as_compiled(sources: Sequence[Source], dumped: str, flags: Sequence[str]) -> list[Source]:
+    """Much code reads as C and as C++. The crash dump's command, or else the standard, says which it was."""
+    standard = next((flag for flag in flags if flag.startswith("-std=")), "")
+    if re.search(r"^clang\+\+ | -x ?c\+\+|\.(?:cpp|cc|cxx)(?: |$)", dumped) or "++" in standard:
+        language = "c++"
+    elif re.search(r" -x ?c |\.c(?: |$)", dumped):
+        language = "c"
+    else:
+        return list(sources)
+    return [
+        source.model_copy(update={"language": language})
+        if source.language in ("c", "c++") and not source.name
+        else source
+        for source in sources
+    ]
+
+
+def compile_command(
+    sources: Sequence[Source], flags: Sequence[str], target: str | None, *, link: bool
+) -> str:
+    """The first source decides the compiler."""
+    source = sources[0]
+    language, names = source.language, [one.name or "" for one in sources]
+    if language in ("mir", "mlir"):
+        return shlex.join(["llc" if language == "mir" else "mlir-opt", *names, "-o", "/dev/null"])
+    compiler = "flang" if language == "fortran" else "clang++" if language in _LIKE_CXX else "clang"
+    fitting = [flag for flag in flags if fits(flag, language)]
+    offload = _offload_flags(source, " ".join(fitting), target, link=link)
+    libraries = ["-lcudart"] if language == "cuda" else []
+    ending = ["-o", "repro", "-lm", *libraries] if link else ["-c"]
+    return shlex.join([compiler, *offload, *fitting, *names, *ending])
+
+
+_LIKE_CXX = ("c++", "cuda", "hip", "objective-c++")
+
+
+def fits(flag: str, language: str | None) -> bool:
+    if not flag.startswith(("-std=", "--std=")):
+        return True
+    return language not in ("fortran", "llvm") and ("++" in flag) == (language in _LIKE_CXX)
+
+
+def _offload_flags(source: Source, given: str, target: str | None, *, link: bool) -> list[str]:
+    language, amd = source.language, bool(target and vendor_of(target) == "amdgpu")
+    has_target = bool(re.search(r"-arch=|-targets=|--target=", given))
+    if language in ("cuda", "hip"):
+        # A kernel with no runtime call reads the same in both languages, so the GPU decides.
+        model = ("hip" if amd else "cuda") if target else language
+        named = [] if language_of(source.name or "") == model else ["-x", model]
+        return named + ([f"--offload-arch={target}"] if target and not has_target else [])
+    if language in ("llvm", "opencl") and not has_target:
+        found = _IR_TRIPLE.search(source.text)
+        kernel = (
+            "amdgcn-amd-amdhsa"
+            if amd or "amdgpu_kernel" in source.text
+            else "nvptx64-nvidia-cuda"
+            if target
+            else None
+        )
+        triple = found[1] if found else kernel
+        if not triple or not triple.startswith(("amdgcn", "nvptx")):
+            return [f"--target={triple}"] if triple and not link else []
+        processor = [f"-mcpu={target}" if amd else f"-march={target}"] if target else []
+        return [f"--target={triple}", *processor, "-nogpulib", "-S"]
+    if not re.search(r"^\s*(?:#\s*pragma omp|!\$omp)", source.text, re.MULTILINE | re.IGNORECASE):
+        return []
+    openmp = [] if "-fopenmp" in given.split() else ["-fopenmp"]
+    if has_target or not re.search(r"omp\s+target", source.text, re.IGNORECASE):
+        return openmp
+    return openmp + (
+        [f"--offload-arch={target}"] if target else ["-fopenmp-targets=x86_64-pc-linux-gnu"] if link else []
+    )

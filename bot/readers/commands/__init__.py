@@ -1,0 +1,1 @@
+"""The parsers of the slash commands that maintainers type on GitHub."""

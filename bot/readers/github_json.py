@@ -1,0 +1,162 @@
+"""Reports from GitHub's JSON: REST objects, webhook payloads and the output of `gh … --json`."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, Field, model_validator
+
+from bot.model.clock import as_utc
+from bot.model.report import MAX_TEXT_CHARACTERS, Comment, Report, State
+
+# Every comment of ours begins so. With a token, nothing else tells them from its owner's own.
+OWN_COMMENT_PREFIX = "<!--IGNORE-->\n<!-- llvm-triage"
+MAINTAINER_ASSOCIATIONS = ("OWNER", "MEMBER", "COLLABORATOR")
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_STATES: dict[str, State] = {"open": "open", "closed": "closed", "merged": "closed"}
+
+
+def _storable(text: object) -> object:
+    if not isinstance(text, str):
+        return text
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise ValueError(f"longer than the limit of {MAX_TEXT_CHARACTERS:,} characters")
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def _name(value: object) -> object:
+    """Labels, people and files come as names or as objects."""
+    if isinstance(value, Mapping):
+        return next((value[key] for key in ("login", "filename", "path", "name") if key in value), "")
+    return value
+
+
+def _not_a_count(value: object) -> object:
+    """REST gives the number of comments under the key where `gh` gives the comments."""
+    return [] if isinstance(value, int) else value
+
+
+def _in_utc(moment: datetime) -> datetime:
+    try:
+        return as_utc(moment)
+    except OverflowError:
+        raise ValueError("date out of range") from None
+
+
+def _either(*names: str) -> Any:
+    return Field(None, validation_alias=AliasChoices(*names))
+
+
+Text = Annotated[str, BeforeValidator(_storable)]
+NameOrObject = Annotated[Text, BeforeValidator(_name)]
+Moment = Annotated[datetime, AfterValidator(_in_utc)]
+Number = Annotated[int, Field(ge=1, lt=2**63)]
+
+
+class _Authored(BaseModel):
+    body: Text = ""
+    author: NameOrObject | None = _either("user", "author")
+    created_at: Moment | None = _either("created_at", "createdAt")
+    updated_at: Moment | None = _either("updated_at", "updatedAt")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, data: object) -> object:
+        if not isinstance(data, Mapping):
+            raise ValueError("expected a JSON object")
+        return {key: value for key, value in data.items() if value is not None}
+
+
+class _Comment(_Authored):
+    id: Number | str | None = None
+    association: str | None = _either("author_association", "authorAssociation")
+
+
+class _Issue(_Authored):
+    title: Text
+    number: Number | None = None
+    state: str = ""
+    state_reason: Text | None = _either("state_reason", "stateReason")
+    labels: list[NameOrObject] | None = None
+    assignees: list[NameOrObject] = []
+    files: list[NameOrObject] = []
+    comments: Annotated[list[dict[str, Any]], BeforeValidator(_not_a_count)] = []
+    closed_at: Moment | None = _either("closed_at", "closedAt")
+    merged_at: Moment | None = _either("merged_at", "mergedAt")
+
+
+def is_bot(user: object) -> bool:
+    return isinstance(user, Mapping) and (
+        user.get("type") == "Bot" or user.get("is_bot") is True or str(user.get("login")).endswith("[bot]")
+    )
+
+
+def is_own_text(body: str) -> bool:
+    return body.replace("\r\n", "\n").startswith(OWN_COMMENT_PREFIX)
+
+
+def report_from_json(data: object) -> Report:
+    """Raises pydantic's ValidationError when `data` is no report."""
+    fields = _unwrap(data) if isinstance(data, Mapping) else data
+    issue = _Issue.model_validate(fields)
+    replies = (comment_from_json(reply, position) for position, reply in enumerate(issue.comments, 1))
+    return Report(
+        number=issue.number,
+        kind="pull" if isinstance(fields, Mapping) and _is_pull(fields) else "issue",
+        title=issue.title,
+        body=issue.body,
+        author=issue.author or "",
+        state=_STATES.get(issue.state.lower()),
+        state_reason=issue.state_reason.lower() if issue.state_reason else None,
+        labels=None if issue.labels is None else tuple(issue.labels),
+        assignees=tuple(issue.assignees),
+        paths=tuple(issue.files),
+        comments=tuple(reply for reply in replies if reply),
+        created_at=issue.created_at,
+        updated_at=issue.updated_at,
+        closed_at=issue.closed_at,
+        merged_at=issue.merged_at,
+    )
+
+
+def comment_from_json(data: Mapping[str, Any], position: int = 1) -> Comment | None:
+    """None for a comment by a bot, ours included. `position` stands in for a missing numeric id."""
+    comment = _Comment.model_validate(data)
+    if is_bot(data.get("user") or data.get("author")) or is_own_text(comment.body):
+        return None
+    return Comment(
+        id=comment.id if isinstance(comment.id, int) else position,
+        author=comment.author or "",
+        body=comment.body,
+        maintainer=comment.association in MAINTAINER_ASSOCIATIONS,
+        created_at=comment.created_at,
+        updated_at=comment.updated_at,
+    )
+
+
+def _unwrap(data: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The issue or pull request inside a webhook payload, with a listed pull request's date of merge."""
+    issue, pull = data.get("issue"), data.get("pull_request")
+    if "title" not in data and isinstance(issue, Mapping):
+        replies = {"comments": [data["comment"]]} if "comment" in data else {}
+        return _with_merge_date({**issue, **replies})
+    if "title" not in data and isinstance(pull, Mapping):
+        return {**_with_merge_date(pull), "kind": "pull"}
+    return _with_merge_date(data)
+
+
+def _with_merge_date(issue: Mapping[str, Any]) -> Mapping[str, Any]:
+    pull = issue.get("pull_request")
+    return {"merged_at": pull.get("merged_at"), **issue} if isinstance(pull, Mapping) else issue
+
+
+def _is_pull(fields: Mapping[str, Any]) -> bool:
+    keys = ("pull_request", "head", "headRefName", "files", "merged_at", "mergedAt")
+    address = str(fields.get("html_url") or fields.get("url"))
+    return (
+        fields.get("kind") == "pull"
+        or "/pull/" in address
+        or any(fields.get(key) is not None for key in keys)
+    )

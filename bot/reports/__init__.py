@@ -1,1 +1,0 @@
-"""The Report type and its readers."""

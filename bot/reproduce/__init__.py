@@ -1,1 +1,0 @@
-"""Planning a rerun and judging its result."""

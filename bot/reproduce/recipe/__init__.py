@@ -1,1 +1,0 @@
-"""From what a report shows to files and steps that can run."""

@@ -1,1 +1,0 @@
-"""From what the two sides did to a verdict. Nothing here runs anything."""

@@ -1,0 +1,1 @@
+"""Getting a plan's sources: downloads, archives and clones."""

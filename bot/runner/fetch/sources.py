@@ -1,0 +1,80 @@
+"""Getting a plan's sources into a folder. All of it happens before anything of the report's runs."""
+
+import base64
+import json
+import re
+import shlex
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from bot.model.facts import Link, Source
+from bot.model.plan import Plan
+from bot.planning.recipes.compiler_explorer import read_state
+from bot.planning.recipes.downloaded import fit_to_files, fit_to_sources
+from bot.runner.fetch.archives import unpack
+from bot.runner.fetch.clones import clone
+from bot.runner.fetch.downloads import download
+from bot.runner.obstacle import CannotRunError
+from bot.runner.sandbox.folders import write_file
+from bot.settings.runner import RunnerSettings
+
+_MAX_GIST_FILES = 30
+
+
+def fetch(plan: Plan, folder: Path, settings: RunnerSettings) -> tuple[Plan, str | None]:
+    """The plan with its steps fitted to what was downloaded, and the repository's commit."""
+    folder.mkdir()
+    commit = clone(plan.repository, folder, settings) if plan.repository else None
+    files: dict[str, bytes] = {}
+    for link in plan.downloads:
+        if link.kind == "compiler_explorer":
+            plan = fit_to_sources(plan, *_explorer_state(link.url, settings))
+        else:
+            files |= _files_of(link, settings)
+    if files:
+        plan, files = fit_to_files(plan, files)
+    for name, data in (files | {file.name: file.text.encode() for file in plan.files}).items():
+        write_file(folder, name, data, executable=data.startswith(b"#!"))
+    if not plan.steps:
+        raise CannotRunError("the downloads hold no source file in a language that can be rerun")
+    return plan, commit
+
+
+def _files_of(link: Link, settings: RunnerSettings) -> dict[str, bytes]:
+    path = urlsplit(link.url).path.rstrip("/")
+    if link.kind == "gist" and "/raw/" not in path:
+        return _gist(path, settings)
+    name = unquote(path.rpartition("/")[2]) or "attachment"
+    return unpack(name, download(link.url, settings), settings.limits.unpacked_megabytes)
+
+
+def _gist(path: str, settings: RunnerSettings) -> dict[str, bytes]:
+    if not (identity := re.search(r"/([0-9a-f]{5,}(?:/[0-9a-f]{40})?)$", path)):
+        raise CannotRunError(f"{path} does not name a gist")
+    try:
+        entries = json.loads(download(f"{settings.gist_api}/{identity[1]}", settings))["files"]
+        return {
+            name: download(entry["raw_url"], settings)
+            if entry.get("truncated")
+            else entry["content"].encode()
+            for name, entry in list(entries.items())[:_MAX_GIST_FILES]
+        }
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise CannotRunError(f"the gist {identity[1]} could not be read") from None
+
+
+def _explorer_state(url: str, settings: RunnerSettings) -> tuple[list[Source], str]:
+    parts = urlsplit(url)
+    try:
+        if short := re.match(r"/z/(\w+)", parts.path):
+            data = download(f"{parts.scheme}://{parts.netloc}/api/shortlinkinfo/{short[1]}", settings)
+        elif parts.path.startswith("/clientstate/"):
+            data = base64.urlsafe_b64decode(unquote(parts.path.removeprefix("/clientstate/")) + "==")
+        else:
+            raise CannotRunError(
+                "only Compiler Explorer's short links (/z/…) and /clientstate/ links can be read"
+            )
+        sources, tool, options = read_state(json.loads(data))
+        return sources, shlex.join([tool, *shlex.split(options)])
+    except (ValueError, RecursionError):
+        raise CannotRunError(f"{url[:200]} is not a Compiler Explorer state") from None

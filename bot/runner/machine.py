@@ -1,0 +1,71 @@
+"""Whether this machine can rerun reports, and how to mend it if not."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from bot.runner.gpus import find_gpus
+from bot.runner.obstacle import CannotRunError
+from bot.runner.sandbox.bubblewrap import require_sandbox, visible_folders
+from bot.runner.toolchains.catalog import installed_releases
+from bot.settings.runner import RunnerSettings
+
+
+class Check(NamedTuple):
+    name: str
+    ok: bool
+    detail: str
+    remedy: str
+
+
+def check_machine(settings: RunnerSettings) -> list[Check]:
+    return [
+        _sandbox(settings),
+        _privacy(settings),
+        _toolchains(settings),
+        _programs(settings),
+        _gpus(settings),
+    ]
+
+
+def _sandbox(settings: RunnerSettings) -> Check:
+    remedy = "Install bubblewrap 0.8 or later and util-linux, and allow unprivileged user namespaces."
+    try:
+        require_sandbox(settings)
+    except CannotRunError as obstacle:
+        return Check("sandbox", False, str(obstacle), remedy)
+    return Check("sandbox", True, "bubblewrap starts", remedy)
+
+
+def _privacy(settings: RunnerSettings) -> Check:
+    private = [Path.home(), *map(Path, filter(None, [os.environ.get("RUNNER_WORKSPACE")]))]
+    visible = [folder.resolve() for folder in visible_folders(settings)]
+    exposed = [str(path) for path in private if any(map(path.resolve().is_relative_to, visible))]
+    detail = f"the sandbox can read {', '.join(exposed)}" if exposed else "hidden from the sandbox"
+    return Check("home folder", not exposed, detail, "Keep it outside /usr and `runner.read_only`.")
+
+
+def _toolchains(settings: RunnerSettings) -> Check:
+    folders = installed_releases(settings) | settings.toolchains
+    if broken := [name for name, folder in folders.items() if not (folder / "bin").is_dir()]:
+        detail = f"no bin folder in {', '.join(broken)}"
+        return Check("toolchains", False, detail, "Correct the folders in `runner.toolchains`.")
+    names = [*folders, *(["any upstream commit"] if settings.toolchain_command else [])]
+    remedy = "Install a release (`apt install clang-19`) or name a folder in `runner.toolchains`."
+    return Check("toolchains", bool(names), ", ".join(names) or "none found", remedy)
+
+
+def _programs(settings: RunnerSettings) -> Check:
+    wanted = ["git", "make", *settings.toolchain_command[:1]]
+    absent = [name for name in wanted if not shutil.which(name)]
+    detail = f"not found: {', '.join(absent)}" if absent else ", ".join(wanted)
+    return Check("programs", not absent, detail, "Install them, or correct `runner.toolchain_command`.")
+
+
+def _gpus(settings: RunnerSettings) -> Check:
+    gpus = find_gpus(settings)
+    closed = [str(path) for gpu in gpus for path in gpu.devices if not os.access(path, os.R_OK | os.W_OK)]
+    found = ", ".join(f"{gpu.name} ({gpu.target})" for gpu in gpus) or "none, so device code is only compared"
+    detail = f"cannot open {', '.join(closed)}" if closed else found
+    return Check("GPUs", not closed, detail, "Load the driver, and add this user to the devices' group.")

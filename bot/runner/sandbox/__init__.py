@@ -1,0 +1,1 @@
+"""Running a stranger's code, and touching its files, within limits."""

@@ -1,0 +1,114 @@
+"""The bubblewrap sandbox: no network, no home folder, no environment, and one folder to write in."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bot.runner.obstacle import CannotRunError
+from bot.runner.sandbox.folders import scratch_folder
+from bot.runner.sandbox.process import Bounds, Finished, supervise
+from bot.settings.runner import MEGABYTE, RunnerSettings
+
+# The writable folder has one name inside, so that no path differs between the two sides.
+JOB = "/job"
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+_NOBODY = 65534
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+_FROM_ETC = ("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "os-release", "debian_version")
+_SHARED_MEMORY_MEGABYTES = 256
+
+
+def visible_folders(settings: RunnerSettings) -> list[Path]:
+    """What every sandbox may read, besides its toolchain."""
+    folders = [*map(Path, _SYSTEM), settings.cuda, settings.rocm, *settings.read_only]
+    return [folder for folder in folders if folder.exists()]
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    folder: Path
+    settings: RunnerSettings
+    mounts: Mapping[str, Path] = field(default_factory=dict)  # read-only, by their names inside
+    devices: Sequence[Path] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    def prepare(self) -> None:
+        """Hands the folder over. Call it once, after filling it."""
+        (self.folder / "tmp").mkdir(exist_ok=True)
+        if os.geteuid() == 0:
+            subprocess.run(["chown", "-Rh", f"{_NOBODY}:{_NOBODY}", self.folder], check=True)
+
+    def run(self, command: Sequence[str], seconds: float) -> Finished:
+        limits = self.settings.limits
+        bwrap = shutil.which("bwrap")
+        if not bwrap:
+            raise CannotRunError("bubblewrap (bwrap) is not installed, and nothing runs without a sandbox")
+        bounds = Bounds(
+            seconds,
+            limits.output_megabytes,
+            limits.memory_megabytes,
+            limits.processes,
+            limits.disk_megabytes,
+            self.folder,
+        )
+        # The sandbox's first process is ours: when it ends, the kernel ends all the others.
+        first_process = ["--as-pid-1", "/bin/sh", "-c", '"$@"; exit $?', "sandbox"]
+        line = [bwrap, *_isolation(), *self._files(), *first_process, *self._confinement(), *command]
+        return supervise(line, bounds, env={})
+
+    def _files(self) -> list[str]:
+        arguments = []
+        folders = visible_folders(self.settings)
+        for folder in folders:
+            if not any(folder != other and folder.is_relative_to(other) for other in folders):
+                arguments += ["--ro-bind", str(folder), str(folder)]
+        arguments += ["--dir", "/etc"]
+        for name in _FROM_ETC:
+            arguments += ["--ro-bind-try", f"/etc/{name}", f"/etc/{name}"]
+        for inside, outside in self.mounts.items():
+            arguments += ["--ro-bind", str(outside), inside]
+        arguments += ["--proc", "/proc", "--dev", "/dev"]
+        for device in self.devices:
+            arguments += ["--dir", str(device.parent), "--dev-bind", str(device), str(device)]
+        # GPU runtimes read the machine's topology; OpenMP reads the processors'.
+        topology = "/sys" if self.devices else "/sys/devices/system"
+        arguments += ["--dir", topology, "--ro-bind-try", topology, topology]
+        size = str(_SHARED_MEMORY_MEGABYTES * MEGABYTE)
+        arguments += ["--perms", "1777", "--size", size, "--tmpfs", "/dev/shm"]
+        arguments += ["--bind", str(self.folder), JOB, "--symlink", f"{JOB}/tmp", "/tmp"]
+        return [*arguments, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
+
+    def _confinement(self) -> list[str]:
+        limits = self.settings.limits
+        command = []
+        if os.geteuid() == 0:
+            # A process limit does not bind root.
+            groups = ",".join({str(device.stat().st_gid) for device in self.devices} - {"0"})
+            command += ["setpriv", f"--reuid={_NOBODY}", f"--regid={_NOBODY}", "--inh-caps=-all"]
+            command += [f"--groups={groups}" if groups else "--clear-groups"]
+        # These stop a burst between two looks of the watchdog, which names the limit.
+        command += ["prlimit", "--core=0", f"--nproc={2 * limits.processes}"]
+        command += [f"--fsize={2 * limits.disk_megabytes * MEGABYTE}"]
+        env = {"PATH": SYSTEM_PATH, "HOME": "/tmp", "LC_ALL": "C.UTF-8", **self.env}
+        return [*command, "env", "-i", *(f"{name}={value}" for name, value in env.items())]
+
+
+def _isolation() -> list[str]:
+    arguments = ["--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"]
+    arguments += [f"--unshare-{kind}" for kind in ("ipc", "pid", "net", "uts", "cgroup-try")]
+    if os.geteuid() == 0:
+        # Only for `setpriv` to become nobody, which a user namespace of root's would not allow.
+        return [*arguments, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
+    return [*arguments, "--unshare-user", "--disable-userns"]
+
+
+def require_sandbox(settings: RunnerSettings) -> None:
+    with scratch_folder() as folder:
+        sandbox = Sandbox(folder, settings)
+        sandbox.prepare()
+        finished = sandbox.run(["bash", "-c", f"touch {JOB}/probe"], seconds=30)
+    if not finished.ok:
+        raise CannotRunError(f"the sandbox does not start, and nothing runs without one: {finished.trouble}")

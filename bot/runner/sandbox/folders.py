@@ -1,0 +1,91 @@
+"""Reading and writing in folders whose contents a stranger chose. No link is ever followed."""
+
+import os
+import stat
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+
+from bot.model.plan import is_inside
+from bot.runner.obstacle import CannotRunError
+
+_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+# Without O_NONBLOCK, opening a named pipe would wait for ever.
+_FILE = os.O_NOFOLLOW | os.O_NONBLOCK
+
+
+@contextmanager
+def _opened(root: Path, parts: tuple[str, ...], *, create: bool = False) -> Iterator[int]:
+    folder = os.open(root, _FOLDER)
+    try:
+        for part in parts:
+            if create:
+                with suppress(FileExistsError):
+                    os.mkdir(part, dir_fd=folder)
+            folder, above = os.open(part, _FOLDER, dir_fd=folder), folder
+            os.close(above)
+        yield folder
+    finally:
+        os.close(folder)
+
+
+def write_file(root: Path, name: str, data: bytes, *, executable: bool = False) -> None:
+    if not is_inside(name):
+        raise CannotRunError(f"the file name {name!r} leaves its folder")
+    path = PurePosixPath(name)
+    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _FILE
+    try:
+        with _opened(root, path.parent.parts, create=True) as folder:
+            descriptor = os.open(path.name, flags, 0o755 if executable else 0o644, dir_fd=folder)
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(data)
+    except OSError as error:
+        raise CannotRunError(f"cannot write {name}: {error.strerror}") from None
+
+
+def read_text(root: Path, name: str, limit: int = 1024 * 1024) -> str:
+    """The start of a regular file; anything else reads as empty."""
+    path = PurePosixPath(name)
+    try:
+        with _opened(root, path.parent.parts) as folder:
+            descriptor = os.open(path.name, os.O_RDONLY | _FILE, dir_fd=folder)
+    except OSError:
+        return ""
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        return ""
+    with os.fdopen(descriptor, "rb") as file:
+        return file.read(limit).decode(errors="replace")
+
+
+def list_names(root: Path, name: str) -> list[str]:
+    try:
+        with _opened(root, PurePosixPath(name).parts) as folder:
+            return sorted(os.listdir(folder))  # noqa: PTH208 (a descriptor, not a path)
+    except OSError:
+        return []
+
+
+def disk_usage(folder: Path) -> float:
+    """In bytes. A folder that hides part of itself counts as infinite."""
+    done = subprocess.run(["du", "-sk", folder], capture_output=True, env={"PATH": os.defpath}, check=False)
+    if b"Permission denied" in done.stderr:
+        return float("inf")
+    return int(done.stdout.split()[0]) * 1024 if done.stdout else 0
+
+
+def remove(folder: Path) -> None:
+    # Unlike shutil.rmtree, these cope with any depth and with folders made unreadable.
+    subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True, check=False)
+    subprocess.run(["rm", "-rf", folder], capture_output=True, check=False)
+
+
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    folder = Path(tempfile.mkdtemp(prefix="llvm-triage-", dir=parent))
+    try:
+        yield folder
+    finally:
+        remove(folder)

@@ -1,0 +1,1 @@
+"""Running checks over several builds: comparing two, and bisecting many."""

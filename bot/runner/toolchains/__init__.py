@@ -1,0 +1,1 @@
+"""Where toolchains come from."""

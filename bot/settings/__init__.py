@@ -1,0 +1,1 @@
+"""Every table of the settings file, the environment variables, and their loader."""

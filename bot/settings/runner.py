@@ -1,0 +1,98 @@
+"""The `[runner]` table of the settings file."""
+
+from pathlib import Path
+from typing import Annotated
+
+from platformdirs import user_cache_path
+from pydantic import AfterValidator, Field
+
+from bot.model.plan import GPU_TARGET_PATTERN
+from bot.model.record import Record
+from bot.settings.loader import load_file
+
+MEGABYTE = 1024 * 1024
+
+
+def _absolute(path: Path) -> Path:
+    if not (expanded := path.expanduser()).is_absolute():
+        raise ValueError("must be an absolute path")
+    return expanded
+
+
+AbsolutePath = Annotated[Path, AfterValidator(_absolute)]
+
+
+class Gpu(Record):
+    target: str = Field(pattern=GPU_TARGET_PATTERN)
+    name: str = "GPU"
+    devices: tuple[AbsolutePath, ...]
+
+
+class RunnerLimits(Record):
+    job_seconds: float = Field(5 * 3600, gt=0)
+    step_seconds: float = Field(1800, gt=0)
+    # A report of a hang counts as reproduced when a step takes longer than this.
+    hang_seconds: float = Field(60, gt=0)
+    memory_megabytes: int = Field(8192, ge=1)
+    processes: int = Field(1024, ge=8)  # threads count too
+    disk_megabytes: int = Field(8192, ge=1)  # for each side
+    output_megabytes: float = Field(16, gt=0)  # for each step
+    download_megabytes: float = Field(50, gt=0)
+    unpacked_megabytes: float = Field(500, gt=0)
+    clone_megabytes: float = Field(2048, gt=0)
+    fetch_seconds: float = Field(600, gt=0)
+
+
+class TimingSettings(Record):
+    budget_seconds: float = Field(900, gt=0)
+    max_pairs: int = Field(120, ge=5)
+    # A smaller slowdown is never `reproduced`.
+    least_ratio: float = Field(1.03, gt=1)
+    lock_file: AbsolutePath = Path("/tmp/llvm-triage-timing.lock")
+
+
+class RunnerSettings(Record):
+    # Globs of installed releases; a folder's last number is its release.
+    releases: tuple[str, ...] = ("/usr/lib/llvm-*", "/usr/lib64/llvm*", "/usr/lib/llvm/*", "/opt/llvm-*")
+    # Folders that hold bin/clang, by name or commit.
+    toolchains: dict[str, AbsolutePath] = Field(default_factory=dict)
+    # Given a commit's full hash, fills its current folder with bin/clang and the rest.
+    toolchain_command: tuple[str, ...] = ()
+    toolchain_seconds: float = Field(3 * 3600, gt=0)
+    upstream: str = "https://github.com/llvm/llvm-project.git"
+    cache: AbsolutePath = Field(default_factory=lambda: user_cache_path("llvm-triage"))
+    cache_megabytes: float = Field(50 * 1024, gt=0)
+
+    gpus: tuple[Gpu, ...] | None = None  # None: find them
+    cuda: AbsolutePath = Path("/usr/local/cuda")
+    rocm: AbsolutePath = Path("/opt/rocm")
+    read_only: tuple[AbsolutePath, ...] = ()  # more folders for the sandbox to see
+
+    allowed_origins: tuple[str, ...] = (
+        "https://github.com",
+        "https://api.github.com",
+        "https://gist.github.com",
+        "https://*.githubusercontent.com",
+        "https://gitlab.com",
+        "https://bitbucket.org",
+        "https://codeberg.org",
+        "https://bugs.llvm.org",
+        "https://godbolt.org",
+        "https://*.godbolt.org",
+        "https://compiler-explorer.com",
+        "https://*.compiler-explorer.com",
+    )
+    gist_api: str = "https://api.github.com/gists"
+
+    limits: RunnerLimits = RunnerLimits()
+    timing: TimingSettings = TimingSettings()
+
+
+class _RunnerFile(Record, extra="ignore"):
+    """The server's tables may stand beside the runner's."""
+
+    runner: RunnerSettings = Field(default_factory=RunnerSettings)
+
+
+def load_runner_settings(path: Path | None) -> RunnerSettings:
+    return load_file(path, _RunnerFile).runner

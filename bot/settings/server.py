@@ -1,0 +1,70 @@
+"""Settings: secrets and addresses from the environment, everything else from a TOML file."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from bot.model.errors import InputError, first_problem
+from bot.model.record import Record
+from bot.settings.config import Config
+from bot.settings.loader import load_file
+
+REPOSITORY_PATTERN = r"^[\w.-]+/[\w.-]+$"
+
+
+def _default_database_url() -> str:
+    return f"sqlite:///{user_data_path('llvm-triage') / 'triage.sqlite'}"
+
+
+class Environment(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="TRIAGE_", env_ignore_empty=True, frozen=True)
+
+    database_url: str = Field(
+        default_factory=_default_database_url, validation_alias="DATABASE_URL", repr=False
+    )
+    host: str = Field("127.0.0.1", validation_alias="HOST")
+    port: int = Field(8080, ge=0, le=65535, validation_alias="PORT")
+    repository: str = Field("llvm/llvm-project", pattern=REPOSITORY_PATTERN)
+    webhook_secret: SecretStr | None = None
+    github_app_id: str | None = None
+    github_app_key: SecretStr | None = None
+    github_token: SecretStr | None = None
+    github_api_url: str = Field("https://api.github.com", pattern=r"^https?://")
+    runner_repository: str | None = Field(None, pattern=REPOSITORY_PATTERN)
+    dashboard_password: SecretStr | None = None
+    smtp_password: SecretStr | None = None
+    dry_run: bool = False
+    config: Path | None = None
+
+    @field_validator("database_url")
+    @classmethod
+    def _known_database(cls, url: str) -> str:
+        if not url.startswith(("sqlite:///", "postgresql://", "postgres://")) or url == "sqlite:///":
+            raise ValueError("must be sqlite:///PATH or postgresql://…")
+        return url
+
+    @property
+    def has_credentials(self) -> bool:
+        return bool(self.github_token or self.github_app_id)
+
+
+class Settings(Record):
+    env: Environment
+    config: Config = Config()
+
+    @property
+    def repository_url(self) -> str:
+        return f"{self.config.github.web_url}/{self.env.repository}"
+
+
+def load_settings() -> Settings:
+    try:
+        env = Environment()
+    except ValidationError as error:
+        name, _, cause = first_problem(error).partition(": ")
+        raise InputError(f"{name if name.isupper() else 'TRIAGE_' + name.upper()}: {cause}") from None
+    if bool(env.github_app_id) != bool(env.github_app_key):
+        raise InputError("TRIAGE_GITHUB_APP_ID and TRIAGE_GITHUB_APP_KEY: set both or neither")
+    return Settings(env=env, config=load_file(env.config, Config))

@@ -1,1 +1,0 @@
-"""Finding older reports like a new one."""

@@ -1,0 +1,1 @@
+"""Weighing the evidence for each of the four topics."""

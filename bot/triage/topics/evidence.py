@@ -1,0 +1,110 @@
+"""Gathering the evidence for each topic from a report's words, facts and files."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bot.llvm.gpu_products import maker_of
+from bot.llvm.paths import TOPIC_PATH_PATTERNS
+from bot.model.facts import Facts
+from bot.model.topic import TopicName
+from bot.triage.topics.clues import BENCHMARK, CLUES, CODE_QUALITY, MEASURED, Clue
+from bot.triage.topics.zones import Zones
+
+_SUPPORTING_FILE = re.compile(r"/(?:test|unittests|docs)/|^utils/bazel/|^llvm/utils/gn/")
+_MAX_WORDS = 60
+_OPENING = 160  # characters, or about one sentence
+
+
+@dataclass(frozen=True)
+class Evidence:
+    topic: TopicName
+    weight: float
+    text: str
+    in_title: bool = False
+    platform: bool = False
+    nvptx: bool = False
+
+
+def from_words(zones: Zones) -> Iterator[Evidence]:
+    for topic, clues in CLUES.items():
+        seen: list[str] = []
+        for clue in clues:
+            found = _strongest(topic, clue, zones)
+            # "performance" adds nothing to "performance regression".
+            if found and not any(found.text.split()[0] in text.split() for text in seen):
+                seen.append(found.text)
+                yield found
+
+
+def from_code_quality(zones: Zones, weight: float) -> Iterator[Evidence]:
+    """`weight` is that of one word. A word in the title counts twice."""
+    titled = CODE_QUALITY.findall(zones.title)
+    words = list({word[:5]: word for word in (*titled, *CODE_QUALITY.findall(zones.prose))}.values())[:5]
+    if words:
+        chance = 1 - (1 - weight) ** (len(words) + bool(titled))
+        yield Evidence("performance", chance, f"speaks of {', '.join(words)}"[:_MAX_WORDS])
+
+
+def from_measuring(zones: Zones) -> Iterator[Evidence]:
+    for pattern, what in ((MEASURED, "a figure"), (BENCHMARK, "a benchmark")):
+        if pattern.search(zones.title):
+            yield Evidence("performance", 0.45, f"{what} in the title")
+        elif pattern.search(zones.prose):
+            yield Evidence("performance", 0.3, f"{what} in the text")
+
+
+def from_facts(facts: Facts) -> Iterator[Evidence]:
+    in_title = {place.value for place in facts.places if place.source == "title"}
+    # A card may be named only to describe a desktop, but not where the complaint is about speed.
+    in_text = 0.55 if facts.symptom == "slowdown" else 0.45
+    for vendor, name in {maker_of(name): name for name in reversed(facts.gpus)}.items():
+        if vendor == "amd":
+            yield Evidence(
+                "amdgpu", 0.85 if name in in_title else in_text, name, name in in_title, platform=True
+            )
+        elif vendor == "nvidia":
+            yield Evidence(
+                "cuda", 0.6 if name in in_title else in_text, name, name in in_title, platform=True
+            )
+    failing_pass = (facts.crash.pass_name if facts.crash else None) or ""
+    if failing_pass.startswith(("AMDGPU", "amdgpu", "SI ", "GCN")):
+        yield Evidence("amdgpu", 0.8, "crashes in a pass of the AMDGPU back end")
+    elif failing_pass.startswith(("NVPTX", "nvptx", "NVVM")):
+        yield Evidence("cuda", 0.8, "crashes in a pass of the NVPTX back end", nvptx=True)
+    if facts.slowdown and "slowdown" in facts.corrected:
+        yield Evidence("performance", 0.97, "a maintainer gave the slowdown", in_title=True)
+    elif facts.slowdown and facts.timings and facts.timings[0].phase == "run":
+        yield Evidence("performance", 0.7, f"a slowdown of {facts.slowdown:.2f}×")
+    openers = (place for place in facts.places if place.source == "body" and place.start < _OPENING)
+    if any((place.fact, place.value) == ("symptom", "slowdown") for place in openers):
+        yield Evidence("performance", 0.45, "the text opens with a slowdown")
+    if any(figure.before not in (None, figure.after) for figure in facts.resources):
+        yield Evidence("performance", 0.5, "register or occupancy figures that changed")
+
+
+def from_paths(paths: Sequence[str], most: float, verb: str) -> Iterator[Evidence]:
+    """By the share of the changed files. Tests and documents count only when nothing else changed."""
+    paths = [path for path in paths if not _SUPPORTING_FILE.search(path)] or paths
+    for topic, pattern, nvptx in TOPIC_PATH_PATTERNS:
+        if matching := [path for path in paths if pattern.search(path)]:
+            weight = most * min(1, 2 * len(matching) / len(paths))
+            yield Evidence(topic, weight, f"{verb} {matching[0]}", nvptx=nvptx)
+
+
+def _strongest(topic: TopicName, clue: Clue, zones: Zones) -> Evidence | None:
+    """A clue counts once, where it weighs most. Prose that returns to it counts for more."""
+    places = (
+        (clue.title, zones.title, "title"),
+        (clue.prose, zones.prose, "text"),
+        (clue.code, zones.code, "code"),
+    )
+    for weight, text, where in sorted(places, key=lambda place: -place[0]):
+        if weight and text and (match := clue.pattern.search(text)):
+            if where == "text" and clue.pattern.search(text, match.end()):
+                weight += (1 - weight) * weight / 2
+            words = " ".join(match[0].strip("[]").split())[:_MAX_WORDS]
+            return Evidence(
+                topic, weight, f"{words} in the {where}", where == "title", clue.platform, clue.nvptx
+            )
+    return None

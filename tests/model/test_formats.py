@@ -1,0 +1,80 @@
+"""Plans and results, as they travel between the server and a runner."""
+
+import base64
+import json
+import random
+import zlib
+
+import pytest
+from markdown_it import MarkdownIt
+
+from bot.model.errors import InputError
+from bot.model.formats import MAX_DECODED_BYTES, decode_plan, encode_plan
+from bot.model.plan import File, Plan
+from bot.model.result import Result
+from bot.render.environment import render
+from tests.support.reruns import fence, plan_for
+
+
+def packed(data):
+    return base64.b64encode(zlib.compress(data)).decode()
+
+
+def test_a_plan_survives_the_trip():
+    plan = plan_for("Crash with “quotes”", fence("int é;", "c"), good="15", bisect=True)
+    assert decode_plan(encode_plan(plan)) == plan
+
+
+def test_a_plan_that_does_not_fit_is_refused():
+    with pytest.raises(InputError, match="does not fit"):
+        encode_plan(Plan(files=[File(name="a.c", text=random.Random(0).randbytes(60_000).hex())]))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "???",
+        packed(b"{}")[:-4],
+        packed(b" " * MAX_DECODED_BYTES + b"{}"),
+        packed(b'{"format": 2}'),
+        packed(b'{"files": [{"name": "../a.c", "text": ""}]}'),
+        packed(b'{"repository": {"url": "https://a", "folder": ".."}}'),
+        packed(b'{"repository": {"url": "https://a", "folder": "a", "commit": "--upload-pack=x"}}'),
+    ],
+    ids=range(7),
+)
+def test_a_bad_plan_is_an_input_error(text):
+    with pytest.raises(InputError):
+        decode_plan(text)
+
+
+def test_a_result_is_cut_to_size_and_its_text_stays_inert():
+    text = "`\n```\n@everyone #12 <img src=x> | [a](https://example.org) " * 999
+    run = {"toolchain": text, "outcome": "crash", "compiler": text, "log": text, "runtimes": [text]}
+    figures = {"name": text, "unit": text, "good": 1, "bad": 2, "ratio": 2, "interval": [1.9, 2.1]}
+    change = {"kernel": text, "figure": text, "good": 1, "bad": 2}
+    fields = {"verdict": "reproduced", "kind": "crash", "runs": [run] * 99, "measurements": [figures]}
+    fields |= dict.fromkeys(("reason", "hardware", "first_bad", "repository_commit"), text)
+    result = Result.model_validate_json(json.dumps(fields | {"changes": [change], "disclosures": [text]}))
+    assert (len(result.runs), len(result.reason)) == (4, 600)
+    assert_inert(render("reproduce/result.md", plan=Plan(), result=result))
+
+
+def test_a_plans_text_stays_inert():
+    body = fence("int x;", "c") + fence("$ clang -DX='@everyone #12 <img src=x>' a.c")
+    assert_inert(render("reproduce/plan.md", plan=plan_for("Crash", body, bad_flags="'`@everyone'")))
+
+
+def assert_inert(markdown):
+    tokens = MarkdownIt("commonmark").enable("table").parse(markdown)
+    inline = [child for token in tokens for child in token.children or ()]
+    assert "@everyone" in markdown
+    assert not {"link_open", "html_inline", "html_block"} & {token.type for token in tokens + inline}
+    assert not [token for token in inline if token.type == "text" and {"@", "#"} & set(token.content)]
+
+
+def test_a_ratio_stands_with_its_interval_beside_the_reported_one():
+    figures = {"name": "wall time", "unit": "s", "good": 1, "bad": 1.4, "ratio": 1.4, "interval": [1.3, 1.5]}
+    result = Result(verdict="reproduced", kind="slowdown", reason="slower", measurements=[figures], pairs=10)
+    text = render("reproduce/result.md", plan=Plan(reported_ratio=1.67), result=result)
+    assert "| 1.40× (1.30× to 1.50×) | 1.67× |" in text

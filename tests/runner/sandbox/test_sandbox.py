@@ -1,0 +1,174 @@
+"""Each wall of the sandbox, tried against files and servers that the test made."""
+
+import os
+import socket
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+import psutil
+import pytest
+
+from bot.runner.sandbox.bubblewrap import Sandbox
+from bot.runner.sandbox.folders import list_names, read_text
+from tests.support.reruns import fence, wrapped_toolchain
+
+SOURCE = fence("int x;", "c")
+
+
+@pytest.fixture
+def inside(configure, tmp_path):
+    def run(script, seconds=60, mounts=None, devices=(), **limits):
+        folder = tmp_path / "job"
+        folder.mkdir(exist_ok=True)
+        sandbox = Sandbox(folder, configure(limits=limits), mounts or {}, devices)
+        sandbox.prepare()
+        return sandbox.run(["bash", "-c", script], seconds)
+
+    return run
+
+
+def test_there_is_no_network(inside):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        script = f"echo hello >/dev/tcp/127.0.0.1/{server.getsockname()[1]}"
+        assert "Connection refused" in inside(script).stderr
+        subprocess.run(["bash", "-c", script], check=True)
+
+
+def test_the_environment_is_clean(inside, monkeypatch):
+    monkeypatch.setenv("ACTIONS_RUNTIME_TOKEN", "made-up-secret")
+    finished = inside("env; cat /proc/*/environ")
+    assert "HOME=/tmp" in finished.stdout
+    assert "made-up-secret" not in finished.stdout
+
+
+def test_the_home_folder_is_absent(inside, monkeypatch, tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / ".credentials").write_text("made-up-secret")
+    monkeypatch.setenv("HOME", str(home))
+    finished = inside(f"ls /; cat {home}/.credentials")
+    assert "No such file" in finished.stderr
+    assert not {"home", "root", "run", "var"} & set(finished.stdout.split())
+
+
+def test_steps_are_not_root_and_have_no_capabilities(inside):
+    finished = inside("id -u; grep -E 'CapEff|NoNewPrivs' /proc/self/status")
+    user, _, capabilities, _, locked = finished.stdout.split()
+    assert (user != "0", int(capabilities, 16), locked) == (True, 0, "1")
+
+
+def test_only_the_jobs_folder_is_writable(inside, tmp_path):
+    toolchain = wrapped_toolchain(tmp_path / "toolchain")
+    toolchain.chmod(0o777)
+    finished = inside("touch /toolchain/new /new /dev/new /job/new", mounts={"/toolchain": toolchain})
+    assert finished.stderr.count("Read-only file system") == 3
+    assert not (toolchain / "new").exists()
+    assert (tmp_path / "job/new").exists()
+
+
+def test_only_the_named_devices_appear(inside):
+    # Not in /tmp, which the sandbox has one of its own of.
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        ours, other = Path(folder, "renderD128"), Path(folder, "renderD129")
+        ours.touch(), other.touch()
+        assert inside(f"ls {folder}", devices=[ours]).stdout.split() == ["renderD128"]
+
+
+@pytest.mark.parametrize(
+    ("script", "limits", "breach"),
+    [
+        ("yes", {"output_megabytes": 1}, "output limit"),
+        ("for n in 1 2 3 4; do (x=$(yes | head -c 20M); sleep 60; :) & done; wait",
+         {"memory_megabytes": 64}, "memory limit"),
+        ("for n in {1..70}; do sleep 60 & done; wait", {"processes": 64}, "64 processes"),
+        ("for n in 1 2 3; do yes | head -c 1M >/tmp/$n; done", {"disk_megabytes": 2}, "disk limit"),
+        ("exec 3>/tmp/a; rm /tmp/a; yes | head -c 3M >&3; sleep 60", {"disk_megabytes": 2}, "disk limit"),
+    ],
+)  # fmt: skip
+def test_limits(inside, script, limits, breach):
+    assert breach in inside(script, **limits).breach
+
+
+@pytest.mark.parametrize(("ending", "timed_out"), [("", False), ("sleep 600", True)])
+def test_nothing_is_left_running(inside, ending, timed_out):
+    mark = f"left-{uuid.uuid4()}"
+    script = f"setsid bash -c 'trap \"\" TERM HUP; : >/tmp/up; exec -a {mark} sleep 600' &"
+    script += f" until [ -e /tmp/up ]; do sleep 0.01; done; {ending}"
+    assert inside(script, seconds=1 if timed_out else 60).timed_out == timed_out
+    assert not [
+        one for one in psutil.process_iter(["cmdline"]) if mark in " ".join(one.info["cmdline"] or ())
+    ]
+
+
+def test_result_files_are_read_without_following_links(tmp_path):
+    (tmp_path / "outside").mkdir()
+    (tmp_path / "outside/secret").write_text("made-up-secret")
+    job = tmp_path / "job"
+    job.mkdir()
+    (job / "file").symlink_to(tmp_path / "outside/secret")
+    (job / "folder").symlink_to(tmp_path / "outside")
+    os.mkfifo(job / "pipe")
+    (job / "plain").write_text("figures")
+    assert [read_text(job, name) for name in ("file", "folder/secret", "pipe", "plain")] == [
+        "",
+        "",
+        "",
+        "figures",
+    ]
+    assert list_names(job, "folder") == []
+
+
+def test_a_limit_of_ours_is_never_a_reproduction(reproduce, configure):
+    source = "int table[] = {[0 ... 40000000] = 1};"
+    settings = configure(limits={"memory_megabytes": 100})
+    result = reproduce("clang crashes", fence(source, "c"), settings, bad="22")
+    assert (result.verdict, result.reason) == ("cannot_run", "on 22, it reached the memory limit of 100 MB")
+
+
+@pytest.mark.parametrize("limit", ["step_seconds", "job_seconds"])
+def test_a_time_limit_is_no_hang(reproduce, configure, limit):
+    settings = configure(limits={limit: 0.5})
+    result = reproduce("clang crashes", SOURCE, settings, bad="22", script="sleep 600")
+    assert result.verdict == "cannot_run"
+    assert "time limit" in result.reason
+
+
+def test_steps_cannot_flood_the_runner_with_records(reproduce):
+    script = "truncate -s 1M /job/state/calls/{1..100}"
+    result = reproduce("clang crashes", SOURCE, bad="22", script=script)
+    assert (result.verdict, "more calls" in result.reason) == ("cannot_run", True)
+
+
+@pytest.mark.parametrize(
+    "bwrap", [None, "#!/bin/sh\necho 'No permissions to create a namespace' >&2; exit 1"]
+)
+def test_no_sandbox_means_no_run(reproduce, configure, monkeypatch, tmp_path, bwrap):
+    settings, programs = configure(), tmp_path / "programs"
+    programs.mkdir()
+    for name in ("chown", "chmod", "rm"):
+        (programs / name).symlink_to(f"/bin/{name}")
+    if bwrap:
+        (programs / "bwrap").write_text(bwrap)
+        (programs / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(programs))
+    result = reproduce("clang crashes", SOURCE, settings, bad="22", script=f": >{tmp_path}/ran")
+    assert result.verdict == "cannot_run"
+    assert "nothing runs without" in result.reason
+    assert not (tmp_path / "ran").exists()
+
+
+def test_no_step_turns_offloading_off_or_hides_the_toolchain_from_the_next(reproduce):
+    script = (
+        "export OMP_TARGET_OFFLOAD=DISABLED PATH=/usr/bin:/bin\nclang -c a.c\necho is $OMP_TARGET_OFFLOAD"
+    )
+    (run,) = reproduce("Fails to compile", SOURCE, bad="22", script=script).runs
+    assert (run.outcome, run.log.splitlines()[-1]) == ("ok", "is MANDATORY")
+
+
+def test_clang_out_of_memory_is_no_crash_despite_its_stack_dump(reproduce):
+    source = fence("int table[] = {[0 ... 400000000] = 1};", "c")
+    result = reproduce("clang crashes", source, bad="22", script="(ulimit -v 700000; clang -c repro.c)")
+    assert (result.verdict, result.runs[0].outcome) == ("cannot_run", "error")
+    assert "ran out of memory" in result.reason

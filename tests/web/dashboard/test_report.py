@@ -1,0 +1,112 @@
+import json
+import re
+
+import pytest
+from bs4 import BeautifulSoup
+
+from bot.model.facts import Facts, Kernel, Place, Point, Series, Timing
+from bot.model.normal_form import normalize
+from bot.model.plan import Plan
+from bot.model.report import Report
+from bot.model.result import Run
+from bot.store.runs import StoredRun, save_run
+from bot.triage.reading import read_report
+from bot.web.dashboard.charts import bars_of, series_chart
+from bot.web.dashboard.comments import comment_html
+from bot.web.dashboard.evidence import MOST_CHARACTERS, mark_line, mark_text
+from bot.web.dashboard.fact_sheet import fact_sheet
+from bot.web.dashboard.kernel_table import kernel_table
+from tests.digest.stories import CULPRIT, SLOWER, day, reply
+from tests.support.needs import shared
+
+
+def test_each_fact_leads_to_its_words_in_the_title_the_body_or_a_reply(site, story):
+    body = "Ünï &amp; 😀\r\n\r\n```\r\n_Z7collidePf\r\n```\r\nThat kernel is slower on an MI300X."
+    story.issue(1, f"{SLOWER} on gfx942", body, comments=(reply(2, f"Bisected to {CULPRIT}."),))
+    page = site.page("/reports/1")
+    evidence = {link.text: page.find(id=link["href"][1:]).text for link in page.select("#facts .evidence")}
+    assert evidence.items() >= {"gfx942": "gfx942", "MI300X": "MI300X", CULPRIT[:10]: CULPRIT}.items()
+    assert page.select_one("#text pre").text == "_Z7collidePf" and "```" not in page.text
+    assert "has not triaged this one" in page.select_one("#labels").text
+
+
+def test_overlapping_places_keep_the_text_whole():
+    spans = [("series", 0, 8), ("commit", 2, 4), ("timing", 6, 99)]
+    places = [Place(fact=fact, value="", source="title", start=start, end=end) for fact, start, end in spans]
+    assert [(piece.text, piece.facts) for piece in mark_line("aabbccddee", "title", places)] == [
+        ("aa", ("series",)),
+        ("bb", ("series", "commit")),
+        ("cc", ("series",)),
+        ("dd", ("series", "timing")),
+        ("ee", ("timing",)),
+    ]
+
+
+def test_a_huge_text_is_cut_and_says_so():
+    *_, last = mark_text("x" * (MOST_CHARACTERS + 1500), "body", ())
+    assert last.pieces[0].text == "[… and 1,500 more characters]"
+
+
+def test_real_reports_lose_no_text_and_have_no_dead_evidence_link():
+    def without_fences(text):
+        return "".join(re.sub(r"(?m)^ {0,3}(```|~~~).*", "", text).split())
+
+    for line in shared("data/history.jsonl").read_text().split("\n")[:-1:30]:
+        issue = json.loads(line)
+        report = Report(title=issue["title"], body=issue["body"][:MOST_CHARACTERS])
+        facts = read_report(report).facts
+        passages = [passage.pieces for passage in mark_text(report.body, "body", facts.places)]
+        shown = "\n".join("".join(piece.text for piece in pieces) for pieces in passages)
+        assert without_fences(shown) == without_fences(normalize(report.body))
+        passages.append(mark_line(report.title, "title", facts.places))
+        anchors = {None, *(piece.anchor for pieces in passages for piece in pieces)}
+        assert {entry.anchor for entries in fact_sheet(facts).values() for entry in entries} <= anchors
+
+
+def test_bars_start_at_zero_and_a_stated_ratio_is_drawn_against_one():
+    timings = [Timing(before=2, after=8, ratio=4), Timing(before=50, after=40, unit="GB/s", ratio=1.25)]
+    bars = bars_of(
+        Facts(timings=[*timings, Timing(ratio=2, name="_Z1fv")], kernels=[Kernel(symbol="_Z1fv", name="f")])
+    )
+    assert [(pair.before, pair.after) for pair in bars] == [(25, 100), (100, 80), (50, 100)]
+    assert [pair.caption for pair in bars] == ["Run", "Run", "f"]
+
+
+@pytest.mark.parametrize(("step", "levels"), [(2, [1.5, 4]), (None, [3])])
+def test_a_series_has_a_level_on_each_side_of_its_change_point(step, levels):
+    points = [Point(sha=f"abcdef{index}", value=value) for index, value in enumerate([1, 2, 4, 4])]
+    chart = series_chart(Series(points=points, step=step))
+    assert [level.value for level in chart.levels] == levels
+    heights = [chart.zero - dot.y for dot in chart.dots]
+    assert heights == [heights[0] * point.value for point in points]
+    assert step is None or chart.dots[1].x < chart.levels[1].left < chart.dots[2].x
+
+
+def test_the_kernel_table_has_the_figures_that_are_known_and_changes_first():
+    same = {"name": "same", "registers": 8}
+    bad = Run(toolchain="19", outcome="ok", kernels=[same, {"name": "new", "registers": 40}])
+    table = kernel_table([bad, Run(toolchain="18", role="good", outcome="ok", kernels=[same])])
+    assert table.headings == ["Registers"]
+    assert [(row.name, row.cells) for row in table.rows] == [("new", [[None, 40]]), ("same", [[8, 8]])]
+
+
+def test_runs_without_a_result_say_where_they_stand(site, story, engine):
+    story.issue(1)
+    with engine.begin() as connection:
+        for on, status, problem in [(1, "failed", "The runner went away."), (2, "queued", None)]:
+            fields = {"number": 1, "requester": "maintainer", "plan": Plan(good="18", bad="19")}
+            save_run(
+                connection, StoredRun(id=status, status=status, problem=problem, created_at=day(on), **fields)
+            )
+    assert re.search(
+        "queued.*No result yet.*18 against 19.*failed.*went away", site.words("/reports/1", ".run")
+    )
+
+
+def test_a_comment_cannot_bring_markup_pictures_or_odd_links():
+    markdown = (
+        "<b>b</b> ![i](https://example.org/i.png) [j](javascript:x) [d](data:image/png;x)\n\n|a|\n|-:|\n|1|"
+    )
+    page = BeautifulSoup(comment_html(markdown), "html.parser")
+    assert not page.select("b, img, [style]") and page.td.text == "1"
+    assert [link["href"] for link in page("a")] == ["https://example.org/i.png"]
