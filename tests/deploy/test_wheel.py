@@ -3,9 +3,12 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 from tests.support.needs import ROOT
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_every_file_and_runs_outside_the_checkout(tmp_path):
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run(build, check=True, capture_output=True)

@@ -3,6 +3,7 @@
 import json
 import tomllib
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -60,6 +61,7 @@ def assert_places_hold(reading):
 
 @settings(SEEDED, max_examples=400)
 @given(title=TEXTS, body=TEXTS, reply=TEXTS, kind=st.sampled_from(["issue", "pull"]))
+@pytest.mark.slow
 def test_any_report_is_read(title, body, reply, kind):
     comments = (Comment(id=1, body=reply, maintainer=True),)
     reading = read_report(Report(title=title, body=body, kind=kind, comments=comments))

@@ -76,7 +76,7 @@ def result(title, body):
 
 def test_the_plain_form_is_read():
     topics, facts = result(TITLE, BODY)
-    assert topics == ["openmp", "amdgpu", "performance"]
+    assert topics == ("openmp", "amdgpu", "performance")
     assert [commit["role"] for commit in facts["commits"]] == ["culprit", "good"]
     assert facts["slowdown"] == 1.476
     assert facts["kernels"][0]["name"] == "scale<float>"
@@ -106,6 +106,7 @@ def scored(title, body):
     ]
 
 
+@pytest.mark.slow
 def test_real_reports_give_the_same_result_in_every_form():
     reports = [json.loads(line) for line in CASES.read_text(encoding="utf-8").splitlines()]
     differing = []

@@ -129,6 +129,7 @@ def test_a_report_stored_but_never_indexed_is_caught_up(engine, tiny_model):
     assert linked(history) == [100]
 
 
+@pytest.mark.slow
 def test_an_empty_history_needs_no_heavy_import(tmp_path):
     script = f"""
 import sys

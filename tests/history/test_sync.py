@@ -73,6 +73,7 @@ def test_it_waits_out_a_rate_limit_or_a_failure(github, engine, fault):
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.slow
 def test_it_pages_past_ten_thousand_at_one_request_a_page(github, engine):
     class Shelf(list):
         add = list.extend

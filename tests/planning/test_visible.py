@@ -52,6 +52,7 @@ def test_what_a_browser_shows_as_one_line_stays_one():
     assert displayed("```sh\ntrue # note\u2028false\n```").count("\n") == 2
 
 
+@pytest.mark.slow
 def test_real_reports_keep_their_reproducers():
     lines = shared("data/history.jsonl").read_text().split("\n")[:-1:8]
     reports = [report_from_json(json.loads(line)) for line in lines]

@@ -64,6 +64,7 @@ def test_a_fence_cannot_be_closed_from_inside(text):
 
 @seeded
 @given(hostile)
+@pytest.mark.slow
 def test_no_text_escapes_its_quoting_in_the_comment(text):
     report = Report(title=f"{text} {TITLE}", body=f"{BODY} {text}", number=9)
     reading = read_report(Report(title=TITLE, body=BODY))

@@ -142,7 +142,7 @@ def test_the_reported_gpu_is_chosen_or_else_one_of_its_vendor(configure, reporte
 def test_the_documented_defaults_are_the_defaults(tmp_path, monkeypatch):
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     (tmp_path / "a.toml").write_text(
-        re.search(r"```toml\n(.*?)```", (ROOT / "docs/runner.md").read_text(), re.S)[1]
+        re.search(r"### Runner\n.*?```toml\n(.*?)```", (ROOT / "docs/settings.md").read_text(), re.S)[1]
     )
     assert load_runner_settings(tmp_path / "a.toml") == RunnerSettings()
 

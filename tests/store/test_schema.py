@@ -30,6 +30,7 @@ def test_the_migrations_make_the_declared_tables(engine):
         assert ScriptDirectory.from_config(alembic_config(connection)).get_heads() == revisions()[-1:]
 
 
+@pytest.mark.slow
 def test_processes_that_start_together_all_succeed(blank_url):
     env = os.environ | {"DATABASE_URL": blank_url}
     processes = [subprocess.Popen([COMMAND, "migrate"], env=env, stdout=subprocess.DEVNULL) for _ in range(3)]

@@ -2,7 +2,6 @@
 
 from functools import cache
 
-from bot.history.adding import History
 from bot.history.similar.embedding import Embedder
 from bot.settings.config import Config
 from bot.settings.similar import SimilarSettings
@@ -20,6 +19,8 @@ def embedder_for(model):
 
 
 def history_with(engine, model=NO_MODEL):
+    from bot.history.adding import History  # brings SciPy, which a test of the web process must not see
+
     return History(engine, config_with(model), embedder_for(model))
 
 

@@ -14,4 +14,4 @@ def command() -> None:
         while count := history.reread_some():
             done += count
             bar.advance(task, count)
-    print(f"Read {done:,} reports again.")
+    print(f"Read {done:,} {'report' if done == 1 else 'reports'} again.")

@@ -1,4 +1,4 @@
-"""Reads the output of profilers and benchmarks, with only the standard library: the runner imports it."""
+"""Reads the output of profilers and benchmarks."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +15,7 @@ from bot.llvm.profiles.nvprof import read_nvprof
 from bot.llvm.profiles.rocprof import read_rocprof, read_rocprof_rows
 from bot.llvm.profiles.wall_time import read_perf_stat, read_time
 
-__all__ = ["Measurement", "read_profile"]
+__all__ = ["ProfileFigure", "read_profile"]
 
 # A reader runs only on a text that holds one of its marks.
 _LINE_READERS: dict[Callable[[Sequence[str]], Iterator[ProfileFigure]], tuple[str, ...]] = {

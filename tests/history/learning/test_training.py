@@ -65,6 +65,7 @@ def test_the_bots_own_labels_teach_nothing(engine):
     assert suggested(Suggester(engine, CONFIG), about("lldb", 500)) == ["lldb"]
 
 
+@pytest.mark.slow
 def test_the_weekly_job_trains_a_model(engine):
     add(engine, labelled(90))
     retrain(None, {})

@@ -203,6 +203,7 @@ def test_a_forks_commit_is_never_built(bot, github, issue):
     assert not github.runs
 
 
+@pytest.mark.slow
 def test_a_plan_that_does_not_fit_is_refused(bot, github):
     table = ",\n".join(str(random.Random(row).getrandbits(60)) for row in range(8000))
     number = bot.triaged(body=BODY + STEPS.replace("int main", f"long table[] = {{{table}}};\nint main"))

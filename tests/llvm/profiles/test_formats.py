@@ -1,7 +1,5 @@
 import json
 import math
-import subprocess
-import sys
 
 import pytest
 from hypothesis import given, settings
@@ -9,7 +7,6 @@ from hypothesis import strategies as st
 
 from bot.llvm.profiles import read_profile
 from bot.llvm.profiles.numbers import parse_number
-from tests.support.needs import ROOT
 
 ROCPROF = '"Name","Calls","TotalDurationNs","AverageNs","Percentage"\n'
 NSYS = "Time (%),Total Time (ns),Instances,Avg (ns),Name\n"
@@ -139,7 +136,3 @@ def test_damaged_output_gives_only_usable_figures(name, position, length, damage
     text = FORMATS[name][0]
     found = read_profile(text[:position] + damage + text[position + length :])
     assert all(entry.name and 0 < entry.cost < math.inf for entry in found)
-
-
-def test_needs_only_the_standard_library():
-    subprocess.run([sys.executable, "-S", "-c", "import bot.llvm.profiles"], cwd=ROOT, check=True)

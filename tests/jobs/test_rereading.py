@@ -1,0 +1,85 @@
+"""After an upgrade, what an older reader read is read again."""
+
+import json
+
+import pytest
+
+from bot.jobs.attempts import attempt
+from bot.model.facts import READER_VERSION, Facts
+from bot.store.jobs import Job
+from bot.store.reports import reports
+from tests.support.cli import run_cli
+from tests.support.embedding import NO_MODEL_TOML
+from tests.support.harness import BODY
+
+STEPS = "\n\n```c\nint main(void) { return 0; }\n```\n\n```\nclang -fopenmp test.c\n./a.out\n```\n"
+CULPRIT = "5d1dc9fa043f8ee239cbc16347025a4f0831e132"
+
+
+def read_badly_by_an_older_reader(bot):
+    nothing = {"facts": Facts().model_dump_json(), "topics": "", "has_topic": False}
+    with bot.engine.begin() as connection:
+        connection.execute(reports.update().values(reader_version=READER_VERSION - 1, **nothing))
+
+
+def left(bot):
+    return bot.services.analyst.history.left_to_reread()
+
+
+def test_facts_are_renewed_without_a_request_to_github(bot, github):
+    number = bot.triaged()
+    before, requests = bot.stored(number), len(github.sent(".*"))
+    read_badly_by_an_older_reader(bot)
+    assert (left(bot), bot.stored(number).facts.slowdown) == (1, None)
+    bot.run("reread")
+    assert (left(bot), bot.stored(number)) == (0, before)
+    assert len(github.sent(".*")) == requests
+
+
+def test_corrections_and_rerun_results_stay(bot, github):
+    number = bot.triaged(body="The offloaded stencil is slow on gfx90a. 18 is fine." + STEPS)
+    github.comment(number, f"/triage culprit={CULPRIT}", by="maintainer")
+    github.comment(number, "/reproduce good=18 bad=19", by="maintainer")
+    bot.settle()
+    result = {"verdict": "reproduced", "kind": "slowdown", "reason": "slower", "ratio": 1.4}
+    github.finish_run(max(github.runs), result=json.dumps(result))
+    bot.settle()
+    read_badly_by_an_older_reader(bot)
+    bot.run("reread")
+    facts = bot.stored(number).facts
+    assert (facts.shas("culprit"), facts.slowdown) == ([CULPRIT], 1.4)
+
+
+def test_it_goes_on_after_a_restart_and_shows_its_progress(bot, monkeypatch, caplog):
+    monkeypatch.setattr("bot.history.adding.BATCH", 2)
+    numbers = [bot.triaged(body=f"{BODY} Run {run}.") for run in range(5)]
+    read_badly_by_an_older_reader(bot)
+    bot.services.queue.submit(Job("reread:1", "reread"))
+    with caplog.at_level("INFO"):
+        attempt(bot.services, "reread:1")
+    assert "reading stored reports again: 3 left" in caplog.text
+    assert [bot.stored(number).facts.slowdown for number in numbers] == [None, None, None, 1.5, 1.5]
+    bot.restart()
+    bot.settle()
+    assert [bot.stored(number).facts.slowdown for number in numbers] == [1.5] * 5
+    assert bot.failures() == []
+
+
+@pytest.mark.parametrize("how", ["deleted", "transferred"])
+def test_an_issue_that_is_gone_stays_gone(bot, github, how):
+    number = bot.triaged()
+    github.remove_issue(number, how)
+    bot.settle()
+    read_badly_by_an_older_reader(bot)
+    bot.run("reread")
+    assert (left(bot), bot.stored(number).report.state, bot.stored(number).report.body) == (0, how, "")
+
+
+def test_the_command_does_it_at_once(bot, tmp_path, monkeypatch):
+    number = bot.triaged()
+    read_badly_by_an_older_reader(bot)
+    (tmp_path / "triage.toml").write_text(NO_MODEL_TOML)
+    monkeypatch.setenv("TRIAGE_CONFIG", str(tmp_path / "triage.toml"))
+    assert run_cli("reread").stdout == "Read 1 report again.\n"
+    assert bot.stored(number).facts.slowdown == 1.5
+    assert run_cli("reread").stdout == "Read 0 reports again.\n"
