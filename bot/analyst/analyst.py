@@ -2,7 +2,7 @@
 
 from bot.analyst.resolver import Resolver
 from bot.github.client import Repository
-from bot.history.adding import History
+from bot.history.history import History
 from bot.history.learning.suggesting import Suggester
 from bot.history.similar.embedding import Embedder
 from bot.model.change import Changes

@@ -68,25 +68,25 @@ def _is_code(line: str) -> bool | None:
 
 def is_mostly_code(lines: Sequence[str]) -> bool:
     """People indent sentences too, so indentation alone does not make code."""
-    verdicts = [_is_code(line.strip()) for line in lines if line.strip()]
-    return verdicts.count(True) >= max(1, verdicts.count(False))
+    looks = [_is_code(line.strip()) for line in lines if line.strip()]
+    return looks.count(True) >= max(1, looks.count(False))
 
 
 def code_lines(lines: Sequence[str], *, presumed: bool = False) -> list[bool]:
     """Which of one paragraph's lines are code. An unclear line goes with its neighbours."""
-    verdicts = [_is_code(line.strip()) if line.strip() else None for line in lines]
+    looks = [_is_code(line.strip()) if line.strip() else None for line in lines]
     following: list[bool | None] = []
     seen = None
-    for verdict in reversed(verdicts):
-        seen = seen if verdict is None else verdict
+    for look in reversed(looks):
+        seen = seen if look is None else look
         following.append(seen)
     result, before = [], None
-    for verdict, after in zip(verdicts, reversed(following), strict=True):
-        if verdict is not None:
-            before = verdict
+    for look, after in zip(looks, reversed(following), strict=True):
+        if look is not None:
+            before = look
         elif before is None:
-            verdict = presumed if after is None else after
+            look = presumed if after is None else after
         else:
-            verdict = before
-        result.append(verdict)
+            look = before
+        result.append(look)
     return result

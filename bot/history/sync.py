@@ -12,8 +12,8 @@ from pydantic import ValidationError
 from bot.github.client import PAGE_SIZE, Json, Repository
 from bot.github.commits import timestamp
 from bot.github.errors import GitHubError, RateLimitError
-from bot.history.adding import History
-from bot.history.roles import with_checked_role
+from bot.history.correctors import with_checked_role
+from bot.history.history import History
 from bot.model.errors import first_problem
 from bot.model.report import Comment, Report
 from bot.readers.github_json import comment_from_json, is_own_text, report_from_json

@@ -1,4 +1,4 @@
-"""GPU products: who makes each, and which processor it has."""
+"""GPU products: who makes each, and which processor it has. `extract/gpus.py` finds their names."""
 
 import re
 from typing import Literal

@@ -4,6 +4,7 @@ from typing import Literal
 
 from bot.model.record import Record
 
+# The version of `extract/` and `triage/topics/` together.
 # Raise this when the same text would give other facts or topics. Stored reports are then read again.
 READER_VERSION = 1
 

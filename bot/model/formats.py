@@ -35,7 +35,8 @@ _UPGRADE = "upgrade the runner"
 def encode_plan(plan: Plan) -> str:
     """Raises InputError when the plan does not fit in a workflow's inputs."""
     first = plan.model_dump(mode="json", include=FIRST_PLAN_FIELDS)
-    later = {name: value for name, value in plan.model_dump(mode="json").items() if value != first.get(name)}
+    fields = plan.model_dump(mode="json").items()
+    later = {name: value for name, value in fields if name not in first or value != first[name]}
     parts = [to_json(first), to_json(later)]
     text, size = (
         base64.b64encode(b"".join(zlib.compress(part, 9) for part in parts)).decode(),
@@ -79,6 +80,8 @@ def decode_result(data: bytes | str) -> Result:
             raise InputError(f"has a format newer than {RESULT_FORMAT}; upgrade the server")
         result = Result.model_validate(fields, extra="ignore")
     except ValidationError as error:
+        if all(problem["type"] == "literal_error" for problem in error.errors()):
+            raise InputError(f"has an unknown value ({first_problem(error)}); upgrade the server") from None
         raise InputError(f"is corrupt ({first_problem(error)})") from None
     except ValueError:
         raise InputError("is corrupt (not a JSON object)") from None

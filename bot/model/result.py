@@ -12,7 +12,7 @@ from bot.model.record import Record
 
 Verdict = Literal["reproduced", "not_reproduced", "inconclusive", "cannot_run"]
 Outcome = Literal["ok", "error", "crash", "timeout"]
-Role = Literal["good", "bad", "newest", "reference"]
+RunRole = Literal["good", "bad", "newest", "reference"]
 
 
 def _at_most(limit: int) -> BeforeValidator:
@@ -48,7 +48,7 @@ class KernelFigures(Record):
 class Run(Record):
     toolchain: Name  # as it was asked for
     outcome: Outcome
-    role: Role = "bad"
+    role: RunRole = "bad"
     flags: Sentence = ""
     compiler: Name = ""  # its version banner
     assertions: bool | None = None

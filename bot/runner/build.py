@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bot.llvm.tools import TOOLS
-from bot.model.result import Role, Run
+from bot.model.result import Run, RunRole
 from bot.runner.checks.observation import Observation
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.bubblewrap import JOB, SYSTEM_PATH, Sandbox
@@ -62,7 +62,7 @@ class Workbench:
 
 class Build:
     def __init__(
-        self, toolchain: Toolchain, flags: tuple[str, ...], role: Role, folder: Path, bench: Workbench
+        self, toolchain: Toolchain, flags: tuple[str, ...], role: RunRole, folder: Path, bench: Workbench
     ) -> None:
         self.toolchain, self.flags, self.role, self.bench = toolchain, flags, role, bench
         self.label = _short(toolchain.name) + (f" with {shlex.join(flags)}" if flags else "")

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bot.model.plan import NEWEST, Plan, Step
-from bot.model.result import Result, Role
+from bot.model.result import Result, RunRole
 from bot.runner.build import Build, Workbench
 from bot.runner.checks.finding import Finding
 from bot.runner.fetch.sources import fetch
@@ -149,14 +149,16 @@ class _Job:
         return finding
 
     @contextmanager
-    def _side(self, name: str, flags: tuple[str, ...], role: Role) -> Iterator[Build]:
+    def _side(self, name: str, flags: tuple[str, ...], role: RunRole) -> Iterator[Build]:
         with (
             self.toolchains.open(name, self.bench.seconds_left()) as toolchain,
             scratch_folder(self.folder) as folder,
         ):
             yield Build(toolchain, flags, role, folder, self.bench)
 
-    def _compare(self, good: str | None, bad: str, roles: tuple[Role, Role] = ("good", "bad")) -> Comparison:
+    def _compare(
+        self, good: str | None, bad: str, roles: tuple[RunRole, RunRole] = ("good", "bad")
+    ) -> Comparison:
         log.info("running %s", f"{good} against {bad}" if good else bad)
         plan = self.plan
         good_flags = (*plan.bad_flags, "-O0") if roles[0] == "reference" else plan.good_flags
@@ -191,7 +193,7 @@ class _Job:
         runs, disclosures = first.runs + last.runs, first.disclosures + last.disclosures
         return Comparison(replace(finding, reason=reason), runs, disclosures, persists=persists)
 
-    def _alone(self, name: str, role: Role) -> Comparison:
+    def _alone(self, name: str, role: RunRole) -> Comparison:
         """Only the same compiler without optimization can say what a program should have done."""
         has_output = self.plan.kind == "wrong_result" and any(step.measured for step in self.plan.steps)
         comparison = self._compare(name if has_output else None, name, ("reference", role))

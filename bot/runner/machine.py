@@ -12,14 +12,14 @@ from bot.runner.toolchains.catalog import installed_releases
 from bot.settings.runner import RunnerSettings
 
 
-class Check(NamedTuple):
+class Requirement(NamedTuple):
     name: str
     ok: bool
     detail: str
     remedy: str
 
 
-def check_machine(settings: RunnerSettings) -> list[Check]:
+def check_machine(settings: RunnerSettings) -> list[Requirement]:
     return [
         _sandbox(settings),
         _privacy(settings),
@@ -29,43 +29,45 @@ def check_machine(settings: RunnerSettings) -> list[Check]:
     ]
 
 
-def _sandbox(settings: RunnerSettings) -> Check:
+def _sandbox(settings: RunnerSettings) -> Requirement:
     remedy = "Install bubblewrap 0.8 or later and util-linux, and allow unprivileged user namespaces."
     try:
         require_sandbox(settings)
     except CannotRunError as obstacle:
-        return Check("sandbox", False, str(obstacle), remedy)
-    return Check("sandbox", True, "bubblewrap starts", remedy)
+        return Requirement("sandbox", False, str(obstacle), remedy)
+    return Requirement("sandbox", True, "bubblewrap starts", remedy)
 
 
-def _privacy(settings: RunnerSettings) -> Check:
+def _privacy(settings: RunnerSettings) -> Requirement:
     private = [Path.home(), *map(Path, filter(None, [os.environ.get("RUNNER_WORKSPACE")]))]
     visible = [folder.resolve() for folder in visible_folders(settings)]
     exposed = [str(path) for path in private if any(map(path.resolve().is_relative_to, visible))]
     detail = f"the sandbox can read {', '.join(exposed)}" if exposed else "hidden from the sandbox"
-    return Check("home folder", not exposed, detail, "Keep it outside /usr and `runner.read_only`.")
+    return Requirement("home folder", not exposed, detail, "Keep it outside /usr and `runner.read_only`.")
 
 
-def _toolchains(settings: RunnerSettings) -> Check:
+def _toolchains(settings: RunnerSettings) -> Requirement:
     folders = installed_releases(settings) | settings.toolchains
     if broken := [name for name, folder in folders.items() if not (folder / "bin").is_dir()]:
         detail = f"no bin folder in {', '.join(broken)}"
-        return Check("toolchains", False, detail, "Correct the folders in `runner.toolchains`.")
+        return Requirement("toolchains", False, detail, "Correct the folders in `runner.toolchains`.")
     names = [*folders, *(["any upstream commit"] if settings.toolchain_command else [])]
     remedy = "Install a release (`apt install clang-19`) or name a folder in `runner.toolchains`."
-    return Check("toolchains", bool(names), ", ".join(names) or "none found", remedy)
+    return Requirement("toolchains", bool(names), ", ".join(names) or "none found", remedy)
 
 
-def _programs(settings: RunnerSettings) -> Check:
+def _programs(settings: RunnerSettings) -> Requirement:
     wanted = ["git", "make", *settings.toolchain_command[:1]]
     absent = [name for name in wanted if not shutil.which(name)]
     detail = f"not found: {', '.join(absent)}" if absent else ", ".join(wanted)
-    return Check("programs", not absent, detail, "Install them, or correct `runner.toolchain_command`.")
+    return Requirement("programs", not absent, detail, "Install them, or correct `runner.toolchain_command`.")
 
 
-def _gpus(settings: RunnerSettings) -> Check:
+def _gpus(settings: RunnerSettings) -> Requirement:
     gpus = find_gpus(settings)
     closed = [str(path) for gpu in gpus for path in gpu.devices if not os.access(path, os.R_OK | os.W_OK)]
     found = ", ".join(f"{gpu.name} ({gpu.target})" for gpu in gpus) or "none, so device code is only compared"
     detail = f"cannot open {', '.join(closed)}" if closed else found
-    return Check("GPUs", not closed, detail, "Load the driver, and add this user to the devices' group.")
+    return Requirement(
+        "GPUs", not closed, detail, "Load the driver, and add this user to the devices' group."
+    )

@@ -176,6 +176,12 @@ def record_fix(connection: sa.Connection, number: int, reference: str) -> None:
     )
 
 
+def drop_fixes(connection: sa.Connection, numbers: Collection[int], pull: int) -> None:
+    """The pull request no longer says that it fixes these issues."""
+    if numbers:
+        connection.execute(fixes.delete().where(fixes.c.number.in_(numbers), fixes.c.reference == f"#{pull}"))
+
+
 def record_closing_commit(connection: sa.Connection, number: int, sha: str) -> None:
     upsert(connection, fixes, {"number": number, "reference": sha, "undone_at": None})
 

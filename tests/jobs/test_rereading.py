@@ -7,7 +7,8 @@ import pytest
 from bot.jobs.attempts import attempt
 from bot.model.facts import READER_VERSION, Facts
 from bot.store.jobs import Job
-from bot.store.reports import reports
+from bot.store.reports import fixed_by, reports, save_report
+from bot.triage.reading import read_report
 from tests.support.cli import run_cli
 from tests.support.embedding import NO_MODEL_TOML
 from tests.support.harness import BODY
@@ -51,7 +52,7 @@ def test_corrections_and_rerun_results_stay(bot, github):
 
 
 def test_it_goes_on_after_a_restart_and_shows_its_progress(bot, monkeypatch, caplog):
-    monkeypatch.setattr("bot.history.adding.BATCH", 2)
+    monkeypatch.setattr("bot.history.history.BATCH", 2)
     numbers = [bot.triaged(body=f"{BODY} Run {run}.") for run in range(5)]
     read_badly_by_an_older_reader(bot)
     bot.services.queue.submit(Job("reread:1", "reread"))
@@ -83,3 +84,27 @@ def test_the_command_does_it_at_once(bot, tmp_path, monkeypatch):
     assert run_cli("reread").stdout == "Read 1 report again.\n"
     assert bot.stored(number).facts.slowdown == 1.5
     assert run_cli("reread").stdout == "Read 0 reports again.\n"
+
+
+def test_a_report_that_the_reader_fails_on_holds_up_no_other(bot, monkeypatch, caplog):
+    readable, unreadable = bot.triaged(), bot.triaged()
+    read_badly_by_an_older_reader(bot)
+    monkeypatch.setattr(
+        "bot.history.history.read_report",
+        lambda report: read_report(report) if report.number == readable else 1 / 0,
+    )
+    bot.run("reread")
+    assert (left(bot), bot.stored(readable).facts.slowdown) == (0, 1.5)
+    assert f"report {unreadable} keeps its old facts" in caplog.text
+
+
+def test_a_fix_that_an_older_reader_saw_is_taken_back(bot, github):
+    issue, pull = bot.triaged(), github.merge_pull("Tidy the stencil", "Unrelated to any issue.")
+    bot.settle()
+    with bot.engine.begin() as connection:
+        save_report(connection, bot.stored(pull).report, Facts(closes=(issue,)), ())
+        connection.execute(reports.update().values(reader_version=READER_VERSION - 1))
+        assert fixed_by(connection, issue, Facts()) == f"#{pull}"
+    bot.run("reread")
+    with bot.engine.connect() as connection:
+        assert fixed_by(connection, issue, Facts()) is None

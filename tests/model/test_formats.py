@@ -145,3 +145,8 @@ def test_a_ratio_stands_with_its_interval_beside_the_reported_one():
     result = Result(verdict="reproduced", kind="slowdown", reason="slower", measurements=[figures], pairs=10)
     text = render("reproduce/result.md", plan=Plan(reported_ratio=1.67), result=result)
     assert "| 1.40× (1.30× to 1.50×) | 1.67× |" in text
+
+
+def test_an_unknown_value_in_a_result_asks_for_an_upgrade():
+    with pytest.raises(InputError, match="upgrade the server"):
+        decode_result('{"format": 1, "verdict": "flaky", "kind": "crash", "reason": ""}')

@@ -19,7 +19,7 @@ def embedder_for(model):
 
 
 def history_with(engine, model=NO_MODEL):
-    from bot.history.adding import History  # brings SciPy, which a test of the web process must not see
+    from bot.history.history import History  # brings SciPy, which a test of the web process must not see
 
     return History(engine, config_with(model), embedder_for(model))
 

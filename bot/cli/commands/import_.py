@@ -11,7 +11,7 @@ def command(
 ) -> None:
     """Add reports to the history. Only what has changed is embedded again."""
     from bot.cli.progress import progress_bar
-    from bot.history.adding import History
+    from bot.history.history import History
     from bot.history.similar.embedding import Embedder
     from bot.model.report import Report
     from bot.readers.files import BadReport, read_files

@@ -1,7 +1,7 @@
 def command() -> None:
     """Read again the stored reports that an earlier release read. A worker does this by itself."""
     from bot.cli.progress import progress_bar
-    from bot.history.adding import History
+    from bot.history.history import History
     from bot.history.similar.embedding import Embedder
     from bot.settings.server import load_settings
     from bot.store.database import open_database

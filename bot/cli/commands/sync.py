@@ -18,7 +18,7 @@ def command(
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
     from bot.github.client import Repository
-    from bot.history.adding import History
+    from bot.history.history import History
     from bot.history.similar.embedding import Embedder
     from bot.history.sync import Sync
     from bot.model.clock import as_utc

@@ -101,7 +101,7 @@ _REACH_BEFORE, _REACH_AFTER = 160, 60
 
 
 @dataclass(frozen=True, slots=True)
-class _Context:
+class _Surroundings:
     """The words on either side of an amount. Those after it stop at the end of its clause."""
 
     before: str
@@ -129,7 +129,7 @@ def read_statements(sentence: Line, amounts: list[re.Match[str]]) -> Iterator[Ca
         after = _CLAUSE_END.split(text[amount.end() : amount.end() + _REACH_AFTER], maxsplit=1)[0]
         if _NOT_OBSERVED.search(before[-40:]):
             continue
-        context = _Context(before, after)
+        context = _Surroundings(before, after)
         reach = 60 if _BY.search(before) else 22
         metric = next((metric_of(word) for far, word in context.nearest(METRIC) if far <= reach), None)
         change = _change(amount, context, metric)
@@ -169,7 +169,7 @@ def _sizes(amount: re.Match[str]) -> list[float]:
 
 
 def _ratio(
-    amount: re.Match[str], size: float, context: _Context, metric: Metric | None, change: str | None
+    amount: re.Match[str], size: float, context: _Surroundings, metric: Metric | None, change: str | None
 ) -> float | None:
     is_percent = bool(amount["percent"] or amount["part"])
     is_speed = metric in ("throughput", "performance")
@@ -210,7 +210,7 @@ def _ratio(
     return None
 
 
-def _change(amount: re.Match[str], context: _Context, metric: Metric | None) -> str | None:
+def _change(amount: re.Match[str], context: _Surroundings, metric: Metric | None) -> str | None:
     """Which way things went. Only "slower" and "faster" are about speed whatever noun stands near."""
     if amount["word"] and amount["word"].lower().startswith(("doubl", "tripl", "quadr")):
         return "up"
@@ -233,7 +233,7 @@ def _change(amount: re.Match[str], context: _Context, metric: Metric | None) -> 
     return ("up" if sign[0] == "+" else "down") if sign else None
 
 
-def _reads_as_loss(amount: re.Match[str], context: _Context, metric: Metric | None) -> bool:
+def _reads_as_loss(amount: re.Match[str], context: _Surroundings, metric: Metric | None) -> bool:
     """The metric is left out of "it costs us 30%", and the direction out of "the time is 3x that of GCC"."""
     if amount["percent"] and metric is None:
         is_change = _INTRODUCES_CHANGE.search(context.before) and not _INTRODUCES_LEVEL.search(context.before)
@@ -241,7 +241,7 @@ def _reads_as_loss(amount: re.Match[str], context: _Context, metric: Metric | No
     return metric == "time" and not amount["percent"] and bool(_MULTIPLE_OF.match(context.after))
 
 
-def _gain(factor: float, context: _Context) -> float:
+def _gain(factor: float, context: _Surroundings) -> float:
     """A report that something else is faster is a report that the subject is slower."""
     words = f"{context.before} {context.after}"
     is_comparison = re.search(

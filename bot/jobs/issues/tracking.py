@@ -5,7 +5,7 @@ from typing import Literal, cast, get_args
 
 from bot.github.client import Json, Repository
 from bot.github.issues import fetch_issue
-from bot.history.roles import with_checked_role
+from bot.history.correctors import with_checked_role
 from bot.jobs.services import Services, login_of
 from bot.model.report import Comment, Report
 from bot.readers.github_json import comment_from_json, report_from_json

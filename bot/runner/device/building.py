@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from bot.llvm.processors import vendor_of
 from bot.model.plan import Plan, Step, Vendor
 from bot.model.result import KernelFigures
 from bot.runner.build import STATE, Build
@@ -91,7 +92,7 @@ def _common_target(wanted: str, vendor: Vendor, sides: Sequence[Build], disclosu
 
 def _nearest(wanted: str, known: set[str]) -> str:
     def rank(target: str) -> int:
-        if target.startswith("gfx"):
+        if vendor_of(target) == "amdgpu":
             return int(re.sub(r"[^0-9a-f]", "", target[3:]) or "0", 16)
         return int(re.sub(r"\D", "", target) or 0)
 

@@ -57,7 +57,7 @@ def changed(report, **fields):
 
 @pytest.fixture
 def engine(tmp_path):
-    """Ranking is the same on either database; test_adding.py covers both."""
+    """Ranking is the same on either database; test_history.py covers both."""
     return open_database(f"sqlite:///{tmp_path}/triage.sqlite")
 
 

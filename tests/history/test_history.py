@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.history import adding
-from bot.history.adding import Counts
+from bot.history import history as history_module
+from bot.history.history import Counts
 from bot.history.similar import embedding
 from bot.model.report import Comment, Report
 from bot.store.database import open_database
@@ -133,7 +133,7 @@ def test_a_report_stored_but_never_indexed_is_caught_up(engine, tiny_model):
 def test_an_empty_history_needs_no_heavy_import(tmp_path):
     script = f"""
 import sys
-from bot.history.adding import History
+from bot.history.history import History
 from bot.history.learning.suggesting import Suggester
 from bot.history.learning.training import train
 from bot.history.similar.embedding import Embedder
@@ -205,7 +205,7 @@ def test_a_deletion_during_an_import_wins(history, engine, monkeypatch):
             drop_text(connection, 100, "deleted")
         return read_report(report)
 
-    monkeypatch.setattr(adding, "read_report", read_while_deleting)
+    monkeypatch.setattr(history_module, "read_report", read_while_deleting)
     assert history.add([slow(body="Edited.")]) == Counts(skipped=1)
     assert stored(engine).state == "deleted"
 

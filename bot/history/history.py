@@ -1,5 +1,6 @@
 """The repository's history: adding reports to it, and finding those like a new one."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -27,6 +28,7 @@ from bot.store.reports import (
     StoredReport,
     confirm_facts,
     count_to_reread,
+    drop_fixes,
     load_report,
     load_reports,
     numbers_to_reread,
@@ -34,6 +36,8 @@ from bot.store.reports import (
 )
 from bot.store.runs import latest_reruns
 from bot.triage.reading import Reading, enriched, read_report
+
+log = logging.getLogger(__name__)
 
 BATCH = 256
 
@@ -129,9 +133,21 @@ class History:
             gone = [number for number, found in stored.items() if found.report.state in GONE]
             confirm_facts(connection, gone)
         existing = {number: found.report for number, found in stored.items() if number not in gone}
-        if existing:
-            self._store(existing, stored, Counts())
+        self._reread(existing, stored)
         return len(stored)
+
+    def _reread(self, reports: Mapping[int, Report], seen: Mapping[int, StoredReport]) -> None:
+        """A report that the reader fails on keeps its old facts, and holds up no other."""
+        read = {}
+        for number, report in reports.items():
+            try:
+                read[number] = (report, read_report(report))
+            except Exception:
+                log.exception("report %d keeps its old facts", number, extra={"number": number})
+                with self._engine.begin() as connection:
+                    confirm_facts(connection, [number])
+        if read:
+            self._store_read(read, seen, Counts())
 
     def _add_batch(self, batch: Sequence[Report], counts: Counts) -> list[Report]:
         """Returns those to try again: second mentions of a number, and those that changed meanwhile."""
@@ -150,8 +166,13 @@ class History:
     def _store(
         self, reports: Mapping[int, Report], seen: Mapping[int, StoredReport], counts: Counts
     ) -> list[int]:
-        """Reading and embedding hold no lock. Returns the reports that are no longer as `seen`, unwritten."""
         read = {number: (report, read_report(report)) for number, report in reports.items()}
+        return self._store_read(read, seen, counts)
+
+    def _store_read(
+        self, read: Mapping[int, tuple[Report, Reading]], seen: Mapping[int, StoredReport], counts: Counts
+    ) -> list[int]:
+        """Embedding holds no lock. Returns the reports that are no longer as `seen`, unwritten."""
         with self._engine.connect() as connection:
             old = load_entries(connection, list(read))
             decided, reruns = load_decisions(connection, list(read)), latest_reruns(connection, list(read))
@@ -175,6 +196,8 @@ class History:
                     unchanged.append(number)
                 else:
                     save_report(connection, new.report, new.facts, new.topics)
+                    if number in current:
+                        drop_fixes(connection, {*current[number].facts.closes} - {*new.facts.closes}, number)
                     counts.updated += number in current
                     counts.added += number not in current
                 if entries[number] != old.get(number):

@@ -1,0 +1,116 @@
+"""A release's database opens whole."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+import sqlalchemy as sa
+
+from bot.api import Triager, read_files
+from bot.store.approvals import cancelled_up_to, shown_plan, was_denied
+from bot.store.database import make_engine, open_database
+from bot.store.decisions import decisions_citing, load_decisions
+from bot.store.reports import load_report, load_reports
+from bot.store.runs import find_runs
+from tests.releases import snapshot
+from tests.releases.scenario import CORRECTED_SLOWDOWN, STRANGER
+from tests.support.embedding import NO_MODEL_TOML, real_model
+from tests.support.fake_github.world import World
+from tests.support.histories import about
+from tests.support.needs import ROOT
+
+# Migration 0002 gave these keys of the table `state` tables of their own.
+MOVED_KEYS = ("plan:", "cancel:", "denied:")
+
+
+class IdleGitHub(World):
+    url = "http://127.0.0.1"
+
+
+def every_row(engine):
+    tables = set(sa.inspect(engine).get_table_names()) - {"alembic_version"}
+    with engine.connect() as connection:
+        return {
+            name: connection.exec_driver_sql(f'SELECT * FROM "{name}"').mappings().all() for name in tables
+        }
+
+
+@pytest.fixture(scope="module")
+def opened(release, database, empty_database):
+    github = IdleGitHub()
+    issues = snapshot.restore(release.snapshot(database), empty_database, github)
+    untouched = make_engine(empty_database)
+    before = every_row(untouched)
+    untouched.dispose()
+    engine = open_database(empty_database)
+    yield SimpleNamespace(engine=engine, before=before, issues=issues, github=github)
+    engine.dispose()
+
+
+@pytest.fixture
+def connection(opened):
+    with opened.engine.connect() as connection:
+        yield connection
+
+
+def test_every_row_is_kept_as_it_was(opened):
+    after = every_row(opened.engine)
+    assert len(opened.before["reports"]) > 100
+    for table, rows in opened.before.items():
+        for row in rows:
+            if not (table == "state" and row["key"].startswith(MOVED_KEYS)):
+                assert any(row.items() <= kept.items() for kept in after[table]), (table, row)
+
+
+def test_every_report_decision_and_run_can_be_read(opened, connection):
+    numbers = [row["number"] for row in opened.before["reports"]]
+    assert len(load_reports(connection, numbers)) == len(numbers)
+    assert len(load_decisions(connection, numbers)) == len(opened.before["decisions"]) > 0
+    assert len(find_runs(connection)) == len(opened.before["runs"]) > 0
+
+
+def test_a_correction_and_a_result_are_kept(opened, connection):
+    assert load_report(connection, opened.issues["corrected"]).facts.slowdown == CORRECTED_SLOWDOWN
+    [run] = find_runs(connection, number=opened.issues["rerun_done"])
+    assert (run.status, run.result.verdict) == ("done", "reproduced")
+
+
+def test_approvals_are_in_their_tables(opened, connection):
+    shown, cancelled = opened.issues["plan_shown"], opened.issues["cancelled"]
+    [asked] = opened.github.comments_on(shown, by="maintainer")
+    _, cancel = opened.github.comments_on(cancelled, by="maintainer")
+    assert shown_plan(connection, shown).request_id == f"{shown}-{asked['id']}"
+    assert cancelled_up_to(connection, cancelled) == cancel["id"]
+    assert was_denied(connection, STRANGER)
+    assert not was_denied(connection, "maintainer")
+    assert not [row for row in every_row(opened.engine)["state"] if row["key"].startswith(MOVED_KEYS)]
+
+
+def test_the_reports_that_a_decision_cites_are_known(opened, connection):
+    cited = [
+        (row["number"], match["number"])
+        for row in opened.before["decisions"]
+        for key in ("similar", "related_changes")
+        for match in json.loads(row["decision"])[key]
+    ]
+    assert cited
+    assert all(number in decisions_citing(connection, other) for number, other in cited)
+
+
+def test_the_label_model_suggests_and_the_index_finds(opened, empty_database, tmp_path, monkeypatch):
+    (tmp_path / "triage.toml").write_text(NO_MODEL_TOML)
+    monkeypatch.setenv("TRIAGE_CONFIG", str(tmp_path / "triage.toml"))
+    monkeypatch.setenv("DATABASE_URL", empty_database)
+    stored = about("lld", 3)
+    with Triager() as triager:
+        decision = triager.analyze(stored.model_copy(update={"number": 500}))
+    assert [label.name for label in decision.suggested_labels] == ["lld"]
+    assert stored.number in [match.number for match in decision.similar]
+
+
+def test_the_stored_vectors_serve_a_search(opened, empty_database, monkeypatch):
+    assert real_model() in {row["model"] for row in opened.before["index_entries"]}
+    monkeypatch.setenv("DATABASE_URL", empty_database)
+    [regression] = read_files([ROOT / "examples/regression.md"])
+    with Triager() as triager:
+        assert 900005 in [match.number for match in triager.analyze(regression).similar]
