@@ -5,24 +5,15 @@ The machine that wrote it ran a stranger's code, so every text and list is cut t
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import Field
 
+from bot.model.bounded import Log, Name, Sentence, at_most
 from bot.model.plan import ProblemKind
 from bot.model.record import Record
 
 Verdict = Literal["reproduced", "not_reproduced", "inconclusive", "cannot_run"]
 Outcome = Literal["ok", "error", "crash", "timeout"]
 RunRole = Literal["good", "bad", "newest", "reference"]
-
-
-def _at_most(limit: int) -> BeforeValidator:
-    return BeforeValidator(lambda value: value[:limit] if isinstance(value, str | list | tuple) else value)
-
-
-_printable = AfterValidator(lambda text: text.encode(errors="replace").decode().replace("\0", ""))
-Name = Annotated[str, _printable, _at_most(200)]
-Sentence = Annotated[str, _printable, _at_most(600)]
-Log = Annotated[str, _printable, _at_most(4000)]
 Count = Annotated[int, Field(ge=0, lt=2**53)]
 Ratio = Annotated[float, Field(gt=0)]
 
@@ -52,10 +43,10 @@ class Run(Record):
     flags: Sentence = ""
     compiler: Name = ""  # its version banner
     assertions: bool | None = None
-    runtimes: Annotated[tuple[Name, ...], _at_most(8)] = ()  # the libraries that the program loaded
+    runtimes: Annotated[tuple[Name, ...], at_most(8)] = ()  # the libraries that the program loaded
     signature: Sentence = ""  # of the crash or error
     log: Log = ""
-    kernels: Annotated[tuple[KernelFigures, ...], _at_most(100)] = ()
+    kernels: Annotated[tuple[KernelFigures, ...], at_most(100)] = ()
 
 
 class Measurement(Record):
@@ -93,13 +84,13 @@ class Result(Record):
     interval: tuple[Ratio, Ratio] | None = None
     reported_ratio: Ratio | None = None
     first_bad: Name | None = None
-    runs: Annotated[tuple[Run, ...], _at_most(4)] = ()
+    runs: Annotated[tuple[Run, ...], at_most(4)] = ()
     persists: bool | None = None  # on the newest release; set when no good toolchain was named
     pairs: Count = 0  # how many times both sides were timed
-    measurements: Annotated[tuple[Measurement, ...], _at_most(20)] = ()
+    measurements: Annotated[tuple[Measurement, ...], at_most(20)] = ()
     identical_code: bool | None = None
-    changes: Annotated[tuple[FigureChange, ...], _at_most(100)] = ()
-    trials: Annotated[tuple[Trial, ...], _at_most(64)] = ()
+    changes: Annotated[tuple[FigureChange, ...], at_most(100)] = ()
+    trials: Annotated[tuple[Trial, ...], at_most(64)] = ()
     hardware: Name = ""
     repository_commit: Name | None = None
-    disclosures: Annotated[tuple[Sentence, ...], _at_most(16)] = ()  # how the rerun differs from the report
+    disclosures: Annotated[tuple[Sentence, ...], at_most(16)] = ()  # how the rerun differs from the report

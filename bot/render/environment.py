@@ -1,15 +1,11 @@
 """The Jinja2 environment. HTML templates escape by themselves; Markdown ones use `code` and `fenced`."""
 
 from functools import cache
-from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
+from bot.model.notes import TEMPLATES
 from bot.render import figures, quoting
-
-_PACKAGE = Path(__file__).resolve().parent.parent
-# A wheel carries the templates inside the package; a checkout keeps them at its top.
-TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
 
 
 @cache

@@ -10,7 +10,8 @@ from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
 from bot.digest import outline
-from bot.render.environment import TEMPLATES, render
+from bot.model.notes import TEMPLATES
+from bot.render.environment import render
 from bot.settings.server import Settings
 from bot.store.base import OUTAGE_ERRORS, Engine
 from bot.store.state import HOLDS_EXAMPLES
