@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 # The example has a database of its own, and none of a real deployment's settings.
 EXAMPLE := env $(foreach name,$(filter TRIAGE_%,$(.VARIABLES)),-u $(name)) DATABASE_URL=sqlite:///.example/triage.sqlite
 
-.PHONY: install run check test lint lock
+.PHONY: install run check test lint lock processors
 
 install: $(INSTALLED)
 
@@ -40,3 +40,12 @@ lock:
 	build/lock/bin/pip install --quiet --editable '.[dev]'
 	{ echo '# Written by `make lock`.'; build/lock/bin/pip freeze --exclude-editable \
 		| grep -viE '^(nvidia-|cuda-|triton=)' | sed 's/+cpu$$//'; } > requirements.lock
+
+# Asks LLVM for its processors. An old release is asked too, since reports name processors that were dropped since.
+CLANGS ?= clang-14 clang-19 clang-22
+ARCHITECTURES := aarch64 amdgcn arm avr hexagon loongarch64 mips nvptx64 powerpc64 r600 riscv32 riscv64 s390x sparc x86_64
+processors:
+	for clang in $(CLANGS); do $$clang --version > /dev/null || exit 1; done
+	{ echo '# Written by `make processors`.'; for clang in $(CLANGS); do for architecture in $(ARCHITECTURES); do \
+		$$clang --target=$$architecture -nogpulib --print-supported-cpus 2>&1 | sed -n "s/^\t\([^ ]*\)$$/$$architecture \1/p"; \
+	done; done | LC_ALL=C sort -u; } > bot/llvm/processors.txt

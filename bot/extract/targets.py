@@ -6,23 +6,17 @@ from collections.abc import Iterator, Sequence
 from bot.extract.blocks import Block
 from bot.extract.context import line_around
 from bot.extract.found import Found, distinct
-from bot.llvm.processors import CPU_TARGET, GPU_TARGET
+from bot.llvm.processors import GPU_IN_TRIPLE, GPU_TARGET, is_processor, spoken_processor
 from bot.llvm.triples import TRIPLE
 
 _CPU_FLAG = re.compile(
-    r"(?:-mcpu[= ]|-march=|(?<!aux-)target-cpu\"?[= ]\"?(?:-xclang )?|-ctarget-cpu=)([a-z][\w.-]*\w)"
+    r"(?:-m(?:cpu|arch)[= ]|(?<!aux-)target-cpu\"?[= ](?:-xclang )?|--offload-arch=)[\"']?(\w[\w.-]*\w\+?)"
 )
-# Names that are safe to read in a sentence, as people write them.
+# What may be a processor's name in a sentence. The table decides.
 _CPU_NAME = re.compile(
-    r"""\b(?:
-      (?:zen[ -]?|znver)(?P<zen>[1-6]) | (?:sandy|ivy)\ ?bridge | (?:has|broad)well | skylake(?:-avx512)?
-    | (?:cascade|cooper|cannon|tiger|rocket|alder|raptor|meteor|arrow|lunar|panther)\ ?lake
-    | ice\ ?lake(?:-client|-server)? | (?:sapphire|emerald|granite|diamond)\ ?rapids
-    | cortex[ -][amrx]\d{1,3}(?:ae|plus)? | neoverse[ -]?[nve]\d | a64fx | apple[ -][am]\d{1,2}
-    | (?:pwr|power)(?P<power>[7-9]|1[01]) | sifive-[a-z]\d+ | (?:spacemit[ -])?x60
-    | (?:sifive\ )?p(?:470|550|670) | tahiti | pitcairn | bonaire | kaveri | hawaii | tonga | fiji | carrizo
-    | cayman | polaris1[01]
-    )(?![\w-])""",
+    r"""\b(?: (?:zen|power|cortex|neoverse|apple|sifive|spacemit)[ -]?[a-z]{0,2}\d\w*
+            | [a-z]+[ -]?(?:lake|bridge|rapids|forest)(?:-(?:avx512|client|server))?
+            | [a-z]+(?:-[a-z]*\d)?\w* )(?![\w-])""",
     re.VERBOSE,
 )
 _TRIPLE_LINE = re.compile(r"triple|target")
@@ -46,10 +40,15 @@ def _targets(block: Block) -> Iterator[Found[str]]:
             for match in GPU_TARGET.finditer(text)
             if not _is_part_of_a_name(block, match)
         ]
-    if "cpu" in text or "-march" in text:
-        found += [Found.at(m[1], block, m, 1) for m in _CPU_FLAG.finditer(text) if CPU_TARGET.fullmatch(m[1])]
+    if "amdgpu" in text:
+        found += [Found.at(f"gfx{m[1]}{m[2]}", block, m) for m in GPU_IN_TRIPLE.finditer(text)]
+    if "cpu" in text or "arch" in text:
+        flags = ((block.text[slice(*flag.span(1))], flag) for flag in _CPU_FLAG.finditer(text))
+        found += [Found.at(name, block, flag, 1) for name, flag in flags if is_processor(name)]
     if block.kind != "code":
-        found += [Found.at(_cpu_spelling(match), block, match) for match in _CPU_NAME.finditer(text)]
+        found += [
+            Found.at(name, block, m) for m in _CPU_NAME.finditer(text) if (name := spoken_processor(m[0]))
+        ]
     yield from sorted(found, key=lambda item: item.start)
 
 
@@ -59,17 +58,6 @@ def _is_part_of_a_name(block: Block, match: re.Match[str]) -> bool:
         return True
     # A feature such as +gfx90a-insts, or an opcode such as V_ADD_gfx940, is not the processor.
     return after.startswith("-insts") or (block.kind == "code" and "_" not in match[0] and match[0][0] == "s")
-
-
-def _cpu_spelling(match: re.Match[str]) -> str:
-    if match["zen"]:
-        return f"znver{match['zen']}"
-    if match["power"]:
-        return f"pwr{match['power']}"
-    if board := re.fullmatch(r"(?:sifive )?(p\d+)|(?:spacemit )?x60", match[0]):
-        return f"sifive-{board[1]}" if board[1] else "spacemit-x60"
-    name = re.sub(r"^(cortex|neoverse|apple)[ -]?", r"\1-", match[0]).replace(" ", "")
-    return "icelake-server" if name == "icelake" else name
 
 
 def _triples(block: Block) -> Iterator[Found[str]]:

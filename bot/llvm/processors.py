@@ -1,36 +1,77 @@
-"""Processors, spelled as `-mcpu` takes them."""
+"""Processors, spelled as `-mcpu` takes them. `make processors` writes the table from LLVM's own lists."""
 
 import re
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 
 from bot.model.plan import Vendor
 
+# By shape and not by the table, because reports name new GPUs before a release has them.
 GPU_TARGET = re.compile(
-    r"gfx(?:[6-9]\d[\da-f]|1[0-3]\d\d)(?![0-9a-z])|sm_?(?:[2-9]\d|1[0-2]\d)[af]?(?![0-9a-z])"
+    r"(?:gfx(?:9|1\d)(?:-\d)?-generic|gfx(?:[6-9]\d[\da-f]|1[0-3]\d[\da-f])|sm_?(?:[2-9]\d|1[0-2]\d)[af]?)"
+    r"(?![0-9a-z])"
 )
-CPU_TARGET = re.compile(
-    r"""
-      znver\d | b[dt]ver\d | (?:sandy|ivy)bridge | (?:has|broad)well | skylake(?:-avx512)? | nehalem
-    | westmere | penryn | (?:cascade|cooper|cannon|tiger|rocket|alder|raptor|meteor|arrow|lunar|panther)lake
-    | icelake-(?:client|server) | (?:sapphire|emerald|granite|diamond)rapids | sierraforest
-    | (?:silver|gold|tre|grace)mont | kn[lm] | skx | core2 | corei7(?:-avx)? | core-avx2 | pentium[\w-]* | k8
-    | atom | nocona | prescott | cortex-[amrx]\d+\w* | neoverse-\w+ | apple-[ams]\d+ | a64fx | ampere1\w?
-    | thunderx\w* | tsv110 | exynos-m\d | grace | oryon-1 | cyclone | carmel | kryo | falkor
-    | arm\d+\w*(?:-s)? | (?:pwr|power)\d+ | z1[0-7] | z196 | zec12 | arch\d+ | sifive-\w+ | spacemit-\w+
-    | xiangshan-\w+ | veyron-v1 | rocket-rv\d+ | syntacore-[\w-]+ | tt-ascalon[\w-]* | hexagonv\d+
-    | atmega\w+ | attiny\w+ | la[46]64 | mips(?:32|64)r\d | tahiti | pitcairn | verde | bonaire | kaveri
-    | hawaii | tonga | fiji | carrizo | polaris1[01] | cayman | cypress | juniper | redwood | cedar | barts
-    | turks | caicos | rv7[137]0
-    """,
-    re.VERBOSE,
+# A triple that holds the processor: amdgpu9.0a is gfx90a, and amdgpu12.50 is gfx1250.
+GPU_IN_TRIPLE = re.compile(r"\bamdgpu(\d{1,2})\.(\d[\da-f])\b")
+# Levels of an instruction set, which every crash dump names and which are no processor.
+_BASELINE = re.compile(
+    r"generic.*|x86-64.*|i[3-6]86|ppc(?:32|64|64le)?|powerpc.*|mips\d*|v[789]|future|.*-latest"
+)
+# Families that are safe to read in a sentence. "Rocket", "grace" and "swift" are processors too, and words.
+_SPOKEN = re.compile(
+    r"(?:cortex|neoverse|apple|sifive|spacemit|xiangshan|exynos|oryon|veyron)-.+|[a-z]{2,3}ver\d|pwr\d+|a64fx"
+    r"|.{3,}(?:lake|bridge|well|rapids|forest|mont)(?:-.+)?|nehalem|westmere|ampere1.?|thunderx.*|tsv110"
+    r"|tahiti|pitcairn|bonaire|kaveri|hawaii|tonga|fiji|carrizo|cayman|polaris1\d"
+)
+_NICKNAMES = (
+    ("^znver", "zen"),
+    ("^pwr", "power"),
+    ("server$", ""),
+    (r"^sifive(?=p\d{3})|^spacemit(?=x60)", ""),
 )
 
-_GPU_TARGET_IN_A_COMMAND = re.compile(r"(?<![a-z])(?:gfx[0-9][0-9a-f]{2,3}|sm_\d{2,3}a?)(?![0-9a-z])")
+
+@cache
+def processors() -> dict[str, str]:
+    """The architecture of each processor that LLVM knows, such as "x86_64" for "znver4"."""
+    rows = Path(__file__).with_suffix(".txt").read_text(encoding="ascii").splitlines()[1:]
+    return {name: architecture for architecture, name in map(str.split, rows)}
+
+
+def is_processor(name: str) -> bool:
+    return name in processors() and not _BASELINE.fullmatch(name)
+
+
+def spoken_processor(words: str) -> str | None:
+    """The processor that people call "zen 4", "sapphire rapids" or "cortex a53"."""
+    return _spoken().get(words.replace(" ", "").replace("-", ""))
+
+
+@cache
+def _spoken() -> dict[str, str]:
+    names = {name.replace("-", ""): name for name in processors() if _SPOKEN.fullmatch(name)}
+    nicknames = {
+        re.sub(formal, usual, key): name for key, name in names.items() for formal, usual in _NICKNAMES
+    }
+    return names | nicknames
 
 
 def first_target(texts: Sequence[str]) -> str | None:
-    return next((found[0] for text in texts if (found := _GPU_TARGET_IN_A_COMMAND.search(text))), None)
+    """The first GPU that these commands name. A generic target is a family, which no runner has."""
+    for text in texts:
+        for found in GPU_TARGET.finditer(text):
+            is_word = not text[: found.start()][-1:].isalpha() and found[0].startswith(("gfx", "sm_"))
+            if is_word and not found[0].endswith("generic"):
+                return found[0]
+        if triple := GPU_IN_TRIPLE.search(text):
+            return f"gfx{triple[1]}{triple[2]}"
+    return None
 
 
 def vendor_of(target: str) -> Vendor:
     return "amdgpu" if target.startswith("gfx") else "nvptx"
+
+
+def is_gpu(target: str, vendor: Vendor) -> bool:
+    return bool(GPU_TARGET.fullmatch(target)) and vendor_of(target) == vendor

@@ -6,7 +6,7 @@ from bot.model.record import Record
 
 # The version of `extract/` and `triage/topics/` together.
 # Raise this when the same text would give other facts or topics. Stored reports are then read again.
-READER_VERSION = 1
+READER_VERSION = 2
 
 Side = Literal["good", "bad"]
 Scope = Literal["application", "kernel"]
@@ -27,14 +27,20 @@ class Place(Record):
 
 
 class Commit(Record):
+    """`role` is what the text settles. What it only hints at is `guess`, and the role is then "mention"."""
+
     sha: str
     role: CommitRole
     repository: str | None = None  # "owner/name" of an external commit, when the text tells
+    guess: CommitRole | None = None
+    confidence: float = 1.0  # in the guess if there is one, and else in the role
 
 
 class Pull(Record):
     number: int
     role: PullRole
+    guess: PullRole | None = None
+    confidence: float = 1.0
 
 
 class Kernel(Record):
@@ -125,7 +131,9 @@ class Facts(Record):
     gpus: tuple[str, ...] = ()
     kernels: tuple[Kernel, ...] = ()
     applications: tuple[Application, ...] = ()
-    llvm_versions: Versions = Versions()
+    llvm_versions: Versions = Versions()  # majors, such as "18"
+    point_releases: Versions = Versions()  # those of `llvm_versions` that are given in full, such as "18.1.3"
+    guessed_versions: Versions = Versions()  # majors whose side the text only hints at
     timings: tuple[Timing, ...] = ()
     slowdown: float | None = None
     series: Series | None = None
@@ -150,6 +158,21 @@ class Facts(Record):
     def culprits(self) -> list[str]:
         """Hashes first, then "#123" for each pull request."""
         return [*self.shas("culprit"), *(f"#{number}" for number in self.pull_numbers("culprit"))]
+
+    @property
+    def guessed_culprits(self) -> list[str]:
+        """Good for ordering a search. Never label, link, blame or pick a toolchain with these."""
+        shas = [commit.sha for commit in self.commits if commit.guess == "culprit"]
+        return shas + [f"#{pull.number}" for pull in self.pulls if pull.guess == "culprit"]
+
+    def releases(self, side: Side) -> list[str]:
+        """As exactly as the text gives them: "18.1.3" in place of "18"."""
+        points: tuple[str, ...] = getattr(self.point_releases, side)
+        return [
+            name
+            for major in getattr(self.llvm_versions, side)
+            for name in [point for point in points if point.partition(".")[0] == major] or [major]
+        ]
 
     def names_side(self, side: Side) -> bool:
         """Whether a release or a commit is known to be on that side."""
