@@ -23,7 +23,10 @@ def build_app() -> typer.Typer:
     for found in pkgutil.iter_modules(bot.cli.commands.__path__):
         if not found.name.startswith("_"):
             module = importlib.import_module(f"bot.cli.commands.{found.name}")
-            app.command(found.name.rstrip("_"))(module.command)
+            if isinstance(module.command, typer.Typer):
+                app.add_typer(module.command, name=found.name)
+            else:
+                app.command(found.name.rstrip("_"))(module.command)
     return app
 
 

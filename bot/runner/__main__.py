@@ -14,7 +14,7 @@ from bot.model.plan import ProblemKind
 from bot.model.result import Result
 from bot.runner.job import rerun
 from bot.runner.machine import check_machine
-from bot.settings.runner import RunnerSettings, load_runner_settings
+from bot.settings.runner import configured_runner_settings
 
 log = logging.getLogger("bot.runner")
 
@@ -26,11 +26,6 @@ class InertFormatter(logging.Formatter):
         return re.sub(r":(?=:)|#(?=#\[)", r"\g<0> ", super().format(record))
 
 
-def _settings() -> RunnerSettings:
-    path = os.environ.get("TRIAGE_CONFIG")
-    return load_runner_settings(Path(path) if path else None)
-
-
 def _result(encoded: str) -> Result:
     kind: ProblemKind = "crash"
     try:
@@ -38,7 +33,7 @@ def _result(encoded: str) -> Result:
             raise InputError("TRIAGE_PLAN is not set")
         plan = decode_plan(encoded)
         kind = plan.kind
-        return rerun(plan, _settings())
+        return rerun(plan, configured_runner_settings())
     except InputError as error:
         reason = str(error)
     except KeyboardInterrupt:
@@ -51,7 +46,7 @@ def _result(encoded: str) -> Result:
 
 def _check() -> int:
     try:
-        checks = check_machine(_settings())
+        checks = check_machine(configured_runner_settings())
     except InputError as error:
         print(error, file=sys.stderr)
         return 2

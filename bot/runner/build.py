@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bot.llvm.tools import TOOLS
+from bot.model.notes import Note
 from bot.model.result import Run, RunRole
 from bot.runner.checks.observation import Observation
 from bot.runner.obstacle import CannotRunError
@@ -53,6 +54,7 @@ class Workbench:
     sources: Path
     deadline: float  # on the monotonic clock
     gpu: Gpu | None = None
+    target: str | None = None  # the GPU that the report names
 
     def seconds_left(self) -> float:
         if (left := self.deadline - time.monotonic()) <= 0:
@@ -134,6 +136,9 @@ class Build:
         clock = re.fullmatch(r"(\d+\.\d+) (\d+\.\d+)\n", self.read("state/clock", 100))
         inside = float(clock[2]) - float(clock[1]) if clock and not finished.timed_out else 0
         return replace(finished, seconds=inside) if 0 < inside < finished.seconds else finished
+
+    def lacks(self, tool: str) -> Note:
+        return self.toolchain.lacks(tool)
 
     def read(self, name: str, limit: int) -> str:
         return read_text(self._job, name, limit)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bot.runner.gpus import find_gpus
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.bubblewrap import require_sandbox, visible_folders
-from bot.runner.toolchains.catalog import installed_releases
+from bot.runner.toolchains.catalog import named_toolchains
 from bot.settings.runner import RunnerSettings
 
 
@@ -47,7 +47,7 @@ def _privacy(settings: RunnerSettings) -> Requirement:
 
 
 def _toolchains(settings: RunnerSettings) -> Requirement:
-    folders = installed_releases(settings) | settings.toolchains
+    folders = named_toolchains(settings)
     if broken := [name for name, folder in folders.items() if not (folder / "bin").is_dir()]:
         detail = f"no bin folder in {', '.join(broken)}"
         return Requirement("toolchains", False, detail, "Correct the folders in `runner.toolchains`.")

@@ -1,10 +1,11 @@
 """The `[runner]` table of the settings file."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 from platformdirs import user_cache_path
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from bot.model.plan import GPU_TARGET_PATTERN
 from bot.model.record import Record
@@ -26,6 +27,20 @@ class Gpu(Record):
     target: str = Field(pattern=GPU_TARGET_PATTERN)
     name: str = "GPU"
     devices: tuple[AbsolutePath, ...]
+
+
+class Archive(Record):
+    """The owner's own builds. In both addresses, {name} stands for a release, another name or a full hash."""
+
+    url: str = Field(pattern=r"^https?://")
+    checksum_url: str | None = Field(None, pattern=r"^https?://")
+    sha256: dict[str, Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")]] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _has_checksums(self) -> Self:
+        if not (self.checksum_url or self.sha256):
+            raise ValueError("needs checksum_url or sha256")
+        return self
 
 
 class RunnerLimits(Record):
@@ -56,6 +71,9 @@ class RunnerSettings(Record):
     releases: tuple[str, ...] = ("/usr/lib/llvm-*", "/usr/lib64/llvm*", "/usr/lib/llvm/*", "/opt/llvm-*")
     # Folders that hold bin/clang, by name or commit.
     toolchains: dict[str, AbsolutePath] = Field(default_factory=dict)
+    # Asked in order, before the distribution, conda-forge and `toolchain_command`.
+    archives: tuple[Archive, ...] = ()
+    conda_channel: str = "conda-forge"  # or the address of a mirror
     # Given a commit's full hash, fills its current folder with bin/clang and the rest.
     toolchain_command: tuple[str, ...] = ()
     toolchain_seconds: float = Field(3 * 3600, gt=0)
@@ -83,6 +101,7 @@ class RunnerSettings(Record):
         "https://*.compiler-explorer.com",
     )
     gist_api: str = "https://api.github.com/gists"
+    checkout: AbsolutePath | None = None  # a local Git repository that stands in for the report's
 
     limits: RunnerLimits = RunnerLimits()
     timing: TimingSettings = TimingSettings()
@@ -96,3 +115,8 @@ class _RunnerFile(Record, extra="ignore"):
 
 def load_runner_settings(path: Path | None) -> RunnerSettings:
     return load_file(path, _RunnerFile).runner
+
+
+def configured_runner_settings() -> RunnerSettings:
+    path = os.environ.get("TRIAGE_CONFIG")
+    return load_runner_settings(Path(path) if path else None)

@@ -1,67 +1,76 @@
-"""Toolchains that the owner's command made from commits, kept within a size."""
+"""The runner's cache. A folder in it is whole or absent, and stays while a job uses it."""
 
-import logging
-import os
+import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
-from bot.model.plan import is_full_hash
 from bot.runner.locks import locked
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.folders import disk_usage, remove
-from bot.runner.sandbox.process import Bounds, supervise
-from bot.settings.runner import MEGABYTE, RunnerSettings
+from bot.settings.runner import RunnerSettings
 
-log = logging.getLogger(__name__)
-
-
-@contextmanager
-def cached_toolchain(sha: str, settings: RunnerSettings, seconds: float) -> Iterator[Path]:
-    """The commit's folder, which no job evicts until the block ends."""
-    if not is_full_hash(sha):
-        raise CannotRunError(f"the toolchain command takes only a full hash, not {sha!r}")
-    cache = settings.cache / "toolchains"
-    (cache / "locks").mkdir(parents=True, exist_ok=True)
-    folder = cache / sha
-    with locked(cache / "locks" / sha, seconds, shared=True):
-        if not folder.is_dir():
-            # One build at a time: they may share a source tree, and each wants every core.
-            with locked(cache / "locks" / "build", seconds):
-                if not folder.is_dir():
-                    _build(sha, cache, settings, min(seconds, settings.toolchain_seconds))
-                    _evict(cache, settings.cache_megabytes * MEGABYTE)
-        folder.touch()
-        yield folder
+_LOCKS, _PARTIAL = "locks", "partial"
 
 
-def _build(sha: str, cache: Path, settings: RunnerSettings, seconds: float) -> None:
-    log.info("making the toolchain of %s", sha)
-    partial = cache / "partial"
-    remove(partial)
-    partial.mkdir()
-    partial.chmod(0o755)
-    env = {name: value for name, value in os.environ.items() if not name.startswith("TRIAGE_")}
-    bounds = Bounds(seconds, output_megabytes=256, disk_megabytes=settings.cache_megabytes, folder=partial)
-    try:
-        finished = supervise([*settings.toolchain_command, sha], bounds, env, partial)
-        if not finished.ok:
-            log.warning("%s", finished.output[-4000:])
-            raise CannotRunError(f"the toolchain command failed for {sha[:12]}: {finished.trouble}")
-        if not (partial / "bin").is_dir():
-            raise CannotRunError(f"the toolchain command left no bin folder for {sha[:12]}")
-        partial.rename(cache / sha)
-    finally:
-        remove(partial)
+class Shelf:
+    """One kind of folder in the cache."""
 
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
-def _evict(cache: Path, limit: float) -> None:
-    """Removes the toolchains that were used longest ago, except those in use."""
-    sizes = {folder: disk_usage(folder) for folder in cache.iterdir() if is_full_hash(folder.name)}
-    for folder in sorted(sizes, key=lambda folder: folder.stat().st_mtime):
-        if sum(sizes.values()) <= limit:
-            return
-        with suppress(CannotRunError), locked(cache / "locks" / folder.name, seconds=0):
+    def contents(self) -> dict[str, Path]:
+        found = sorted(self.folder.glob("*/"))
+        return {path.name: path for path in found if path.name not in (_LOCKS, _PARTIAL)}
+
+    def using(self, name: str, seconds: float) -> AbstractContextManager[None]:
+        return self._locked(name, seconds, shared=True)
+
+    @contextmanager
+    def workshop(self, seconds: float) -> Iterator[Path]:
+        """An empty folder, for one process at a time. It also clears away what a killed one left."""
+        partial = self.folder / _PARTIAL
+        with self._locked("build", seconds):
+            remove(partial)
+            partial.mkdir()
+            try:
+                yield partial
+            finally:
+                remove(partial)
+
+    def put(self, name: str, filled: Path, seconds: float) -> None:
+        """Moves a folder of the workshop into place."""
+        # The sandbox's user may be another.
+        subprocess.run(["chmod", "-R", "a+rX", filled], check=True)
+        if (self.folder / name).exists():
+            self.discard(name, seconds)
+        self.folder.mkdir(exist_ok=True)
+        filled.rename(self.folder / name)
+
+    def discard(self, name: str, seconds: float) -> None:
+        """Call it while holding the workshop."""
+        with self._locked(name, seconds):
             # Renamed first, so that an interrupted removal leaves no half of a toolchain.
-            remove(folder.rename(cache / "partial"))
-            del sizes[folder]
+            discarded = (self.folder / name).rename(self.folder / _PARTIAL / "discarded")
+        remove(discarded)
+
+    def evict(self, limit: float) -> None:
+        """Discards the folders that were used longest ago, except those in use."""
+        sizes = {folder: disk_usage(folder) for folder in self.contents().values()}
+        for folder in sorted(sizes, key=lambda folder: folder.stat().st_mtime):
+            if sum(sizes.values()) <= limit:
+                return
+            with suppress(CannotRunError):
+                self.discard(folder.name, seconds=0)
+                del sizes[folder]
+
+    def _locked(self, name: str, seconds: float, *, shared: bool = False) -> AbstractContextManager[None]:
+        (self.folder / _LOCKS).mkdir(parents=True, exist_ok=True)
+        return locked(self.folder / _LOCKS / name, seconds, shared=shared)
+
+
+class Cache:
+    def __init__(self, settings: RunnerSettings) -> None:
+        self.commits = Shelf(settings.cache / "toolchains")  # made on demand, and evicted
+        self.releases = Shelf(settings.cache / "releases")  # installed and removed only by the owner
+        self.sdks = Shelf(settings.cache / "sdks")

@@ -3,15 +3,21 @@
 import glob
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.model.plan import NEWEST, is_commit
+from bot.model.notes import Note, note
+from bot.model.plan import NEWEST, is_commit, is_full_hash
 from bot.runner.obstacle import CannotRunError
-from bot.runner.toolchains.cache import cached_toolchain
+from bot.runner.toolchains.cache import Cache
+from bot.runner.toolchains.probing import probe_compiler
+from bot.runner.toolchains.providers.archive import expected_checksum, install_archive
+from bot.runner.toolchains.providers.command import build_commit
+from bot.runner.toolchains.providers.programs import NotOfferedError
+from bot.runner.toolchains.receipt import read_receipt
 from bot.runner.toolchains.upstream import Upstream
-from bot.settings.runner import RunnerSettings
+from bot.settings.runner import MEGABYTE, RunnerSettings
 
 _RELEASE_IN_FOLDER = re.compile(r"(\d+)(?:\.\d+)*$")
 
@@ -21,58 +27,128 @@ class Toolchain:
     name: str  # as it was asked for
     folder: Path
 
+    def lacks(self, tool: str) -> Note:
+        if command := install_command(self.name, self.folder, tool):
+            return note("tool_not_installed", tool=tool, command=command)
+        return note("tool_not_offered", tool=tool)
 
-def installed_releases(settings: RunnerSettings) -> dict[str, Path]:
-    """Oldest first. A configured toolchain whose name is a number counts as that release."""
-    found = {}
+
+def is_release(name: str) -> bool:
+    return bool(re.fullmatch(r"[1-9][0-9]{0,2}", name))
+
+
+def install_command(name: str, folder: Path, tool: str) -> str | None:
+    """The command that adds `tool` to a toolchain, unless it was run and the source had none."""
+    extra = next((extra for extra in ("flang", "mlir") if tool.startswith(extra)), None)
+    receipt = read_receipt(folder)
+    if tool == "assertions" or not is_release(name):
+        return None
+    if receipt and (receipt.checksum or not extra or extra in receipt.extras):
+        return None
+    return f"llvm-triage toolchains install {name}" + (f" --with {extra}" if extra else "")
+
+
+def _found_releases(settings: RunnerSettings) -> Iterator[tuple[str, Path]]:
+    """The folders that `runner.releases` matches, the preferred ones last."""
     for pattern in reversed(settings.releases):
         for folder in map(Path, sorted(glob.glob(pattern))):  # noqa: PTH207 (the patterns are absolute)
             if (release := _RELEASE_IN_FOLDER.search(folder.name)) and (folder / "bin/clang").exists():
-                found[release[1]] = folder
-    found |= {name: folder for name, folder in settings.toolchains.items() if re.fullmatch(r"\d{1,3}", name)}
-    return dict(sorted(found.items(), key=lambda item: int(item[0])))
+                yield release[1], folder
+
+
+def named_toolchains(settings: RunnerSettings) -> dict[str, Path]:
+    """Releases come first, oldest first. The owner's names hide the cache's, and those the machine's."""
+    named = dict(_found_releases(settings)) | Cache(settings).releases.contents() | settings.toolchains
+    return dict(sorted(named.items(), key=lambda item: int(item[0]) if is_release(item[0]) else 1000))
 
 
 class Toolchains:
     def __init__(self, settings: RunnerSettings) -> None:
-        self._settings = settings
-        self.releases = installed_releases(settings)
+        self._settings, self._cache = settings, Cache(settings)
+        self._named = named_toolchains(settings)
+        self.releases = {name: folder for name, folder in self._named.items() if is_release(name)}
         self.upstream = Upstream(settings)
+
+    @property
+    def makes_commits(self) -> bool:
+        return bool(self._settings.toolchain_command or self._settings.archives)
 
     def offers(self, name: str) -> bool:
         """Whether it is worth opening; the build of a commit may still fail."""
         return bool(self._installed(name) or (is_commit(name) and self._can_find_commit(name)))
 
     def require(self, name: str) -> None:
-        if not self.offers(name):
-            names = ", ".join(self.releases | self._settings.toolchains) or "none"
-            hint = ", and no toolchain command to build commits" if is_commit(name) else ""
-            raise CannotRunError(f"this runner has no toolchain {name} (it has {names}{hint})")
+        if self.offers(name):
+            return
+        names = ", ".join(self._named) or "none"
+        if is_commit(name):
+            raise CannotRunError("no_commit_toolchain", name=name, names=names)
+        if is_release(name) or name == NEWEST:
+            command = f"llvm-triage toolchains install {'RELEASE' if name == NEWEST else name}"
+            raise CannotRunError("no_release", name=name, names=names, command=command)
+        raise CannotRunError("no_toolchain", name=name, names=names)
 
     @contextmanager
-    def open(self, name: str, seconds: float) -> Iterator[Toolchain]:
+    def open(self, name: str, seconds: float, *, assertions: bool = False) -> Iterator[Toolchain]:
+        """With `assertions`, a build of the same release that has them is preferred."""
         self.require(name)
         if folder := self._installed(name) or self._installed(sha := self.upstream.resolve(name)):
-            if not (folder / "bin").is_dir():
-                raise CannotRunError(f"the folder of the toolchain {name} has no bin folder")
-            yield Toolchain(name, folder.resolve())
-        elif self._settings.toolchain_command:
-            with cached_toolchain(sha, self._settings, seconds) as folder:
-                yield Toolchain(name, folder)
+            folder = (assertions and self._with_assertions(name, folder)) or folder
+            releases = self._cache.releases
+            with releases.using(folder.name, seconds) if folder.parent == releases.folder else nullcontext():
+                if not (folder / "bin").is_dir():
+                    raise CannotRunError("no_bin_folder", name=name)
+                yield Toolchain(name, folder.resolve())
         else:
-            raise CannotRunError(f"this runner has no toolchain {name}, and no command to build commits")
+            with self._commit(sha, seconds) as folder:
+                yield Toolchain(name, folder)
 
     def _installed(self, name: str) -> Path | None:
-        named = self.releases | self._settings.toolchains
-        if name in named:
-            return named[name]
+        if name in self._named:
+            return self._named[name]
         if name == NEWEST and self.releases:
             return list(self.releases.values())[-1]
-        return next((folder for key, folder in named.items() if _same_commit(key, name)), None)
+        return next((folder for key, folder in self._named.items() if _same_commit(key, name)), None)
+
+    def _with_assertions(self, name: str, usual: Path) -> Path | None:
+        """Other builds of 19 have names such as 19-assertions, or are hidden by the usual one."""
+        release = next((number for number, folder in self.releases.items() if folder == usual), name)
+        known = [
+            *self._named.items(),
+            *self._cache.releases.contents().items(),
+            *_found_releases(self._settings),
+        ]
+        builds = [usual, *(folder for key, folder in known if re.split(r"[-+.]", key)[0] == release)]
+        return next((one for one in builds if probe_compiler(one, self._settings).assertions), None)
 
     def _can_find_commit(self, name: str) -> bool:
         may_be_a_named_folder = name.endswith("^") and any(map(is_commit, self._settings.toolchains))
-        return bool(self._settings.toolchain_command) or may_be_a_named_folder
+        return self.makes_commits or may_be_a_named_folder
+
+    @contextmanager
+    def _commit(self, sha: str, seconds: float) -> Iterator[Path]:
+        """The commit's folder, which no job evicts until the block ends."""
+        assert is_full_hash(sha)
+        shelf = self._cache.commits
+        with shelf.using(sha, seconds):
+            if sha not in shelf.contents():
+                # One build at a time: they may share a source tree, and each wants every core.
+                with shelf.workshop(seconds) as workshop:
+                    if sha not in shelf.contents():
+                        (workshop / sha).mkdir()
+                        self._provide(sha, workshop / sha, seconds)
+                        shelf.put(sha, workshop / sha, seconds)
+                        shelf.evict(self._settings.cache_megabytes * MEGABYTE)
+            (shelf.folder / sha).touch()
+            yield shelf.folder / sha
+
+    def _provide(self, sha: str, folder: Path, seconds: float) -> None:
+        for archive in self._settings.archives:
+            with suppress(NotOfferedError):
+                return install_archive(archive, sha, expected_checksum(archive, sha), folder)
+        if not self._settings.toolchain_command:
+            raise CannotRunError("no_commit_toolchain", name=sha[:12], names=", ".join(self._named) or "none")
+        return build_commit(sha, folder, self._settings, seconds)
 
 
 def _same_commit(one: str, other: str) -> bool:

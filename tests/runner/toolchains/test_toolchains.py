@@ -8,8 +8,7 @@ import pytest
 from bot.runner.checks.finding import Finding, not_reproduced, reproduced
 from bot.runner.obstacle import CannotRunError
 from bot.runner.searches.bisecting import bisect
-from bot.runner.toolchains.cache import cached_toolchain
-from bot.runner.toolchains.catalog import Toolchains, installed_releases
+from bot.runner.toolchains.catalog import Toolchains
 from tests.support.needs import ROOT, need_program
 from tests.support.reruns import commit, fence, git, release, wrapped_toolchain
 
@@ -49,7 +48,7 @@ def test_releases_are_found_and_ordered_by_number(configure, tmp_path):
     for name in ("llvm-9", "llvm-20.1.8", "llvm-tools"):
         wrapped_toolchain(tmp_path / name)
     (tmp_path / "llvm-21").mkdir()
-    assert list(installed_releases(configure(releases=[f"{tmp_path}/llvm-*"]))) == ["9", "20"]
+    assert list(Toolchains(configure(releases=[f"{tmp_path}/llvm-*"])).releases) == ["9", "20"]
 
 
 def test_folders_go_by_name_or_commit(configure, reproduce, tmp_path):
@@ -82,8 +81,12 @@ def test_a_commit_outside_main_and_the_releases_is_never_built(building, upstrea
 
 
 @pytest.mark.parametrize("name", ["abcdef0", "main", "--help", "a" * 40 + "\n", "a" * 39 + ";"])
-def test_the_toolchain_command_gets_only_a_full_hash(building, built, name):
-    with pytest.raises(CannotRunError, match="only a full hash"), cached_toolchain(name, building(), 60):
+def test_the_toolchain_command_gets_only_a_full_hash(building, upstream, built, name):
+    commit(upstream, {"flags": "-w"})
+    with (
+        pytest.raises(CannotRunError, match=r"no toolchain|not on upstream"),
+        Toolchains(building()).open(name, 60),
+    ):
         pass
     assert built() == []
 
@@ -92,8 +95,8 @@ def test_the_cache_is_reused_and_bounded(building, upstream, built):
     first, second, third = (commit(upstream, {"flags": f"-DN={number}"}) for number in range(3))
     settings = building(cache_megabytes=1)
     for age, sha in enumerate((first, second, first, third)):
-        with cached_toolchain(sha, settings, 60) as folder:
-            os.utime(folder, (age, age))
+        with Toolchains(settings).open(sha, 60) as toolchain:
+            os.utime(toolchain.folder, (age, age))
     assert built() == [first, second, third]
     assert {path.name for path in (settings.cache / "toolchains").iterdir()} == {first, third, "locks"}
 
@@ -101,9 +104,10 @@ def test_the_cache_is_reused_and_bounded(building, upstream, built):
 def test_a_toolchain_in_use_is_not_evicted(building, upstream):
     first, second = (commit(upstream, {"flags": f"-DN={number}"}) for number in range(2))
     settings = building(cache_megabytes=0.5)
-    with cached_toolchain(first, settings, 60) as one, cached_toolchain(second, settings, 60) as other:
-        assert (one / "bin/clang").exists()
-        assert (other / "bin/clang").exists()
+    toolchains = Toolchains(settings)
+    with toolchains.open(first, 60) as one, toolchains.open(second, 60) as other:
+        assert (one.folder / "bin/clang").exists()
+        assert (other.folder / "bin/clang").exists()
 
 
 def test_bisecting_releases(reproduce):

@@ -1,0 +1,165 @@
+"""What a toolchain can do, found by trying. Answers are kept until the toolchain or the SDK changes."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from bot.model.plan import Vendor
+from bot.model.record import Record
+from bot.runner.first_error import first_error
+from bot.runner.obstacle import CannotRunError
+from bot.runner.sandbox.bubblewrap import SYSTEM_PATH
+from bot.runner.sandbox.folders import scratch_folder
+from bot.runner.sandbox.process import Bounds, Finished, supervise
+from bot.runner.toolchains.sdks import Sdk
+from bot.settings.runner import RunnerSettings
+
+PROGRAMS = (
+    *("clang", "llc", "opt", "ld.lld", "llvm-objdump", "llvm-reduce", "clang-linker-wrapper"),
+    *("clang-tidy", "flang", "mlir-opt"),
+)
+# Raise it when a probe changes, so that kept answers are not used.
+_VERSION = 1
+_TRIPLES: dict[Vendor, str] = {"amdgpu": "amdgcn", "nvptx": "nvptx64"}
+_PROBED_TARGETS = ("gfx906", "sm_70", "sm_80")
+_SOURCES: dict[Vendor, str] = {
+    "nvptx": """#include <memory>
+        #include <thrust/complex.h>
+        __global__ void k(double *x) { x[threadIdx.x] = pow(*x, abs(thrust::complex<double>(x[1]))); }""",
+    "amdgpu": """#include <hip/hip_runtime.h>
+        __global__ void k(double *x) { x[threadIdx.x] = pow(sin(*x), __shfl(x[1], warpSize - 1)); }""",
+}
+_OPENMP = "#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }"
+_OFFLOAD = "int main(void) { int x = 0;\n#pragma omp target map(x)\n++x;\nreturn x; }"
+
+
+class Compiler(Record):
+    version: str = ""
+    assertions: bool = False
+    targets: frozenset[str] = frozenset()  # the GPUs that it knows
+
+    @property
+    def major(self) -> int | None:
+        return int(self.version.partition(".")[0]) if self.version else None
+
+
+class Ability(Record):
+    trouble: str = ""  # empty if it works
+    targets: frozenset[str] = frozenset()
+
+
+Answer = TypeVar("Answer", Compiler, Ability)
+
+
+def starting_trouble(folder: Path, program: str = "clang") -> str:
+    if program == "flang" and (folder / "bin/flang-new").exists():
+        program = "flang-new"
+    finished = _run(folder, [program, "--version"])
+    return "" if finished.ok else first_error(finished)
+
+
+def probe_compiler(folder: Path, settings: RunnerSettings) -> Compiler:
+    def probe() -> Compiler:
+        has_clang = (folder / "bin/clang").exists()
+        banner = _run(folder, ["clang" if has_clang else "llc", "--version"]).stdout
+        version = re.search(r"version (\d+\.[\w.]+)", banner)
+        # Only a build with assertions has -debug-only.
+        debugs = _run(folder, ["clang", "-mllvm", "-debug-only=none", "-xc", "-S", "source"]).ok
+        listings = (_run(folder, ["clang", f"--target={one}", "-mcpu=help"]) for one in _TRIPLES.values())
+        listed = "".join(one.output for one in listings)
+        return Compiler(
+            version=version[1] if version else "",
+            assertions=debugs or "with assertions" in banner,
+            targets=frozenset(re.findall(r"^\s+(gfx[0-9a-f]+|sm_\d+[af]?)$", listed, re.MULTILINE)),
+        )
+
+    return _kept(Compiler, probe, settings, "compiler", folder)
+
+
+def probe_sdk(folder: Path, sdk: Sdk, settings: RunnerSettings) -> Ability:
+    """Whether it compiles a kernel with the SDK's headers and maths, and the GPUs that both know."""
+
+    def probe() -> Ability:
+        targets = _targets_of(sdk) & probe_compiler(folder, settings).targets
+        if not targets:
+            return Ability(trouble="it has no GPU in common with the compiler")
+        language = "cuda" if sdk.vendor == "nvptx" else "hip"
+        command = ["clang", "-x", language, "-std=c++17", "-O1", f"--offload-arch={_probed(targets)}"]
+        device = ["--cuda-device-only", "-c" if sdk.vendor == "nvptx" else "-S"]
+        finished = _run(folder, [*command, *sdk.flags(), *device, "source"], _SOURCES[sdk.vendor])
+        return Ability(targets=targets) if finished.ok else Ability(trouble=first_error(finished))
+
+    return _kept(Ability, probe, settings, "sdk", folder, sdk.folder)
+
+
+def probe_openmp(folder: Path, settings: RunnerSettings) -> Ability:
+    def probe() -> Ability:
+        finished = _run(folder, ["clang", "-fopenmp", "-xc", "source"], _OPENMP)
+        return Ability(trouble="" if finished.ok else first_error(finished))
+
+    return _kept(Ability, probe, settings, "openmp", folder)
+
+
+def probe_offload(folder: Path, sdk: Sdk, settings: RunnerSettings) -> Ability:
+    """Whether a target region links with the OpenMP device runtime."""
+
+    def probe() -> Ability:
+        target = _probed(_targets_of(sdk) & probe_compiler(folder, settings).targets)
+        triple = "nvptx64-nvidia-cuda" if sdk.vendor == "nvptx" else "amdgcn-amd-amdhsa"
+        offload = [f"-fopenmp-targets={triple}", f"-Xopenmp-target={triple}", f"-march={target}"]
+        command = ["clang", "-O1", "-fopenmp", *offload, *sdk.flags(), "-xc", "source"]
+        finished = _run(folder, command, _OFFLOAD, sdk)
+        return Ability(trouble="" if finished.ok else first_error(finished))
+
+    return _kept(Ability, probe, settings, "offload", folder, sdk.folder)
+
+
+def _probed(targets: frozenset[str]) -> str:
+    return next((target for target in _PROBED_TARGETS if target in targets), min(targets, default=""))
+
+
+def _targets_of(sdk: Sdk) -> frozenset[str]:
+    if sdk.vendor == "nvptx":
+        return frozenset(re.findall(r"'(sm_\d+[af]?)'", _run(sdk.folder, ["ptxas", "--help"]).stdout))
+    libraries = sdk.folder.glob("amdgcn/bitcode/oclc_isa_version_*.bc")
+    return frozenset(f"gfx{library.stem.rpartition('_')[2]}" for library in libraries)
+
+
+def _run(folder: Path, command: Sequence[str], source: str = "", sdk: Sdk | None = None) -> Finished:
+    """Outside the sandbox: the code is ours and the toolchain is the owner's."""
+    libraries = ":".join(map(str, [folder / "lib", *folder.glob("lib/*-linux-*")]))
+    path = ":".join([str(folder / "bin"), *([str(sdk.folder / "bin")] if sdk else []), SYSTEM_PATH])
+    with scratch_folder() as work:
+        (work / "source").write_text(source)
+        env = {"PATH": path, "LD_LIBRARY_PATH": libraries, "LIBRARY_PATH": libraries, "TMPDIR": str(work)}
+        try:
+            return supervise([str(folder / "bin" / command[0]), *command[1:]], Bounds(300), env, work)
+        except CannotRunError:
+            return Finished(127, "", f"{command[0]} is missing", 0)
+
+
+def _kept(
+    shape: type[Answer], probe: Callable[[], Answer], settings: RunnerSettings, kind: str, *folders: Path
+) -> Answer:
+    parts = (folder / part for folder in folders for part in ("bin", "bin/clang", "lib", "include"))
+    stamps = [(str(path), path.stat().st_ctime_ns) for path in parts if path.exists()]
+    key = hashlib.sha256(repr((_VERSION, kind, stamps)).encode()).hexdigest()
+    file = settings.cache / "probes" / f"{key}.json"
+    with suppress(OSError, ValueError):
+        return shape.model_validate_json(file.read_bytes())
+    answer = probe()
+    with suppress(OSError):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        draft = file.with_suffix(f".{os.getpid()}")
+        draft.write_text(answer.model_dump_json())
+        draft.replace(file)
+    return answer
+
+
+def forget_probes(settings: RunnerSettings) -> None:
+    for file in settings.cache.glob("probes/*.json"):
+        file.unlink(missing_ok=True)
