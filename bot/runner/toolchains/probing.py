@@ -69,7 +69,9 @@ def probe_compiler(folder: Path, settings: RunnerSettings) -> Compiler:
         version = re.search(r"version (\d+\.[\w.]+)", banner)
         # Only a build with assertions has -debug-only.
         debugs = _run(folder, ["clang", "-mllvm", "-debug-only=none", "-xc", "-S", "source"]).ok
-        listings = (_run(folder, ["clang", f"--target={one}", "-mcpu=help"]) for one in _TRIPLES.values())
+        listings = (
+            _run(folder, ["clang", f"--target={one}", "--print-supported-cpus"]) for one in _TRIPLES.values()
+        )
         listed = "".join(one.output for one in listings)
         return Compiler(
             version=version[1] if version else "",

@@ -69,6 +69,8 @@ class Distribution:
             "Dir::State::Lists": self._scratch / "apt/lists",
             "Dir::State::Status": os.devnull,
             "Dir::Cache": self._scratch / "apt",
+            "Dir::Cache::pkgcache": "pkgcache.bin",
+            "Dir::Cache::srcpkgcache": "srcpkgcache.bin",
             "Debug::NoLocking": "true",
             "Acquire::Languages": "none",
             "Acquire::Retries": "3",
