@@ -7,7 +7,7 @@ from bot.model.report import ReportKind, State
 class Match(Record):
     number: int
     score: float
-    linked: bool  # good enough to post
+    linked: bool  # it shares a cause, which `reasons` then names, so it is posted
     reasons: tuple[str, ...]
     title: str = ""
     kind: ReportKind = "issue"

@@ -1,4 +1,4 @@
-"""From likenesses to an order, and to a judgement of which stand out enough to post."""
+"""From likenesses to an order, and to a judgement of which stand out."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -44,7 +44,7 @@ class Ranked:
 
 
 def rank(likeness: Likeness, number: int | None, top: int, settings: SimilarSettings) -> list[Ranked]:
-    """The best `top`. In a crowd of look-alikes a high score says little, so a link needs a lead."""
+    """The best `top`. In a crowd of look-alikes a high score says little, so standing out takes a lead."""
     texts = _text_scores(likeness.channels[:FIRST_FACT], likeness.meaning)
     scores = texts + _other_scores(likeness, number)
     wanted = min(max(top, _BACKGROUND_PLACE), len(scores))

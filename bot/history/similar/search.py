@@ -2,13 +2,14 @@
 
 import threading
 
+from bot.history.similar.causes import resemblances, shared_causes
 from bot.history.similar.embedding import Embedder
 from bot.history.similar.entries import embedded_text
 from bot.history.similar.index import Index
 from bot.history.similar.outcome import closed_before, was_fixed
+from bot.history.similar.pair import Pair, Told
 from bot.history.similar.ranking import Ranked, crowding, rank, reorder
-from bot.history.similar.reasons import Explainer
-from bot.history.similar.terms import terms_of, unpack_terms
+from bot.history.similar.terms import terms_of
 from bot.model.match import Match
 from bot.model.report import Report
 from bot.settings.similar import SimilarSettings
@@ -36,7 +37,7 @@ class Search:
         ranking = self._rank(report, reading, shelf, max(top, _SHORTLIST)) if top > 0 else []
         if not ranking:
             return []
-        explainer, matches = Explainer(reading, self._index.rarity), list[Match]()
+        new, matches = Told(report, reading.facts), list[Match]()
         with self._engine.connect() as connection:
             numbers = [ranked.number for ranked in ranking]
             entries = load_entries(connection, numbers)
@@ -46,11 +47,11 @@ class Search:
             for ranked in ranking:
                 older = stored[ranked.number]
                 if older.report.state not in GONE:
-                    terms = unpack_terms(entries[ranked.number].terms)
-                    reasons = explainer.explain(older.report, terms, ranked, is_best=not matches)
-                    linked = ranked.stands_out and reasons.weighty and len(matches) < MAX_LINKS
+                    pair = Pair(new, Told(older.report, older.facts), ranked, self._index.rarity)
+                    causes = shared_causes(pair)
+                    linked, reasons = bool(causes) and len(matches) < MAX_LINKS, causes or resemblances(pair)
                     fix = fixed_by(connection, ranked.number, older.facts)
-                    matches.append(_match(report, older.report, ranked.score, linked, reasons.lines, fix))
+                    matches.append(_match(report, older.report, ranked.score, linked, reasons, fix))
         return matches
 
     def _rank(self, report: Report, reading: Reading, shelf: str, top: int) -> list[Ranked]:

@@ -75,11 +75,11 @@ def terms_of(reading: Reading) -> Terms:
     text, crash = sections_of(reading.document), reading.facts.crash or Crash()
     channels: dict[Channel, Mapping[str, float]] = {
         Channel.WORDS: _words(text, crash),
-        Channel.CODE: _with_pairs([_shape(token) for token in _CODE_TOKEN.findall(text.code)]),
+        Channel.CODE: code_terms(text.code),
         Channel.FRAMES: _by_depth(crash.frames),
-        Channel.ASSERTION: _with_pairs(IDENTIFIER.findall(crash.assertion or "")),
+        Channel.ASSERTION: message_terms(crash.assertion or ""),
     }
-    channels |= {channel: dict.fromkeys(named, 1) for channel, named in fact_terms(reading).items()}
+    channels |= {channel: dict.fromkeys(named, 1) for channel, named in _fact_terms(reading).items()}
     return hashed(channels.items())
 
 
@@ -90,14 +90,13 @@ def hashed(channels: Iterable[tuple[int, Mapping[str, float]]]) -> Terms:
     return np.array(sorted(weights.items()), TERM)
 
 
-def fact_terms(reading: Reading) -> dict[Channel, dict[str, str]]:
-    """Each fact's term, and how to show it."""
+def _fact_terms(reading: Reading) -> dict[Channel, list[str]]:
     facts, topics = reading.facts, reading.topic_names
     culprits = [sha[:7] for sha in facts.shas("culprit")] + [f"#{n}" for n in facts.pull_numbers("culprit")]
     # Good and bad commits say only which build the reporter happened to have.
     cited = [commit.sha[:7] for commit in facts.commits if commit.role in ("fix", "mention")]
     cited += [f"#{pull.number}" for pull in facts.pulls]
-    shown: dict[Channel, Sequence[str]] = {
+    named: dict[Channel, Sequence[str]] = {
         Channel.CULPRIT: culprits,
         Channel.COMMIT: culprits + cited,
         Channel.KERNEL: [kernel.name for kernel in facts.kernels],
@@ -107,10 +106,18 @@ def fact_terms(reading: Reading) -> dict[Channel, dict[str, str]]:
         Channel.TOPIC: topics,
         Channel.SLOWDOWN: [_AREAS[name] for name in topics if name in _AREAS and facts.symptom == "slowdown"],
     }
-    return {channel: {name.lower(): name for name in names[:_MAX_FACTS]} for channel, names in shown.items()}
+    return {channel: [name.lower() for name in names[:_MAX_FACTS]] for channel, names in named.items()}
 
 
-def frame_term(frame: str) -> str:
+def code_terms(code: str) -> dict[str, float]:
+    return _with_pairs([_shape(token) for token in _CODE_TOKEN.findall(code)])
+
+
+def message_terms(message: str) -> dict[str, float]:
+    return _with_pairs(IDENTIFIER.findall(message))
+
+
+def _frame_term(frame: str) -> str:
     """Debuggers and symbolizers qualify names differently, and agree on the last part."""
     return frame.partition("<")[0].rpartition("::")[2] if frame.endswith(">") else frame.rpartition("::")[2]
 
@@ -154,4 +161,4 @@ def _shape(token: str) -> str:
 
 def _by_depth(frames: Sequence[str]) -> dict[str, float]:
     """The nearer a frame is to the crash, the more it says."""
-    return {name: 1 / (1 + depth / 3) for depth, name in enumerate(dict.fromkeys(map(frame_term, frames)))}
+    return {name: 1 / (1 + depth / 3) for depth, name in enumerate(dict.fromkeys(map(_frame_term, frames)))}

@@ -23,13 +23,18 @@ _EMPTY_WORDS = """
 STOP_WORDS = frozenset(_EMPTY_WORDS.split())
 
 
-# These name a report's area or its kind of trouble, and so say no more than a bracket tag does.
+# These name a report's area or its kind of trouble, or fill its title, and so name no construct.
 _GENERAL_WORDS = """
     amd amdgcn amdgpu backend clang compiler cuda gpu hip kernel llc nvidia nvptx offload omp openmp ptx rocm
     target assert assertion broken crash crashes error fail failure incorrect miscompile miscompilation
     result wrong drop dropped fast faster perf performance regressed regression slow slowdown slower speed
     bisected build caused code commit compile gives led main new old program run running since take test
     time took trunk update went work
+    aarch64 arm arm64 flang mlir opt risc riscv riscv64 x86 x86_64 windows macos compilation executed failed
+    fatal fault frontend hang ice internal segfault segmentation sigsegv unreachable accepts cannot causes
+    due during generated generation incorrectly invalid level missed missing pass rejects support trigger
+    unexpected valid backport release benchmark suite need fix aborted answer bad badly dominate found
+    infinite init instruction llvmorg related under within without
 """
 
 

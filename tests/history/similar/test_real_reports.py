@@ -55,9 +55,9 @@ def test_gpu_regressions_find_their_related_reports(history, cases):
     assert sum(posted) >= 0.6 * len(found)
 
 
-def test_an_offload_slowdown_finds_the_earlier_one(history):
+def test_an_offload_slowdown_finds_the_earlier_one_but_shares_no_cause_with_it(history):
     best = similar(history, seed("issue-60300"))[0]
-    assert (best.number, best.linked) == (53936, True)
+    assert (best.number, best.linked) == (53936, False)
 
 
 def test_a_slowdown_finds_the_change_that_touched_the_same_thing(history):

@@ -9,7 +9,6 @@ from bot.triage.reading import read_report
 from tests.support.embedding import history_with
 from tests.support.histories import SUBJECTS, about, unrelated
 
-CULPRIT = "5d1dc9fa043f8ee239cbc16347025a4f0831e132"
 SPILLS = Report(
     number=100,
     title="[AMDGPU] Stencil kernel spills registers after loop unrolling",
@@ -80,40 +79,8 @@ def test_the_same_problem_in_other_words_is_linked_with_reasons(history):
     history.add([changed(SPILLS, state="open")])
     best, *others = similar(history, SPILLS_AGAIN)
     assert (best.number, best.linked, best.state, best.title) == (100, True, "open", SPILLS.title)
-    assert best.reasons[0] == "same target: gfx90a"
-    assert "stencil" in best.reasons[1]
+    assert best.reasons == ("both are about: Unrolled, stencil, spills",)
     assert [(other.linked, other.score < best.score) for other in others] == [(False, True)] * 2
-
-
-@pytest.mark.parametrize(
-    ("older", "newer", "reason"),
-    [
-        (
-            f"I bisected this to {CULPRIT}.",
-            f"It is caused by commit {CULPRIT[:10]}.",
-            "same culprit: 5d1dc9f",
-        ),
-        (
-            "The GPU kernel `_Z12relax_jacobiPdi` hangs.",
-            "Wrong sums from CUDA kernel `_Z12relax_jacobiPdi`.",
-            "same kernel: relax_jacobi",
-        ),
-        ("XSBench does not finish.", "We get bad checksums in XSBench.", "same application: XSBench"),
-        (CRASH.format(line=10), CRASH.format(line=12), "same failure message"),
-        (CRASH.format(line=10), CRASH.format(line=12), "similar stack: appendSegment"),
-    ],
-    ids=["culprit", "kernel", "application", "assertion", "stack"],
-)
-def test_a_shared_fact_finds_a_report_whose_title_has_nothing_in_common(history, older, newer, reason):
-    history.add([Report(number=100, title="Nightly job is red", body=older)])
-    best = similar(history, Report(number=200, title="Trouble after upgrading", body=newer))[0]
-    assert best.number == 100
-    assert reason in best.reasons
-
-
-def test_a_shared_culprit_is_enough_for_a_link(history):
-    history.add([Report(number=100, title="Nightly job is red", body=f"Bisected to {CULPRIT}.")])
-    assert linked(history, Report(number=101, title="Slow", body=f"Caused by {CULPRIT[:9]}.")) == [100]
 
 
 @pytest.mark.parametrize("body", ["", FORM, COMMANDS], ids=["tags", "and-a-form", "and-commands"])

@@ -1,0 +1,176 @@
+"""The kinds of shared cause. A match is linked when one of them holds, and that one is its reason.
+
+To add a kind, write a function from a `Pair` to its reason or None, and list it in `CAUSES`.
+Reasons quote the reports, so they are as untrusted as those are.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from bot.history.similar.pair import Pair
+from bot.history.similar.signatures import (
+    first_error,
+    is_raised_for_others,
+    is_same_function,
+    is_same_message,
+    names_place,
+)
+from bot.history.similar.terms import Channel, message_terms
+from bot.history.similar.words import stems
+from bot.model.facts import Facts
+
+_MAX_NAMES = 4
+_MAX_QUOTE = 100
+# With 3,000 reports, this is the rarity of a term that six of them have.
+_RARE = 0.77
+# Cosines.
+_SAME_CODE = 0.7
+_SAME_TITLE = 0.5
+_SIMILAR_TITLE = 0.3
+_SIMILAR_TEXT = 0.2
+# In terms. With fewer, as in an empty `main`, to be alike means nothing.
+_ENOUGH_CODE = 20
+# Reproducers all over the tracker call their kernels this.
+_THROWAWAY_KERNEL = re.compile(
+    r"(?i)(?:[\W\d_]|main|my|test|case|kern(?:el)?|func(?:tion)?|foo|bar|baz|repro|entry|run|simple|example|gpu)*+"
+    r".{0,3}"
+)
+
+
+def same_culprit(pair: Pair) -> str | None:
+    return _naming("same culprit", _shared_changes(pair.new.facts.culprits, pair.old.facts.culprits))
+
+
+def same_fix(pair: Pair) -> str | None:
+    return _naming("same fix", _shared_changes(_fixes(pair.new.facts), _fixes(pair.old.facts)))
+
+
+def same_stack(pair: Pair) -> str | None:
+    if not pair.shared_sites:
+        return None
+    site, is_close = pair.shared_sites[0], pair.ranked.stands_out
+    if pair.has_same_message:
+        return f"same failure in {site}: {pair.message[:_MAX_QUOTE]}"
+    # A build without assertions crashes a little later, and says nothing.
+    is_same_path = len(pair.shared_sites) > 1 and not (pair.new.message and pair.old.message)
+    is_same_top = is_same_function(pair.new.sites[0], pair.old.sites[0])
+    return f"both crash in {site}" if is_close + is_same_path + is_same_top >= 2 else None
+
+
+def same_assertion(pair: Pair) -> str | None:
+    """For when the stacks cannot tell, mostly because a report shows none."""
+    both, ranked = (pair.new, pair.old), pair.ranked
+    if not pair.has_same_message or pair.shared_sites:
+        return None
+    is_rare = pair.rarities(Channel.ASSERTION, message_terms(pair.message)).max(initial=0) >= _RARE
+    is_elsewhere = pair.has_other_crash or len({told.crash.pass_name for told in both} - {None}) > 1
+    if any(told.place and is_raised_for_others(told.text, told.place[0]) for told in both):
+        holds = ranked.stands_out and ranked.channels[Channel.TOPIC] > 0 and not is_elsewhere
+    else:
+        holds = (is_rare and ranked.stands_out) if is_elsewhere else (is_rare or ranked.stands_out)
+    return f"same failure: {pair.message[:_MAX_QUOTE]}" if holds else None
+
+
+def same_line(pair: Pair) -> str | None:
+    """One report quotes the assertion, and the other only points at it."""
+    for one, other in ((pair.new, pair.old), (pair.old, pair.new)):
+        if not one.place or other.message or other.facts.symptom != "crash" or pair.has_other_crash:
+            continue
+        if names_place(other.text, *one.place) and not is_raised_for_others(one.text, one.place[0]):
+            return f"both fail at {':'.join(one.place)}"
+    return None
+
+
+def same_error(pair: Pair) -> str | None:
+    """For tools that stop with a diagnostic. Many mistakes give one error, so the rest must be close too."""
+    both = (pair.new, pair.old)
+    if not pair.is_alike or any(
+        one.message or one.sites or one.facts.symptom == "wrong_result" for one in both
+    ):
+        return None
+    ours, theirs = first_error(pair.new.text), first_error(pair.old.text)
+    return f"same error: {ours[:_MAX_QUOTE]}" if ours and theirs and is_same_message(ours, theirs) else None
+
+
+def same_kernel(pair: Pair) -> str | None:
+    names = _shared(*([kernel.name for kernel in told.facts.kernels] for told in (pair.new, pair.old)))
+    own = [name for name in names if not _THROWAWAY_KERNEL.fullmatch(name)]
+    # One word, such as `stencil`, names many people's kernels.
+    return _naming("same kernel", [name for name in own if pair.is_alike or len(stems(name)) > 1][:1])
+
+
+def same_construct(pair: Pair) -> str | None:
+    """What a report is about is in its title. One name is a pass or a feature, which has many bugs."""
+    new, old, stands_out = pair.new, pair.old, pair.ranked.stands_out
+    if pair.has_other_symptom or (pair.has_other_crash and not stands_out):
+        return None
+    ours, theirs = ({*stems(" ".join(pair.telling(told.subject)))} for told in (new, old))
+    names = max(pair.named_among(new.subject, theirs), pair.named_among(old.subject, ours), key=len)
+    fewest, closeness = (2, _SIMILAR_TITLE) if stands_out else (3, _SAME_TITLE)
+    is_close = pair.cosine(Channel.WORDS, ours, theirs) >= closeness
+    is_close = is_close and pair.ranked.channels[Channel.WORDS] >= _SIMILAR_TEXT
+    return _naming("both are about", names) if is_close and len(names) >= fewest else None
+
+
+def same_reproducer(pair: Pair) -> str | None:
+    """One fuzzer's programs all look alike, so it takes nearly a copy."""
+    if not pair.is_alike or min(len(pair.new.code), len(pair.old.code)) < _ENOUGH_CODE:
+        return None
+    is_copy = pair.cosine(Channel.CODE, pair.new.code, pair.old.code) >= _SAME_CODE
+    return "nearly the same reproducer" if is_copy else None
+
+
+def changes_the_construct(pair: Pair) -> str | None:
+    """A change is titled for its cause and a report for its symptom, so the report's prose counts too."""
+    names = pair.named_among(pair.old.subject, {*stems(pair.new.opening)}) if pair.ranked.stands_out else []
+    return _naming("both are about", names) if len(names) >= 2 else None
+
+
+# For each kind of older report, the most telling first.
+CAUSES: dict[str, Sequence[Callable[[Pair], str | None]]] = {
+    "issue": (
+        same_culprit,
+        same_fix,
+        same_stack,
+        same_assertion,
+        same_line,
+        same_error,
+        same_kernel,
+        same_construct,
+        same_reproducer,
+    ),
+    "pull": (same_kernel, changes_the_construct),
+}
+
+
+def shared_causes(pair: Pair) -> tuple[str, ...]:
+    return tuple(reason for cause in CAUSES[pair.old.report.kind] if (reason := cause(pair)))
+
+
+def resemblances(pair: Pair) -> tuple[str, ...]:
+    """Why a match that has no shared cause was found. Unrelated reports share these too."""
+    both = (pair.new.facts, pair.old.facts)
+    lines = (
+        _naming("same application", _shared(*([one.name for one in facts.applications] for facts in both))),
+        _naming("same target", _shared(*((*facts.targets, *facts.inferred_targets) for facts in both))),
+        _naming("same pass", _shared([pair.new.crash.pass_name or ""], [pair.old.crash.pass_name or ""])),
+    )
+    return tuple(filter(None, lines)) or ("similar text only",)
+
+
+def _fixes(facts: Facts) -> list[str]:
+    return [*facts.shas("fix"), *(f"#{number}" for number in facts.pull_numbers("fix"))]
+
+
+def _shared_changes(ours: Iterable[str], theirs: Iterable[str]) -> list[str]:
+    """People cut a hash to any length from seven."""
+    return _shared(*([one if one[0] == "#" else one[:7] for one in side] for side in (ours, theirs)))
+
+
+def _shared(ours: Iterable[str], theirs: Iterable[str]) -> list[str]:
+    known = {name.lower() for name in theirs if name}
+    return list(dict.fromkeys(name for name in ours if name.lower() in known))
+
+
+def _naming(what: str, names: Sequence[str]) -> str | None:
+    return f"{what}: {', '.join(names[:_MAX_NAMES])}" if names else None
