@@ -40,6 +40,7 @@ _OUTPUT = re.compile(
     r"""
       (?:\S{1,300}:\d+(?::\d+)?|[\w.+/-]{1,200}):\ (?:fatal\ )?(?:error|warning|note|remark):
     | [\w.+/-]{1,200}:\ \S{1,300}:\d+:[ ] | PLEASE\ submit | Stack\ dump: | \#\d+\ +0x | LLVM\ ERROR
+    | .{0,600}Assertion\ [`'‘].*failed | .{0,300}UNREACHABLE\ executed
     | In\ file\ included | Assertion\ failed | error:\  | EOF$ | (?:\[\d+\]\ )?[%$]\ *$
     | (?:\w+\ ){0,2}clang\ version\ \d | diff\ --git | @@\ -
     | Transformation\ (?:doesn't\ verify|seems\ to\ be) | \((?:gdb|lldb)\)[ ]

@@ -12,7 +12,17 @@ _DRIVER_SUMMARY = re.compile(r"command failed|unable to execute command|ld retur
 _SET_UP = re.compile(
     r"""file\ not\ found | no\ such\ file | no\ input\ files | cannot\ find | could\ not\ open
       | unknown\ argument | unsupported\ (?:option|argument) | invalid\ value\ '[^']*'\ in\ '-
-      | unknown\ target | unknown\ (?:\w+\ )?pass | unable\ to\ find""",
+      | unknown\ target | unknown\ (?:\w+\ )?pass | unable\ to\ find
+      | unknown\ command\ line\ argument | does\ not\ refer\ to\ a\ registered | unregistered\ dialect
+      | custom\ op\ .*\ is\ unknown | is\ not\ supported\ for\ (?:this\ )?target | invalid\ arch\ name
+      | cannot\ determine\ \w+\ architecture | no\ library\ ' | unable\ to\ (?:get|create)\ target""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# The compiler's own failure, worded as an error in the user's code. Reporters call it a crash.
+_INTERNAL = re.compile(
+    r"""^loc\( | verification\ of | verif(?:y|ier) | not\ yet\ implemented | lowering | internal\ error
+      | failed\ to\ (?:create|legalize|translate|convert) | translation\ failed | ran\ out\ of\ registers
+      | in\ backend | cannot\ compile\ this""",
     re.IGNORECASE | re.VERBOSE,
 )
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
@@ -29,6 +39,10 @@ def read_errors(text: str) -> tuple[str, ...]:
 def is_set_up_error(message: str) -> bool:
     """Whether the compiler never got to the code: a header, an input or an option was lacking."""
     return bool(_SET_UP.search(message))
+
+
+def is_internal_error(message: str) -> bool:
+    return bool(_INTERNAL.search(message))
 
 
 def same_error(one: str, other: str) -> bool:

@@ -19,4 +19,4 @@ def is_reported(name: str, reported: tuple[str, ...]) -> bool:
 
 
 def _bare(name: str) -> str:
-    return re.sub(r"<.*>|:\d+$| \(\d+\)$", "", name).rpartition("::")[2]
+    return re.sub(r"<.*>|(?::|_l)\d+$| \(\d+\)$", "", name).rpartition("::")[2]

@@ -4,5 +4,5 @@ COMPILERS = ("clang", "clang++", "flang", "flang-new", "hipcc", "amdclang", "amd
 TOOLS = (
     *COMPILERS,
     *("llc", "opt", "lli", "llvm-as", "llvm-dis", "llvm-link", "llvm-mc", "mlir-opt", "mlir-translate"),
-    *("clang-cl", "clang-format", "clang-tidy"),
+    *("clang-cl", "clang-format", "clang-tidy", "clangd"),
 )

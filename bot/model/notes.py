@@ -43,6 +43,11 @@ def note(code: str, /, **values: object) -> Note:
     return Note(code=code, values=kept)
 
 
+def verbatim(text: str) -> Note:
+    """For words that are not ours, such as the system's."""
+    return note("verbatim", text=text)
+
+
 @cache
 def wording() -> dict[str, str]:
     files = sorted((TEMPLATES / "reproduce/wording").glob("*.toml"))

@@ -74,11 +74,21 @@ class Complaint(Record):
     in_title: bool = False
 
 
+class Listing(Record):
+    """IR, assembly or PTX that the report shows, as instructions in the form of `llvm/instructions.py`."""
+
+    role: Literal["wrong", "expected", "input"]
+    language: Literal["llvm", "assembly"]
+    functions: tuple[str, ...] = ()  # empty for an excerpt
+    instructions: tuple[str, ...]
+
+
 class Plan(Record):
     # The oldest format whose runners can do all that this plan asks; see `formats.py`.
     format: int = Field(1, ge=1)
     kind: ProblemKind = "crash"
     kind_is_known: bool = True  # False: the report does not say what is wrong, so a pass proves nothing
+    other_tool: str | None = None  # the report is about this tool or mode, and gives no command for it
     runs_program: bool = False  # the problem shows when the compiled program runs
     missing: tuple[str, ...] = ()  # what the report lacks; empty when the plan can run
     notes: tuple[str, ...] = ()  # what was assumed or left out
@@ -91,6 +101,9 @@ class Plan(Record):
     flags: tuple[str, ...] = ()
     # Tried when a crash's own steps settle nothing: its source with only the -std and -O flags.
     plain_steps: tuple[Step, ...] = ()
+    # Tried when the steps settle nothing: the last one prints code, which is held against the listings.
+    emitting_steps: tuple[Step, ...] = ()
+    listings: tuple[Listing, ...] = ()
     scripted: bool = False  # the steps are a maintainer's, and stay as they are
 
     # A release ("19"), a commit, a commit's parent ("<sha>^"), NEWEST or a name in the runner's settings.
@@ -98,6 +111,9 @@ class Plan(Record):
     good: str | None = None
     bad: str = NEWEST
     stand_ins: tuple[str, ...] = ()  # tried in order on a runner that lacks `bad`
+    # The last release before the reported commits and the first after, for a runner that cannot build them.
+    around: tuple[int, int] | None = None
+    good_is_unproven: bool = False  # the report does not say that any toolchain is right
     good_flags: tuple[str, ...] = ()
     bad_flags: tuple[str, ...] = ()
     bisect: bool = False
@@ -110,6 +126,9 @@ class Plan(Record):
     needs_assertions: bool = False
     errors: tuple[str, ...] = ()  # the diagnostics that the report quotes
     reported_ratio: float | None = Field(None, gt=0)
+    # What the report says of a kernel's time, and whether `reported_ratio` is only that.
+    kernel_ratio: float | None = Field(None, gt=0)
+    ratio_is_a_kernels: bool = False
     kernels: tuple[str, ...] = ()
     complaints: tuple[Complaint, ...] = ()
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from bot.model.bounded import Log, Name, Sentence, at_most
+from bot.model.notes import Note
 from bot.model.plan import ProblemKind
 from bot.model.record import Record
 
@@ -34,6 +35,12 @@ class KernelFigures(Record):
     code_bytes: Count | None = None
     instructions: Count | None = None
     mix: Annotated[dict[Name, Count], Field(max_length=16, default_factory=dict)]
+
+    @property
+    def figures(self) -> dict[str, int]:
+        """Those that are known."""
+        mix = {f"{kind} instructions": count for kind, count in self.mix.items()}
+        return {name: value for name, value in self if isinstance(value, int)} | mix
 
 
 class Run(Record):
@@ -80,10 +87,12 @@ class Result(Record):
     verdict: Verdict
     kind: ProblemKind
     reason: Sentence
+    why: Note | None = None  # the reason as a code and values
     ratio: Ratio | None = None
     interval: tuple[Ratio, Ratio] | None = None
     reported_ratio: Ratio | None = None
     first_bad: Name | None = None
+    first_good: Name | None = None  # the fix, when the good toolchain is the newer
     runs: Annotated[tuple[Run, ...], at_most(4)] = ()
     persists: bool | None = None  # on the newest release; set when no good toolchain was named
     pairs: Count = 0  # how many times both sides were timed
@@ -94,3 +103,4 @@ class Result(Record):
     hardware: Name = ""
     repository_commit: Name | None = None
     disclosures: Annotated[tuple[Sentence, ...], at_most(16)] = ()  # how the rerun differs from the report
+    notes: Annotated[tuple[Note, ...], at_most(16)] = ()  # the disclosures as codes and values

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bot.model.facts import Facts, Resource, Symptom
+from bot.model.facts import Crash, Facts, Resource, Symptom
 from bot.model.plan import Complaint, FigureName, ProblemKind
 
 _KINDS: dict[Symptom, ProblemKind] = {
@@ -29,11 +29,28 @@ _FIGURE_WORDS: dict[FigureName, str] = {
 _UNCHANGED = re.compile(
     r"unchanged|identical|(?:is|are|stays?|remains?) the same|no (?:change|difference)|(?:n't|not) change"
 )
-_ASSERTION = re.compile(r"Assertion[^\n]{0,2000}fail|UNREACHABLE executed")
+# The message, or what is left when it was not pasted. Release builds skip clang's verifier too.
+_ASSERTION = re.compile(
+    r"Assertion[^\n]{0,2000}fail|UNREACHABLE executed|__assert_(?:fail|rtn)|llvm_unreachable_internal"
+    r"|Broken (?:module|function) found|Bad machine code|(?:Address|Memory|UndefinedBehavior)Sanitizer"
+)
+_ABORTED = re.compile(r"\bAborted\b|exit code 134|SIGABRT|Abort trap|\babort\b")
+_STOPS_ON_PURPOSE = re.compile(r"LLVM ERROR|error in backend|fatal internal error|terminate called")
+# Symptoms that reporters describe without naming them.
+_DESCRIBED: dict[ProblemKind, re.Pattern[str]] = {
+    "crash": re.compile(
+        r"floating[- ]point exception|\bsigfpe\b|out of memory|bus error|illegal instruction"
+    ),
+    "error": re.compile(r"verification (?:of .{1,40} )?fail|fails? (?:to )?verif|failed to legalize"),
+    "wrong_result": re.compile(
+        r"(?:unpredictable|unexpected|random|undefined|indeterminate) (?:results?|outputs?|values?)"
+        r"|expected (?:result|output|value)|(?:leads?|leading) to .{0,30}(?:poison|\bub\b)|unsound|alive2"
+    ),
+}
 _ASSERTION_IN_TITLE = re.compile(r"\bassert(?:ions?|s)?\b|\bunreachable executed", re.IGNORECASE)
 
 
-def reported_kind(facts: Facts, *, quotes_errors: bool) -> ProblemKind | None:
+def reported_kind(facts: Facts, text: str, errors: Sequence[str]) -> ProblemKind | None:
     compiler_died = facts.crash is not None and facts.reproducer.crash_command is not None
     # An interrupted compiler prints a dump too.
     if compiler_died and facts.symptom not in ("hang", "slow_compile"):
@@ -42,11 +59,26 @@ def reported_kind(facts: Facts, *, quotes_errors: bool) -> ProblemKind | None:
         return _KINDS[facts.symptom]
     if facts.slowdown:
         return "slowdown"
-    return "crash" if facts.crash else "error" if quotes_errors else None
+    if facts.crash:
+        return "crash"
+    if errors:
+        return "error"
+    lower = text.lower()
+    if re.search(r"miss(?:ed|ing)[- ]?(?:opt|fold)|fail\w* to (?:fold|optimi)", lower):
+        return None
+    return next((kind for kind, words in _DESCRIBED.items() if words.search(lower)), None)
+
+
+def crash_of(title: str, facts: Facts) -> Crash | None:
+    """Running out of memory is a crash only where the report says so, since the machine may be small."""
+    if "out of memory" not in title.lower():
+        return facts.crash
+    return (facts.crash or Crash()).model_copy(update={"assertion": "out of memory"})
 
 
 def is_assertion(title: str, body: str) -> bool:
-    return bool(_ASSERTION_IN_TITLE.search(title) or _ASSERTION.search(body))
+    aborts_silently = _ABORTED.search(body) and not _STOPS_ON_PURPOSE.search(body)
+    return bool(_ASSERTION_IN_TITLE.search(title) or _ASSERTION.search(body) or aborts_silently)
 
 
 def read_complaints(title: str, prose: str, resources: Sequence[Resource]) -> tuple[Complaint, ...]:

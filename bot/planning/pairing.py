@@ -3,12 +3,16 @@
 import re
 import shlex
 from dataclasses import dataclass
+from datetime import timedelta
 
+from bot.llvm.releases import day_of_issue, first_release_with
 from bot.model.errors import InputError
 from bot.model.facts import Facts
-from bot.model.plan import NEWEST
+from bot.model.plan import NEWEST, is_commit
+from bot.model.report import Report
 from bot.model.rerun_options import Options
 
+_TIME_TO_NOTICE = timedelta(days=14)
 _NAME = re.compile(r"#\d{1,9}\^?|\w[\w.+-]{0,99}\^?")
 
 
@@ -34,6 +38,21 @@ def choose_pair(facts: Facts, options: Options) -> Pair:
         newer = reported.good and reported.good.isdigit() and bad.isdigit() and int(reported.good) >= int(bad)
         return Pair(None if newer else reported.good, bad)
     return reported if reported.good else _alone(facts, reported.bad)
+
+
+def releases_around(pair: Pair, report: Report, facts: Facts) -> tuple[int, int] | None:
+    """For a pair of commits: by the releases that the report names, or else by when it was filed."""
+    if not (pair.good and is_commit(pair.good) and is_commit(pair.bad)):
+        return None
+    good, bad = (_numbers(side) for side in (facts.llvm_versions.good, facts.llvm_versions.bad))
+    if good and bad and min(good) < max(bad):
+        newer = min(one for one in bad if one > min(good))
+        return max(one for one in good if one < newer), newer
+    filed = report.created_at.date() if report.created_at else day_of_issue(report.number or 0)
+    if not filed:
+        return None
+    newer = first_release_with(filed - _TIME_TO_NOTICE)
+    return newer - 1, newer
 
 
 def _reported(facts: Facts) -> Pair:

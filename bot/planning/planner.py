@@ -14,10 +14,12 @@ from bot.model.facts import Facts, Link, Source
 from bot.model.plan import NEWEST, Plan
 from bot.model.report import Report
 from bot.model.rerun_options import Options
-from bot.planning.expectations import is_assertion, read_complaints, reported_kind
-from bot.planning.pairing import choose_pair, split_flags
+from bot.planning.emitting import with_listings
+from bot.planning.expectations import crash_of, is_assertion, read_complaints, reported_kind
+from bot.planning.other_tools import with_reported_tool
+from bot.planning.pairing import choose_pair, releases_around, split_flags
 from bot.planning.recipes.binding import Binder
-from bot.planning.recipes.flags import flags_in_words, standard_and_level
+from bot.planning.recipes.flags import commands_in_words, flags_in_words, standard_and_level
 from bot.planning.recipes.inline import arrange, with_plain_steps
 from bot.planning.recipes.languages import SUFFIXES, as_compiled, as_hip
 from bot.planning.recipes.project import choose_checkout, with_build_folder
@@ -46,6 +48,7 @@ def make_plan(report: Report, facts: Facts, options: Options) -> Plan:
         plan = _from_script(plan, report, facts, sources, statements)
     else:
         plan = _from_report(plan, report, facts, sources, statements[:_MAX_STATEMENTS])
+    plan = with_listings(with_reported_tool(plan, report, facts, sources), report, facts)
     return plan.model_copy(update={"missing": (*plan.missing, *_lacking(plan))})
 
 
@@ -54,7 +57,7 @@ def _expectations(
 ) -> Plan:
     prose = Document.of(report).prose
     errors = read_errors(report.body)
-    kind = reported_kind(facts, quotes_errors=bool(errors))
+    kind = reported_kind(facts, f"{report.title}\n{prose}", errors)
     target = first_target([*facts.targets, *facts.inferred_targets])
     on_gpu = (
         target
@@ -75,6 +78,10 @@ def _expectations(
     else:
         runs_program = kind in ("slowdown", "wrong_result", "hang") and facts.symptom != "slow_compile"
     pair = choose_pair(facts, options)
+    timings = [one for one in facts.timings if kind == "slowdown" and one.ratio > 1]
+    of_kernels = [one for one in timings if one.scope == "kernel"]
+    of_application = any(one.scope != "kernel" and one.before for one in timings)
+    kernel_ratio = of_kernels[0].ratio if of_kernels else None
     return Plan(
         kind=kind or "crash",
         kind_is_known=kind is not None,
@@ -83,14 +90,25 @@ def _expectations(
         good=pair.good,
         bad=pair.bad,
         stand_ins=pair.stand_ins,
+        around=None if options.good or options.bad else releases_around(pair, report, facts),
+        good_is_unproven=not (
+            facts.culprits
+            or facts.names_side("good")
+            or facts.is_regression
+            or options.script
+            or options.good_flags
+            or options.bad_flags
+        ),
         good_flags=split_flags("good", options.good_flags),
         bad_flags=split_flags("bad", options.bad_flags),
         bisect=options.bisect,
         target=target,
-        crash=facts.crash if kind == "crash" else None,
+        crash=crash_of(report.title, facts) if kind == "crash" else None,
         needs_assertions=needs_assertions and not runs_program,
         errors=errors,
         reported_ratio=facts.slowdown if kind == "slowdown" and facts.slowdown else None,
+        kernel_ratio=kernel_ratio,
+        ratio_is_a_kernels=any(one.ratio == facts.slowdown for one in of_kernels) and not of_application,
         kernels=tuple(kernel.name for kernel in facts.kernels),
         complaints=complaints,
     )
@@ -99,11 +117,18 @@ def _expectations(
 def _flags(report: Report, facts: Facts, prose: str, sources: Sequence[Source]) -> tuple[str, ...]:
     dumped = with_tools_under_test(facts.reproducer.crash_command or "")
     if program_of(dumped) not in COMPILERS:
-        return tuple(flags_in_words(report.title, prose, report.body))
+        return (*flags_in_words(report.title, prose, report.body), *_reported_target(report, facts, sources))
     flags = flags_of_command(dumped, any_target=not any("#include <" in source.text for source in sources))
     # Compiler Explorer always adds -g, so it is kept only where the crash has to do with it.
     crash_text = " ".join([report.title, *(facts.crash.frames if facts.crash else ())])
     return (*flags, "-g") if _DEBUG_INFO.search(crash_text) else tuple(flags)
+
+
+def _reported_target(report: Report, facts: Facts, sources: Sequence[Source]) -> list[str]:
+    """That of the crashed compiler's banner, for code that needs none of that system's headers."""
+    banner = re.search(r"^Target: ((?!x86_64\S*linux)\w+-[\w.-]+)", report.body, re.MULTILINE)
+    portable = all(one.language in ("c", "c++") and "#include" not in one.text for one in sources)
+    return [f"--target={banner[1]}"] if banner and facts.crash and portable else []
 
 
 def _from_report(
@@ -119,6 +144,10 @@ def _from_report(
     dumped = with_tools_under_test(facts.reproducer.crash_command or "")
     if purpose_of(dumped) == "tool" and program_of(dumped) not in (*COMPILERS, *map(program_of, useful)):
         useful.append(_quoted(dumped))
+    if any(source.language in ("llvm", "mlir") for source in sources[:1]) and not any(
+        purpose_of(one) == "tool" for one in useful
+    ):
+        useful[:0] = commands_in_words(sources[0].language, report.title, Document.of(report).texts["body"])
     if sources:
         files, arranged = arrange(as_compiled(sources, dumped, plan.flags), useful, plan)
         plan = with_statements(plan.model_copy(update={"files": files}), arranged)
@@ -195,7 +224,9 @@ def _links(facts: Facts) -> tuple[Link, ...]:
 
 
 def _lacking(plan: Plan) -> list[str]:
-    lacking = []
+    lacking: list[str] = []
+    if plan.listings:
+        return lacking
     if (
         plan.kind == "slowdown"
         and plan.steps

@@ -1,6 +1,6 @@
 """Why a rerun cannot go on."""
 
-from bot.model.notes import note
+from bot.model.notes import note, verbatim, wording
 
 
 class CannotRunError(Exception):
@@ -10,5 +10,5 @@ class CannotRunError(Exception):
     """
 
     def __init__(self, code: str, /, **values: object) -> None:
-        self.note = note(code, **values)
-        super().__init__(str(self.note) if values or self.note.worded() else code)
+        self.note = note(code, **values) if values or code in wording() else verbatim(code)
+        super().__init__(str(self.note))

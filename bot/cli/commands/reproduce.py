@@ -18,6 +18,10 @@ def command(
         Path | None, typer.Option(help="A Bash script to run instead of the report's steps.")
     ] = None,
     bisect: Annotated[bool, typer.Option("--bisect", help="Find the first bad release or commit.")] = False,
+    checkout: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A local Git repository that stands in for the report's."),
+    ] = None,
     plan_only: Annotated[bool, typer.Option("--plan", help="Show the plan and run nothing.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="One line of JSON.")] = False,
 ) -> None:
@@ -34,6 +38,8 @@ def command(
     from bot.settings.server import load_settings
     from bot.triage.reading import read_report
 
+    if checkout and not checkout.is_dir():
+        raise InputError(f"{checkout}: no such folder")
     config = load_settings().config
     options = Options(
         good=good, bad=bad, good_flags=good_flags, bad_flags=bad_flags, bisect=bisect, script=_read(script)
@@ -52,7 +58,10 @@ def command(
     logging.getLogger("bot.runner").setLevel(logging.INFO)
     # So that the sandbox and its folder are cleared away.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    result = rerun(plan, config.runner)
+    settings = (
+        config.runner.model_copy(update={"checkout": checkout.resolve()}) if checkout else config.runner
+    )
+    result = rerun(plan, settings)
     print(
         encode_result(result) if as_json else render("reproduce/result.md", plan=plan, result=result).rstrip()
     )

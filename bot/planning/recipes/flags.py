@@ -1,6 +1,7 @@
 """Flags for a report that gives no usable command: from its crash dump, or else from its words."""
 
 import re
+import shlex
 
 _FLAG_IN_WORDS = re.compile(
     r"""(?<![\w-])(?: -mllvm\ -[\w=-]+ | -Ofast | -(?!mllvm)[fmW][a-z][\w=,+-]*\w
@@ -12,6 +13,7 @@ _STANDARD = re.compile(r"(?<![\w-])-?(-std=(?:c|gnu)(?:\+\+)?\d\w)\b")
 # In the spellings that old releases know too.
 _STANDARD_NAMES = {"C++20": "-std=c++20", "C++23": "-std=c++2b", "C++26": "-std=c++2c"}
 _FLAGS_IN_A_SPAN = re.compile(r"(?:with|using|flags?:?|options?:?|under|at) +`(-[^`\n]{1,300})`", re.I)
+_PASSES = re.compile(r"""(?<![\w-])--?(?:passes[= ]|p )["']?([a-z][\w,;=<>()-]*)""")
 _EXCEPTION = re.compile(r"without|\bnot?\b|n't|\bfine\b|\bworks?\b|goes away|disappears|avoid", re.I)
 
 
@@ -29,3 +31,18 @@ def flags_in_words(title: str, prose: str, body: str) -> list[str]:
     spans = [span for sentence in sentences for span in _FLAGS_IN_A_SPAN.findall(sentence)]
     others = _FLAG_IN_WORDS.findall(" ".join(spans if _EXCEPTION.search(title) else [title, *spans]))
     return flags + [word for flag in dict.fromkeys(others) for word in flag.split()]
+
+
+def commands_in_words(language: str | None, title: str, body: str) -> list[str]:
+    """For IR or MLIR whose report gives the tool's options, and no command."""
+    text = f"{title}\n{body}"
+    if language == "mlir":
+        options = re.findall(r"(?<![\w-])--?(?:convert|test|gpu|lower|pass-pipeline=)[\w=,.()-]*[\w)]", text)
+        return [shlex.join(["mlir-opt", *dict.fromkeys(options)])] if options else []
+    named = re.findall(r"(?<![\w-])-?(-m(?:triple|cpu|attr)=[\w+,.-]*\w)", text)
+    target = list({flag.partition("=")[0]: flag for flag in reversed(named)}.values())
+    if passes := _PASSES.search(text):
+        return [shlex.join(["opt", f"-passes={passes[1].rstrip('.,')}", *target, "-disable-output"])]
+    if re.search(r"\bllc\b", text):
+        return [shlex.join(["llc", *re.findall(r"(?<![\w-])-O[0-3]\b", text)[:1], *target])]
+    return []

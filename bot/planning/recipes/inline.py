@@ -13,6 +13,13 @@ from bot.planning.recipes.languages import SUFFIXES, compile_command, family_of,
 from bot.planning.recipes.statements import program_of, purpose_of
 
 _MAX_SEPARATE_SOURCES = 3
+_HEADERS = {
+    **{name: rf"{name} ?<" for name in ("array", "vector", "tuple", "optional")},
+    "cstdint": r"u?int\d+_t\b",
+    "limits": "numeric_limits<",
+    "memory": "(?:unique|shared)_ptr<",
+    "utility": r"std::(?:exchange|pair)\b",
+}
 _COMPILER_VARIABLE = re.compile(r"^\$\{?(CC|CXX|FC)\}?(?= )")
 _COMPILER_OF = {"CC": "clang", "CXX": "clang++", "FC": "flang"}
 _CHOOSES_ITS_OUTPUT = re.compile(
@@ -48,11 +55,20 @@ def with_plain_steps(plan: Plan, sources: Sequence[Source], flags: Sequence[str]
         plan = plan.model_copy(update={"files": (*plan.files, File(name=name, text=source.text))})
     compiler = "clang++" if source.language == "c++" else "clang"
     plain = [compiler, *(flag for flag in flags if fits(flag, source.language)), "-c"]
+    plain[1:1] = _forgotten_headers(source)
     for step in plan.steps:
         if set(words(step.command)) == {*plain, name}:
             return plan
     typed = [] if language_of(name) == source.language else ["-x", source.language or "c"]
     return plan.model_copy(update={"plain_steps": (Step(command=shlex.join([*plain, *typed, name])),)})
+
+
+def _forgotten_headers(source: Source) -> list[str]:
+    """Those that the reporter's C++ library happened to include from others."""
+    if source.language != "c++" or not re.search(r"#include <\w+>", source.text):
+        return []
+    used = (header for header, name in _HEADERS.items() if re.search(rf"\b(?:{name})", source.text))
+    return [word for header in used if f"<{header}>" not in source.text for word in ("-include", header)]
 
 
 def _reported(binder: Binder, statements: Sequence[str], plan: Plan) -> list[str]:
@@ -93,6 +109,12 @@ def _completed(statement: str, plan: Plan) -> str:
     if "-std" not in statement and languages and not re.search(r" -x ?\w", statement):
         language = "c++" if "++" in compiler else languages[0]
         added += [flag for flag in plan.flags if flag.startswith("-std=") and fits(flag, language)]
+    if (
+        plan.kind == "crash"
+        and not plan.runs_program
+        and not re.search(r"-target|-triple|-cc1|-fc1", statement)
+    ):
+        added += [flag for flag in plan.flags if flag.startswith("--target=")]
     if (
         plan.kind != "error"
         and not plan.runs_program

@@ -50,9 +50,11 @@ def as_hip(source: Source) -> Source:
 def as_compiled(sources: Sequence[Source], dumped: str, flags: Sequence[str]) -> list[Source]:
     """Much code reads as C and as C++. The crash dump's command, or else the standard, says which it was."""
     standard = next((flag for flag in flags if flag.startswith("-std=")), "")
-    if re.search(r"^clang\+\+ | -x ?c\+\+|\.(?:cpp|cc|cxx)(?: |$)", dumped) or "++" in standard:
+    if said := re.findall(r" -x ?(c|c\+\+)(?: |$)", dumped):
+        language = said[-1]
+    elif re.search(r"^clang\+\+ | -x ?c\+\+|\.(?:cpp|cc|cxx)(?: |$)", dumped) or "++" in standard:
         language = "c++"
-    elif re.search(r" -x ?c |\.c(?: |$)", dumped):
+    elif re.search(r"\.c(?: |$)", dumped):
         language = "c"
     else:
         return list(sources)

@@ -1,1 +1,1 @@
-"""Observing what a build does, and judging it. Each kind of problem has a module."""
+"""`check(case, build)`: whether a build has a report's problem. Each kind of problem has a module."""

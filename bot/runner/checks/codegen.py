@@ -1,11 +1,18 @@
-"""Verdicts on the kernels' figures, when nothing ran on a GPU."""
+"""The kernels' figures, held against the baseline's. Nothing runs on a GPU."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from bot.llvm.kernel_names import is_reported
+from bot.model.notes import Note, note
 from bot.model.plan import Complaint, FigureName, Plan
-from bot.model.result import FigureChange, KernelFigures
-from bot.runner.checks.finding import Finding, not_reproduced, reproduced
+from bot.model.result import FigureChange, KernelFigures, Run
+from bot.runner.build import Build
+from bot.runner.checks.answer import Answer, absent, shows, unknown
+from bot.runner.checks.case import Case
+from bot.runner.checks.failure import judge_failure
+from bot.runner.checks.observing import why_not_comparable
+from bot.runner.device.building import DeviceCode, build_device_code
 
 # The figures that bear on each complaint, most direct first. AMDGPU's spills go to scratch memory.
 _FIGURES: dict[FigureName, tuple[str, ...]] = {
@@ -21,18 +28,43 @@ _FIGURES: dict[FigureName, tuple[str, ...]] = {
 }
 
 
+def check_figures(case: Case, sides: Sequence[Build]) -> Answer:
+    plan, disclosures = case.plan, list[Note]()
+    codes = build_device_code(plan, sides, disclosures)  # type: ignore[arg-type]
+    seen = [code.observation for code in codes]
+    if plan.kind in ("crash", "error") and [one.outcome == "crash" for one in seen] == [False, True]:
+        answer = judge_failure(plan, seen[-1], case.shown)
+    else:
+        answer = why_not_comparable(seen) or _compare(plan, codes)
+    runs = [_with_kernels(plan, side, code) for side, code in zip(sides, codes, strict=True)]
+    return replace(answer, runs=runs, seen=seen, disclosures=disclosures)
+
+
+def _compare(plan: Plan, codes: Sequence[DeviceCode]) -> Answer:
+    if len(codes) == 1:
+        return unknown(note("no_baseline"), "untested")
+    before, after = codes
+    if not after.kernels:
+        return unknown(note("no_kernel"), "blocked")
+    changes = compare_kernels(before.kernels, after.kernels)
+    changes.sort(key=lambda change: not is_reported(change.kernel, plan.kernels))
+    identical = bool(after.essence) and before.essence == after.essence and not changes
+    answer = judge_codegen(plan, before.kernels, after.kernels, identical=identical)
+    return replace(answer, identical_code=identical, changes=changes)
+
+
+def _with_kernels(plan: Plan, side: Build, code: DeviceCode) -> Run:
+    kernels = sorted(code.kernels, key=lambda kernel: not is_reported(kernel.name, plan.kernels))
+    return Run.model_validate(dict(side.describe(code.observation)) | {"kernels": kernels})
+
+
 def compare_kernels(good: Sequence[KernelFigures], bad: Sequence[KernelFigures]) -> list[FigureChange]:
-    before = {kernel.name: _figures(kernel) for kernel in good}
+    before = {kernel.name: kernel.figures for kernel in good}
     return [
         FigureChange(kernel=kernel.name, figure=figure, good=old, bad=new)
         for kernel in bad
-        for figure, old, new in _differences(before.get(kernel.name, {}), _figures(kernel))
+        for figure, old, new in _differences(before.get(kernel.name, {}), kernel.figures)
     ]
-
-
-def _figures(kernel: KernelFigures) -> dict[str, int]:
-    mix = {f"{kind} instructions": count for kind, count in kernel.mix.items()}
-    return kernel.model_dump(exclude={"name", "mix"}, exclude_none=True) | mix
 
 
 def _differences(before: dict[str, int], after: dict[str, int]) -> Iterator[tuple[str, int, int]]:
@@ -42,37 +74,60 @@ def _differences(before: dict[str, int], after: dict[str, int]) -> Iterator[tupl
 
 
 def judge_codegen(
-    plan: Plan, kernels: Sequence[KernelFigures], changes: Sequence[FigureChange], *, identical: bool
-) -> Finding:
-    """`kernels` are the bad side's."""
-    if named := {kernel.name for kernel in kernels if is_reported(kernel.name, plan.kernels)}:
-        changes = [change for change in changes if change.kernel in named]
+    plan: Plan, good: Sequence[KernelFigures], bad: Sequence[KernelFigures], *, identical: bool
+) -> Answer:
+    named = [kernel for kernel in bad if is_reported(kernel.name, plan.kernels)]
+    kernels = named or bad
+    changes = compare_kernels(good, kernels)
     spilling = {kernel.name for kernel in kernels if kernel.spills or kernel.spill_bytes}
-    untimed = {"codegen": None, "slowdown": "the slowdown was not timed, for lack of a GPU or a program"}.get(
-        plan.kind, "the program was not run, for lack of a GPU"
-    )
+    not_run = None if plan.kind == "codegen" else note("not_timed" if plan.kind == "slowdown" else "not_run")
 
     for complaint in plan.complaints if plan.kind in ("codegen", "slowdown") else ():
         if change := _moved(complaint, changes, spilling):
-            unit = " bytes" if change.figure.endswith("_bytes") else ""
-            reason = (
-                f"reported {complaint.figure.replace('_', ' ')} {'grew' if complaint.grew else 'fell'}: "
-                f"{change.good} to {change.bad}{unit} in {change.kernel}"
-            )
+            moved = _told(complaint, change)
             # In a report of a measured slowdown, a figure in the text is only the supposed cause.
-            if plan.reported_ratio and not complaint.in_title:
-                return Finding("inconclusive", plan.kind, f"{untimed}; {reason}")
-            return reproduced("codegen", f"{reason}; {untimed}" if untimed else reason)
+            if not_run and plan.reported_ratio and not complaint.in_title:
+                return unknown(note("both", first=not_run, second=moved))
+            return shows(note("both", first=moved, second=not_run) if not_run else moved, "codegen")
 
-    state = "the device code is identical" if identical else "the device code differs"
-    if untimed:
-        return Finding("inconclusive", plan.kind, f"{untimed}; {state}", shows=False if identical else None)
+    state = note("code_is_identical" if identical else "code_differs")
+    if not_run:
+        return unknown(note("both", first=not_run, second=state))
     if identical:
-        return not_reproduced("codegen", state)
+        return absent(state)
     if not plan.complaints:
-        return Finding("inconclusive", "codegen", f"{state}, and the report names no figure to judge it by")
-    figures = " or ".join(complaint.figure.replace("_", " ") for complaint in plan.complaints)
-    return not_reproduced("codegen", f"{state}, but not as reported in {figures}")
+        return unknown(note("no_figure_named"))
+    for complaint in plan.complaints:
+        if kernel := _unreadable(complaint, good, kernels):
+            return unknown(note("figure_unreadable", figure=_words(complaint), kernel=kernel))
+    if plan.kernels and not named:
+        return unknown(note("kernel_not_found", kernel=plan.kernels[0]))
+    return absent(note("figure_did_not_move", figure=_words(plan.complaints[0])))
+
+
+def _words(complaint: Complaint) -> Note:
+    return note(f"figure_{complaint.figure}")
+
+
+def _told(complaint: Complaint, change: FigureChange) -> Note:
+    return note(
+        "figure_grew" if complaint.grew else "figure_fell",
+        figure=_words(complaint),
+        good=change.good,
+        bad=note("in_bytes", number=change.bad) if change.figure.endswith("_bytes") else change.bad,
+        kernel=change.kernel,
+    )
+
+
+def _unreadable(
+    complaint: Complaint, good: Sequence[KernelFigures], bad: Sequence[KernelFigures]
+) -> str | None:
+    """A kernel whose figure is not known on both sides, and so cannot be called unchanged."""
+    before = {kernel.name: kernel.figures for kernel in good}
+    for kernel in bad:
+        if not set(_FIGURES[complaint.figure]) & kernel.figures.keys() & before.get(kernel.name, {}).keys():
+            return kernel.name
+    return None
 
 
 def _moved(complaint: Complaint, changes: Sequence[FigureChange], spilling: set[str]) -> FigureChange | None:

@@ -1,110 +1,136 @@
-"""Verdicts on crashes, errors and hangs."""
+"""Crashes, errors and hangs. One build is enough to look for them."""
 
 import re
+import time
+from collections.abc import Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
 
-from bot.llvm.diagnostics import is_set_up_error, same_error
-from bot.model.facts import Crash
+from bot.llvm.diagnostics import is_internal_error, is_set_up_error, same_error
+from bot.model.notes import Note, note
 from bot.model.plan import Plan
-from bot.runner.checks.finding import Finding, not_reproduced, reproduced
+from bot.runner.build import Build
+from bot.runner.checks import crashes
+from bot.runner.checks.answer import Answer, absent, shows, unknown
+from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Observation
-from bot.runner.checks.wrong_result import judge_behaviour
+from bot.runner.checks.observing import gpu_turn, observe
+from bot.runner.device.building import build_device_code
 
-# A release build's stack names only exported functions, so a short one proves nothing.
-_ENOUGH_FRAMES = 5
-_IN_THE_PARSER = re.compile(r"clang::(?:Parser|Preprocessor|Sema)::")
-# A good side that needs this share of the time allowed to a hang is merely a little faster.
+_NO_USABLE_SDK = re.compile(
+    r"""cannot\ find\ (?:ROCm|HIP|CUDA|libdevice) | no\ library\ 'libomptarget-
+      | '(?:hip/\w+|cuda\w*|omp)\.h'\ file\ not\ found
+      | __clang_(?:cuda|hip)_\w+\.h:\d+:\d+:\ (?:fatal\ )?error
+      | is\ supported\ by\ CUDA\ versions | ptxas\ fatal.*gpu-name
+      | cannot\ determine\ \w+\ architecture""",
+    re.VERBOSE,
+)
+# A crash that depends on where memory happens to lie strikes only now and then.
+_CRASH_TRIES, _CRASH_SECONDS = 12, 3
+# A build that needs this share of the time allowed to a hang is merely a little faster.
 _NEARLY_HUNG = 0.25
 
 
-def judge_failure(plan: Plan, good: Observation | None, bad: Observation) -> Finding:
-    """Without `good`, whether `bad` alone does what was reported."""
-    for side in filter(None, (bad, good)):
-        if side.obstacle:
-            return Finding("cannot_run", plan.kind, f"on {side.label}, {side.obstacle}")
-    if bad.outcome == "crash" and plan.kind != "crash":
-        if good and good.outcome != "crash":
-            return reproduced("crash", f"{bad.label} crashes{_colon(bad)}; {_summary(good)}")
-        return Finding("inconclusive", plan.kind, f"{bad.label} crashes, which is not what was reported")
-    if plan.kind == "wrong_result":
-        return judge_behaviour(good, bad)
-
-    finding = _judge_alone(plan, bad)
-    if not (good and finding.shows):
-        return finding
-    if _judge_alone(plan, good).shows:
-        return replace(finding, verdict="inconclusive", reason=f"{finding.reason}; but so does {good.label}")
-    if plan.kind == "hang" and good.slowest_seconds > _NEARLY_HUNG * bad.slowest_seconds:
-        reason = f"{finding.reason}; but {good.label} needs {good.slowest_seconds:.0f} s itself"
-        return Finding("inconclusive", "hang", reason)
-    tested = not any(map(is_set_up_error, good.errors))
-    return replace(finding, reason=f"{finding.reason}; {_summary(good)}", good_was_tested=tested)
+def check_failure(case: Case, sides: Sequence[Build]) -> Answer:
+    plan, side, disclosures = case.plan, sides[-1], list[Note]()
+    with gpu_turn(side.bench):
+        seen = _observe_until_it_crashes(plan, side, disclosures)
+    if plan.vendor and not plan.needs_gpu and seen.outcome == "error" and _NO_USABLE_SDK.search(seen.log):
+        disclosures.append(note("only_device_code"))
+        seen = build_device_code(plan, [side], disclosures)[0].observation  # type: ignore[arg-type]
+    answer = judge_failure(plan, seen, case.shown, side.bench.settings.limits.hang_seconds)
+    return replace(answer, runs=[side.describe(seen)], seen=[seen], disclosures=disclosures)
 
 
-def _judge_alone(plan: Plan, side: Observation) -> Finding:
-    if plan.kind == "error" and side.outcome == "error":
-        return _judge_error(plan, side)
-    if plan.kind == "hang" and side.outcome == "timeout":
-        return reproduced("hang", f"{side.label} is still running after {side.slowest_seconds:.0f} s")
-    may_be_the_program = plan.runs_program or not plan.crash
-    if plan.kind == "crash" and (side.outcome == "crash" or (may_be_the_program and side.program_died)):
-        event = f"{side.label} crashes" if side.outcome == "crash" else f"the program dies with {side.label}"
-        compiled_out = plan.needs_assertions and not side.assertions
-        if difference := _plain_difference(plan.crash, side.crash, compiled_out=compiled_out):
-            return Finding("inconclusive", "crash", f"{event}, but not as reported: {difference}")
-        return reproduced("crash", f"{event}{_colon(side)}")
-
-    if side.outcome == "crash" or any(map(is_set_up_error, side.errors)):
-        return Finding("inconclusive", plan.kind, _summary(side))
-    if plan.needs_assertions and not side.assertions:
-        reason = f"{_summary(side)}, but the report is of an assertion and this build has none"
-        return Finding("inconclusive", plan.kind, reason, shows=False)
-    if not side.built and not _has_reported_error(plan, side):
-        return Finding("inconclusive", plan.kind, _summary(side), shows=False)
-    return not_reproduced(plan.kind, _summary(side))
+def _observe_until_it_crashes(plan: Plan, side: Build, disclosures: list[Note]) -> Observation:
+    deadline = time.monotonic() + _CRASH_SECONDS
+    seen = observe(side, plan, plan.steps)
+    if plan.kind != "crash" or seen.obstacle or seen.outcome == "crash" or seen.program_died:
+        return seen
+    for tries in range(2, _CRASH_TRIES + 1):
+        if time.monotonic() > deadline:
+            break
+        side.reset()
+        again = observe(side, plan, plan.steps)
+        if again.outcome == "crash" or again.program_died:
+            disclosures.append(note("crash_comes_and_goes", side=side.label, tries=tries))
+            return again
+    return seen
 
 
-def _judge_error(plan: Plan, side: Observation) -> Finding:
-    unquoted = not plan.errors and not any(map(is_set_up_error, side.errors))
-    if unquoted or _has_reported_error(plan, side):
-        return reproduced("error", f"{side.label} fails{_colon(side)}")
-    return Finding("inconclusive", "error", f"{side.label} fails, but not as reported{_colon(side)}")
+def judge_failure(
+    plan: Plan, seen: Observation, shown: Observation | None = None, hang_seconds: float = 60
+) -> Answer:
+    """`shown` is what a build that has the problem did, if one is known."""
+    if seen.obstacle:
+        return unknown(seen.blockage, "blocked")
+    may_be_the_program = plan.kind == "crash" and (plan.runs_program or not plan.crash)
+    if seen.outcome == "crash" or (may_be_the_program and seen.program_died):
+        return _judge_crash(plan, seen, shown)
+    if plan.kind == "hang" and seen.outcome == "timeout":
+        return shows(note("still_running", side=seen.label, seconds=seen.slowest_seconds))
+    if seen.outcome == "error" and (answer := _judge_error(plan, seen, shown)):
+        return answer
+    if plan.kind == "hang" and seen.slowest_seconds > _NEARLY_HUNG * hang_seconds:
+        return unknown(note("nearly_hangs", side=seen.label, seconds=seen.slowest_seconds))
+    if plan.needs_assertions and not seen.assertions and (shown is None or shown.assertions):
+        return unknown(note("has_no_assertions", outcome=seen.summary), "untested")
+    return absent(seen.summary)
 
 
-def _has_reported_error(plan: Plan, side: Observation) -> bool:
-    return any(same_error(reported, seen) for reported in plan.errors for seen in side.errors)
+def _judge_crash(plan: Plan, seen: Observation, shown: Observation | None) -> Answer:
+    event = seen.summary if seen.outcome == "crash" else seen.told("program_dies")
+    is_quoted = crashes.same_message(plan.crash, seen.crash) or _has_reported_error(plan, seen, internal=True)
+    if not is_quoted:
+        if seen.outcome == "crash" and (seen.unknown_processor or crashes.is_refusal(seen.crash)):
+            return unknown(seen.told("cannot_take_input"), "untested")
+        if plan.kind not in ("crash", "error"):
+            return unknown(note("crash_is_not_the_problem", event=event))
+    compiled_out = plan.needs_assertions and not seen.assertions
+    difference = crashes.plain_difference(plan.crash, seen.crash, compiled_out=compiled_out)
+    if difference and not is_quoted:
+        # Where the report's message was seen word for word, another message is surely another fault.
+        has_message = seen.crash and seen.crash.assertion
+        is_another = has_message and shown and crashes.same_message(plan.crash, shown.crash)
+        return unknown(
+            note("not_as_reported", event=event, how=difference), "untested" if is_another else "unclear"
+        )
+    if shown and shown.compiler == seen.compiler and not crashes.same_place(shown.crash, seen.crash):
+        return unknown(note("crash_moved", event=event))
+    return shows(event, "crash")
 
 
-def _plain_difference(reported: Crash | None, seen: Crash | None, *, compiled_out: bool) -> str | None:
-    if not (reported and seen):
+def _judge_error(plan: Plan, seen: Observation, shown: Observation | None) -> Answer | None:
+    """None when the error is one that a build without the problem gives too."""
+    is_quoted = _has_reported_error(plan, seen)
+    if plan.kind == "error" and is_quoted:
+        return shows(seen.told("fails"))
+    if seen.unknown_processor or any(map(is_set_up_error, seen.errors)):
+        return unknown(seen.told("cannot_take_input"), "untested")
+    if plan.kind == "error":
+        if not plan.errors:
+            return shows(seen.told("fails"))
+        return unknown(seen.told("fails_otherwise"), "untested")
+    if plan.kind == "crash" and _has_reported_error(plan, seen, internal=True):
+        return shows(seen.told("fails_as_quoted"), "error")
+    if seen.built:
+        return unknown(seen.told("program_fails"))
+    if any(map(is_internal_error, seen.errors)):
+        return unknown(seen.summary, "untested")
+    if is_quoted and plan.crash:  # the diagnostics that came before the crash
         return None
-    if reported.pass_name and not seen.pass_name and any(map(_IN_THE_PARSER.match, seen.frames)):
-        return f"while parsing, before the pass {reported.pass_name} has run"
-    # Past an assertion that is compiled out, the same fault can strike anywhere and with any message.
-    if compiled_out:
-        return None
-    if reported.assertion and seen.assertion:
-        alike = SequenceMatcher(None, _shape(reported.assertion), _shape(seen.assertion)).ratio() >= 0.6
-        return None if alike else seen.assertion
-    if set(map(_shape, reported.frames)) & set(map(_shape, seen.frames)):
-        return None
-    if reported.pass_name and seen.pass_name:
-        alike = _shape(reported.pass_name)[:5] == _shape(seen.pass_name)[:5]
-        return None if alike else f"in the pass {seen.pass_name}"
-    if min(len(reported.frames), len(seen.frames)) >= _ENOUGH_FRAMES:
-        return f"in {seen.frames[0]}, with no frame in common"
-    return None
+    if is_quoted:  # with no dump in the report, this error may be what it calls a crash
+        return unknown(seen.told("fails_as_quoted"))
+    return None if shown and _rightly_rejects(seen, shown) else unknown(seen.summary, "untested")
 
 
-def _shape(text: str) -> str:
-    return re.sub(r"0x[0-9a-f]+|<.*>|[^a-z]", "", text.lower())[:80]
+def _rightly_rejects(seen: Observation, shown: Observation) -> bool:
+    """Whether the code is invalid, rather than too new for this build. Then a diagnostic is the cure."""
+    if shown.errors and any(same_error(one, other) for one in shown.errors for other in seen.errors):
+        return True
+    died_in_a_pass = shown.crash and shown.crash.pass_name
+    return not died_in_a_pass and 0 < shown.release < seen.release
 
 
-def _colon(side: Observation) -> str:
-    return f" ({side.signature[:160]})" if side.signature else ""
-
-
-def _summary(side: Observation) -> str:
-    verbs = {"ok": "passes", "error": "fails without crashing", "crash": "crashes", "timeout": "hangs"}
-    return f"{side.label} {verbs[side.outcome]}{_colon(side)}"
+def _has_reported_error(plan: Plan, seen: Observation, *, internal: bool = False) -> bool:
+    errors = [error for error in seen.errors if not internal or is_internal_error(error)]
+    return any(same_error(reported, error) for reported in plan.errors for error in errors)

@@ -2,24 +2,30 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from bot.llvm.crashes import read_crash
 from bot.llvm.diagnostics import read_errors
+from bot.model.notes import Note, note, verbatim
 from bot.model.plan import Plan, Step
 from bot.model.result import Outcome
-from bot.runner.build import Build, Call
+from bot.runner.build import Build, Call, Workbench
+from bot.runner.checks.answer import Answer, unknown
+from bot.runner.checks.crashes import is_out_of_memory
 from bot.runner.checks.observation import Behaviour, Observation
+from bot.runner.first_error import first_error
+from bot.runner.locks import locked
 from bot.runner.sandbox.process import Finished
 
-NEVER_RAN = "the steps never ran the toolchain under test"
 _CRASH_BANNER = re.compile(
     r"^(?:PLEASE submit a bug report|Stack dump:|\S+: error: .{0,40}command failed due to signal)",
     re.MULTILINE,
 )
-# Clang out of memory or space prints the same stack dump as a crash.
+_UNKNOWN_PROCESSOR = re.compile(r"is not a recognized processor")
+# Clang out of space prints the same stack dump as a crash.
 _EXHAUSTED = re.compile(
-    r"""^LLVM\ ERROR:\ out\ of\ memory | unable\ to\ execute\ command:\ Killed | No\ space\ left\ on\ device
+    r"""unable\ to\ execute\ command:\ Killed | No\ space\ left\ on\ device
       | File\ size\ limit\ exceeded | fork:\ (?:retry:\ )?Resource\ temporarily\ unavailable""",
     re.MULTILINE | re.VERBOSE,
 )
@@ -37,31 +43,63 @@ _KILLED = "137"
 _LOG_CHARACTERS = 3900
 
 
-def observe(side: Build, plan: Plan, steps: Sequence[Step]) -> Observation:
-    """Reports often list independent commands, so only a build for timing stops at a failure."""
+def observe(side: Build, plan: Plan, steps: Sequence[Step], *, keep_going: bool = False) -> Observation:
+    """Reports often list independent commands, so only an application's build stops at a failure."""
     limits = side.bench.settings.limits
     seen: list[Observation] = []
-    known_calls = 0
+    known_calls = len(side.calls())
+    is_one_build = not keep_going and (plan.kind == "slowdown" or plan.repository)
+    # Past an assertion that is compiled out, a size can be any number.
+    may_lack_memory = is_out_of_memory(plan.crash) or plan.needs_assertions
     for step in steps:
         may_hang = plan.kind == "hang" and (step.measured or not plan.repository)
         seconds = limits.hang_seconds if may_hang else limits.step_seconds
         finished = side.run_step(step.command, seconds, trace=step.measured)
         calls = side.calls(known_calls)
         known_calls += len(calls)
-        last = read_step(side, step, finished, calls, may_hang=may_hang)
+        last = read_step(side, step, finished, calls, may_hang=may_hang, may_lack_memory=may_lack_memory)
         seen.append(last)
-        if finished.timed_out or finished.breach or (plan.kind == "slowdown" and not finished.ok):
+        if finished.timed_out or finished.breach or (is_one_build and not last.built):
             break
     observation = combine(side, seen)
     # A timed step may be the compilation itself, and is still to come.
     if not known_calls and not observation.obstacle and plan.kind != "slowdown":
-        cause = f"; a step failed: {observation.signature}" if observation.signature else ""
-        return replace(observation, obstacle=NEVER_RAN + cause)
+        error = observation.signature
+        why = note("never_ran_after_failure", error=error) if error else note("never_ran")
+        return replace(observation, obstacle=why)
     return observation
 
 
+def turn(bench: Workbench) -> AbstractContextManager[None]:
+    """One job at a time runs a timed program, or uses a GPU."""
+    return locked(bench.settings.timing.lock_file, bench.seconds_left())
+
+
+def gpu_turn(bench: Workbench) -> AbstractContextManager[None]:
+    return turn(bench) if bench.gpu else nullcontext()
+
+
+def why_not_comparable(seen: Sequence[Observation]) -> Answer | None:
+    """What it means when a side that should be measured does not even work."""
+    failed = [one for one in seen if one.outcome != "ok" or one.obstacle]
+    if not failed:
+        return None
+    if blocked := next((one for one in failed if one.obstacle), None):
+        return unknown(blocked.blockage, "blocked")
+    error = failed[-1].signature or failed[-1].outcome
+    if len(failed) == len(seen):
+        return unknown(note("both_sides_fail", error=error), "blocked")
+    return unknown(note("one_side_fails", side=failed[0].label, error=error), "untested")
+
+
 def read_step(
-    side: Build, step: Step, finished: Finished, calls: Sequence[Call], *, may_hang: bool = False
+    side: Build,
+    step: Step,
+    finished: Finished,
+    calls: Sequence[Call],
+    *,
+    may_hang: bool = False,
+    may_lack_memory: bool = False,
 ) -> Observation:
     output = finished.output
     # lli's exit status is its program's.
@@ -69,14 +107,16 @@ def read_step(
     crashed = bool(failed) and (
         any(call.status in _CRASH_STATUSES for call in failed) or bool(_CRASH_BANNER.search(output))
     )
-    obstacle = _obstacle(finished, calls, may_hang=may_hang)
+    obstacle = _obstacle(side, finished, calls, may_hang=may_hang)
+    if not may_lack_memory and "LLVM ERROR: out of memory" in finished.stderr:
+        obstacle = obstacle or note("exhausted")
     outcome: Outcome = "ok" if finished.ok else "error"
     if finished.timed_out:
         outcome = "timeout"
     elif crashed and not obstacle:
         outcome = "crash"
     if step.measured and (foreign := side.foreign_runtime()):
-        obstacle = obstacle or f"the program loaded another toolchain's runtime, {foreign}"
+        obstacle = obstacle or note("foreign_runtime", path=foreign)
     return Observation(
         label=side.label,
         outcome=outcome,
@@ -85,26 +125,28 @@ def read_step(
         crash=read_crash(output[-200_000:])
         if outcome == "crash" or (step.measured and not finished.ok)
         else None,
-        errors=() if finished.ok else read_errors(output[:200_000]) or (finished.trouble,),
+        errors=() if finished.ok else read_errors(output[:200_000]) or (first_error(finished),),
         behaviours=(Behaviour(finished.status, tuple(finished.stdout.splitlines())),)
         if step.measured
         else (),
         slowest_seconds=finished.seconds,
+        unknown_processor=bool(_UNKNOWN_PROCESSOR.search(finished.stderr)),
         log=f"$ {step.command[:400]}\n{_shortened(output, 3000)}".rstrip(),
     )
 
 
-def _obstacle(finished: Finished, calls: Sequence[Call], *, may_hang: bool) -> str | None:
+def _obstacle(side: Build, finished: Finished, calls: Sequence[Call], *, may_hang: bool) -> Note | None:
     if finished.breach or (finished.timed_out and not may_hang):
-        return finished.trouble
+        return verbatim(finished.trouble)
     if absent := next((call.tool for call in calls if call.status == "missing"), None):
-        return f"the toolchain has no {absent}"
+        return side.lacks(absent)
     if finished.ok and all(call.status == "0" for call in calls):
         return None
     if _EXHAUSTED.search(finished.stderr) or any(call.status == _KILLED for call in calls):
-        return "it ran out of memory, disk or processes"
+        return note("exhausted")
     if found := _ABSENT_TOOL.search(finished.output):
-        return f"{next(filter(None, found.groups()))} is not installed"
+        name = next(filter(None, found.groups()))
+        return side.lacks(name) if name.startswith(("omp", "clang-")) else note("not_installed", name=name)
     return None
 
 
@@ -117,7 +159,9 @@ def combine(side: Build, seen: Sequence[Observation]) -> Observation:
     return replace(
         whole,
         obstacle=next(obstacles, None),
+        compiler=side.describe(whole).compiler,
         assertions=side.assertions,
+        unknown_processor=any(one.unknown_processor for one in seen),
         built=all(one.built for one in seen),
         behaviours=tuple(behaviour for one in seen for behaviour in one.behaviours),
         slowest_seconds=max((one.slowest_seconds for one in seen), default=0),

@@ -1,12 +1,13 @@
-"""Verdicts on paired timings."""
+"""The statistics of paired timings."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import median
 
+from bot.model.notes import Note, note
 from bot.model.result import Measurement
-from bot.runner.checks.finding import Finding, not_reproduced, reproduced
+from bot.runner.checks.answer import Answer, absent, shows, unknown
 
 LEAST_PAIRS = 5
 # The interval is looked at again as samples arrive, so each look is stricter than the usual 5%.
@@ -25,6 +26,7 @@ class PairedSamples:
     unit: str
     higher_is_better: bool = False
     pairs: list[tuple[float, float]] = field(default_factory=list)  # good, bad
+    of_a_kernel: bool = False
 
 
 def threshold(reported_ratio: float | None, least_ratio: float) -> float:
@@ -69,17 +71,15 @@ def _slower(measurements: Sequence[Measurement], needed: float) -> Measurement |
     return next((one for one in measurements if one.interval[0] > 1 and one.ratio >= needed), None)
 
 
-def judge_slowdown(measurements: Sequence[Measurement], needed: float) -> tuple[Finding, Measurement]:
-    """The finding, and the measurement that it rests on."""
+def judge_slowdown(measurements: Sequence[Measurement], needed: float) -> tuple[Answer, Measurement]:
+    """The answer, and the measurement that it rests on."""
     if slower := _slower(measurements, needed):
-        return reproduced("slowdown", _describe(slower)), slower
+        return shows(describe(slower)), slower
     if undecided := next((one for one in measurements if one.interval[1] >= needed), None):
-        reason = f"{_describe(undecided)}: too noisy to tell from {needed:.2f}× within the budget"
-        return Finding("inconclusive", "slowdown", reason), undecided
-    reason = f"{_describe(measurements[0])}, short of the {needed:.2f}× that would count"
-    return not_reproduced("slowdown", reason), measurements[0]
+        return unknown(note("too_noisy", measured=describe(undecided), needed=needed)), undecided
+    return absent(note("too_small", measured=describe(measurements[0]), needed=needed)), measurements[0]
 
 
-def _describe(measurement: Measurement) -> str:
+def describe(measurement: Measurement) -> Note:
     low, high = measurement.interval
-    return f"{measurement.name[:200]} costs {measurement.ratio:.2f}× as much ({low:.2f} to {high:.2f})"
+    return note("costs", name=measurement.name, ratio=measurement.ratio, low=low, high=high)

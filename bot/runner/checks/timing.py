@@ -2,16 +2,29 @@
 
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
 from bot.llvm.kernel_names import is_reported, readable_name
 from bot.llvm.profiles import read_profile
 from bot.llvm.profiles.figure import ProfileFigure
-from bot.model.plan import Plan
+from bot.model.notes import note
+from bot.model.plan import Plan, Step
 from bot.runner.build import Build
-from bot.runner.checks.slowdown import LEAST_PAIRS, PairedSamples, is_decided, summarize
+from bot.runner.checks.answer import Answer, unknown
+from bot.runner.checks.case import Case
+from bot.runner.checks.observing import combine, observe, read_step, turn, why_not_comparable
+from bot.runner.checks.slowdown import (
+    LEAST_PAIRS,
+    PairedSamples,
+    describe,
+    is_decided,
+    judge_slowdown,
+    summarize,
+    threshold,
+)
+from bot.runner.first_error import first_error
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.process import Finished
 
@@ -24,18 +37,55 @@ _LEAST_SHARE = 0.05
 Figures = dict[str, ProfileFigure]
 
 
-def sample(
-    plan: Plan, script: str, sides: tuple[Build, Build], warm_ups: list[Finished], needed: float
+def check_time(case: Case, sides: Sequence[Build]) -> Answer:
+    if len(sides) == 1:
+        return unknown(note("no_baseline"), "untested")
+    plan = case.plan
+    timed = Step(command="\n".join(step.command for step in plan.steps if step.measured), measured=True)
+    seen = [observe(side, plan, [step for step in plan.steps if not step.measured]) for side in sides]
+    if not (answer := why_not_comparable(seen)):
+        with turn(case.bench):
+            warm_ups = [side.run_step(timed.command, repeatable=True, trace=True) for side in sides]
+            seen = [
+                combine(side, [built, read_step(side, timed, finished, side.calls())])
+                for side, built, finished in zip(sides, seen, warm_ups, strict=True)
+            ]
+            answer = why_not_comparable(seen) or _measure(case, timed.command, sides, warm_ups)
+    return replace(
+        answer, runs=[side.describe(one) for side, one in zip(sides, seen, strict=True)], seen=seen
+    )
+
+
+def _measure(case: Case, script: str, sides: Sequence[Build], warm_ups: Sequence[Finished]) -> Answer:
+    if not sides[-1].calls():
+        return unknown(note("never_ran"), "blocked")
+    plan = case.plan
+    all_series = list(_choose(plan, *map(_figures, warm_ups)))
+    # A kernel that is twice as slow may cost its application a few percent, or nothing that shows.
+    of_kernels = all(series.of_a_kernel for series in all_series)
+    kernel_is_hidden = plan.ratio_is_a_kernels and not of_kernels
+    reported = None if kernel_is_hidden else (of_kernels and plan.kernel_ratio) or plan.reported_ratio
+    needed = threshold(reported, case.bench.settings.timing.least_ratio)
+    all_series = _sample(all_series, script, sides, needed)
+    measurements = summarize(all_series)
+    answer, deciding = judge_slowdown(measurements, needed)
+    if kernel_is_hidden and answer.state == "absent" and not case.shown:
+        answer = unknown(note("kernel_not_timed", measured=describe(deciding)))
+    measurements.sort(key=lambda measurement: measurement is not deciding)
+    return replace(answer, measurements=measurements, pairs=len(all_series[0].pairs), reported_ratio=reported)
+
+
+def _sample(
+    all_series: list[PairedSamples], script: str, sides: Sequence[Build], needed: float
 ) -> list[PairedSamples]:
     settings = sides[0].bench.settings.timing
-    all_series = list(_choose(plan, *map(_figures, warm_ups)))
     deadline = time.monotonic() + settings.budget_seconds
     for pairs in range(1, settings.max_pairs + 1):
         figures = {side: _figures(_run(side, script)) for side in random.sample(sides, 2)}
         good, bad = (figures[side] for side in sides)
         all_series = [series for series in all_series if series.name in good and series.name in bad]
         if not all_series:
-            raise CannotRunError("the program does not print the same figures on every run")
+            raise CannotRunError("figures_vary")
         for series in all_series:
             series.pairs.append((good[series.name].value, bad[series.name].value))
         if pairs >= LEAST_PAIRS and time.monotonic() > deadline:
@@ -52,7 +102,9 @@ def sample(
 def _run(side: Build, script: str) -> Finished:
     finished = side.run_step(script, repeatable=True)
     if not finished.ok:
-        raise CannotRunError(f"on {side.label}, a timed run failed: {finished.trouble}")
+        raise CannotRunError(
+            "on_side", side=side.label, what=note("timed_run_failed", error=first_error(finished))
+        )
     return finished
 
 
@@ -83,7 +135,12 @@ def _choose(plan: Plan, good: Figures, bad: Figures) -> Iterator[PairedSamples]:
         or [_WALL_TIME]
     )
     for name in sorted(names, key=lambda name: good[name].cost / bad[name].cost)[:_MAX_SERIES]:
-        yield PairedSamples(name, bad[name].unit, bad[name].higher_is_better)
+        yield PairedSamples(
+            name,
+            bad[name].unit,
+            bad[name].higher_is_better,
+            of_a_kernel=name in kernels or is_reported(readable_name(name), plan.kernels),
+        )
 
 
 def _steady_name(name: str) -> str:

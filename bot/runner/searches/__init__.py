@@ -1,1 +1,1 @@
-"""Running checks over several builds: comparing two, and bisecting many."""
+"""Short searches over `check`: comparing two builds, and bisecting many."""

@@ -1,70 +1,110 @@
-"""Finding the first bad toolchain among releases or commits."""
+"""Finding the release or commit at which a problem came or went."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Literal
 
+from bot.model.notes import Note, note
 from bot.model.plan import NEWEST, is_commit
 from bot.model.result import Trial
-from bot.runner.checks.finding import Finding
+from bot.runner.checks.answer import State
+from bot.runner.checks.case import BuildSpec, Case
+from bot.runner.checks.check import check
 from bot.runner.obstacle import CannotRunError
 from bot.runner.toolchains.catalog import Toolchains
 
-# Judges its second toolchain against its first.
-Probe = Callable[[str, str], Finding]
 _MAX_SKIPS = 12
+_TRIAL_STATES: dict[State, Literal["good", "bad", "skipped"]] = {
+    "absent": "good",
+    "shows": "bad",
+    "unknown": "skipped",
+}
 
 
-@dataclass
+@dataclass(frozen=True)
 class Bisection:
-    summary: str
+    summary: Note
     first_bad: str | None = None
-    trials: list[Trial] = field(default_factory=list)
+    first_good: str | None = None
+    trials: Sequence[Trial] = ()
 
 
-def candidates(good: str, bad: str, toolchains: Toolchains) -> list[str]:
-    """From `good` to `bad`, both included."""
-    if is_commit(good) and is_commit(bad):
-        first, last = map(toolchains.upstream.resolve, (good, bad))
-        return [first, *toolchains.upstream.between(first, last), last]
-    releases = list(toolchains.releases)
-    bad = releases[-1] if bad == NEWEST and releases else bad
-    if good in releases and bad in releases and releases.index(good) < releases.index(bad):
-        return releases[releases.index(good) : releases.index(bad) + 1]
-    raise CannotRunError("it takes two commits, or two installed releases with the good one older")
+def narrow(size: int, probe: Callable[[int], State], first: Iterable[int] = ()) -> tuple[int, int]:
+    """The closest pair of positions with the problem absent at the lower and showing at the higher.
 
-
-def bisect(names: Sequence[str], probe: Probe) -> Bisection:
-    """The first name is known to be good and the last to be bad."""
-    low, high = 0, len(names) - 1
+    It is taken to be absent at 0 and to show at `size - 1`. The positions in `first` are tried before any
+    halving. An unknown answer moves neither end, so the two may be left more than one apart.
+    """
+    low, high = 0, size - 1
     skipped: set[int] = set()
-    trials = []
-    while len(skipped) < _MAX_SKIPS and set(range(low + 1, high)) - skipped:
-        middle = _next_try(skipped, low, high)
-        shows = probe(names[0], names[middle]).shows
-        if shows is None:
+    hints = iter(first)
+    while len(skipped) < _MAX_SKIPS and high - low - 1 > sum(low < one < high for one in skipped):
+        hint = next((one for one in hints if low < one < high and one not in skipped), None)
+        middle = hint or _middle(skipped, low, high)
+        state = probe(middle)
+        if state == "unknown":
             skipped.add(middle)
         else:
-            low, high = (low, middle) if shows else (middle, high)
-        state = "skipped" if shows is None else "bad" if shows else "good"
-        trials.append(Trial.model_validate({"toolchain": names[middle], "state": state}))
-
-    parent, culprit = names[low], names[high]
-    if high - low > 1:
-        summary = f"the first bad one is after {parent[:12]} and no later than {culprit[:12]}"
-        return Bisection(f"{summary}; those between could not be judged", trials=trials)
-    # One wrong turn on a noisy or flaky report would otherwise blame an innocent commit.
-    again = probe(parent, culprit)
-    if again.verdict != "reproduced" or not again.good_was_tested:
-        summary = (
-            f"the bisection led to {culprit[:12]}, which a fresh run against {parent[:12]} did not confirm"
-        )
-        return Bisection(summary, trials=trials)
-    return Bisection(f"the first bad one is {culprit[:12]}, confirmed against {parent[:12]}", culprit, trials)
+            low, high = (low, middle) if state == "shows" else (middle, high)
+    return low, high
 
 
-def _next_try(skipped: set[int], low: int, high: int) -> int:
+def _middle(skipped: set[int], low: int, high: int) -> int:
     """The middle of the widest stretch without a skip, since broken builds come in runs."""
     fences = sorted({low, high} | {index for index in skipped if low < index < high})
     start, end = max(pairwise(fences), key=lambda pair: pair[1] - pair[0])
     return (start + end) // 2
+
+
+def bisect(case: Case, good: BuildSpec, bad: BuildSpec, first: Iterable[str] = ()) -> Bisection:
+    """`case` is pinned to what `bad` showed. The toolchains in `first` are tried before any others."""
+    try:
+        names, finds_fix = _from_good_to_bad(good.toolchain, bad.toolchain, case.toolchains)
+    except CannotRunError as obstacle:
+        return Bisection(note("no_bisection", why=obstacle.note))
+    trials = []
+
+    def probe(at: int) -> State:
+        state = check(case, replace(bad, toolchain=names[at])).state
+        trials.append(Trial(toolchain=names[at], state=_TRIAL_STATES[state]))
+        return state
+
+    low, high = narrow(len(names), probe, [names.index(name) for name in first if name in names])
+    without, having = names[low], names[high]
+    before, after = (having, without) if finds_fix else (without, having)
+    ends = {
+        "which": note("first_good" if finds_fix else "first_bad"),
+        "before": before[:12],
+        "after": after[:12],
+    }
+    if high - low > 1:
+        return Bisection(note("bisection_range", **ends), trials=trials)
+    if not _confirmed(case, replace(bad, toolchain=without, role="good"), replace(bad, toolchain=having)):
+        return Bisection(note("bisection_unconfirmed", **ends), trials=trials)
+    summary = note("bisection_confirmed", **ends)
+    return Bisection(summary, None if finds_fix else after, after if finds_fix else None, trials)
+
+
+def _confirmed(case: Case, good: BuildSpec, bad: BuildSpec) -> bool:
+    """One wrong turn on a noisy or flaky report would otherwise blame an innocent commit."""
+    if check(case.against(good), bad).state != "shows":
+        return False
+    return case.needs_baseline or check(case, good).state == "absent"
+
+
+def _from_good_to_bad(good: str, bad: str, toolchains: Toolchains) -> tuple[list[str], bool]:
+    """Both included; and whether the good one is the newer."""
+    if is_commit(good) and is_commit(bad):
+        upstream = toolchains.upstream
+        good, bad = upstream.resolve(good), upstream.resolve(bad)
+        try:
+            return [good, *upstream.between(good, bad), bad], False
+        except CannotRunError:
+            return [good, *reversed(upstream.between(bad, good)), bad], True
+    releases = list(toolchains.releases)
+    good, bad = (releases[-1] if name == NEWEST and releases else name for name in (good, bad))
+    if good == bad or not {good, bad} <= set(releases):
+        raise CannotRunError("bisection_needs_a_range")
+    start, end = releases.index(good), releases.index(bad)
+    return (releases[start : end + 1], False) if start < end else (releases[end : start + 1][::-1], True)

@@ -89,7 +89,8 @@ def test_llc_belongs_to_the_toolchain(reproduce):
 def test_a_missing_tool_cannot_run(reproduce):
     need(not (release(15) / "bin/flang-new").exists(), "needs a release without flang")
     result = reproduce("flang crashes", fence("program p\nend program p", "fortran"), good="14", bad="15")
-    assert (result.verdict, result.reason) == ("cannot_run", "on 15, the toolchain has no flang")
+    assert result.verdict == "cannot_run"
+    assert result.reason.startswith("on 15, the toolchain has no flang")
 
 
 def test_a_missing_toolchain_cannot_run(reproduce):

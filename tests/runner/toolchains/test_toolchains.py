@@ -5,9 +5,7 @@ import subprocess
 
 import pytest
 
-from bot.runner.checks.finding import Finding, not_reproduced, reproduced
 from bot.runner.obstacle import CannotRunError
-from bot.runner.searches.bisecting import bisect
 from bot.runner.toolchains.catalog import Toolchains
 from tests.support.needs import ROOT, need_program
 from tests.support.reruns import commit, fence, git, release, wrapped_toolchain
@@ -65,7 +63,7 @@ def test_a_culprit_is_run_against_its_parent(reproduce, building, upstream, buil
     parent, culprit = (commit(upstream, {"flags": flags}) for flags in ("-w", "-DBUG"))
     body = f"A regression caused by {culprit[:12]}.\n{fence(FAILS_IF.format('BUG'), 'c')}"
     assert reproduce("Fails to compile", body, building()).verdict == "reproduced"
-    assert built() == [parent, culprit]
+    assert built() == [culprit, parent]
 
 
 @pytest.mark.parametrize("reference", ["refs/pull/1/head", "refs/heads/users/stranger/work"])
@@ -126,28 +124,6 @@ def test_bisecting_commits_skips_a_broken_build(reproduce, building, upstream, b
     assert f"confirmed against {shas[4][:12]}" in result.reason
     assert [trial.toolchain for trial in result.trials if trial.state == "skipped"] == [shas[3]]
     assert len(built()) == len(set(built()))
-
-
-def _probe(states):
-    findings = {
-        "g": not_reproduced("crash", ""),
-        "b": reproduced("crash", ""),
-        "?": Finding("cannot_run", "crash", ""),
-    }
-    return lambda before, after: findings[states[int(after)]]
-
-
-def test_a_bisection_that_ends_in_broken_builds_gives_the_range():
-    found = bisect(list("01234"), _probe("gg??b"))
-    assert found.first_bad is None
-    assert "after 1 and no later than 4" in found.summary
-
-
-def test_an_answer_that_its_parent_does_not_confirm_is_withheld():
-    probe = _probe("ggbb")
-    found = bisect(list("0123"), lambda before, after: probe(before, after if before == "0" else "0"))
-    assert found.first_bad is None
-    assert "did not confirm" in found.summary
 
 
 def test_the_llvm_recipe_builds_a_commit_into_the_current_folder(upstream, tmp_path):

@@ -1,0 +1,45 @@
+"""What `check` says of one build."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.model.notes import Note
+from bot.model.plan import ProblemKind
+from bot.model.result import FigureChange, Measurement, Run
+from bot.runner.checks.observation import Observation
+
+State = Literal["shows", "absent", "unknown"]
+# blocked: a tool is missing, or a limit of ours was reached.
+# untested: the build ran and surely did not show the problem, but never got to where it could have.
+# unclear: what it did may or may not be the problem.
+Doubt = Literal["blocked", "untested", "unclear"]
+
+
+@dataclass(frozen=True)
+class Answer:
+    state: State
+    reason: Note
+    doubt: Doubt | None = None  # why it is unknown
+    kind: ProblemKind | None = None  # what shows, where that is not the plan's kind
+    # For both of these the baseline, if one was used, comes first, and the checked build last.
+    runs: Sequence[Run] = ()
+    seen: Sequence[Observation] = ()
+    disclosures: Sequence[Note] = ()
+    measurements: Sequence[Measurement] = ()  # the one that decided comes first
+    pairs: int = 0
+    reported_ratio: float | None = None  # the one that is about what was measured
+    identical_code: bool | None = None
+    changes: Sequence[FigureChange] = ()
+
+
+def shows(reason: Note, kind: ProblemKind | None = None) -> Answer:
+    return Answer("shows", reason, kind=kind)
+
+
+def absent(reason: Note) -> Answer:
+    return Answer("absent", reason)
+
+
+def unknown(reason: Note, doubt: Doubt = "unclear") -> Answer:
+    return Answer("unknown", reason, doubt)

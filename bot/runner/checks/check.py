@@ -1,0 +1,40 @@
+"""The one operation of a rerun. Everything else is a search over it."""
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+
+from bot.runner.build import Build
+from bot.runner.checks.answer import Answer, unknown
+from bot.runner.checks.case import BuildSpec, Case, Method
+from bot.runner.checks.codegen import check_figures
+from bot.runner.checks.emitted import check_lines
+from bot.runner.checks.failure import check_failure
+from bot.runner.checks.timing import check_time
+from bot.runner.checks.wrong_result import check_behaviour
+from bot.runner.obstacle import CannotRunError
+
+log = logging.getLogger(__name__)
+
+# Each gets the baseline, if there is one, and then the build to check.
+_METHODS: dict[Method, Callable[[Case, Sequence[Build]], Answer]] = {
+    "failure": check_failure,
+    "lines": check_lines,
+    "behaviour": check_behaviour,
+    "time": check_time,
+    "figures": check_figures,
+}
+
+
+def check(case: Case, build: BuildSpec) -> Answer:
+    """Whether the problem shows with this build, is absent, or is unknown. Every call starts afresh.
+
+    An obstacle, the job's deadline included, is not raised: the answer is unknown, and `blocked`.
+    """
+    specs = [case.baseline, build] if case.baseline and case.needs_baseline else [build]
+    log.info("running %s", " against ".join(spec.toolchain for spec in specs))
+    try:
+        with ExitStack() as stack:
+            return _METHODS[case.method](case, [stack.enter_context(case.open(spec)) for spec in specs])
+    except CannotRunError as obstacle:
+        return unknown(obstacle.note, "blocked")

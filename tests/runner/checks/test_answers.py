@@ -1,0 +1,139 @@
+"""Answers from given observations, for cases that real compilers do not make on demand."""
+
+import random
+
+import pytest
+
+from bot.model.facts import Crash
+from bot.model.plan import Complaint, Plan
+from bot.model.result import KernelFigures
+from bot.runner.checks.codegen import judge_codegen
+from bot.runner.checks.failure import judge_failure
+from bot.runner.checks.observation import Behaviour, Observation
+from bot.runner.checks.slowdown import PairedSamples, judge_slowdown, summarize, threshold
+from bot.runner.checks.wrong_result import judge_behaviour, without_noise
+
+IN_SEMA = Crash(frames=[f"clang::Sema::{name}" for name in "abcde"])
+IN_CODEGEN = Crash(frames=[f"clang::CodeGen::{name}" for name in "abcde"])
+ASSERTION = Crash(assertion='Idx < size() && "out of range"')
+FATAL = Crash(assertion="Cannot select: f16 = fpow")
+
+
+@pytest.mark.parametrize(
+    ("reported", "seen", "assertions", "state"),
+    [
+        (None, None, False, "shows"),
+        (IN_SEMA, IN_SEMA, False, "shows"),
+        (IN_SEMA, IN_CODEGEN, False, "unknown"),
+        (Crash(pass_name="gvn"), Crash(pass_name="licm"), False, "unknown"),
+        (Crash(pass_name="gvn"), IN_SEMA, False, "unknown"),
+        (ASSERTION, ASSERTION, True, "shows"),
+        (ASSERTION, FATAL, True, "unknown"),
+        (ASSERTION, IN_SEMA, False, "shows"),
+        (ASSERTION, Crash(assertion="Broken module found, compilation aborted!"), False, "shows"),
+        (ASSERTION, FATAL, False, "unknown"),
+        (None, Crash(assertion="RV64 target requires an RV64 CPU"), False, "unknown"),
+        (Crash(assertion="Out of memory, on a huge array"), Crash(assertion="out of memory"), False, "shows"),
+    ],
+)
+def test_whether_a_crash_is_the_reported_one(reported, seen, assertions, state):
+    plan = Plan(crash=reported, needs_assertions=reported is ASSERTION)
+    bad = Observation("bad", "crash", crash=seen, assertions=assertions)
+    assert judge_failure(plan, bad).state == state
+
+
+@pytest.mark.parametrize(("assertions", "state"), [(True, "absent"), (False, "unknown")])
+def test_only_a_build_with_assertions_clears_an_assertion(assertions, state):
+    bad = Observation("bad", "ok", assertions=assertions)
+    assert judge_failure(Plan(needs_assertions=True), bad).state == state
+
+
+def test_a_crash_without_assertions_lets_another_such_build_be_cleared():
+    plan, passes = Plan(needs_assertions=True), Observation("good", "ok", assertions=False)
+    for assertions, state in ((False, "absent"), (True, "unknown")):
+        assert judge_failure(plan, passes, Observation("bad", "crash", assertions=assertions)).state == state
+
+
+@pytest.mark.parametrize(("seconds", "state"), [(1, "absent"), (50, "unknown")])
+def test_a_hang_is_absent_only_from_a_build_that_is_far_faster(seconds, state):
+    seen = Observation("good", "ok", slowest_seconds=seconds)
+    assert judge_failure(Plan(kind="hang"), seen, hang_seconds=60).state == state
+
+
+@pytest.mark.parametrize(
+    ("error", "crash", "state"),
+    [
+        ("failed to create the LLVM module", Crash(assertion="aborting"), "shows"),
+        ("use of undeclared identifier 'x'", None, "unknown"),
+        ("use of undeclared identifier 'x'", IN_SEMA, "absent"),
+    ],
+)
+def test_a_quoted_error_clears_a_crash_only_if_it_came_before_the_dump(error, crash, state):
+    seen = Observation("bad", "error", built=False, errors=(error,))
+    assert judge_failure(Plan(crash=crash, errors=[error]), seen).state == state
+
+
+@pytest.mark.parametrize(("release", "state"), [(15, "unknown"), (22, "absent")])
+def test_only_a_newer_release_cures_a_front_end_crash_by_rejecting_the_code(release, state):
+    shown = Observation("19", "crash", compiler="clang version 19.1.7", crash=IN_SEMA)
+    seen = Observation("", "error", compiler=f"clang version {release}.0.1", built=False, errors=("no",))
+    assert judge_failure(Plan(), seen, shown).state == state
+
+
+@pytest.mark.parametrize(("before", "after"), [(None, None), (None, 70), (64, None)])
+def test_an_unreadable_figure_is_not_an_unchanged_one(before, after):
+    good, bad = ([KernelFigures(name="k", vgprs=count, instructions=9)] for count in (before, after))
+    plan = Plan(kind="codegen", complaints=[Complaint(figure="vgprs")])
+    answer = judge_codegen(plan, good, bad, identical=False)
+    assert (answer.state, answer.reason.code) == ("unknown", "figure_unreadable")
+
+
+@pytest.mark.parametrize(
+    ("factor", "noise", "higher_is_better", "state"),
+    [
+        (1.1, 0.02, False, "shows"),
+        (1 / 1.1, 0.02, True, "shows"),
+        (1.1, 0.02, True, "absent"),
+        (1.02, 0.01, False, "absent"),
+        (1.0, 0.5, False, "unknown"),
+    ],
+)
+def test_timings_against_a_report_of_ten_percent(factor, noise, higher_is_better, state):
+    draw = random.Random(1).lognormvariate
+    series = PairedSamples(
+        "k", "s", higher_is_better, [(draw(0, noise), factor * draw(0, noise)) for _ in range(30)]
+    )
+    assert judge_slowdown(summarize([series]), threshold(1.1, 1.03))[0].state == state
+
+
+@pytest.mark.parametrize(
+    ("figure", "name", "after", "state"),
+    [
+        ("occupancy", "k", {"occupancy": 4}, "shows"),
+        ("occupancy", "k", {"vgprs": 70}, "absent"),
+        ("occupancy", "other", {"occupancy": 4}, "absent"),
+        ("spills", "k", {"scratch_bytes": 16, "spills": 4}, "shows"),
+        ("spills", "k", {"scratch_bytes": 16}, "absent"),
+    ],
+)
+def test_the_reported_figure_must_move_in_the_reported_kernel(figure, name, after, state):
+    good = [
+        KernelFigures(name=one, vgprs=64, occupancy=8, scratch_bytes=0, spills=0) for one in ("k", "other")
+    ]
+    bad = [one.model_copy(update=after) if one.name == name else one for one in good]
+    plan = Plan(kind="codegen", kernels=["k"], complaints=[Complaint(figure=figure, grew=figure == "spills")])
+    assert judge_codegen(plan, good, bad, identical=False).state == state
+
+
+@pytest.mark.parametrize("kind", ["slowdown", "crash", "hang", "wrong_result"])
+def test_identical_code_does_not_clear_a_program_that_never_ran(kind):
+    answer = judge_codegen(
+        Plan(kind=kind), [KernelFigures(name="k")], [KernelFigures(name="k")], identical=True
+    )
+    assert answer.state == "unknown"
+    assert str(answer.reason).endswith("the device code is identical")
+
+
+def test_a_printed_time_is_no_wrong_result_even_when_it_repeats():
+    sides = [Observation("", "ok", behaviours=(Behaviour(0, ("sum 42", f"took {n} ms")),)) for n in (12, 15)]
+    assert judge_behaviour(*(without_noise(side, side) for side in sides)).state == "unknown"
