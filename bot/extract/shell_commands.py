@@ -24,7 +24,7 @@ _TOOL = (
     r"|meson|lit|cat|docker"
 )
 _ASSIGNMENTS = r"(?:[A-Z_][A-Z0-9_]*=(?:\"[^\"]*\"|\S*) +){0,12}"
-_FOLDER = r"\"?(?:[\w.~$+{}:\\/-]{0,300}[\\/])?"
+_FOLDER = r"\"?(?:(?:<[\w .-]{1,60}>)?[\w.~$+{}:\\/-]{0,300}[\\/])?"
 _COMPILE = re.compile(
     rf"{_ASSIGNMENTS}{_FOLDER}(?:{_COMPILER})(?:-\d+|-trunk|-tk)?(?:\.exe)?\"? +(?=(?:\S+ +){{0,3}}?"
     rf"(?:--?[A-Za-z]|[\w./-]+\.[A-Za-z]\w{{0,3}}\b|<))(?!version |is |and |with )"
@@ -35,6 +35,7 @@ _OTHER = re.compile(
 _INLINE = re.compile(r"`([^`\n]{1,2000})`+")
 _LINE = re.compile(r"\S(?:.*\\ {0,4}\n)*+.*")
 _SENTENCE = re.compile(r"^[^#'\"]*? (?:the|is|with|and|it|but|crashes|fails|gives|produces|line \d+;) ")
+_HERE_DOCUMENT = re.compile(r"(?<!<)<<-? ?['\"]?([A-Za-z_]\w*)")
 _DUMPED = re.compile(r"Program arguments: *(\S.*)")
 _SHELL_LANGUAGES = (
     None,
@@ -90,11 +91,25 @@ def is_compile_command(command: str) -> bool:
 
 
 def _in_code(block: Block) -> Iterator[Found[str]]:
+    taken = 0
     for line, start, end in _joined_lines(block):
+        if start < taken:
+            continue
         command = command_in(line) or _in_comment(line)
+        if command and (body := _here_document(command, block.text, end)):
+            command, end = command + body, end + len(body)
+            taken = end
         # In a source file, `time (x)` and `make (y)` are calls.
         if command and (block.language in _SHELL_LANGUAGES or line[0] == "$" or not command.endswith(")")):
             yield Found(command, block, start, end)
+
+
+def _here_document(command: str, text: str, at: int) -> str:
+    """The lines that a command reads, from `at` to its delimiter. A script's are read as commands instead."""
+    if not (opening := _HERE_DOCUMENT.search(command)) or ".sh" in command:
+        return ""
+    closing = re.compile(rf"\n\t*{opening[1]}$", re.MULTILINE).search(text, at, at + _MAX_LENGTH)
+    return text[at : closing.end()] if closing else ""
 
 
 def _in_prose(block: Block) -> Iterator[Found[str]]:

@@ -24,14 +24,24 @@ _FRONT_END_FLAG = re.compile(
           | delayed-template-parsing )""",
     re.VERBOSE,
 )
-_TAKES_A_VALUE = ("-mllvm", "-Xclang", "-triple", "-target", "-target-cpu", "-target-feature", "-D", "-x")
+_TAKES_A_VALUE = (
+    "-mllvm",
+    "-mmlir",
+    "-Xclang",
+    "-triple",
+    "-target",
+    "-target-cpu",
+    "-target-feature",
+    "-D",
+    "-x",
+)
 
 
 def flags_of_command(command: str, *, any_target: bool) -> list[str]:
     """What bears on the code, and not on the reporter's machine. `any_target`: no system header is needed."""
     typed = [word.strip("\"'") for word in words(command)[1:]]
     wanted = _FRONT_END_FLAG if "-cc1" in typed or "-fc1" in typed else _DRIVER_FLAG
-    flags: list[str] = []
+    kept: list[tuple[str, ...]] = []
     triple, processor = "", []
     for flag, value in _with_values(typed):
         if flag in ("-triple", "-target", "--target"):
@@ -39,14 +49,15 @@ def flags_of_command(command: str, *, any_target: bool) -> list[str]:
         elif flag in ("-target-cpu", "-target-feature"):
             processor += [] if value in ("x86-64", "generic") else ["-Xclang", flag, "-Xclang", value]
         elif flag in _TAKES_A_VALUE:
-            flags += [] if flag == "-x" or re.search(r"asm-syntax|/|__GCC_HAVE", value) else [flag, value]
+            kept += [] if flag == "-x" or re.search(r"asm-syntax|/|__GCC_HAVE", value) else [(flag, value)]
         elif wanted.fullmatch(flag) and not _OF_THE_MACHINE.fullmatch(flag):
-            flags.append(flag)
+            kept.append((flag,))
+    flags = [word for one in kept for word in one]
     if not triple or re.match(r"x86_64.*linux", triple):
         return processor + flags
     if any_target:
         return [f"--target={triple}", *processor, *flags]
-    return [flag for flag in flags if flag == "-mllvm" or not flag.startswith("-m")]
+    return [word for one in kept if len(one) > 1 or not one[0].startswith("-m") for word in one]
 
 
 def _with_values(typed: list[str]) -> Iterator[tuple[str, str]]:

@@ -8,7 +8,7 @@ from bot.extract.document import Document
 from bot.llvm.diagnostics import read_errors
 from bot.llvm.flags import flags_of_command
 from bot.llvm.processors import first_target
-from bot.llvm.shell import split_statements
+from bot.llvm.shell import has_here_document, split_statements, words
 from bot.llvm.tools import COMPILERS
 from bot.model.facts import Facts, Link, Source
 from bot.model.plan import NEWEST, Plan
@@ -21,7 +21,7 @@ from bot.planning.pairing import choose_pair, releases_around, split_flags
 from bot.planning.recipes.binding import Binder
 from bot.planning.recipes.flags import commands_in_words, flags_in_words, standard_and_level
 from bot.planning.recipes.inline import arrange, with_plain_steps
-from bot.planning.recipes.languages import SUFFIXES, as_compiled, as_hip
+from bot.planning.recipes.languages import SUFFIXES, as_compiled, as_hip, language_of
 from bot.planning.recipes.project import choose_checkout, with_build_folder
 from bot.planning.recipes.statements import is_noise, program_of, purpose_of, with_tools_under_test
 from bot.planning.recipes.steps import with_statements
@@ -180,7 +180,7 @@ def _from_script(
         one for one in statements if not re.match(r"git (clone|checkout|switch|reset)|wget |curl ", one)
     ]
     plan = plan.model_copy(update={"scripted": True})
-    has_own_files = any("<<" in statement for statement in statements)
+    has_own_files = _writes_all_its_sources(statements)
     builds = "build" in map(purpose_of, offline) or offline != list(statements)
     if (builds or not (sources or has_own_files)) and (
         project := _in_repository(plan, report, facts, sources, statements, offline)
@@ -194,6 +194,15 @@ def _from_script(
     downloads = () if sources or has_own_files else _links(facts)
     plan = plan.model_copy(update={"files": binder.files, "downloads": downloads})
     return with_statements(plan, offline, opaque=builds)
+
+
+def _writes_all_its_sources(statements: Sequence[str]) -> bool:
+    """Whether a script's here-documents hold all that it compiles, so that it needs no other file."""
+    headings = [one.partition("\n")[0] for one in statements if has_here_document(one)]
+    written = {name for heading in headings for name in re.findall(r"> *(\S+)", heading)}
+    compiled = [one.partition("\n")[0] for one in statements if purpose_of(one) == "tool"]
+    inputs = {word for one in compiled for word in words(one) if language_of(word)}
+    return bool(headings and compiled) and inputs <= written
 
 
 def _in_repository(

@@ -201,3 +201,45 @@ def test_a_script_is_cut_only_between_statements(statements):
 def test_the_figures_that_a_report_complains_of(title, text, kind, figures):
     plan = plan_for(title, f"On gfx90a. {text}\n{fence(KERNEL, 'hip')}", good="15")
     assert (plan.kind, [complaint.figure for complaint in plan.complaints]) == (kind, figures)
+
+
+@pytest.mark.parametrize(
+    ("script", "statements"),
+    [
+        ("[[ -f a && -f b ]] && make", ["[[ -f a && -f b ]]", "make"]),
+        ("N=$((1<<20))\nmake; ./a $N", ["N=$((1<<20))", "make", "./a $N"]),
+        ("function f { a; b; }\nf", ["function f { a; b; }", "f"]),
+        ("time { a; b; }\nc", ["time { a; b; }", "c"]),
+        ("a && b > log 2>&1 && c # é", ["a", "b > log 2>&1", "c"]),
+        ("cd x && cat >a <<E\n1; 2\nE\nmake", ["cd x", "cat >a <<E\n1; 2\nE", "make"]),
+        ("a && \\\n  b", ["a", "b"]),
+        ("./server &\n./client\nls", ["./server &\n./client", "ls"]),
+        ("opt -passes=loop(licm) a.ll", ["opt -passes=loop(licm) a.ll"]),
+    ],
+)
+def test_bashs_own_grammar_decides_where_a_statement_ends(script, statements):
+    assert split_statements(script) == statements
+
+
+@pytest.mark.parametrize("first", ["cat > size.h <<EOF\n#define N 4\nEOF", "N=$((1<<20))"])
+def test_a_script_keeps_the_repository_unless_it_writes_all_its_sources(first):
+    body = "To reproduce, use https://github.com/me/app"
+    assert plan_for("Crash", body, script=f"{first}\nclang -c src/main.c").repository.folder == "app"
+    assert not plan_for("Crash", body, script="cat > a.c <<EOF\nint x;\nEOF\nclang -c a.c").repository
+
+
+def test_a_here_document_in_a_reports_steps_stays_whole():
+    written = "cat > config.mk <<EOF\nCC = clang\nEOF"
+    plan = plan_for("Crash", fence(f"git clone https://github.com/me/app\ncd app\n{written}\nmake", "sh"))
+    assert commands(plan) == ["cd app", written, "make"]
+
+
+def test_a_placeholder_may_stand_for_the_toolchains_folder():
+    body = fence("define void @f() {\n  ret void\n}", "llvm") + fence("<LLVM_LOCATION>/bin/llc -O1 a.ll")
+    assert commands(plan_for("Crash", body)) == ["llc -O1 a.ll"]
+
+
+def test_a_back_end_option_keeps_its_value_when_the_target_is_dropped():
+    dump = "0.\tProgram arguments: clang --target=aarch64 -march=armv9-a -mllvm -misched=shuffle -O2 -c a.c"
+    plan = plan_for("Crash", fence("#include <stdio.h>\nint x;", "c") + fence(f"Stack dump:\n{dump}"))
+    assert commands(plan) == ["clang -mllvm -misched=shuffle -O2 repro.c -c"]

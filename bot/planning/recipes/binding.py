@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import count
 
-from bot.llvm.shell import words
+from bot.llvm.shell import has_here_document, words
 from bot.model.facts import Source
 from bot.model.plan import File, is_inside
 from bot.planning.recipes.languages import SUFFIXES, family_of, language_of
@@ -40,7 +40,9 @@ class Binder:
     def bind(self, statement: str) -> str | None:
         """The statement on our files; None if it needs one that the report does not hold."""
         typed = words(statement)
-        if purpose_of(statement) != "tool" and program_of(statement) != "lli":
+        if has_here_document(statement) or (
+            purpose_of(statement) != "tool" and program_of(statement) != "lli"
+        ):
             self._outputs.update(re.findall(r"> *(\S+)", statement.partition("\n")[0]))
             return statement
         bound, inputs = [], 0

@@ -11,7 +11,7 @@ Purpose = Literal["tool", "build", "program", "other"]
 _TOOL_NAMES = "|".join(sorted(map(re.escape, TOOLS), key=len, reverse=True))
 _TYPED_TOOL = re.compile(
     rf"""(?<![^\s=(|;&])(?P<quote>["']?)
-        (?:[\w.~$+{{}}:\\/@-]{{0,300}}[\\/]|%)?          # the reporter's own folder, or lit's percent sign
+        (?:(?:<[\w .-]{{1,60}}>)?[\w.~$+{{}}:\\/@-]{{0,300}}[\\/]|%)?  # the reporter's folder, or lit's sign
         (?P<tool>{_TOOL_NAMES})
         (?:-\d[\d.]*|-?(?:trunk|tk|good|bad|old|new|dev|main|head|debug|release))?
         (?:\.exe)?(?P=quote)(?![^\s;)|])""",
