@@ -20,7 +20,7 @@ _BATCH = 500
 
 
 @dataclass(frozen=True)
-class Case:
+class DigestCase:
     number: int
     report: Report
     facts: Facts
@@ -41,13 +41,13 @@ class Case:
         return next(iter([*self.facts.culprits, *bisected]), None)
 
 
-def load_cases(connection: Connection, moment: datetime, numbers: Sequence[int]) -> list[Case]:
+def load_cases(connection: Connection, moment: datetime, numbers: Sequence[int]) -> list[DigestCase]:
     """These issues, without the replies, reruns and changes from `moment` on."""
     batches = (list(numbers[start : start + _BATCH]) for start in range(0, len(numbers), _BATCH))
     return [case for batch in batches for case in _load_batch(connection, moment, batch)]
 
 
-def _load_batch(connection: Connection, moment: datetime, numbers: list[int]) -> Iterator[Case]:
+def _load_batch(connection: Connection, moment: datetime, numbers: list[int]) -> Iterator[DigestCase]:
     stored, decided = load_reports(connection, numbers), load_decisions(connection, numbers)
     states, runs = states_at(connection, numbers, moment), find_runs(connection, number=numbers)
     reruns = _reruns(run for run in runs if run.finished_at and run.finished_at < moment)
@@ -64,7 +64,9 @@ def _load_batch(connection: Connection, moment: datetime, numbers: list[int]) ->
         report = today.model_copy(update=then)
         if replies != today.comments or number in rerun_since:  # both add to the stored facts
             facts = with_rerun(read_report(report).facts, reruns.get(number))
-        yield Case(number, report, facts, stored[number].topics, decided.get(number), reruns.get(number))
+        yield DigestCase(
+            number, report, facts, stored[number].topics, decided.get(number), reruns.get(number)
+        )
 
 
 def _reruns(runs: Iterable[StoredRun]) -> dict[int, Rerun]:

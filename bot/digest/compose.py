@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from bot.digest.cases import Case, load_cases
+from bot.digest.cases import DigestCase, load_cases
 from bot.digest.content import AnyItem, Digest, Fixed, Item, OpenCount, Score, Section
 from bot.digest.needs import find_needs
 from bot.digest.regressions import is_about_compile_time, is_trouble, rank
@@ -67,7 +67,7 @@ def compose(
     )
 
 
-def _fixed(connection: Connection, case: Case, end: datetime) -> Fixed | None:
+def _fixed(connection: Connection, case: DigestCase, end: datetime) -> Fixed | None:
     fix = fixed_by(connection, case.number, case.facts, end)
     if not was_fixed(case.report, fix):
         return None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import datetime
 
-from bot.digest.cases import Case
+from bot.digest.cases import DigestCase
 from bot.digest.content import Need
 from bot.digest.regressions import gravity
 from bot.model.report import Comment, Report
@@ -14,7 +14,7 @@ from bot.triage.missing import missing_facts
 _QUESTION = re.compile(r"^(?!>).*\S\?(?:\s|$)", re.MULTILINE)
 
 
-def find_needs(cases: Iterable[Case], moment: datetime, reply_days: int) -> list[Need]:
+def find_needs(cases: Iterable[DigestCase], moment: datetime, reply_days: int) -> list[Need]:
     """Recurrences first, then what a maintainer can act on, then what waits for its reporter."""
     needs = (_need(case, moment, reply_days) for case in sorted(cases, key=gravity))
     return sorted(
@@ -23,7 +23,7 @@ def find_needs(cases: Iterable[Case], moment: datetime, reply_days: int) -> list
     )
 
 
-def _need(case: Case, moment: datetime, reply_days: int) -> Need | None:
+def _need(case: DigestCase, moment: datetime, reply_days: int) -> Need | None:
     report = case.report
     age = (moment - (report.created_at or moment)).days
     replies = [reply for reply in report.comments if reply.maintainer and not _is_by_reporter(reply, report)]

@@ -23,7 +23,7 @@ _MOST_TARGETS = 3
 
 
 @dataclass(frozen=True)
-class Note:
+class Remark:
     """Our own words, followed by at most one thing that needs markup."""
 
     words: str = ""
@@ -35,7 +35,7 @@ class Note:
 @dataclass(frozen=True)
 class Row:
     item: Item
-    notes: Sequence[Note] = ()
+    notes: Sequence[Remark] = ()
     badge: str = ""
     grave: bool = False
 
@@ -123,34 +123,34 @@ def _regression(item: Regression, grouped: bool) -> Row:
     notes = []
     if item.targets:
         rest = ", …" if item.targets[_MOST_TARGETS:] else ""
-        notes.append(Note(quoted=", ".join(item.targets[:_MOST_TARGETS]) + rest))
+        notes.append(Remark(quoted=", ".join(item.targets[:_MOST_TARGETS]) + rest))
     if item.culprit and not grouped:
-        notes.append(Note("culprit", change=item.culprit))
+        notes.append(Remark("culprit", change=item.culprit))
     if rerun := item.rerun:
         measured = f" at {times(rerun.ratio)}" if rerun.ratio else ""
-        notes.append(Note(f"rerun: {rerun.verdict.replace('_', ' ')}{measured}"))
+        notes.append(Remark(f"rerun: {rerun.verdict.replace('_', ' ')}{measured}"))
     if item.closed:
-        notes.append(Note("already closed"))
+        notes.append(Remark("already closed"))
     return Row(item, notes, badge(item.symptom, item.ratio), item.symptom in GRAVEST_FIRST)
 
 
-def _reasons(need: Need) -> Iterator[Note]:
+def _reasons(need: Need) -> Iterator[Remark]:
     if need.recurrence_of:
-        yield Note("possible recurrence of", issue=need.recurrence_of)
+        yield Remark("possible recurrence of", issue=need.recurrence_of)
     if need.unassigned_culprit:
-        yield Note("unassigned, though bisected to", change=need.unassigned_culprit)
+        yield Remark("unassigned, though bisected to", change=need.unassigned_culprit)
     if need.unanswered_days is not None:
-        yield Note(f"no maintainer's reply in {_count(need.unanswered_days, 'day')}")
+        yield Remark(f"no maintainer's reply in {_count(need.unanswered_days, 'day')}")
     if need.asked_days_ago is not None:
-        yield Note(f"waiting for the reporter, who was asked {_count(need.asked_days_ago, 'day')} ago")
+        yield Remark(f"waiting for the reporter, who was asked {_count(need.asked_days_ago, 'day')} ago")
     elif need.missing:
-        yield Note(
+        yield Remark(
             f"waiting for the reporter to add {', '.join(_MISSING_NAMES[name] for name in need.missing)}"
         )
 
 
 def _fixed(item: Fixed) -> Row:
-    return Row(item, [Note("by", change=item.fixed_by) if item.fixed_by else Note("closed as completed")])
+    return Row(item, [Remark("by", change=item.fixed_by) if item.fixed_by else Remark("closed as completed")])
 
 
 def _count(number: int, noun: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from bot.digest.cases import Case
+from bot.digest.cases import DigestCase
 from bot.digest.content import Regression
 from bot.model.facts import Facts
 
@@ -10,7 +10,7 @@ GRAVEST_FIRST = ("wrong_result", "crash", "hang")
 _SHORTEST_HASH = 7
 
 
-def is_trouble(case: Case) -> bool:
+def is_trouble(case: DigestCase) -> bool:
     """Whether something broke or became slow, as against a wish, a question or a missed optimisation."""
     facts = case.facts
     return bool(facts.is_regression or facts.symptom or facts.slowdown or case.culprit)
@@ -30,9 +30,9 @@ def ratio_of(facts: Facts) -> float | None:
     )
 
 
-def rank(cases: Iterable[Case]) -> list[Regression]:
+def rank(cases: Iterable[DigestCase]) -> list[Regression]:
     """A group stands where its worst report would."""
-    groups: list[tuple[set[str], list[Case]]] = []
+    groups: list[tuple[set[str], list[DigestCase]]] = []
     for case in sorted(cases, key=gravity):
         names = _names_of_culprit(case)
         shared = [group for group in groups if group[0] & names]
@@ -54,14 +54,14 @@ def rank(cases: Iterable[Case]) -> list[Regression]:
     ]
 
 
-def gravity(case: Case) -> tuple[int, float, int]:
+def gravity(case: DigestCase) -> tuple[int, float, int]:
     """A sort key: wrong results, crashes and hangs, then by ratio, then those with no figure."""
     symptom = case.facts.symptom
     place = GRAVEST_FIRST.index(symptom) if symptom in GRAVEST_FIRST else len(GRAVEST_FIRST)
     return place, -(ratio_of(case.facts) or 0), case.number
 
 
-def _names_of_culprit(case: Case) -> set[str]:
+def _names_of_culprit(case: DigestCase) -> set[str]:
     """One report may name it by a short hash, another by a long one, a third by its pull request."""
     if case.culprit is None:
         return set()
@@ -73,7 +73,7 @@ def _names_of_culprit(case: Case) -> set[str]:
     return {name if name.startswith("#") else name[:_SHORTEST_HASH] for name in names}
 
 
-def regression_of(case: Case, culprit: str | None) -> Regression:
+def regression_of(case: DigestCase, culprit: str | None) -> Regression:
     facts = case.facts
     return Regression(
         number=case.number,

@@ -188,7 +188,7 @@ def test_a_pass_on_another_gpu_is_inconclusive_and_says_so(reproduce, configure)
     """The "GPU" has no device files, and the program only names it."""
     settings = configure(gpus=[{"target": "gfx90a", "name": "MI210", "devices": []}])
     body = fence("int main(void) { int gfx90a = 0; return ARCH; }", "c") + fence("$ clang -DARCH=gfx942 a.c")
-    result = reproduce("Wrong result", body, settings, good="15", bad="19")
+    result = reproduce("Regression: wrong result", body, settings, good="15", bad="19")
     assert (result.verdict, result.hardware.split(";")[0]) == ("inconclusive", "MI210 (gfx90a)")
     assert result.reason.endswith("but not on a gfx942")
     assert "built and run for gfx90a" in result.disclosures[0]
