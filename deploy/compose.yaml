@@ -9,6 +9,7 @@ x-bot: &bot
     TRIAGE_CONFIG: /etc/llvm-triage/triage.toml
   volumes:
     - ./triage.toml:/etc/llvm-triage/triage.toml:ro
+  secrets: [github-app.pem]
   depends_on:
     database:
       condition: service_healthy
@@ -51,3 +52,7 @@ services:
 
 volumes:
   database:
+
+secrets:
+  github-app.pem:
+    file: ${GITHUB_APP_KEY_FILE:-/dev/null}

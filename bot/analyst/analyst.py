@@ -15,6 +15,11 @@ from bot.store.runs import latest_reruns
 from bot.triage.deciding import Background, decide
 from bot.triage.reading import Reading, enriched, read_report, with_rerun
 
+_SAMPLE = Report(
+    title="[OpenMP] A kernel is slower on gfx90a",
+    body="`_Z4axpyPf` took 2.0 s with LLVM 18 and takes 3.0 s with LLVM 19.\n\n```\n$ clang -O2 a.c\n```",
+)
+
 
 class Analyst:
     def __init__(
@@ -22,10 +27,16 @@ class Analyst:
     ) -> None:
         self._settings = settings
         self._engine = engine
+        self._embedder = embedder
         self._suggester = Suggester(engine, settings.config)
         self.history = History(engine, settings.config, embedder)
         branches = settings.config.github.upstream_branches
         self.resolver = Resolver(repository, engine, branches) if repository else None
+
+    def warm_up(self) -> None:
+        """Loads the models, the index and the templates, which the first report would otherwise wait for."""
+        self._embedder.embed(_SAMPLE.title)
+        self.decide(_SAMPLE, read_report(_SAMPLE), look_up=False)
 
     def analyze(self, report: Report, top: int = 3) -> Decision:
         report = report.without_comments_by(self._settings.config.ignored_logins)

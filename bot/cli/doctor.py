@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bot.github.client import Repository
+from bot.github.credentials import TO_READ, TO_RERUN, TO_TRIAGE, Permissions
 from bot.github.errors import GitHubError
 from bot.github.issues import fetch_label_names
 from bot.history.similar.embedding import Embedder
@@ -13,9 +14,6 @@ from bot.settings.server import Settings
 from bot.store.base import Engine
 from bot.store.health import queue_state
 from bot.store.reports import count_reports
-
-NEEDED_PERMISSIONS = {"issues": "write", "contents": "read", "pull_requests": "read"}
-NEEDED_FOR_RUNNERS = {"actions": "write"}
 
 
 @dataclass(frozen=True)
@@ -69,18 +67,30 @@ def _database(settings: Settings, engine: Engine) -> Iterator[Diagnosis]:
     if state.reports_to_reread:
         detail = f"{state.reports_to_reread:,} reports were read by an earlier release"
         yield Diagnosis("note", "facts", detail, "wait for the worker, or run `llvm-triage reread`")
-    if state.parked:
-        yield Diagnosis("note", "jobs", f"{state.parked} parked", "see `llvm-triage jobs`")
+    if state.parked or state.stuck:
+        yield Diagnosis(
+            "note", "jobs", f"{state.parked} parked, {state.stuck} stuck", "see `llvm-triage jobs`"
+        )
+    if state.held_labels:
+        yield Diagnosis("note", "brake", f"{state.held_labels} labels held", "see `llvm-triage labels`")
 
 
 def _github(settings: Settings, engine: Engine) -> Iterator[Diagnosis]:
     env = settings.env
-    checks = [(env.repository, _served), (env.runner_repository, _runners)]
-    for name, check in checks:
+    checks = [(env.repository, TO_READ, _served), (env.runner_repository, TO_RERUN, _runners)]
+    runners, owner = env.runner_repository, env.repository.partition("/")[0]
+    if env.github_app_id and runners and not runners.casefold().startswith(f"{owner.casefold()}/"):
+        remedy = f"a private App installs only in its own organisation, so move the repository to {owner}"
+        yield Diagnosis("note", "runners", f"{runners} is outside {owner}", remedy)
+    for name, needs, check in checks:
         if name is None:
             continue
         try:
-            yield from check(Repository(name, settings, engine), settings)
+            repository = Repository(name, settings, engine, needs)
+            yield from check(repository, settings)
+            if repository.name.casefold() != name.casefold():
+                detail = f"is now called {repository.name}, and is followed there"
+                yield Diagnosis("note", name, detail, "put the new name in the settings")
         except GitHubError as error:
             remedies = {
                 None: "check TRIAGE_GITHUB_API_URL and the network",
@@ -95,7 +105,7 @@ def _github(settings: Settings, engine: Engine) -> Iterator[Diagnosis]:
 def _served(repository: Repository, settings: Settings) -> Iterator[Diagnosis]:
     existing = {name.casefold() for name in fetch_label_names(repository)}
     yield Diagnosis("ok", "credentials", f"accepted for {repository.name}")
-    yield _permissions(repository, NEEDED_PERMISSIONS)
+    yield _permissions(repository, TO_TRIAGE)
     wanted = [name for _, name in settings.config.labels.names if name] + list(settings.config.learning.apply)
     if unknown := [name for name in wanted if name.casefold() not in existing]:
         remedy = 'name existing labels under [labels.names], or "" for none; the bot never creates one'
@@ -105,10 +115,10 @@ def _served(repository: Repository, settings: Settings) -> Iterator[Diagnosis]:
 
 
 def _runners(repository: Repository, settings: Settings) -> Iterator[Diagnosis]:
-    if not repository.get("")["private"]:
+    if not repository.describe()["private"]:
         remedy = "make it private: a pull request could take over its runners"
         yield Diagnosis("fail", "runners", f"{repository.name} is public", remedy)
-    yield _permissions(repository, NEEDED_FOR_RUNNERS)
+    yield _permissions(repository, TO_RERUN)
     workflow = settings.config.reproduce.workflow
     try:
         state = repository.get(f"/actions/workflows/{workflow}")["state"]
@@ -123,8 +133,8 @@ def _runners(repository: Repository, settings: Settings) -> Iterator[Diagnosis]:
     )
 
 
-def _permissions(repository: Repository, needed: dict[str, str]) -> Diagnosis:
-    def spelled(permissions: dict[str, str]) -> str:
+def _permissions(repository: Repository, needed: Permissions) -> Diagnosis:
+    def spelled(permissions: Permissions) -> str:
         return f"{', '.join(f'{name}: {level}' for name, level in permissions.items())} on {repository.name}"
 
     granted = repository.app_permissions()

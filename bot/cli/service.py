@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 from contextlib import AsyncExitStack
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from aiohttp import web
 
@@ -15,6 +15,9 @@ from bot.model.errors import InputError
 from bot.settings.server import Settings
 from bot.store.base import Engine
 from bot.store.database import open_database
+
+if TYPE_CHECKING:
+    from bot.jobs.worker import Worker
 
 log = logging.getLogger(__name__)
 
@@ -33,31 +36,34 @@ def run(settings: Settings, *, with_web: bool, with_worker: bool) -> NoReturn:
 async def _serve(settings: Settings, engine: Engine, with_web: bool, with_worker: bool) -> None:
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+        asyncio.get_running_loop().add_signal_handler(number, _stop, stopping)
     async with AsyncExitStack() as running:
-        if with_worker:
-            await _start_worker(settings, engine, running)
-        if with_web:
+        # DBOS refuses blocking calls on an event loop's thread.
+        worker = await asyncio.to_thread(_make_worker, settings, engine) if with_worker else None
+        if with_web:  # deliveries are stored while the worker loads its model
             await _start_web(settings, engine, running)
+        if worker:
+            await asyncio.to_thread(worker.start)
+            running.push_async_callback(asyncio.to_thread, worker.stop)
         await stopping.wait()
-        log.info("stopping")
-        threading.Timer(EXIT_SECONDS, os._exit, [0]).start()
     # Python would wait for the threads of unfinished jobs, which other workers may have taken over by then.
     os._exit(0)
 
 
-async def _start_worker(settings: Settings, engine: Engine, running: AsyncExitStack) -> None:
+def _stop(stopping: asyncio.Event) -> None:
+    log.info("stopping")
+    threading.Timer(EXIT_SECONDS, os._exit, [0]).start()
+    stopping.set()
+
+
+def _make_worker(settings: Settings, engine: Engine) -> "Worker":
     from bot.history.similar.embedding import Embedder
     from bot.jobs.queue import migrate_queue
     from bot.jobs.services import Services
     from bot.jobs.worker import Worker
 
-    # DBOS refuses blocking calls on an event loop's thread.
-    await asyncio.to_thread(migrate_queue, engine)
-    embedder = Embedder(settings.config.similar.model)
-    worker = Worker(await asyncio.to_thread(Services.of, settings, engine, embedder))
-    await asyncio.to_thread(worker.start)
-    running.push_async_callback(asyncio.to_thread, worker.stop)
+    migrate_queue(engine)
+    return Worker(Services.of(settings, engine, Embedder(settings.config.similar.model)))
 
 
 async def _start_web(settings: Settings, engine: Engine, running: AsyncExitStack) -> None:

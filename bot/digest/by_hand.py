@@ -1,5 +1,6 @@
 """The options of the `digest` command."""
 
+from bot.github.credentials import TO_TRIAGE
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -52,7 +53,7 @@ def post_week(
 ) -> Iterator[SendingNote]:
     env = settings.env
     repository = (
-        Repository(env.repository, settings, engine) if destinations and env.has_credentials else None
+        Repository(env.repository, settings, engine, TO_TRIAGE) if destinations and env.has_credentials else None
     )
     for destination in destinations:
         name = name_of(destination)

@@ -3,39 +3,59 @@
 PyGithub's objects are left aside because reading one of their attributes can send a request.
 """
 
+import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache, partial
-from pathlib import Path
-from typing import Any
+from datetime import timedelta
+from functools import partial
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-import jwt
 import requests
 from github import Auth, Github, GithubException, GithubIntegration
 from github.Requester import Requester
+from urllib3 import Retry
 
-from bot.github.errors import GitHubError, RateLimitError
+from bot.github.credentials import TO_IDENTIFY, TO_READ, Permissions, credentials, within
+from bot.github.errors import REDIRECTED, GitHubError, RateLimitError, UnreachableError
 from bot.github.limits import RateLimits, wait_asked
-from bot.model.errors import InputError
-from bot.settings.server import Environment, Settings
+from bot.model.clock import now
+from bot.settings.server import Settings
 from bot.store.base import Engine
+from bot.store.identities import Identity, load_identity, save_identity
+
+log = logging.getLogger(__name__)
 
 API_VERSION = "2022-11-28"
 PAGE_SIZE = 100
 
 Json = dict[str, Any]
+Answer = TypeVar("Answer")
+
+# An installation's token lasts an hour.
+_RECONNECT_AFTER = timedelta(minutes=50)
+# Left to itself, PyGithub repeats a failed POST, follows a write's 301 to wherever the issue has gone, and
+# takes a 307 for success. With this it repeats nothing, and a redirected write raises RetryError.
+_STRICT_WRITES = Retry(
+    total=0,
+    read=False,
+    allowed_methods=("POST", "PATCH", "PUT", "DELETE"),
+    status_forcelist=(301, 302, 303, 307, 308),
+    respect_retry_after_header=False,
+)
 
 
 class Repository:
-    """Paths are relative to /repos/OWNER/NAME. Safe to share between threads; nothing is ever retried."""
+    """Paths are relative to /repos/OWNER/NAME, under today's name. Safe to share between threads."""
 
-    def __init__(self, name: str, settings: Settings, engine: Engine) -> None:
-        self.name = name
+    def __init__(self, name: str, settings: Settings, engine: Engine, needs: Permissions = TO_READ) -> None:
+        self.name = self._configured_name = name
         self.timeout_seconds = settings.config.github.timeout_seconds
         self.limits = RateLimits(engine, settings.config.github)
-        self._auth = _credentials(settings.env)
+        self._engine = engine
+        self._needs = needs
+        self._auth = credentials(settings.env)
         self._options: Json = {
             "base_url": settings.env.github_api_url.rstrip("/"),
             "timeout": self.timeout_seconds,
@@ -43,33 +63,80 @@ class Repository:
             "user_agent": "llvm-triage-bot",
             "seconds_between_requests": 0,
             "seconds_between_writes": settings.config.github.seconds_between_writes,
-            # PyGithub's default repeats a POST, which doubles comments and dispatches.
-            "retry": None,
+            "retry": _STRICT_WRITES,
         }
         self._requester: Requester | None = None
+        self._connected_at = now()
+        self._identity: Identity | None = None
         # PyGithub is not thread-safe, and GitHub wants requests one at a time anyway.
         self._lock = threading.Lock()
 
     def get(self, path: str, /, **parameters: object) -> Any:
-        return self._request("GET", self._url(path), parameters)[1]
+        return self._request("GET", path, parameters)[1]
+
+    def page(self, path: str, /, **parameters: object) -> tuple[list[Json], str | None]:
+        """One page, and the address of the next, which serves as a `path` with no parameters."""
+        asked = {"per_page": PAGE_SIZE, **parameters} if path.startswith("/") else None
+        headers, items = self._request("GET", path, asked)
+        return items, _next_link(headers)
 
     def pages(self, path: str, /, **parameters: object) -> Iterator[list[Json]]:
         """Follows Link headers, because page numbers fail past 10,000 items."""
-        headers, page = self._request("GET", self._url(path), {"per_page": PAGE_SIZE, **parameters})
-        yield page
-        while following := _next_link(headers):
-            headers, page = self._request("GET", following)
-            yield page
+        following: str | None = path
+        while following:
+            items, following = self.page(following, **parameters)
+            yield items
 
     def each(self, path: str, /, **parameters: object) -> Iterator[Json]:
         for page in self.pages(path, **parameters):
             yield from page
 
     def write(self, verb: str, path: str, body: Json | None = None) -> Any:
-        return self._request(verb, self._url(path), body=body)[1]
+        return self._request(verb, path, body=body)[1]
+
+    def query(self, graphql: str, **variables: object) -> Any:
+        """For what REST does not tell. The query is also given `$owner` and `$name`."""
+        with self._talking() as requester:
+            owner, _, name = self.name.partition("/")
+            return requester.graphql_query(graphql, {"owner": owner, "name": name, **variables})[1]["data"]
 
     def download(self, path: str, most_bytes: int) -> bytes:
         """Follows GitHub's redirect to its file host, which is not given our token."""
+        return self._double_checked(partial(self._download, path, most_bytes))
+
+    def describe(self) -> Json:
+        """The repository as it is now. `name` follows it, if it was renamed."""
+        with self._talking() as requester:
+            if described := self._identify(requester):
+                return described
+        raise UnreachableError(self.name)
+
+    def app_permissions(self) -> Permissions | None:
+        """What the App may do here; None with a token."""
+        if not isinstance(self._auth, Auth.AppAuth):
+            return None
+        with self._talking():
+            return dict(self._installation(self._as_app(self._auth))["permissions"])
+
+    def _url(self, path: str) -> str:
+        return path if "://" in path else f"/repos/{self.name}{path}"
+
+    def _request(
+        self, verb: str, path: str, parameters: Json | None = None, body: Json | None = None
+    ) -> tuple[Json, Any]:
+        return self._double_checked(partial(self._send, verb, path, parameters, body))
+
+    def _double_checked(self, request: Callable[[], Answer]) -> Answer:
+        """A request that was turned away with 404 or a redirect did nothing, so it is safe to ask again."""
+        try:
+            return request()
+        except GitHubError as error:
+            if error.status not in (404, REDIRECTED):
+                raise
+        self.describe()
+        return request()
+
+    def _download(self, path: str, most_bytes: int) -> bytes:
         with self._talking() as requester:
             status, headers, _ = requester.requestJson("GET", self._url(path))
             if status != 302:
@@ -83,21 +150,9 @@ class Repository:
                         raise GithubException(413, {"message": f"larger than {most_bytes:,} bytes"})
             return content
 
-    def app_permissions(self) -> Mapping[str, str] | None:
-        """What the App may do here; None with a token."""
-        if not isinstance(self._auth, Auth.AppAuth):
-            return None
-        with self._talking():
-            return dict(self._installation(self._auth)["permissions"])
-
-    def _url(self, path: str) -> str:
-        return f"/repos/{self.name}{path}"
-
-    def _request(
-        self, verb: str, url: str, parameters: Json | None = None, body: Json | None = None
-    ) -> tuple[Json, Any]:
+    def _send(self, verb: str, path: str, parameters: Json | None, body: Json | None) -> tuple[Json, Any]:
         with self._talking() as requester:
-            headers, data = requester.requestJsonAndCheck(verb, url, parameters, input=body)
+            headers, data = requester.requestJsonAndCheck(verb, self._url(path), parameters, input=body)
         self.limits.note_quota(headers)
         return headers, data
 
@@ -106,10 +161,11 @@ class Repository:
         with self._lock:
             self.limits.check(writing=False)
             try:
-                self._requester = self._requester or self._connect()
-                yield self._requester
+                yield self._connected()
             except GithubException as error:
                 raise self._failure(error) from None
+            except requests.exceptions.RetryError:
+                raise GitHubError(f"GitHub redirected a write to {self.name}", REDIRECTED) from None
             except requests.RequestException as error:
                 # The exception's own text holds the address, which for a download is signed.
                 host = urlsplit(str(error.request.url if error.request else "")).netloc
@@ -127,42 +183,65 @@ class Repository:
             message += f" (needs {needed})"
         return GitHubError(f"GitHub answered {error.status} for {self.name}: {message}", error.status)
 
+    def _connected(self) -> Requester:
+        with self._engine.connect() as connection:
+            stored = load_identity(connection, self._configured_name)
+        if stored and stored != self._identity:  # a webhook or another worker has seen a new name
+            self._identity, self.name, self._requester = stored, stored.name, None
+        if self._requester is None or now() > self._connected_at + _RECONNECT_AFTER:
+            self._requester, self._connected_at = self._connect(), now()
+        return self._requester
+
     def _connect(self) -> Requester:
-        auth = self._auth
-        if isinstance(auth, Auth.AppAuth):
-            installation = self._installation(auth)
-            auth = auth.get_installation_auth(installation["id"], installation["permissions"])
-        return Github(auth=auth, **self._options).requester
+        if not isinstance(self._auth, Auth.AppAuth):
+            requester = Github(auth=self._auth, **self._options).requester
+            self._identify(requester)
+            return requester
+        app = self._as_app(self._auth)
+        installation = self._installation(app)
 
-    def _installation(self, auth: Auth.AppAuth) -> Json:
-        requester = GithubIntegration(auth=auth, **self._options).requester
-        return dict(requester.requestJsonAndCheck("GET", self._url("/installation"))[1])
+        def with_token(needs: Permissions, **scope: object) -> Requester:
+            asked = {"permissions": within(installation["permissions"], needs), **scope}
+            url = f"/app/installations/{installation['id']}/access_tokens"
+            token = app.requestJsonAndCheck("POST", url, input=asked)[1]["token"]
+            return Github(auth=Auth.Token(token), **self._options).requester
+
+        self._identify(with_token(TO_IDENTIFY))
+        return with_token(self._needs, **{"repository_ids": [self._identity.id]} if self._identity else {})
+
+    def _as_app(self, auth: Auth.AppAuth) -> Requester:
+        options: Json = {**self._options, "seconds_between_writes": 0}  # a token is no content
+        return GithubIntegration(auth=auth, **options).requester
+
+    def _installation(self, app: Requester) -> Json:
+        if installation := _found(app, self._url("/installation")):
+            return installation
+        raise UnreachableError(self.name)
+
+    def _identify(self, requester: Requester) -> Json | None:
+        """By name; or by id, when the name no longer leads to the repository that we know."""
+        found, known = _found(requester, self._url("")), self._identity
+        if known and known.id != (found or {}).get("id"):
+            # If that is gone as well, the owner has made the repository anew.
+            found = _found(requester, f"/repositories/{known.id}") or found
+        if found and "id" in found:
+            identity = Identity(id=found["id"], name=found["full_name"], confirmed=True)
+            if identity != known:
+                with self._engine.begin() as connection:
+                    save_identity(connection, self._configured_name, identity)
+            if identity.name.casefold() != self.name.casefold():
+                log.warning("%s is now called %s", self.name, identity.name)
+            self._identity, self.name = identity, identity.name
+        return found
 
 
-def _credentials(env: Environment) -> Auth.Auth:
-    if env.github_app_id and env.github_app_key:
-        key = env.github_app_key.get_secret_value()
-        try:
-            pem = key.replace("\\n", "\n") if "-----BEGIN" in key else Path(key).expanduser().read_text()
-            auth = Auth.AppAuth(env.github_app_id, sign_func=_signer(pem))
-            auth.create_jwt()
-        except (OSError, ValueError, AttributeError, TypeError, jwt.PyJWTError):
-            raise InputError(
-                "TRIAGE_GITHUB_APP_KEY: neither a private key in PEM form nor the path of one"
-            ) from None
-        return auth
-    if env.github_token:
-        return Auth.Token(env.github_token.get_secret_value().strip())
-    raise InputError(
-        "no credentials: set TRIAGE_GITHUB_TOKEN, or TRIAGE_GITHUB_APP_ID and TRIAGE_GITHUB_APP_KEY"
-    )
-
-
-@cache
-def _signer(pem: str) -> Callable[[Json], str]:
-    """Given the text, PyGithub would parse and check the key for each signature, which takes 50 ms."""
-    key = jwt.get_algorithm_by_name("RS256").prepare_key(pem)
-    return partial(jwt.encode, key=key, algorithm="RS256")
+def _found(requester: Requester, url: str) -> Json | None:
+    try:
+        return dict(requester.requestJsonAndCheck("GET", url)[1])
+    except GithubException as error:
+        if error.status != 404:
+            raise
+        return None
 
 
 def _next_link(headers: Mapping[str, str]) -> str | None:

@@ -117,6 +117,6 @@ def _get_or_none(repository: Repository, path: str, **parameters: object) -> Any
     try:
         return repository.get(path, **parameters)
     except GitHubError as error:
-        if error.status in (404, 422):  # an unknown hash gives 422
+        if error.is_absent or error.status == 422:  # an unknown hash gives 422
             return None
         raise

@@ -1,5 +1,8 @@
 """How a request to GitHub fails."""
 
+# Stands for every kind of redirect that a write can meet.
+REDIRECTED = 307
+
 
 class GitHubError(Exception):
     """`status` is None when no answer came."""
@@ -16,6 +19,17 @@ class GitHubError(Exception):
     @property
     def is_absent(self) -> bool:
         return self.status in (404, 410)
+
+
+class UnreachableError(GitHubError):
+    """The whole repository answers 404, which says nothing about any one thing in it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"GitHub answered 404 for {name}: it does not exist, or we have no access", 404)
+
+    @property
+    def is_absent(self) -> bool:
+        return False
 
 
 class RateLimitError(GitHubError):

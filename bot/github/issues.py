@@ -1,17 +1,22 @@
 """Questions about issues, labels and people."""
 
+from datetime import datetime
+from typing import Literal
 from urllib.parse import quote
 
 from bot.github.client import Json, Repository
 from bot.github.errors import GitHubError
 
 ROLES = ("none", "read", "triage", "write", "maintain", "admin")
+_LAST_EDIT = """query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } }
+}"""
 
 
 class IssueGoneError(Exception):
     def __init__(self, transferred: bool) -> None:
-        super().__init__("transferred" if transferred else "deleted")
-        self.transferred = transferred
+        self.state: Literal["deleted", "transferred"] = "transferred" if transferred else "deleted"
+        super().__init__(self.state)
 
 
 def fetch_issue(repository: Repository, number: int) -> Json:
@@ -19,14 +24,31 @@ def fetch_issue(repository: Repository, number: int) -> Json:
     try:
         issue: Json = repository.get(f"/issues/{number}")
     except GitHubError as error:
-        if error.status == 410:
+        # With its issues switched off, a repository answers 410 for every one.
+        if error.status == 410 and repository.describe().get("has_issues", True):
             raise IssueGoneError(transferred=False) from None
         raise
-    # PyGithub follows the redirect of a transferred issue without a word.
-    home = issue.get("repository_url", repository.name).casefold()
-    if issue["number"] != number or not home.endswith(repository.name.casefold()):
+    # PyGithub follows a redirect without a word, whether the issue has moved or the whole repository.
+    if not _is_at_home(repository, issue):
+        repository.describe()
+        issue = repository.get(f"/issues/{number}")
+    if issue["number"] != number or not _is_at_home(repository, issue):
         raise IssueGoneError(transferred=True)
     return issue
+
+
+def _is_at_home(repository: Repository, issue: Json) -> bool:
+    ours = f"/{repository.name}"
+    return str(issue.get("repository_url", ours)).casefold().endswith(ours.casefold())
+
+
+def was_edited_since(repository: Repository, number: int, moment: datetime) -> bool:
+    """Whether the issue's title or body may have changed in that second or later."""
+    events = repository.each(f"/issues/{number}/events")
+    changes = [event["created_at"] for event in events if event["event"] == "renamed"]
+    answer = repository.query(_LAST_EDIT, number=number)
+    changes.append(answer["repository"]["issue"]["lastEditedAt"])
+    return any(at and datetime.fromisoformat(at) >= moment for at in changes)
 
 
 def fetch_label_names(repository: Repository) -> list[str]:

@@ -1,4 +1,4 @@
-"""Backfilling the history from GitHub. It only reads, one request a page, and resumes where it stopped."""
+"""Backfilling the history from GitHub. It only reads, and resumes where it stopped."""
 
 import logging
 import time
@@ -48,16 +48,53 @@ class Sync:
 
     def run(self, progress: SyncProgress) -> Synced:
         self._rewind_if_asked_for_more()
-        listings = {
-            "issues": ("/issues", {"state": "all"}, self._store_issues),
-            "comments": ("/issues/comments", {}, self._store_comments),
-        }
-        for name, (path, parameters, store) in listings.items():
-            for page in self._pages(name, path, parameters):
-                store(page)
-                self._save(name, page[-1]["updated_at"])
-                progress(name, len(page), page[-1]["updated_at"][:10])
+        self._read("issues", "/issues", {"state": "all"}, self._store_issues, progress)
+        if self._load("threads") is None:
+            try:
+                self._read("comments", "/issues/comments", {}, self._store_comments, progress)
+            except GitHubError as error:
+                if not error.may_have_arrived:
+                    raise
+                log.warning("the listing of all comments keeps failing, so each issue's are read: %s", error)
+                self._save("threads", self._load("comments") or timestamp(self._since))
+        if self._load("threads"):
+            self._read_each_thread(progress)
         return self._synced
+
+    def _read(
+        self,
+        name: str,
+        path: str,
+        parameters: Json,
+        store: Callable[[list[Json]], None],
+        progress: SyncProgress,
+    ) -> None:
+        for page in self._pages(name, path, parameters):
+            store(page)
+            self._save(name, page[-1]["updated_at"])
+            progress(name, len(page), page[-1]["updated_at"][:10])
+
+    def _read_each_thread(self, progress: SyncProgress) -> None:
+        """One request for each issue with comments. Its cursor is a date of issues, not of comments."""
+        self._read("threads", "/issues", {"state": "all"}, self._store_threads, progress)
+        with self._engine.begin() as connection:
+            if reached := SYNC_CURSORS.of("threads").get(connection):
+                SYNC_CURSORS.of("comments").set(connection, reached)
+            SYNC_CURSORS.of("threads").clear(connection)
+
+    def _store_threads(self, page: list[Json]) -> None:
+        numbers = [item["number"] for item in page if item.get("comments") and not item.get("pull_request")]
+        self._store_comments([comment for number in numbers for comment in self._thread(number)])
+
+    def _thread(self, number: int) -> list[Json]:
+        failures = 0
+        while True:
+            try:
+                return list(self._repository.each(f"/issues/{number}/comments", since=timestamp(self._since)))
+            except GitHubError as error:
+                if error.is_absent:  # since it was listed
+                    return []
+                failures = _wait_after(error, failures, error.may_have_arrived)
 
     def _rewind_if_asked_for_more(self) -> None:
         since, covered, issues = timestamp(self._since), self._load("since"), self._load("issues")
@@ -65,6 +102,8 @@ class Sync:
             if issues:
                 self._save("issues", min(issues, since))
             self._save("comments", since)
+            if self._load("threads"):
+                self._save("threads", since)
             self._save("since", since)
 
     def _pages(self, name: str, path: str, parameters: Json) -> Iterator[list[Json]]:
@@ -80,15 +119,9 @@ class Sync:
                     failures = 0
                     if page:
                         yield page
-            except RateLimitError as limit:
-                log.warning("%s", limit)
-                time.sleep(limit.seconds)
             except GitHubError as error:
-                failures += 1
                 is_too_deep = error.status == 422 and self._load(name) != cursor
-                if not (error.may_have_arrived or is_too_deep) or failures >= MOST_FAILURES_IN_A_ROW:
-                    raise
-                time.sleep(2 ** (failures - 1))
+                failures = _wait_after(error, failures, error.may_have_arrived or is_too_deep)
             else:
                 # GitHub ends some long listings early, so a full last page is asked past.
                 if len(page) < PAGE_SIZE or self._load(name) == cursor:
@@ -124,6 +157,18 @@ class Sync:
     def _save(self, name: str, moment: str) -> None:
         with self._engine.begin() as connection:
             SYNC_CURSORS.of(name).set(connection, moment)
+
+
+def _wait_after(error: GitHubError, failures: int, may_pass: bool) -> int:
+    """Raises the error if asking again is of no use. Returns how many failures there now are in a row."""
+    if isinstance(error, RateLimitError):
+        log.warning("%s", error)
+        time.sleep(error.seconds)
+        return failures
+    if not may_pass or failures + 1 >= MOST_FAILURES_IN_A_ROW:
+        raise error
+    time.sleep(2**failures)
+    return failures + 1
 
 
 def _readable(page: list[Json]) -> Iterator[Report]:

@@ -7,16 +7,19 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from bot.github.client import Json
-from bot.github.errors import GitHubError, RateLimitError
+from bot.github.errors import REDIRECTED, GitHubError, RateLimitError
 from bot.jobs import upkeep
+from bot.jobs.catching_up import catch_up
 from bot.jobs.issues import events
 from bot.jobs.issues.triaging import triage_stored
+from bot.jobs.issues.vanishing import check_issue
 from bot.jobs.reruns import following
+from bot.jobs.reruns.stopping import stop_run
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.errors import NotYetError
 from bot.settings.secrets import redact
-from bot.store.jobs import Job, drop_superseded, finish_job, load_job, park_job, postpone_job
+from bot.store.jobs import Job, drop_superseded, finish_job, issue_job, load_job, park_job, postpone_job
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +34,9 @@ HANDLERS: dict[str, Callable[[Services, Json], object]] = {
     "triage": triage_stored,
     "follow_run": following.follow_run,
     "check_run": following.check_run,
-    "catch_up": upkeep.catch_up,
+    "catch_up": catch_up,
+    "check_issue": check_issue,
+    "stop_run": stop_run,
     "list_labels": upkeep.list_labels,
     "tidy": upkeep.tidy,
     "embed_missing": upkeep.embed_missing,
@@ -57,6 +62,8 @@ def attempt(services: Services, job_id: str) -> None:
     except Exception as error:
         log.warning("job failed: %s", error, exc_info=not isinstance(error, GitHubError), extra=_about(job))
         fail(services, job, f"{type(error).__name__}: {error}")
+        if isinstance(error, GitHubError) and error.status in (410, REDIRECTED) and job.number:
+            _ask_whether_it_is_gone(services, job, job.number)
     else:
         with services.engine.begin() as connection:
             drop_superseded(connection, job)
@@ -87,6 +94,11 @@ def _again(services: Services, job: Job, failures: int, cause: str, seconds: flo
     with services.engine.begin() as connection:
         postpone_job(connection, job.id, failures, cause, now() + timedelta(seconds=seconds))
         services.queue.enqueue(connection, job, job.serial, seconds)
+
+
+def _ask_whether_it_is_gone(services: Services, job: Job, number: int) -> None:
+    if job.kind != "check_issue":
+        services.queue.submit(issue_job(f"check_issue:{job.id}", "check_issue", number))
 
 
 def _about(job: Job) -> dict[str, object]:

@@ -33,7 +33,9 @@ def is_current(connection: Connection, number: int, purpose: str, body: str, liv
     return known.status == "deleted" or (known.status == "posted" and known.body == body)
 
 
-def publish(engine: Engine, repository: Repository | None, number: int, purpose: str, body: str) -> None:
+def publish(
+    engine: Engine, repository: Repository | None, number: int, purpose: str, body: str, may_create: bool
+) -> None:
     """Make our comment for `purpose` read `body`. With no repository, only record that."""
     if len(body) > MOST_CHARACTERS:
         raise ValueError(f"a comment of {len(body):,} characters is too long to post")
@@ -48,10 +50,11 @@ def publish(engine: Engine, repository: Repository | None, number: int, purpose:
         return
     if known and known.status == "sending":
         known = _find_lost(engine, repository, known)
-    if known is None or known.comment_id is None:
+    if known and known.comment_id is not None:
+        if known.body != body:
+            _edit(engine, repository, replace(known, body=body))
+    elif may_create:
         _create(engine, repository, OwnComment(number, purpose, "sending", now(), secrets.token_hex(8), body))
-    elif known.body != body:
-        _edit(engine, repository, replace(known, body=body))
 
 
 def _find_lost(engine: Engine, repository: Repository, sent: OwnComment) -> OwnComment | None:
@@ -64,6 +67,9 @@ def _find_lost(engine: Engine, repository: Repository, sent: OwnComment) -> OwnC
     settled_at = sent.at + timedelta(seconds=2 * repository.timeout_seconds)
     if asked_at < settled_at:
         raise NotYetError("a comment may still be on its way", (settled_at - asked_at).total_seconds())
+    with engine.begin() as connection:
+        save_own_comment(connection, replace(sent, status="refused"))
+        drop_pending_comment(connection, sent.number, sent.purpose)
     return None
 
 
@@ -93,7 +99,9 @@ def _edit(engine: Engine, repository: Repository, comment: OwnComment) -> None:
     try:
         repository.write("PATCH", f"/issues/comments/{comment.comment_id}", {"body": _stamped(comment)})
     except GitHubError as error:
-        if not error.is_absent:
+        # Giving a comment up is for good, so it must be missing from a list that GitHub does show.
+        listed = (other["id"] for other in repository.each(f"/issues/{comment.number}/comments"))
+        if not error.is_absent or comment.comment_id in listed:
             raise
         with engine.begin() as connection:
             save_own_comment(connection, replace(comment, status="deleted"))

@@ -5,9 +5,11 @@ from typing import Self
 
 from bot.analyst.analyst import Analyst
 from bot.github.client import Json, Repository
+from bot.github.credentials import TO_READ, TO_RERUN, TO_TRIAGE
 from bot.history.similar.embedding import Embedder
 from bot.jobs.posting import publish
 from bot.jobs.queue import JobQueue
+from bot.model.errors import NotYetError
 from bot.readers.github_json import is_bot
 from bot.settings.server import Settings
 from bot.store.base import Engine
@@ -26,8 +28,11 @@ class Services:
     def of(cls, settings: Settings, engine: Engine, embedder: Embedder) -> Self:
         env = settings.env
         served, runners = (
-            Repository(name, settings, engine) if name and env.has_credentials else None
-            for name in (env.repository, env.runner_repository)
+            Repository(name, settings, engine, needs) if name and env.has_credentials else None
+            for name, needs in (
+                (env.repository, TO_READ if env.dry_run else TO_TRIAGE),
+                (env.runner_repository, TO_RERUN),
+            )
         )
         analyst = Analyst(settings, engine, embedder, served)
         return cls(settings, engine, JobQueue(engine), analyst, served, runners)
@@ -41,12 +46,17 @@ class Services:
     def live(self) -> bool:
         return self.writable is not None
 
+    def runners(self) -> Repository:
+        if self.runner_repository is None or not self.live:
+            raise NotYetError("runs need TRIAGE_RUNNER_REPOSITORY and credentials, and no dry run", 3600)
+        return self.runner_repository
+
     def is_person(self, user: Json | None) -> bool:
         ignored = {login.casefold() for login in self.settings.config.ignored_logins}
         return bool(user) and not is_bot(user) and login_of(user).casefold() not in ignored
 
-    def publish(self, number: int, purpose: str, body: str) -> None:
-        publish(self.engine, self.writable, number, purpose, body)
+    def publish(self, number: int, purpose: str, body: str, *, may_create: bool = True) -> None:
+        publish(self.engine, self.writable, number, purpose, body, may_create)
 
 
 def login_of(user: Json | None) -> str:

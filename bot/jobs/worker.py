@@ -9,15 +9,16 @@ from datetime import UTC, datetime
 
 from dbos import DBOS, DBOSPortableJSONSerializer, ScheduleInput
 
-from bot.jobs.attempts import attempt, fail
-from bot.jobs.liveness import dead_workers, machine_name
+from bot.jobs.attempts import attempt
+from bot.jobs.liveness import machine_name
 from bot.jobs.queue import APPLICATION, APPLICATION_VERSION, QUEUE, WORKFLOW
+from bot.jobs.recovery import Recovery
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.store.base import OUTAGE_ERRORS
-from bot.store.jobs import Job, is_waiting, load_job
+from bot.store.jobs import Job, is_waiting
 from bot.store.state import LIVE_SINCE
-from bot.store.workers import beat, forget_workers
+from bot.store.workers import beat
 
 log = logging.getLogger(__name__)
 
@@ -36,12 +37,20 @@ class Worker:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._id = uuid.uuid4().hex
+        self._recovery = Recovery(services, self._id)
         self._stopping = threading.Event()
         self._heart = threading.Thread(target=self._keep_watch, name="heartbeat", daemon=True)
         self._intake = threading.Thread(target=self._take_in, name="take-in", daemon=True)
+        # Before any delivery is taken, so that none is from before it.
+        with services.engine.begin() as connection:
+            self._is_going_live = services.live and LIVE_SINCE.get(connection) is None
+            if self._is_going_live:
+                LIVE_SINCE.set_once(connection, now().replace(microsecond=0))
 
     def start(self) -> None:
+        """Returns when the first issue will be as quick as any other."""
         services = self._services
+        services.analyst.warm_up()
         DBOS(
             config={
                 "name": APPLICATION,
@@ -57,15 +66,16 @@ class Worker:
         schedules = self._register()
         with services.engine.begin() as connection:
             beat(connection, self._id, machine_name(), os.getpid())
-            going_live = services.live and LIVE_SINCE.get(connection) is None
-            if going_live:
-                LIVE_SINCE.set_once(connection, now().replace(microsecond=0))
         DBOS.launch()
         DBOS.register_queue(
             QUEUE, worker_concurrency=JOBS_AT_ONCE, partition_concurrency=1, polling_interval_sec=0.25
         )
         DBOS.apply_schedules(schedules)
-        self._submit([kind for kind in UPKEEP if not (going_live and kind == "catch_up")], now())
+        # A stored schedule lasts until it is deleted, even when the settings have turned it off.
+        for stored in DBOS.list_schedules():
+            if all(stored["schedule_name"] != wanted["schedule_name"] for wanted in schedules):
+                DBOS.delete_schedule(stored["schedule_name"])
+        self._submit([kind for kind in UPKEEP if not (self._is_going_live and kind == "catch_up")], now())
         self._heart.start()
         self._intake.start()
         log.info("worker started", extra={"worker": self._id, "live": services.live})
@@ -80,13 +90,15 @@ class Worker:
     def _register(self) -> list[ScheduleInput]:
         @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=MOST_RECOVERIES)
         def run_job(job_id: str) -> None:
-            DBOS.run_step({"name": "attempt"}, attempt, self._services, job_id)
+            with self._recovery.running():
+                DBOS.run_step({"name": "attempt"}, attempt, self._services, job_id)
             # Its slot is free only once this returns.
             threading.Timer(0.01, self._wake).start()
 
         @DBOS.workflow(name="submit_scheduled")
         def submit_scheduled(due: datetime, kinds: list[str]) -> None:
-            DBOS.run_step({"name": "submit"}, self._submit, kinds, due)
+            with self._recovery.running():
+                DBOS.run_step({"name": "submit"}, self._submit, kinds, due)
 
         config = self._services.settings.config
         timetable = {
@@ -135,27 +147,8 @@ class Worker:
                     beat(connection, self._id, machine_name(), os.getpid())
                 # After an outage of the database everyone looks silent, so give them time to speak.
                 if time.monotonic() >= steady_since:
-                    self._recover(timeout)
+                    self._recovery.look(timeout)
             except Exception as error:
                 log.warning("heartbeat failed: %s", error, exc_info=not isinstance(error, OUTAGE_ERRORS))
                 steady_since = time.monotonic() + timeout / 2
             self._stopping.wait(min(timeout / 6, 2))
-
-    def _recover(self, timeout: float) -> None:
-        services = self._services
-        with services.engine.connect() as connection:
-            dead = dead_workers(connection, self._id, timeout)
-        if dead:
-            recovered = DBOS.recover_workflows(dead)
-            log.info("took over from stopped workers", extra={"workers": dead, "jobs": len(recovered)})
-            with services.engine.begin() as connection:
-                forget_workers(connection, dead)
-        # These attempts could not even record their failure: the database was down, or they killed workers.
-        for workflow in DBOS.list_workflows(
-            name=WORKFLOW, status=["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"], limit=100
-        ):
-            with services.engine.connect() as connection:
-                job = load_job(connection, workflow.input["args"][0]) if workflow.input else None
-            if job:
-                fail(services, job, str(workflow.error or "its worker died each time that it ran"))
-            DBOS.delete_workflow(workflow.workflow_id)

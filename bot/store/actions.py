@@ -10,8 +10,9 @@ from bot.model.clock import now
 from bot.store.base import Serial, Time, matching, metadata
 
 ActionKind = Literal["label", "comment", "edit", "reaction", "dispatch", "cancel", "digest"]
-# "pending" is written before the request, so one whose answer was lost can be checked. "held" is the brake.
-Status = Literal["pending", "done", "dry_run", "held"]
+# "pending" is written before the request, so one whose answer was lost can be checked.
+# The last three are the brake's: it holds a label, in a dry run it would, or the owner has given that up.
+Status = Literal["pending", "done", "dry_run", "held", "would_hold", "dropped"]
 
 actions = sa.Table(
     "actions",
@@ -70,8 +71,29 @@ def confirm_labels(connection: sa.Connection, number: int, names: list[str]) -> 
     )
 
 
-def drop_pending_labels(connection: sa.Connection, number: int) -> None:
-    connection.execute(actions.delete().where(*_with(number=number, kind="label", status="pending")))
+def forget_labels(connection: sa.Connection, number: int, names: list[str]) -> None:
+    connection.execute(actions.delete().where(*_with(number=number, kind="label", subject=names)))
+
+
+def held_labels(connection: sa.Connection) -> dict[int, list[str]]:
+    """By issue, oldest first."""
+    held: dict[int, list[str]] = {}
+    query = sa.select(actions.c.number, actions.c.subject).where(*_with(kind="label", status="held"))
+    for number, name in connection.execute(query.order_by(actions.c.id)):
+        held.setdefault(number, []).append(name)
+    return held
+
+
+def drop_held_labels(connection: sa.Connection, numbers: list[int]) -> None:
+    held = _with(number=numbers, kind="label", status="held")
+    connection.execute(actions.update().where(*held).values(status="dropped"))
+
+
+def labelled_at(connection: sa.Connection, number: int) -> datetime | None:
+    """When the bot last added a label to the issue."""
+    added = _with(number=number, kind="label", status="done")
+    moment: datetime | None = connection.scalar(sa.select(sa.func.max(actions.c.at)).where(*added))
+    return moment
 
 
 def confirm_comment(connection: sa.Connection, number: int, purpose: str) -> None:
@@ -95,8 +117,9 @@ def count_writes(connection: sa.Connection, since: datetime, **columns: object) 
     return connection.scalar(sa.select(sa.func.count()).where(*_sent_since(since), *_with(**columns))) or 0
 
 
-def count_labelled_issues(connection: sa.Connection, since: datetime, besides: int) -> int:
-    labelled = (*_sent_since(since), actions.c.kind == "label", actions.c.number != besides)
+def count_labelled_issues(connection: sa.Connection, since: datetime, besides: int, live: bool) -> int:
+    recent = _sent_since(since) if live else (actions.c.at > since, actions.c.status == "dry_run")
+    labelled = (*recent, actions.c.kind == "label", actions.c.number != besides)
     return connection.scalar(sa.select(sa.func.count(actions.c.number.distinct())).where(*labelled)) or 0
 
 

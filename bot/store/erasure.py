@@ -1,16 +1,17 @@
-"""Dropping the text of an issue that was deleted or transferred."""
+"""Finding the issues that may have been deleted or transferred, and dropping the text of one that was."""
 
-from typing import Literal
+from datetime import datetime
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from bot.model.clock import now
-from bot.store.actions import actions
+from bot.store.actions import actions, forget_labels, held_labels
 from bot.store.approvals import approvals
 from bot.store.decisions import citations, decisions, decisions_citing
 from bot.store.jobs import jobs
 from bot.store.own_comments import own_comments
-from bot.store.reports import drop_text
+from bot.store.reports import drop_text, reports, still_exists
 from bot.store.runs import runs
 from bot.store.watches import watches
 
@@ -26,6 +27,32 @@ def erase_issue(
     for table in (approvals, citations, decisions, own_comments, runs, watches):
         connection.execute(table.delete().where(table.c.number == number))
     connection.execute(actions.update().where(actions.c.number == number).values(detail=""))
+    forget_labels(connection, number, held_labels(connection).get(number, []))
     unfinished = jobs.update().where(jobs.c.number == number, jobs.c.status != "done")
     connection.execute(unfinished.values(status="done", finished_at=now(), payload="{}", error=None))
     return citing
+
+
+def issues_created_between(
+    connection: sa.Connection, start: datetime | None, end: datetime | None
+) -> list[int]:
+    """Newest first, from `start` up to but not at `end`. None leaves an end open."""
+    query = _existing_issues().where(reports.c.created_at.is_not(None))
+    if start:
+        query = query.where(reports.c.created_at >= start)
+    if end:
+        query = query.where(reports.c.created_at < end)
+    return list(connection.scalars(query))
+
+
+def quoted_issues(connection: sa.Connection, below: int | None, most: int) -> list[int]:
+    """Those that a comment of ours may name, newest first."""
+    commented = sa.select(own_comments.c.number).where(own_comments.c.status == "posted")
+    cited = sa.select(citations.c.cited).where(citations.c.number.in_(commented))
+    query = _existing_issues().where(reports.c.number.in_(cited)).limit(most)
+    return list(connection.scalars(query.where(reports.c.number < below) if below else query))
+
+
+def _existing_issues() -> sa.Select[Any]:
+    query = sa.select(reports.c.number).where(reports.c.kind == "issue", still_exists())
+    return query.order_by(reports.c.number.desc())

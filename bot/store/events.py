@@ -7,7 +7,16 @@ import sqlalchemy as sa
 
 from bot.store.base import Time, insert, metadata
 
-EventKind = Literal["closed", "reopened", "labeled", "unlabeled", "assigned", "unassigned", "comment_deleted"]
+EventKind = Literal[
+    "closed",
+    "reopened",
+    "labeled",
+    "unlabeled",
+    "assigned",
+    "unassigned",
+    "comment_deleted",
+    "command_answered",
+]
 
 events = sa.Table(
     "events",

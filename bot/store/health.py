@@ -7,8 +7,10 @@ import sqlalchemy as sa
 
 from bot.model.clock import now
 from bot.store.actions import actions
+from bot.store.base import DatabaseError
 from bot.store.jobs import jobs
 from bot.store.reports import count_to_reread
+from bot.store.state import LAST_HEALTH_CHECK
 from bot.store.workers import count_workers
 
 LATENCY_SAMPLE = 1000
@@ -20,6 +22,7 @@ class QueueState:
     due: int
     delayed: int
     oldest_due_seconds: float
+    stuck: int
     retrying: int
     parked: int
     held_labels: int
@@ -39,11 +42,40 @@ def queue_state(connection: sa.Connection, worker_timeout_seconds: float) -> Que
         due=count(jobs, queued, jobs.c.due_at <= moment),
         delayed=count(jobs, queued, jobs.c.due_at > moment),
         oldest_due_seconds=round(max(0, (moment - oldest).total_seconds()), 1) if oldest else 0,
+        stuck=count(jobs, _is_stuck(connection, worker_timeout_seconds)),
         retrying=count(jobs, queued, jobs.c.failures > 0),
         parked=count(jobs, jobs.c.status == "parked"),
-        held_labels=count(actions, actions.c.status == "held", actions.c.at > moment - timedelta(hours=1)),
+        held_labels=count(actions, actions.c.status == "held"),
         reports_to_reread=count_to_reread(connection),
     )
+
+
+def takes_writes(engine: sa.Engine) -> bool:
+    """A full disk still answers reads."""
+    try:
+        with engine.begin() as connection:
+            LAST_HEALTH_CHECK.set(connection, now())
+    except DatabaseError:
+        return False
+    return True
+
+
+def stuck_jobs(connection: sa.Connection, patience_seconds: float) -> list[sa.RowMapping]:
+    query = sa.select(jobs.c.id, jobs.c.kind, jobs.c.number, jobs.c.due_at)
+    stuck = query.where(_is_stuck(connection, patience_seconds)).order_by(jobs.c.due_at)
+    return list(connection.execute(stuck).mappings())
+
+
+def _is_stuck(connection: sa.Connection, patience_seconds: float) -> sa.ColumnElement[bool]:
+    """An issue's job is overdue, and not for a backlog: nothing moves, or later jobs have passed it."""
+    patience = timedelta(seconds=patience_seconds)
+    done = sa.select(jobs.c.due_at, jobs.c.finished_at).where(
+        jobs.c.status == "done", jobs.c.number.is_not(None)
+    )
+    latest = connection.execute(done.order_by(jobs.c.due_at.desc()).limit(1)).first()
+    is_moving = latest is not None and latest.finished_at > now() - patience
+    overdue_since = (latest.due_at if latest and is_moving else now()) - patience
+    return sa.and_(jobs.c.status == "queued", jobs.c.number.is_not(None), jobs.c.due_at < overdue_since)
 
 
 def recent_latencies(connection: sa.Connection) -> list[float]:

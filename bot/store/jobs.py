@@ -41,9 +41,13 @@ class Job:
     serial: int = 0
 
 
+def issue_job(job_id: str, kind: str, number: int) -> Job:
+    return Job(job_id, kind, number, json.dumps({"number": number}))
+
+
 def triage_job(job_id: str, number: int) -> Job:
     """Decides on a stored issue again."""
-    return Job(job_id, "triage", number, json.dumps({"number": number}))
+    return issue_job(job_id, "triage", number)
 
 
 def add_job(connection: sa.Connection, job: Job, due_at: datetime, *, enqueued: bool = True) -> int | None:

@@ -40,5 +40,10 @@ def load_own_comment(connection: sa.Connection, number: int, purpose: str) -> Ow
     return OwnComment(**row) if row else None
 
 
+def count_posted(connection: sa.Connection, number: int) -> int:
+    posted = (own_comments.c.number == number, own_comments.c.status == "posted")
+    return connection.scalar(sa.select(sa.func.count()).where(*posted)) or 0
+
+
 def save_own_comment(connection: sa.Connection, comment: OwnComment) -> None:
     upsert(connection, own_comments, asdict(comment))

@@ -12,6 +12,7 @@ from bot.model.facts import READER_VERSION, Facts
 from bot.model.report import Comment, Report
 from bot.model.topic import TopicName
 from bot.store.base import Time, insert, metadata, upsert
+from bot.store.events import events
 
 reports = sa.Table(
     "reports",
@@ -111,6 +112,15 @@ def save_report(connection: sa.Connection, report: Report, facts: Facts, topics:
     if report.merged_at:
         for number in facts.closes:
             record_fix(connection, number, f"#{report.number}")
+            undo_fixes(connection, number)
+
+
+def save_labels(
+    connection: sa.Connection, number: int, labels: Sequence[str] | None, updated_at: datetime | None
+) -> None:
+    connection.execute(
+        reports.update().where(reports.c.number == number).values(labels=labels, updated_at=updated_at)
+    )
 
 
 def drop_text(connection: sa.Connection, number: int, state: Literal["deleted", "transferred"]) -> None:
@@ -182,13 +192,27 @@ def drop_fixes(connection: sa.Connection, numbers: Collection[int], pull: int) -
         connection.execute(fixes.delete().where(fixes.c.number.in_(numbers), fixes.c.reference == f"#{pull}"))
 
 
-def record_closing_commit(connection: sa.Connection, number: int, sha: str) -> None:
-    upsert(connection, fixes, {"number": number, "reference": sha, "undone_at": None})
+def record_closing_commit(
+    connection: sa.Connection, number: int, sha: str, undone_at: datetime | None = None
+) -> None:
+    upsert(connection, fixes, {"number": number, "reference": sha, "undone_at": undone_at})
 
 
-def undo_fixes(connection: sa.Connection, number: int, reopened_at: datetime) -> None:
-    standing = fixes.update().where(fixes.c.number == number, fixes.c.undone_at.is_(None))
-    connection.execute(standing.values(undone_at=reopened_at))
+def undo_fixes(connection: sa.Connection, number: int) -> None:
+    """A pull request's fix ends at the first reopening after its merge, whichever we heard of first."""
+    theirs = sa.select(fixes.c.reference).where(fixes.c.number == number, fixes.c.reference.startswith("#"))
+    for reference in connection.scalars(theirs).all():
+        merged_at = sa.select(reports.c.merged_at).where(reports.c.number == int(reference[1:]))
+        reopened_at = connection.scalar(
+            sa.select(sa.func.min(events.c.at)).where(
+                events.c.number == number,
+                events.c.kind == "reopened",
+                events.c.at >= merged_at.scalar_subquery(),
+            )
+        )
+        if reopened_at:
+            same = fixes.update().where(fixes.c.number == number, fixes.c.reference == reference)
+            connection.execute(same.values(undone_at=reopened_at))
 
 
 def fixed_by(connection: sa.Connection, number: int, facts: Facts, at: datetime | None = None) -> str | None:

@@ -63,9 +63,22 @@ class LookUp(Record):
     value: dict[str, Any]
 
 
+class Sweep(Record):
+    """How far the search for deleted issues has come, from the newest back."""
+
+    next_page: str | None = None
+    created_before: datetime | None = None
+    quoted_below: int | None = None
+
+
 # When a worker first ran with credentials and no dry run.
 LIVE_SINCE = Slot("live_since", datetime)
+# How far catching up has listed changes, and when it last listed them all.
 CAUGHT_UP_TO = Slot("caught_up_to", datetime)
+ALL_CAUGHT_UP_AT = Slot("all_caught_up_at", datetime)
+# Issues whose held labels the owner has released. It outlasts every retry of their jobs.
+RELEASED_LABELS = Slot("released:", bool, timedelta(days=1))
+SWEEP = Slot("sweep", Sweep)
 SYNC_CURSORS = Slot("sync:", str)
 HOLDS_EXAMPLES = Slot("example_history", bool)
 LAST_HEALTH_CHECK = Slot("health", datetime)

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from bot.store.base import Time, insert, metadata
+from bot.store.base import Time, insert, metadata, upsert
 
 watches = sa.Table(
     "watches",
@@ -27,3 +27,9 @@ def watched_since(connection: sa.Connection, number: int, live: bool) -> datetim
         sa.select(watches.c.since).where(watches.c.number == number, watches.c.live == live)
     )
     return since
+
+
+def call_in(connection: sa.Connection, number: int, live: bool, at: datetime) -> None:
+    """From then on the issue counts as new again."""
+    since = max(at, watched_since(connection, number, live) or at)
+    upsert(connection, watches, {"number": number, "live": live, "since": since})

@@ -1,5 +1,6 @@
 """The aiohttp application."""
 
+from bot.web.origins import Origins
 from functools import partial
 
 from aiohttp import web
@@ -16,7 +17,8 @@ from bot.web.webhook import MAX_BODY_BYTES, Webhook
 def make_app(settings: Settings, engine: Engine) -> web.Application:
     app = web.Application(client_max_size=MAX_BODY_BYTES)
     metrics = Metrics(engine, settings.config.jobs)
-    app.router.add_post("/webhook", Webhook(settings.env, Intake(engine), metrics).handle)
+    webhook = Webhook(settings.env, Origins(settings.env, engine), Intake(engine), metrics)
+    app.router.add_post("/webhook", webhook.handle)
     app.router.add_get("/healthz", partial(health, engine, settings.config.jobs))
     app.router.add_get("/metrics", metrics.handle)
     add_dashboard(app, settings, engine)

@@ -14,7 +14,7 @@ from bot.store.jobs import Job
 
 ISSUE_ACTIONS = {
     *("opened", "edited", "closed", "reopened", "deleted", "transferred"),
-    *("labeled", "unlabeled", "assigned", "unassigned"),
+    *("labeled", "unlabeled", "assigned", "unassigned", "unlocked"),
 }
 _KEPT = ("action", "issue", "comment", "label", "assignee", "sender", "pull_request", "workflow_run")
 
@@ -58,14 +58,10 @@ def is_signed(body: bytes, signature: str, secret: str) -> bool:
     return hmac.compare_digest(expected.encode(), signature.encode(errors="replace"))
 
 
-def job_for(event: str, delivery_id: str, body: bytes, env: Environment) -> Job | None:
-    """None for what is none of our business. Raises InputError for a malformed body."""
-    payload = _parse(body)
+def job_for(event: str, delivery_id: str, payload: dict[str, Any]) -> Job | None:
+    """For a delivery from our repository. None for what is none of our business. Raises InputError."""
     actions, shape = EVENTS.get(event, (set(), None))
-    served = env.runner_repository if event == "workflow_run" else env.repository
-    repository = payload.get("repository")
-    name = repository.get("full_name") if isinstance(repository, dict) else None
-    if str(payload.get("action")) not in actions or not served or str(name).casefold() != served.casefold():
+    if str(payload.get("action")) not in actions:
         return None
     try:
         if shape:
@@ -82,11 +78,11 @@ def job_for(event: str, delivery_id: str, body: bytes, env: Environment) -> Job 
             return None
         number = payload["issue"]["number"]
     if not (delivery_id.isascii() and delivery_id.isprintable() and 0 < len(delivery_id) <= 100):
-        delivery_id = hashlib.sha256(body).hexdigest()
+        delivery_id = hashlib.sha256(json.dumps(payload).encode()).hexdigest()
     return Job(delivery_id, event, number, json.dumps({key: payload[key] for key in _KEPT if key in payload}))
 
 
-def _parse(body: bytes) -> dict[str, Any]:
+def parse_payload(body: bytes) -> dict[str, Any]:
     try:
         # By content, because curl calls whatever it posts a form.
         text = parse_qs(body.decode())["payload"][0] if body.startswith(b"payload=") else body

@@ -17,7 +17,7 @@ from prometheus_client.registry import Collector
 
 from bot.settings.config import JobSettings
 from bot.store.base import DatabaseError, Engine
-from bot.store.health import queue_state, recent_latencies
+from bot.store.health import queue_state, recent_latencies, takes_writes
 from bot.store.state import QUOTA
 
 
@@ -48,6 +48,8 @@ class _Stored(Collector):
         self._settings = settings
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
+        writable = takes_writes(self._engine)
+        yield GaugeMetricFamily("triage_database_writable", "Whether the database takes writes", writable)
         try:
             with self._engine.connect() as connection:
                 state = queue_state(connection, self._settings.worker_timeout_seconds)
@@ -63,8 +65,9 @@ class _Stored(Collector):
             "triage_queue_oldest_seconds", "Wait of the oldest due job", state.oldest_due_seconds
         )
         yield GaugeMetricFamily(
-            "triage_labels_held", "Labels held by the brake in the last hour", state.held_labels
+            "triage_jobs_stuck", "Overdue jobs that are not just in a backlog", state.stuck
         )
+        yield GaugeMetricFamily("triage_labels_held", "Labels held by the brake", state.held_labels)
         yield GaugeMetricFamily(
             "triage_reports_to_reread", "Reports whose facts an earlier release read", state.reports_to_reread
         )

@@ -1,5 +1,7 @@
 """POST /webhook: verify, store, answer. The work is done later."""
 
+from typing import Any
+from bot.web.origins import Origins
 import asyncio
 import logging
 import time
@@ -8,7 +10,7 @@ from aiohttp import web
 
 from bot.model.errors import InputError
 from bot.settings.server import Environment
-from bot.web.deliveries import is_signed, job_for
+from bot.web.deliveries import EVENTS, is_signed, job_for, parse_payload
 from bot.web.intake import Intake
 from bot.web.metrics import Metrics
 
@@ -21,8 +23,9 @@ STORE_SECONDS = 8
 
 
 class Webhook:
-    def __init__(self, env: Environment, intake: Intake, metrics: Metrics) -> None:
+    def __init__(self, env: Environment, origins: Origins, intake: Intake, metrics: Metrics) -> None:
         self._env = env
+        self._origins = origins
         self._intake = intake
         self._metrics = metrics
 
@@ -47,15 +50,21 @@ class Webhook:
             return 401, "the signature is missing or wrong"
         event, delivery_id = (request.headers.get(f"X-GitHub-{name}", "") for name in ("Event", "Delivery"))
         try:
-            job = job_for(event, delivery_id, body, self._env)
+            async with asyncio.timeout(STORE_SECONDS):
+                return await self._take(event, delivery_id, parse_payload(body))
         except InputError as error:
             return 400, str(error)
+        except Exception as error:
+            log.error("delivery not stored: %r", error, extra={"job": delivery_id[:100]})
+            return 503, "the delivery could not be stored"
+
+    async def _take(self, event: str, delivery_id: str, payload: dict[str, Any]) -> tuple[int, str]:
+        origins = self._origins
+        is_ours = event in EVENTS and (
+            origins.is_as_before(event, payload) or await asyncio.to_thread(origins.is_ours, event, payload)
+        )
+        job = job_for(event, delivery_id, payload) if is_ours else None
         if job is None:
             return 200, "ignored"
-        try:
-            async with asyncio.timeout(STORE_SECONDS):
-                await self._intake.store(job)
-        except Exception as error:
-            log.error("delivery not stored: %r", error, extra={"job": job.id})
-            return 503, "the delivery could not be stored"
+        await self._intake.store(job)
         return 202, "stored"

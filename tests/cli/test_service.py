@@ -3,7 +3,10 @@
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
+import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -12,7 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.support.harness import BODY, LABELS, TITLE
 from tests.support.needs import ROOT
 from tests.support.postgres import Postgres, free_port
-from tests.support.service import COMMAND, QUICK_TOML, SECRET, eventually
+from tests.support.service import COMMAND, QUICK_TOML, SECRET, eventually, refusing_writes
 
 
 def is_triaged(github, number):
@@ -143,6 +146,42 @@ def test_an_outage_of_the_database_gives_503_and_then_passes(github, postgres, d
         database.start()
         assert server.deliver(*deliveries) == [202]
         eventually(lambda: is_triaged(github, number), what=server.log.read_text)
+
+
+def test_jobs_cut_off_by_a_full_disk_go_on_by_themselves_once(github, deployment):
+    deployment.configure(QUICK_TOML + "[jobs]\nretry_seconds = 0.1\n")
+    github.fail("POST .*/comments", "slow")
+    server = deployment.start("serve")
+    server.wait_for("worker started")
+    numbers = [open_and_deliver(github, server) for _ in range(3)]
+    eventually(lambda: github.sent("POST .*/comments"))
+
+    with refusing_writes([server.popen.pid]):
+        eventually(lambda: github.sent("POST .*/comments")[0].status)
+        assert server.get("/healthz").status_code == 503
+        assert "triage_database_writable 0.0" in server.get("/metrics").text
+        time.sleep(1)  # for the jobs to meet it
+
+    numbers.append(open_and_deliver(github, server))
+    github.edit_issue(numbers[0], body=BODY.replace("3.0 s", "4.0 s"))
+    server.deliver(*github.take_deliveries())
+    eventually(lambda: all(is_triaged(github, number) for number in numbers) and is_at_rest(server))
+    assert "resumed jobs" in server.log.read_text()
+    assert [len(github.own_comments(number)) for number in numbers] == [1] * 4
+    assert "2.00×" in github.own_comments(numbers[0])[0]
+    assert server.get("/healthz").json()["status"] == "ok"
+
+
+def test_a_schedule_that_is_turned_off_is_deleted(deployment):
+    def schedules_with(retrain):
+        deployment.configure(QUICK_TOML + f'[learning]\nretrain = "{retrain}"\n')
+        worker = deployment.start("worker")
+        worker.wait_for("worker started")
+        worker.stop()
+        with closing(sqlite3.connect(os.environ["DATABASE_URL"].removeprefix("sqlite:///"))) as database:
+            return {name for (name,) in database.execute("SELECT schedule_name FROM workflow_schedules")}
+
+    assert schedules_with("0 3 * * 0") - schedules_with("") == {"retrain"}
 
 
 def test_a_port_in_use_is_one_line(deployment):

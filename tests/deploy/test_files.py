@@ -9,7 +9,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from bot.cli.doctor import NEEDED_FOR_RUNNERS, NEEDED_PERMISSIONS
+from bot.github.credentials import TO_RERUN, TO_TRIAGE
 from bot.settings.server import Environment, load_settings
 from bot.web.deliveries import EVENTS
 from tests.support.needs import ROOT, need_program
@@ -20,8 +20,9 @@ DEPLOY = ROOT / "deploy"
 
 def test_the_app_asks_for_what_the_bot_uses_and_no_more():
     manifest = json.loads((DEPLOY / "github-app.json").read_text())
-    assert manifest["default_permissions"] == NEEDED_PERMISSIONS | NEEDED_FOR_RUNNERS | {"metadata": "read"}
+    assert manifest["default_permissions"] == TO_TRIAGE | TO_RERUN
     assert set(manifest["default_events"]) == set(EVENTS)
+    assert manifest["redirect_url"].startswith("http://127.0.0.1:")
 
 
 def test_the_example_settings_load_as_a_dry_run(monkeypatch):
@@ -34,15 +35,19 @@ def test_the_example_settings_load_as_a_dry_run(monkeypatch):
     assert load_settings().env.dry_run
 
 
-def test_compose_gives_both_processes_the_database(tmp_path):
+@pytest.mark.parametrize("key_file", ["", "github-app.pem"])
+def test_compose_gives_both_processes_the_database_and_the_key(tmp_path, key_file):
     folder = shutil.copytree(DEPLOY, tmp_path / "deploy")
-    (folder / ".env").write_text((DEPLOY / "triage.env.example").read_text() + "POSTGRES_PASSWORD=word\n")
+    filled_in = f"POSTGRES_PASSWORD=word\nGITHUB_APP_KEY_FILE={key_file}\n"
+    (folder / ".env").write_text((DEPLOY / "triage.env.example").read_text() + filled_in)
     command = [need_program("docker-compose"), "config", "--format", "json"]
-    services = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)[
-        "services"
-    ]
-    for name in ("web", "worker"):
-        assert services[name]["environment"]["DATABASE_URL"] == "postgresql://triage:word@database/triage"
+    project = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)
+    for service in (project["services"][name] for name in ("web", "worker")):
+        assert service["environment"]["DATABASE_URL"] == "postgresql://triage:word@database/triage"
+        assert [secret["target"] for secret in service["secrets"]] == ["/run/secrets/github-app.pem"]
+    assert project["secrets"]["github-app.pem"]["file"] == (
+        str(folder / key_file) if key_file else "/dev/null"
+    )
 
 
 @pytest.mark.parametrize("unit", sorted((DEPLOY / "systemd").iterdir()), ids=lambda unit: unit.stem)

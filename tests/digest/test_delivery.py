@@ -9,6 +9,7 @@ import time_machine
 from bot.digest.delivery import DeliveryError, send_due
 from bot.digest.sending import LEASE
 from bot.github.client import Repository
+from bot.github.credentials import TO_TRIAGE
 from bot.model.errors import NotYetError
 from bot.store.digests import Delivery, find_deliveries, replace_delivery
 from tests.digest.stories import WEEK, day
@@ -38,7 +39,11 @@ class Office:
         if on:
             self.bot.clock.move_to(day(on))
         bot = self.bot  # as a fresh process would
-        send_due(bot.settings, bot.engine, Repository(bot.settings.env.repository, bot.settings, bot.engine))
+        send_due(
+            bot.settings,
+            bot.engine,
+            Repository(bot.settings.env.repository, bot.settings, bot.engine, TO_TRIAGE),
+        )
 
     @property
     def issues(self):

@@ -83,10 +83,10 @@ def test_any_symbol_has_a_name(symbol):
 @given(st.sampled_from(["", "culprit=", "good=", "bad=", "slowdown="]), TEXTS)
 def test_a_bad_correction_is_answered_in_our_own_words(key, value):
     try:
-        assert parse_correction(f"/triage {key}{value}") != ()
+        assert parse_correction(f"/triage {key}{value}") != () or not key
     except CorrectionError as error:
         assert str(error).endswith(USAGE)
-        assert str(error).startswith(("There is nothing", "Each argument must", "The value of "))
+        assert str(error).startswith(("Each argument must", "The value of "))
 
 
 def test_every_fact_of_every_case_has_a_place():

@@ -14,8 +14,8 @@ from tests.support.harness import BODY, TITLE
 from tests.support.needs import shared
 
 STEPS = "\n\n```c\nint main(void) { return 0; }\n```\n"
-# Not in the trimmed description: the file host, and two listings.
-UNDESCRIBED = "^/blobs/|/issues/comments$|/commits$"
+# Not in the trimmed description: the file host, GraphQL, and two listings.
+UNDESCRIBED = "^/graphql|^/blobs/|/issues/comments$|/commits$"
 RESULT = json.dumps({"verdict": "reproduced", "kind": "slowdown", "reason": "slower"})
 
 

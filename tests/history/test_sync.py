@@ -52,7 +52,7 @@ def test_it_reads_issues_replies_and_merged_pulls_and_writes_nothing(github, eng
 
 def test_it_resumes_after_an_interruption_and_is_incremental_afterwards(github, engine):
     fill(github, 250)
-    faults = iter([None, "denied"])
+    faults = iter([None, None, "denied"])  # the repository, then two pages
     github.random_fault = lambda: next(faults, None)
     assert run_cli("sync").returncode == 1
     assert stored(engine, 100) and not stored(engine, 101)
@@ -98,3 +98,24 @@ def test_a_correction_counts_only_from_a_person_with_the_role(github, engine):
         github.comment(github.open_issue(TITLE, BODY), "/triage slowdown=9", by=login, association="MEMBER")
     run_cli("sync")
     assert [stored(engine, number).comments[0].maintainer for number in (1, 2)] == [True, False]
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_it_reads_each_issues_comments_when_the_listing_of_all_keeps_failing(github, engine, monkeypatch):
+    monkeypatch.setattr("bot.history.sync.time.sleep", lambda seconds: None)
+    fill(github, 230)
+    for number in range(1, 231, 2):
+        github.comment(number, f"Reply to {number}")
+    github.fail("GET .*/issues/comments", "502", times=5)
+    github.fail("GET .*/issues/3/comments", "502")
+    github.fail("GET .*/issues/229/comments", "denied")
+
+    assert run_cli("sync").returncode == 1
+    assert run_cli("sync").returncode == 0
+
+    assert len(github.sent("GET .*/issues/comments")) == 5
+    assert not github.sent("GET .*/issues/2/comments")
+    assert all(stored(engine, number).comments[0].body == f"Reply to {number}" for number in range(1, 231, 2))
+    github.comment(2, "A later reply")
+    run_cli("sync")
+    assert stored(engine, 2).comments and not github.sent("GET .*/issues/2/comments")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.store.health import queue_state
 from tests.support.cli import run_cli
 from tests.support.harness import BODY, LABELS, TITLE
 
@@ -122,3 +123,34 @@ def test_a_scheduled_job_that_succeeds_clears_its_parked_forerunners(bot, github
     assert len(bot.failures()) == 1
     bot.run("catch_up")
     assert bot.failures() == []
+
+
+@pytest.mark.parametrize("meanwhile", ["closed", "off topic", "locked"])
+def test_a_comment_that_never_arrived_is_not_sent_again_once_it_is_unwanted(bot, github, meanwhile):
+    github.fail(COMMENT, "502")
+    number = bot.triaged()
+    {
+        "closed": lambda: github.close_issue(number),
+        "off topic": lambda: github.edit_issue(number, title="Filed by mistake", body=""),
+        "locked": lambda: github.lock_issue(number),
+    }[meanwhile]()
+    for _ in range(3):
+        bot.wait(seconds=20)
+    assert github.own_comments(number) == []
+    assert "pending" not in {status for _, _, status in bot.actions()}
+
+
+def test_a_job_that_nobody_runs_is_shown_but_a_backlog_is_not(bot, github, engine):
+    def stuck():
+        with engine.connect() as connection:
+            return queue_state(connection, 60).stuck
+
+    for _ in range(3):
+        github.open_issue("A typo")
+    bot.receive(*github.take_deliveries())
+    assert stuck() == 0
+    bot.clock.shift(100)
+    assert stuck() == 3
+    assert run_cli("jobs").stdout.count("stuck since") == 3
+    bot.attempt_one()
+    assert stuck() == 0

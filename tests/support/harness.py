@@ -19,11 +19,23 @@ from bot.store.jobs import Job, failed_jobs, jobs
 from bot.store.reports import load_report
 from bot.store.state import LIVE_SINCE
 from bot.web.deliveries import job_for
+from bot.web.origins import Origins
 from tests.support.embedding import embedder_for
 from tests.support.fake_github.world import RUNNERS
 
 TITLE = "[OpenMP] Stencil kernel got slower on AMDGPU"
 BODY = "The offloaded stencil regressed on gfx90a. It took 2.0 s with LLVM 18 and takes 3.0 s with LLVM 19."
+STEPS = """
+
+```c
+int main(void) { return 0; }
+```
+
+```
+clang -fopenmp --offload-arch=gfx90a test.c
+./a.out
+```
+"""
 LABELS = ["openmp", "backend:AMDGPU", "performance"]
 
 
@@ -49,7 +61,8 @@ class Bot:
 
     def receive(self, *deliveries):
         for delivery in deliveries:
-            if job := job_for(delivery.event, delivery.guid, delivery.body, self.settings.env):
+            is_ours = Origins(self.settings.env, self.engine).is_ours(delivery.event, delivery.payload)
+            if is_ours and (job := job_for(delivery.event, delivery.guid, delivery.payload)):
                 self.services.queue.submit(job)
 
     def settle(self, *, hears=True):
@@ -57,13 +70,17 @@ class Bot:
         for _ in range(500):
             deliveries = self.github.take_deliveries()
             self.receive(*deliveries if hears else ())
-            due = sa.select(jobs.c.id).where(jobs.c.status == "queued", jobs.c.due_at <= now())
-            with self.engine.connect() as connection:
-                job_id = connection.scalar(due.order_by(jobs.c.serial).limit(1))
-            if job_id is None:
+            if not self.attempt_one():
                 return
-            attempt(self.services, job_id)
         raise AssertionError("the bot never came to rest")
+
+    def attempt_one(self):
+        due = sa.select(jobs.c.id).where(jobs.c.status == "queued", jobs.c.due_at <= now())
+        with self.engine.connect() as connection:
+            job_id = connection.scalar(due.order_by(jobs.c.serial).limit(1))
+        if job_id is not None:
+            attempt(self.services, job_id)
+        return job_id is not None
 
     def wait(self, *, hears=True, **duration):
         self.clock.shift(timedelta(**duration))

@@ -3,10 +3,12 @@
 import json
 import os
 import re
+import resource
 import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import requests
@@ -27,6 +29,22 @@ def eventually(probe, seconds=90, what=None):
         assert time.monotonic() < deadline, f"never happened: {what() if what else probe}"
         time.sleep(0.05)
     return answer
+
+
+@contextmanager
+def refusing_writes(process_ids):
+    """As on a full disk, every write to a file fails in these processes."""
+
+    def limit(size):
+        for pid in process_ids:
+            with suppress(ProcessLookupError):
+                resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    limit(0)
+    try:
+        yield
+    finally:
+        limit(resource.RLIM_INFINITY)
 
 
 class Process:

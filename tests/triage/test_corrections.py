@@ -42,7 +42,6 @@ def test_a_quoted_or_hidden_command_is_none(body):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("", "nothing to correct"),
         ("owner=@someone", "Each argument must be"),
         ("good=18 please", "Each argument must be"),
         ("culprit=@someone", "a commit or a pull request"),

@@ -133,13 +133,11 @@ def test_a_full_disk_gives_503(hook, engine):
     assert hook.stored() == []
 
 
-def test_githubs_own_example_payloads_are_routed(monkeypatch):
+def test_githubs_own_example_payloads_are_routed():
     routed = set()
     for path in shared("github/webhooks").iterdir():
         payload = json.loads(path.read_bytes())
-        for setting in ("TRIAGE_REPOSITORY", "TRIAGE_RUNNER_REPOSITORY"):
-            monkeypatch.setenv(setting, payload.get("repository", {}).get("full_name", "none/none"))
-        if job_for(path.name.split(".")[0], "id", path.read_bytes(), load_settings().env):
+        if job_for(path.name.split(".")[0], "id", payload):
             routed.add(".".join(path.name.split(".")[:2]))
     assert routed == {
         *(

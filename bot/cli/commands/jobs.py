@@ -11,27 +11,21 @@ def command(
         list[str] | None, typer.Option(metavar="ID", help='Give this failed job up; "all" for every one.')
     ] = None,
 ) -> None:
-    """List the jobs that failed, run them again or give them up."""
+    """List the jobs that failed or are stuck; run failed ones again, or give them up."""
+    from bot.cli.troubles import troubles
     from bot.jobs.queue import JobQueue, migrate_queue
     from bot.model.errors import InputError
-    from bot.render.quoting import one_line
     from bot.settings.server import load_settings
     from bot.store.database import open_database
     from bot.store.jobs import Job, drop_jobs, failed_jobs
 
-    engine = open_database(load_settings().env.database_url)
+    settings = load_settings()
+    engine = open_database(settings.env.database_url)
+    if not (retry or drop):
+        print("\n".join(troubles(engine, settings.config.jobs)) or "No job has failed.")
+        return
     with engine.connect() as connection:
         failed = {job["id"]: job for job in failed_jobs(connection)}
-    if not (retry or drop):
-        for job in failed.values():
-            subject = f"{job['kind']} #{job['number']}" if job["number"] else job["kind"]
-            state = "parked" if job["status"] == "parked" else "will retry"
-            print(
-                job["id"], subject, f"{state} after {job['failures']}", one_line(job["error"], 300), sep="  "
-            )
-        if not failed:
-            print("No job has failed.")
-        return
     if retry and drop:
         raise InputError("--retry and --drop: give one of them")
     named = retry or drop or []

@@ -1,4 +1,5 @@
 from datetime import datetime, time
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -33,9 +34,9 @@ def command(
     # GitHub does not say how long a listing is, so the bar shows the date reached.
     columns = ("{task.description}", BarColumn(), TextColumn("{task.completed:,} {task.fields[reached]}"))
     with Progress(*columns, TimeElapsedColumn(), console=Console(stderr=True)) as bar:
-        tasks = {name: bar.add_task(name, total=None, reached="") for name in ("issues", "comments")}
+        task = cache(lambda name: bar.add_task(name, total=None, reached=""))
         synced = Sync(engine, repository, history, start).run(
-            lambda name, count, day: bar.update(tasks[name], advance=count, reached=f"up to {day}")
+            lambda name, count, day: bar.update(task(name), advance=count, reached=f"up to {day}")
         )
     print(
         f"Read {synced.issues:,} issues, {synced.pulls:,} merged pull requests "

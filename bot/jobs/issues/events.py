@@ -1,82 +1,110 @@
 """The jobs for webhooks about issues, comments, pull requests and labels."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from bot.github.client import Json
 from bot.github.errors import GitHubError
 from bot.jobs.issues import tracking
 from bot.jobs.issues.triaging import triage_issue
+from bot.jobs.issues.vanishing import forget
 from bot.jobs.reruns.answering import answer_command
+from bot.jobs.reruns.approval import Asking
+from bot.jobs.reruns.withdrawing import is_cancel, withdraw, withdraw_all_but
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.report import Comment, Report
+from bot.readers.commands.reproduce import is_command
 from bot.readers.commands.triage import USAGE, parse_correction
 from bot.readers.github_json import is_own_text, report_from_json
 from bot.render.environment import render
 from bot.store.events import record_event, subjects
-from bot.store.reports import GONE, load_report, undo_fixes
+from bot.store.reports import GONE, load_report
 from bot.store.state import LIVE_SINCE, REPOSITORY_LABELS
-from bot.store.watches import watch, watched_since
+from bot.store.watches import call_in, watch, watched_since
 
 log = logging.getLogger(__name__)
 
 
 def on_issue(services: Services, payload: Json) -> None:
-    action, number = payload["action"], payload["issue"]["number"]
+    action, issue = payload["action"], payload["issue"]
+    number, label = issue["number"], (payload.get("label") or {}).get("name", "")
     if action in GONE:
-        tracking.forget(services, number, action)
+        forget(services, number, action)
         return
-    seen = report_from_json(payload["issue"])
+    seen = report_from_json(issue)
     if action == "unlabeled" and seen.labels:
-        removed = (payload.get("label") or {}).get("name")
-        seen = seen.model_copy(update={"labels": tuple(name for name in seen.labels if name != removed)})
+        seen = seen.model_copy(update={"labels": tuple(name for name in seen.labels if name != label)})
     report = _latest(services, number, seen, opened=action == "opened")
     if report is None:
         return
     tracking.note_event(services, number, action, seen.updated_at or now(), payload, payload.get("sender"))
-    if action == "reopened" and report.state == "open":
-        with services.engine.begin() as connection:
-            undo_fixes(connection, number, seen.updated_at or now())
-    decision = triage_issue(services, number, report)
-    if action == "closed" and decision and decision.topics and services.repository:
+    with services.engine.connect() as connection:
+        is_echo = action == "labeled" and tracking.is_our_label(connection, number, label)
+    if is_echo:
+        tracking.note_echo(services, number, seen)
+        return
+    decision = triage_issue(services, number, report, locked=bool(issue.get("locked")))
+    if action in ("closed", "reopened") and decision and services.repository:
         tracking.fetch_events(services, services.repository, number)  # for the commit that closed it
 
 
 def on_comment(services: Services, payload: Json) -> None:
-    number, data, action = payload["issue"]["number"], payload["comment"], payload["action"]
-    report = _latest(services, number, report_from_json(payload["issue"]))
-    comment = report and tracking.read_comment(services, report, data)
-    if not (report and comment):
+    issue, data, action = payload["issue"], payload["comment"], payload["action"]
+    number, seen = issue["number"], report_from_json(issue)
+    report = _latest(services, number, seen)
+    if report is None:
         return
-    with services.engine.begin() as connection:
-        if action == "deleted":
-            record_event(connection, number, "comment_deleted", now(), subject=str(comment.id))
-        deleted = subjects(connection, number, "comment_deleted")
-    comments = {other.id: other for other in (*report.comments, comment) if str(other.id) not in deleted}
-    report = report.model_copy(update={"comments": tuple(comments[key] for key in sorted(comments))})
-    if action == "created" and comment.id in comments:
-        answer_command(services, number, report, payload)
-    if comment.id in comments and comment.maintainer:
+    if not services.is_person(data.get("user")) or is_own_text(data.get("body") or ""):
+        tracking.note_echo(services, number, seen)
+        return
+    if services.repository and report.updated_at != seen.updated_at:
+        # The delivery is late, and a later one about this comment may have been lost.
+        report = tracking.with_comments(
+            services, report, tracking.fetch_comments(services.repository, number)
+        )
+    else:
+        report = _with_comment(services, number, report, data, deleted=action == "deleted")
+    comment = next((found for found in report.comments if found.id == data["id"]), None)
+    if not (comment and is_command(comment.body)):
+        withdraw(services, number, data["id"])
+    elif action == "created":
+        answer_command(services, number, report, Asking(data, seen))
+    if comment:
         _answer_correction(services, number, comment)
-    triage_issue(services, number, report)
+    triage_issue(services, number, report, locked=bool(issue.get("locked")))
 
 
 def on_missed_issue(services: Services, payload: Json) -> None:
-    """An issue that changed without a webhook. Commands in its comments are not replayed."""
-    issue = payload["issue"]
-    report = _latest(services, issue["number"], report_from_json(issue))
-    if report is None:
+    """An issue that changed after `since`, maybe without a webhook. Does what the webhooks would have."""
+    issue, repository = payload["issue"], services.repository
+    number, seen = issue["number"], report_from_json(issue)
+    before = _latest(services, number, seen)
+    if before is None or repository is None:
         return
-    if services.repository and (issue.get("comments") or report.comments):
-        report = tracking.with_fetched_comments(services, services.repository, report)
-    triage_issue(services, issue["number"], report)
+    tracking.fetch_events(services, repository, number)
+    has_comments = issue.get("comments") or before.comments
+    listed = tracking.fetch_comments(repository, number) if has_comments else []
+    report = tracking.with_comments(services, before, listed)
+    withdraw_all_but(services, number, {one.id for one in report.comments if is_command(one.body)})
+    since = datetime.fromisoformat(payload["since"]) if "since" in payload else now()
+    known, by_id = {comment.id for comment in before.comments}, {data["id"]: data for data in listed}
+    fresh = [comment for comment in report.comments if comment.updated_at and comment.updated_at >= since]
+    # Editing a comment gives no command. Cancels go first, so that what they withdraw never starts.
+    for comment in sorted(fresh, key=lambda comment: not is_cancel(comment.body)):
+        is_new = comment.created_at and comment.created_at >= since
+        if is_new and (comment.updated_at == comment.created_at or comment.id not in known):
+            answer_command(services, number, report, Asking(by_id[comment.id], seen, missed=True))
+        _answer_correction(services, number, comment)
+    triage_issue(services, number, report)
 
 
 def on_merged_pull(services: Services, payload: Json) -> None:
     """Pull requests are remembered, never labelled or commented on."""
     pull = payload["pull_request"]
-    report = report_from_json(payload)
+    if services.repository and "merge_commit_sha" not in pull:  # as the listing of issues shows it
+        pull = services.repository.get(f"/pulls/{pull['number']}")
+    report = report_from_json({"pull_request": pull})
     if services.repository and pull.get("merge_commit_sha"):
         try:
             files = services.repository.get(f"/commits/{pull['merge_commit_sha']}").get("files", ())
@@ -115,13 +143,24 @@ def _latest(services: Services, number: int, seen: Report, opened: bool = False)
     return tracking.newer(stored.report if stored else None, seen, wins_ties=not opened)
 
 
+def _with_comment(services: Services, number: int, report: Report, data: Json, deleted: bool) -> Report:
+    with services.engine.begin() as connection:
+        if deleted:
+            record_event(connection, number, "comment_deleted", now(), subject=str(data["id"]))
+        is_gone = str(data["id"]) in subjects(connection, number, "comment_deleted")
+    comments = [other for other in report.comments if other.id != data["id"]]
+    if not is_gone and (comment := tracking.read_comment(services, report, data)):
+        comments.append(comment)
+    return report.model_copy(update={"comments": tuple(sorted(comments, key=lambda one: one.id))})
+
+
 def _answer_correction(services: Services, number: int, comment: Comment) -> None:
     try:
-        corrects = parse_correction(comment.body) is not None
+        calls = comment.maintainer and parse_correction(comment.body) is not None
     except ValueError as error:
         problem = str(error).removesuffix(USAGE)  # the template has its own
         services.publish(number, f"reply:{comment.id}", render("triage-usage.md", problem=problem))
         return
-    if corrects:  # a maintainer has called the bot in, however old the issue
+    if calls:  # however old the issue
         with services.engine.begin() as connection:
-            watch(connection, number, services.live, now())
+            call_in(connection, number, services.live, comment.updated_at or now())

@@ -15,50 +15,68 @@ from bot.store.actions import (
     Status,
     confirm_labels,
     count_labelled_issues,
-    drop_pending_labels,
+    forget_labels,
     label_actions,
     record_labels,
 )
 from bot.store.events import subjects
-from bot.store.state import REPOSITORY_LABELS
+from bot.store.state import RELEASED_LABELS, REPOSITORY_LABELS
 
 log = logging.getLogger(__name__)
 
 
 def labels_to_add(services: Services, number: int, report: Report, decision: Decision) -> list[Label]:
-    """Those not there, never removed, and never added by us before."""
+    """Those not there, never removed, never dropped by the owner, and never added by us before."""
     with services.engine.begin() as connection:
         tried = label_actions(connection, number)
         removed = subjects(connection, number, "unlabeled")
         # A request whose answer was lost did arrive if its label is there, or has been taken off since.
         if arrived := [name for name in (*(report.labels or ()), *removed) if tried.get(name) == "pending"]:
             confirm_labels(connection, number, arrived)
-    if not services.settings.config.labels.enabled or report.state == "closed":
-        return []
-    finished = ("done",) if services.live else ("done", "dry_run")
-    settled = {name.casefold() for name in (*removed, *(name for name in tried if tried[name] in finished))}
-    return [label for label in decision.labels if not label.present and label.name.casefold() not in settled]
+        finished = ("done", "dropped") if services.live else ("done", "dropped", "dry_run", "would_hold")
+        settled = {
+            name.casefold() for name in (*removed, *(name for name in tried if tried[name] in finished))
+        }
+        is_open_to_labels = services.settings.config.labels.enabled and report.state != "closed"
+        wanted = {
+            label.name.casefold(): label
+            for label in (decision.labels if is_open_to_labels else ())
+            if not label.present and label.name.casefold() not in settled
+        }
+        if needless := [name for name in tried if tried[name] == "held" and name.casefold() not in wanted]:
+            forget_labels(connection, number, needless)
+    return list(wanted.values())
+
+
+def is_released(services: Services, number: int) -> bool:
+    """Whether the owner has let this issue's labels past the brake."""
+    with services.engine.connect() as connection:
+        return bool(RELEASED_LABELS.of(str(number)).get(connection))
 
 
 def apply_labels(services: Services, number: int, report: Report, decision: Decision) -> None:
-    repository = services.writable
-    if repository:
-        tracking.fetch_events(services, repository, number)
+    """A dry run takes every step but the last, so that it shows what going live would write."""
+    if services.repository:
+        tracking.fetch_events(services, services.repository, number)
     evidence = {
         label.name: "; ".join(label.evidence) for label in labels_to_add(services, number, report, decision)
     }
-    if repository is None:
-        _record(services, number, "dry_run", evidence)
-        return
-    evidence = _existing(services, repository, evidence)
+    if services.repository:
+        evidence = _existing(services, services.repository, evidence)
     if not evidence:
         return
-    if _brake_is_on(services, number):
+    if services.repository and _brake_is_on(services, number) and not is_released(services, number):
         log.error(
             "the brake is on: far more issues than usual were labelled this hour", extra={"number": number}
         )
-        _record(services, number, "held", evidence)
-        return
+        _record(services, number, "held" if services.live else "would_hold", evidence)
+    elif services.writable:
+        _write(services, services.writable, number, evidence)
+    else:
+        _record(services, number, "dry_run", evidence)
+
+
+def _write(services: Services, repository: Repository, number: int, evidence: dict[str, str]) -> None:
     repository.limits.check(writing=True)
     _record(services, number, "pending", evidence)
     try:
@@ -66,7 +84,7 @@ def apply_labels(services: Services, number: int, report: Report, decision: Deci
     except GitHubError as error:
         if not error.may_have_arrived:
             with services.engine.begin() as connection:
-                drop_pending_labels(connection, number)
+                forget_labels(connection, number, list(evidence))
         raise
     _record(services, number, "done", evidence)
 
@@ -92,7 +110,7 @@ def _existing(services: Services, repository: Repository, evidence: dict[str, st
 
 def _brake_is_on(services: Services, number: int) -> bool:
     with services.engine.connect() as connection:
-        labelled = count_labelled_issues(connection, now() - timedelta(hours=1), besides=number)
+        labelled = count_labelled_issues(connection, now() - timedelta(hours=1), number, services.live)
     return labelled >= services.settings.config.labels.issues_per_hour
 
 

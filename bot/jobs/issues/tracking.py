@@ -1,7 +1,7 @@
 """Keeping the stored copy of an issue true. Deliveries come late, twice and out of order."""
 
 from datetime import datetime
-from typing import Literal, cast, get_args
+from typing import cast, get_args
 
 from bot.github.client import Json, Repository
 from bot.github.issues import fetch_issue
@@ -10,10 +10,9 @@ from bot.jobs.services import Services, login_of
 from bot.model.report import Comment, Report
 from bot.readers.github_json import comment_from_json, report_from_json
 from bot.store.actions import label_actions
-from bot.store.erasure import erase_issue
+from bot.store.base import Connection
 from bot.store.events import EventKind, record_event, subjects
-from bot.store.jobs import triage_job
-from bot.store.reports import record_closing_commit, save_report
+from bot.store.reports import load_report, record_closing_commit, save_labels, save_report, undo_fixes
 from bot.triage.reading import Reading, read_report
 
 
@@ -35,11 +34,22 @@ def remember(services: Services, report: Report) -> Reading:
     return reading
 
 
-def forget(services: Services, number: int, state: Literal["deleted", "transferred"]) -> None:
-    services.analyst.history.forget(number)
+def note_echo(services: Services, number: int, seen: Report) -> None:
+    """For what a bot did: keeps the stored labels and date true, and reads nothing.
+
+    Anything else that differs is somebody's doing, and is left to its own delivery or to catching up.
+    """
     with services.engine.begin() as connection:
-        for other in erase_issue(connection, number, state):
-            services.queue.add(connection, triage_job(f"uncite:{number}:{other}", other))
+        stored = load_report(connection, number)
+        if stored and newer(stored.report, seen) is not stored.report:
+            ours = label_actions(connection, number)
+            theirs = {*(seen.labels or ())} ^ {*(stored.report.labels or ())}
+            unchanged = {"labels": stored.report.labels, "updated_at": stored.report.updated_at}
+            if (
+                theirs <= set(ours)
+                and newer(stored.report, seen).model_copy(update=unchanged) == stored.report
+            ):
+                save_labels(connection, number, seen.labels, seen.updated_at)
 
 
 def read_comment(services: Services, report: Report, data: Json) -> Comment | None:
@@ -53,10 +63,12 @@ def read_comment(services: Services, report: Report, data: Json) -> Comment | No
     return with_checked_role(services.repository, comment) if services.repository else comment
 
 
-def with_fetched_comments(services: Services, repository: Repository, report: Report) -> Report:
-    found = (
-        read_comment(services, report, data) for data in repository.each(f"/issues/{report.number}/comments")
-    )
+def fetch_comments(repository: Repository, number: int) -> list[Json]:
+    return list(repository.each(f"/issues/{number}/comments"))
+
+
+def with_comments(services: Services, report: Report, listed: list[Json]) -> Report:
+    found = (read_comment(services, report, data) for data in listed)
     return report.model_copy(update={"comments": tuple(comment for comment in found if comment)})
 
 
@@ -78,12 +90,7 @@ def note_event(
     elif kind.endswith("assigned"):
         subject = login_of(event.get("assignee"))
     with services.engine.begin() as connection:
-        # With a token, our own labels come back under a person's name.
-        is_ours = (
-            kind == "labeled"
-            and label_actions(connection, number).get(subject) in ("pending", "done")
-            and subject not in subjects(connection, number, "unlabeled")
-        )
+        is_ours = kind == "labeled" and is_our_label(connection, number, subject)
         by_person = services.is_person(actor) and not is_ours
         record_event(
             connection,
@@ -94,19 +101,29 @@ def note_event(
             actor=login_of(actor),
             by_person=by_person,
         )
+        if kind == "reopened":
+            undo_fixes(connection, number)
+
+
+def is_our_label(connection: Connection, number: int, name: str) -> bool:
+    """Judged by our own record, because with a token our labels come back under a person's name."""
+    was_sent = label_actions(connection, number).get(name) in ("pending", "done")
+    return was_sent and name not in subjects(connection, number, "unlabeled")
 
 
 def fetch_events(services: Services, repository: Repository, number: int) -> None:
     """Record what happened to the issue, whether or not its webhooks reached us."""
-    closing_commit = None
+    closings: dict[str, datetime | None] = {}  # each commit that closed it, and when that was undone
     for event in repository.each(f"/issues/{number}/events"):
         at = datetime.fromisoformat(event["created_at"])
         note_event(services, number, event["event"], at, event, event.get("actor"))
-        if event["event"] in ("closed", "reopened"):
-            closing_commit = event.get("commit_id")
-    if closing_commit:
-        with services.engine.begin() as connection:
-            record_closing_commit(connection, number, closing_commit)
+        if event["event"] == "closed" and event.get("commit_id"):
+            closings[event["commit_id"]] = None
+        elif event["event"] == "reopened":
+            closings = {sha: undone_at or at for sha, undone_at in closings.items()}
+    with services.engine.begin() as connection:
+        for sha, undone_at in closings.items():
+            record_closing_commit(connection, number, sha, undone_at)
 
 
 def _is_later(one: datetime | None, other: datetime | None) -> bool:

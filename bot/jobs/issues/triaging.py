@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from bot.github.client import Json
 from bot.github.issues import IssueGoneError
 from bot.jobs.issues import tracking
-from bot.jobs.issues.labelling import apply_labels, labels_to_add
+from bot.jobs.issues.labelling import apply_labels, is_released, labels_to_add
+from bot.jobs.issues.vanishing import forget
 from bot.jobs.posting import is_current
 from bot.jobs.services import Services
 from bot.model.clock import now
@@ -28,28 +29,32 @@ def triage_stored(services: Services, payload: Json) -> None:
         triage_issue(services, payload["number"], stored.report)
 
 
-def triage_issue(services: Services, number: int, report: Report) -> Decision | None:
+def triage_issue(services: Services, number: int, report: Report, *, locked: bool = False) -> Decision | None:
     """Safe to repeat: it does only what is still undone. None when the issue turns out to be gone."""
     with services.engine.connect() as connection:
         since = watched_since(connection, number, services.live)
     decision = _decide(services, report, watched=since is not None)
     if since is None or not _has_work(services, number, report, decision, since):
         return decision
-    if repository := services.writable:
+    if repository := services.repository:
         # The delivery may be old, and others may have been lost.
         try:
             current, issue = tracking.fetch_current(repository, report, number)
         except IssueGoneError as gone:
-            tracking.forget(services, number, "transferred" if gone.transferred else "deleted")
+            forget(services, number, gone.state)
             return None
         if current != report:
+            if issue.get("comments") or current.comments:
+                current = tracking.with_comments(
+                    services, current, tracking.fetch_comments(repository, number)
+                )
             report, decision = current, _decide(services, current, watched=True)
-        if issue.get("locked"):
-            return decision
-    if _labels_are_due(services, number, report, decision, since):
+        locked = bool(issue.get("locked"))
+    if not locked and _labels_are_due(services, number, report, decision, since):
         apply_labels(services, number, report, decision)
-    if body := _comment_to_write(services, number, report, decision, since):
-        services.publish(number, PURPOSE, body)
+    may_create = not locked and _deserves_a_comment(services, report, decision, since)
+    if body := _comment_to_write(services, number, decision, may_create):
+        services.publish(number, PURPOSE, body, may_create=may_create)
     return decision
 
 
@@ -67,7 +72,7 @@ def _decide(services: Services, report: Report, watched: bool) -> Decision:
 
 def _has_work(services: Services, number: int, report: Report, decision: Decision, since: datetime) -> bool:
     return _labels_are_due(services, number, report, decision, since) or bool(
-        _comment_to_write(services, number, report, decision, since)
+        _comment_to_write(services, number, decision, _deserves_a_comment(services, report, decision, since))
     )
 
 
@@ -76,7 +81,7 @@ def _labels_are_due(
 ) -> bool:
     return (
         bool(labels_to_add(services, number, report, decision))
-        and _may_send_mail(services, decision, since)
+        and (_may_send_mail(services, decision, since) or is_released(services, number))
         and _labeler_has_had_its_turn(services, number, report, since)
     )
 
@@ -97,20 +102,19 @@ def _labeler_has_had_its_turn(services: Services, number: int, report: Report, s
     return False
 
 
-def _comment_to_write(
-    services: Services, number: int, report: Report, decision: Decision, since: datetime
-) -> str | None:
+def _deserves_a_comment(services: Services, report: Report, decision: Decision, since: datetime) -> bool:
+    return bool(decision.comment) and report.state != "closed" and _may_send_mail(services, decision, since)
+
+
+def _comment_to_write(services: Services, number: int, decision: Decision, may_create: bool) -> str | None:
     if not services.settings.config.comments.enabled:
         return None
     with services.engine.connect() as connection:
         known = load_own_comment(connection, number, PURPOSE)
-        exists = known is not None and known.status in (
+        may_exist = known is not None and known.status in (
             ("sending", "posted") if services.live else ("dry_run",)
         )
-        is_wanted = (
-            decision.comment and report.state != "closed" and _may_send_mail(services, decision, since)
-        )
-        if not (exists or is_wanted):
+        if not (may_exist or may_create):
             return None
         body = decision.comment or render("triage-withdrawn.md")
         return None if is_current(connection, number, PURPOSE, body, services.live) else body

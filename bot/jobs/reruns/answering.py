@@ -7,8 +7,8 @@ from bot.analyst.resolver import Resolver
 from bot.github.client import Json
 from bot.github.errors import GitHubError
 from bot.github.issues import IssueGoneError, has_role
-from bot.jobs.reruns import approval, following
-from bot.jobs.reruns.approval import RefusalError
+from bot.jobs.reruns import approval, following, withdrawing
+from bot.jobs.reruns.approval import Asking, RefusalError, WithdrawnError
 from bot.jobs.services import Services, login_of
 from bot.model.clock import now
 from bot.model.errors import InputError
@@ -22,7 +22,8 @@ from bot.readers.commands.reproduce import Command, is_command, parse_command
 from bot.readers.github_json import MAINTAINER_ASSOCIATIONS
 from bot.render.environment import render
 from bot.store.actions import has_reacted, record_action
-from bot.store.approvals import cancelled_up_to, record_cancel, record_denial, was_denied
+from bot.store.approvals import record_denial, was_denied
+from bot.store.events import record_event, subjects
 from bot.store.own_comments import load_own_comment
 from bot.store.runs import ACTIVE, StoredRun, count_runs, find_runs, load_run
 from bot.store.watches import watch
@@ -31,31 +32,45 @@ from bot.triage.reading import read_report
 log = logging.getLogger(__name__)
 
 
-def answer_command(services: Services, number: int, report: Report, payload: Json) -> None:
-    """For a new comment by a person. Safe to repeat."""
-    comment = payload["comment"]
-    if not is_command(comment.get("body") or ""):
+def answer_command(services: Services, number: int, report: Report, asking: Asking) -> None:
+    """For a new comment by a person. Safe to repeat, and it answers once."""
+    comment = asking.comment
+    if not is_command(comment.get("body") or "") or _is_answered(services, number, comment["id"]):
         return
-    request_id, login = f"{number}-{comment['id']}", login_of(comment["user"])
-    purpose = following.purpose(request_id)
+    if _may_command(services, comment):
+        _react(services, number, comment["id"])
+        if reply := _reply(services, number, report, asking):
+            services.publish(number, following.purpose(_request_id(number, comment["id"])), reply)
+    else:
+        _deny(services, number, login_of(comment["user"]))
+    with services.engine.begin() as connection:
+        record_event(connection, number, "command_answered", asking.written_at, subject=str(comment["id"]))
+
+
+def _request_id(number: int, comment_id: int) -> str:
+    return f"{number}-{comment_id}"
+
+
+def _is_answered(services: Services, number: int, comment_id: int) -> bool:
+    request_id = _request_id(number, comment_id)
     with services.engine.connect() as connection:
-        answer = load_own_comment(connection, number, purpose)
-        if load_run(connection, request_id) or (answer and answer.status in ("posted", "deleted")):
-            return
-    if not _may_command(services, comment):
-        _deny(services, number, login)
-        return
-    _react(services, number, comment["id"])
+        answer = load_own_comment(connection, number, following.purpose(request_id))
+        return bool(
+            str(comment_id) in subjects(connection, number, "command_answered")
+            or load_run(connection, request_id)
+            or (answer and answer.status in ("posted", "deleted"))
+        )
+
+
+def _reply(services: Services, number: int, report: Report, asking: Asking) -> str | None:
     try:
-        reply = _carry_out(services, number, report, payload, request_id)
+        return _carry_out(services, number, report, asking)
     except InputError as error:
-        reply = render("reproduce/usage.md", problem=str(error))
+        return render("reproduce/usage.md", problem=str(error))
     except RefusalError as error:
-        reply = render("reproduce/refused.md", reason=str(error))
-    except IssueGoneError:
-        return
-    if reply:
-        services.publish(number, purpose, reply)
+        return render("reproduce/refused.md", reason=str(error))
+    except (IssueGoneError, WithdrawnError):
+        return None
 
 
 def _may_command(services: Services, comment: Json) -> bool:
@@ -91,15 +106,19 @@ def _react(services: Services, number: int, comment_id: int) -> None:
         record_action(connection, number, "reaction", "done" if services.live else "dry_run", str(comment_id))
 
 
-def _carry_out(services: Services, number: int, report: Report, payload: Json, request_id: str) -> str | None:
+def _carry_out(services: Services, number: int, report: Report, asking: Asking) -> str | None:
     """The reply, unless a run's status comment serves as one."""
-    command = parse_command(payload["comment"]["body"])
+    command, comment_id = parse_command(asking.comment["body"]), asking.comment["id"]
+    request_id = _request_id(number, comment_id)
     if command.verb == "help":
         return render("reproduce/usage.md", problem=None)
     if command.verb == "cancel":
-        return _cancel(services, number, payload["comment"]["id"])
-    _check_not_withdrawn(services, number, payload["comment"]["id"])
-    report = approval.as_the_maintainer_saw_it(services, number, report, payload)
+        above = (one for one in report.comments if one.id < comment_id and is_command(one.body))
+        waiting = any(not _is_answered(services, number, one.id) for one in above)
+        withdrawing.cancel(services, number, comment_id, asking.written_at, waiting)
+        return None
+    withdrawing.check_not_cancelled(services, number, comment_id)
+    report = approval.as_the_maintainer_saw_it(services, number, report, asking)
     facts = read_report(report).facts
     plan = approval.with_provenance(make_plan(report, facts, command.options), report, facts)
     obstacle = _obstacle(services, command)
@@ -109,7 +128,7 @@ def _carry_out(services: Services, number: int, report: Report, payload: Json, r
         obstacle = "changed"
     if plan.missing or obstacle:
         return render("reproduce/planned.md", plan=plan, obstacle=obstacle)
-    login = login_of(payload["comment"]["user"])
+    login = login_of(asking.comment["user"])
     _check_limits(services, number, login)
     if resolver := services.analyst.resolver:
         plan = _with_upstream_commits(resolver, plan, facts)
@@ -139,25 +158,6 @@ def _obstacle(services: Services, command: Command) -> str | None:
     if services.runner_repository is None:
         return "no_runners"
     return None if services.live else "dry_run"
-
-
-def _cancel(services: Services, number: int, comment_id: int) -> str | None:
-    """Jobs that are retried overtake each other, so a cancel covers exactly the commands above it."""
-    with services.engine.begin() as connection:
-        record_cancel(connection, number, comment_id)
-        active = find_runs(connection, number=number, status=ACTIVE)
-    earlier = [run for run in active if int(run.id.rpartition("-")[2]) < comment_id]
-    if not earlier or not services.live:
-        raise RefusalError("there is no run on this issue to cancel")
-    for run in earlier:
-        following.cancel(services, run)
-    return None
-
-
-def _check_not_withdrawn(services: Services, number: int, comment_id: int) -> None:
-    with services.engine.connect() as connection:
-        if comment_id < cancelled_up_to(connection, number):
-            raise RefusalError("the command was cancelled before its run could start")
 
 
 def _check_limits(services: Services, number: int, login: str) -> None:

@@ -1,18 +1,23 @@
 """Making sure that what a rerun executes is what the maintainer saw."""
 
 import hashlib
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from bot.github.client import Json
+from bot.github.client import Json, Repository
+from bot.github.errors import GitHubError
+from bot.github.issues import was_edited_since
 from bot.jobs.issues import tracking
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.facts import Facts
 from bot.model.plan import Plan
-from bot.model.report import Report
+from bot.model.report import Comment, Report
 from bot.planning.visible import as_displayed, has_direction_overrides
-from bot.readers.github_json import report_from_json
+from bot.readers.commands.reproduce import is_command
+from bot.readers.github_json import comment_from_json
 from bot.store.approvals import ShownPlan, record_shown_plan, shown_plan
+from bot.store.reports import load_report
 from bot.triage.reading import read_report
 
 PLAN_REMEMBERED_FOR = timedelta(days=7)
@@ -22,22 +27,73 @@ class RefusalError(Exception):
     """The command is well formed, and will not be carried out."""
 
 
-def as_the_maintainer_saw_it(services: Services, number: int, report: Report, payload: Json) -> Report:
+class WithdrawnError(Exception):
+    """The comment was deleted, or holds no command any more."""
+
+
+@dataclass(frozen=True)
+class Asking:
+    """A comment with a command, and the issue as it came with it."""
+
+    comment: Json
+    issue: Report
+    # Found by catching up, so both are as they read now, and maybe not as they did then.
+    missed: bool = False
+
+    @property
+    def written_at(self) -> datetime:
+        created_at = self.comment.get("created_at")
+        return datetime.fromisoformat(created_at) if created_at else now()
+
+
+def as_the_maintainer_saw_it(services: Services, number: int, report: Report, asking: Asking) -> Report:
     """The issue and the replies above the command, as displayed. Refuses if one was edited since."""
-    seen, command = report_from_json(payload["issue"]), payload["comment"]
+    seen, command_id = asking.issue, asking.comment["id"]
     if repository := services.repository:
         report, _ = tracking.fetch_current(repository, report, number)
-        report = tracking.with_fetched_comments(services, repository, report)
-    above = tuple(comment for comment in report.comments if comment.id < command["id"])
-    commanded_at = datetime.fromisoformat(command["created_at"])
+        report = tracking.with_comments(services, report, tracking.fetch_comments(repository, number))
+    _check_command(report, asking)
+    above = tuple(comment for comment in report.comments if comment.id < command_id)
     # Times are in whole seconds, so an edit in the command's own second counts as after it.
-    edited = any(
-        comment.updated_at and comment.updated_at != comment.created_at and comment.updated_at >= commanded_at
-        for comment in above
-    )
-    if edited or (report.title, report.body) != (seen.title, seen.body):
+    edited = any(_was_edited(comment, asking.written_at) for comment in above)
+    if (
+        edited
+        or (report.title, report.body) != (seen.title, seen.body)
+        or (asking.missed and repository and _may_have_changed(services, repository, number, report, asking))
+    ):
         raise RefusalError("the issue changed after the command; read it again, then repeat the command")
     return as_displayed(seen.model_copy(update={"comments": above}))
+
+
+def _check_command(report: Report, asking: Asking) -> None:
+    current = next((comment for comment in report.comments if comment.id == asking.comment["id"]), None)
+    if current is None or not is_command(current.body):
+        raise WithdrawnError
+    as_written = comment_from_json(asking.comment) or current
+    if current.body != as_written.body or (asking.missed and _was_edited(current, asking.written_at)):
+        raise RefusalError("the command was edited before its run could start; repeat it in a new comment")
+
+
+def _was_edited(comment: Comment, since: datetime) -> bool:
+    return bool(
+        comment.updated_at and comment.updated_at != comment.created_at and comment.updated_at >= since
+    )
+
+
+def _may_have_changed(
+    services: Services, repository: Repository, number: int, current: Report, asking: Asking
+) -> bool:
+    try:
+        return was_edited_since(repository, number, asking.written_at)
+    except GitHubError as error:
+        if error.status not in (400, 403, 404):
+            raise
+    # Where GraphQL is closed to us, only an issue on which nothing at all has happened since is safe.
+    with services.engine.connect() as connection:
+        stored = load_report(connection, number)
+    before = stored.report if stored else current
+    is_quiet = current.updated_at is not None and current.updated_at <= asking.written_at
+    return not is_quiet or (before.title, before.body) != (current.title, current.body)
 
 
 def with_provenance(plan: Plan, report: Report, facts: Facts) -> Plan:

@@ -7,6 +7,7 @@ from bot.github import workflows
 from bot.github.client import Json, Repository
 from bot.github.errors import GitHubError, RateLimitError
 from bot.jobs.issues.triaging import triage_stored
+from bot.jobs.reruns.stopping import POLLS_FOR_A_LOST_DISPATCH
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.errors import NotYetError
@@ -16,8 +17,6 @@ from bot.store.actions import record_action
 from bot.store.jobs import Job
 from bot.store.runs import ACTIVE, StoredRun, drop_run, find_runs, load_run, save_run
 
-# How many polls a lost dispatch gets to show up among the workflow's runs.
-_POLLS_FOR_A_LOST_DISPATCH = 5
 _ENDINGS = {
     "timed_out": "the run passed the workflow's time limit",
     "startup_failure": "GitHub could not start the workflow",
@@ -30,7 +29,7 @@ def purpose(request_id: str) -> str:
 
 def start(services: Services, run: StoredRun) -> None:
     """The run is stored before the request, so whatever happens next, it is never sent again."""
-    repository, settings = _runners(services), services.settings.config.reproduce
+    repository, settings = services.runners(), services.settings.config.reproduce
     repository.limits.check(writing=True)
     with services.engine.begin() as connection:
         save_run(connection, run)
@@ -53,7 +52,7 @@ def start(services: Services, run: StoredRun) -> None:
 
 
 def cancel(services: Services, run: StoredRun) -> None:
-    repository = _runners(services)
+    repository = services.runners()
     run = _located(services, repository, run)
     if run.status == "dispatching":
         raise NotYetError(
@@ -88,7 +87,7 @@ def check_run(services: Services, payload: Json) -> bool:
     if run is None:
         return False
     if run.status in ACTIVE:
-        run = _save(services, _advanced(services, _runners(services), run))
+        run = _save(services, _advanced(services, services.runners(), run))
     web_url, name = services.settings.config.github.web_url, services.settings.env.runner_repository
     run_url = run.workflow_run_id and f"{web_url}/{name}/actions/runs/{run.workflow_run_id}"
     status = render("reproduce/status.md", run=run, plan=run.plan, result=run.result, run_url=run_url)
@@ -134,7 +133,7 @@ def _located(services: Services, repository: Repository, run: StoredRun) -> Stor
 
 
 def _overdue(services: Services, run: StoredRun) -> bool:
-    seconds = _POLLS_FOR_A_LOST_DISPATCH * services.settings.config.reproduce.poll_seconds
+    seconds = POLLS_FOR_A_LOST_DISPATCH * services.settings.config.reproduce.poll_seconds
     return now() > run.created_at + timedelta(seconds=seconds)
 
 
@@ -180,9 +179,3 @@ def _save(services: Services, run: StoredRun) -> StoredRun:
 
 def _job(job_id: str, kind: str, run: StoredRun) -> Job:
     return Job(job_id, kind, run.number, json.dumps({"run": run.id}))
-
-
-def _runners(services: Services) -> Repository:
-    if services.runner_repository is None or not services.live:
-        raise NotYetError("runs need TRIAGE_RUNNER_REPOSITORY and credentials, and no dry run", 3600)
-    return services.runner_repository

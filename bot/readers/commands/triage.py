@@ -48,17 +48,16 @@ class Correction:
 
 
 def parse_correction(body: str) -> tuple[Correction, ...] | None:
-    """None when no line of the comment, outside code and quotes, starts with `/triage`."""
+    """None when no line of the comment, outside code and quotes, starts with `/triage`.
+
+    A bare `/triage` corrects nothing, and only calls the bot in.
+    """
     if "/triage" not in body.lower():
         return None
     text = normalize(body)
-    corrections: list[Correction] = []
-    for start, end in _arguments(text):
-        pairs = list(_PAIR.finditer(text, start, end))
-        if not pairs:
-            raise CorrectionError("There is nothing to correct.")
-        corrections += map(_correction, pairs)
-    return tuple(corrections) or None
+    commands = list(_arguments(text))
+    pairs = (pair for start, end in commands for pair in _PAIR.finditer(text, start, end))
+    return tuple(map(_correction, pairs)) if commands else None
 
 
 def _arguments(text: str) -> Iterator[tuple[int, int]]:

@@ -1,6 +1,10 @@
 """Who may see the dashboard."""
 
+import asyncio
 import hmac
+import math
+import secrets
+import time
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -9,27 +13,81 @@ from aiohttp import BasicAuth, hdrs, web
 from bot.settings.server import Environment
 
 _CHALLENGE = {hdrs.WWW_AUTHENTICATE: 'Basic realm="llvm-triage", charset="UTF-8"'}
+# Wrong passwords that cost no wait, and how long after the last one that holds again.
+FREE_GUESSES = 5
+FORGIVEN_AFTER_SECONDS = 600
+SECONDS_PER_GUESS = 1.0
+MOST_WAITING = 10
+_COOKIE = "triage_browser"
 
 
-def check_access(request: web.Request, env: Environment) -> None:
-    """Raises the HTTP error that refuses the request."""
-    if env.dashboard_password:
-        if not _has_password(request, env.dashboard_password.get_secret_value()):
-            raise web.HTTPUnauthorized(text="The dashboard needs its password.\n", headers=_CHALLENGE)
-    elif env.webhook_secret or not _is_loopback(env.host):
-        # A webhook secret means that a proxy brings the world to this port, even on loopback.
-        raise web.HTTPNotFound(text="The dashboard is off. Set TRIAGE_DASHBOARD_PASSWORD to turn it on.\n")
-    elif not _is_loopback(_host_name(request)):
-        # Otherwise any web site could read it, by pointing a name of its own at 127.0.0.1.
-        raise web.HTTPForbidden(text="Without TRIAGE_DASHBOARD_PASSWORD, open the dashboard at localhost.\n")
+class Gate:
+    """Guesses are counted for the whole process, since behind a proxy all come from one address."""
+
+    def __init__(self, env: Environment) -> None:
+        self._env = env
+        self._wrong = 0
+        self._last_wrong_at = self._next_turn_at = 0.0
+        # Given to a browser that knew the password. It lets nobody in; it only spares the wait.
+        self._known_browser = secrets.token_urlsafe()
+
+    async def admit(self, request: web.Request) -> None:
+        """Raises the HTTP error that refuses the request."""
+        env = self._env
+        if env.dashboard_password:
+            await self._check_password(request, env.dashboard_password.get_secret_value())
+        elif env.webhook_secret or not _is_loopback(env.host):
+            # A webhook secret means that a proxy brings the world to this port, even on loopback.
+            raise web.HTTPNotFound(
+                text="The dashboard is off. Set TRIAGE_DASHBOARD_PASSWORD to turn it on.\n"
+            )
+        elif not _is_loopback(_host_name(request)):
+            # Otherwise any web site could read it, by pointing a name of its own at 127.0.0.1.
+            raise web.HTTPForbidden(
+                text="Without TRIAGE_DASHBOARD_PASSWORD, open the dashboard at localhost.\n"
+            )
+
+    def remember(self, response: web.Response) -> web.Response:
+        if self._env.dashboard_password:
+            response.set_cookie(_COOKIE, self._known_browser, httponly=True, samesite="Lax")
+        return response
+
+    async def _check_password(self, request: web.Request, password: str) -> None:
+        given = _given_password(request)
+        if given is not None:
+            if not _equal(request.cookies.get(_COOKIE, ""), self._known_browser):
+                await self._wait_for_a_turn()
+            if _equal(given, password):
+                return
+            self._wrong, self._last_wrong_at = self._wrong + 1, time.monotonic()
+        raise web.HTTPUnauthorized(text="The dashboard needs its password.\n", headers=_CHALLENGE)
+
+    async def _wait_for_a_turn(self) -> None:
+        """Right passwords wait too, or a quick answer would give them away."""
+        moment = time.monotonic()
+        if moment > self._last_wrong_at + FORGIVEN_AFTER_SECONDS:
+            self._wrong = 0
+        if self._wrong < FREE_GUESSES:
+            return
+        turn = max(moment, self._next_turn_at) + SECONDS_PER_GUESS
+        if turn > moment + MOST_WAITING * SECONDS_PER_GUESS:
+            raise web.HTTPTooManyRequests(
+                text="Too many passwords have been tried. Try again shortly.\n",
+                headers={hdrs.RETRY_AFTER: str(math.ceil(turn - moment))},
+            )
+        self._next_turn_at = turn
+        await asyncio.sleep(turn - moment)
 
 
-def _has_password(request: web.Request, password: str) -> bool:
+def _given_password(request: web.Request) -> str | None:
     try:
-        given = BasicAuth.decode(request.headers.get(hdrs.AUTHORIZATION, ""), encoding="utf-8").password
+        return str(BasicAuth.decode(request.headers.get(hdrs.AUTHORIZATION, ""), encoding="utf-8").password)
     except ValueError:
-        return False
-    return hmac.compare_digest(given.encode(), password.encode())
+        return None
+
+
+def _equal(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
 
 
 def _host_name(request: web.Request) -> str:

@@ -15,7 +15,7 @@ from bot.render.environment import render
 from bot.settings.server import Settings
 from bot.store.base import OUTAGE_ERRORS, Engine
 from bot.store.state import HOLDS_EXAMPLES
-from bot.web.dashboard.access import check_access
+from bot.web.dashboard.access import Gate
 from bot.web.dashboard.visit import Page, PageError, View, Visit
 
 log = logging.getLogger(__name__)
@@ -38,6 +38,7 @@ class Site:
     def __init__(self, settings: Settings, engine: Engine) -> None:
         self._settings = settings
         self._engine = engine
+        self._gate = Gate(settings.env)
         self._threads = ThreadPoolExecutor(_PAGES_AT_ONCE, "dashboard")
 
     async def close(self, _app: web.Application) -> None:
@@ -45,12 +46,14 @@ class Site:
 
     def page(self, page: Page) -> Handler:
         async def handle(request: web.Request) -> web.Response:
-            check_access(request, self._settings.env)
+            await self._gate.admit(request)
             loop = asyncio.get_running_loop()
             status, text = await loop.run_in_executor(self._threads, self._answer, page, request)
             body = text.encode(errors="replace")
-            return web.Response(
-                body=body, status=status, content_type="text/html", charset="utf-8", headers=HEADERS
+            return self._gate.remember(
+                web.Response(
+                    body=body, status=status, content_type="text/html", charset="utf-8", headers=HEADERS
+                )
             )
 
         return handle
@@ -60,7 +63,7 @@ class Site:
         headers = HEADERS | {"ETag": f'"{hashlib.sha256(body).hexdigest()[:16]}"'}
 
         async def handle(request: web.Request) -> web.Response:
-            check_access(request, self._settings.env)
+            await self._gate.admit(request)
             if request.headers.get(hdrs.IF_NONE_MATCH) == headers["ETag"]:
                 return web.Response(status=HTTPStatus.NOT_MODIFIED, headers=headers)
             return web.Response(body=body, content_type=content_type, charset="utf-8", headers=headers)

@@ -147,7 +147,7 @@ def test_a_dry_run_records_once_and_writes_nothing(bot, github, credentials):
     number = bot.triaged()
     github.edit_issue(number, body=BODY + " Thanks.")
     bot.settle()
-    assert github.requests == []
+    assert (github.writes if credentials else github.requests) == []
     assert bot.actions() == [
         *(("label", name, "dry_run") for name in LABELS),
         ("comment", "triage", "dry_run"),

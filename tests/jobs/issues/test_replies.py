@@ -1,6 +1,11 @@
 """People's comments update the facts; bots' never do."""
 
+from datetime import timedelta
+
 import pytest
+
+from bot.model.clock import now
+from tests.support.harness import BODY, LABELS, TITLE
 
 CULPRIT = "4f1c9a7be02d5c3868aa41d7f09b3e5c6d7a8b90"
 BISECTED = f"I bisected this to {CULPRIT}."
@@ -64,3 +69,17 @@ def test_a_deletion_that_overtakes_its_comment_still_holds(bot, github):
     bot.receive(*reversed(github.take_deliveries()))
     bot.settle()
     assert bot.stored(number).report.comments == ()
+
+
+@pytest.mark.parametrize("is_from_before_going_live", [True, False])
+def test_a_bare_triage_calls_the_bot_in_on_an_old_issue(bot, github, is_from_before_going_live):
+    number = github.open_issue("A typo", at=now() - timedelta(days=is_from_before_going_live))
+    bot.wait(days=20, hears=not is_from_before_going_live)
+    github.edit_issue(number, title=TITLE, body=BODY)
+    github.comment(number, "/triage", by="passer-by")
+    bot.settle()
+    assert github.writes == []
+
+    github.comment(number, "/triage", by="triager")
+    bot.settle()
+    assert (github.labels_on(number), len(github.own_comments(number))) == (["new issue", *LABELS], 1)

@@ -97,7 +97,6 @@ def test_after_downtime_it_catches_up_on_recent_issues_only(bot, github):
     for number in (before_going_live, too_old):
         github.comment(number, "Any news?")
     missed = github.open_issue(TITLE, BODY)
-    github.comment(missed, "/reproduce", by="maintainer")
     pull = github.merge_pull("[AMDGPU] Faster waits")
     bot.wait(hours=1, hears=False)
 

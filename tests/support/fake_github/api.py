@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from aiohttp import web
 
-from tests.support.fake_github.world import stamp
+from tests.support.fake_github.world import REPOSITORY_ID, RUNNERS_ID, stamp
 
 INSTALLATION_TOKEN = "ghs_12345_installation.token"
 MOST_BY_PAGE_NUMBER = 10_000
@@ -13,6 +13,14 @@ MOST_BY_PAGE_NUMBER = 10_000
 routes = web.RouteTableDef()
 GITHUB = web.AppKey("github", object)
 LOGIN = web.RequestKey("login", str)
+GRANT = web.RequestKey("grant", dict)
+PERMISSIONS = {
+    **dict.fromkeys(("issues", "labels"), "issues"),
+    **dict.fromkeys(("commits", "compare", "branches", "contents", "git", "tags"), "contents"),
+    "pulls": "pull_requests",
+    "actions": "actions",
+    "collaborators": "metadata",
+}
 REPO = "/repos/{owner}/{repo}"
 ISSUE = REPO + r"/issues/{number:\d+}"
 
@@ -27,13 +35,43 @@ def route(verb, path):
     def register(handler):
         async def handle(request):
             body = await request.json() if request.body_exists else None
+            if path.startswith(REPO):
+                check_repository(request.app[GITHUB], request, path.removeprefix(REPO))
             answer = handler(request.app[GITHUB], request, body)
             return answer if isinstance(answer, web.Response) else web.json_response(answer)
 
         routes.route(verb, path)(handle)
+        if path.startswith(REPO):
+            routes.route(verb, "/repositories/{repository_id}" + path.removeprefix(REPO))(handle)
         return handler
 
     return register
+
+
+def id_asked_for(github, request):
+    if "repository_id" in request.match_info:
+        return int(request.match_info["repository_id"])
+    name = "{owner}/{repo}".format_map(request.match_info)
+    if moved := github.former_names.get(name):
+        redirect = web.HTTPMovedPermanently if request.method == "GET" else web.HTTPTemporaryRedirect
+        rest = request.path_qs.removeprefix(f"/repos/{name}")
+        raise redirect(f"{github.url}/repositories/{moved}{rest}", text='{"message": "Moved Permanently"}')
+    return found({known.casefold(): key for key, known in github.names.items()}, name.casefold())
+
+
+def check_repository(github, request, rest):
+    """That it exists and holds anything, and that an installation's token covers the request."""
+    repository_id = id_asked_for(github, request)
+    found(github.names, repository_id)
+    if rest in ("", "/installation"):
+        return
+    if repository_id not in (REPOSITORY_ID, RUNNERS_ID):
+        raise refuse(web.HTTPNotFound, "Not Found")
+    if token := request[GRANT]:
+        level = token["permissions"].get(PERMISSIONS[rest.split("/")[1]])
+        reaches = repository_id in token.get("repository_ids", [repository_id])
+        if not (reaches and (level == "write" or (level and request.method == "GET"))):
+            raise refuse(web.HTTPForbidden, "Resource not accessible by integration")
 
 
 def page(request, items):
@@ -64,10 +102,13 @@ def found(mapping, key):
 
 def issue_number(github, request):
     number = int(request.match_info["number"])
+    if not github.has_issues:
+        raise refuse(web.HTTPGone, "Issues are disabled for this repo")
     if github.gone.get(number) == "deleted":
         raise refuse(web.HTTPGone, "This issue was deleted")
     if github.gone.get(number) == "transferred":
-        raise web.HTTPMovedPermanently(f"{github.url}/transferred/{number}", text="{}")
+        rest = request.path.rpartition(f"/{number}")[2]
+        raise web.HTTPMovedPermanently(f"{github.url}/transferred/{number}{rest}", text="{}")
     return found(github.issues, number)["number"]
 
 
@@ -79,13 +120,39 @@ def installation(github, request, body):
 @route("POST", "/app/installations/7/access_tokens")
 def access_token(github, request, body):
     expires = stamp(datetime.now(UTC) + timedelta(hours=1))
-    return web.json_response({"token": INSTALLATION_TOKEN, "expires_at": expires}, status=201)
+    for name, level in body["permissions"].items():
+        if github.permissions.get(name) not in (level, "write"):
+            raise refuse(web.HTTPUnprocessableEntity, "The permissions requested are not granted")
+    token = f"{INSTALLATION_TOKEN}{len(github.grants)}"
+    github.grants[token] = body
+    return web.json_response({"token": token, "expires_at": expires}, status=201)
+
+
+@routes.post("/organizations/{owner}/settings/apps/new")
+async def confirm_manifest(request):
+    github = request.app[GITHUB]
+    github.manifest = json.loads((await request.post())["manifest"])
+    raise web.HTTPFound(f"{github.manifest['redirect_url']}?code=abc&state={request.query['state']}")
+
+
+@route("POST", "/app-manifests/abc/conversions")
+def convert_manifest(github, request, body):
+    app = {"id": 12345, "html_url": f"{github.url}/apps/triage", "webhook_secret": "made-by-github"}
+    return web.json_response(app | {"pem": github.app_env["TRIAGE_GITHUB_APP_KEY"]}, status=201)
+
+
+@route("POST", "/graphql")
+def last_edit(github, request, body):
+    assert "lastEditedAt" in body["query"]
+    issue = {"lastEditedAt": github.last_edits.get(body["variables"]["number"])}
+    return {"data": {"repository": {"issue": issue}}}
 
 
 @route("GET", REPO)
 def repository(github, request, body):
-    name = "{owner}/{repo}".format_map(request.match_info)
-    return {"full_name": name, "private": name in github.private}
+    key = id_asked_for(github, request)
+    name = github.names[key]
+    return {"id": key, "full_name": name, "private": name in github.private, "has_issues": github.has_issues}
 
 
 @route("GET", REPO + "/labels")
@@ -130,6 +197,12 @@ def all_comments(github, request, body):
 @route("GET", ISSUE)
 def issue(github, request, body):
     return github.issues[issue_number(github, request)]
+
+
+@route("GET", "/transferred/{number}/{listing}")
+def transferred_listing(github, request, body):
+    number = int(request.match_info["number"])
+    return github.events[number] if request.match_info["listing"] == "events" else github.comments_on(number)
 
 
 @route("GET", "/transferred/{number}")

@@ -12,7 +12,7 @@ from aiohttp import web
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from tests.support.fake_github.api import GITHUB, INSTALLATION_TOKEN, LOGIN, routes
+from tests.support.fake_github.api import GITHUB, GRANT, LOGIN, routes
 from tests.support.fake_github.world import RUNNERS, World
 
 TOKEN = "personal-token"
@@ -25,6 +25,7 @@ FAULTS = {
     "502": (502, "Bad Gateway"),
     "lost": (502, "Bad Gateway"),
     "403": (403, "You have exceeded a secondary rate limit"),
+    "404": (404, "Not Found"),
     "429": (429, "Too many requests"),
     "denied": (403, "Resource not accessible by integration"),
     "timeout": (504, "Gateway Timeout"),
@@ -61,6 +62,7 @@ class FakeGitHub(World):
             "metadata": "read",
             "pull_requests": "read",
         }
+        self.grants = {}  # token -> what was asked for it
         self.private = {RUNNERS}
         self.workflows = {"reproduce.yml": "active"}
         self.requests = []
@@ -106,7 +108,7 @@ class FakeGitHub(World):
 
     @property
     def writes(self):
-        return self.sent("(?!GET)[A-Z]+ /repos/.*")
+        return self.sent("(?!GET)[A-Z]+ /repos.*")
 
     def own_comments(self, number):
         return [
@@ -160,10 +162,10 @@ class FakeGitHub(World):
         if request.path.endswith(("/installation", "/access_tokens")):
             login = APP_LOGIN if _is_signed_by_the_app(credential) else None
         else:
-            login = {TOKEN: TOKEN_OWNER, INSTALLATION_TOKEN: APP_LOGIN}.get(credential)
-        if login is None and not request.path.startswith("/blobs/"):
+            login = APP_LOGIN if credential in self.grants else {TOKEN: TOKEN_OWNER}.get(credential)
+        if login is None and not request.path.startswith(("/blobs/", "/organizations/", "/app-manifests/")):
             return web.json_response({"message": "Bad credentials"}, status=401)
-        request[LOGIN] = login
+        request[LOGIN], request[GRANT] = login, self.grants.get(credential)
         return await handler(request)
 
 

@@ -14,6 +14,7 @@ from datetime import UTC, datetime, timedelta
 
 REPOSITORY = "llvm/llvm-project"
 RUNNERS = "llvm/triage-runners"
+REPOSITORY_ID, RUNNERS_ID = 75821432, 900
 LABELS = ["new issue", "openmp", "clang:openmp", "cuda", "performance", "backend:AMDGPU", "backend:NVPTX"]
 
 
@@ -49,6 +50,10 @@ class World:
     url = ""
 
     def __init__(self):
+        self.names = {REPOSITORY_ID: REPOSITORY, RUNNERS_ID: RUNNERS}
+        self.former_names = {}  # name -> id
+        self.has_issues = True
+        self.last_edits = {}
         self.labels = list(LABELS)
         self.roles = {"maintainer": "write", "triager": "triage"}
         self.issues = {}
@@ -63,6 +68,19 @@ class World:
         self.artifacts = {}  # run id -> bytes
         self.outbox = []
         self._ids = itertools.count(1000)
+
+    def rename(self, name, repository_id=REPOSITORY_ID):
+        self.former_names[self.names[repository_id]] = repository_id
+        self.names[repository_id] = name
+        for issue in self.issues.values():
+            issue["repository_url"] = f"{self.url}/repos/{self.names[REPOSITORY_ID]}"
+
+    def create_repository(self, name):
+        """An empty one. If another had that name, its redirects end."""
+        self.former_names.pop(name, None)
+        repository_id = next(self._ids)
+        self.names[repository_id] = name
+        return repository_id
 
     def take_deliveries(self):
         taken, self.outbox = self.outbox, []
@@ -83,7 +101,7 @@ class World:
         self.issues[number] = {
             "id": next(self._ids),
             "number": number,
-            "repository_url": f"{self.url}/repos/{REPOSITORY}",
+            "repository_url": f"{self.url}/repos/{self.names[REPOSITORY_ID]}",
             "html_url": f"https://github.com/{REPOSITORY}/issues/{number}",
             "title": title,
             "body": body,
@@ -101,7 +119,18 @@ class World:
         return number
 
     def edit_issue(self, number, by="reporter", **changes):
+        if "title" in changes:
+            self._event(number, "renamed", by)
+        if "body" in changes:
+            self.last_edits[number] = stamp()
         self._change(number, "edited", by, changes)
+
+    def lock_issue(self, number, locked=True):
+        self._change(number, "locked" if locked else "unlocked", "maintainer", {"locked": locked})
+
+    def assign(self, number, login):
+        self._event(number, "assigned", "maintainer", assignee=user(login))
+        self._change(number, "assigned", "maintainer", {"assignees": [user(login)]}, assignee=user(login))
 
     def close_issue(self, number, by="maintainer", commit=None):
         self._event(number, "closed", by, commit_id=commit)
@@ -212,7 +241,7 @@ class World:
 
     def _run_changed(self, run_id, status, conclusion):
         self.runs[run_id].update(status=status, conclusion=conclusion)
-        self._send("workflow_run", status, "runner", RUNNERS, workflow_run=self.shown_run(run_id))
+        self._send("workflow_run", status, "runner", RUNNERS_ID, workflow_run=self.shown_run(run_id))
 
     def _relabel(self, number, action, name, by, names):
         self._event(number, action, by, label={"name": name})
@@ -233,6 +262,7 @@ class World:
         issue.update(comments=issue["comments"] + added, updated_at=stamp())
         self._send("issue_comment", action, comment["user"]["login"], issue=issue, comment=comment)
 
-    def _send(self, event, action, by, repository=REPOSITORY, **parts):
-        payload = {"action": action, **parts, "repository": {"full_name": repository}, "sender": user(by)}
+    def _send(self, event, action, by, repository_id=REPOSITORY_ID, **parts):
+        repository = {"id": repository_id, "full_name": self.names[repository_id]}
+        payload = {"action": action, **parts, "repository": repository, "sender": user(by)}
         self.outbox.append(Delivery(event, copy.deepcopy(payload)))

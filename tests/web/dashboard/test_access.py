@@ -32,7 +32,8 @@ def test_a_deployment_without_a_password_has_no_dashboard(engine, env):
 
 
 @pytest.mark.parametrize("env", [{}, {"webhook_secret": SECRET}])
-def test_a_password_guards_every_page(engine, env):
+def test_a_password_guards_every_page(engine, env, monkeypatch):
+    monkeypatch.setattr("bot.web.dashboard.access.SECONDS_PER_GUESS", 0)
     with serving(engine, dashboard_password=PASSWORD, **env) as site:
         assert statuses(site) == statuses(site, auth=("anyone", "wrong")) == {401}
         assert statuses(site, headers={"Authorization": "Basic !"}) == {401}
@@ -56,3 +57,21 @@ def test_a_database_that_is_away_gives_a_page_that_says_so(site, engine, tmp_pat
     (tmp_path / "triage.sqlite").unlink()
     (tmp_path / "triage.sqlite").mkdir()
     assert "The database does not answer" in site.page("/", status=503).text
+
+
+def test_guesses_are_slowed_but_a_browser_that_knew_the_password_is_not(engine, monkeypatch):
+    monkeypatch.setattr("bot.web.dashboard.access.MOST_WAITING", 0)  # so that a wait shows as a refusal
+    right = ("anyone", "pässword".encode())
+    with serving(engine, dashboard_password=PASSWORD) as site:
+        known = site.get("/", auth=right).cookies
+        assert statuses(site) == {401}  # a browser first asks without a password, which is no guess
+
+        guesses = [site.get("/", auth=("anyone", f"guess {count}")) for count in range(7)]
+
+        assert [answer.status_code for answer in guesses] == [401] * 5 + [429] * 2
+        assert guesses[-1].headers["Retry-After"] == "1"
+        assert site.get("/", auth=right).status_code == 429
+        assert site.get("/", auth=right, cookies=known).status_code == 200
+        assert site.get("/", cookies=known).status_code == 401
+        monkeypatch.setattr("bot.web.dashboard.access.MOST_WAITING", 10)
+        assert site.get("/", auth=right).status_code == 200

@@ -1,0 +1,71 @@
+"""Finding the jobs that nobody is running any more, and getting them going again."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dbos import DBOS
+
+from bot.jobs.attempts import fail
+from bot.jobs.liveness import dead_workers
+from bot.jobs.queue import WORKFLOW
+from bot.jobs.services import Services
+from bot.store.jobs import load_job
+from bot.store.workers import forget_workers
+
+log = logging.getLogger(__name__)
+
+
+class Recovery:
+    def __init__(self, services: Services, worker_id: str) -> None:
+        self._services = services
+        self._worker_id = worker_id
+        self._running: set[str | None] = set()
+        self._idle_last_time: set[str] = set()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Around the body of every workflow."""
+        workflow_id = DBOS.workflow_id
+        self._running.add(workflow_id)
+        try:
+            yield
+        finally:
+            self._running.discard(workflow_id)
+
+    def look(self, worker_timeout: float) -> None:
+        self._take_over_from_the_dead(worker_timeout)
+        self._resume_our_abandoned()
+        self._count_unrecorded_failures()
+
+    def _take_over_from_the_dead(self, timeout: float) -> None:
+        with self._services.engine.connect() as connection:
+            dead = dead_workers(connection, self._worker_id, timeout)
+        if dead:
+            recovered = DBOS.recover_workflows(dead)
+            log.info("took over from stopped workers", extra={"workers": dead, "jobs": len(recovered)})
+            with self._services.engine.begin() as connection:
+                forget_workers(connection, dead)
+
+    def _resume_our_abandoned(self) -> None:
+        """When DBOS cannot write how a workflow ended, it stays pending under us and blocks its issue."""
+        pending = DBOS.list_workflows(
+            status="PENDING", executor_id=self._worker_id, load_input=False, load_output=False
+        )
+        idle = {workflow.workflow_id for workflow in pending} - self._running.copy()
+        # One that is only starting or ending is not idle twice in a row.
+        if abandoned := sorted(idle & self._idle_last_time):
+            DBOS.resume_workflows(abandoned)
+            log.warning("resumed jobs that an outage had cut off", extra={"jobs": len(abandoned)})
+        self._idle_last_time = idle - set(abandoned)
+
+    def _count_unrecorded_failures(self) -> None:
+        """These could not even record their failure: the database was down, or they killed workers."""
+        for workflow in DBOS.list_workflows(
+            name=WORKFLOW, status=["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"], limit=100
+        ):
+            with self._services.engine.connect() as connection:
+                job = load_job(connection, workflow.input["args"][0]) if workflow.input else None
+            if job:
+                fail(self._services, job, str(workflow.error or "its worker died each time that it ran"))
+            DBOS.delete_workflow(workflow.workflow_id)

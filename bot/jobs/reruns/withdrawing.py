@@ -1,0 +1,64 @@
+"""Taking a `/reproduce` back: with `/reproduce cancel`, or by deleting it or editing it away."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from bot.jobs.reruns import following
+from bot.jobs.reruns.approval import RefusalError
+from bot.jobs.services import Services
+from bot.model.errors import InputError
+from bot.readers.commands.reproduce import is_command, parse_command
+from bot.store.approvals import cancelled_up_to, record_cancel
+from bot.store.runs import ACTIVE, StoredRun, find_runs
+
+
+def is_cancel(body: str) -> bool:
+    try:
+        return is_command(body) and parse_command(body).verb == "cancel"
+    except InputError:
+        return False
+
+
+def cancel(services: Services, number: int, comment_id: int, written_at: datetime, waiting: bool) -> None:
+    """Jobs that are retried overtake each other, so a cancel covers exactly the commands above it.
+
+    `waiting` says that one of those has had no answer yet.
+    """
+    with services.engine.begin() as connection:
+        is_retry = comment_id <= cancelled_up_to(connection, number)
+        record_cancel(connection, number, comment_id)
+        earlier = [run for run in find_runs(connection, number=number) if _comment_of(run) < comment_id]
+    active = [run for run in earlier if run.status in ACTIVE and services.live]
+    has_worked = is_retry and any(run.finished_at and run.finished_at >= written_at for run in earlier)
+    if not (active or waiting or has_worked):
+        raise RefusalError("there is no run on this issue to cancel")
+    for run in active:
+        following.cancel(services, run)
+
+
+def check_not_cancelled(services: Services, number: int, comment_id: int) -> None:
+    with services.engine.connect() as connection:
+        if comment_id < cancelled_up_to(connection, number):
+            raise RefusalError("the command was cancelled before its run could start")
+
+
+def withdraw(services: Services, number: int, comment_id: int) -> None:
+    """The comment holds no command now, so a run that it started is stopped."""
+    for run in _active_runs(services, number):
+        if _comment_of(run) == comment_id:
+            following.cancel(services, run)
+
+
+def withdraw_all_but(services: Services, number: int, standing: Collection[int]) -> None:
+    for run in _active_runs(services, number):
+        if _comment_of(run) not in standing:
+            following.cancel(services, run)
+
+
+def _active_runs(services: Services, number: int) -> list[StoredRun]:
+    with services.engine.connect() as connection:
+        return find_runs(connection, number=number, status=ACTIVE) if services.live else []
+
+
+def _comment_of(run: StoredRun) -> int:
+    return int(run.id.rpartition("-")[2])

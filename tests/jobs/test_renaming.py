@@ -1,0 +1,129 @@
+"""The repository is known by its id, and nothing is erased on a guess."""
+
+import pytest
+
+from tests.support.cli import run_cli
+from tests.support.fake_github.world import REPOSITORY, RUNNERS_ID, Delivery
+from tests.support.harness import BODY, LABELS, STEPS, TITLE
+
+pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+
+NEW_NAME = "llvm/compiler"
+EDITED = BODY.replace("3.0 s", "4.0 s")
+
+
+@pytest.mark.parametrize("credentials", ["app_env", "token_env"])
+@pytest.mark.parametrize("learns_by", ["webhook", "catching up", "a job in flight", "a restart"])
+def test_reads_and_writes_go_on_under_the_new_name(bot, github, credentials, learns_by):
+    bot.restart(getattr(github, credentials))
+    old = bot.triaged()
+    if learns_by != "a job in flight":
+        github.rename(NEW_NAME)
+    github.edit_issue(old, body=EDITED)
+    new = github.open_issue(TITLE, BODY)
+    if learns_by == "a job in flight":
+        github.rename(NEW_NAME)
+    if learns_by == "a restart":
+        bot.restart(getattr(github, credentials))
+    if learns_by in ("catching up", "a restart"):
+        github.take_deliveries()
+        bot.run("catch_up")
+    bot.settle()
+
+    assert bot.stored(old).report.body == EDITED
+    assert "2.00×" in github.own_comments(old)[0]
+    assert (github.labels_on(new), len(github.own_comments(new))) == (["new issue", *LABELS], 1)
+    assert bot.failures() == []
+
+
+def test_a_redirected_write_is_sent_again_and_not_taken_for_done(bot, github):
+    number = bot.triaged()
+    github.rename(NEW_NAME)
+    bot.services.publish(number, "reply:1", "An answer")
+    assert [one.status for one in github.sent("POST .*/comments")] == [201, 307, 201]
+    assert len(github.own_comments(number)) == 2
+
+
+def test_a_write_never_follows_a_transferred_issue(bot, github):
+    number = bot.triaged()
+    github.comment(number, "/reproduce help", by="maintainer")
+    github.gone[number] = "transferred"
+    bot.settle()
+    assert not github.sent("POST /transferred/.*")
+    assert bot.stored(number).report.state == "transferred"
+
+
+def test_a_repository_that_takes_the_old_name_is_a_stranger(bot, github):
+    number = bot.triaged()
+    github.rename(NEW_NAME)
+    stranger = {"id": github.create_repository(REPOSITORY), "full_name": REPOSITORY}
+    bot.receive(
+        Delivery("issues", {"action": "deleted", "issue": github.issues[number], "repository": stranger})
+    )
+    github.edit_issue(number, body=EDITED)
+    bot.settle(hears=False)
+    bot.run("catch_up")
+    assert "2.00×" in github.own_comments(number)[0]
+
+
+def test_reruns_go_on_when_the_runner_repository_is_renamed(bot, github):
+    number = bot.triaged(body=BODY + STEPS)
+    github.comment(number, "/reproduce", by="maintainer")
+    bot.settle()
+    github.rename("llvm/machines", RUNNERS_ID)
+    github.comment(number, "/reproduce cancel", by="maintainer")
+    bot.settle()
+    assert [run["conclusion"] for run in github.runs.values()] == ["cancelled"]
+
+
+def test_doctor_names_the_new_name(bot, github):
+    github.rename(NEW_NAME)
+    assert f"is now called {NEW_NAME}" in run_cli("doctor").stdout
+
+
+def test_switching_issues_off_erases_nothing(bot, github):
+    number = bot.triaged()
+    github.edit_issue(number, body=EDITED)
+    github.has_issues = False
+    bot.settle()
+    assert bot.stored(number).report.body == EDITED
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_a_404_does_not_freeze_a_comment_that_exists(bot, github, times):
+    number = bot.triaged()
+    github.fail("PATCH .*", "404", times)
+    github.edit_issue(number, body=EDITED)
+    bot.settle()
+    bot.wait(seconds=20)
+    assert "2.00×" in github.own_comments(number)[0]
+
+
+def test_a_404_does_not_turn_a_maintainer_away(bot, github):
+    number = bot.triaged(body=BODY + STEPS)
+    github.fail("GET .*/permission", "404")
+    github.comment(number, "/reproduce", by="maintainer")
+    bot.settle()
+    assert len(github.runs) == 1
+
+
+def test_each_token_may_do_only_what_its_use_needs(bot, github):
+    def writing():
+        grants = [grant for grant in github.grants.values() if grant["permissions"] != {"metadata": "read"}]
+        github.grants.clear()
+        return [
+            (
+                *grant["repository_ids"],
+                *(name for name, level in grant["permissions"].items() if level == "write"),
+            )
+            for grant in grants
+        ]
+
+    served, runners = github.names
+    github.comment(bot.triaged(body=BODY + STEPS), "/reproduce", by="maintainer")
+    bot.settle()
+    assert not any({"actions", "issues"} <= set(grant["permissions"]) for grant in github.grants.values())
+    assert writing() == [(served, "issues"), (runners, "actions")]
+
+    run_cli("sync")
+    assert writing() == [(served,)]
