@@ -26,10 +26,11 @@ _RARE = 0.77
 # Cosines.
 _SAME_CODE = 0.7
 _SAME_TITLE = 0.5
-_SIMILAR_TITLE = 0.3
+_SIMILAR_TITLE = 0.4
+_NEAR_TITLE = 0.3
 _SIMILAR_TEXT = 0.2
 # In terms. With fewer, as in an empty `main`, to be alike means nothing.
-_ENOUGH_CODE = 20
+_ENOUGH_CODE = 30
 # Reproducers all over the tracker call their kernels this.
 _THROWAWAY_KERNEL = re.compile(
     r"(?i)(?:[\W\d_]|main|my|test|case|kern(?:el)?|func(?:tion)?|foo|bar|baz|repro|entry|run|simple|example|gpu)*+"
@@ -52,7 +53,9 @@ def same_stack(pair: Pair) -> str | None:
     if pair.has_same_message:
         return f"same failure in {site}: {pair.message[:_MAX_QUOTE]}"
     # A build without assertions crashes a little later, and says nothing.
-    is_same_path = len(pair.shared_sites) > 1 and not (pair.new.message and pair.old.message)
+    is_same_path = len(pair.shared_sites) > (1 if is_close else 2) and not (
+        pair.new.message and pair.old.message
+    )
     is_same_top = is_same_function(pair.new.sites[0], pair.old.sites[0])
     return f"both crash in {site}" if is_close + is_same_path + is_same_top >= 2 else None
 
@@ -106,7 +109,9 @@ def same_construct(pair: Pair) -> str | None:
         return None
     ours, theirs = ({*stems(" ".join(pair.telling(told.subject)))} for told in (new, old))
     names = max(pair.named_among(new.subject, theirs), pair.named_among(old.subject, ours), key=len)
-    fewest, closeness = (2, _SIMILAR_TITLE) if stands_out else (3, _SAME_TITLE)
+    is_same_symptom = new.facts.symptom is not None and new.facts.symptom == old.facts.symptom
+    fewest = 2 if stands_out else 3
+    closeness = (_NEAR_TITLE if is_same_symptom else _SIMILAR_TITLE) if stands_out else _SAME_TITLE
     is_close = pair.cosine(Channel.WORDS, ours, theirs) >= closeness
     is_close = is_close and pair.ranked.channels[Channel.WORDS] >= _SIMILAR_TEXT
     return _naming("both are about", names) if is_close and len(names) >= fewest else None

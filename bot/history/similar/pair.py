@@ -9,6 +9,7 @@ import numpy as np
 
 from bot.extract.document import Document
 from bot.history.similar.ranking import Ranked
+from bot.history.similar.sections import is_boilerplate
 from bot.history.similar.signatures import (
     crash_sites,
     failed_at,
@@ -30,7 +31,7 @@ _QUOTABLE = 25
 # With 3,000 reports, this is the rarity of a word that one in five has.
 _UNCOMMON = 0.2
 # `slp-vectorizer` and `shape.from_extents` each name one thing.
-_NAME = re.compile(r"[A-Za-z_]\w\w+(?:(?:[-.]|::)\w+)*")
+_NAME = re.compile(r"\b[A-Za-z_]\w\w+(?:(?:[-.]|::)\w+)*")
 _PLACE_OR_HASH = re.compile(r"\S*/\S+/\S*|\S+\.(?:cpp|h|inc)\b|\b[0-9a-f]{7,}\b|\S*linux\S*|\brv(?:32|64)\w*")
 # Reporters tell these apart loosely: a backend's fatal error is a crash, and fails the build.
 _SAME_TROUBLE = {"build_failure": "crash", "slow_compile": "hang"}
@@ -68,8 +69,9 @@ class Told:
     @cached_property
     def code(self) -> list[str]:
         """The terms of its source files, which no command or log is among."""
-        text = "\n".join(source.text[:_MAX_SOURCE] for source in self.facts.reproducer.sources)
-        return list(code_terms(text[:_MAX_SOURCE]))
+        text = "\n".join(source.text[:_MAX_TEXT] for source in self.facts.reproducer.sources)[:_MAX_TEXT]
+        own = "\n".join(line for line in text.split("\n") if not is_boilerplate(line))
+        return list(code_terms(own[:_MAX_SOURCE]))
 
     @cached_property
     def subject(self) -> list[str]:

@@ -48,6 +48,10 @@ class Sections:
     messages: str  # commands, diagnostics, failed assertions and the like
 
 
+def is_boilerplate(line: str) -> bool:
+    return bool(_BOILERPLATE.search(line[:_MAX_LINE]))
+
+
 def sections_of(document: Document) -> Sections:
     """Replies are left out: they wander, and the facts already hold what they add."""
     code: list[str] = []
@@ -59,7 +63,7 @@ def sections_of(document: Document) -> Sections:
             line = whole_line[:_MAX_LINE]
             if _FRAME.match(line):
                 continue
-            if not _BOILERPLATE.search(line):
+            if not is_boilerplate(line):
                 is_code = not (_MESSAGE.search(line) or _COMMAND.match(line))
                 (code if is_code else messages).append(_WHEREABOUTS.sub(" ", line))
     return Sections(

@@ -14,6 +14,7 @@ _HELPER = re.compile(
     r"""
       std:: | __(?!kmp|tgt) | __kmp_(?:debug_assert|fatal|abort) | _[A-Z] | operator | decltype | backtrace
     | mem(?:cpy|move|set|cmp) | strlen | (?:malloc|free|c?alloc|realloc)$ | get_sysdep_segment_value
+    | syscall$ | RaiseException
     | .*(?:_handler|report_bad_alloc_error|[<>].*)$
     | (?:\w+::)*(?:(?:dyn_)?cast\w*|isa\w*|get(?:As)?|castAs|Visit|visit|operator.*)$
     | llvm::(?:AP(?:S?Int|Float)|Small|Dense|ArrayRef|String|Pointer|Cast|function_ref|\w*ip?list|detail)

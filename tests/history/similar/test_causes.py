@@ -40,6 +40,17 @@ def crash(assertion, *frames):
     return "```\n" + "\n".join(lines) + "\n```"
 
 
+def module(instruction):
+    return f"""```llvm
+source_filename = "./reduced.ll"
+target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+define void @f() #0 {{
+  %v = {instruction}
+}}
+attributes #0 = {{ nofree norecurse nosync nounwind willreturn uwtable "target-features"="+avx2,+bmi,+fma" }}
+```"""
+
+
 def ptxas(error):
     return f"```\nptxas /tmp/a.s, line 38; fatal   : {error}\nerror: failed with exit code 255\n```"
 
@@ -138,6 +149,18 @@ NOT_LINKED = {
     "cast-without-a-stack": (crash(CAST, "clang::Sema::AddAlignAttr"), crash(CAST)),
     "verifier": (crash(None, "llvm::VerifierPass::run", "llvm::runPassPipeline"),) * 2,
     "verifiers-last-words": ("```\nLLVM ERROR: Broken module found, compilation aborted!\n```",) * 2,
+    "signal-handler": (
+        crash(None, "syscall", "lldb::Thread::stop"),
+        crash(None, "syscall", "clang::Decl::next"),
+    ),
+    "exit-code": (
+        ("clang frontend command failed with exit code 132", "It crashes on Qt."),
+        ("clang frontend command failed with exit code 139", "It crashes on Boost."),
+    ),
+    "module-preamble": (
+        f"Wrong result:\n{module('fneg half 1.0')}",
+        f"Miscompiled:\n{module('load i8, ptr @g')}",
+    ),
     "another-node": (
         "```\nLLVM ERROR: Cannot select: t4: i64,ch = stacksave t0\n```",
         "```\nLLVM ERROR: Cannot select: t4: i64,ch = atomic_swap t0\n```",
