@@ -51,7 +51,13 @@ def same_stack(pair: Pair) -> str | None:
         return None
     site, is_close = pair.shared_sites[0], pair.ranked.stands_out
     if pair.has_same_message:
-        return f"same failure in {site}: {pair.message[:_MAX_QUOTE]}"
+        # A common check that different callers trip is as many bugs.
+        is_one_bug = (
+            len(pair.shared_sites) > 1
+            or _has_rare_message(pair)
+            or (is_close and not _is_raised_in_header(pair))
+        )
+        return f"same failure in {site}: {pair.message[:_MAX_QUOTE]}" if is_one_bug else None
     # A build without assertions crashes a little later, and says nothing.
     is_same_path = len(pair.shared_sites) > (1 if is_close else 2) and not (
         pair.new.message and pair.old.message
@@ -65,9 +71,9 @@ def same_assertion(pair: Pair) -> str | None:
     both, ranked = (pair.new, pair.old), pair.ranked
     if not pair.has_same_message or pair.shared_sites:
         return None
-    is_rare = pair.rarities(Channel.ASSERTION, message_terms(pair.message)).max(initial=0) >= _RARE
+    is_rare = _has_rare_message(pair)
     is_elsewhere = pair.has_other_crash or len({told.crash.pass_name for told in both} - {None}) > 1
-    if any(told.place and is_raised_for_others(told.text, told.place[0]) for told in both):
+    if _is_raised_in_header(pair):
         holds = ranked.stands_out and ranked.channels[Channel.TOPIC] > 0 and not is_elsewhere
     else:
         holds = (is_rare and ranked.stands_out) if is_elsewhere else (is_rare or ranked.stands_out)
@@ -161,6 +167,14 @@ def resemblances(pair: Pair) -> tuple[str, ...]:
         _naming("same pass", _shared([pair.new.crash.pass_name or ""], [pair.old.crash.pass_name or ""])),
     )
     return tuple(filter(None, lines)) or ("similar text only",)
+
+
+def _has_rare_message(pair: Pair) -> bool:
+    return bool(pair.rarities(Channel.ASSERTION, message_terms(pair.message)).max(initial=0) >= _RARE)
+
+
+def _is_raised_in_header(pair: Pair) -> bool:
+    return any(told.place and is_raised_for_others(told.text, told.place[0]) for told in (pair.new, pair.old))
 
 
 def _fixes(facts: Facts) -> list[str]:

@@ -111,7 +111,8 @@ class Pair:
 
     @property
     def message(self) -> str:
-        return self.new.message or self.old.message
+        """The shorter of the two, which is the part that both have."""
+        return min(filter(None, (self.new.message, self.old.message)), key=len, default="")
 
     @cached_property
     def has_same_message(self) -> bool:

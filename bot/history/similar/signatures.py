@@ -22,7 +22,9 @@ _HELPER = re.compile(
     re.VERBOSE,
 )
 # From here outwards, a stack is the same whichever pass went wrong.
-_DRIVER = re.compile(r"PassManager|PassModel|PassAdaptor|Verifier(?:Legacy)?Pass|MachineFunctionPass::")
+_DRIVER = re.compile(
+    r"Pass(?:Manager|Model|Adaptor)|Verifier(?:Legacy)?Pass|MachineFunctionPass::|CannotYetSelect|foldHook"
+)
 # What is printed after the error that matters, whatever that was.
 _AFTERMATH = re.compile(
     r"exit (?:code|status)|aborted due to|verification of lowering|Broken \w+ found|machine code errors"

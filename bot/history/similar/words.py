@@ -35,7 +35,7 @@ _GENERAL_WORDS = """
     due during generated generation incorrectly invalid level missed missing pass rejects support trigger
     unexpected valid backport release benchmark suite need fix aborted answer bad badly dominate found
     infinite init instruction llvmorg related under within without
-    command exception exit invocation null dereference sycl
+    command exception exit invocation null dereference sycl again another breaks dag involving isel yet
 """
 
 

@@ -51,6 +51,11 @@ attributes #0 = {{ nofree norecurse nosync nounwind willreturn uwtable "target-f
 ```"""
 
 
+def cannot_select(node):
+    stack = crash(None, "llvm::SelectionDAGISel::CannotYetSelect", "llvm::SelectionDAGISel::SelectCodeCommon")
+    return stack.replace("Stack dump:", f"LLVM ERROR: Cannot select: t4: i64,ch = {node} t0\nStack dump:")
+
+
 def ptxas(error):
     return f"```\nptxas /tmp/a.s, line 38; fatal   : {error}\nerror: failed with exit code 255\n```"
 
@@ -94,6 +99,11 @@ LINKED = {
         crash(EMPTY),
         "Clang crashes on the check at LiveRange.cpp#L41.",
         "both fail at LiveRange.cpp:41",
+    ),
+    "node": (
+        cannot_select("stacksave"),
+        cannot_select("stacksave"),
+        "same failure: Cannot select: i64,ch = stacksave",
     ),
     "error": (
         ptxas("Parsing error near '.': syntax error"),
@@ -158,12 +168,12 @@ NOT_LINKED = {
         ("clang frontend command failed with exit code 139", "It crashes on Boost."),
     ),
     "module-preamble": (
-        f"Wrong result:\n{module('fneg half 1.0')}",
-        f"Miscompiled:\n{module('load i8, ptr @g')}",
+        f"Wrong result:\n{module('call nnan half @llvm.fabs.f16(half undef)')}",
+        f"Miscompiled:\n{module('load volatile i128, ptr addrspace(3) null, align 16')}",
     ),
     "another-node": (
-        "```\nLLVM ERROR: Cannot select: t4: i64,ch = stacksave t0\n```",
-        "```\nLLVM ERROR: Cannot select: t4: i64,ch = atomic_swap t0\n```",
+        cannot_select("stacksave"),
+        cannot_select("atomic_swap"),
     ),
     "drivers-last-words": (ptxas("Unresolved extern function 'sinf'"), ptxas("Parsing error near '.'")),
 }
