@@ -14,6 +14,8 @@ from bot.store.base import Time, matching, metadata, upsert
 # "dispatching": the request to GitHub may or may not have arrived. "failed": it ended without a result.
 RunStatus = Literal["dispatching", "queued", "running", "done", "cancelled", "failed"]
 ACTIVE = ("dispatching", "queued", "running")
+# The requester of a recheck that the bot starts by itself.
+NOBODY = ""
 
 runs = sa.Table(
     "runs",
@@ -30,6 +32,7 @@ runs = sa.Table(
     sa.Column("problem", sa.Text),
     sa.Column("plan", sa.JSON, nullable=False),
     sa.Column("result", sa.JSON(none_as_null=True)),
+    sa.Column("recheck_of", sa.Text),
 )
 
 
@@ -46,6 +49,16 @@ class StoredRun(Record):
     problem: str | None = None  # why it failed
     plan: Plan
     result: Result | None = None
+    recheck_of: str | None = None  # the approved run that this one repeats on a newer toolchain
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.requester == NOBODY
+
+    @property
+    def comment_id(self) -> int:
+        """Of the command that asked for it or, if nobody did, that approved its plan."""
+        return int(self.id.rpartition("-")[2])
 
 
 def save_run(connection: sa.Connection, run: StoredRun) -> None:
@@ -76,9 +89,9 @@ def rerun_of(result: Result) -> Rerun:
 
 
 def latest_reruns(connection: sa.Connection, numbers: list[int]) -> dict[int, Rerun]:
-    """For each report that has one, the newest result that says something about it."""
+    """For each report that has one, the newest result that says something about it. Rechecks do not count."""
     return {
         run.number: rerun_of(run.result)
-        for run in reversed(find_runs(connection, number=numbers, status="done"))
+        for run in reversed(find_runs(connection, number=numbers, status="done", recheck_of=None))
         if run.result and run.result.verdict != "cannot_run"
     }

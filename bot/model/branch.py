@@ -1,0 +1,52 @@
+"""A followed branch, and its commits with what their messages say of other commits."""
+
+from datetime import datetime
+from typing import Literal
+
+from bot.model.course import Landing
+from bot.model.record import Record
+
+SHORTEST_HASH = 7
+
+
+class Branch(Record):
+    name: str
+    fork: str | None = None  # the main branch's commit that a release branch was cut from
+    is_open: bool = True
+    read_at: datetime | None = None  # when its last commit was last seen to be its head
+    reaches_root: bool = False
+
+
+class BranchCommit(Landing):
+    """A reference is a hash as it was written, or "#123"."""
+
+    branch: str = ""
+    position: int = 0  # rises along the branch
+    act: Literal["change", "revert", "reland"] = "change"
+    is_partial: bool = False
+    title: str = ""  # the subject without "Revert", "Reland", quotation marks and pull requests
+    targets: tuple[str, ...] = ()  # what it reverts or relands
+    picked_from: tuple[str, ...] = ()
+    mentions: tuple[str, ...] = ()  # read only on a release branch
+    closes: tuple[int, ...] = ()
+
+    @property
+    def landing(self) -> Landing:
+        return Landing(sha=self.sha, subject=self.subject, at=self.at, pull=self.pull)
+
+    @property
+    def own_keys(self) -> set[str]:
+        """What a commit that is about this one is found by."""
+        return {key_of(self.sha), *([f"#{self.pull}"] if self.pull else []), f"title:{self.title}"}
+
+    @property
+    def all_keys(self) -> set[str]:
+        named = (*self.targets, *self.picked_from, *self.mentions, *(f"#{one}" for one in self.closes))
+        return self.own_keys | set(map(key_of, named))
+
+    def is_called(self, reference: str) -> bool:
+        return reference == f"#{self.pull}" or self.sha.startswith(reference)
+
+
+def key_of(reference: str) -> str:
+    return reference if reference.startswith("#") else reference[:SHORTEST_HASH]

@@ -1,0 +1,59 @@
+"""What became of a culprit: its revert, its fix, and where each branch stands."""
+
+from datetime import datetime
+from typing import Literal
+
+from bot.model.record import Record
+
+# unaffected: the branch never had the culprit. affected: it has the culprit, and no known fix.
+# relanded: it has the culprit again after a revert, perhaps mended, and no known fix.
+Standing = Literal["unaffected", "affected", "relanded", "reverted", "fixed"]
+
+# LLVM's backport workflow acts on the real command anywhere in an issue or a comment, code included.
+_INERT_COMMAND = "\N{DIVISION SLASH}cherry-pick"
+
+
+class Landing(Record):
+    """A commit on a branch."""
+
+    sha: str
+    subject: str
+    at: datetime
+    pull: int | None = None
+
+
+class BranchStanding(Record):
+    branch: str
+    standing: Standing
+    by: Landing | None = None  # the branch's own commit that made it so, such as a cherry-pick
+    is_open: bool = True
+    lacks: tuple[Landing, ...] = ()  # the missing backport: commits of the main branch, oldest first
+
+
+class Course(Record):
+    """One culprit of one issue. A culprit behind several issues can have a different fix in each."""
+
+    number: int
+    culprit: Landing
+    reverted_by: Landing | None = None  # the latest revert
+    relanded_by: Landing | None = None  # the reland after that revert
+    fixes: tuple[Landing, ...] = ()  # those that hold, oldest first
+    fix_reverted_by: Landing | None = None
+    # The main branch comes first. A branch is left out where the look-ups do not settle it.
+    branches: tuple[BranchStanding, ...] = ()
+
+
+class MissingBackport(Record):
+    branch: str
+    culprit: Landing
+    commits: tuple[Landing, ...]  # the fixes or the revert, oldest first
+    numbers: tuple[int, ...]  # the issues
+
+    @property
+    def since(self) -> datetime:
+        return self.commits[-1].at
+
+    @property
+    def command(self) -> str:
+        """With a look-alike for its slash, so it starts nothing wherever it is posted or quoted."""
+        return " ".join([_INERT_COMMAND, *(commit.sha for commit in self.commits)])

@@ -1,0 +1,68 @@
+"""The course of each issue's culprits, as last worked out from the branches."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+import sqlalchemy as sa
+
+from bot.model.course import Course, MissingBackport
+from bot.store.base import metadata
+
+courses = sa.Table(
+    "courses",
+    metadata,
+    sa.Column("number", sa.BigInteger, primary_key=True),
+    sa.Column("sha", sa.Text, primary_key=True, index=True),
+    sa.Column("pull", sa.BigInteger, index=True),
+    sa.Column("lacks_backport", sa.Boolean, nullable=False, index=True),
+    sa.Column("course", sa.Text, nullable=False),
+)
+
+
+def save_courses(connection: sa.Connection, number: int, found: Sequence[Course]) -> None:
+    """In place of the issue's earlier ones."""
+    connection.execute(courses.delete().where(courses.c.number == number))
+    for course in found:
+        row = {
+            "number": number,
+            "sha": course.culprit.sha,
+            "pull": course.culprit.pull,
+            "lacks_backport": any(branch.lacks for branch in course.branches),
+            "course": course.model_dump_json(),
+        }
+        connection.execute(courses.insert().values(row))
+
+
+def courses_of_issues(connection: sa.Connection, numbers: Collection[int]) -> dict[int, list[Course]]:
+    found = defaultdict(list)
+    for course in _load(connection, courses.c.number.in_(numbers)):
+        found[course.number].append(course)
+    return dict(found)
+
+
+def courses_of_culprit(connection: sa.Connection, reference: str) -> list[Course]:
+    """One for each issue that blames it. `reference` is a hash of any length, or "#123"."""
+    if reference.startswith("#"):
+        return _load(connection, courses.c.pull == int(reference[1:]))
+    return _load(connection, courses.c.sha.startswith(reference.lower(), autoescape=True))
+
+
+def missing_backports(connection: sa.Connection) -> list[MissingBackport]:
+    """The longest waiting first. Issues that need the same commits on the same branch share an entry."""
+    found: dict[tuple[str, ...], MissingBackport] = {}
+    for course in _load(connection, courses.c.lacks_backport == sa.true()):
+        for branch in (branch for branch in course.branches if branch.lacks):
+            key = (branch.branch, *(commit.sha for commit in branch.lacks))
+            numbers = {course.number, *(found[key].numbers if key in found else ())}
+            found[key] = MissingBackport(
+                branch=branch.branch,
+                culprit=course.culprit,
+                commits=branch.lacks,
+                numbers=tuple(sorted(numbers)),
+            )
+    return sorted(found.values(), key=lambda backport: (backport.since, backport.branch))
+
+
+def _load(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> list[Course]:
+    query = sa.select(courses.c.course).where(condition).order_by(courses.c.number, courses.c.sha)
+    return [Course.model_validate_json(text) for text in connection.scalars(query)]

@@ -1,0 +1,100 @@
+"""The approved rerun that each issue keeps for rechecking, and what rechecks have found."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Literal
+
+import sqlalchemy as sa
+
+from bot.model.plan import Plan
+from bot.model.record import Record
+from bot.store.base import Time, metadata, upsert
+from bot.store.reports import reports
+
+ProblemState = Literal["shows", "gone", "back"]
+
+kept_reruns = sa.Table(
+    "kept_reruns",
+    metadata,
+    sa.Column("number", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("ended", sa.Boolean, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("approved_at", Time, nullable=False),
+    sa.Column("kept", sa.Text, nullable=False),
+)
+
+
+class Sighting(Record):
+    """The run that established whether an issue's problem shows."""
+
+    number: int
+    state: ProblemState
+    toolchain: str  # its name on the runner
+    compiler: str  # its version banner
+    at: datetime
+    run_id: str
+
+
+class KeptRerun(Record):
+    run_id: str  # of the run that a maintainer approved
+    comment_id: int  # of that command
+    approved_at: datetime
+    runner_labels: tuple[str, ...]
+    plan: Plan  # pinned
+    sighting: Sighting
+    settled_on: str  # the banner of the newest compiler that agreed with the sighting
+    known_gone: bool = False  # the approved run's own comment says that a newer toolchain is rid of it
+    tried_on: str = ""  # the banner of the last compiler tried, whatever came of it
+    unconfirmed: ProblemState | None = None  # what one run found, and a second has yet to
+    looked_at: datetime  # when the latest run that was taken into account began
+    rests_until: datetime | None = None
+    ended: bool = False
+
+    @property
+    def number(self) -> int:
+        return self.sighting.number
+
+
+def save_kept_rerun(connection: sa.Connection, kept: KeptRerun) -> None:
+    row = kept.model_dump(include={"ended", "approved_at"}) | {"kept": kept.model_dump_json()}
+    upsert(connection, kept_reruns, row | {"number": kept.number, "state": kept.sighting.state})
+
+
+def load_kept_rerun(connection: sa.Connection, number: int) -> KeptRerun | None:
+    """One that has ended too."""
+    return next(iter(_load(connection, kept_reruns.c.number == number)), None)
+
+
+def reruns_to_recheck(connection: sa.Connection, approved_since: datetime) -> list[KeptRerun]:
+    """The longest unchecked first. An issue that was closed without a fix is left alone."""
+    is_wanted = sa.or_(
+        reports.c.state == "open", sa.func.coalesce(reports.c.state_reason, "completed") == "completed"
+    )
+    found = _load(connection, ~kept_reruns.c.ended, kept_reruns.c.approved_at >= approved_since, is_wanted)
+    return sorted(found, key=lambda kept: kept.looked_at)
+
+
+def recurrences(connection: sa.Connection) -> list[Sighting]:
+    """The issues whose problem came back and still shows, latest first."""
+    return _sightings(connection, kept_reruns.c.state == "back")
+
+
+def seemingly_fixed(connection: sa.Connection) -> list[Sighting]:
+    """The open issues whose problem is gone, latest first."""
+    return _sightings(connection, kept_reruns.c.state == "gone", reports.c.state == "open")
+
+
+def recheck_findings(connection: sa.Connection, numbers: Collection[int]) -> dict[int, Sighting]:
+    """For those of the issues whose problem is gone or back."""
+    found = _sightings(connection, kept_reruns.c.state != "shows", kept_reruns.c.number.in_(numbers))
+    return {sighting.number: sighting for sighting in found}
+
+
+def _sightings(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Sighting]:
+    found = [kept.sighting for kept in _load(connection, ~kept_reruns.c.ended, *conditions)]
+    return sorted(found, key=lambda sighting: sighting.at, reverse=True)
+
+
+def _load(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[KeptRerun]:
+    query = sa.select(kept_reruns.c.kept).outerjoin(reports, reports.c.number == kept_reruns.c.number)
+    return [KeptRerun.model_validate_json(text) for text in connection.scalars(query.where(*conditions))]
