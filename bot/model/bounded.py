@@ -13,3 +13,5 @@ _printable = AfterValidator(lambda text: text.encode(errors="replace").decode().
 Name = Annotated[str, _printable, at_most(200)]
 Sentence = Annotated[str, _printable, at_most(600)]
 Log = Annotated[str, _printable, at_most(4000)]
+MAX_TEXT = 200_000
+Text = Annotated[str, _printable, at_most(MAX_TEXT)]

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from bot.model.cause import Stage
 from bot.model.change import Changes
 from bot.model.facts import Facts
 from bot.model.match import Match
@@ -27,6 +28,8 @@ class Rerun(Record):
     reason: str = ""
     ratio: float | None = None
     first_bad: str | None = None
+    stage: Stage | None = None
+    pass_name: str | None = None
 
 
 class Decision(Record):

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from bot.model.cause import Stage
 from bot.model.record import Record
 
 # The version of `extract/` and `triage/topics/` together.
@@ -141,6 +142,9 @@ class Facts(Record):
     symptom: Symptom | None = None
     is_regression: bool = False
     crash: Crash | None = None
+    # Where a rerun found the fault. The text never sets these; the pass that it quotes is `crash.pass_name`.
+    stage: Stage | None = None
+    faulty_pass: str | None = None
     reproducer: Reproducer = Reproducer()
     has_reproducer: bool = False
     paths: tuple[str, ...] = ()  # a pull request's changed files

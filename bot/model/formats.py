@@ -26,7 +26,7 @@ RESULT_FORMAT = 1
 MAX_ENCODED_CHARACTERS = 64_000
 MAX_DECODED_BYTES = 4 * 1024 * 1024
 # No result within the bounds of its fields is larger.
-MAX_RESULT_BYTES = 4 * 1024 * 1024
+MAX_RESULT_BYTES = 8 * 1024 * 1024
 
 _UNREADABLE_PLAN = "the plan is not one that this release of the runner reads"
 _UPGRADE = "upgrade the runner"

@@ -117,6 +117,10 @@ class Plan(Record):
     good_flags: tuple[str, ...] = ()
     bad_flags: tuple[str, ...] = ()
     bisect: bool = False
+    # A runner that does not know these three gives the verdict alone.
+    explain: bool = False
+    explain_if_quick: bool = False
+    reduce: bool = False
 
     vendor: Vendor | None = None
     target: str | None = Field(None, pattern=GPU_TARGET_PATTERN)

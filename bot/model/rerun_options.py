@@ -9,4 +9,6 @@ class Options(Record):
     good_flags: str | None = None  # as typed in a shell: "-O2 -fno-unroll-loops"
     bad_flags: str | None = None
     bisect: bool = False
+    explain: bool = False
+    reduce: bool = False
     script: str | None = None  # replaces the report's steps

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from bot.model.bounded import Log, Name, Sentence, at_most
+from bot.model.cause import Attachment, Cause, Reduced, SuspectCommit
 from bot.model.notes import Note
 from bot.model.plan import ProblemKind
 from bot.model.record import Record
@@ -104,3 +105,16 @@ class Result(Record):
     repository_commit: Name | None = None
     disclosures: Annotated[tuple[Sentence, ...], at_most(16)] = ()  # how the rerun differs from the report
     notes: Annotated[tuple[Note, ...], at_most(16)] = ()  # the disclosures as codes and values
+    cause: Cause | None = None
+    reduced: Reduced | None = None
+    reduction: Note | None = None  # how `reduced` was checked, or why there is none
+    suspects: Annotated[tuple[SuspectCommit, ...], at_most(5)] = ()  # the likeliest first
+    suspects_note: Note | None = None  # where they were sought, or why they could not be
+    attachments: Annotated[tuple[Attachment, ...], at_most(2)] = ()  # the changed kernel's assembly
+
+    @property
+    def files(self) -> dict[str, str]:
+        """By name: the reduced test, the attachments and each side's log."""
+        files = {self.reduced.name: self.reduced.text} if self.reduced else {}
+        files |= {one.name: one.text for one in self.attachments}
+        return files | {f"{run.role}.log": run.log for run in self.runs if run.log}

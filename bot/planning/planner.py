@@ -102,6 +102,8 @@ def _expectations(
         good_flags=split_flags("good", options.good_flags),
         bad_flags=split_flags("bad", options.bad_flags),
         bisect=options.bisect,
+        explain=options.explain,
+        reduce=options.reduce,
         target=target,
         crash=crash_of(report.title, facts) if kind == "crash" else None,
         needs_assertions=needs_assertions and not runs_program,

@@ -85,7 +85,8 @@ def count_runs(connection: sa.Connection, since: datetime, **columns: object) ->
 
 
 def rerun_of(result: Result) -> Rerun:
-    return Rerun(**result.model_dump(include=set(Rerun.model_fields)))
+    cause = {"stage": result.cause.stage, "pass_name": result.cause.pass_name} if result.cause else {}
+    return Rerun(**result.model_dump(include=set(Rerun.model_fields)) | cause)
 
 
 def latest_reruns(connection: sa.Connection, numbers: list[int]) -> dict[int, Rerun]:

@@ -43,10 +43,10 @@ def enriched(reading: Reading, rerun: Rerun | None, looked_up: Iterable[Change])
 
 
 def with_rerun(facts: Facts, rerun: Rerun | None) -> Facts:
-    """What a rerun measured or bisected fills in what the report left open."""
+    """What a rerun measured, explained or bisected fills in what the report left open."""
     if rerun is None or rerun.verdict != "reproduced":
         return facts
-    found: dict[str, object] = {}
+    found: dict[str, object] = {"stage": rerun.stage, "faulty_pass": rerun.pass_name}
     if rerun.ratio and facts.slowdown is None:
         found["slowdown"] = round(rerun.ratio, 3)
     if rerun.first_bad and is_full_hash(rerun.first_bad) and not facts.culprits:

@@ -18,6 +18,10 @@ def command(
         Path | None, typer.Option(help="A Bash script to run instead of the report's steps.")
     ] = None,
     bisect: Annotated[bool, typer.Option("--bisect", help="Find the first bad release or commit.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Find the stage and the pass at fault.")] = False,
+    reduce: Annotated[
+        bool, typer.Option("--reduce", help="Cut the reproducer down to a small test.")
+    ] = False,
     checkout: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="A local Git repository that stands in for the report's."),
@@ -42,7 +46,14 @@ def command(
         raise InputError(f"{checkout}: no such folder")
     config = load_settings().config
     options = Options(
-        good=good, bad=bad, good_flags=good_flags, bad_flags=bad_flags, bisect=bisect, script=_read(script)
+        good=good,
+        bad=bad,
+        good_flags=good_flags,
+        bad_flags=bad_flags,
+        bisect=bisect,
+        explain=explain,
+        reduce=reduce,
+        script=_read(script),
     )
     reports = list(read_files([file]))
     if len(reports) != 1:

@@ -12,6 +12,7 @@ from bot.model.rerun_options import Options
 Verb = Literal["run", "plan", "cancel", "help"]
 
 _VERBS: dict[str, Verb] = {"plan": "plan", "cancel": "cancel", "help": "help"}
+_SEARCHES = ("bisect", "explain", "reduce")
 _KEYS = ("good", "bad", "good-flags", "bad-flags", "runner")
 _MOST_CHARACTERS = 2000
 
@@ -33,11 +34,11 @@ def parse_command(body: str) -> Command:
     """For a body that `is_command`. Raises InputError for a typo."""
     verbs: set[Verb] = set()
     values: dict[str, str] = {}
-    bisect = False
+    searches: set[str] = set()
     for word in _words(_first_line(body))[1:]:
         key, equals, value = word.partition("=")
-        if word.lower() == "bisect":
-            bisect = True
+        if word.lower() in _SEARCHES:
+            searches.add(word.lower())
         elif word.lower() in _VERBS:
             verbs.add(_VERBS[word.lower()])
         elif not equals or key not in _KEYS:
@@ -55,7 +56,9 @@ def parse_command(body: str) -> Command:
         bad=values.get("bad"),
         good_flags=values.get("good-flags"),
         bad_flags=values.get("bad-flags"),
-        bisect=bisect,
+        bisect="bisect" in searches,
+        explain="explain" in searches,
+        reduce="reduce" in searches,
         script=_script(body),
     )
     return Command(verbs.pop() if verbs else "run", options, values.get("runner"))
