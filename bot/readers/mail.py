@@ -3,8 +3,6 @@
 import re
 from typing import Any
 
-from bs4 import BeautifulSoup
-
 _BUG_TABLE = re.compile(r"<table\b[^>]*>\s*<tr>\s*<th>Issue</th>", re.IGNORECASE)
 _PULL_SUBJECT = re.compile(r"\s*(?:Subject: )?(?P<title>.{1,500}?)\s\(PR\s#(?P<number>\d{1,9})\)")
 # The list puts the changed projects before the title, in lower case.
@@ -32,6 +30,8 @@ def read_mail(text: str) -> dict[str, Any] | None:
 
 
 def _bug_mail(text: str) -> dict[str, Any]:
+    from bs4 import BeautifulSoup  # slow to import, and only these mails need it
+
     table, _, rest = text.partition("</table>")
     rows = BeautifulSoup(table, "html.parser").find_all("tr")
     cells = {

@@ -1,6 +1,7 @@
 """Settings: secrets and addresses from the environment, everything else from a TOML file."""
 
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError, field_validator
@@ -44,6 +45,12 @@ class Environment(BaseSettings):
         if not url.startswith(("sqlite:///", "postgresql://", "postgres://")) or url == "sqlite:///":
             raise ValueError("must be sqlite:///PATH or postgresql://…")
         return url
+
+    @property
+    def database_exists(self) -> bool:
+        """False only for an SQLite file that has not been made yet."""
+        address = urlsplit(self.database_url)
+        return address.scheme != "sqlite" or Path(unquote(address.path[1:])).exists()
 
     @property
     def has_credentials(self) -> bool:

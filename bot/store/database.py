@@ -26,11 +26,6 @@ def open_database(url: str) -> sa.Engine:
     return engine
 
 
-def database_exists(url: str) -> bool:
-    address = _address(url)
-    return address.drivername != "sqlite" or Path(address.database or "").exists()
-
-
 def make_engine(url: str) -> sa.Engine:
     address = _address(url)
     # Errors would otherwise quote their statement's values, and so put reports' text in the logs.

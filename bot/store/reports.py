@@ -143,6 +143,10 @@ def load_reports(connection: sa.Connection, numbers: Sequence[int]) -> dict[int,
     return found
 
 
+def has_reports(connection: sa.Connection) -> bool:
+    return connection.scalar(sa.select(reports.c.number).limit(1)) is not None
+
+
 def count_reports(connection: sa.Connection) -> int:
     return connection.scalar(sa.select(sa.func.count()).select_from(reports)) or 0
 
