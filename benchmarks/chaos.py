@@ -1,6 +1,9 @@
-"""Deliveries repeated and shuffled, GitHub failing, processes killed: is anything lost or doubled?
+"""Every accident at once: is anything lost or doubled?
 
-python -m benchmarks.chaos sqlite|postgresql [--issues 300] [--seed 1]
+Deliveries are repeated and shuffled, GitHub fails, processes are killed, the disk fills, the repository is
+renamed, and an hour's worth of events is missed.
+
+python -m benchmarks.chaos sqlite|postgresql [--issues 300] [--seed 1] [--no-model]
 """
 
 import argparse
@@ -14,20 +17,26 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import requests
-import sqlalchemy as sa
 
+from bot.model.facts import Facts
+from bot.store.base import Engine
 from bot.store.database import make_engine
+from bot.store.events import subjects
 from bot.store.jobs import jobs
+from bot.store.reports import fixed_by, load_reports
+from tests.support.embedding import NO_MODEL_TOML
 from tests.support.fake_github import FakeGitHub
 from tests.support.fake_github.world import Delivery
-from tests.support.harness import BODY, LABELS, TITLE
+from tests.support.harness import BODY, LABELS, STEPS, TITLE
 from tests.support.postgres import Postgres
-from tests.support.service import Deployment, Process, eventually
+from tests.support.service import Deployment, Process, eventually, refusing_writes
 
 KILLS = 10
+FULL_DISK_SECONDS = 10
 FAULT_SHARE = 0.2
 FAULTS = ["502", "lost", "403", "429", "timeout", "slow"]
 MOST_SECONDS = 1500
+EDITED = BODY.replace("3.0 s", "4.0 s") + STEPS
 # Waits are short and budgets out of the way, so that the trial ends; the number of attempts is the default.
 SETTINGS = """
 [github]
@@ -37,6 +46,7 @@ writes_per_hour = 100000
 timeout_seconds = 1
 [jobs]
 retry_seconds = 0.25
+catch_up_minutes = 1
 [labels]
 issues_per_hour = 100000
 """
@@ -45,8 +55,8 @@ issues_per_hour = 100000
 def make_deliveries(github: FakeGitHub, issues: int, chance: random.Random) -> list[Delivery]:
     """Each issue is opened, edited and answered; a tenth of all deliveries are repeats."""
     for count in range(issues):
-        number = github.open_issue(f"{TITLE} ({count})", BODY)
-        github.edit_issue(number, body=BODY.replace("3.0 s", "4.0 s"))
+        number = github.open_issue(f"{TITLE} ({count})", BODY + STEPS)
+        github.edit_issue(number, body=EDITED)
         github.comment(number, "I see it too.", by="another-reporter")
     deliveries = github.take_deliveries()
     deliveries += chance.sample(deliveries, len(deliveries) // 9)
@@ -63,7 +73,7 @@ class Trial:
 
     def start(self, role: list[str]) -> Process:
         process = self.deployment.start(*role)
-        process.wait_for("listening" if role[0] == "serve" else "worker started")
+        process.wait_for("listening" if "--no-worker" in role else "worker started", MOST_SECONDS)
         return process
 
     def send(self, delivery: Delivery) -> None:
@@ -77,7 +87,7 @@ class Trial:
     def is_at_rest(self) -> bool:
         time.sleep(0.25)
         health = self.processes[0].get("/healthz").json()
-        return bool(health.get("due") == health.get("delayed") == 0)
+        return bool(health.get("due") == health.get("retrying") == 0)
 
     def send_and_kill(self, batch: list[Delivery], victim: int) -> None:
         """The kill comes while jobs are writing and the batch's last deliveries are in flight."""
@@ -89,26 +99,95 @@ class Trial:
             self.processes[victim].kill()
         self.processes[victim] = self.start(self.roles[victim])
 
+    def send_and_fill_the_disk(self, batch: list[Delivery], postgres: Postgres | None) -> None:
+        """No process of the bot is restarted. PostgreSQL gives up on a full disk, so that is."""
+        half = len(batch) // 2
+        with ThreadPoolExecutor(8) as senders:
+            list(senders.map(self.send, batch[:half]))
+            asked = len(self.github.requests)
+            eventually(lambda: len(self.github.requests) > asked or self.is_at_rest(), MOST_SECONDS)
+            with refusing_writes(postgres.process_ids() if postgres else [self.processes[0].popen.pid]):
+                list(senders.map(self.send, batch[half:]))
+                time.sleep(FULL_DISK_SECONDS)
+                print(f"/healthz on the full disk: {self.processes[0].get('/healthz').json()['status']}")
+        if postgres:
+            postgres.restart()
 
-def judge(trial: Trial, database_url: str) -> bool:
-    github = trial.github
-    with make_engine(database_url).connect() as connection:
-        status = dict(connection.execute(sa.select(jobs.c.id, jobs.c.status)).all())
-    outcomes: Counter[str] = Counter()
-    for number in github.issues:
-        labelled = [event["label"]["name"] for event in github.events[number] if event["event"] == "labeled"]
-        comments = github.own_comments(number)
-        outcomes["labelled once"] += sorted(labelled) == sorted(LABELS)
-        outcomes["commented once"] += len(comments) == 1
-        outcomes["comment shows the edit"] += all("2.00×" in comment for comment in comments)
+    def miss_an_hour(self, chance: random.Random) -> dict[str, list[int]]:
+        """With every process stopped, each kind of thing happens to a tenth of the issues."""
+        github = self.github
+        for process in self.processes:
+            process.stop()
+        github.take_deliveries()
+        numbers = chance.sample(list(github.issues), len(github.issues) // 10 * 4)
+        missed = {
+            kind: numbers[place::4]
+            for place, kind in enumerate(["reopened", "unlabelled", "deleted", "asked"])
+        }
+        for reopened, unlabelled, deleted, asked in zip(*missed.values(), strict=True):
+            github.close_issue(reopened, commit="1" * 40)
+            github.reopen_issue(reopened)
+            github.remove_label(unlabelled, "performance")
+            github.remove_issue(deleted)
+            github.comment(asked, "/reproduce plan", by="maintainer")
+            github.open_issue(f"{TITLE} (new beside {asked})", EDITED)
+        print(f"events missed: {len(github.take_deliveries())}")
+        self.processes = [self.start(role) for role in self.roles]
+        return missed
+
+
+def outcomes(github: FakeGitHub, engine: Engine, missed: dict[str, list[int]]) -> dict[str, list[bool]]:
+    there = [number for number in github.issues if number not in github.gone]
+    ours = {number: github.own_comments(number) for number in there}
+    triage = {number: [body for body in ours[number] if "Automatic triage" in body] for number in there}
+
+    def labelled(number: int) -> list[str]:
+        return sorted(
+            event["label"]["name"] for event in github.events[number] if event["event"] == "labeled"
+        )
+
+    with engine.connect() as connection:
+        stored = load_reports(connection, list(github.issues))
+        return {
+            "labelled once": [labelled(number) == sorted(LABELS) for number in there],
+            "commented once": [len(triage[number]) == 1 for number in there],
+            "comment shows the edit": ["2.00×" in "".join(triage[number]) for number in there],
+            "text kept": [number in stored and stored[number].report.body == EDITED for number in there],
+            "reopening recorded": [
+                bool(subjects(connection, number, "reopened")) and not fixed_by(connection, number, Facts())
+                for number in missed.get("reopened", ())
+            ],
+            "removed label recorded": [
+                subjects(connection, number, "unlabeled") == {"performance"}
+                for number in missed.get("unlabelled", ())
+            ],
+            "deleted issue erased": [not stored[number].report.title for number in missed.get("deleted", ())],
+            "command answered once": [len(ours[number]) == 2 for number in missed.get("asked", ())],
+        }
+
+
+def settle(trial: Trial, engine: Engine, missed: dict[str, list[int]]) -> None:
+    """Being at rest is not enough, because what a kill cut off comes with the next catch-up."""
+
+    def is_done() -> bool:
+        return trial.is_at_rest() and all(map(all, outcomes(trial.github, engine, missed).values()))
+
+    with suppress(AssertionError):
+        eventually(is_done, MOST_SECONDS)
+
+
+def judge(trial: Trial, engine: Engine, missed: dict[str, list[int]]) -> bool:
+    github, found = trial.github, outcomes(trial.github, engine, missed)
+    with engine.connect() as connection:
+        status = dict(connection.execute(jobs.select().with_only_columns(jobs.c.id, jobs.c.status)).all())
     forgotten = len(trial.acknowledged - set(status))
     failed = sum(one.status >= 400 for one in github.requests)
     print(f"{len(github.requests):,} requests to GitHub, {failed:,} failed; {KILLS} kills")
-    print(f"deliveries: {trial.unanswered} cut off by a kill, {forgotten} acknowledged and not stored")
+    print(f"deliveries: {trial.unanswered} refused or cut off, {forgotten} acknowledged and not stored")
     print(f"jobs: {dict(Counter(status.values()))}")
-    for name, count in outcomes.items():
-        print(f"{name}: {count} of {len(github.issues)}")
-    return not forgotten and set(outcomes.values()) == {len(github.issues)}
+    for name, held in found.items():
+        print(f"{name}: {sum(held)} of {len(held)}")
+    return not forgotten and all(map(all, found.values()))
 
 
 def main() -> int:
@@ -116,24 +195,32 @@ def main() -> int:
     parser.add_argument("database", choices=["sqlite", "postgresql"])
     parser.add_argument("--issues", type=int, default=300)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--no-model", action="store_true", help="spares each restart the model's loading")
     arguments = parser.parse_args()
     chance, started = random.Random(arguments.seed), time.monotonic()
     with ExitStack() as stack:
         folder, github = Path(stack.enter_context(TemporaryDirectory())), stack.enter_context(FakeGitHub())
-        url, roles = f"sqlite:///{folder}/triage.sqlite", [["serve"]]
+        url, roles, postgres = f"sqlite:///{folder}/triage.sqlite", [["serve"]], None
         if arguments.database == "postgresql":
-            url = stack.enter_context(Postgres(durable=True)).new_database()
-            roles = [["serve", "--no-worker"], ["worker"], ["worker"]]
-        deployment = stack.enter_context(Deployment(folder, github.app_env | {"DATABASE_URL": url}, SETTINGS))
-        trial = Trial(github, deployment, roles)
+            postgres = stack.enter_context(Postgres(durable=True))
+            url, roles = postgres.new_database(), [["serve", "--no-worker"], ["worker"], ["worker"]]
+        settings = SETTINGS + NO_MODEL_TOML * arguments.no_model
+        deployment = stack.enter_context(Deployment(folder, github.app_env | {"DATABASE_URL": url}, settings))
+        trial, engine = Trial(github, deployment, roles), make_engine(url)
         deliveries = make_deliveries(github, arguments.issues, chance)
+        *batches, last = (deliveries[place :: KILLS + 1] for place in range(KILLS + 1))
         github.stall_seconds = 1.1
         github.random_fault = lambda: chance.choice(FAULTS) if chance.random() < FAULT_SHARE else None
-        for kill in range(KILLS):
-            trial.send_and_kill(deliveries[kill::KILLS], victim=kill % len(roles))
-        eventually(trial.is_at_rest, MOST_SECONDS)
+        for kill, batch in enumerate(batches):
+            if kill == KILLS // 2:
+                github.rename("llvm/renamed")
+            trial.send_and_kill(batch, victim=kill % len(roles))
+        trial.send_and_fill_the_disk(last, postgres)
+        settle(trial, engine, {})
+        missed = trial.miss_an_hour(chance)
+        settle(trial, engine, missed)
         print(f"{arguments.database}: {len(deliveries):,} deliveries in {time.monotonic() - started:.0f} s")
-        return 0 if judge(trial, url) else 1
+        return 0 if judge(trial, engine, missed) else 1
 
 
 if __name__ == "__main__":

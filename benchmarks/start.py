@@ -65,7 +65,7 @@ def first_issue(folder: Path) -> None:
             github.take_deliveries()
             deployment.start("sync").popen.wait()
             server = deployment.start("serve")
-            server.wait_for("worker started")
+            server.wait_for("worker started", 600)
             process, costs = psutil.Process(server.popen.pid), []
             for count in range(ROUNDS + 1):
                 github.take_deliveries()

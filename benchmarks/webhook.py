@@ -100,15 +100,16 @@ def requests(deployment: Deployment, _folder: Path) -> None:
     with FakeGitHub() as github:
         deployment.env |= github.app_env
         server = deployment.start("serve")
-        server.wait_for("listening")
+        server.wait_for("worker started")
         for which in ("the first issue after a start", "a further issue"):
             eventually(lambda: not due(server))
             github.requests.clear()
             github.open_issue(TITLE, BODY)
-            while deliveries := github.take_deliveries():  # the bot's own writes come back as webhooks
-                server.deliver(*deliveries)
+            for cause in (which, "  the events of its own labels and comment"):
+                server.deliver(*github.take_deliveries())
                 eventually(lambda: not due(server))
-            print(f"GitHub requests for {which}: {len(github.requests)}")
+                print(f"{cause}: {len(github.requests)} requests to GitHub")
+                github.requests.clear()
 
 
 def memory(deployment: Deployment, _folder: Path) -> None:

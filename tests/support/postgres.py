@@ -6,8 +6,10 @@ import socket
 import subprocess
 import tempfile
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 
 MEMORY = Path("/dev/shm")
@@ -52,6 +54,16 @@ class Postgres:
 
     def stop(self):
         self._control("stop", "-m", "fast")
+
+    def process_ids(self):
+        server = psutil.Process(int((self._folder / "data/postmaster.pid").read_text().split()[0]))
+        return [one.pid for one in (server, *server.children())]
+
+    def restart(self):
+        """Whether or not it is still running."""
+        with suppress(subprocess.CalledProcessError):
+            self._control("stop", "-m", "immediate")
+        self.start()
 
     def new_database(self, copy_of="template1"):
         name = f"triage_{uuid.uuid4().hex}"

@@ -53,14 +53,14 @@ class Process:
         with log.open("w") as file:
             self.popen = subprocess.Popen(arguments, env=env, stdout=file, stderr=file, **options)
 
-    def wait_for(self, pattern):
+    def wait_for(self, pattern, seconds=90):
         def found():
             alive = self.popen.poll() is None
             match = re.search(pattern, self.log.read_text())
             assert match or alive, self.log.read_text()
             return match
 
-        return eventually(found, what=self.log.read_text)
+        return eventually(found, seconds, what=self.log.read_text)
 
     @property
     def url(self):
