@@ -1,21 +1,21 @@
 """Running every extractor, and joining what they find into one report's facts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from bot.extract.applications import read_applications
-from bot.extract.commits import read_commits, with_good_banners
+from bot.extract.commits import read_commits
 from bot.extract.document import Document
 from bot.extract.found import values
 from bot.extract.gpus import read_gpus
 from bot.extract.kernels import read_kernels
 from bot.extract.links import read_repositories
 from bot.extract.performance import read_performance
-from bot.extract.pulls import read_closed_issues, read_pulls
+from bot.extract.pulls import read_blamed_reviews, read_closed_issues, read_pulls
 from bot.extract.reproducer import is_enough, read_reproducer
 from bot.extract.symptom import read_printed_symptom, read_regression, read_symptom
 from bot.extract.targets import read_targets, read_triples
-from bot.extract.versions import read_versions
+from bot.extract.versions import Release, read_versions
 from bot.llvm.crashes import crash_message, read_crash
 from bot.llvm.gpu_products import architecture_of
 from bot.model.facts import Commit, Crash, Facts, Place, Series, Symptom, Timing, Versions
@@ -25,13 +25,13 @@ from bot.model.report import Report
 def read_facts(report: Report, document: Document) -> Facts:
     blocks = document.abridged
     performance = read_performance(document, is_pull=report.kind == "pull")
-    pulls, regression = read_pulls(blocks), read_regression(blocks)
-    blames_a_pull = any(pull.role == "culprit" for pull in values(pulls))
-    got_worse = regression is not None or performance.slowdown is not None
-    named_commits = read_commits(blocks, lacks_a_cause=got_worse and not blames_a_pull)
+    pulls, reviews, regression = read_pulls(document), read_blamed_reviews(document), read_regression(blocks)
+    blames_a_review = bool(reviews) or any(pull.role == "culprit" for pull in values(pulls))
+    got_worse = (regression is not None or performance.slowdown is not None) and not blames_a_review
+    named_commits = read_commits(document, got_worse=got_worse)
     closes = read_closed_issues(blocks) if report.kind == "pull" else []
     targets, triples, gpus = read_targets(blocks), read_triples(blocks), read_gpus(blocks)
-    kernels = read_kernels(blocks)
+    kernels = read_kernels(document)
     repositories = read_repositories(blocks, values(named_commits))
     applications = read_applications(blocks, repositories)
     reproducer, reproducer_places = read_reproducer(blocks, repositories)
@@ -39,15 +39,14 @@ def read_facts(report: Report, document: Document) -> Facts:
     symptom = read_symptom(blocks, crashed=crash is not None)
     if not (symptom or crash or performance.timings):
         symptom = read_printed_symptom(blocks)
-    blamed = blames_a_pull or any(commit.role == "culprit" for commit in values(named_commits))
+    blamed = blames_a_review or any(commit.role == "culprit" for commit in values(named_commits))
     kind = _symptom(symptom.value if symptom else None, crash, performance.timings)
     is_slow = kind in ("slowdown", "slow_compile")
-    releases = read_versions(blocks, is_regression=blamed or regression is not None, is_slow=is_slow)
-    versions = Versions(
-        good=tuple(release.major for release in values(releases) if release.side == "good"),
-        bad=tuple(release.major for release in values(releases) if release.side == "bad"),
-    )
-    named_commits = with_good_banners(named_commits, set(versions.good) - set(versions.bad))
+    releases = read_versions(document, is_regression=blamed or regression is not None, is_slow=is_slow)
+    firm = [release for release in values(releases) if release.is_firm]
+    versions = _versions(firm, lambda release: release.major)
+    if named_commits and (good_majors := set(versions.good) - set(versions.bad)):
+        named_commits = read_commits(document, got_worse=got_worse, good_majors=good_majors)
     commits = _with_step(values(named_commits), performance.series)
     inferred = dict.fromkeys(filter(None, map(architecture_of, values(gpus))))
     return Facts(
@@ -60,6 +59,9 @@ def read_facts(report: Report, document: Document) -> Facts:
         kernels=values(kernels),
         applications=values(applications),
         llvm_versions=versions,
+        point_releases=_versions(firm, lambda release: release.point),
+        guessed_versions=_versions(values(releases), lambda one: None if one.is_firm else one.major),
+        blamed_reviews=values(reviews),
         timings=performance.timings,
         slowdown=performance.slowdown,
         series=performance.series,
@@ -88,6 +90,14 @@ def read_facts(report: Report, document: Document) -> Facts:
             *reproducer_places,
         ),
     )
+
+
+def _versions(releases: Sequence[Release], name_of: Callable[[Release], str | None]) -> Versions:
+    good, bad = (
+        tuple(name for release in releases if release.side == side and (name := name_of(release)))
+        for side in ("good", "bad")
+    )
+    return Versions(good=good, bad=bad)
 
 
 def _with_step(commits: tuple[Commit, ...], series: Series | None) -> tuple[Commit, ...]:

@@ -1,144 +1,144 @@
 """The commits that a report names, each with its role."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from bot.extract.blocks import Block
-from bot.extract.context import context_of, line_around
+from bot.extract.document import Document
 from bot.extract.found import Found, capped
-from bot.extract.hashes import Hash, find_hashes, is_llvm
+from bot.extract.hashes import Hash, find_hashes
+from bot.extract.lines import line_around
 from bot.extract.links import widen_to_link
 from bot.extract.other_projects import (
     checked_out_repository,
     continues_the_subject,
     is_about_another_project,
+    is_llvm,
     names_another_project,
     versions_another_project,
 )
-from bot.extract.roles import (
-    BOUNDED,
-    CERTAIN,
-    GUESSED,
-    IMPLIED,
-    NO_CLAIM,
-    STATED,
-    WORDED,
-    Claim,
-    build_claim,
-    claim_of,
-)
-from bot.extract.sides import output_side, side_of
+from bot.extract.stance import stance
+from bot.extract.stance.confidence import CERTAIN, GUESSED, IMPLIED, SILENT, STATED, WORDED, Stance
+from bot.extract.stance.mentions import mention_at
+from bot.extract.stance.vocabulary import has, words_of
 from bot.model.facts import Commit
 
-_BACKPORT = re.compile(r"back-?port|cherry[- ]?pick|\bmerge\b.*\brelease")
-_COMPILER_VERSION = re.compile(r"llvm|[cf]lang|\blld|\d\.0\.0git|\+\+20\d{12}\+")
-_MAJOR = re.compile(r"(?:version |llvmorg-)(\d\d?)\b")
-_RANGE_URL_START = re.compile(r"(?:/compare/|[?&]from=)$")
-_RANGE_URL_END = re.compile(r"(?:\.\.|[?&]to=)$")
+_MAJOR = re.compile(r"(?:version |llvmorg-)(\d\d?)\.(?!0\.0)")
+_RANGE_URL = re.compile(r"(?:(?P<good>/compare/|[?&]from=)|\.\.|[?&]to=)$")
+_POINTER = re.compile(r"\b(?:(?:commit|patch|change) (?:above|below)|(?:this|that|above) (?:commit|patch))\b")
 
 
 @dataclass(frozen=True)
-class _Mention:
+class _Naming:
     sha: str
-    claim: Claim
+    stance: Stance
     repository: str | None = None
-    in_banner: bool = False
+    release: str | None = None  # the major in the banner that holds it
 
 
-def read_commits(blocks: Sequence[Block], *, lacks_a_cause: bool) -> list[Found[Commit]]:
-    """In order of first mention, except that the most firmly blamed commits come first.
-
-    `lacks_a_cause` says that the report is of a regression or a slowdown, and blames no pull request.
-    """
-    mentions: dict[str, list[Found[_Mention]]] = {}
-    for found in capped(_mentions(blocks)):
-        mentions.setdefault(found.value.sha[:7], []).append(found)
-    if not mentions:
-        return []
-    usual = _usual_claim(blocks)
-    claims = [found.value.claim for same in mentions.values() for found in same]
-    may_suspect = lacks_a_cause and all(claim.role != "culprit" for claim in claims)
-    commits = []
-    for same in mentions.values():
-        best = max(reversed(same), key=lambda found: _rank(found.value.claim))
-        claim = best.value.claim
-        if usual and claim.firmness < usual.firmness and not any(found.value.in_banner for found in same):
-            claim = usual
-        if claim.suspect and may_suspect and best.block.kind == "prose":
-            claim = Claim("culprit", GUESSED)
-        sha = max((found.value.sha for found in same), key=len)
-        commit = Commit(sha=sha, role=claim.role, repository=best.value.repository)
-        commits.append((claim.firmness if claim.role == "culprit" else 0, best.to(commit)))
-    return [found for _, found in sorted(commits, key=lambda pair: -pair[0])]
-
-
-def with_good_banners(commits: list[Found[Commit]], good_majors: Collection[str]) -> list[Found[Commit]]:
-    """The hash in the version banner of a release that works is good."""
-    return [
-        found.to(Commit(sha=found.value.sha, role="good"))
-        if found.value.role == "bad" and _banner_major(found.block, found.start) in good_majors
-        else found
-        for found in commits
-    ]
+def read_commits(
+    document: Document, *, got_worse: bool, good_majors: Collection[str] = ()
+) -> list[Found[Commit]]:
+    """In order of first mention, except that the most firmly blamed commits come first."""
+    namings: dict[str, list[Found[_Naming]]] = {}
+    for found in capped(_namings(document)):
+        namings.setdefault(found.value.sha[:7], []).append(found)
+    usual, commits = _usual_stance(document) if namings else SILENT, []
+    for same in namings.values():
+        # The firmer claim wins, and of equally firm ones the later.
+        best = max(reversed(same), key=lambda found: _rank(found.value.stance))
+        judged = best.value.stance
+        if judged == ("bad", IMPLIED) and best.value.release in good_majors:
+            judged = Stance("good", IMPLIED)
+        elif judged.confidence < usual.confidence and not best.value.release:
+            judged = usual
+        elif not judged.is_firm and best.value.repository is None:
+            judged = _pointed_at(document, best, len(namings)) or judged
+        if judged == SILENT and got_worse and best.block.kind == "prose":
+            judged = Stance("culprit", GUESSED)
+        commit = Commit(
+            sha=max((found.value.sha for found in same), key=len),
+            role=judged.role if judged.is_firm else "mention",
+            guess=None if judged.is_firm or judged.role == "mention" else judged.role,
+            confidence=judged.confidence,
+            repository=best.value.repository,
+        )
+        commits.append(best.to(commit))
+    return sorted(commits, key=lambda found: -found.value.confidence * (found.value.role == "culprit"))
 
 
-def _rank(claim: Claim) -> tuple[int, bool, bool]:
-    return claim.firmness, claim != NO_CLAIM, not claim.suspect
+def _rank(said: Stance) -> float:
+    """A culprit is bad too, and a fix is good too, so those say more."""
+    return said.confidence + 0.1 * (said.role == "culprit" or said.role == "fix") * (said.confidence < STATED)
 
 
-def _usual_claim(blocks: Sequence[Block]) -> Claim | None:
+def _usual_stance(document: Document) -> Stance:
     """What the kind of report implies for a commit that its sentence gives no part."""
-    if _BACKPORT.search(blocks[0].lower):
-        return Claim("fix", WORDED)
-    return Claim("external", STATED) if is_about_another_project(blocks) else None
+    if has(words_of(document.title.text[:300]), "port"):
+        return Stance("fix", WORDED + 0.05)
+    return Stance("external", STATED) if is_about_another_project(document.abridged) else SILENT
 
 
-def _mentions(blocks: Sequence[Block]) -> Iterator[Found[_Mention]]:
-    for block in blocks:
+def _pointed_at(document: Document, found: Found[_Naming], count: int) -> Stance | None:
+    """What is said of "the commit above" holds for one that stands on a line of its own."""
+    before = line_around(found.block.lower, found.start, found.end)[0]
+    if count > 4 or not re.fullmatch(r"\W*(?:commit |\S+/commit/)?", before):
+        return None
+    for block in document.abridged:
+        if block.source == found.block.source and block.kind == "prose":
+            for pointer in capped(_POINTER.finditer(block.lower)):
+                mention = mention_at(document, block, *pointer.span(), "change")
+                judged = stance(mention)
+                if judged.role in ("culprit", "fix") and not has(
+                    (*mention.before, *mention.after), "reference"
+                ):
+                    return judged._replace(confidence=min(judged.confidence, WORDED))
+    return None
+
+
+def _namings(document: Document) -> Iterator[Found[_Naming]]:
+    for block in document.abridged:
         external_end = None
         for found in find_hashes(block):
-            mention = _judge(block, found)
-            unclaimed = mention.claim.firmness < STATED and not (found.repository or found.in_version)
-            if unclaimed and external_end and continues_the_subject(block, external_end, found.start):
-                mention = replace(mention, claim=Claim("external", STATED))
-            is_external = mention.claim.role == "external" and not found.names_file
+            naming = _judge(document, block, found)
+            is_open = naming.stance.role not in ("culprit", "fix") and not (
+                found.repository or found.in_version
+            )
+            if is_open and external_end and continues_the_subject(block, external_end, found.start):
+                naming = replace(naming, stance=Stance("external", STATED))
+            is_external = naming.stance.role == "external" and not found.names_file
             external_end = found.outer_end if is_external else None
-            yield Found(mention, block, found.start, found.end)
+            yield Found(naming, block, found.start, found.end)
 
 
-def _judge(block: Block, found: Hash) -> _Mention:
-    mention = _Mention(found.sha, NO_CLAIM)
+def _judge(document: Document, block: Block, found: Hash) -> _Naming:
     if found.repository and not is_llvm(found.repository):
-        return _Mention(found.sha, Claim("external", CERTAIN), found.repository)
+        return _Naming(found.sha, Stance("external", CERTAIN), found.repository)
     if found.names_file:
-        return mention
+        return _Naming(found.sha, Stance("mention", 0.1))
     before, after = line_around(block.lower, found.start, found.end)
-    if _RANGE_URL_START.search(before[-10:]):
-        return replace(mention, claim=Claim("good", BOUNDED))
-    if _RANGE_URL_END.search(before[-10:]):
-        return replace(mention, claim=Claim("bad", BOUNDED))
-    start, end = widen_to_link(block.text, found.outer_start, found.outer_end)
-    context = context_of(block, start, end)
+    if found.outer_start < found.start and (end := _RANGE_URL.search(before[-10:])):
+        return _Naming(found.sha, Stance("good" if end["good"] else "bad", STATED))
+    mention = mention_at(
+        document, block, *widen_to_link(block.text, found.outer_start, found.outer_end), "change"
+    )
+    judged = stance(mention)
     if found.in_version:
-        if not _COMPILER_VERSION.search(before + after) or versions_another_project(before):
-            return replace(mention, claim=Claim("external", BOUNDED))
-        if block.kind != "code" and (claim := claim_of(context)) != NO_CLAIM:
-            return replace(mention, claim=claim)
-        side = output_side(block, context) if block.kind == "code" else side_of(context)
-        claim = Claim("good", IMPLIED) if side == "good" else Claim("bad", GUESSED)
-        return replace(mention, claim=claim, in_banner=True)
+        if versions_another_project(before, after):
+            return _Naming(found.sha, Stance("external", STATED))
+        # Trunk keeps its number for months, so only a release's banner takes the side of its major.
+        major = next(reversed(_MAJOR.findall(before[-100:])), "trunk")
+        is_output = block.kind == "code" and "llvmorg" not in before[-40:]
+        if judged == SILENT or (is_output and not (judged.role == "good" and judged.is_firm)):
+            judged = Stance("bad", IMPLIED)  # A banner is the failing compiler's, unless words say otherwise.
+        return _Naming(found.sha, judged, release=major)
     if not found.repository:
         if repository := checked_out_repository(block, found.start):
-            return _Mention(found.sha, Claim("external", STATED), repository)
-        if names_another_project(context):
-            return replace(mention, claim=Claim("external", STATED))
-    claim = claim_of(context, linked=end - start > len(found.sha))
-    return replace(
-        mention, claim=build_claim(context, linked=bool(found.repository)) if claim == NO_CLAIM else claim
-    )
-
-
-def _banner_major(block: Block, at: int) -> str | None:
-    majors = _MAJOR.findall(line_around(block.lower, at, at, reach=100)[0])
-    return majors[-1] if majors else None
+            return _Naming(found.sha, Stance("external", STATED), repository)
+        if names_another_project(block, found.outer_start, is_blamed=judged.role in ("culprit", "fix")):
+            return _Naming(found.sha, Stance("external", STATED))
+    is_forks = found.repository and found.repository.lower() != "llvm/llvm-project"
+    if (is_forks and judged == ("bad", IMPLIED)) or (after.startswith("#diff-") and judged.role == "bad"):
+        judged = Stance("bad", GUESSED)
+    return _Naming(found.sha, judged)

@@ -1,11 +1,14 @@
 """A report's title, body and replies, parsed once for every extractor."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 from bot.extract.blocks import Block, BlockKind, split_blocks
+from bot.extract.line_kinds import kind_of
+from bot.extract.lines import Line, read_lines, read_sentences
 from bot.model.facts import Place
 from bot.model.normal_form import normalize
 from bot.model.report import Report
@@ -13,8 +16,7 @@ from bot.model.report import Report
 __all__ = ["Block", "BlockKind", "Document", "normalize"]
 
 _DIFF = re.compile(r"\s*(?:diff -|index [0-9a-f]+\.\.|--- \S.*\n\+\+\+ |@@ -\d)")
-_FRAME = r"\n {0,8}(?:#\d{1,3}|\d{1,3} {1,4}\S{1,100}) {1,60}0x.*"
-_FRAMES = re.compile(rf"(?P<top>{_FRAME}{_FRAME}{_FRAME})(?:{_FRAME})++")
+_TOP_FRAMES = 3
 _BOILERPLATE = re.compile(
     r"""
       ^\ {0,3}\#{1,6}\ .{0,40}$ | ^\*\*[^*\n]{1,40}\*\*:?$ | ^_No\ response_$     # an issue form's headings
@@ -63,6 +65,27 @@ class Document:
         return tuple(map(_without_deep_frames, blocks))
 
     @cached_property
+    def lines(self) -> list[Line]:
+        """Of the abridged blocks. Each knows its kind."""
+        return read_lines(self.abridged)
+
+    @cached_property
+    def sentences(self) -> list[Line]:
+        return list(read_sentences(self.lines))
+
+    def sentence_at(self, block: Block, at: int) -> int:
+        """The index of the sentence that holds `block.text[at]`."""
+        order = self._order
+        place = order[block.source], block.offset + at
+        return max(
+            0, bisect_right(self.sentences, place, key=lambda line: (order[line.source], line.start)) - 1
+        )
+
+    @cached_property
+    def _order(self) -> dict[str, int]:
+        return {source: position for position, source in enumerate(self.texts)}
+
+    @cached_property
     def prose(self) -> str:
         """The body's sentences on one line, for embedding: no title, code, dumps, links or headings."""
         paragraphs = [block.text for block in self.of_kind("prose") if block.source == "body"]
@@ -73,5 +96,8 @@ def _without_deep_frames(block: Block) -> Block:
     """Frames are most of a crash report's text, and past the first few they tell only of the crash."""
     if block.kind != "code" or " 0x" not in block.text:
         return block
-    text = _FRAMES.sub(lambda run: f"{run['top']}\n".ljust(len(run[0])), block.text)
-    return replace(block, text=text.rstrip())
+    lines, depth = [], 0
+    for line in block.text.split("\n"):
+        depth = depth + 1 if " 0x" in line and kind_of(line) == "frame" else 0
+        lines.append(line if depth <= _TOP_FRAMES else " " * len(line))
+    return replace(block, text="\n".join(lines).rstrip())

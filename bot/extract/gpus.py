@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bot.extract.blocks import Block
-from bot.extract.context import line_around
 from bot.extract.found import Found, distinct
+from bot.extract.lines import line_around
 from bot.llvm.gpu_products import PRODUCT, product_key, spelling_of
 
 _VENDOR_BEFORE = re.compile(r"(?:nvidia|tesla|geforce|radeon(?: pro)?|instinct|gpu:?|\bmy)\W{1,3}$")

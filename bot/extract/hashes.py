@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bot.extract.blocks import Block
-from bot.extract.context import line_around
+from bot.extract.lines import line_around
 
 _HEX = re.compile(r"[0-9a-f]{7,}(?P<glued>[g-z_])?")
 _URL_START = re.compile(r"(?:https?:?//|www\.|github\.com/)[^\s()<>\[\]\"'`]*$")
@@ -23,7 +23,7 @@ _OTHER_COMMIT_URL = re.compile(r"(?:/rg|/\+/|/commit/(?:\?id=)?|commit(?:diff)?;
 _SHORTHAND = re.compile(r"(?<![\w./-])((?:[\w.-]+/)?[\w.-]+)@$")
 # The hash that a build appends to its version: 19.0.0git6d3cec01, ++2023…+fe9c3c78, -init-123-gabcdef0.
 _VERSION_SUFFIX = re.compile(
-    r"(?:\d[.~+_-]?git[.+-]?|\d[-_+.]g|\d{8}\+|\d\.\d+(?:[a-z]+\d*)?\+|llvm(?:-project)?[-_]"
+    r"(?:\d[.~+_-]?git[.+-]?|\d[-_+.]g|\d{8}\+|\d\.\d+(?:[a-z]+\d*)?\+|(?:llvm(?:-project)?|[cf]lang|\bopt|\bllc)[-_]|\b20\d{6}-"
     r"|\d\.\d+\.\d+(?:\.\w+)?-|\bgit[-.:]|\d\.\d+\.\d+(?:-[a-z]+)? ?\()$"
 )
 _BANNER = re.compile(
@@ -47,9 +47,13 @@ _LOG_SUBJECT = re.compile(
     r" +(?:- )?(?:\(head|\(tag|\(origin|\[[a-z][\w+ /-]*\]|revert |reland |reapply |[\w-]+: [a-z]+ "
     r"|(?:[a-z]{2,} ){3})"
 )
+# Phabricator's, a "#" as for an issue, and the output of `git describe` with its hash outside the code span.
+_PREFIX = re.compile(r"(?<![\w=:#])(?:rg|(?<=[a-z] )#|`llvmorg-\S+-g`)$")
+_BESIDE_A_HASH = re.compile(
+    r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,12}`?(?:,|,? and|,? or|\.\.) ?`?¤|¤`?(?:,|,? and|,? or|\.\.) ?`?(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,12}\b"
+)
 _PHABRICATOR_REVIEW = re.compile(r"d1[0-5]\d{4}")
 _FILE_CHECKSUM = re.compile(r" [ *][\w./-]+$")
-_LLVM_REPOSITORY = re.compile(r"(?:.*/)?(?:llvm|llvm-project[\w-]*|clang|[\w-]*-llvm(?:-project)?)(?:\.git)?")
 
 
 @dataclass(frozen=True)
@@ -62,11 +66,6 @@ class Hash:
     repository: str | None = None  # "owner/name", when a link tells
     in_version: bool = False
     names_file: bool = False  # a permalink to source, which says nothing of the commit
-
-
-def is_llvm(repository: str) -> bool:
-    """True for llvm-project and its forks, which share its hashes."""
-    return bool(_LLVM_REPOSITORY.fullmatch(repository.lower()))
 
 
 def find_hashes(block: Block) -> Iterator[Hash]:
@@ -116,8 +115,8 @@ def _in_text(block: Block, match: re.Match[str], before: str, after: str) -> Has
         return Hash(sha, start, end, start - len(before.rpartition(" ")[2]), end, in_version=True)
     if _PHABRICATOR_REVIEW.fullmatch(sha):
         return None
-    if before.endswith("rg") and mixed and not before[-3:-2].isalnum():
-        return Hash(sha, start, end, start - 2, end)
+    if mixed and not _is_number(sha) and (prefix := _PREFIX.search(before[-40:])):
+        return Hash(sha, start, end, start - len(prefix[0]), end)
     if _is_glued(before, after) or _NOT_A_COMMIT.search(before[-30:]) or before.startswith("index "):
         return None
     if mixed and (
@@ -126,6 +125,9 @@ def _in_text(block: Block, match: re.Match[str], before: str, after: str) -> Has
         return Hash(sha, start, end, start, end, in_version=True)
     named = bool(_COMMIT_WORD.search(before[-120:]) or _VERDICT_AFTER.match(after))
     if sha.isdigit():
+        named = named or (
+            block.kind != "code" and bool(_BESIDE_A_HASH.search(f"{before[-24:]}¤{after[:24]}"))
+        )
         is_commit = named and not re.match(r"20[012]\d[01]\d[0-3]\d|0000", sha) and len(sha) <= 12
     elif len(sha) == 40:
         is_commit = named or not (_FILE_CHECKSUM.match(after) or before.endswith(('"', "'", "=")))

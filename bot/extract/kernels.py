@@ -1,79 +1,47 @@
 """The GPU kernels that a report names."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
+from bot.extract.applications import KNOWN_APPLICATIONS
 from bot.extract.blocks import Block
+from bot.extract.document import Document
 from bot.extract.found import Found, capped, distinct
+from bot.extract.lines import Line
+from bot.extract.performance.grids import find_grids
+from bot.extract.performance.quantities import find_quantities
+from bot.llvm.kernel_marks import SYMBOL, marked_kernels
 from bot.llvm.profiles import read_profile
 from bot.llvm.symbols import kernel_name
+from bot.llvm.tools import TOOLS
 from bot.model.facts import Kernel
 
-_SYMBOL = r"[A-Za-z_][\w$.]{0,2000}"
-_ATTRIBUTES = (
-    r"(?:(?:__launch_bounds__|__attribute__) ?\([^\n{;]{0,120}?\)\s+|(?:static|inline|__\w+__)\s+){0,4}"
-)
-_OFFLOAD = (
-    r"_{0,2}omp_offloading_(?:[0-9a-f]+_[0-9a-f]+|\.\.\.|…)_\w{1,2000}?_l\d+"
-    r"(?:_\d+\b|_kernel_environment|\.kd)?"
-)
-# Each pattern is tried only where its literal occurs.
-_MARKED = [
-    (literal, re.compile(pattern, re.ASCII))
-    for literal, pattern in (
-        ("omp_offloading_", rf"(?<![\w])({_OFFLOAD})"),
-        (".kd", rf"(?<![\w$.])({_SYMBOL}\.kd)\b"),
-        ("__global__", rf"__global__\s+{_ATTRIBUTES}void\s+{_ATTRIBUTES}([A-Za-z_][\w:]*)\s*[(<]"),
-        ("__global__", r"void\s+__global__\s+([A-Za-z_][\w:]*)\s*\("),
-        ("((global))", rf"\(\(global\)\)\s+{_ATTRIBUTES}void\s+(\w+)\s*\("),
-        ("_kernel))", rf"_kernel\)\)\s+{_ATTRIBUTES}void\s+(\w+)\s*\("),
-        ("kernel", rf"\b(?:__)?kernel\s+{_ATTRIBUTES}void\s+{_ATTRIBUTES}(\w+)\s*\("),
-        ("_kernel ", rf"\b(?:amdgpu|ptx|spir)_kernel void @\"?({_SYMBOL})"),
-        ('!"kernel"', rf"@\"?({_SYMBOL})\"?, !\"kernel\""),
-        ("<<<", r"\b([A-Za-z_]\w{0,200})(?:<[^<>\n]{0,80}>)? ?<<<[^<]"),
-        ("hipLaunchKernelGGL", r"hipLaunchKernelGGL\(\s*\(?(?:HIP_KERNEL_NAME\()?(\w+)"),
-        (".entry", rf"\.entry\s+({_SYMBOL})\s*\("),
-        (".amdhsa_kernel", rf"\.amdhsa_kernel\s+({_SYMBOL})"),
-        ("entry function", rf"[Ee]ntry function '({_SYMBOL})'"),
-        ("Function Name:", rf"Function Name: ({_SYMBOL})"),
-        ("aunching kernel", rf"[Ll]aunching kernel '?({_SYMBOL})'? with"),
-        ("Name", rf"\b(?:Shader|Kernel[ _]?)Name ?: *(?:void )?({_SYMBOL}(?:::\w{{1,200}}){{0,8}})"),
-        ("_fused", r"\b(triton_[a-z]{3}_fused\w{0,300})"),
-        ("<class ", r"(?:parallel_for|single_task)<class (\w+)>"),
-        (".func @", r"\b(?:gpu|llvm)\.func @(\w+)\([^\n]{0,600}(?: kernel\b|(?:nvvm|rocdl|gpu)\.kernel)"),
-        ("=========", r"(?m)^========= +at (?:0x[0-9a-f]+ in (?:\S+:\d+:)?)?(?:void )?([A-Za-z_][\w:]*)"),
-        ("@cuda", r"@cuda (?:\w+ ?= ?\S+ ){0,5}(\w+!?)\("),
-        ("@roc", r"@roc (?:\w+ ?= ?\S+ ){0,5}(\w+!?)\("),
-        ("@kernel", r"@kernel function (\w+!?)\("),
-        (".jit", r"@(?:triton|cuda|gluon)\.jit\b.{0,200}\s+def (\w+)"),
-        ("attributes(global)", r"attributes\(global\) +subroutine +(\w+)"),
-    )
-]
 # A back end's error names the function that it was compiling, which may be a kernel by its name.
 _COMPILED = re.compile(
-    rf"(?:In function: |in function |referenced by \S{{1,200}}:\(|on function '@"
-    rf"|Function properties for '?)({_SYMBOL})",
+    rf"(?:[Ii]n function:? |referenced by \S{{1,200}}:\(|on function '@|Function properties for '?)({SYMBOL})",
     re.ASCII,
 )
-_QUOTED = r"[`\"']([A-Za-z_][\w:$.]{1,2000}!?)(?:<[^`\n]{0,200}>)?(?:\(\))?[`\"']"
-_COMPOUND = r"(_Z\w+|_?[A-Za-z][A-Za-z0-9]{0,60}_\w{1,200}|[A-Za-z][a-z0-9]{2,40}[A-Z]{1,4}[a-z]{2}\w{0,80})"
-_IN_PROSE = re.compile(
-    rf"""
-      \b[Kk]ernels?:?\ (?:named\ |called\ |function\ |name\ |is\ )?\(?(?:{_QUOTED}|{_COMPOUND}\b(?![./]\w))
-    | (?:{_QUOTED}|(?<=[Tt]he\ ){_COMPOUND})\ (?:GPU\ |CUDA\ |HIP\ )?kernels?\b(?!\ (?:arg|attr|param|call))
-    | \b{_COMPOUND}`?\ is\ the\ (?:\w+\ )?kernel\b
-    | `(_Z\w{{4,2000}})`
-    | `(\w{{1,100}}(?:_k|[a-z]K)ernel(?:_\w{{1,100}})?)(?:\(\))?`
-    | (?<![\w/.-])(\w{{1,100}}_kernel)\b(?![./-]\w)
-    | {_QUOTED}(?=(?:,\ `\w{{1,100}}`){{0,6}},?\ and\ `\w{{1,100}}`\ kernels)
-    """,
-    re.VERBOSE | re.ASCII,
+_WORD = r"[A-Za-z_]\w{0,2000}(?:(?:::|\$)\w{1,200}){0,8}!?"
+_NAME = re.compile(
+    rf"(?<![\w/.-])(?P<quote>[`\"'*]{{0,2}})(?P<name>{_WORD})(?:<[^`\n]{{0,200}}>)?(?:\(\))?(?P=quote)(?![./-]?\w)",
+    re.ASCII,
 )
+_IDENTIFIER = re.compile(r"_Z\w+|\w*[A-Za-z0-9](?:_|::)\w.*|[A-Za-z][a-z0-9]{2,40}[A-Z]{1,4}[a-z]{2}\w*")
+_NAMED_SO = re.compile(r"_Z\w{4,}|\w+(?:_k|[a-z]K)ernel(?:_\w+|\d+)?|kernel_\w+")
+_KERNELS_BEFORE = re.compile(
+    r"\bkernels?(?: (?:named|called|function|name|is|are|like|such as|affected|in question))*[:,]? \(?$",
+    re.IGNORECASE,
+)
+_KERNELS_AFTER = re.compile(
+    r"\)? (?:(?:is|are) (?:the|an?|our) )?(?:(?:GPU|CUDA|HIP|OpenCL|Triton|\w+est|hot|main) )?kernels?\b(?! (?:arg|attr|param|call))"
+)
+_IN_A_LIST = re.compile(r"(?: \([^()]{1,40}\))?(?:,|,? and|,? or| ?/) ?(?:the )?")
 _NOT_A_NAME = re.compile(
-    r"__\w+__|_*(?:amdgpu|ptx|nvptx|spir|sycl|opencl|device|amdhsa)_kernel|_*kernel|gfx\w+|sm_\d+|x86_64"
-    r"|parallel_for"
-    r"|omp_\w+|_*kmpc_\w+|_*(?:hip|cuda|cu|cl)\w*Kernel|PyTorch|\w+\.(?:c|cc|cpp|cu|hip|cl|ll|h|py|s)"
+    r"__\w+__|_*(?:amdgpu|ptx|nvptx|spir|sycl|opencl|device|amdhsa|composable|liger|sgl)_kernel|_*kernels?|gfx\w+|sm_\d+"
+    r"|x86_64|parallel_for|omp_\w+|_*kmpc_\w+|_*(?:hip|cuda|cu|cl)\w*Kernel|[A-Z_]+_[A-Z_]+|total|\w{1,2}"
 )
+_KERNEL_HEADING = re.compile(r"(?:gpu )?kernels?(?:[ _]?name)?", re.IGNORECASE)
+_INTRODUCES_KERNELS = re.compile(r"\bkernels\b[^.]{0,60}:$|kernel tim|per.kernel", re.IGNORECASE)
 _GPU_WORD = re.compile(
     r"gpu|cuda|\bhip|rocm|gfx\d|sm_\d|ptx|amdgcn|offload|opencl|sycl|triton|nvidia|radeon|\bmi\d\d|\b[avh]100"
 )
@@ -89,31 +57,37 @@ _PROFILE_MARKS = (
 )
 
 
-def read_kernels(blocks: Sequence[Block]) -> list[Found[Kernel]]:
+def read_kernels(document: Document) -> list[Found[Kernel]]:
     """Two builds give one OpenMP kernel two symbols, so a name may come twice."""
-    symbols = [found for block in blocks for found in capped(_marked(block))]
+    blocks = document.abridged
+    symbols = [
+        Found.at(m[1].rstrip("."), block, m, 1)
+        for block in blocks
+        for m in capped(marked_kernels(block.text))
+    ]
     symbols += [found for block in blocks for found in capped(_profiled(block))]
-    speaking = [block for block in blocks if "kernel" in block.lower]
+    speaking = [block for block in blocks if "kernel" in block.lower or "kernel" in block.lead.lower()]
     # A CPU benchmark's "kernel" and the Linux kernel are not meant.
     if speaking and (symbols or any(_GPU_WORD.search(block.lower) for block in blocks)):
-        symbols += [found for block in speaking for found in capped(_spoken_of(block))]
+        named = [found for block in speaking for found in capped(_spoken_of(block, document))]
+        named += capped(_listed(document, speaking))
+        symbols += [found for found in named if _may_be_a_name(found.value)]
     kernels: list[Found[Kernel]] = []
-    for found in distinct(symbols, key=lambda symbol: symbol.removesuffix(".kd")):
+    for found in distinct(
+        symbols, key=lambda symbol: symbol.removesuffix(".kd").removesuffix("_kernel_environment")
+    ):
         kernel = Kernel(symbol=found.value, name=kernel_name(found.value))
         if not any(_is_short_for(kernel, known.value) for known in kernels):
             kernels.append(found.to(kernel))
     return kernels
 
 
+def _may_be_a_name(word: str) -> bool:
+    return not _NOT_A_NAME.fullmatch(word) and word.lower() not in (*KNOWN_APPLICATIONS, *TOOLS)
+
+
 def _is_short_for(kernel: Kernel, known: Kernel) -> bool:
     return kernel.symbol in (known.name, known.name.partition("<")[0].rpartition("::")[2])
-
-
-def _marked(block: Block) -> Iterator[Found[str]]:
-    for literal, pattern in _MARKED:
-        if literal in block.text:
-            for match in pattern.finditer(block.text):
-                yield Found.at(match[1].rstrip("."), block, match, 1)
 
 
 def _profiled(block: Block) -> Iterator[Found[str]]:
@@ -126,9 +100,62 @@ def _profiled(block: Block) -> Iterator[Found[str]]:
                 yield Found(measurement.name, block, start, start + len(measurement.name))
 
 
-def _spoken_of(block: Block) -> Iterator[Found[str]]:
-    for match in (_COMPILED if block.kind == "code" else _IN_PROSE).finditer(block.text):
-        group = match.lastindex or 0
-        symbol = match[group]
-        if "kernel" in symbol.lower() if block.kind == "code" else not _NOT_A_NAME.fullmatch(symbol):
-            yield Found.at(symbol, block, match, group)
+def _spoken_of(block: Block, document: Document) -> Iterator[Found[str]]:
+    """Names that stand beside the word "kernel", alone or in a list, and names that end in it."""
+    text = block.text
+    if block.kind == "code":
+        yield from (Found.at(m[1], block, m, 1) for m in _COMPILED.finditer(text) if "kernel" in m[1].lower())
+        return
+    names = [name for name in _NAME.finditer(text) if name["quote"] or _IDENTIFIER.fullmatch(name["name"])]
+    lists: list[list[re.Match[str]]] = []
+    for name in capped(names):
+        if lists and _IN_A_LIST.fullmatch(text, lists[-1][-1].end(), name.start()):
+            lists[-1].append(name)
+        else:
+            lists.append([name])
+    for items in lists:
+        before = text[max(0, items[0].start() - 40) : items[0].start()]
+        is_marked = items[0]["quote"] or items[1:] or before.lower().endswith(("the ", "our ", "my "))
+        is_told = _KERNELS_BEFORE.search(before) or (
+            is_marked and _KERNELS_AFTER.match(text, items[-1].end())
+        )
+        is_told = is_told or re.match(r" is the (?:\w+ )?kernel\b", text[items[-1].end() :][:40])
+        yield from (
+            Found.at(m["name"], block, m, "name") for m in items if is_told or _NAMED_SO.fullmatch(m["name"])
+        )
+    # A plain word, as in "the stencil kernel", is a name only if code or output has it too.
+    for plain in capped(re.finditer(r"\b(?:[Tt]he|our) ([A-Za-z]\w{2,60}) kernel\b", text)):
+        as_code = re.compile(rf"(?m)(?:^\W*|void |@){plain[1]}(?: ?\(|:? +\d)")
+        if any(as_code.search(other.text) for other in document.of_kind("code", "table")):
+            yield Found.at(plain[1], block, plain, 1)
+
+
+def _listed(document: Document, speaking: list[Block]) -> Iterator[Found[str]]:
+    """A table's column of kernels, the items under "These kernels are slow:", and a kernel beside its time."""
+    for grid in find_grids(document.lines):
+        for column in (at for at, cell in enumerate(grid.header.cells) if _KERNEL_HEADING.fullmatch(cell)):
+            for row in (
+                row for row in grid.rows if " " not in row.cells[column].partition("(")[0].partition("<")[0]
+            ):
+                yield from _first_name(
+                    row.line, row.line.raw.find(row.cells[column]), is_told=True, is_plain=True
+                )
+    offsets, caption = {(block.source, block.offset) for block in speaking}, ""
+    for line in (line for line in document.lines if (line.source, line.block.offset) in offsets):
+        caption = line.block.lead if line.start == line.block.offset else caption
+        is_told = bool(_INTRODUCES_KERNELS.search(caption[-80:]))
+        caption = line.raw if line.raw.endswith(":") else caption
+        is_timed = (
+            len(line.raw) < 300 and line.kind in ("prose", "source", "log") and find_quantities(line.text)
+        )
+        if is_timed or (is_told and re.match(r"\s*[-*] ", line.raw)):
+            yield from _first_name(line, 0, is_told=is_told, is_plain=False)
+
+
+def _first_name(line: Line, start: int, *, is_told: bool, is_plain: bool) -> Iterator[Found[str]]:
+    offset = line.start - line.block.offset
+    for position, match in enumerate(_NAME.finditer(line.raw, max(0, start))):
+        is_name = is_plain or match["quote"] or _IDENTIFIER.fullmatch(match["name"])
+        if _NAMED_SO.fullmatch(match["name"]) or (is_told and position == 0 and is_name):
+            yield Found(match["name"], line.block, offset + match.start("name"), offset + match.end("name"))
+            return

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from bot.extract.applications import KNOWN_APPLICATIONS
 from bot.extract.blocks import Block
-from bot.extract.context import Context
-from bot.extract.hashes import is_llvm
+from bot.extract.lines import line_around
 
 PROJECTS = {*KNOWN_APPLICATIONS} | set(
     """
@@ -22,6 +21,8 @@ _BETWEEN = re.compile(
     r"|head|build|release|source|sources|tree|repo|repository|is|was|the|from|of|[:(=,|]|v?\d[\w.+-]*"
 )
 _LLVM_WORD = re.compile(r"llvm|[cf]lang|\blld|mlir|libc\+\+|libomp|\bopt\b|\bllc\b|\bbisect")
+_LLVM_PART = re.compile(r"openmp|aarch|power|github|tot\b|instcomb|tablegen")
+_LLVM_VERSION = re.compile(r"llvm|[cf]lang|\bll[cd]|\bopt-|\d\.0\.0git|\+\+20\d{12}\+")
 _COMPILER_WORD = re.compile(rf"{_LLVM_WORD.pattern}|compiler|toolchain|trunk|upstream")
 _REPOSITORY_URL = re.compile(
     r"(?:github|gitlab)\.com[/:]([\w.-]+/[\w-]+(?:\.(?!git\b)[\w-]+)*)(?:\.git)?/?(?![\w/-])"
@@ -32,22 +33,45 @@ _CHECKED_OUT = re.compile(
     r"(?:\b(?:at|on|commit|checkout|revision|rev|sha|hash|branch|develop|master|main|hard)|[@(])[\s:`*(]*$"
 )
 _REACH = 200
+_LLVM_REPOSITORY = re.compile(r"(?:.*/)?(?:llvm|llvm-project[\w-]*|clang|[\w-]*-llvm(?:-project)?)(?:\.git)?")
+_OWN_CODE = r"\b(?:our|my|the) (?:own )?(?:app|application|project|library|benchmark|program|solver)\b"
+_PROPER_NAME = re.compile(r"[A-Z]?[a-z]+[A-Z]\w*|[A-Z]{2,}[a-z]{2}\w*")
+_PINS = re.compile(r"\b(?:commit|version|revision|rev|sha|hash)\b|@", re.IGNORECASE)
 
 
-def names_another_project(context: Context) -> bool:
-    """As in "scipy at commit …" or "Kokkos, the develop branch, sha …"."""
-    is_field = context.before in ("commit", "commit :") and "version" in context.lead  # as Julia prints it
-    words = (context.lead if is_field else context.before).replace("linux kernel", "linux").split()[-10:]
-    while words and _BETWEEN.fullmatch(words[-1]):
+def is_llvm(repository: str) -> bool:
+    """True for llvm-project and its forks, which share its hashes."""
+    return bool(_LLVM_REPOSITORY.fullmatch(repository.lower()))
+
+
+def names_another_project(block: Block, at: int, *, is_blamed: bool) -> bool:
+    """As in "scipy at commit …", "our solver (commit …)" or "Kokkos, the develop branch, sha …"."""
+    before, after = line_around(block.text, at, at)
+    if re.match(rf"\w+`? of {_OWN_CODE}", after):
+        return True
+    if before.strip() == "Commit":  # as Julia prints it, under its version
+        before = block.text[max(0, at - 60) : at]
+    words = re.findall(r"\w[\w+.'-]*", re.sub(r"(?i)linux kernel", "linux", before))[-12:]
+    while words and _BETWEEN.fullmatch(words[-1].lower()):
         words.pop()
-    if not words or words[-1].removesuffix("'s").partition("-")[0] not in PROJECTS:
-        return False
     # "Regression in Eigen from …" and "breaks Linux at …" still speak of LLVM's commits.
-    return not re.search(r"regress|slow|br[eo]a?k|fail|crash|llvm|[cf]lang", " ".join(words[-5:]))
+    near = " ".join(words[-5:]).lower()
+    if not words or re.search(r"regress|slow|br[eo]a?k|fail|crash|llvm|[cf]lang|mlir", near):
+        return False
+    if words[-1].lower().removesuffix("'s").partition("-")[0] in PROJECTS:
+        return True
+    is_pinned = not is_blamed and _PINS.search(before.rpartition(words[-1])[2])
+    return bool(
+        is_pinned
+        and (re.search(f"{_OWN_CODE}$", near) or _PROPER_NAME.fullmatch(words[-1]))
+        and not _LLVM_PART.match(words[-1].lower())
+    )
 
 
-def versions_another_project(before: str) -> bool:
-    """Whether the last name before a version string on its line is another project's."""
+def versions_another_project(before: str, after: str) -> bool:
+    """Whether a version string's line names another project last, or LLVM not at all."""
+    if not _LLVM_VERSION.search(before + after):
+        return True
     for word in reversed(re.findall(r"[a-z][\w+]*", before)):
         if _LLVM_WORD.search(word) or word in PROJECTS:
             return word in PROJECTS and not _LLVM_WORD.search(before[-60:].rpartition(". ")[2])

@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bot.extract.blocks import Block
-from bot.extract.context import context_of, line_around
+from bot.extract.document import Document
 from bot.extract.found import Found, capped, distinct
+from bot.extract.lines import line_around
 from bot.extract.links import widen_to_link
-from bot.extract.roles import NO_CLAIM, Claim, claim_of
+from bot.extract.stance import stance
+from bot.extract.stance.confidence import SILENT, Stance
+from bot.extract.stance.mentions import mention_at
 from bot.model.facts import Pull, PullRole
 
 _REFERENCE = re.compile(
@@ -22,19 +25,30 @@ _CLOSING = re.compile(
     r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +"
     r"(?:(?:llvm/llvm-project)?#|https://github\.com/llvm/llvm-project/issues/)(\d{1,7})\b"
 )
-_ISSUE_WORD = re.compile(
-    r"\b(?:issues?|bugs?|duplicate of|dup of|reported in|close[sd]?|fix(?:e[sd])?|resolve[sd]?)$"
-)
+_ISSUE_WORD = re.compile(r"\b(?:issues?|bugs?|dup\w* of|reported in|see|clos\w+|fix\w*|resolv\w+) $")
+_REVIEW = re.compile(r"(?:https?://reviews\.llvm\.org/|(?<![\w/-]))(D\d{5,6})\b")
 _FIRST_PULL = 60_000  # Lower numbers are issues: LLVM took no pull requests then.
 _LINKS_ELSEWHERE = re.compile(r"[^\[\]]{0,80}\]\(https?://(?!github\.com/llvm/llvm-project/pull)")
 
 
-def read_pulls(blocks: Sequence[Block]) -> list[Found[Pull]]:
-    best: dict[int, tuple[Claim, Found[int]]] = {}
-    for claim, found in capped(_mentions(blocks)):
-        if found.value not in best or claim.firmness >= best[found.value][0].firmness:
-            best[found.value] = claim, found
-    return [found.to(Pull(number=found.value, role=_role(claim))) for claim, found in best.values()]
+def read_pulls(document: Document) -> list[Found[Pull]]:
+    best: dict[int, Found[Pull]] = {}
+    for found in capped(_pulls(document)):
+        known = best.get(found.value.number)
+        if not known or found.value.confidence >= known.value.confidence:
+            best[found.value.number] = found
+    return list(best.values())
+
+
+def read_blamed_reviews(document: Document) -> list[Found[str]]:
+    """LLVM reviewed changes on Phabricator until 2023, under names such as D120001."""
+    reviews = (
+        Found.at(match[1], block, match)
+        for block in document.of_kind("prose")
+        for match in _REVIEW.finditer(block.text)
+    )
+    judged = ((_stance_at(document, found.block, found.start, found.end), found) for found in capped(reviews))
+    return distinct(found for said, found in judged if said.role == "culprit" and said.is_firm)
 
 
 def read_closed_issues(blocks: Sequence[Block]) -> list[Found[int]]:
@@ -47,12 +61,12 @@ def read_closed_issues(blocks: Sequence[Block]) -> list[Found[int]]:
     )
 
 
-def _role(claim: Claim) -> PullRole:
-    return claim.role if claim.role in ("culprit", "fix") else "mention"
+def _stance_at(document: Document, block: Block, start: int, end: int) -> Stance:
+    return stance(mention_at(document, block, *widen_to_link(block.text, start, end), "change"))
 
 
-def _mentions(blocks: Sequence[Block]) -> Iterator[tuple[Claim, Found[int]]]:
-    for block in blocks:
+def _pulls(document: Document) -> Iterator[Found[Pull]]:
+    for block in document.abridged:
         if block.kind == "code" and "/pull/" not in block.text:
             continue
         for match in capped(_REFERENCE.finditer(block.lower)):
@@ -61,14 +75,22 @@ def _mentions(blocks: Sequence[Block]) -> Iterator[tuple[Claim, Found[int]]]:
                 number < _FIRST_PULL or _LINKS_ELSEWHERE.match(block.lower, match.end())
             ):
                 continue
-            context = context_of(block, *widen_to_link(block.text, *match.span()))
-            claim = claim_of(context)
-            if "#issuecomment" in match[0] and "posted by" in context.before:
-                claim = NO_CLAIM
+            # A link to a comment cites the discussion, not the change.
+            is_comment = "#issuecomment" in match[0] or "#discussion" in match[0]
+            judged = SILENT if is_comment else _stance_at(document, block, *match.span())
+            role: PullRole = judged.role if judged.role in ("culprit", "fix") else "mention"
             # "#123" may as well be an issue, unless it is blamed or ends a commit's subject.
             if match["bare"]:
-                before, after = line_around(block.text, *match.span(), reach=1)
-                in_subject = (before, after) == ("(", ")") and "§" in context.before
-                if _ISSUE_WORD.search(context.before) or not (_role(claim) != "mention" or in_subject):
+                before, after = line_around(block.lower, *match.span())
+                in_subject = (
+                    before.endswith("(") and after.startswith(")") and re.search("[0-9a-f]{7}", before)
+                )
+                if _ISSUE_WORD.search(before) or not (in_subject or (role != "mention" and judged.is_firm)):
                     continue
-            yield claim, Found.at(number, block, match)
+            pull = Pull(
+                number=number,
+                role=role if judged.is_firm else "mention",
+                guess=None if judged.is_firm or role == "mention" else role,
+                confidence=judged.confidence if role == judged.role else 0,
+            )
+            yield Found.at(pull, block, match)

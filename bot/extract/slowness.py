@@ -46,6 +46,7 @@ SLOW_COMPILE = re.compile(
       (?:\w+\ ){{0,3}}(?:time|minutes|hours?|forever)
     | \b{_PHASE}\ (?:is|gets|got|becomes|became|runs)\ (?:\w+\ ){{0,2}}slow(?:er|ly)?\b
     | \b(?:slow(?:ness|down)?|(?:time|minutes|hours)(?:\ is)?(?:\ spent)?)\ in\ (?:\S+\ )?{_PHASE}
+    | \b(?:configur\w+|cmake|ninja|re-?builds?|our\ builds?)\b[^.\n]{{0,50}}\b(?:drag|crawl|slow|takes?\ \w*\ ?longer)
     | \b(?:quadratic|exponential)\ (?:behavio|complexity|blow-?up) | \bctmark | -time-passes
     | -ftime-(?:trace|report) | \btime\ (?:is\ spent|spent|goes)\ (?:in|to)\b.{{0,80}}\bpass\b
     """,
@@ -56,3 +57,13 @@ RUNNING = re.compile(
     | throughput | \bspec(?:\b|\d) | than\ g""",
     re.VERBOSE,
 )
+_ASIDE = re.compile(
+    r"\b(?:also|too(?! \w)|as well|additionally|in addition|by the way|side note|should|would|bonus|unchanged"
+    r"|unaffected|the same)\b",
+    re.IGNORECASE,
+)
+
+
+def is_aside(sentence: str) -> bool:
+    """ "Compile time also went up" is not what the report is about."""
+    return bool(_ASIDE.search(sentence))

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from bot.extract.blocks import Block
 from bot.extract.found import Found
-from bot.extract.slowness import RUNNING, SLOW_COMPILE, SLOWDOWN
+from bot.extract.lines import line_around
+from bot.extract.slowness import RUNNING, SLOW_COMPILE, SLOWDOWN, is_aside
 from bot.model.facts import Symptom
 
 _WORDS: dict[Symptom, re.Pattern[str]] = {
@@ -25,8 +26,8 @@ _WORDS: dict[Symptom, re.Pattern[str]] = {
     ),
     "wrong_result": re.compile(
         r"mis-?compil|miss?-?optimi|wrong[- ]code|\b(?:wrong|incorrect|different|inconsistent|bad"
-        r"|invalid)(?:ly)? (?:\w+ )?"
-        r"(?:results?|outputs?|values?|answers?|code ?gen\w*|fold\w*|transform\w*|optimi[sz]\w+)\b"
+        r"|invalid|improper|unexpected|erroneous|bogus|corrupt\w*)(?:ly)? (?:\w+ )?"
+        r"(?:results?|sums?|index|indices|numbers?|outputs?|values?|answers?|code ?gen\w*|fold\w*|transform\w*|optimi[sz]\w+)\b"
         r"|(?:results?|outputs?|values?) (?:is |are )?(?:wrong|incorrect|inconsistent|differs?|mismatch)"
         r"|(?<!what )goes wrong|garbage|stale (?:data|value)"
     ),
@@ -72,10 +73,16 @@ def read_symptom(blocks: Sequence[Block], *, crashed: bool) -> Found[Symptom] | 
         if crashed and block.source != "title":
             break
         for symptom, pattern in _WORDS.items():
-            if match := pattern.search(block.lower):
+            if (match := pattern.search(block.lower)) and not (
+                symptom == "slow_compile" and _is_aside(block, match)
+            ):
                 found = Found.at(symptom, block, match)
                 return (_slow_compile(blocks) or found) if symptom == "slowdown" else found
     return None
+
+
+def _is_aside(block: Block, match: re.Match[str]) -> bool:
+    return block.source != "title" and is_aside(" ".join(line_around(block.lower, *match.span(), reach=40)))
 
 
 def read_printed_symptom(blocks: Sequence[Block]) -> Found[Symptom] | None:
@@ -91,6 +98,8 @@ def _slow_compile(blocks: Sequence[Block]) -> Found[Symptom] | None:
     for block in blocks:
         if block.kind == "prose":
             running, compiling = RUNNING.search(block.lower), SLOW_COMPILE.search(block.lower)
+            if compiling and _is_aside(block, compiling):
+                continue
             if compiling and not (running and running.start() < compiling.start()):
                 return Found.at("slow_compile", block, compiling)
             if running:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bot.extract.blocks import Block
-from bot.extract.context import line_around
 from bot.extract.found import Found, distinct
+from bot.extract.lines import line_around
 from bot.llvm.processors import GPU_IN_TRIPLE, GPU_TARGET, is_processor, spoken_processor
 from bot.llvm.triples import TRIPLE
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bot.extract.blocks import Block
-from bot.extract.context import line_around
 from bot.extract.found import Found, capped
+from bot.extract.lines import line_around
 from bot.extract.other_projects import PROJECTS
 
 _NUMBER = r"""(?P<number>
-    (?:[12]\d|[4-9]|3(?=\.\d)|3\d(?=\.[01]\.\d))(?:\.(?:\d{1,2}|x)){0,2}(?:git|svn|-?rc\d?)?
-    )(?:(?<=git)|(?![\d%×a-z]|\.\d|-bit|:\d|\ (?:times|sec|[mnuµ]?s|cycles|min|hours?|[kmg]b|bits?|threads
+    (?:[12]\d|[4-9]|[23](?=\.\d)|3\d(?=\.[01]\.\d))(?:\.(?:\d{1,2}|x)){0,2}(?:git|svn|-?rc\d?)?
+    )(?:(?<=git)|(?![\d%×a-z]|_<|\.\d|-bit|:\d|\ (?:times|sec|[mnuµ]?s|cycles|min|hours?|[kmg]b|bits?|threads
     |cores)\b))"""
 _TOOL = r"""(?:
       llvm(?:org|-project|-toolchain(?:-snapshot)?|-(?!test)[a-z]{2,10})? | clangd?(?:\+\+|-[a-z]{2,10})?
@@ -28,21 +28,24 @@ _TOOL_WORDS = ("llvm", "lang", "lld", "llc", "opt", "mlir", "libc++", "libomp", 
 # With no tool's name, only LLVM's own ways of numbering count: 17.x, 16.0.6, 18.1.8, 21.0.0git.
 _BARE = re.compile(
     r"""(?<![\w./+@:=-])v?(?P<number>
-    (?:[12]\d\.x | (?:9|1[0-7])\.0\.[0-7] | (?:1[1789]|2\d)\.(?:1\.\d|0\.0))(?:git|-?rc\d)?)(?!\w|\.\d)""",
+    (?:[12]\d\.x | (?:(?<=since\ )[4-8]|9|1[0-7])\.0\.[0-7*] | (?:1[1789]|2\d)\.(?:1\.\d|0\.0))(?:git|-?rc\d)?)(?!\w|\.\d)""",
     re.VERBOSE,
 )
 _BARE_MAJOR = re.compile(
-    r"""(?:\b(?:in|on|with|since|versions?|from|until|than|not|and|but|the)\ |^\[|(?<=,\ )(?=\d\d\ [a-z]))
-    v?(?P<number>[12]\d(?:\.[01])?)
-    (?=[,;)]|\.?$|\.\ |\ (?:and|but|or|to|it|is|does|still|works|fails|crashes|releases?|regression|branch
-    |\())""",
+    r"""(?:\b(?:in|on|with|since|versions?:?|so\ is|from|until|than|not|and|but|the|back\ to|vs\.?|versus)\ `?
+         | ^\[ | (?<=[,;]\ )(?=\d\d\ [a-z]) | \((?=\d\d\ (?:vs|versus|->|to)\b))
+    v?(?P<number>[12]\d(?:\.[01])?|(?<=since\ )3\.\d)
+    (?=[,;)`–]|\.?$|\.\ |\ (?:and|but|or|to|it|is|does|still|works|fails|crashes|releases?|regression|branch|vs|versus
+    |->|\())""",
     re.VERBOSE | re.MULTILINE,
 )
+# Without one of these, a bare number needs a named release earlier in the report.
+_SPEAKS_OF_RELEASES = re.compile(r"release|regress|trunk|[cf]lang|since|back to|affected|perf")
 _FIELD = re.compile(
     r"(?:\| version \| |version of (?:[cf]lang|llvm)\S{0,8} ?: ?)(?P<number>[12]?\d\.\d(?:\.\d)?)(?![\d.])"
 )
 _NEXT = re.compile(
-    rf"""[`*]{{0,2}}(?P<joint>,?\ (?:and|or|&|to|through|vs\.?|as\ well\ as)\ |\ ?(?:[,/–]|-+>|=>|→|\.\.)\ ?
+    rf"""[`*]{{0,2}}(?P<joint>,?\ (?:and|or|&|to|through|vs\.?|versus|against|as\ well\ as)\ |\ ?(?:[,/–]|-+>|=>|→|\.\.)\ ?
       |-|\ -\ )
     [`*]{{0,2}}(?:{_TOOL}[-\ ]?)?v?{_NUMBER}""",
     re.VERBOSE,
@@ -60,11 +63,12 @@ _PLAIN_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 _VERB = re.compile(r"[`*]*(?: (?:and|or) \d[\d.]{0,6})? (?!and |or )[a-z]")
+_SINGULAR = re.compile(r"[`*]* (?:does|is|has|was|works|fails|crashes)(?:n't)?\b")
 _MAX_LISTED = 12
 
 
 @dataclass(frozen=True)
-class Mention:
+class ReleaseList:
     """One version, or a list such as "clang 15, 16 and 17"."""
 
     block: Block
@@ -73,7 +77,7 @@ class Mention:
     joints: tuple[str, ...]
 
 
-def find_version_mentions(blocks: Sequence[Block]) -> Iterator[Mention]:
+def find_release_lists(blocks: Sequence[Block]) -> Iterator[ReleaseList]:
     any_named = False
     for block in blocks:
         done = 0
@@ -94,7 +98,7 @@ def _first_numbers(block: Block, *, any_named: bool) -> list[re.Match[str]]:
         matches = list({match[0]: match for match in reversed(matches)}.values())
     else:
         matches += capped(_BARE.finditer(text))
-        if matches or any_named or "release" in text or "regression]" in text:
+        if matches or any_named or _SPEAKS_OF_RELEASES.search(text):
             matches += capped(_BARE_MAJOR.finditer(text))
     if "version" in text:
         matches += capped(_FIELD.finditer(text))
@@ -122,12 +126,12 @@ def _is_llvm(block: Block, match: re.Match[str]) -> bool:
         return False
     if name is None or before.rstrip().endswith("]") or match[0].endswith("git"):
         return True
-    if before.endswith(", ") and name[1] not in PROJECTS:  # a new clause
+    if before.endswith((", ", "; ")) and name[1] not in PROJECTS:  # a new clause
         return True
     return name[1] in _PLAIN_WORDS or "llvm" in name[1] or "lang" in name[1]
 
 
-def _list_from(block: Block, first: re.Match[str]) -> Mention:
+def _list_from(block: Block, first: re.Match[str]) -> ReleaseList:
     numbers, joints = [Found.at(first["number"], block, first, "number")], list[str]()
     digits = len(first["number"].partition(".")[0])
     while len(numbers) < _MAX_LISTED and (following := _NEXT.match(block.lower, numbers[-1].end)):
@@ -137,9 +141,10 @@ def _list_from(block: Block, first: re.Match[str]) -> Mention:
         # "Unlike clang 15, clang 16 rejects it" is two clauses.
         is_new_subject = following["joint"] in (", ", ", and ") and len(numbers) == 1
         is_new_subject &= block.lower[following.end("joint") : following.end()].lstrip("`*")[:2].isalpha()
-        if is_new_subject and _VERB.match(block.lower, following.end()):
+        is_singular = following["joint"] == " and " and _SINGULAR.match(block.lower, following.end())
+        if is_singular or (is_new_subject and _VERB.match(block.lower, following.end())):
             break
         numbers.append(Found.at(following["number"], block, following, "number"))
         joints.append(following["joint"].strip(", "))
     start = first.start("number") if first.re is _BARE_MAJOR else first.start()
-    return Mention(block, start, tuple(numbers), tuple(joints))
+    return ReleaseList(block, start, tuple(numbers), tuple(joints))

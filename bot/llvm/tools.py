@@ -6,3 +6,19 @@ TOOLS = (
     *("llc", "opt", "lli", "llvm-as", "llvm-dis", "llvm-link", "llvm-mc", "mlir-opt", "mlir-translate"),
     *("clang-cl", "clang-format", "clang-tidy", "clangd"),
 )
+# What reporters compare LLVM with.
+OTHER_COMPILERS = (
+    "gcc",
+    "g++",
+    "gfortran",
+    "nvcc",
+    "nvc",
+    "nvc++",
+    "nvfortran",
+    "icc",
+    "icx",
+    "icpx",
+    "ifort",
+    "ifx",
+    "msvc",
+)

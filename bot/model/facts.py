@@ -126,6 +126,7 @@ class Reproducer(Record):
 class Facts(Record):
     commits: tuple[Commit, ...] = ()
     pulls: tuple[Pull, ...] = ()
+    blamed_reviews: tuple[str, ...] = ()  # on Phabricator, such as "D120001"
     targets: tuple[str, ...] = ()
     inferred_targets: tuple[str, ...] = ()  # from GPU products
     triples: tuple[str, ...] = ()

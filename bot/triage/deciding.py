@@ -33,7 +33,7 @@ def decide(report: Report, reading: Reading, background: Background, settings: S
         if found.name in config.learning.apply and found.confidence >= config.learning.apply_confidence
     ]
     labels = choose_labels(
-        reading.topics, opted_in, report.labels or (), background.removed_labels, config.labels
+        reading.weighed, opted_in, report.labels or (), background.removed_labels, config.labels
     )
     settled = {label.name for label in labels} | set(background.removed_labels)
     is_performance_issue = report.kind == "issue" and "performance" in topics

@@ -12,14 +12,18 @@ from bot.model.plan import is_full_hash
 from bot.model.report import Report
 from bot.model.topic import Topic, TopicName
 from bot.triage.corrections import apply_corrections
-from bot.triage.topics.weighing import decide_topics
+from bot.triage.topics.weighing import HOLDS, weigh_topics
 
 
 @dataclass(frozen=True)
 class Reading:
     document: Document
     facts: Facts
-    topics: tuple[Topic, ...]
+    weighed: tuple[Topic, ...]  # also the topics whose evidence is too slight to hold
+
+    @property
+    def topics(self) -> tuple[Topic, ...]:
+        return tuple(topic for topic in self.weighed if topic.confidence >= HOLDS)
 
     @property
     def topic_names(self) -> tuple[TopicName, ...]:
@@ -30,7 +34,7 @@ def read_report(report: Report) -> Reading:
     """What the text says, with the maintainers' corrections."""
     document = Document.of(report)
     facts = apply_corrections(read_facts(report, document), report.comments)
-    return Reading(document, facts, decide_topics(document, facts, ()))
+    return Reading(document, facts, weigh_topics(document, facts, ()))
 
 
 def enriched(reading: Reading, rerun: Rerun | None, looked_up: Iterable[Change]) -> Reading:
@@ -38,7 +42,7 @@ def enriched(reading: Reading, rerun: Rerun | None, looked_up: Iterable[Change])
     facts = with_rerun(reading.facts, rerun)
     culprits = [change for change in looked_up if change.upstream and change.reference in facts.culprits]
     paths = [path for change in culprits for path in change.paths]
-    topics = decide_topics(reading.document, reading.facts, paths) if paths else reading.topics
+    topics = weigh_topics(reading.document, reading.facts, paths) if paths else reading.weighed
     return Reading(reading.document, facts, topics)
 
 

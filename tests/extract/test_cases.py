@@ -6,7 +6,7 @@ import pytest
 
 from bot.model.report import Report
 from bot.triage.reading import read_report
-from bot.triage.topics.weighing import decide_topics
+from bot.triage.topics.weighing import HOLDS, weigh_topics
 from tests.support.needs import ROOT
 
 
@@ -22,9 +22,9 @@ def result_of(case):
     report = Report.model_validate({"title": "A report", **given, "comments": comments})
     reading = read_report(report)
     facts = reading.facts
-    topics = decide_topics(reading.document, facts, case.get("culprit_paths", ()))
+    topics = weigh_topics(reading.document, facts, case.get("culprit_paths", ()))
     return facts.model_dump(mode="json") | {
-        "topics": [topic.name for topic in topics],
+        "topics": [topic.name for topic in topics if topic.confidence >= HOLDS],
         "commits": [f"{commit.sha[:7]} {commit.role}" for commit in facts.commits],
         "pulls": [f"{pull.number} {pull.role}" for pull in facts.pulls],
         "kernels": [kernel.name for kernel in facts.kernels],

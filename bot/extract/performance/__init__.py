@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from bot.extract.document import Document
+from bot.extract.lines import Line
 from bot.extract.performance.candidates import CandidateGroup, TimingCandidate
 from bot.extract.performance.grids import find_grids
 from bot.extract.performance.headline import most_telling_first
-from bot.extract.performance.lines import Line, read_lines
 from bot.extract.performance.quantities import uses_decimal_comma
 from bot.extract.performance.resources import find_resources, may_hold_resources
 from bot.extract.performance.series import find_series
 from bot.extract.performance.subject import Concern, Phase, concern_of, is_about_size, phase_in
 from bot.extract.performance.timings import find_comparisons
+from bot.extract.slowness import is_aside
 from bot.model.facts import Place, Resource, Series, Timing
 
 __all__ = ["Performance", "read_performance"]
@@ -64,13 +65,17 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
     has_resources = may_hold_resources(text)
     if not has_timings and not has_resources:
         return Performance()
-    lines = read_lines(document)
+    lines = document.lines
     grids = list(find_grids(lines))
     decimal_comma = uses_decimal_comma(text)
     series = find_series(lines, decimal_comma) if concern != "failure" else None
-    findings = find_comparisons(lines, grids, series, decimal_comma) if has_timings else []
+    findings = find_comparisons(document, grids, series, decimal_comma) if has_timings else []
     findings = _credible(findings, "failure" if is_pull else concern, is_about_size(document.title.text))
-    phases: list[Phase] = [finding[0].phase for finding in findings if finding[0].phase]
+    phases: list[Phase] = [
+        finding[0].phase
+        for finding in findings
+        if finding[0].phase and not is_aside(document.lines[finding[0].where.number].text)
+    ]
     phase = phase_in(document.title.text) or (phases[0] if phases else "run")
     headline, comparisons = most_telling_first(findings, phase)
     timings = _distinct((_timing(entry, phase), entry.where) for entry in comparisons)

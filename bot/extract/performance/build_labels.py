@@ -2,8 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
-_UNDONE = re.compile(r"\b(?:revert\w*|roll(?:ed|ing)? ?back|back(?:ed|ing) out|downgrad\w+)\b")
+from bot.extract.stance import stance
+from bot.extract.stance.mentions import Mention
+from bot.extract.stance.vocabulary import has, words_of
+from bot.llvm.tools import OTHER_COMPILERS
+
 # A gain that comes from undoing or avoiding something measures the loss.
 REMEDY = re.compile(
     r"""\b(?: revert\w*|disabl\w+|work-?\ ?around|downgrad\w+|without|manual\w*|by\ hand|hand[-\ ]\w+|remov\w+
@@ -12,21 +17,7 @@ REMEDY = re.compile(
       | -fno- | =(?:false|0)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
-_OLD = re.compile(
-    r"""\b(?: before|old(?:er)?|prev(?:ious(?:ly)?)?|prior|base(?:line)?|good|orig(?:inal(?:ly)?)?|earlier
-            | formerly|normally|used\ to|had\ been|instead\ of|(?:up|down)\ from|pre|fast
-            | ref(?:erence)?|expected|parent|lhs )\b
-      | \(was\b | ^\W*was\b""",
-    re.VERBOSE,
-)
-_NEW = re.compile(
-    r"""\b(?: after(?:wards)?|new(?:er)?|now|current(?:ly)?|bad|regressed|latest|trunk|main|master|head|tip
-            | tot|nightly|slow|since|following|post|patch(?:ed)?|today|rhs|actual )\b""",
-    re.VERBOSE,
-)
-_RIVAL = re.compile(
-    r"\b(?:gcc|g\+\+|gnu|gfortran|nvcc|nvc|nvhpc|nvfortran|ic[cx]|icpc|ifort|ifx|msvc|xlc?|cce|libgomp)(?![a-z])"
-)
+_RIVAL = re.compile(rf"\b(?:{'|'.join(map(re.escape, OTHER_COMPILERS))}|gnu|nvhpc|xlc?|cce|libgomp)(?![a-z])")
 _LLVM = re.compile(r"\b(?:clang|flang|llvm|libomp)(?![a-z])")
 _OTHER_BUILD = re.compile(
     r"""\b(?: with(?:out)?(?!\ \w+ing\b|\ \d+\ (?:thread|core|rank|gpu|element))|w/o?(?!\ io)
@@ -64,6 +55,10 @@ class BuildLabel:
     version: tuple[int, ...] = ()
     names_build: bool = False
 
+    @property
+    def is_dated(self) -> bool:
+        return bool(self.age or self.version)
+
     def is_before(self, other: "BuildLabel") -> bool:
         """Only when both labels say so: a word on one side alone is too often about something else."""
         if self.version and other.version and self.version != other.version and self.same_product(other):
@@ -94,16 +89,19 @@ def names_setting(label: str) -> bool:
     return bool(_OTHER_BUILD.search(label.lower().replace("_", " ")))
 
 
+@lru_cache(maxsize=4096)
 def build_label_of(label: str) -> BuildLabel:
     label = label[-LABEL_WIDTH:].lower().replace("_", " ").strip()
-    old, new = bool(_OLD.search(label)), bool(_NEW.search(label))
+    words = words_of(re.sub(r"(?:^\W*|\()was\b", " before", label))
+    age = {"good": -1, "bad": 1}.get(stance(Mention("figure", words, ())).role, 0)
     rival, llvm = bool(_RIVAL.search(label)), bool(_LLVM.search(label))
-    age = -1 if _UNDONE.search(label) else new - old
     versions = list(_VERSION.finditer(label))
     product = ""
     version: tuple[int, ...] = ()
     if len(versions) == 1:
         product = _SAME_PRODUCT.get(versions[0]["product"], versions[0]["product"] or "")
         version = tuple(map(int, versions[0]["number"].split(".")))
-    names_build = bool(age or old or rival or llvm or versions or _OTHER_BUILD.search(label))
+    names_build = bool(
+        age or has(words, "earlier") or rival or llvm or versions or _OTHER_BUILD.search(label)
+    )
     return BuildLabel(age, llvm - rival, product, version, names_build)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from bot.extract.lines import Line
 from bot.extract.performance.build_labels import BuildLabel
-from bot.extract.performance.lines import Line
 from bot.extract.performance.quantities import Quantity
 from bot.extract.performance.subject import Phase
 from bot.model.facts import Scope
@@ -38,7 +38,7 @@ class TimingCandidate:
     explicit: bool = True  # the text itself says which way things went
     is_vague: bool = False  # "a 3% regression", which does not say of what
     is_guess: bool = False  # only the report's subject says that the figures are a comparison of speed
-    at_least: bool = False  # "more than 2x slower"
+    at_least: bool = False  # a bound: "more than 2x slower", "from under 2 s to over a minute"
 
 
 # The comparisons of one sentence, table or pair of runs, the most telling first.

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from bot.extract.lines import Line
 from bot.extract.performance.build_labels import build_label_of
-from bot.extract.performance.lines import Line
-from bot.extract.performance.quantities import FIGURE
+from bot.extract.performance.quantities import FIGURE, find_quantities
 
 _RULE = re.compile(r"[-=+|:─┼├┤━\s]*")
 _SEPARATORS = {
@@ -85,7 +85,11 @@ def _grid_at(lines: Sequence[Line], index: int) -> Grid | None:
             break
         rows.append(GridRow(cells, line))
     # Any line of prose splits at single spaces, so there the header must name the builds.
-    if rows and mark == " " and sum(build_label_of(cell).names_build for cell in header) < 2:
+    if (
+        rows
+        and mark == " "
+        and (text.endswith(":") or sum(build_label_of(cell).names_build for cell in header) < 2)
+    ):
         return None
     above = [line.text[-200:] for line in lines[max(0, index - 2) : index] if line.source == first.source]
     return Grid(GridRow(header, first), rows, " ".join(above)) if rows else None
@@ -95,7 +99,8 @@ def _is_header(cells: list[str], mark: str) -> bool:
     """Only between pipes can a heading be a number, such as a version."""
     if not 2 <= len(cells) <= (8 if mark == " " else _MOST_COLUMNS):
         return False
-    return mark == "|" or not any(map(NUMERIC_CELL.match, cells[1:]))
+    numeric = [cell for cell in cells[1:] if NUMERIC_CELL.match(cell)]
+    return not numeric or (mark == "|" and not any(map(find_quantities, numeric)))
 
 
 def _cells(line: Line, mark: str) -> list[str]:

@@ -82,15 +82,16 @@ def _unrounded(lead: TimingCandidate, measured: list[CandidateGroup]) -> TimingC
     elsewhere = (pair for finding in measured if lead not in finding for pair in finding)
     alike = [pair for pair in elsewhere if _has_same_figures(lead, pair)]
     exact = max(alike, key=_digits, default=lead)
-    return exact if _digits(lead) <= 2 < _digits(exact) else lead
+    return exact if (lead.at_least and not exact.at_least) or _digits(lead) <= 2 < _digits(exact) else lead
 
 
 def _has_same_figures(one: TimingCandidate, other: TimingCandidate) -> bool:
+    slack = 3 if one.at_least else 1.25
     return all(
         ours
         and theirs
         and ours.unit.dimension == theirs.unit.dimension
-        and 0.8 < ours.cost / theirs.cost < 1.25
+        and 1 / slack < ours.cost / theirs.cost < slack
         for ours, theirs in ((one.before, other.before), (one.after, other.after))
     )
 

@@ -4,16 +4,16 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
+from bot.extract.lines import Line, read_sentences
 from bot.extract.performance.build_labels import LABEL_WIDTH, BuildLabel, build_label_of, names_setting
 from bot.extract.performance.candidates import CandidateGroup, Datum, TimingCandidate, compare
-from bot.extract.performance.lines import Line
 from bot.extract.performance.quantities import UNKNOWN, Quantity
 from bot.extract.performance.subject import Phase, phase_in, scope_in
 from bot.model.facts import Scope
 
 _HEADING = re.compile(r"\s*(?:#{1,6} |[$>] |\*\*|\S{1,60}[$#] |\w{1,12}> )|.*:\W*$")
-_LAST_SENTENCE = re.compile(r"[.!?]\s+(?=[A-Z])")
 _VARYING = re.compile(r"\d+(?:[-:.,]\d+)+|\b[0-9a-f]{5,}\b")
 _NOT_WALL_TIME = re.compile(r"\W*(?:sys|system|min|max|std\w*|range|eta)\b", re.IGNORECASE)
 _DIGITS = re.compile(r"\d+")
@@ -56,8 +56,8 @@ def figure_in(sentence: Line, quantity: Quantity) -> LoneFigure | None:
     after = sentence.text[quantity.end : quantity.end + LABEL_WIDTH // 3]
     if _NOT_WALL_TIME.match(before):
         return None
-    key = " ".join(_VARYING.sub("", before).split()).lstrip("-+ ")
-    before = "new " + before if before.startswith("+") else before  # a diff of two outputs
+    key = " ".join(_VARYING.sub("", before).split()).lstrip("-+<> ")
+    before = {"+": "new ", "<": "old "}.get(before[:1], "") + before  # a diff of two outputs
     name = key.strip(" :=-*>#%([")
     where = sentence.part(quantity.start, quantity.end)
     short_name = name if 0 < len(name) <= _NAME_WIDTH else None
@@ -76,18 +76,18 @@ def split_outputs(lines: Sequence[Line], measured: set[int]) -> dict[int, Captio
             phase = phase_in(text[-LABEL_WIDTH:]) or phase
             if line.source != lines[number].source or occurrences[text] > 1:
                 continue
-            caption = build_label_of(_LAST_SENTENCE.split(text[-LABEL_WIDTH:])[-1])
+            caption = build_label_of([line, *read_sentences([line])][-1].text)
             side = caption.under(side) if len(text) < LABEL_WIDTH // 2 else caption
             is_new = is_new or caption.names_build or bool(_HEADING.match(line.raw[:LABEL_WIDTH]))
         fenced_anew = any(line.opens_fence for line in lines[previous + 1 : number + 1])
         if is_new or fenced_anew or lines[previous].source != lines[number].source:
-            run = CaptionedOutput(number, side, phase)
+            run = CaptionedOutput(number, side, phase or run.phase)
         runs[number], previous = run, number
     return runs
 
 
 def compare_outputs(
-    figures: Sequence[LoneFigure], runs: dict[int, CaptionedOutput]
+    figures: Sequence[LoneFigure], runs: dict[int, CaptionedOutput], *, is_comparing: bool
 ) -> Iterator[CandidateGroup]:
     same_line: defaultdict[tuple[str, str, bool], list[LoneFigure]] = defaultdict(list)
     for figure in figures:
@@ -103,10 +103,35 @@ def compare_outputs(
     for finding in repeated.values():
         yield sorted(finding, key=_weight, reverse=True)
     alone.sort(key=lambda figure: (figure.where.number, figure.where.start))
-    listed = list(filter(None, _lists(alone, runs)))
+    listed = list(filter(None, [_in_order(alone, runs)])) or list(filter(None, _lists(alone, runs)))
     yield from listed
     if not repeated and not listed:
-        yield from _only_two(figures)
+        yield from _only_two(figures, is_comparing)
+
+
+def _in_order(figures: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> CandidateGroup:
+    """Two builds' lists of equal length are of the same tests, however each is worded."""
+    lists = [
+        (run, list(group)) for run, group in groupby(figures, key=lambda figure: runs[figure.where.number])
+    ]
+    if len(lists) != 2 or any(build_label_of(figure.label).is_dated for figure in figures):
+        return []
+    (one, ones), (other, others) = lists
+    if not (
+        1 < len(ones) == len(others) and (one.side.is_before(other.side) or other.side.is_before(one.side))
+    ):
+        return []
+    finding = [
+        entry
+        for ours, theirs in zip(ones, others, strict=True)
+        if ours.quantity.unit.dimension == theirs.quantity.unit.dimension
+        for entry in compare(
+            [Datum(ours.quantity, one.side, ours.where), Datum(theirs.quantity, other.side, theirs.where)],
+            phase=other.phase,
+            name=theirs.name,
+        )
+    ]
+    return sorted(finding, key=_weight, reverse=True)
 
 
 def _is_one_build(figures: list[LoneFigure]) -> bool:
@@ -120,14 +145,18 @@ def _is_unchanged(group: list[LoneFigure]) -> bool:
     return len(group) > 1 and len({figure.quantity.cost for figure in group}) == 1
 
 
-def _only_two(figures: Sequence[LoneFigure]) -> Iterator[CandidateGroup]:
-    """A complaint with just two figures, in a list, compares them, unless they are steps of one run."""
+def _only_two(figures: Sequence[LoneFigure], is_comparing: bool) -> Iterator[CandidateGroup]:
+    """A report's only two figures are a pair if it says that it compares, or if they are named alike."""
     if len(figures) != 2:
         return
     first, second = figures
     labels = f"{first.label} {second.label}"
+    ours, theirs = (
+        set(re.findall("[a-z]{2,}", figure.key.lower())) - {"time", "kernel"} for figure in figures
+    )
     if (
-        first.quantity.unit.dimension == second.quantity.unit.dimension
+        (is_comparing or ours & theirs)
+        and first.quantity.unit.dimension == second.quantity.unit.dimension
         and first.quantity.unit is not UNKNOWN
         and 0 < abs(first.where.number - second.where.number) <= _LIST_REACH
         and all(
@@ -147,8 +176,9 @@ def _across_runs(group: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> C
         # Two commands timed one after the other are two runs, and so are "3 s (old)" and "4 s (new)".
         own = figure.label if figure.is_whole_run or build_label_of(figure.label).names_build else ""
         by_run[runs[figure.where.number].number, own].append(figure)
-    if build_label_of(group[0].key).names_build and not any(
-        runs[number].side.names_build for number, _ in by_run
+    own_side, captions = build_label_of(group[0].key), [runs[number].side for number, _ in by_run]
+    if (own_side.is_dated and not any(side.is_dated for side in captions)) or (
+        own_side.names_build and not any(side.names_build for side in captions)
     ):
         return []  # "old: 2 s" under each benchmark's name belongs with the "new: 3 s" beside it.
     if group[0].quantity.unit is UNKNOWN and not any(runs[number].side.names_build for number, _ in by_run):

@@ -6,16 +6,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
+from bot.extract.lines import Line
 from bot.extract.performance.build_labels import LABEL_WIDTH, REMEDY, build_label_of
 from bot.extract.performance.candidates import CandidateGroup, Datum, between, compare
 from bot.extract.performance.levels import ARROW, ROUGHLY, bare_levels, unitless_pairs, with_bare_partners
-from bot.extract.performance.lines import Line
 from bot.extract.performance.quantities import Quantity, Unit
 from bot.extract.performance.subject import phase_in, scope_in
 
 _LEADS_TO = re.compile(rf"(?:{ARROW}|(?<!compared )(?<!opposed )(?<!used )\bto\b)\s?{ROUGHLY}{{0,2}}$")
 _FROM = re.compile(r"from\b|:|\(|went|goes|creas|dropp|regress|slow", re.IGNORECASE)
 _RANGE = re.compile(r"\b(?:var(?:y|ies|ying|ied)|rang(?:e[sd]?|ing)|anywhere|fluctuat\w+)\b", re.IGNORECASE)
+_BOUND = re.compile(r"(?:[<>]=?|\b(?:over|under|than|at least|at most)) ?$")
 _CONTRAST = "vs|versus|compared|against|instead|than|whereas|while"
 _AGAINST = re.compile(rf"\b(?:{_CONTRAST}|as opposed to|from|was)\b", re.IGNORECASE)
 _BOUNDARY = re.compile(rf"[;,](?=\s)|{ARROW}|\s(?=(?:{_CONTRAST}|but|and|to|up from|down from)\b)")
@@ -57,7 +58,8 @@ def _compare_all(sentence: Line, quantities: list[Quantity]) -> Iterator[Candida
     for reading in readings:
         if unpaired and not is_list and (finding := _linked(text, unpaired[-1], reading)):
             unpaired.pop()
-            yield finding
+            is_rough = any(_BOUND.search(text[: one.start][-14:]) for one in quantities)
+            yield [replace(entry, at_least=is_rough) for entry in finding]
         else:
             unpaired.append(reading)
     unnamed = sum(not reading.side.names_build for reading in unpaired)

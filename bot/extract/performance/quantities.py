@@ -47,6 +47,9 @@ _NO_UNIT = re.compile(
     (?P<figure>{FIGURE})(?:[\ .;]{{0,9}}$|\ {{1,9}}[(\[])""",
     re.VERBOSE | re.IGNORECASE,
 )
+_SCORED = re.compile(
+    rf"\b(?:score[sd]?)(?: is| was| of)?(?: only| about)? (?P<figure>{FIGURE})(?![\w%]|\.\d)"
+)
 _DECIMAL_COMMA = re.compile(r"(?<![\w.,])(?:0,\d+|\d+,(?:\d{1,2}|\d{4,9})) ?(?:[mµun]?s|sec\w*|[MG]B/s)\b")
 _HEXADECIMAL = re.compile(r"(?:0\d|\d{3,})h", re.IGNORECASE)  # as in `[rbx+100h]`
 _PREFIXES = {"k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12, "p": 1e15, "million": 1e6, "billion": 1e9}
@@ -95,6 +98,11 @@ def figure(text: str, decimal_comma: bool = False) -> float | None:
 
 def find_quantities(text: str, decimal_comma: bool = False) -> list[Quantity]:
     found = list(islice(_figure_first(text, decimal_comma), MOST_IN_A_SENTENCE))
+    found = found or [
+        Quantity(value, SCORE, *match.span("figure"))
+        for match in islice(_SCORED.finditer(text), MOST_IN_A_SENTENCE)
+        if (value := figure(match["figure"], decimal_comma))
+    ]
     if found or not (":" in text or "=" in text or "  " in text or "clock" in text):
         return found
     found = [

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import cast
 
+from bot.extract.lines import Line
 from bot.extract.performance.build_labels import BuildLabel, build_label_of
 from bot.extract.performance.grids import Grid
-from bot.extract.performance.lines import Line
 from bot.extract.performance.outputs import split_outputs
 from bot.model.facts import Resource, ResourceName
 

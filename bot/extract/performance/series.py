@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 from statistics import median
 
+from bot.extract.lines import Line
 from bot.extract.performance.candidates import TimingCandidate
-from bot.extract.performance.lines import Line
 from bot.extract.performance.quantities import COST, SCORE, Quantity, Unit, figure, find_quantities, unit_in
 from bot.extract.performance.subject import metric_in, phase_in, scope_in
 from bot.model.facts import Point, Series
@@ -18,6 +18,7 @@ _VALUE = re.compile(r"(?<![\w.#-])\d{1,12}(?:\.\d{1,12})?(?:[eE][-+]?\d{1,2})?(?
 _FEWEST_POINTS = 4
 _WIDEST_LINE = 200
 _SMALLEST_STEP = 0.02
+_PLAIN_STEP = 0.25
 _STANDARD_DEVIATIONS = 4
 
 
@@ -75,7 +76,12 @@ def change_point(values: Sequence[float]) -> int | None:
     before, after = means(cut)
     squares = sum((value - (before if index < cut else after)) ** 2 for index, value in enumerate(values))
     noise = (squares / (count - 2)) ** 0.5
-    return cut if abs(after - before) > max(_STANDARD_DEVIATIONS * noise, _SMALLEST_STEP * before) else None
+    step, least = abs(after - before), min(before, after)
+    # A few points tell little of the noise, so a small step among them must stand much further out.
+    deviations = (
+        _STANDARD_DEVIATIONS if step > _PLAIN_STEP * least else _STANDARD_DEVIATIONS + 60 / (count - 2) ** 2
+    )
+    return cut if step > max(deviations * noise, _SMALLEST_STEP * before) else None
 
 
 def _value_in(quantity: Quantity, unit: Unit) -> float:

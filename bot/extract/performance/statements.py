@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from bot.extract.lines import Line
 from bot.extract.performance.build_labels import REMEDY
 from bot.extract.performance.candidates import CandidateGroup, TimingCandidate
-from bot.extract.performance.lines import Line
 from bot.extract.performance.quantities import MOST_IN_A_SENTENCE, NUMBER_WORDS, figure
 from bot.extract.performance.subject import METRIC, Metric, metric_of, phase_in, scope_in
 
@@ -27,6 +27,8 @@ _AMOUNT = re.compile(
     | (?:factor\ (?:of\ )?(?:about\ |~)?|[x×](?=\d\b|\d\.|10\b))(?P<multiplier>{_COUNT})(?![\w]|\.\d)x?
     | (?:a|one)[-\ ](?P<part>quarter|fourth|third|fifth|tenth)\b
       (?=\ (?:of|as|slower|faster|longer|the)\b|[.,]|$)
+    | (?P<numerator>[1-9]|two|three|four)(?:/(?P<denominator>[3-9]|10)|[-\ ](?P<parts>third|quarter|fifth)s)
+      (?=\ (?:of|as|the)\b)
     | (?P<word>twice|doubl(?:e[sd]|ing|e(?=\ the))|tripl(?:e[sd]|ing)|quadruple[sd]|halve[sd]|half|1/2)\b
     | (?:(?P<orders>two|three|four|[1-9])\ orders|(?P<order>order))\ of\ magnitude
     )""",
@@ -56,8 +58,9 @@ _CAUSES = re.compile(
 _COUNTS_THINGS = re.compile(r"\b(?:on|in|with|using|has|have|run|ran|it)\s+$", re.IGNORECASE)
 _AT_LEAST = re.compile(r"(?:more than|over|at least|upwards of|>=?)\W{0,3}$", re.IGNORECASE)
 _NOT_OBSERVED = re.compile(
-    r"""(?:\b(?:no|not|never|threshold|tolerance|within|noise|variance|tolerate|accept\w*)\b|n't|±|\+/-)
-        (?:\W+\w+){0,2}\W*$""",
+    r"""(?:\b(?:no|not|never|threshold|tolerance|within|noise|variance|tolerate|accept\w*|allow\w*|budget
+             |goal|at\ most|(?:every|any|all|each)(?:\ \w+){1,3}(?=\ (?:>|above|over|beyond|exceed|\w+\ than|of))
+          )\b|n't|±|\+/-)(?:\W+\w+){0,2}\W*$""",
     re.VERBOSE | re.IGNORECASE,
 )
 _SHARE = re.compile(
@@ -82,16 +85,15 @@ _BY = re.compile(r" by (?:\w+ |up to |more than |~)?$")
 _LOSS = re.compile(
     r" +(?:drops?|loss|hit|dip|gap|decline|decrease)\b(?! (?:in|of) (?:the )?[a-z]+\b(?![\w.]\w))"
 )
-# A percentage that qualifies no noun is a change, unless the word before makes it a level or a share.
-_STANDS_ALONE = re.compile(
-    r"[ .)]*$| (?:on|in|at|for|with\w*|when|after|since|compared|vs|here|over|across)\b"
-)
-_INTRODUCES_CHANGE = re.compile(r"(?:\b[a-z]{2,}\s+~?|[a-z]:? +\(?[-+−])$")
-_INTRODUCES_LEVEL = re.compile(
-    r"""\b(?: to|at|from|is|are|was|only|reach\w*|achiev\w+|accounts?\ for|takes?|us(?:es?|ing)|in|than|and|or
-            | (?:var(?:y|ies)|fluctuat\w+|off)\ by | (?<!drop\ )(?<!loss\ )(?<!gap\ )(?<!hit\ )of
-            )\ (?:about\ |around\ |roughly\ |up\ to\ |~)?$""",
+# With no metric, a percentage is a change only after a sign or a word such as "costs us".
+_INTRODUCES_CHANGE = re.compile(
+    r"""(?: [a-z]:?\ +\(?[-+−] | ^\W*(?:about|around|roughly)\ | \b(?:costs?|los[et]s?|losing|gains?|wins?|recovers?|(?:drop|loss|gap|hit)\ of
+            |(?<!vary\ )(?<!varies\ )by)
+            (?:\ (?:us|me|it|about|around|roughly|nearly|almost|over|up\ to|another))*\ ~? )$""",
     re.VERBOSE | re.IGNORECASE,
+)
+_QUALIFIES_A_NOUN = re.compile(
+    r" (?!(?:on|in|at|for|with\w*|when|after|since|compared|vs|here|over|across)\b)\w"
 )
 _MULTIPLE_OF = re.compile(r" (?:that|what|the|of|compared|relative|vs)\b")
 _SIGN = re.compile(r"(?<!\w)[-+−]$")
@@ -127,7 +129,7 @@ def read_statements(sentence: Line, amounts: list[re.Match[str]]) -> Iterator[Ca
     for amount in amounts:
         before = text[max(0, amount.start() - _REACH_BEFORE) : amount.start()]
         after = _CLAUSE_END.split(text[amount.end() : amount.end() + _REACH_AFTER], maxsplit=1)[0]
-        if _NOT_OBSERVED.search(before[-40:]):
+        if _NOT_OBSERVED.search(before[-60:]):
             continue
         context = _Surroundings(before, after)
         reach = 60 if _BY.search(before) else 22
@@ -161,6 +163,13 @@ def _sizes(amount: re.Match[str]) -> list[float]:
         return [10 ** (NUMBER_WORDS.get(orders.lower()) or int(orders))]
     if amount["part"]:
         return [_PART_WORDS[amount["part"].lower()]]
+    if numerator := amount["numerator"]:
+        share = (
+            1 / int(amount["denominator"])
+            if amount["denominator"]
+            else _PART_WORDS[amount["parts"].lower()] / 100
+        )
+        return [share * (NUMBER_WORDS.get(numerator.lower()) or int(numerator))]
     if amount["word"]:
         return [_FACTOR_WORDS[amount["word"].lower()[:5]]]
     spellings = (amount["percent"] or amount["factor"] or amount["multiplier"], amount["lower"] or "")
@@ -180,7 +189,8 @@ def _ratio(
         if "peak" in context.after:
             return None  # No build reaches the hardware's limit.
         is_reached = not is_percent or _REACHES.search(context.before) or _OF_ANOTHER.match(context.after)
-        if (is_speed or "fast" in context.after) and is_reached:
+        is_of_a_rival = metric is None and amount["numerator"] and _OF_ANOTHER.match(context.after)
+        if (is_speed or is_of_a_rival or "fast" in context.after) and is_reached:
             return 1 / fraction
         if _OF_OUR_TIME.match(context.after) and _NEEDS.search(context.before):
             return 1 / fraction
@@ -236,8 +246,8 @@ def _change(amount: re.Match[str], context: _Surroundings, metric: Metric | None
 def _reads_as_loss(amount: re.Match[str], context: _Surroundings, metric: Metric | None) -> bool:
     """The metric is left out of "it costs us 30%", and the direction out of "the time is 3x that of GCC"."""
     if amount["percent"] and metric is None:
-        is_change = _INTRODUCES_CHANGE.search(context.before) and not _INTRODUCES_LEVEL.search(context.before)
-        return bool(_LOSS.match(context.after) or (is_change and _STANDS_ALONE.match(context.after)))
+        is_change = _INTRODUCES_CHANGE.search(context.before) and not _QUALIFIES_A_NOUN.match(context.after)
+        return bool(_LOSS.match(context.after) or is_change)
     return metric == "time" and not amount["percent"] and bool(_MULTIPLE_OF.match(context.after))
 
 

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from bot.extract.document import Document
+from bot.llvm.tools import OTHER_COMPILERS, TOOLS
 from bot.model.facts import Scope
 
 Metric = Literal["time", "throughput", "performance", "other"]
@@ -27,7 +28,7 @@ METRIC = re.compile(
     )\b""",
     re.VERBOSE | re.IGNORECASE,
 )
-_TOOL = r"(?:clang|flang|opt|llc|lld|ld|gcc|g\+\+|gfortran|hipcc|nvcc|make|ninja|rustc)"
+_TOOL = f"(?:{'|'.join(map(re.escape, (*TOOLS, *OTHER_COMPILERS)))}|lld|ld|make|ninja|rustc)"
 _COMPILE = re.compile(
     rf"""\b(?: (?:compil(?:e|ation|er|ing)|build|link(?:ing)?|lto|jit|codegen|parse)[-_\ ]
                (?:times?|speed|step|phase|performance|slow|takes|took|went|goes|(?:is|got)\ (?:\w+\ )?slow)

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from bot.extract.document import Document
+from bot.extract.lines import Line
 from bot.extract.performance.build_labels import LABEL_WIDTH
 from bot.extract.performance.candidates import CandidateGroup
 from bot.extract.performance.grids import Grid
 from bot.extract.performance.levels import in_the_unit_before, levels_in
-from bot.extract.performance.lines import Line, sentences
 from bot.extract.performance.outputs import LoneFigure, compare_outputs, figure_in, split_outputs
 from bot.extract.performance.prose_pairs import read_pairs, read_unitless_pairs
 from bot.extract.performance.quantities import COST, Quantity, Unit, unit_in
@@ -20,15 +21,17 @@ from bot.extract.performance.tables import read_table
 from bot.llvm.profiles import read_profile
 
 _TIMES_A_COMMAND = ("time", "perf", "hyperfine")
+_COMPARES = re.compile(r"\b(?:than|vs|versus|compar\w+|against|regress\w+|slower|faster)\b")
 _REFERS_BACK = re.compile(r"\bits?\b", re.IGNORECASE)
 # For the body and for each reply. Weighing a figure's words is slow, and past this many it is all logs.
 _MOST_FIGURES = 2000
 
 
 def find_comparisons(
-    lines: Sequence[Line], grids: Sequence[Grid], series: FoundSeries | None, decimal_comma: bool
+    document: Document, grids: Sequence[Grid], series: FoundSeries | None, decimal_comma: bool
 ) -> list[CandidateGroup]:
     """In the order of the text."""
+    lines = document.lines
     figures = list(_profile_figures(lines))
     profiled = {
         f.quantity.value: (f.quantity.unit, f.name) for f in figures if f.name and f.scope == "kernel"
@@ -48,23 +51,25 @@ def find_comparisons(
             findings.append(finding)
             figures += table_figures
             taken.update([grid.header.line.number, *numbers])
-    rest = [line for line in lines if line.number not in taken]
+    rest = [sentence for sentence in document.sentences if sentence.number not in taken]
     sentence_findings, sentence_figures = _read_sentences(rest, profiled, decimal_comma)
     findings += sentence_findings
     has_wall_time = any(figure.is_whole_run for figure in figures)
     figures += [figure for figure in sentence_figures if figure.key != "user" or not has_wall_time]
-    findings += compare_outputs(figures, split_outputs(lines, {figure.where.number for figure in figures}))
+    runs = split_outputs(lines, {figure.where.number for figure in figures})
+    is_comparing = any(_COMPARES.search(block.lower) for block in document.of_kind("prose"))
+    findings += compare_outputs(figures, runs, is_comparing=is_comparing)
     return sorted(filter(None, findings), key=lambda found: (found[0].where.number, found[0].where.start))
 
 
 def _read_sentences(
-    lines: Sequence[Line], profiled: Mapping[float, tuple[Unit, str]], decimal_comma: bool
+    sentences: Sequence[Line], profiled: Mapping[float, tuple[Unit, str]], decimal_comma: bool
 ) -> tuple[list[CandidateGroup], list[LoneFigure]]:
     findings: list[CandidateGroup] = []
     figures: list[LoneFigure] = []
     read: Counter[str] = Counter()
     previous, caption = None, ""
-    for sentence in sentences(lines):
+    for sentence in sentences:
         if read[sentence.source] > _MOST_FIGURES:
             continue
         levels = levels_in(sentence.text, decimal_comma, caption)

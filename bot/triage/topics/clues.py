@@ -30,7 +30,8 @@ class Clue:
 
 _OPENMP = (
     Clue(r"\bopen\ ?mp(?=[\ -](?:target|offload|gpu|device|task|reduction|parallel))", 0.97, 0.6),
-    Clue(r"\bopen\ ?mp(?!i)\w* | \ba?omp\b | \bomp(?:t|d|x|irbuilder)\b", 0.97, 0.45),
+    Clue(r"\bopen\ ?mp(?!i)\w* | \bomp(?:t|d|x|irbuilder)?\b", 0.97, 0.45),
+    Clue(r"\baomp\b", 0.97, 0.45, platform=True),
     Clue(
         r"\b(?:lib)?omptarget | \blib(?:[ig]?omp5?|offload)\b | \b_*kmpc?_\w+ | \bdevice\ ?rtl\b"
         r"| \barcher\b",
@@ -45,7 +46,7 @@ _OPENMP = (
         0.7,
     ),
     Clue(r"-fopenmp(?:-simd|-version)?\b(?!-)", 0.95, 0.45, 0.4),
-    Clue(r"-fopenmp-targets | -fopenmp\b.{0,200}--offload-arch", 0.95, 0.7, 0.7),
+    Clue(r"-fopenmp-targets | -xopenmp-target | -fopenmp\b.{0,200}--offload-arch", 0.95, 0.7, 0.7),
     Clue(r"\bomp_[a-z]+_\w+ | \b(?:libomptarget|kmp)_[a-z_]+=", 0.9, 0.4, 0.35),
     Clue(r"__omp_offloading", 0.95, 0.7, 0.7),
     Clue(
@@ -101,7 +102,7 @@ _CUDA = (
         0.5,
         platform=True,
     ),
-    Clue(r"\bnvcc\b | \bnvrtc\b", 0.85, 0.35, platform=True),
+    Clue(r"(?<![\w-])nvcc\b(?!-) | \bnvrtc\b", 0.85, 0.35, platform=True),
     Clue(r"(?<!-)\bnvidia\b | \bnv\ gpu | \bnvprof | \bnsight | \bsm_\d+", 0.6, 0.25, platform=True),
 )
 _AMDGPU = (
@@ -110,7 +111,7 @@ _AMDGPU = (
     ),
     Clue(r"\bamdgcn-", 0.9, 0, platform=True),
     Clue(r"(?<![=\w-])gfx\d+\w*", 0.95, 0.55),
-    Clue(r"\bhip(?:cc|rtc|spv|blas\w*|stdpar)?\b", 0.92, 0.45, platform=True),
+    Clue(r"\bhip(?:cc|rtc|spv|blas\w*|stdpar)?\b | \b__hip\w+", 0.92, 0.45, platform=True),
     Clue(
         r"\brocm\b | \broc(?:dl|blas|prim|fft|prof|r)\b | \bmiopen | \bcomgr | \bamdflang | \bhsa_\w+",
         0.9,
@@ -119,7 +120,7 @@ _AMDGPU = (
     ),
     Clue(r"\bamd\b(?!\W{1,3}(?:zen|ryzen|epyc|cpu|processor|threadripper|opteron|64|fx|k\d))", 0.45, 0),
     Clue(
-        r"\bradeon(?:si)?\b | \bradv\b | \binstinct\b | \b(?:navi\ ?\d\d|vega|polaris|tahiti|hawaii|tonga"
+        r"\bradeon(?:si)?\b | \bradv\b | \binstinct\b | \b(?:navi\ ?\d\d|vega(?:\d\d)?|polaris|tahiti|hawaii|tonga"
         r"|fiji)\b",
         0.9,
         0.35,
@@ -129,7 +130,9 @@ _AMDGPU = (
         r"""
           (?:\b|num|spilled)[vsa]gprs?\b
         | \b(?:sdwa|dpp|mfma|xdlops|waitcnt|wave(?:32|64)|vop[123cdp]|true16)\b
-        | \b[vs]_[a-z0-9]{2,12}_[a-z0-9_]{0,24}[biuf](?:16|32|64)\b
+        | \b[vs]_[a-z0-9]{2,12}_[a-z0-9_]{0,24}[biuf](?:16|32|64)(?:_e32|_e64|_dpp|_sdwa)?\b
+        | \b(?:(?:global|flat|buffer|scratch|s)_(?:load|store)_(?:dword|b\d)|ds_(?:read|write|load|store)
+            |s_(?:waitcnt|cbranch|endpgm|nop|barrier))\w*
         | \bsi(?:fold|insert|lower|loadstore|instr|isel|fix|register|shrink|frame|peephole|wholequad)\w+
         """,
         0.85,
@@ -170,7 +173,7 @@ _PERFORMANCE = (
     Clue(
         r"""
           \b(?:[gtm]flops?(?:/s)?|[gt]i?b/s|cycle\ counts?|(?:dynamic\ )?instruction\ counts?
-            |hot\ (?:loop|path|spot)s?)\b
+            |hot\ (?:loop|path|spot)s?|no\ speed-?up)\b
         | (?:\d\ ?[%x×]|\btimes|\btwice|\bmuch)\ (?:faster|as\ fast|(?:more|less)\ efficient
             |(?:more|fewer)\ (?:cycles|instructions))
         | \b(?:gains?|wins?|saves?|improve\w+|back|speeds?\ up)\ (?:\w+\ ){0,3}~?[\d.]+\ ?%
@@ -190,7 +193,9 @@ _PERFORMANCE = (
           (?:(?:auto-?)?vectori[sz]|optimi[sz](?!ation\ level)|unroll|hoist|coalesc|fus(?:e|ion)
             |inlin(?:ed|ing)|remateriali[sz]|pipelin(?:ed|ing)|spmd)\w*
         | \b(?:left|stays|remains|kept)\ (?:scalar|rolled|un\w+ed|in(?:side)?\ the\ loop)
-        | \b(?:cas|cmpxchg)\ loop | \bscalari[sz]ed
+        | \b(?:cas|cmpxchg)\ loop | \bscalari[sz]ed | \b(?:dead[\ -](?:code|store)\ elimination|dce|dse)\ regress
+        | \bregression\ (?:in|of)\ (?:dead[\ -](?:code|store)|dce\b|dse\b)
+        | \b(?:call|load|store|code|branch)\b[^.\n]{0,30}\ (?:still\ in\ the\ (?:assembly|output)|survives)
         """,
         0.7,
         0.35,
@@ -258,7 +263,7 @@ BENCHMARK = re.compile(
     r"""\b(?:
       spec\ ?(?:cpu|int|fp|20\d\d) | cpu20\d\d | [1-8]\d\d\.[a-z]{3} | tsvc | poly(?:hedron|bench) | coremark
     | dhrystone | embench | lnt | test-suite | geekbench | phoronix | quick-bench | babelstream | rajaperf
-    | x264 | [xr]sbench
+    | x264 | [xr]sbench | chart | graph\ shows | plot\b
     )""",
     re.VERBOSE,
 )

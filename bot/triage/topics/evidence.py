@@ -12,6 +12,9 @@ from bot.triage.topics.clues import BENCHMARK, CLUES, CODE_QUALITY, MEASURED, Cl
 from bot.triage.topics.zones import Zones
 
 _SUPPORTING_FILE = re.compile(r"/(?:test|unittests|docs)/|^utils/bazel/|^llvm/utils/gn/")
+_HIP = re.compile(r"\bhip\b")
+_DEVICE_KEYWORD = re.compile(r"__(?:global|device|shared|host)__")
+_LIBRARY = re.compile(r"libc\+\+|\bstd::|\[libc\]")
 _MAX_WORDS = 60
 _OPENING = 160  # characters, or about one sentence
 
@@ -42,7 +45,7 @@ def from_code_quality(zones: Zones, weight: float) -> Iterator[Evidence]:
     titled = CODE_QUALITY.findall(zones.title)
     words = list({word[:5]: word for word in (*titled, *CODE_QUALITY.findall(zones.prose))}.values())[:5]
     if words:
-        chance = 1 - (1 - weight) ** (len(words) + bool(titled))
+        chance = 1 - (1 - weight) ** (len(words) + (bool(titled) and words != ["regression"]))
         yield Evidence("performance", chance, f"speaks of {', '.join(words)}"[:_MAX_WORDS])
 
 
@@ -52,6 +55,15 @@ def from_measuring(zones: Zones) -> Iterator[Evidence]:
             yield Evidence("performance", 0.45, f"{what} in the title")
         elif pattern.search(zones.prose):
             yield Evidence("performance", 0.3, f"{what} in the text")
+
+
+def from_context(zones: Zones, facts: Facts) -> Iterator[Evidence]:
+    """Words that tell only beside another."""
+    text = f"{zones.title}\n{zones.prose}"
+    if _HIP.search(text) and "cuda" not in text and _DEVICE_KEYWORD.search(f"{text}\n{zones.code}"):
+        yield Evidence("amdgpu", 0.5, "device code in HIP", platform=True)
+    if facts.symptom is None and "regress" in zones.title and _LIBRARY.search(zones.title):
+        yield Evidence("performance", 0.4, "a library's operation regressed")
 
 
 def from_facts(facts: Facts) -> Iterator[Evidence]:

@@ -12,6 +12,7 @@ from bot.model.topic import TOPICS, Topic, TopicName
 from bot.triage.topics.evidence import (
     Evidence,
     from_code_quality,
+    from_context,
     from_facts,
     from_measuring,
     from_paths,
@@ -19,7 +20,7 @@ from bot.triage.topics.evidence import (
 )
 from bot.triage.topics.zones import zones_of
 
-_HOLDS = 0.5
+HOLDS = 0.5
 _MAX_CONFIDENCE = 0.99
 _MAX_SHOWN = 4
 _ACCESS_REQUEST = re.compile(
@@ -39,6 +40,9 @@ _CHORE = re.compile(
     r"(?:add|support|implement|document|deprecate|rename|refactor|clean|port|migrate|expose"
     r"|remove (?:the )?(?:legacy|old|unused))\b"
 )
+_PAPERWORK = re.compile(
+    r"release[ -]?notes?|\b(?:docs?|documentation|typos?|changelog|readme|user'?s? guide)\b"
+)
 _SIZE = re.compile(r"\b(?:(?:code|binary|object|file|stack)[ -](?:size|usage)|memory (?:us|consum)\w+)")
 _CUDA_TAG = re.compile(r"^cuda|[\[/]cuda|cuda[\]/]|cuda and|and cuda")
 _OTHER_BACK_END = re.compile(
@@ -46,19 +50,23 @@ _OTHER_BACK_END = re.compile(
 )
 
 
-def decide_topics(document: Document, facts: Facts, culprit_paths: Sequence[str] = ()) -> tuple[Topic, ...]:
-    zones = zones_of(document.abridged)
+def weigh_topics(document: Document, facts: Facts, culprit_paths: Sequence[str] = ()) -> tuple[Topic, ...]:
+    """Every topic with any evidence. One holds from a confidence of `HOLDS` on."""
+    zones = zones_of(document)
     if _ACCESS_REQUEST.search(zones.title):
         return ()
     evidence = [
         *from_words(zones),
         *from_facts(facts),
+        *from_context(zones, facts),
         *from_paths(culprit_paths, 0.6, "the culprit changes"),
     ]
     if facts.paths:
         by_words = [item for item in evidence if item.topic == "performance" or item.in_title]
         evidence = [*from_paths(facts.paths, 0.97, "changes"), *by_words]
-    held = {name for name in TOPICS if _chance(item for item in evidence if item.topic == name) >= _HOLDS}
+    if any(item.topic == "amdgpu" and "hip" in item.text for item in evidence):  # AOMP compiles HIP too
+        evidence = [item for item in evidence if not (item.topic == "openmp" and item.platform)]
+    held = {name for name in TOPICS if _chance(item for item in evidence if item.topic == name) >= HOLDS}
     failure = _is_failure(facts, zones.title, evidence)
     if not (failure or _CHORE.match(zones.title) or _SIZE.search(zones.title)):
         evidence += from_measuring(zones)
@@ -69,13 +77,13 @@ def decide_topics(document: Document, facts: Facts, culprit_paths: Sequence[str]
         for item in evidence
     ]
     topics = (_topic(name, [item for item in evidence if item.topic == name]) for name in TOPICS)
-    return tuple(topic for topic in topics if topic.confidence >= _HOLDS)
+    return tuple(topic for topic in topics if topic.confidence > 0)
 
 
 def _kept(item: Evidence, held: set[TopicName], facts: Facts, title: str, failure: bool) -> float:
     """How much of its weight a clue keeps, given what else the report is about."""
     if item.topic == "performance":
-        if facts.symptom == "slow_compile" or _DEVELOPER_TOOL.search(title):
+        if facts.symptom == "slow_compile" or _DEVELOPER_TOOL.search(title) or _PAPERWORK.search(title):
             return 0.1
         if not failure:
             return 1

@@ -1,18 +1,17 @@
-"""A report as lines and sentences.
-
-People paste output with and without fences, so the readers go by what a line holds, not by its block's kind.
-"""
+"""A report as lines and sentences."""
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from bot.extract.document import Document
+from bot.extract.blocks import Block
+from bot.extract.line_kinds import LineKind, kind_of
 
-_URL = re.compile(r"https?://[^\s)>|]+")
+_URL = re.compile(r"https?://[^\s)>|]*[^\s)>|.,;:?!]")
 _MARKUP = re.compile(r"\*\*|`|</?(?:b|i|em|strong|code|br ?/?)>")
 _SENTENCE_END = re.compile(
-    r"(?<!\bvs)(?<!\bv\.s)(?<!approx)(?<!e\.g)(?<!i\.e)(?<!\bca)(?<!\.)[.!?]\s+(?![\sa-z]*\d+ ?[%x])"
+    r"(?<!\bvs)(?<!\bv\.s)(?<!approx)(?<!e\.g)(?<!i\.e)(?<!\bca)(?<!\.)(?<!^\d)"
+    r"(?P<stop>[.!?])(?:\s*$|\s+(?![\sa-z]*\d+ ?[%x]))"
 )
 _OPEN_END = re.compile(r"(?:[A-Za-z']{2,}[ ,]+){2}\S{0,60}(?<![.:;!?{}|])$")
 _CONTINUATION = re.compile(r" {0,3}(?:[a-z(]|~?\d[\d.,]* ?[a-z%×])(?!.{0,30}[:=])")
@@ -27,42 +26,60 @@ class Line:
 
     text: str
     raw: str
-    source: str
+    block: Block
     start: int
     number: int  # among all of the report's lines, counting from the title
-    opens_fence: bool = False
+    stop: str = ""  # the mark that ends a sentence
+
+    @property
+    def source(self) -> str:
+        return self.block.source
+
+    @property
+    def kind(self) -> LineKind:
+        kind = kind_of(self.raw)
+        if self.block.kind == "code":
+            return kind or "source"
+        return kind if kind in ("frame", "inventory") else "prose"
+
+    @property
+    def opens_fence(self) -> bool:
+        return self.block.fenced and self.start == self.block.offset
 
     def follows(self, other: "Line") -> bool:
         return self.source == other.source and self.start == other.start + len(other.text) + 1
 
     def part(self, start: int, end: int) -> "Line":
-        return Line(self.text[start:end], self.raw[start:end], self.source, self.start + start, self.number)
+        return Line(self.text[start:end], self.raw[start:end], self.block, self.start + start, self.number)
 
 
-def read_lines(document: Document) -> list[Line]:
+def read_lines(blocks: Iterable[Block]) -> list[Line]:
     lines: list[Line] = []
-    for block in document.abridged:
+    for block in blocks:
         start = block.offset
         masked = _MARKUP.sub(
             lambda mark: " " * len(mark[0]), _URL.sub(lambda url: "_" * len(url[0]), block.text)
         )
         for text, raw in zip(masked.translate(_LOOKALIKES).split("\n"), block.text.split("\n"), strict=True):
-            lines.append(
-                Line(text, raw, block.source, start, len(lines), block.fenced and start == block.offset)
-            )
+            lines.append(Line(text, raw, block, start, len(lines)))
             start += len(text) + 1
     return lines
 
 
-def sentences(lines: Iterable[Line]) -> Iterator[Line]:
+def read_sentences(lines: Iterable[Line]) -> Iterator[Line]:
     """Joins what an editor wrapped, and cuts at full stops. A line of output is one sentence."""
-    for paragraph in _unwrapped(lines):
+    for paragraph in _unwrapped(line for line in lines if line.raw.strip()):
         start = 0
         for stop in _SENTENCE_END.finditer(paragraph.text):
-            yield paragraph.part(start, stop.start())
+            yield replace(paragraph.part(start, stop.start()), stop=stop["stop"])
             start = stop.end()
         if start < len(paragraph.text):
             yield paragraph.part(start, len(paragraph.text)) if start else paragraph
+
+
+def line_around(text: str, start: int, end: int, reach: int = 200) -> tuple[str, str]:
+    """What stands before and after a span on its line, up to `reach` characters of each."""
+    return text[max(0, start - reach) : start].rpartition("\n")[2], text[end : end + reach].partition("\n")[0]
 
 
 def _unwrapped(lines: Iterable[Line]) -> Iterator[Line]:
@@ -91,4 +108,4 @@ def _joined(group: list[Line]) -> Line:
     if len(group) == 1:
         return first
     text, raw = " ".join(line.text for line in group), " ".join(line.raw for line in group)
-    return Line(text, raw, first.source, first.start, first.number)
+    return Line(text, raw, first.block, first.start, first.number)

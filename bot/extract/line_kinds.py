@@ -1,0 +1,121 @@
+"""What a line is, and whether it is code where no fence says so."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal, cast
+
+from bot.llvm.tools import OTHER_COMPILERS, TOOLS
+
+# An inventory lists packages, settings or devices, and so names components that are not involved.
+LineKind = Literal["prose", "source", "command", "frame", "banner", "diagnostic", "log", "inventory"]
+
+_COMPILER = "|".join(map(re.escape, (*TOOLS, *OTHER_COMPILERS, "cmake")))
+_KINDS = re.compile(
+    rf"""
+    (?P<frame>
+        (?:\*\ )?(?:frame\ )?\#\d{{1,3}}:?\ +(?:0x|[\w:~]+\ ?[(<]) | \d{{1,3}}\ +\S+\ +0x[0-9a-f]{{6}} | 0x[0-9a-fA-F]{{6,}}\b
+      | \d\.\s+(?:Program\ arguments|Running\ pass|<eof>|\S+:\d+:\d+) | Stack\ dump | PLEASE\ (?:submit|ATTACH) )
+  | (?P<banner>
+        (?:Target|Thread\ model|InstalledDir|Build\ config|Configured\ with|Candidate\ multilib):
+      | (?:Found|Selected)\ (?:candidate\ GCC|GCC|CUDA|HIP|multilib)
+      | (?:\w+\ ){{0,2}}(?:clang|flang|flang-new|LLVM)\ version\ \d\S*(?:\ \(.*\))?$ )
+  | (?P<diagnostic>
+        (?:\S{{1,200}}:\d+(?::\d+)?|[\w.+/-]{{1,100}}):\ (?:fatal\ )?(?:error|warning|note|remark)\b
+      | LLVM\ ERROR: | UNREACHABLE\ executed | [\w.+/-]{{1,200}}:\ \S{{1,300}}:\d+:[ ] | In\ file\ included\ from[ ]
+      | Assertion\ failed: | \d*\ *\|\ +[\^~] | \d+\ \|\ (?!.*\|) | \S+\ :\ (?:Depends|Breaks|Conflicts): )
+  | (?P<command>
+        (?:[\w.@:~/\[\]()-]{{0,60}}\$|%|❯|➜)\ +[\w./~] | -D\w | --?[a-z][\w-]*=\S*(?:\ -|$) | \(gdb\)[ ]
+      | (?:[\w.~/-]{{0,200}}/)?(?:{_COMPILER})(?:-\d+)?(?:\.exe)?
+        \ +(?:(?:[\w./+-]+\.\w+\ +)*"?-[-\w]|[\w./+-]+\.[a-zA-Z]\w{{0,3}}$)
+      | python3?\ \S+\.py\b | (?:bazel|cargo)\ (?:build|run|test)\b | [A-Z][A-Z_]+=\S+\ +(?:[A-Z_]+=|\./)
+      | git\ (?:clone|checkout|log\ -\S+|bisect\ (?:start|good|bad))\b | \./\w | export\ \w+= | cd\ [\w./~-]+$ )
+  | (?P<log>
+        --\ (?:Looking|Performing|Found|Check|The\ C) | \[\ ?\d+(?:/\d+|%)\][ ] | FAILED:[ ]
+      | (?:ninja|make(?:\[\d+\])?):[ ] | (?:real|user|sys)\s+\d )
+  | (?P<source>
+        \#\s?(?:include\s?[<"]|pragma\ |define\ |ifn?def\ |endif\b|if\ [(!\w]+$|else$|RUN:)
+      | (?:define|declare)\ .*@ | [%@][\w.$"-]+\ =[ ] | target\ (?:triple|datalayout) | attributes\ \# | ![\w.]+\ =
+      | (?:ret|br|store|call|tail\ call)\ (?:void|label|ptr|i\d|float|double|<) | ;\ \w | [\w.]+:\ +;\ preds
+      | to\ label\ % | // | /\* | \*/ | [{{}}] | template\ ?< | !\$(?i:omp|acc)
+      | (?i:(?:end\ ?)?(?:program|subroutine|module)\ \w+(?:\(.*\))?$ | end(?:\ ?(?:do|if|program))?$
+          | implicit\ none | (?:integer|real|logical|character|complex)\b.{{0,80}}\ ::[ ] | do\ \w+\ ?= | print\ ?\*)
+      | diff\ --git[ ] | @@\ - | index\ [0-9a-f]+\.\. | (?:\+\+\+|---)\ [ab]/ )
+    """,
+    re.VERBOSE,
+)
+_INVENTORY = re.compile(
+    r"""[>*$+`\ -]{0,8}(?:
+        .{0,300}?(?:-d(?:llvm|libomp|openmp|clang)_|llvm_(?:enable|targets)_\w+["=:]|\./configure\ )
+      | offload_target_ | "[^"]{1,300}"\ "?-cc1 | registered\ targets | \w+\ +-\ (?:amd|nvidia)
+      | (?:is\ )?(?:cuda|hip|rocm|miopen|nvidia|cudnn)[\w()\ ]{0,24}(?:version|available|build|set\ to)\b.{0,40}:
+      | ii\ +\S | (?:sudo\ )?(?:apt|apt-get|dnf|yum|pacman|pip3?|conda|brew|zypper|emerge)[ ]
+      | \[(?:pip3?|conda|ebuild) | (?:get|hit):\d | (?:unpacking|preparing\ to\ unpack|selecting\ previously)[ ]
+      | use=" | .{0,600}?\blibomp[\w.-]*-dev\b
+      | \S{0,40}(?:lib|-)\S{0,40}[\s=]+(?:\w+\s+)?(?:\d:)?\d+\.\d+\S*(?:\s+\S+){0,3}\s*$
+      | (?:libomp|openmp|rocm|cuda|hip|nvidia)[\w.+-]{0,60}-\d+\.\d+\S*\s*$
+    )""",
+    re.VERBOSE,
+)
+_CODE_END = ("{", "}", "};", ");", " \\", "*/")
+_CODE_BEFORE_COMMENT = re.compile(r"[;{}] *(?://|/\*)")
+_PLAIN_WORD = re.compile(r"(?<!\S)[(\"*]{0,2}[A-Za-z][a-z']*[.,:?!)\"*]{0,3}(?!\S)")
+_SENTENCE_WORD = re.compile(
+    r"(?<!\S)(?:the|is|are|was|that|with|I|we|it|of|to|this|but|when|on|and|a)(?!\S)", re.IGNORECASE
+)
+_INLINE_CODE = re.compile(r"`[^`]{1,200}`|https?://\S+")
+_SAMPLE = 400
+
+
+@lru_cache(maxsize=4096)
+def kind_of(line: str) -> LineKind | None:
+    """None when the line alone does not tell."""
+    match = _KINDS.match(line.strip()[:_SAMPLE])
+    kind = cast(LineKind, match.lastgroup) if match else None
+    return "inventory" if kind != "frame" and _INVENTORY.match(line.strip().lower()) else kind
+
+
+def _is_code(line: str) -> bool | None:
+    """None when the line alone does not tell."""
+    sample = line[:_SAMPLE]
+    if _KINDS.match(sample) or _CODE_BEFORE_COMMENT.search(sample):
+        return True
+    sample = _INLINE_CODE.sub("it", sample)
+    tokens, words = len(sample.split()), len(_PLAIN_WORD.findall(sample))
+    wordy = words >= 0.5 * tokens
+    sentence = wordy and words >= 3 and bool(_SENTENCE_WORD.search(sample))
+    if line.startswith(("- ", "* ")) and line[2:3].isalpha() and not any(mark in sample for mark in "={}"):
+        return False if words >= 3 else None
+    if line.endswith(_CODE_END) or (line.endswith(";") and not sentence):
+        return not (sentence and words >= 8)
+    if sentence or (wordy and words >= 2 and line[0].isupper() and line[-1] in ".:?!"):
+        return False
+    if line.startswith(("##", "**")) or "`" in line:
+        return False
+    return None
+
+
+def is_mostly_code(lines: Sequence[str]) -> bool:
+    """People indent sentences too, so indentation alone does not make code."""
+    looks = [_is_code(line.strip()) for line in lines if line.strip()]
+    return looks.count(True) >= max(1, looks.count(False))
+
+
+def code_lines(lines: Sequence[str], *, presumed: bool = False) -> list[bool]:
+    """Which of one paragraph's lines are code. An unclear line goes with its neighbours."""
+    looks = [_is_code(line.strip()) if line.strip() else None for line in lines]
+    following: list[bool | None] = []
+    seen = None
+    for look in reversed(looks):
+        seen = seen if look is None else look
+        following.append(seen)
+    result, before = [], None
+    for look, after in zip(looks, reversed(following), strict=True):
+        if look is not None:
+            before = look
+        elif before is None:
+            look = presumed if after is None else after
+        else:
+            look = before
+        result.append(look)
+    return result

@@ -1,0 +1,119 @@
+"""Roles that follow from what a change is said to have done: caused the problem, or cured it."""
+
+from dataclasses import replace
+from itertools import takewhile
+
+from bot.extract.stance.clauses import Clause, is_auxiliary, verdict
+from bot.extract.stance.confidence import CITED, CLEARED, GUESSED, IMPLIED, STATED, WORDED, Stance
+from bot.extract.stance.mentions import Mention
+from bot.extract.stance.relations import after_undoing
+from bot.extract.stance.vocabulary import Word, Words, has, says
+
+_ACTIONS = ("cause", "bisect", "cure", "port")
+
+
+def by_action(mention: Mention, clause: Clause) -> Stance | None:
+    if mention.kind == "release" and has(clause.words, "port"):
+        return CITED  # The release that a fix is meant for neither works nor fails.
+    return _as_subject(mention, clause) or _as_object(mention, clause)
+
+
+def _as_subject(mention: Mention, clause: Clause) -> Stance | None:
+    """As in "X broke it" and "X is the first bad commit"."""
+    if clause.is_governed_by("place") and not has(clause.governors[:5], "bisect"):
+        return None
+    is_build = has(clause.governors[:2], "build", "old") and mention.kind == "change"
+    predicate, is_described = clause.predicate, has(clause.auxiliaries, "copula")
+    for index, word in enumerate(predicate[: 4 if is_described else 1]):
+        if word.means(*_ACTIONS) or (word.means("names_cause") and is_described):
+            found = _done(
+                mention, clause, word, (*clause.auxiliaries, *predicate[:index]), predicate[index + 1 :]
+            )
+            return _of_a_build(found) if is_build else found
+    if not has(predicate[:1], "effect", "burden", "yield") or mention.kind != "change" or is_build:
+        return None
+    outcome = verdict((), predicate[1:], weakest=40)
+    if predicate[0].means("yield"):  # "X gives the wrong answer" is said of a build.
+        return Stance("culprit", WORDED) if has(predicate, "worsened") else None
+    if has(clause.auxiliaries, "not") or says(predicate[1:3], "no", "nothing"):
+        return CLEARED
+    if outcome or predicate[0].means("burden") or says(predicate, "%", "x"):
+        return Stance("fix" if outcome == "good" else "culprit", WORDED)
+    return Stance("culprit", GUESSED)
+
+
+def _as_object(mention: Mention, clause: Clause) -> Stance | None:
+    """As in "caused by X" and "the commit to blame is X"."""
+    governors = clause.governors
+    if mention.kind == "change" and has(governors[:1], "copula"):
+        subject = next((at for at, word in enumerate(governors) if not is_auxiliary(word)), 0)
+        if governors[subject].means("names_cause"):
+            return _done(mention, clause, governors[subject], governors[:subject], ())
+    if mention.kind == "change" and has(governors[1:3], "undo") and says(governors[:1], "in", "by", "with"):
+        return Stance("fix", WORDED)
+    at = next((at for at, word in enumerate(governors) if word.means(*_ACTIONS)), None)
+    if at is None or not _reaches(governors[at], governors[:at]):
+        return None
+    verb, between = governors[at], governors[:at]
+    if verb.text == "fix" and says(governors[at + 1 : at + 3], "verified", "confirmed", "tested") and between:
+        return Stance("good", IMPLIED)
+    modifiers = (
+        *takewhile(is_auxiliary, governors[at + 1 :]),
+        *between[-2:],
+        *takewhile(is_auxiliary, between),
+    )
+    found = _done(mention, clause, verb, modifiers, between[::-1])
+    is_build = has(between[:2], "build") and mention.kind == "change" and not verb.means("bisect", "port")
+    return _of_a_build(found) if is_build and not says(between[:1], "by", "with", "in") else found
+
+
+def _reaches(verb: Word, between: Words) -> bool:
+    """The verb reaches the mention in "the cause of the crash is X", and not in "the fix crashes on X"."""
+    if has(between, "use") or (has(between[:1], "fine", "fault", "old") and not says(between, "of")):
+        return False
+    if verb.means("bisect") or not has(between, "fault", "fine", "sign"):
+        return True
+    return not between[0].means("place") or (verb.text.endswith("ed") and says(between[:1], "in", "with"))
+
+
+def _of_a_build(found: Stance | None) -> Stance | None:
+    """A nightly that "broke" holds the culprit and is not it. One that is "fixed" may be the fix itself."""
+    sides = {"culprit": Stance("bad", WORDED), "fix": Stance("good", GUESSED)}
+    return found and sides.get(found.role, found)
+
+
+def _done(mention: Mention, clause: Clause, verb: Word, modifiers: Words, rest: Words) -> Stance | None:
+    is_denied = (
+        has(modifiers, "not") or has((*clause.head, *rest[:2]), "deny") or says(rest[:1], "nothing", "no")
+    )
+    if verb.means("port"):
+        return Stance("fix", STATED)
+    if is_denied and verb.means("bisect"):
+        return None
+    if is_denied:
+        was_tried = verb.means("cure") and (mention.kind == "release" or has((*modifiers, *rest), "partly"))
+        return Stance("bad", IMPLIED) if was_tried else CLEARED
+    if verb.means("cure"):
+        is_another_matter = has((*clause.head[:4], *rest[:4]), "aside") or has(modifiers, "partly")
+        return Stance("fix", GUESSED if is_another_matter else STATED)
+    if verb.means("bisect") and has(clause.words, "cure"):
+        return Stance("fix", WORDED)
+    return Stance("culprit", STATED)
+
+
+def by_sentence(mention: Mention, clause: Clause) -> Stance | None:
+    """Words anywhere in the sentence, for a mention whose own clause is silent."""
+    words = (*mention.before, *mention.after)
+    if mention.kind == "release":
+        return CITED if has(words, "port") or has(clause.governors[:3], "cite") else None
+    if has(words, "port") or (has(words, "want") and has(words, "shipment")):
+        return Stance("fix", IMPLIED)
+    if has(clause.governors[:3], "use", "build"):
+        return None
+    if has(clause.later[:6], "undo") and not clause.is_governed_by("place"):
+        return after_undoing(mention, replace(clause, head=(), tail=()))
+    if has(words, "bisect") and not has(words, "not", "reference"):
+        return Stance("culprit", IMPLIED)
+    if has(words, "cure") and not has(words, "not", "reference"):
+        return Stance("fix", GUESSED)
+    return CITED if has(clause.words, "cite") else None

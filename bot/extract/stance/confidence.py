@@ -1,0 +1,22 @@
+"""A role, and how firmly the text gives it."""
+
+from typing import NamedTuple
+
+from bot.model.facts import CommitRole
+
+# These rank kinds of evidence; they are not probabilities. Below IMPLIED, a role is only a guess.
+GUESSED, IMPLIED, WORDED, STATED, CERTAIN = 0.3, 0.6, 0.75, 0.9, 1.0
+
+
+class Stance(NamedTuple):
+    role: CommitRole
+    confidence: float
+
+    @property
+    def is_firm(self) -> bool:
+        return self.confidence >= IMPLIED
+
+
+SILENT = Stance("mention", 0.0)
+CITED = Stance("mention", GUESSED)  # named for another reason, such as "see also"
+CLEARED = Stance("mention", STATED)  # said not to be the cause, or not the cure

@@ -1,0 +1,126 @@
+"""Roles that follow from the word which governs a mention: "since X", "than X", "reverting X"."""
+
+from itertools import pairwise
+
+from bot.extract.stance.clauses import Clause, first_verdict, is_padding, verdict
+from bot.extract.stance.confidence import CITED, CLEARED, GUESSED, IMPLIED, STATED, WORDED, Stance
+from bot.extract.stance.mentions import Mention
+from bot.extract.stance.vocabulary import has, says
+from bot.model.facts import Side
+
+
+def in_range(mention: Mention) -> Stance | None:
+    """The two ends of "between X and Y", "from X to Y", "X..Y" and "after X but before Y"."""
+    before, after = (
+        [word.text for word in words if word.means("reference") or not is_padding(word)]
+        for words in (mention.before, mention.after)
+    )
+    words, at = [*before[-9:], "§", *after[:8]], len(before[-9:])
+    for first, last in pairwise(index for index, text in enumerate(words) if text == "§"):
+        opener, gap = set(words[max(0, first - 3) : first]), set(words[first + 1 : last])
+        is_range = (
+            (gap & {"..", "->", "=>", "→"} and last - first <= 3)
+            or ("between" in opener and "and" in gap)
+            or ("from" in opener and "to" in gap and "," not in gap)
+            or (opener & {"after", "since"} and gap & {"before", "than", "until"} and gap & {"and", "but"})
+        )
+        if is_range and at in (first, last) and mention.kind == "change":
+            return Stance("good" if at == first else "bad", STATED)
+    return None
+
+
+def by_relation(mention: Mention, clause: Clause) -> Stance | None:
+    governors = clause.governors
+    if clause.is_governed_by("back"):
+        return Stance(verdict(governors[:0:-1], weakest=40) or "good", WORDED)  # "It crashes going back to X"
+    if mention.kind == "change" and has((*governors[:1], *clause.predicate[:1]), "undo"):
+        return after_undoing(mention, clause)
+    if (
+        mention.kind == "change"
+        and clause.is_governed_by("place")
+        and has(governors[1:4], "undo")
+        and not says(governors[:1], "in", "with")
+    ):
+        return Stance("bad", IMPLIED)  # Whatever was reverted on top of it, the problem was there.
+    if than := next((at for at, word in enumerate(governors[:4], 1) if word.means("than")), 0):
+        is_better = verdict(governors[: than - 1 : -1]) == "good" or says(governors[:than], "as fast as")
+        is_symmetric = (
+            mention.kind == "change"
+            and says(governors[:than], "vs", "versus", "against")
+            and has(governors, "reference")
+        )
+        is_a_base = says(governors[:than], "against") and has(governors[than : than + 2], "use", "ability")
+        if not (is_symmetric or is_a_base or has(governors[: than - 1], "fine", "fault", "compiler")):
+            return (
+                Stance("bad", IMPLIED)
+                if is_better and not has(clause.head, "not")
+                else Stance("good", STATED)
+            )
+    is_label = len(governors) == 1 and says(mention.before[-1:], ":", "=", "|", "(")
+    if is_label and says(governors, "before", "after", "from") and not says(clause.head, "the", "this"):
+        return Stance("bad" if says(governors, "after") else "good", WORDED)
+    return _in_time(mention, clause) or _of_a_move(mention, clause)
+
+
+def _state(clause: Clause) -> Side | None:
+    """Of the clause, or of the next one after a bare "Since X, …"."""
+    own = verdict(clause.governors[:0:-1], clause.tail, weakest=40)
+    return own or (None if clause.governors[1:] else first_verdict(clause.later))
+
+
+def _in_time(mention: Mention, clause: Clause) -> Stance | None:
+    is_release, state = mention.kind == "release", _state(clause)
+    if clause.is_governed_by("origin"):
+        is_a_bound = says(clause.words, "at least", "as far")
+        return Stance("bad" if is_a_bound else "culprit", WORDED)
+    is_onset = says(clause.governors[:1], "as of") and says((*clause.tail, *clause.later), "now", "no longer")
+    if is_onset or clause.is_governed_by("since") or says(clause.tail[:1], "onward", "onwards"):
+        if state == "bad" and has(clause.words, "unchanged") and not is_release:
+            return Stance("bad", IMPLIED)  # It "still fails after" a commit that did not help.
+        if not state and has(clause.words, "standing"):
+            return CITED
+        return Stance("fix" if state == "good" else "culprit", WORDED if state or not is_release else IMPLIED)
+    if clause.is_governed_by("before") or (says(clause.governors[:1], "until") and not is_release):
+        if state == "bad" and not is_release and has(clause.words, "likewise", "unchanged"):
+            return CLEARED
+        is_contrast = not (state or is_release or clause.governors[1:])  # "Before X, we emitted…"
+        return Stance("culprit", IMPLIED if state == "good" or is_contrast else GUESSED)
+    return None
+
+
+def _of_a_move(mention: Mention, clause: Clause) -> Stance | None:
+    """An upgrade to or from a build, and a problem that begins with a change."""
+    governors = clause.governors
+    moves = [word for word in governors[1:5] if word.means("worsened", "upgrade", "use")][:1]
+    if says(governors, "from") and not governors[1:] and has(mention.before, "upgrade"):
+        return Stance("good", WORDED)  # "We moved to Y (from X)"
+    if not moves or moves[0].means("use"):
+        return None
+    if says(governors[:1], "to"):
+        is_mended = verdict((), clause.tail, weakest=4) == "good"
+        return Stance("good" if is_mended else "bad", IMPLIED) if has(moves, "upgrade") else None
+    if says(governors[:1], "from", "over") and mention.kind == "release":
+        return Stance("good", WORDED)
+    is_onset = has(moves, "worsened") and (clause.is_governed_by("by") or says(governors[:1], "at"))
+    if is_onset and _state(clause) != "good" and not has(clause.words, "not", "unchanged"):
+        return Stance("culprit", WORDED)
+    return None
+
+
+def after_undoing(mention: Mention, clause: Clause) -> Stance:
+    """A revert blames the commit, unless it did not help."""
+    is_noun = has(clause.head[-5:], "copula") and says(clause.governors[:1], "revert")
+    if mention.is_output or (is_noun and says(clause.head[-2:], "of")):
+        return Stance("culprit", GUESSED)  # A commit that "is a revert of X" may itself be the culprit.
+    rest = tuple(word for word in clause.tail if not word.means("undo"))
+    outcomes = (rest, clause.later, mention.sequel[:15])
+    for words in (*outcomes[:2], clause.governors[:0:-1], clause.earlier, outcomes[2]):
+        outcome = first_verdict(words)
+        if outcome == "good" or (has(words, "cause") and not has(words, "not")):
+            return Stance("culprit", STATED)
+        if words in outcomes and (has(words, "not", "deny", "unchanged") or (outcome and words == rest)):
+            return CLEARED
+        if outcome == "bad" and has(words, "unchanged", "likewise"):
+            return CLEARED
+    is_trial = has(clause.head, "use", "not") or says(clause.governors[:1], "without")
+    return Stance("culprit", GUESSED if is_trial else IMPLIED)

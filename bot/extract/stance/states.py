@@ -1,0 +1,83 @@
+"""Whether a build works or fails, from its own clause or from those beside it."""
+
+from itertools import takewhile
+
+from bot.extract.stance.clauses import Clause, is_auxiliary, opposite, split_clauses, verdict
+from bot.extract.stance.confidence import CLEARED, GUESSED, IMPLIED, WORDED, Stance
+from bot.extract.stance.mentions import Mention
+from bot.extract.stance.vocabulary import has, says
+
+
+def by_state(mention: Mention, clause: Clause) -> Stance | None:
+    if mention.kind == "change":
+        if has((*clause.predicate[:1], *clause.governors[:2]), "deny"):
+            return CLEARED
+        is_cited = has(
+            clause.governors[:1] if says(clause.governors[:1], "on", "at") else clause.governors[:2], "cite"
+        )
+        if is_cited or has(clause.predicate[:1], "cite"):
+            return None
+    if not (side := verdict(clause.head, clause.tail)):
+        return None
+    if side == "good" and (says(clause.later[:1], "when") or says(clause.tail, "if", "unless", "only")):
+        return Stance(side, GUESSED)  # It works on a condition, so it fails without it.
+    return Stance(side, WORDED if verdict(clause.head, clause.tail, weakest=8) else IMPLIED)
+
+
+def by_remark(mention: Mention, longest: int) -> Stance | None:
+    """A few words in brackets, as in "X (last known good)"."""
+    remark = tuple(takewhile(lambda word: word.text != ")", mention.after[1:7]))
+    if not says(mention.after[:1], "(") or len(remark) > longest:
+        return None
+    if has(remark, "cause"):
+        return Stance("culprit", WORDED)
+    side = "good" if says(remark, "before") else "bad" if says(remark, "after") else verdict(remark)
+    return Stance(side, WORDED) if side else None
+
+
+def by_neighbours(mention: Mention, clause: Clause) -> Stance | None:
+    """A neighbour's verdict, reversed where this clause denies it or sets another build against it."""
+    is_denied = has(clause.words, "not") and all(
+        is_auxiliary(word) or word.means("place", "build", "since") for word in clause.words
+    )
+    is_set_apart = has(clause.earlier[-1:], "contrast") or says(clause.head[:1], "only")
+    backwards = [(contrasted, words[::-1]) for contrasted, words in split_clauses(clause.earlier[::-1])]
+    for neighbours in (backwards, split_clauses(clause.later)):
+        of_another = False
+        for contrasted, words in neighbours[:3]:
+            of_another = of_another or has(words, "compiler") or (has(words, "old") and len(words) > 3)
+            if not (side := verdict(words, weakest=40 if len(words) <= 5 else 8)):
+                continue
+            is_alike = has((*clause.words, *words), "likewise")
+            is_against = (
+                contrasted or (is_set_apart and (neighbours is backwards or not clause.earlier[1:]))
+            ) and not is_alike
+            if is_denied or (of_another and is_against and not has(clause.words, "compiler")):
+                return Stance(opposite(side), IMPLIED)
+            # "X is built with assertions, and the test passes at -O0" does not clear X.
+            if is_alike or not (of_another or (side == "good" and contrasted)):
+                return Stance(side, IMPLIED)
+            break
+    if not is_denied:
+        return None
+    side = next((verdict(words) for _, words in split_clauses(mention.lead)[-1:]), None)
+    return Stance(opposite(side or "bad"), IMPLIED if side or clause.earlier else GUESSED)
+
+
+def by_use(mention: Mention, clause: Clause) -> Stance | None:
+    """The build that someone used shows the problem, unless a short sentence beside it says that it is gone."""
+    near = (*mention.before[-7:], *(mention.after[:2] if says(mention.after[:1], "(") else ()))
+    is_field = (
+        says(mention.before[-1:], ":", "=") and has(mention.before[-3:], "change") and not clause.governors
+    )
+    is_used = (
+        has(near, "use", "build", "number")
+        or says(near[-3:], "llvm")
+        or says(clause.governors[:1], "at", "on", "with")
+    )
+    if mention.kind == "release" or not (is_field or is_used):
+        return None
+    for words in () if mention.is_output else (mention.lead, mention.sequel):
+        if len(words) <= 8 and verdict(words, weakest=0) == "good":
+            return Stance("good", GUESSED if has(words, "reference", "compiler", "doubt") else IMPLIED)
+    return Stance("bad", IMPLIED)
