@@ -1,5 +1,7 @@
 """Gathering what a decision needs: the history, the learned models, and GitHub's word on commits."""
 
+from dataclasses import replace
+
 from bot.analyst.resolver import Resolver
 from bot.github.client import Repository
 from bot.history.history import History
@@ -14,6 +16,7 @@ from bot.store.events import subjects
 from bot.store.runs import latest_reruns
 from bot.triage.deciding import Background, decide
 from bot.triage.reading import Reading, enriched, read_report, with_rerun
+from bot.triage.settling import settled
 
 _SAMPLE = Report(
     title="[OpenMP] A kernel is slower on gfx90a",
@@ -54,6 +57,7 @@ class Analyst:
         reading, changes = enriched(reading, rerun, culprits), Changes(resolved=tuple(culprits))
         if resolver and reading.topics:  # otherwise nobody would see the rest, so spare the quota
             changes = resolver.explain(reading.facts, culprits, reading.topic_names)
+        blamed, reading = reading.facts.culprits, replace(reading, facts=settled(reading.facts, changes))
         background = Background(
             similar=self.history.similar(report, reading, top),
             related_changes=self.history.related_changes(report, reading) if reading.topics else (),
@@ -61,5 +65,6 @@ class Analyst:
             changes=changes,
             removed_labels=removed,
             rerun=rerun,
+            blamed=blamed,
         )
         return decide(report, reading, background, self._settings)

@@ -7,7 +7,7 @@ from typing import Any
 
 from bot.github.client import Repository
 from bot.github.commits import fetch_change, fetch_range, with_revert
-from bot.github.errors import GitHubError
+from bot.github.errors import GitHubError, RateLimitError
 from bot.llvm.paths import TOPIC_PATHS
 from bot.model.change import Change, Changes, Range
 from bot.model.clock import now
@@ -22,6 +22,7 @@ from bot.store.state import (
     LookUp,
     Slot,
 )
+from bot.triage.settling import settled
 
 log = logging.getLogger(__name__)
 
@@ -57,8 +58,12 @@ class Resolver:
 
     def explain(self, facts: Facts, culprits: Sequence[Change], topics: Collection[TopicName]) -> Changes:
         """Whatever can be found out: triage goes on without the rest."""
-        others = _references(facts, "good", "bad", "fix", "mention")[: MOST_LOOKED_UP - len(culprits)]
-        changes = Changes(resolved=(*culprits, *self._each(others, facts)))
+        others = _references(facts, "good", "bad", "fix", "mention")
+        others += [
+            commit.sha for commit in facts.commits if commit.role == "external" and not commit.repository
+        ]
+        changes = Changes(resolved=(*culprits, *self._each(others[: MOST_LOOKED_UP - len(culprits)], facts)))
+        facts = settled(facts, changes)
         good, bad = (next(filter(None, map(changes.of, facts.shas(side))), None) for side in ("good", "bad"))
         if not (good and good.upstream and bad and bad.upstream):
             return changes
@@ -68,6 +73,9 @@ class Resolver:
             found = self._cached(slot, lambda: fetch_range(self._repository, good, bad, paths))
         except GitHubError as error:
             log.warning("no look-up of the range: %s", error)
+            if not isinstance(error, RateLimitError):  # A huge range fails again at every event.
+                with self._engine.begin() as connection:
+                    slot.set(connection, LookUp(at=now(), value={}))
             return changes
         return Changes(resolved=changes.resolved, range=Range.model_validate(found) if found else None)
 

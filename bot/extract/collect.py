@@ -10,6 +10,7 @@ from bot.extract.found import values
 from bot.extract.gpus import read_gpus
 from bot.extract.kernels import read_kernels
 from bot.extract.links import read_repositories
+from bot.extract.offers import is_complaint, read_offers
 from bot.extract.performance import read_performance
 from bot.extract.pulls import read_blamed_reviews, read_closed_issues, read_pulls
 from bot.extract.reproducer import is_enough, read_reproducer
@@ -71,6 +72,8 @@ def read_facts(report: Report, document: Document) -> Facts:
         crash=crash,
         reproducer=reproducer,
         has_reproducer=is_enough(reproducer, blocks),
+        may_offer=read_offers(document),
+        is_complaint=is_complaint(document),
         paths=report.paths,
         closes=values(closes),
         places=(

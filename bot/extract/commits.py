@@ -19,7 +19,7 @@ from bot.extract.other_projects import (
     versions_another_project,
 )
 from bot.extract.stance import stance
-from bot.extract.stance.confidence import CERTAIN, GUESSED, IMPLIED, SILENT, STATED, WORDED, Stance
+from bot.extract.stance.confidence import CERTAIN, GUESSED, IMPLIED, ORDERED, SILENT, STATED, WORDED, Stance
 from bot.extract.stance.mentions import mention_at
 from bot.extract.stance.vocabulary import has, words_of
 from bot.model.facts import Commit
@@ -119,7 +119,7 @@ def _judge(document: Document, block: Block, found: Hash) -> _Naming:
         return _Naming(found.sha, Stance("mention", 0.1))
     before, after = line_around(block.lower, found.start, found.end)
     if found.outer_start < found.start and (end := _RANGE_URL.search(before[-10:])):
-        return _Naming(found.sha, Stance("good" if end["good"] else "bad", STATED))
+        return _Naming(found.sha, Stance("good" if end["good"] else "bad", ORDERED))
     mention = mention_at(
         document, block, *widen_to_link(block.text, found.outer_start, found.outer_end), "change"
     )

@@ -50,7 +50,8 @@ _LOG_SUBJECT = re.compile(
 # Phabricator's, a "#" as for an issue, and the output of `git describe` with its hash outside the code span.
 _PREFIX = re.compile(r"(?<![\w=:#])(?:rg|(?<=[a-z] )#|`llvmorg-\S+-g`)$")
 _BESIDE_A_HASH = re.compile(
-    r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,12}`?(?:,|,? and|,? or|\.\.) ?`?¤|¤`?(?:,|,? and|,? or|\.\.) ?`?(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,12}\b"
+    r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,12}`?(?:,|,? and|,? or|\.\.) ?`?¤|¤`?(?:,|,? and|,? or"
+    r"|\.\.) ?`?(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,12}\b"
 )
 _PHABRICATOR_REVIEW = re.compile(r"d1[0-5]\d{4}")
 _FILE_CHECKSUM = re.compile(r" [ *][\w./-]+$")

@@ -18,7 +18,8 @@ from bot.model.facts import Kernel
 
 # A back end's error names the function that it was compiling, which may be a kernel by its name.
 _COMPILED = re.compile(
-    rf"(?:[Ii]n function:? |referenced by \S{{1,200}}:\(|on function '@|Function properties for '?)({SYMBOL})",
+    rf"(?:[Ii]n function:? |referenced by \S{{1,200}}:\(|on function '@"
+    rf"|Function properties for '?)({SYMBOL})",
     re.ASCII,
 )
 _WORD = r"[A-Za-z_]\w{0,2000}(?:(?:::|\$)\w{1,200}){0,8}!?"
@@ -33,7 +34,8 @@ _KERNELS_BEFORE = re.compile(
     re.IGNORECASE,
 )
 _KERNELS_AFTER = re.compile(
-    r"\)? (?:(?:is|are) (?:the|an?|our) )?(?:(?:GPU|CUDA|HIP|OpenCL|Triton|\w+est|hot|main) )?kernels?\b(?! (?:arg|attr|param|call))"
+    r"\)? (?:(?:is|are) (?:the|an?|our) )?(?:(?:GPU|CUDA|HIP|OpenCL|Triton|\w+est|hot"
+    r"|main) )?kernels?\b(?! (?:arg|attr|param|call))"
 )
 _IN_A_LIST = re.compile(r"(?: \([^()]{1,40}\))?(?:,|,? and|,? or| ?/) ?(?:the )?")
 _NOT_A_NAME = re.compile(

@@ -17,6 +17,7 @@ _SHOWS_OUTPUT = re.compile(
     r"log|dump|trace|output|\.(?:dis|s|asm|png|pdf|csv|json)\b|isa|before|after|\b(?:old|new)\b",
     re.IGNORECASE,
 )
+_LABELLED_LINK = re.compile(r"(?:reproducer|repro\b|test ?case)[^.\n]{0,30}https?://(?!github\.com/llvm/)")
 _OFFERED = re.compile(r"repro|test ?case|to run|steps")
 
 
@@ -43,6 +44,8 @@ def read_reproducer(
 def is_enough(reproducer: Reproducer, blocks: Sequence[Block]) -> bool:
     """Whether a maintainer has something to run. Logs, or a project's name alone, are not that."""
     if reproducer.sources or any(_RUNS_SOMETHING.search(command) for command in reproducer.commands):
+        return True
+    if any(_LABELLED_LINK.search(block.lower) for block in blocks if block.kind == "prose"):
         return True
     for link in reproducer.links:
         name = link.url.rpartition("/")[2]

@@ -28,14 +28,16 @@ _TOOL_WORDS = ("llvm", "lang", "lld", "llc", "opt", "mlir", "libc++", "libomp", 
 # With no tool's name, only LLVM's own ways of numbering count: 17.x, 16.0.6, 18.1.8, 21.0.0git.
 _BARE = re.compile(
     r"""(?<![\w./+@:=-])v?(?P<number>
-    (?:[12]\d\.x | (?:(?<=since\ )[4-8]|9|1[0-7])\.0\.[0-7*] | (?:1[1789]|2\d)\.(?:1\.\d|0\.0))(?:git|-?rc\d)?)(?!\w|\.\d)""",
+    (?:[12]\d\.x | (?:(?<=since\ )[4-8]|9|1[0-7])\.0\.[0-7*]
+      | (?:1[1789]|2\d)\.(?:1\.\d|0\.0))(?:git|-?rc\d)?)(?!\w|\.\d)""",
     re.VERBOSE,
 )
 _BARE_MAJOR = re.compile(
     r"""(?:\b(?:in|on|with|since|versions?:?|so\ is|from|until|than|not|and|but|the|back\ to|vs\.?|versus)\ `?
          | ^\[ | (?<=[,;]\ )(?=\d\d\ [a-z]) | \((?=\d\d\ (?:vs|versus|->|to)\b))
     v?(?P<number>[12]\d(?:\.[01])?|(?<=since\ )3\.\d)
-    (?=[,;)`–]|\.?$|\.\ |\ (?:and|but|or|to|it|is|does|still|works|fails|crashes|releases?|regression|branch|vs|versus
+    (?=[,;)`–]|\.?$|\.\ |\ (?:and|but|or|to|it|is|does|still|works|fails|crashes|releases?|regression
+      |branch|vs|versus
     |->|\())""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -45,7 +47,8 @@ _FIELD = re.compile(
     r"(?:\| version \| |version of (?:[cf]lang|llvm)\S{0,8} ?: ?)(?P<number>[12]?\d\.\d(?:\.\d)?)(?![\d.])"
 )
 _NEXT = re.compile(
-    rf"""[`*]{{0,2}}(?P<joint>,?\ (?:and|or|&|to|through|vs\.?|versus|against|as\ well\ as)\ |\ ?(?:[,/–]|-+>|=>|→|\.\.)\ ?
+    rf"""[`*]{{0,2}}(?P<joint>,?\ (?:and|or|&|to|through|vs\.?|versus|against|as\ well\ as)\ 
+          |\ ?(?:[,/–]|-+>|=>|→|\.\.)\ ?
       |-|\ -\ )
     [`*]{{0,2}}(?:{_TOOL}[-\ ]?)?v?{_NUMBER}""",
     re.VERBOSE,

@@ -4,14 +4,14 @@ from typing import Literal
 
 from bot.model.cause import Stage
 from bot.model.change import Changes
-from bot.model.facts import Facts
+from bot.model.facts import Facts, Offer
 from bot.model.match import Match
 from bot.model.record import Record
 from bot.model.report import ReportKind
 from bot.model.suggestion import Suggestion
 from bot.model.topic import TopicName
 
-Missing = Literal["numbers", "versions", "reproducer"]
+Missing = Offer
 
 
 class Label(Record):

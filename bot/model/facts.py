@@ -14,6 +14,7 @@ Scope = Literal["application", "kernel"]
 CommitRole = Literal["culprit", "good", "bad", "fix", "external", "mention"]
 PullRole = Literal["culprit", "fix", "mention"]
 Symptom = Literal["slowdown", "crash", "wrong_result", "hang", "build_failure", "slow_compile"]
+Offer = Literal["numbers", "versions", "reproducer"]
 ResourceName = Literal["vgprs", "sgprs", "agprs", "registers", "spills", "scratch", "shared", "occupancy"]
 
 
@@ -69,6 +70,7 @@ class Timing(Record):
     phase: Literal["run", "compile"] = "run"
     scope: Scope = "application"
     name: str | None = None
+    worked_out: bool = False  # the text has the figures, and leaves their ratio to the reader
 
 
 class Point(Record):
@@ -148,6 +150,9 @@ class Facts(Record):
     faulty_pass: str | None = None
     reproducer: Reproducer = Reproducer()
     has_reproducer: bool = False
+    # What the report may give in a form that was not read, such as a chart. It is then not asked for.
+    may_offer: tuple[Offer, ...] = ()
+    is_complaint: bool = True  # false for a tracking issue, a proposal or a chore
     paths: tuple[str, ...] = ()  # a pull request's changed files
     closes: tuple[int, ...] = ()  # the issues that a pull request says it fixes
     corrected: tuple[str, ...] = ()  # what a maintainer set with /triage: "culprit", "good", …
@@ -169,6 +174,14 @@ class Facts(Record):
         """Good for ordering a search. Never label, link, blame or pick a toolchain with these."""
         shas = [commit.sha for commit in self.commits if commit.guess == "culprit"]
         return shas + [f"#{pull.number}" for pull in self.pulls if pull.guess == "culprit"]
+
+    @property
+    def headline(self) -> Timing | None:
+        """The comparison behind `slowdown`."""
+        if self.slowdown is None:
+            return None
+        behind = (timing for timing in self.timings if abs(timing.ratio - self.slowdown) < 1e-3)
+        return next(behind, Timing(ratio=self.slowdown))
 
     def releases(self, side: Side) -> list[str]:
         """As exactly as the text gives them: "18.1.3" in place of "18"."""

@@ -5,9 +5,10 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
-from bs4 import UnicodeDammit
 from pydantic import ValidationError
 
 from bot.model.errors import first_problem
@@ -16,6 +17,7 @@ from bot.readers.github_json import report_from_json
 from bot.readers.mail import read_mail
 
 MAX_FILE_BYTES = 1024**3
+_PIECE_BYTES = 1024**2
 
 _JSON_START = re.compile(
     r"""\s*(?:
@@ -26,6 +28,8 @@ _JSON_START = re.compile(
     )""",
     re.VERBOSE,
 )
+# JSON as it is pasted from a page or an editor: in a fence, or under comment lines.
+_WRAPPED_JSON = re.compile(r"""(?:\s*(?://.*|(?P<fence>`{3,}|~{3,})\w* *)\n){1,20}(?=[\s\[]*\{\s*")""")
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
 _BETWEEN_ELEMENTS = re.compile(r"[\s\ufeff,\[\]]*")
 
@@ -54,14 +58,19 @@ def read_files(paths: Iterable[str | Path], *, numbered: bool = False) -> Iterat
 
 def _read_text(path: str | Path) -> str:
     if str(path) == "-":
-        data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+        data = _read_input()
         size = len(data)
     else:
         size = Path(path).stat().st_size
         data = Path(path).read_bytes() if size <= MAX_FILE_BYTES else b""
     if size > MAX_FILE_BYTES:
         raise ValueError("larger than the limit of 1 GiB; split it")
-    text = UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line, byte = error.object.count(b"\n", 0, error.start) + 1, error.object[error.start]
+        cause = f"line {line} is not {error.encoding.upper()} text (byte 0x{byte:02x})"
+        raise ValueError(f"{cause}; save the file as UTF-8") from None
     if not text.strip():
         raise ValueError("empty")
     if "\0" in text[:200]:
@@ -69,8 +78,17 @@ def _read_text(path: str | Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def _read_input() -> bytes:
+    """In pieces, because a single read sets aside as much memory as it asks for."""
+    pieces = iter(partial(sys.stdin.buffer.read, _PIECE_BYTES), b"")
+    return b"".join(islice(pieces, MAX_FILE_BYTES // _PIECE_BYTES + 1))
+
+
 def _values(text: str) -> Iterator[tuple[int, object]]:
-    if _JSON_START.match(text):
+    if wrapper := _WRAPPED_JSON.match(text):
+        inner = text[wrapper.end() :].rstrip().removesuffix(wrapper["fence"] or "")
+        yield from _json_values("\n" * wrapper[0].count("\n") + inner)
+    elif _JSON_START.match(text):
         yield from _json_values(text)
     elif mail := read_mail(text):
         yield 1, mail

@@ -97,6 +97,11 @@ def is_own_text(body: str) -> bool:
     return body.replace("\r\n", "\n").startswith(OWN_COMMENT_PREFIX)
 
 
+def is_hidden(comment: Mapping[str, Any]) -> bool:
+    """REST gives an object with the reason, and `gh` a flag."""
+    return comment.get("minimized") not in (None, False) or comment.get("isMinimized") is True
+
+
 def report_from_json(data: object) -> Report:
     """Raises pydantic's ValidationError when `data` is no report."""
     fields = _unwrap(data) if isinstance(data, Mapping) else data
@@ -122,9 +127,9 @@ def report_from_json(data: object) -> Report:
 
 
 def comment_from_json(data: Mapping[str, Any], position: int = 1) -> Comment | None:
-    """None for a comment by a bot, ours included. `position` stands in for a missing numeric id."""
+    """None for a hidden comment, and one by a bot. `position` stands in for a missing numeric id."""
     comment = _Comment.model_validate(data)
-    if is_bot(data.get("user") or data.get("author")) or is_own_text(comment.body):
+    if is_bot(data.get("user") or data.get("author")) or is_own_text(comment.body) or is_hidden(data):
         return None
     return Comment(
         id=comment.id if isinstance(comment.id, int) else position,

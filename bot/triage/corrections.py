@@ -45,6 +45,7 @@ def _corrected(facts: Facts, correction: Correction) -> Facts:
         update["llvm_versions"] = Versions(
             **sides | {role: (correction.release,) if correction.release else ()}
         )
+        update["point_releases"] = facts.point_releases.model_copy(update={role: ()})
     if role != "bad" and (correction.sha or correction.pull or correction.release):
         update["is_regression"] = True
     return facts.model_copy(update=update)

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from bot.model.change import Changes
 from bot.model.decision import Decision, Rerun
 from bot.model.match import Match
+from bot.model.news import News
 from bot.model.report import Report
 from bot.model.suggestion import Suggestion
 from bot.render.comment import triage_comment
 from bot.settings.server import Settings
 from bot.triage.labels import choose_labels
 from bot.triage.missing import missing_facts
+from bot.triage.news import news_in
 from bot.triage.reading import Reading
 
 
@@ -23,6 +25,7 @@ class Background:
     changes: Changes = field(default_factory=Changes)
     removed_labels: Collection[str] = ()
     rerun: Rerun | None = None
+    blamed: Collection[str] = ()  # the culprits as read, before `changes` settled them
 
 
 def decide(report: Report, reading: Reading, background: Background, settings: Settings) -> Decision:
@@ -51,22 +54,12 @@ def decide(report: Report, reading: Reading, background: Background, settings: S
         rerun=background.rerun,
         missing=missing_facts(reading.facts, background.rerun) if is_performance_issue else (),
     )
-    if report.kind == "pull" or not topics or not _has_something_to_add(decision):
+    if report.kind == "pull" or not topics:
         return decision
-    return decision.model_copy(update={"comment": triage_comment(decision, settings.repository_url)})
-
-
-def _has_something_to_add(decision: Decision) -> bool:
-    """A target or one version alone is plain from the report, and not worth a mail to its readers."""
-    facts = decision.facts
-    return bool(
-        decision.missing
-        or decision.related_changes
-        or decision.rerun
-        or any(match.linked for match in decision.similar)
-        or facts.timings
-        or facts.corrected
-        or facts.culprits
-        or (facts.names_side("good") and facts.names_side("bad"))
-        or any(kernel.name != kernel.symbol for kernel in facts.kernels)
+    news = news_in(decision, reading.document, background.blamed)
+    # A maintainer who corrects the bot is shown what it now holds.
+    if news == News() and not decision.missing and not reading.facts.corrected:
+        return decision
+    return decision.model_copy(
+        update={"comment": triage_comment(decision, news, background.blamed, settings.repository_url)}
     )

@@ -1,21 +1,21 @@
-"""What a performance report still lacks."""
+"""What a complaint of slowness still lacks. Other reports are asked for nothing."""
 
 from bot.model.decision import Missing, Rerun
 from bot.model.facts import Facts
 
 
 def missing_facts(facts: Facts, rerun: Rerun | None) -> tuple[Missing, ...]:
-    # A missed optimisation is shown by its code; nobody needs it timed.
-    shown_by_code = facts.has_reproducer and facts.symptom != "slowdown" and not facts.is_regression
-    has_numbers = (
-        facts.timings or facts.resources or facts.series or facts.slowdown or (rerun and rerun.ratio)
-    )
-    has_versions = facts.culprits or (
-        facts.names_side("bad") and (facts.names_side("good") or not facts.is_regression)
+    # A missed optimization is shown by its code, and a miscompilation by its output.
+    if facts.symptom != "slowdown" or not facts.is_complaint or (rerun and rerun.verdict == "reproduced"):
+        return ()
+    names_a_change = facts.culprits or facts.blamed_reviews or facts.guessed_culprits or facts.shas("fix")
+    has_a_baseline = (
+        facts.names_side("good") or facts.guessed_versions.good or len(facts.llvm_versions.bad) > 1
     )
     needs: dict[Missing, object] = {
-        "numbers": has_numbers or shown_by_code,
-        "versions": has_versions or shown_by_code,
-        "reproducer": facts.has_reproducer or (rerun and rerun.verdict == "reproduced"),
+        # With a reproducer, a rerun measures them.
+        "numbers": facts.timings or facts.resources or facts.series or facts.slowdown or facts.has_reproducer,
+        "versions": not facts.is_regression or names_a_change or has_a_baseline,
+        "reproducer": facts.has_reproducer,
     }
-    return tuple(need for need, met in needs.items() if not met)
+    return tuple(need for need, met in needs.items() if not met and need not in facts.may_offer)

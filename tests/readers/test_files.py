@@ -1,4 +1,6 @@
+import io
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,7 +26,7 @@ def read(tmp_path):
     return read
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize(
     "text",
@@ -32,10 +34,12 @@ def read(tmp_path):
         json.dumps(ISSUE, ensure_ascii=False, indent=2),
         json.dumps([ISSUE], ensure_ascii=False),
         json.dumps({"action": "opened", "issue": ISSUE}),
+        f"```json\n{json.dumps(ISSUE, indent=2)}\n```\n",
+        f"// saved from gh\n{json.dumps([ISSUE], indent=2)}",
         f"# {ISSUE['title']}\n\n{ISSUE['body']}\n",
         f"{ISSUE['title']}\n{ISSUE['body']}",
     ],
-    ids=["object", "array", "payload", "heading", "plain"],
+    ids=["object", "array", "payload", "fenced", "commented", "heading", "plain"],
 )
 def test_every_form_gives_the_same_report(read, text, newline, encoding):
     [report] = read(text.replace("\n", newline).encode(encoding))
@@ -86,9 +90,31 @@ def test_a_bad_line_is_named_and_the_rest_are_read(read, bad, place):
         (b"\x7fELF\x02\x01\x01\0\0\0\0\0", "not text"),
         ("x\n" + "y" * (MAX_TEXT_CHARACTERS + 1), "body: longer than the limit"),
         ('{"title": "No number"}', "number: needed"),
+        ("Slower\n\nFrom 2 µs to 3 µs".encode("cp1252"), "line 3 is not UTF-8 text (byte 0xb5); save"),
+        ("Slower\nFrom 2 µs to 3 µs\n".encode() + b"\xff", "line 3 is not UTF-8 text (byte 0xff)"),
     ],
-    ids=["empty", "binary", "huge", "unnumbered"],
+    ids=["empty", "binary", "huge", "unnumbered", "windows", "stray byte"],
 )
 def test_what_cannot_be_read_says_why(read, content, cause):
     [report] = read(content, numbered=True)
     assert cause in report.error
+
+
+def test_standard_input_is_read_in_pieces(monkeypatch):
+    class Capped(io.BytesIO):
+        def read(self, size=-1):
+            assert 0 < size <= 1024**2
+            return super().read(size)
+
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=Capped(json.dumps(ISSUE).encode())))
+    assert [report.title for report in read_files(["-"])] == [ISSUE["title"]]
+
+
+@pytest.mark.parametrize("hidden", [{"minimized": {"reason": "spam"}}, {"isMinimized": True}])
+def test_a_hidden_reply_is_left_out(read, hidden):
+    comments = [
+        {"body": "Buy now.", **hidden},
+        {"body": "Seen too.", "minimized": None, "isMinimized": False},
+    ]
+    [report] = read(json.dumps(ISSUE | {"comments": comments}))
+    assert [comment.body for comment in report.comments] == ["Seen too."]

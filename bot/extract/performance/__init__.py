@@ -9,7 +9,7 @@ from bot.extract.document import Document
 from bot.extract.lines import Line
 from bot.extract.performance.candidates import CandidateGroup, TimingCandidate
 from bot.extract.performance.grids import find_grids
-from bot.extract.performance.headline import most_telling_first
+from bot.extract.performance.headline import agrees, digits_of, most_telling_first
 from bot.extract.performance.quantities import uses_decimal_comma
 from bot.extract.performance.resources import find_resources, may_hold_resources
 from bot.extract.performance.series import find_series
@@ -21,6 +21,7 @@ from bot.model.facts import Place, Resource, Series, Timing
 __all__ = ["Performance", "read_performance"]
 
 _MOST_FACTS = 24
+_A_RATIO = re.compile(r"\|.*\d ?[%x×]|[-+−]\d[\d.]* ?%|\d[x×](?!\w)")
 _TIMING_MARK = re.compile(
     r"\d(?: ?(?:[mnuµμ]?s|[mu]?secs?|\w{0,5}seconds|min\w*|hours?|[a-z]{1,12}/s|[gt]flops|fps)\b"
     r"|%[ ,.)]|[x×] \w{4}| times )"
@@ -78,7 +79,10 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
     ]
     phase = phase_in(document.title.text) or (phases[0] if phases else "run")
     headline, comparisons = most_telling_first(findings, phase)
-    timings = _distinct((_timing(entry, phase), entry.where) for entry in comparisons)
+    timings = _distinct(
+        (_timing(entry, phase, _is_worked_out(entry, comparisons)), entry.where)
+        for entry in comparisons[:200]
+    )
     resources = _distinct(find_resources(lines, grids) if has_resources else [])
     places = [_place("timing", str(timing.ratio), where) for timing, where in timings.items()]
     places += [_place("resource", resource.name, where) for resource, where in resources.items()]
@@ -106,7 +110,16 @@ def _credible(findings: list[CandidateGroup], concern: Concern, about_size: bool
     return list(filter(None, (list(filter(is_credible, finding)) for finding in findings)))
 
 
-def _timing(comparison: TimingCandidate, usual_phase: Phase) -> Timing:
+def _is_worked_out(pair: TimingCandidate, comparisons: list[TimingCandidate]) -> bool:
+    """Whether the reporter gave no ratio, and the two figures do not show it at a glance."""
+    if not (pair.before and pair.after) or _A_RATIO.search(pair.where.raw):
+        return False
+    if any(not other.after and agrees(other, pair, loosely=True) for other in comparisons if other.ratio > 1):
+        return False
+    return pair.where.block.kind != "prose" or pair.before.unit != pair.after.unit or digits_of(pair) > 2
+
+
+def _timing(comparison: TimingCandidate, usual_phase: Phase, worked_out: bool) -> Timing:
     before, after = comparison.before, comparison.after
     # Mixed units are given in the smaller of the two.
     unit = min(before.unit, after.unit, key=lambda unit: unit.scale) if before and after else None
@@ -118,6 +131,7 @@ def _timing(comparison: TimingCandidate, usual_phase: Phase) -> Timing:
         phase=comparison.phase or usual_phase,
         scope=comparison.scope or "application",
         name=comparison.name,
+        worked_out=worked_out,
     )
 
 

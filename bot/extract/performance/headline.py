@@ -55,12 +55,12 @@ def _described_pair(words: TimingCandidate, measured: list[CandidateGroup]) -> T
         pair
         for finding in measured
         for pair in finding
-        if _agrees(words, pair, loosely=len(finding) <= 2 and (may_be_a_kernel or pair.scope != "kernel"))
+        if agrees(words, pair, loosely=len(finding) <= 2 and (may_be_a_kernel or pair.scope != "kernel"))
     ]
     return min(described, key=lambda pair: abs(math.log(pair.ratio / words.ratio)), default=None)
 
 
-def _agrees(words: TimingCandidate, pair: TimingCandidate, *, loosely: bool) -> bool:
+def agrees(words: TimingCandidate, pair: TimingCandidate, *, loosely: bool) -> bool:
     """People round, and take a percentage of either figure: 2 s to 3 s is called 33% as well as 50%."""
     if words.scope == "application" and pair.scope == "kernel":
         return False
@@ -81,8 +81,10 @@ def _unrounded(lead: TimingCandidate, measured: list[CandidateGroup]) -> TimingC
     """The output behind "from about 2 to 78 minutes": the same two figures, with more digits."""
     elsewhere = (pair for finding in measured if lead not in finding for pair in finding)
     alike = [pair for pair in elsewhere if _has_same_figures(lead, pair)]
-    exact = max(alike, key=_digits, default=lead)
-    return exact if (lead.at_least and not exact.at_least) or _digits(lead) <= 2 < _digits(exact) else lead
+    exact = max(alike, key=digits_of, default=lead)
+    return (
+        exact if (lead.at_least and not exact.at_least) or digits_of(lead) <= 2 < digits_of(exact) else lead
+    )
 
 
 def _has_same_figures(one: TimingCandidate, other: TimingCandidate) -> bool:
@@ -96,6 +98,6 @@ def _has_same_figures(one: TimingCandidate, other: TimingCandidate) -> bool:
     )
 
 
-def _digits(pair: TimingCandidate) -> int:
+def digits_of(pair: TimingCandidate) -> int:
     figures = (f"{quantity.value:.6g}" for quantity in (pair.before, pair.after) if quantity)
     return max((len(figure.replace(".", "").strip("0")) for figure in figures), default=0)

@@ -59,7 +59,8 @@ _COUNTS_THINGS = re.compile(r"\b(?:on|in|with|using|has|have|run|ran|it)\s+$", r
 _AT_LEAST = re.compile(r"(?:more than|over|at least|upwards of|>=?)\W{0,3}$", re.IGNORECASE)
 _NOT_OBSERVED = re.compile(
     r"""(?:\b(?:no|not|never|threshold|tolerance|within|noise|variance|tolerate|accept\w*|allow\w*|budget
-             |goal|at\ most|(?:every|any|all|each)(?:\ \w+){1,3}(?=\ (?:>|above|over|beyond|exceed|\w+\ than|of))
+             |goal|at\ most|(?:every|any|all|each)(?:\ \w+){1,3}(?=\ (?:>|above|over|beyond|exceed
+               |\w+\ than|of))
           )\b|n't|±|\+/-)(?:\W+\w+){0,2}\W*$""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -87,7 +88,8 @@ _LOSS = re.compile(
 )
 # With no metric, a percentage is a change only after a sign or a word such as "costs us".
 _INTRODUCES_CHANGE = re.compile(
-    r"""(?: [a-z]:?\ +\(?[-+−] | ^\W*(?:about|around|roughly)\ | \b(?:costs?|los[et]s?|losing|gains?|wins?|recovers?|(?:drop|loss|gap|hit)\ of
+    r"""(?: [a-z]:?\ +\(?[-+−] | ^\W*(?:about|around|roughly)\ | \b(?:costs?|los[et]s?|losing|gains?
+          |wins?|recovers?|(?:drop|loss|gap|hit)\ of
             |(?<!vary\ )(?<!varies\ )by)
             (?:\ (?:us|me|it|about|around|roughly|nearly|almost|over|up\ to|another))*\ ~? )$""",
     re.VERBOSE | re.IGNORECASE,

@@ -81,7 +81,7 @@ def clauses_around(before: Words, after: Words) -> Iterator[Clause]:
 
 def _bracketed(words: Words, step: int) -> tuple[Words, Words | None]:
     """The words up to the bracket that encloses the mention, without other asides; and those beyond it."""
-    ordered, kept, depth = words[::step], [], 0
+    ordered, kept, depth = words[::step], list[Word](), 0
     opens, closes = ("(", ")")[::step]
     for index, word in enumerate(ordered):
         if word.text == closes and not depth:

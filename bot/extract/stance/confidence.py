@@ -6,6 +6,8 @@ from bot.model.facts import CommitRole
 
 # These rank kinds of evidence; they are not probabilities. Below IMPLIED, a role is only a guess.
 GUESSED, IMPLIED, WORDED, STATED, CERTAIN = 0.3, 0.6, 0.75, 0.9, 1.0
+# The ends of a range, whose sides follow only from which is written first.
+ORDERED = 0.85
 
 
 class Stance(NamedTuple):

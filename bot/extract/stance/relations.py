@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from bot.extract.stance.clauses import Clause, first_verdict, is_padding, verdict
-from bot.extract.stance.confidence import CITED, CLEARED, GUESSED, IMPLIED, STATED, WORDED, Stance
+from bot.extract.stance.confidence import CITED, CLEARED, GUESSED, IMPLIED, ORDERED, STATED, WORDED, Stance
 from bot.extract.stance.mentions import Mention
 from bot.extract.stance.vocabulary import has, says
 from bot.model.facts import Side
@@ -25,7 +25,7 @@ def in_range(mention: Mention) -> Stance | None:
             or (opener & {"after", "since"} and gap & {"before", "than", "until"} and gap & {"and", "but"})
         )
         if is_range and at in (first, last) and mention.kind == "change":
-            return Stance("good" if at == first else "bad", STATED)
+            return Stance("good" if at == first else "bad", ORDERED)
     return None
 
 

@@ -65,7 +65,7 @@ def by_neighbours(mention: Mention, clause: Clause) -> Stance | None:
 
 
 def by_use(mention: Mention, clause: Clause) -> Stance | None:
-    """The build that someone used shows the problem, unless a short sentence beside it says that it is gone."""
+    """The build that someone used shows the problem, unless a remark beside it says that it is gone."""
     near = (*mention.before[-7:], *(mention.after[:2] if says(mention.after[:1], "(") else ()))
     is_field = (
         says(mention.before[-1:], ":", "=") and has(mention.before[-3:], "change") and not clause.governors

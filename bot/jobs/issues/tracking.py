@@ -8,7 +8,7 @@ from bot.github.issues import fetch_issue
 from bot.history.correctors import with_checked_role
 from bot.jobs.services import Services, login_of
 from bot.model.report import Comment, Report
-from bot.readers.github_json import comment_from_json, report_from_json
+from bot.readers.github_json import comment_from_json, is_hidden, report_from_json
 from bot.store.actions import label_actions
 from bot.store.base import Connection
 from bot.store.events import EventKind, record_event, subjects
@@ -73,9 +73,16 @@ def with_comments(services: Services, report: Report, listed: list[Json]) -> Rep
 
 
 def fetch_current(repository: Repository, report: Report, number: int) -> tuple[Report, Json]:
-    """The issue as GitHub has it now, with the stored comments. Raises IssueGoneError."""
+    """The issue as GitHub has it now, with the stored comments that are not hidden. Raises IssueGoneError."""
     issue = fetch_issue(repository, number)
-    return report_from_json(issue).model_copy(update={"comments": report.comments}), issue
+    # No delivery tells that a comment was hidden.
+    hidden = (
+        {data["id"] for data in fetch_comments(repository, number) if is_hidden(data)}
+        if report.comments
+        else ()
+    )
+    shown = tuple(comment for comment in report.comments if comment.id not in hidden)
+    return report_from_json(issue).model_copy(update={"comments": shown}), issue
 
 
 def note_event(

@@ -25,8 +25,8 @@ def read_libomptarget(document: dict[str, Any], line: int) -> Iterator[ProfileFi
 
 
 def _region(event: dict[str, Any]) -> str:
-    """`main_l7`, as the kernel's symbol ends. The trace has only the source location."""
+    """`main:7`, as `readable_name` has the kernel's symbol. The trace has only the source location."""
     arguments = event.get("args")
     detail = arguments.get("detail", "") if isinstance(arguments, dict) else ""
     location = _LOCATION.match(str(detail))
-    return f"{location['function']}_l{location['line']}" if location else "unknown"
+    return f"{location['function']}:{location['line']}" if location else "unknown"

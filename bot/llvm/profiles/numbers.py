@@ -2,7 +2,7 @@
 
 import re
 
-NUMBER = r"\d[\d,.]{0,30}(?:[eE][-+]?\d{1,2})?"
+NUMBER = r"\d(?:[\d,.]|['’\u202f](?=\d{3})){0,30}(?:[eE][-+]?\d{1,2})?"
 
 _SECONDS = {
     1e-9: "ns nsec nsecs nsecond nanosecond nanoseconds",
@@ -25,6 +25,7 @@ def parse_number(text: str, *, decimal_comma: bool = False) -> float | None:
     text = text.strip()
     if not _NUMBER.fullmatch(text):
         return None
+    text = re.sub("['’\u202f]", "", text)
     if _THOUSANDS_BY_DOT.fullmatch(text):
         text = text.replace(".", "")
     elif _THOUSANDS_BY_COMMA.fullmatch(text) and not (

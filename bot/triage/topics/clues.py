@@ -120,7 +120,8 @@ _AMDGPU = (
     ),
     Clue(r"\bamd\b(?!\W{1,3}(?:zen|ryzen|epyc|cpu|processor|threadripper|opteron|64|fx|k\d))", 0.45, 0),
     Clue(
-        r"\bradeon(?:si)?\b | \bradv\b | \binstinct\b | \b(?:navi\ ?\d\d|vega(?:\d\d)?|polaris|tahiti|hawaii|tonga"
+        r"\bradeon(?:si)?\b | \bradv\b | \binstinct\b "
+        r"| \b(?:navi\ ?\d\d|vega(?:\d\d)?|polaris|tahiti|hawaii|tonga"
         r"|fiji)\b",
         0.9,
         0.35,
@@ -193,7 +194,8 @@ _PERFORMANCE = (
           (?:(?:auto-?)?vectori[sz]|optimi[sz](?!ation\ level)|unroll|hoist|coalesc|fus(?:e|ion)
             |inlin(?:ed|ing)|remateriali[sz]|pipelin(?:ed|ing)|spmd)\w*
         | \b(?:left|stays|remains|kept)\ (?:scalar|rolled|un\w+ed|in(?:side)?\ the\ loop)
-        | \b(?:cas|cmpxchg)\ loop | \bscalari[sz]ed | \b(?:dead[\ -](?:code|store)\ elimination|dce|dse)\ regress
+        | \b(?:cas|cmpxchg)\ loop | \bscalari[sz]ed
+        | \b(?:dead[\ -](?:code|store)\ elimination|dce|dse)\ regress
         | \bregression\ (?:in|of)\ (?:dead[\ -](?:code|store)|dce\b|dse\b)
         | \b(?:call|load|store|code|branch)\b[^.\n]{0,30}\ (?:still\ in\ the\ (?:assembly|output)|survives)
         """,

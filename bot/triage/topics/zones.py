@@ -11,7 +11,8 @@ _CHECK_NAME = re.compile(
     r"\b(?:performance|openmp)-(?:\*|(?!critical|sensitive|related|regress)[a-z]+(?:-[a-z]+)+|enum-size)"
 )
 _LINK_OR_PATH = re.compile(
-    r"https?://\S+|(?<!\S)[`(]?(?:/[\w.+-]+){2,}|\b(?:drivers|drm)/\S+|\bamdgpu(?:\.ko| (?:kernel )?(?:driver|module))"
+    r"https?://\S+|(?<!\S)[`(]?(?:/[\w.+-]+){2,}|\b(?:drivers|drm)/\S+|\bamdgpu(?:\.ko"
+    r"| (?:kernel )?(?:driver|module))"
 )
 _DENIED = re.compile(
     r"(?:\b(?:no|not|without|unrelated to|nothing to do with)|n't)(?: (?:a|an|any|use|using|need|involve"

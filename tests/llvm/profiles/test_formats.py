@@ -68,7 +68,7 @@ FORMATS = {
     "hyperfine JSON": (json.dumps({"results": [{"command": "./a", "mean": 0.5}]}), [("./a", 0.5, "s")]),
     "libomptarget": (
         json.dumps({"traceEvents": [launch(7, 30), launch(9, 5), launch(7, 40)]}),
-        [("solve_l7", 70, "us"), ("solve_l9", 5, "us")],
+        [("solve:7", 70, "us"), ("solve:9", 5, "us")],
     ),
     "perf stat": (
         " Performance counter stats for './a' (5 runs):\n\n  1,250 +- 0,002 seconds time elapsed",
@@ -136,3 +136,22 @@ def test_damaged_output_gives_only_usable_figures(name, position, length, damage
     text = FORMATS[name][0]
     found = read_profile(text[:position] + damage + text[position + length :])
     assert all(entry.name and 0 < entry.cost < math.inf for entry in found)
+
+
+@pytest.mark.parametrize(
+    ("figure", "unit"),
+    [
+        *((figure, "ns") for figure in ("1406240", "1,406,240", "1.406.240", "1'406'240", "1 406 240")),
+        *((figure, "us") for figure in ("1406.24", "1,406.24", "1.406,24", "1’406.24", "1 406,24")),
+    ],
+)
+def test_nsight_compute_in_any_locale(figure, unit):
+    table = f'"Kernel Name","Metric Name","Metric Unit","Metric Value"\n"k","Duration","{unit}","{figure}"'
+    text = f"k (1, 1, 1)x(1, 1, 1), Context 1\n  Duration  {unit}  {figure}"
+    for form in (table, text):
+        assert [entry.value for entry in read_profile(form)] == [pytest.approx(1406240)]
+
+
+def test_a_point_in_nanoseconds_groups_thousands():
+    table = '"Kernel Name","Metric Name","Metric Unit","Metric Value"\n"k","Duration","ns","406.240"'
+    assert [entry.value for entry in read_profile(table)] == [406240]

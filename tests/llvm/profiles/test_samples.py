@@ -14,7 +14,7 @@ SAMPLES = {
     "google-benchmark.json": (2, "fib_10", 214.9898, "ns"),
     "hyperfine-one-command.json": (2, "cargo run", 11.614814, "s"),
     "hyperfine-two-commands.json": (2, "sleep 0.1", 0.10753446, "s"),
-    "libomptarget-profile.json": (2, "main_l5", 1260, "us"),
+    "libomptarget-profile.json": (2, "main:5", 1260, "us"),
     "ncu-details.csv.log": (1, "cutlass3x_sm100", 406240, "ns"),
     "nsys-cuda_gpu_kern_sum-table.txt": (1, "vectorAdd(const float *, const", 1831281, "ns"),
     "nsys-cuda_gpu_kern_sum.csv": (4, "void at::native::elementwise_kernel", 12325265, "ns"),

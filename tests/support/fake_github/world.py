@@ -180,6 +180,10 @@ class World:
         self.comments[comment_id].update(body=body, updated_at=stamp())
         self._comment_changed(self.comments[comment_id], "edited", 0)
 
+    def hide_comment(self, comment_id):
+        """GitHub sends no webhook for this."""
+        self.comments[comment_id]["minimized"] = {"reason": "spam"}
+
     def delete_comment(self, comment_id):
         self._comment_changed(self.comments.pop(comment_id), "deleted", -1)
 

@@ -1,0 +1,43 @@
+"""Signs that a report gives something, or needs nothing. To ask is to claim a lack, so any sign counts."""
+
+import re
+
+from bot.extract.document import Document
+from bot.model.facts import Offer
+
+_SIGNS: dict[Offer, re.Pattern[str]] = {
+    "numbers": re.compile(
+        r"""\d\ ?(?:%|[x×]\b|times|[mnuµ]?s\b|sec|min|hour|cycles|[a-z]{1,8}/s|fps|[gt]flop) | twice
+              | \bhalf\b | doubl
+          | magnitude | !\[ | <img | /assets/ | /files/\d | \blnt\b | quick-bench | \|.*\d.*\|""",
+        re.VERBOSE,
+    ),
+    "reproducer": re.compile(
+        r"""https?://(?!(?:github\.com/llvm/llvm-project/(?:commit|issues|pull|compare)|reviews\.llvm|llvm\.org/bz))
+          | attach | \bspec(?:\b|\d|cpu|int|fp) | \b[1-8]\d\d\.[a-z]{3} | test-suite | tsvc
+          | polyhedron | coremark
+          | dhrystone | polybench | \w\.(?:c|cc|cpp|cu|hip|f90|ll|py)\b""",
+        re.VERBOSE,
+    ),
+}
+_A_BUILD = re.compile(
+    r"\b\d+\.\d+(?:\.\d+)?\b(?! ?(?:%|x|[mnu]?s\b))|\b\d{4}-\d\d-\d\d\b|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b"
+)
+_NO_COMPLAINT = re.compile(
+    r"track(?:ing|er)|\bmeta\b|umbrella|\brfc\b|proposal|feature request|question|\?$|investigate|\btodo\b"
+    r"|back-?port|cherry|release/\d|^(?:\W*\[[^\]]*\])*\W*(?:add|support|implement|document|enable|improve|remove)\b"
+)
+
+
+def read_offers(document: Document) -> tuple[Offer, ...]:
+    text = "\n".join(block.lower for block in document.abridged)
+    offers = {offer for offer, sign in _SIGNS.items() if sign.search(text)}
+    if len(set(_A_BUILD.findall(text))) > 1:  # two releases of ROCm, two dates or two commits
+        offers.add("versions")
+    if any(line.kind in ("source", "command") for line in document.lines):
+        offers.add("reproducer")
+    return tuple(sorted(offers))
+
+
+def is_complaint(document: Document) -> bool:
+    return not _NO_COMPLAINT.search(document.title.lower)

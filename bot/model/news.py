@@ -1,0 +1,16 @@
+"""What a comment can tell that the thread does not say already."""
+
+from bot.model.change import Change, Range
+from bot.model.facts import Timing
+from bot.model.match import Match
+from bot.model.record import Record
+
+
+class News(Record):
+    timing: Timing | None = None
+    culprits: tuple[Change, ...] = ()
+    not_upstream: tuple[Change, ...] = ()  # blamed, yet not merged
+    range: Range | None = None
+    kernels: tuple[str, ...] = ()
+    precedents: tuple[Match, ...] = ()
+    related_changes: tuple[Match, ...] = ()

@@ -1,0 +1,60 @@
+"""Correcting what was read with what GitHub knows. A maintainer's word stays as it is."""
+
+from bot.extract.stance.confidence import GUESSED, ORDERED
+from bot.model.change import Change, Changes
+from bot.model.facts import Commit, Facts, Pull
+
+# GitHub does not find a short hash that fits two commits either.
+_UNAMBIGUOUS = 9
+
+
+def settled(facts: Facts, changes: Changes) -> Facts:
+    commits = [
+        commit if commit.role in facts.corrected else _commit(commit, changes.of(commit.sha))
+        for commit in facts.commits
+    ]
+    pulls = [
+        pull if pull.role in facts.corrected else _pull(pull, changes.of(f"#{pull.number}"))
+        for pull in facts.pulls
+    ]
+    return facts.model_copy(update={"commits": _oldest_good(commits, changes), "pulls": tuple(pulls)})
+
+
+def _commit(commit: Commit, change: Change | None) -> Commit:
+    if change is None:
+        return commit
+    if not change.found:
+        may_be_ambiguous = len(commit.sha) < _UNAMBIGUOUS and commit.role != "external"
+        if may_be_ambiguous:
+            return Commit(sha=commit.sha, role="mention", guess="external", confidence=GUESSED)
+        return Commit(sha=commit.sha, role="external", repository=commit.repository)
+    if change.upstream:
+        return Commit(sha=commit.sha, role="mention") if commit.role == "external" else commit
+    # A fork's commit, or one of a pull request that was not merged.
+    is_claimed = commit.role not in ("mention", "external")
+    return (
+        Commit(sha=commit.sha, role="mention", guess=commit.role, confidence=GUESSED)
+        if is_claimed
+        else commit
+    )
+
+
+def _pull(pull: Pull, change: Change | None) -> Pull:
+    """What was not merged has neither caused nor fixed anything. A number that is not found is an issue's."""
+    if change is None or change.sha or pull.role == "mention":
+        return pull
+    return Pull(
+        number=pull.number, role="mention", guess=pull.role if change.found else None, confidence=GUESSED
+    )
+
+
+def _oldest_good(commits: list[Commit], changes: Changes) -> tuple[Commit, ...]:
+    """People write "between X and Y" in either order."""
+    ends = {commit.role: commit for commit in commits if commit.confidence == ORDERED}
+    good, bad = (changes.of(ends[side].sha) if side in ends else None for side in ("good", "bad"))
+    if not (good and good.date and bad and bad.date and good.date > bad.date):
+        return tuple(commits)
+    swapped = {good.reference: "bad", bad.reference: "good"}
+    return tuple(
+        commit.model_copy(update={"role": swapped.get(commit.sha, commit.role)}) for commit in commits
+    )
