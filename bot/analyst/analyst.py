@@ -57,7 +57,6 @@ class Analyst:
         reading, changes = enriched(reading, rerun, culprits), Changes(resolved=tuple(culprits))
         if resolver and reading.topics:  # otherwise nobody would see the rest, so spare the quota
             changes = resolver.explain(reading.facts, culprits, reading.topic_names)
-        blamed, reading = reading.facts.culprits, replace(reading, facts=settled(reading.facts, changes))
         background = Background(
             similar=self.history.similar(report, reading, top),
             related_changes=self.history.related_changes(report, reading) if reading.topics else (),
@@ -65,6 +64,7 @@ class Analyst:
             changes=changes,
             removed_labels=removed,
             rerun=rerun,
-            blamed=blamed,
+            blamed=reading.facts.culprits,
         )
+        reading = replace(reading, facts=settled(reading.facts, changes))
         return decide(report, reading, background, self._settings)

@@ -53,9 +53,7 @@ def post_week(
 ) -> Iterator[SendingNote]:
     env = settings.env
     repository = (
-        Repository(env.repository, settings, engine, TO_TRIAGE)
-        if destinations and env.has_credentials
-        else None
+        Repository(env.repository, settings, engine, TO_TRIAGE) if destinations and env.has_credentials else None
     )
     for destination in destinations:
         name = name_of(destination)

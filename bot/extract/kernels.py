@@ -133,7 +133,7 @@ def _spoken_of(block: Block, document: Document) -> Iterator[Found[str]]:
 
 
 def _listed(document: Document, speaking: list[Block]) -> Iterator[Found[str]]:
-    """A table's column of kernels, the items under "These kernels are slow:", and a kernel beside its time."""
+    """A table's column of kernels, the items under "These kernels are slow:", and one beside its time."""
     for grid in find_grids(document.lines):
         for column in (at for at, cell in enumerate(grid.header.cells) if _KERNEL_HEADING.fullmatch(cell)):
             for row in (

@@ -47,9 +47,8 @@ _FIELD = re.compile(
     r"(?:\| version \| |version of (?:[cf]lang|llvm)\S{0,8} ?: ?)(?P<number>[12]?\d\.\d(?:\.\d)?)(?![\d.])"
 )
 _NEXT = re.compile(
-    rf"""[`*]{{0,2}}(?P<joint>,?\ (?:and|or|&|to|through|vs\.?|versus|against|as\ well\ as)\ 
-          |\ ?(?:[,/–]|-+>|=>|→|\.\.)\ ?
-      |-|\ -\ )
+    rf"""[`*]{{0,2}}(?P<joint>,?\ (?:and|or|&|to|through|vs\.?|versus|against|as\ well\ as)[ ]
+      |\ ?(?:[,/–]|-+>|=>|→|\.\.)\ ?|-|\ -\ )
     [`*]{{0,2}}(?:{_TOOL}[-\ ]?)?v?{_NUMBER}""",
     re.VERBOSE,
 )

@@ -1,6 +1,7 @@
 """The bot's one comment on an issue."""
 
 from collections.abc import Collection
+
 from bot.model.decision import Decision
 from bot.model.news import News
 from bot.render.environment import render

@@ -74,7 +74,7 @@ def test_no_text_escapes_its_quoting_in_the_comment(text):
 
     comment = decide(
         report,
-        type(reading)(**vars(reading) | {"facts": facts, "topics": topics}),
+        type(reading)(**vars(reading) | {"facts": facts, "weighed": topics}),
         Background(similar=[match], related_changes=[match]),
         load_settings(),
     ).comment

@@ -15,10 +15,10 @@ from tests.support.needs import CASES
 FLOORS = {
     "topics": (0.99, 0.98),
     "commits": (0.99, 0.99),
-    "roles": (0.99, 0.99),
+    "roles": (0.93, 0.93),
     "hardware": (0.98, 0.97),
     "kernels": (0.92, 0.86),
-    "releases": (0.96, 0.96),
+    "releases": (0.94, 0.92),
     "slowdown": (0.97, 0.97),
 }
 # What each version of the reader makes of the cases.

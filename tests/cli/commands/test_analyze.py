@@ -35,7 +35,7 @@ def test_a_bad_report_takes_its_place_among_the_others():
 
 def test_plain_output_shows_the_comment_and_no_control_characters():
     done = run_cli("analyze", "-", stdin=f"{TITLE} \x1b[2J\n{BODY}".encode())
-    assert "**Slowdown:** 1.50×" in done.stdout and "\x1b" not in done.stdout
+    assert "which read: slowdown 1.50×" in done.stdout and "\x1b" not in done.stdout
 
 
 def test_python_gives_what_the_command_gives():

@@ -19,7 +19,7 @@ TOPICS = {
 }
 IN_THE_COMMENT = {
     "issue-60300": ["1.67×", "5d1dc9fa", "gfx906", "einspline_spo_omp<float>::multi_evaluate_vgh"],
-    "issue-53936": ["**Good:** LLVM 12", "**Bad:** LLVM 14", "numbers", "a reproducer"],
+    "issue-53936": ["good LLVM 12; bad LLVM 14", "numbers", "a reproducer"],
     "issue-56063": ["1.48×", "0af3e6a2", "sm_70", "V100"],
     "issue-110693": ["1.13×", "PR 93526", "06176293", "ac0f64f0"],
 }
