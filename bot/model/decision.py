@@ -1,7 +1,5 @@
 """What the bot makes of a report. As JSON, this is one line of `analyze --json`."""
 
-from typing import Literal
-
 from bot.model.cause import Stage
 from bot.model.change import Changes
 from bot.model.facts import Facts, Offer

@@ -47,9 +47,10 @@ def test_a_deleted_issue_is_no_longer_quoted(bot, github, monkeypatch, pages):
     """With one page a turn, the listing has not reached it yet."""
     monkeypatch.setattr("bot.jobs.issues.vanishing.PAGES_AT_ONCE", pages)
     monkeypatch.setattr("bot.github.client.PAGE_SIZE", 1)
-    older = bot.triaged(f"Confidential {TITLE}", BODY + CULPRIT)
+    body = f"{BODY} I bisected it to {github.commit('Unroll less')}."
+    older = bot.triaged(f"Confidential {TITLE}", body)
     bot.wait(minutes=1)
-    newer = bot.triaged(body=BODY + CULPRIT)
+    newer = bot.triaged(body=body)
     bot.wait(minutes=1)
     bot.triaged("A typo", "")
     assert "Confidential" in github.own_comments(newer)[0]

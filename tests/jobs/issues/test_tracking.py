@@ -117,7 +117,7 @@ def test_old_deliveries_and_logs_are_pruned(bot, engine):
 
 
 def test_a_deleted_issue_is_taken_out_of_other_comments(bot, github, engine):
-    culprit = " I bisected it to 5d1dc9fa043f8ee239cbc16347025a4f0831e132."
+    culprit = f" I bisected it to {github.commit('Unroll less')}."
     older, newer = bot.triaged(f"Confidential {TITLE}", BODY + culprit), bot.triaged(body=BODY + culprit)
     assert "Confidential" in github.own_comments(newer)[0]
 

@@ -64,9 +64,9 @@ def test_one_comment_follows_the_run_and_its_result_feeds_the_facts(bot, github,
 
     github.finish_run(last_run(github), result=RESULT)
     bot.settle()
-    triage, status = github.own_comments(issue)
+    [status] = github.own_comments(issue)
     assert "**Reproduced:**" in status
-    assert "**Rerun:** reproduced, measured 1.40×" in triage
+    assert bot.services.analyst.analyze(bot.stored(issue).report).rerun.ratio == 1.4
 
 
 def test_from_comment_to_verdict_on_a_real_compiler(bot, github, tmp_path):
