@@ -13,7 +13,7 @@ _OF_THE_MACHINE = re.compile(
     re.VERBOSE,
 )
 _DRIVER_FLAG = re.compile(
-    r"--?std=.*|-O.*|-[DUWfm].+|-w|-pedantic.*|--analyze|--(offload|cuda-gpu)-arch=.*|-nogpu\w+"
+    r"--?std(lib)?=.*|-O.*|-[DUWfm].+|-w|-pedantic.*|--analyze|--(offload|cuda-gpu)-arch=.*|-nogpu\w+"
 )
 # Most of the front end's flags are the driver's defaults, and change with every release.
 _FRONT_END_FLAG = re.compile(
@@ -67,3 +67,13 @@ def _with_values(typed: list[str]) -> Iterator[tuple[str, str]]:
             yield "--target", flag.partition("=")[2]
         else:
             yield flag, next(rest, "") if flag in _TAKES_A_VALUE else ""
+
+
+def for_old_releases_too(command: str) -> str:
+    """With each standard under its working name, which newer releases still take."""
+    return re.sub(r"(?<=-std=)((?:c|gnu)(?:\+\+)?)(2[36])\b", _working_name, command)
+
+
+def _working_name(standard: re.Match[str]) -> str:
+    is_cxx = standard[1].endswith("++")
+    return standard[1] + ({"23": "2b", "26": "2c"} if is_cxx else {"23": "2x"}).get(standard[2], standard[2])

@@ -17,30 +17,30 @@ _NAME = re.compile(r"#\d{1,9}\^?|\w[\w.+-]{0,99}\^?")
 
 
 @dataclass(frozen=True)
-class Pair:
+class ToolchainPair:
     good: str | None
     bad: str
     stand_ins: tuple[str, ...] = ()
 
 
-def choose_pair(facts: Facts, options: Options) -> Pair:
+def choose_pair(facts: Facts, options: Options) -> ToolchainPair:
     good, bad = _checked("good", options.good), _checked("bad", options.bad)
     reported = _reported(facts)
     if options.good_flags is not None or options.bad_flags is not None:
         if good and bad:
-            return Pair(good, bad)
+            return ToolchainPair(good, bad)
         # The flags are what differs, so one toolchain serves both sides.
-        return Pair(None, name) if (name := good or bad) else _alone(facts, reported.bad)
+        return ToolchainPair(None, name) if (name := good or bad) else _alone(facts, reported.bad)
     if good:
         older = good.isdigit() and reported.bad.isdigit() and int(reported.bad) <= int(good)
-        return Pair(good, bad or (NEWEST if older or reported.bad == good else reported.bad))
+        return ToolchainPair(good, bad or (NEWEST if older or reported.bad == good else reported.bad))
     if bad:
         newer = reported.good and reported.good.isdigit() and bad.isdigit() and int(reported.good) >= int(bad)
-        return Pair(None if newer else reported.good, bad)
+        return ToolchainPair(None if newer else reported.good, bad)
     return reported if reported.good else _alone(facts, reported.bad)
 
 
-def releases_around(pair: Pair, report: Report, facts: Facts) -> tuple[int, int] | None:
+def releases_around(pair: ToolchainPair, report: Report, facts: Facts) -> tuple[int, int] | None:
     """For a pair of commits: by the releases that the report names, or else by when it was filed."""
     if not (pair.good and is_commit(pair.good) and is_commit(pair.bad)):
         return None
@@ -55,27 +55,27 @@ def releases_around(pair: Pair, report: Report, facts: Facts) -> tuple[int, int]
     return newer - 1, newer
 
 
-def _reported(facts: Facts) -> Pair:
+def _reported(facts: Facts) -> ToolchainPair:
     if culprits := facts.culprits:
-        return Pair(f"{culprits[0].lower()}^", culprits[0].lower())
+        return ToolchainPair(f"{culprits[0].lower()}^", culprits[0].lower())
     good_commits, bad_commits = facts.shas("good"), facts.shas("bad")
     if good_commits and bad_commits:
-        return Pair(good_commits[0].lower(), bad_commits[0].lower())
+        return ToolchainPair(good_commits[0].lower(), bad_commits[0].lower())
     good, bad = (_numbers(side) for side in (facts.llvm_versions.good, facts.llvm_versions.bad))
     # A good release after the bad ones has the fix, and is not where the regression began.
     last_good = max((one for one in good if not bad or one < max(bad)), default=None)
     first_bad = min((one for one in bad if last_good is None or one > last_good), default=None)
     if last_good is None and not good_commits:
-        return Pair(None, bad_commits[0].lower() if bad_commits else str(max(bad, default=NEWEST)))
-    return Pair(
+        return ToolchainPair(None, bad_commits[0].lower() if bad_commits else str(max(bad, default=NEWEST)))
+    return ToolchainPair(
         str(last_good or good_commits[0].lower()), str(first_bad or next(iter(bad_commits), NEWEST)).lower()
     )
 
 
-def _alone(facts: Facts, bad: str) -> Pair:
+def _alone(facts: Facts, bad: str) -> ToolchainPair:
     """A runner that lacks the reported toolchain can still say whether its newest has the problem."""
     releases = [str(number) for number in sorted(_numbers(facts.llvm_versions.bad), reverse=True)]
-    return Pair(None, bad, tuple(name for name in (*releases, NEWEST) if name != bad))
+    return ToolchainPair(None, bad, tuple(name for name in (*releases, NEWEST) if name != bad))
 
 
 def _numbers(versions: tuple[str, ...]) -> list[int]:

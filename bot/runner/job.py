@@ -85,7 +85,7 @@ def _investigate(case: Case, builds: Builds, disclosures: list[Note]) -> Compari
             second = replace(second.qualified("inconclusive", "only_the_source"), persists=None)
         disclosures.append(note("plainer_command", command=plan.plain_steps[0].command, reason=first.reason))
         return second
-    if plan.listings and first.verdict != "not_reproduced":
+    if plan.listings and (first.verdict != "not_reproduced" or not plan.kind_is_known):
         second = attempt(case.with_steps(plan.emitting_steps))
         if (
             second.deciding.state != "unknown"

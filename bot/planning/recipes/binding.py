@@ -80,6 +80,9 @@ class Binder:
         family = family_of(language_of(name)) if name else _family_of_tool(program_of(statement))
         fitting = [source for source in self._sources if family_of(source.language) == family]
         if not name:
+            fitting += [
+                one for one in self._sources if one.language == "mir" and program_of(statement) == "llc"
+            ]
             return self.named(fitting[0]).name if fitting else None
         unused = [source for source in fitting if not any(source is known for known in self._files.values())]
         # Reporters rename a lone test case between one command and the next.

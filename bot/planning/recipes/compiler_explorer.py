@@ -1,7 +1,9 @@
 """The files and flags in a Compiler Explorer state. Any key may be absent."""
 
 import re
+import shlex
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -10,12 +12,46 @@ from bot.model.facts import Source
 from bot.planning.recipes.languages import SUFFIXES, language_of
 
 _LANGUAGES = {"openclc": "opencl", "objc": "objective-c", "objc++": "objective-c++", "llvm_mir": "mir"}
-_LLVM_COMPILER = re.compile(r"clang|llc|opt|flang|^ir")
+_LLVM_COMPILER = re.compile(r"clang|llc|opt|flang|^ir|^hip|^cl(?:trunk|\d)|mlir")
+_TOOLS = {"mlir-opt": r"mliropt", "mlir-translate": r"mlirtranslate", "opt": r"opt", "llc": r"(?:mir)?llc"}
+# A cross compiler's id begins with its target, which is in none of the options.
+_TARGETS = {
+    "armv8": "aarch64-linux-gnu",
+    "armv7": "arm-linux-gnueabihf",
+    "rv64": "riscv64-linux-gnu",
+    "rv32": "riscv32-linux-gnu",
+    "ppc64le": "powerpc64le-linux-gnu",
+    "ppc64": "powerpc64-linux-gnu",
+    **{name: f"{name}-linux-gnu" for name in ("mips64el", "mips64", "mipsel", "mips", "loongarch64")},
+    **{name: name for name in ("wasm32", "hexagon", "bpf")},
+}
+
+
+class _Override(BaseModel):
+    name: str = ""
+    value: Any = None
 
 
 class _Compiler(BaseModel):
     id: str | None = None
     options: str | None = None
+    overrides: list[_Override] | None = None
+
+    @property
+    def tool(self) -> str:
+        return next((tool for tool, start in _TOOLS.items() if re.match(start, self.id or "")), "clang")
+
+    def all_options(self) -> str:
+        """What was typed comes last, and so wins."""
+        named = (target for start, target in _TARGETS.items() if re.match(f"c?{start}", self.id or ""))
+        flags = [f"--target={target}" for target in islice(named, 1)]
+        spellings = {"arch": "--target=", "stdver": "-std=", "stdlib": "-stdlib="}
+        if self.tool != "clang":
+            flags, spellings = [], {"arch": "-march="}
+        for one in self.overrides or ():
+            if one.name in spellings and isinstance(one.value, str):
+                flags.append(spellings[one.name] + one.value)
+        return f"{shlex.join(flags)} {self.options or ''}".strip()
 
 
 class _Executor(BaseModel):
@@ -59,7 +95,7 @@ class _State(BaseModel):
 
 
 def read_state(data: Any) -> tuple[list[Source], str, str]:
-    """The sources, the tool (`clang` for any compiler, `opt` or `llc`) and its options.
+    """The sources, the tool (`clang` for any compiler, or `opt`, `llc` or one of MLIR's) and its options.
 
     Raises ValueError if the data is not such a state.
     """
@@ -79,5 +115,11 @@ def read_state(data: Any) -> tuple[list[Source], str, str]:
         return [], "clang", ""
     compilers = list(pane.all_compilers())
     chosen = min(compilers, key=lambda one: not _LLVM_COMPILER.search(one.id or ""), default=_Compiler())
-    tool = next((name for name in ("opt", "llc") if (chosen.id or "").startswith(name)), "clang")
-    return sources, tool, chosen.options or ""
+    if (chosen.id or "").startswith("hip"):  # the site files HIP under CUDA
+        sources = [
+            one.model_copy(update={"language": "hip"}) if one.language == "cuda" else one for one in sources
+        ]
+    tool = chosen.tool
+    if tool == "clang" and sources:
+        tool = {"mlir": "mlir-opt", "mir": "llc"}.get(sources[0].language or "", tool)
+    return sources, tool, chosen.all_options()

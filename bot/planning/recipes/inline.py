@@ -4,6 +4,8 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from bot.llvm.flags import for_old_releases_too
+from bot.llvm.processors import vendor_of
 from bot.llvm.shell import words
 from bot.llvm.tools import COMPILERS
 from bot.model.facts import Source
@@ -39,7 +41,7 @@ def arrange(
         bound = _usual_statements([binder.named(source) for source in _worth_compiling(sources, plan)], plan)
     elif plan.runs_program and "program" not in map(purpose_of, bound) and any(map(has_main, sources)):
         bound += filter(None, [_executable(bound[-1])])
-    return binder.files, bound
+    return binder.files, list(map(for_old_releases_too, bound))
 
 
 def with_plain_steps(plan: Plan, sources: Sequence[Source], flags: Sequence[str]) -> Plan:
@@ -54,7 +56,7 @@ def with_plain_steps(plan: Plan, sources: Sequence[Source], flags: Sequence[str]
             return plan
         plan = plan.model_copy(update={"files": (*plan.files, File(name=name, text=source.text))})
     compiler = "clang++" if source.language == "c++" else "clang"
-    plain = [compiler, *(flag for flag in flags if fits(flag, source.language)), "-c"]
+    plain = [compiler, *(for_old_releases_too(flag) for flag in flags if fits(flag, source.language)), "-c"]
     plain[1:1] = _forgotten_headers(source)
     for step in plan.steps:
         if set(words(step.command)) == {*plain, name}:
@@ -122,7 +124,21 @@ def _completed(statement: str, plan: Plan) -> str:
         and not _CHOOSES_ITS_OUTPUT.search(statement)
     ):
         added.append("-c")
+    added += _offload_without_gpu(statement, plan)
     return statement.replace(compiler, " ".join([compiler, *added]), 1)
+
+
+def _offload_without_gpu(statement: str, plan: Plan) -> list[str]:
+    """Given only a triple, the driver asks the machine for its GPU. A failure to compile needs none."""
+    triple = re.search(r"-fopenmp-targets=(amdgcn|nvptx)", statement)
+    if not triple or plan.runs_program or re.search(r"-(?:m|offload-)arch", statement):
+        return []
+    vendor, usual = ("amdgpu", "gfx90a") if triple[1] == "amdgcn" else ("nvptx", "sm_80")
+    target = plan.target if plan.target and vendor_of(plan.target) == vendor else usual
+    unlinked = (
+        ["-c", "-nogpulib"] if plan.kind == "crash" and program_of(statement).startswith("flang") else []
+    )
+    return [f"--offload-arch={target}", *unlinked]
 
 
 def _executable(statement: str) -> str | None:

@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import shlex
+import zlib
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -19,6 +20,7 @@ from bot.runner.sandbox.folders import write_file
 from bot.settings.runner import RunnerSettings
 
 _MAX_GIST_FILES = 30
+_MAX_STATE_BYTES = 4 * 1024 * 1024
 
 
 def fetch(plan: Plan, folder: Path, settings: RunnerSettings) -> tuple[Plan, str | None]:
@@ -70,11 +72,13 @@ def _explorer_state(url: str, settings: RunnerSettings) -> tuple[list[Source], s
             data = download(f"{parts.scheme}://{parts.netloc}/api/shortlinkinfo/{short[1]}", settings)
         elif parts.path.startswith("/clientstate/"):
             data = base64.urlsafe_b64decode(unquote(parts.path.removeprefix("/clientstate/")) + "==")
+            if not data.lstrip().startswith(b"{"):  # long states are compressed, with zlib's or gzip's header
+                data = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(data, _MAX_STATE_BYTES)
         else:
             raise CannotRunError(
                 "only Compiler Explorer's short links (/z/…) and /clientstate/ links can be read"
             )
         sources, tool, options = read_state(json.loads(data))
         return sources, shlex.join([tool, *shlex.split(options)])
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError, zlib.error):
         raise CannotRunError(f"{url[:200]} is not a Compiler Explorer state") from None
