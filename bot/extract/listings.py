@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bot.extract.blocks import Block
+from bot.llvm.alive import wrong_half
 from bot.llvm.instructions import CodeLanguage, is_from_gcc, language_of_code, read_functions
 from bot.model.facts import Versions
 
@@ -24,7 +25,6 @@ _OUTPUT = re.compile(
     r"|\b(?:in)?to(?: this)?\W*$"
 )
 _RELEASE = re.compile(r"(?:clang|llvm|llc|opt)[- ]?(?:version )?(\d+)")
-_ALIVE = re.compile(r"^=>$(.*?)^Transformation doesn't verify", re.MULTILINE | re.DOTALL)
 _TARGET_FUNCTION = re.compile(r"^define [^@\n]*@tgt\b.*?^\}", re.MULTILINE | re.DOTALL)
 _MAX_CHARACTERS = 40_000
 
@@ -58,8 +58,8 @@ def _in_block(
 ) -> Iterator[tuple[Role | None, CodeLanguage, str]]:
     if not (language := language_of_code(block.text)):
         return
-    if alive := _ALIVE.search(block.text):
-        yield "wrong", "llvm", alive[1].replace("@tgt", "@src")
+    if made := wrong_half(block.text):
+        yield "wrong", "llvm", made.replace("@tgt", "@src")
     elif "@src" in source and (target := _TARGET_FUNCTION.search(block.text)):
         yield "wrong" if miscompiles else "expected", "llvm", target[0].replace("@tgt", "@src")
     elif not _is_the_source(block.text, source):

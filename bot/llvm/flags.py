@@ -24,6 +24,13 @@ _FRONT_END_FLAG = re.compile(
           | delayed-template-parsing )""",
     re.VERBOSE,
 )
+_CROSS_TARGETS = {
+    "rv64|sifive": "riscv64",
+    "rv32": "riscv32",
+    r"z\d+\b|arch\d+": "s390x",
+    r"armv[89](?:\.\d)?-a|neoverse": "aarch64",
+    "pwr|power": "powerpc64le",
+}
 _TAKES_A_VALUE = (
     "-mllvm",
     "-mmlir",
@@ -77,3 +84,13 @@ def for_old_releases_too(command: str) -> str:
 def _working_name(standard: re.Match[str]) -> str:
     is_cxx = standard[1].endswith("++")
     return standard[1] + ({"23": "2b", "26": "2c"} if is_cxx else {"23": "2x"}).get(standard[2], standard[2])
+
+
+def target_of_processor(command: str) -> list[str]:
+    """The `--target` that a command lacks because the reporter's compiler had it as its default."""
+    named = (
+        target
+        for start, target in _CROSS_TARGETS.items()
+        if re.search(f" -m(?:arch|cpu)=(?:{start})", command)
+    )
+    return [f"--target={target}-linux-gnu" for target in named][:1]

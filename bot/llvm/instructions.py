@@ -107,7 +107,21 @@ def _ir_line(line: str) -> tuple[str | None, str | None]:
     rest = rest.replace("undef", "poison") if operation == "shufflevector" else rest
     # A splat is written once in some releases, and for each lane in others.
     constants = [constant for constant, _ in groupby(_constants(rest))]
-    return None, " ".join([operation, *sorted(flags), *_IR_TYPE.findall(rest)[:1], *constants])
+    types = _IR_TYPE.findall(rest)[:1]
+    return None, " ".join([operation, *sorted(flags), *types, *(_signed(one, rest) for one in constants)])
+
+
+def _signed(constant: str, operands: str) -> str:
+    """Alive2 prints -1 as 4294967295."""
+    for bits in map(int, re.findall(r"\bi(\d{1,3})\b", operands)):
+        if (
+            bits > 1
+            and constant.isdigit()
+            and len(constant) < 40
+            and 2 ** (bits - 1) <= int(constant) < 2**bits
+        ):
+            return str(int(constant) - 2**bits)
+    return constant
 
 
 def _constants(text: str) -> Iterator[str]:

@@ -124,6 +124,7 @@ class Plan(Record):
 
     vendor: Vendor | None = None
     target: str | None = Field(None, pattern=GPU_TARGET_PATTERN)
+    pool: str | None = None  # the runners that a maintainer asked for; the plan goes to no others
     needs_gpu: bool = False  # False when compiling for the GPU is enough
 
     crash: Crash | None = None

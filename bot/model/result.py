@@ -100,6 +100,9 @@ class Result(Record):
     measurements: Annotated[tuple[Measurement, ...], at_most(20)] = ()
     identical_code: bool | None = None
     changes: Annotated[tuple[FigureChange, ...], at_most(100)] = ()
+    changed_kernels: Count = 0
+    unchanged_kernels: Count = 0
+    unpaired_kernels: Count = 0  # on one side only
     trials: Annotated[tuple[Trial, ...], at_most(64)] = ()
     hardware: Name = ""
     repository_commit: Name | None = None

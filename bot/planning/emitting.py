@@ -36,7 +36,9 @@ def with_listings(plan: Plan, report: Report, facts: Facts) -> Plan:
     )
     if not shown:
         return plan
-    first = min(shown, key=lambda one: one.role != "wrong")
+    # Assembly is the last word, unless the title blames a pass.
+    language = "llvm" if pass_named(report.title) else "assembly"
+    first = min(shown, key=lambda one: (one.role != "wrong", one.language != language))
     alike = [
         one
         for one in shown

@@ -45,6 +45,8 @@ _DESCRIBED: dict[ProblemKind, re.Pattern[str]] = {
     "wrong_result": re.compile(
         r"(?:unpredictable|unexpected|random|undefined|indeterminate) (?:results?|outputs?|values?)"
         r"|expected (?:result|output|value)|(?:leads?|leading) to .{0,30}(?:poison|\bub\b)|unsound|alive2"
+        # And in the title:
+        r"|\A[^\n]*(?:incorrect|\bwrong|erroneous|should (?:not )?be (?:dropped|propagated)|poison)"
     ),
 }
 _ASSERTION_IN_TITLE = re.compile(r"\bassert(?:ions?|s)?\b|\bunreachable executed", re.IGNORECASE)

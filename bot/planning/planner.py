@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 
 from bot.extract.document import Document
+from bot.llvm.alive import input_as_ir
 from bot.llvm.diagnostics import read_errors
 from bot.llvm.flags import flags_of_command
 from bot.llvm.processors import first_target
@@ -39,6 +40,10 @@ _DEBUG_INFO = re.compile(r"Debug(?:Info|Loc)|Dwarf|DIBuilder|debug[ -]?info|(?<!
 def make_plan(report: Report, facts: Facts, options: Options) -> Plan:
     """Raises InputError for bad options. What the report lacks is in the plan's `missing`."""
     sources = [source for source in facts.reproducer.sources if source.language in SUFFIXES]
+    sources = [
+        one.model_copy(update={"text": input_as_ir(one.text)}) if one.language == "llvm" else one
+        for one in sources
+    ]
     if re.search(r"\b(?:HIP|AMDGPU|ROCm)\b", report.title, re.IGNORECASE):
         sources = list(map(as_hip, sources))
     commands = [options.script] if options.script else facts.reproducer.commands

@@ -24,6 +24,16 @@ def runner_labels(plan: Plan, pools: Sequence[RunnerPool], asked: str | None = N
     return max(pools, key=lambda pool: _fit(plan, pool)).labels
 
 
+def labels_of_any_runner(pools: Sequence[RunnerPool]) -> tuple[str, ...]:
+    """A pool without a GPU, else the labels that all pools share."""
+    if plain := next((pool for pool in pools if not pool.targets), None):
+        return plain.labels
+    shared = [
+        label for pool in pools[:1] for label in pool.labels if all(label in one.labels for one in pools)
+    ]
+    return tuple(shared) if shared and len(pools) > 1 else ("self-hosted",)
+
+
 def _fit(plan: Plan, pool: RunnerPool) -> int:
     if plan.needs_gpu and plan.target and any(fnmatchcase(plan.target, pattern) for pattern in pool.targets):
         return 3

@@ -5,7 +5,7 @@ from functools import cache
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from bot.model.notes import TEMPLATES
-from bot.render import figures, quoting
+from bot.render import figures, quoting, rerun
 
 
 @cache
@@ -22,6 +22,9 @@ def environment() -> Environment:
         fenced=quoting.fenced,
         one_line=quoting.one_line,
         quiet_url=quoting.quiet_url,
+        worded=rerun.worded,
+        change_table=rerun.change_table,
+        repeat_command=rerun.repeat_command,
         times=figures.times,
         quantity=figures.quantity,
     )

@@ -22,5 +22,6 @@ class ReproduceSettings(Record):
     runs_per_issue_per_day: int = Field(5, ge=1)
     runs_per_person_per_day: int = Field(10, ge=1)
     poll_seconds: float = Field(60, gt=0)
+    gpu_wait_minutes: float = Field(10, gt=0)
     queue_minutes: float = Field(120, gt=0)
     run_minutes: float = Field(720, gt=0)

@@ -46,7 +46,7 @@ class StoredRun(Record):
     finished_at: datetime | None = None
     workflow_run_id: int | None = None
     runner_labels: tuple[str, ...] = ()
-    problem: str | None = None  # why it failed
+    problem: str | None = None  # why it failed, or why it was sent to other runners
     plan: Plan
     result: Result | None = None
     recheck_of: str | None = None  # the approved run that this one repeats on a newer toolchain

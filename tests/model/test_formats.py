@@ -142,7 +142,14 @@ def assert_inert(markdown):
 
 def test_a_ratio_stands_with_its_interval_beside_the_reported_one():
     figures = {"name": "wall time", "unit": "s", "good": 1, "bad": 1.4, "ratio": 1.4, "interval": [1.3, 1.5]}
-    result = Result(verdict="reproduced", kind="slowdown", reason="slower", measurements=[figures], pairs=10)
+    result = Result(
+        verdict="reproduced",
+        kind="slowdown",
+        reason="slower",
+        measurements=[figures],
+        pairs=10,
+        reported_ratio=1.67,
+    )
     text = render("reproduce/result.md", plan=Plan(reported_ratio=1.67), result=result)
     assert "| 1.40× (1.30× to 1.50×) | 1.67× |" in text
 

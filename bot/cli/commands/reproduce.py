@@ -73,9 +73,12 @@ def command(
         config.runner.model_copy(update={"checkout": checkout.resolve()}) if checkout else config.runner
     )
     result = rerun(plan, settings)
-    print(
-        encode_result(result) if as_json else render("reproduce/result.md", plan=plan, result=result).rstrip()
-    )
+    if as_json:
+        print(encode_result(result))
+        return
+    given = {"--script": script, "--checkout": checkout}
+    arguments = [file, *(word for flag, path in given.items() if path for word in (flag, str(path)))]
+    print(render("reproduce/result.md", plan=plan, result=result, arguments=arguments).rstrip())
 
 
 def _read(script: Path | None) -> str | None:

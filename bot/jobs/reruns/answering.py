@@ -146,7 +146,7 @@ def _carry_out(services: Services, number: int, report: Report, asking: Asking) 
         status="dispatching",
         created_at=now(),
         runner_labels=labels,
-        plan=plan,
+        plan=plan.model_copy(update={"pool": command.runner}),
     )
     following.start(services, run)
     return None

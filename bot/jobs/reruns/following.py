@@ -1,4 +1,4 @@
-"""A rerun's life on GitHub Actions: dispatched at most once, followed to its end, and reported."""
+"""A rerun's life on GitHub Actions: each dispatch sent at most once, followed to its end, and reported."""
 
 import json
 from datetime import timedelta
@@ -12,11 +12,13 @@ from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.errors import NotYetError
 from bot.model.formats import encode_plan
+from bot.planning.routing import labels_of_any_runner
 from bot.render.environment import render
 from bot.store.actions import record_action
 from bot.store.jobs import Job
 from bot.store.runs import ACTIVE, StoredRun, drop_run, find_runs, load_run, save_run
 
+_REFUSED = "GitHub refused to start the workflow, with status {}"
 _ENDINGS = {
     "timed_out": "the run passed the workflow's time limit",
     "startup_failure": "GitHub could not start the workflow",
@@ -45,7 +47,7 @@ def start(services: Services, run: StoredRun) -> None:
         raise
     except GitHubError as error:
         if not error.may_have_arrived:
-            _save(services, _ended(run, f"GitHub refused to start the workflow, with status {error.status}"))
+            _save(services, _ended(run, _REFUSED.format(error.status)))
     else:
         if run_id:
             _started(services, run, run_id)
@@ -90,7 +92,10 @@ def check_run(services: Services, payload: Json) -> bool:
         run = _save(services, _advanced(services, services.runners(), run))
     web_url, name = services.settings.config.github.web_url, services.settings.env.runner_repository
     run_url = run.workflow_run_id and f"{web_url}/{name}/actions/runs/{run.workflow_run_id}"
-    status = render("reproduce/status.md", run=run, plan=run.plan, result=run.result, run_url=run_url)
+    issue = {"number": run.number, "repository": services.settings.env.repository}
+    status = render(
+        "reproduce/status.md", issue=issue, run=run, plan=run.plan, result=run.result, run_url=run_url
+    )
     services.publish(run.number, purpose(run.id), status)
     if run.result:
         triage_stored(services, {"number": run.number})
@@ -113,16 +118,54 @@ def _advanced(services: Services, repository: Repository, run: StoredRun) -> Sto
         return _collected(repository, run, found)
     if found["status"] == "in_progress" and run.started_at is None:
         run = run.model_copy(update={"status": "running", "started_at": now()})
+    if labels := _other_runners(services, run):
+        return _sent_again(services, repository, run, labels)
     if problem := _out_of_patience(services, run):
         workflows.cancel_run(repository, found["id"])
         return _ended(run, problem)
     return run
 
 
+def _other_runners(services: Services, run: StoredRun) -> tuple[str, ...] | None:
+    """For a run that has waited long enough for its GPU: any runner can compare the device code."""
+    settings = services.settings.config.reproduce
+    labels = labels_of_any_runner(settings.runners)
+    may_move = run.plan.needs_gpu and not (run.plan.pool or run.started_at or run.problem)
+    has_waited = now() > run.created_at + timedelta(minutes=settings.gpu_wait_minutes)
+    return labels if may_move and has_waited and labels != run.runner_labels else None
+
+
+def _sent_again(
+    services: Services, repository: Repository, run: StoredRun, labels: tuple[str, ...]
+) -> StoredRun:
+    """Stored before the request, as the first one was."""
+    assert run.workflow_run_id
+    if not workflows.cancel_run(repository, run.workflow_run_id):
+        return run
+    problem = f"no runner with the labels {', '.join(run.runner_labels)} took it"
+    changes = {"status": "dispatching", "workflow_run_id": None, "runner_labels": labels, "problem": problem}
+    run = _save(services, run.model_copy(update=changes))
+    settings = services.settings.config.reproduce
+    try:
+        run_id = workflows.dispatch(repository, settings, _request_id(run), encode_plan(run.plan), labels)
+    except RateLimitError:
+        return _ended(run, f"{problem}, and GitHub's rate limit kept it from others; repeat the command")
+    except GitHubError as error:
+        return run if error.may_have_arrived else _ended(run, _REFUSED.format(error.status))
+    return _started(services, run, run_id) if run_id else run
+
+
+def _request_id(run: StoredRun) -> str:
+    """A second dispatch has a name of its own, so that it is not taken for the first."""
+    return f"{run.id}-any" if run.problem else run.id
+
+
 def _located(services: Services, repository: Repository, run: StoredRun) -> StoredRun:
     if run.status != "dispatching":
         return run
-    if run_id := workflows.find_run(repository, services.settings.config.reproduce, run.id, run.created_at):
+    if run_id := workflows.find_run(
+        repository, services.settings.config.reproduce, _request_id(run), run.created_at
+    ):
         return _started(services, run, run_id)
     if _overdue(services, run):
         return _save(
@@ -133,7 +176,9 @@ def _located(services: Services, repository: Repository, run: StoredRun) -> Stor
 
 
 def _overdue(services: Services, run: StoredRun) -> bool:
-    seconds = POLLS_FOR_A_LOST_DISPATCH * services.settings.config.reproduce.poll_seconds
+    settings = services.settings.config.reproduce
+    waited = settings.gpu_wait_minutes * 60 if run.problem else 0
+    seconds = waited + POLLS_FOR_A_LOST_DISPATCH * settings.poll_seconds
     return now() > run.created_at + timedelta(seconds=seconds)
 
 
@@ -156,7 +201,7 @@ def _collected(repository: Repository, run: StoredRun, found: Json) -> StoredRun
         result = workflows.fetch_result(repository, found["id"])
     except workflows.NoResultError as error:
         return _ended(run, str(error))
-    return run.model_copy(update={"status": "done", "finished_at": now(), "result": result})
+    return run.model_copy(update={"status": "done", "finished_at": now(), "result": result, "problem": None})
 
 
 def _started(services: Services, run: StoredRun, run_id: int) -> StoredRun:

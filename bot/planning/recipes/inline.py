@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from bot.llvm.flags import for_old_releases_too
+from bot.llvm.flags import for_old_releases_too, target_of_processor
 from bot.llvm.processors import vendor_of
 from bot.llvm.shell import words
 from bot.llvm.tools import COMPILERS
@@ -111,12 +111,9 @@ def _completed(statement: str, plan: Plan) -> str:
     if "-std" not in statement and languages and not re.search(r" -x ?\w", statement):
         language = "c++" if "++" in compiler else languages[0]
         added += [flag for flag in plan.flags if flag.startswith("-std=") and fits(flag, language)]
-    if (
-        plan.kind == "crash"
-        and not plan.runs_program
-        and not re.search(r"-target|-triple|-cc1|-fc1", statement)
-    ):
-        added += [flag for flag in plan.flags if flag.startswith("--target=")]
+    if not re.search(r"-target|-triple|-cc1|-fc1", statement):
+        dumped = [flag for flag in plan.flags if flag.startswith("--target=") and plan.kind == "crash"]
+        added += ([] if plan.runs_program else dumped) or target_of_processor(statement)
     if (
         plan.kind != "error"
         and not plan.runs_program

@@ -31,6 +31,8 @@ class Answer:
     reported_ratio: float | None = None  # the one that is about what was measured
     identical_code: bool | None = None
     changes: Sequence[FigureChange] = ()
+    unchanged_kernels: int = 0
+    unpaired_kernels: int = 0
 
 
 def shows(reason: Note, kind: ProblemKind | None = None) -> Answer:

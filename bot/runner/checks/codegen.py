@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from bot.llvm.kernel_names import is_reported
 from bot.model.notes import Note, note
@@ -26,6 +27,8 @@ _FIGURES: dict[FigureName, tuple[str, ...]] = {
     "occupancy": ("occupancy",),
     "code_size": ("code_bytes", "instructions"),
 }
+# Those that can explain a slowdown, and so belong in its answer.
+_RESOURCES = ("registers", "vgprs", "spills", "occupancy")
 
 
 def check_figures(case: Case, sides: Sequence[Build]) -> Answer:
@@ -47,10 +50,24 @@ def _compare(plan: Plan, codes: Sequence[DeviceCode]) -> Answer:
     if not after.kernels:
         return unknown(note("no_kernel"), "blocked")
     changes = compare_kernels(before.kernels, after.kernels)
-    changes.sort(key=lambda change: not is_reported(change.kernel, plan.kernels))
+    changes.sort(key=partial(_importance, plan))
+    old, new = ({kernel.name for kernel in code.kernels} for code in codes)
     identical = bool(after.essence) and before.essence == after.essence and not changes
     answer = judge_codegen(plan, before.kernels, after.kernels, identical=identical)
-    return replace(answer, identical_code=identical, changes=changes)
+    return replace(
+        answer,
+        identical_code=identical,
+        changes=changes,
+        unchanged_kernels=len((old & new) - {change.kernel for change in changes}),
+        unpaired_kernels=len(old ^ new),
+    )
+
+
+def _importance(plan: Plan, change: FigureChange) -> tuple[bool, bool, bool, float]:
+    """A result holds only so many changes. The reported kernel's come first, and the largest of each kind."""
+    is_mix = change.figure.endswith(" instructions")
+    size = abs(change.bad - change.good) / max(change.bad, change.good)
+    return is_mix, not is_reported(change.kernel, plan.kernels), change.figure not in _RESOURCES, -size
 
 
 def _with_kernels(plan: Plan, side: Build, code: DeviceCode) -> Run:
@@ -92,6 +109,10 @@ def judge_codegen(
 
     state = note("code_is_identical" if identical else "code_differs")
     if not_run:
+        if telling := [change for change in changes if change.figure in _RESOURCES]:
+            most = min(telling, key=lambda change: (change.figure == "occupancy", _importance(plan, change)))
+            figure = note(f"figure_{most.figure}")
+            state = note("figure_moved", figure=figure, good=most.good, bad=most.bad, kernel=most.kernel)
         return unknown(note("both", first=not_run, second=state))
     if identical:
         return absent(state)

@@ -45,7 +45,7 @@ def judge_lines(
         assert expected
         if _is(expected, code) and not (given and _closer(code, given, expected) != "absent"):
             return absent(note("emits_expected", **side))
-        if baseline and _is(expected, before := _emitted(plan, baseline)) and _lacks(code, expected, before):
+        if baseline and _is(expected, before := _emitted(plan, baseline)) and code.total() > before.total():
             return shows(note("lost_expected", good=baseline.label, **side), "codegen")
         return unknown(note("emits_neither", **side))
     # A miscompilation is what a pass made of its input. Missed optimizations leave the input as it is.
@@ -110,16 +110,22 @@ def _closer(code: Code, wrong: Listing, right: Listing) -> State:
     return "unknown"
 
 
-def _lacks(code: Code, expected: Listing, before: Code) -> bool:
-    return _share(Counter(expected.instructions), code) < _MOST and code.total() > before.total()
-
-
 def _is_rid_of(plan: Plan, code: Code, wrong: Listing, contrast: Listing | None, shown: Code) -> bool:
     """Whether code that is like neither listing is without the fault, and not just spelled otherwise."""
     if plan.kind != "wrong_result":
         return code.total() < shown.total() and not _is(wrong, code)
     bad = Counter(wrong.instructions)
+    if wrong.language == "llvm" and _only_drops_flags(code - shown, shown - code):
+        return True
     if contrast and contrast.role == "input":
         made = bad - Counter(contrast.instructions)
         return bool(made) and _share(made, code) <= _FEW
     return _share(_operations(bad), _operations(code)) < _MOST
+
+
+def _only_drops_flags(new: Code, old: Code) -> bool:
+    """The usual cure for a wrong `nsw` or `ninf`."""
+    pairs = list(zip(sorted(new.elements()), sorted(old.elements()), strict=False))
+    return 0 < new.total() == old.total() and all(
+        set(one.split()) < set(other.split()) for one, other in pairs
+    )

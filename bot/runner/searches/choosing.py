@@ -49,5 +49,6 @@ def _releases_around(commit: str, older: int, newer: int, releases: list[str]) -
     before = [name for name in releases if int(name) <= older]
     after = [name for name in releases if int(name) >= newer]
     if not (before and after):
-        raise CannotRunError("nothing_around_culprit", commit=commit[:12], older=older, newer=newer)
+        command = f"llvm-triage toolchains install {older} {newer}"
+        raise CannotRunError("nothing_around_culprit", commit=commit[:12], command=command)
     return before[-1], after[0]

@@ -240,6 +240,7 @@ def test_a_run_that_takes_too_long_is_cancelled(bot, github, issue, started, ans
     if started:
         github.start_run(last_run(github))
         bot.settle()
+    bot.wait(minutes=11)
     bot.wait(hours=13)
     assert answer in replies(github, issue)[0]
     assert github.runs[last_run(github)]["conclusion"] == "cancelled"
@@ -381,3 +382,30 @@ def test_sync_keeps_what_a_rerun_measured(bot, github):
     bot.settle()
     run_cli("sync")
     assert bot.stored(number).facts.slowdown == 1.4
+
+
+def labels_sent(github):
+    return [json.loads(run["inputs"]["runner_labels"]) for run in github.runs.values()]
+
+
+@pytest.mark.parametrize("lost", [False, True])
+def test_a_run_that_waits_for_a_gpu_goes_to_any_runner(bot, github, issue, lost):
+    command(bot, issue)
+    first = last_run(github)
+    if lost:
+        github.fail(DISPATCH, "lost")
+    bot.wait(minutes=11)
+    bot.wait(minutes=11)
+    assert labels_sent(github) == [["self-hosted", "gfx90a"], ["self-hosted"]]
+    assert github.runs[first]["conclusion"] == "cancelled"
+    assert ["any runner may" in reply for reply in replies(github, issue)] == [True]
+    github.finish_run(last_run(github), result=RESULT)
+    bot.settle()
+    assert "**Reproduced:**" in replies(github, issue)[0]
+
+
+def test_a_run_stays_with_the_pool_that_was_asked_for(bot, github, issue):
+    bot.restart(reproduce={"runners": [{"name": "amd", "labels": ["mi210"], "targets": ["gfx90a"]}]})
+    command(bot, issue, "/reproduce runner=amd")
+    bot.wait(minutes=30)
+    assert labels_sent(github) == [["mi210"]]

@@ -198,3 +198,14 @@ def test_a_pass_on_another_gpu_is_inconclusive_and_says_so(reproduce, configure)
 def test_a_program_that_also_fails_without_optimization_is_not_cleared(reproduce, status, verdict):
     result = reproduce("Miscompile at -O2", fence(f"int main(void) {{ return {status}; }}", "c"))
     assert result.verdict == verdict
+
+
+def test_output_that_changes_on_the_bad_side_alone_is_a_wrong_result(reproduce):
+    source = PRINTS.replace("now.tv_nsec, WRONG", "__clang_major__ >= 19 ? now.tv_nsec : 5, 42")
+    result = reproduce("Unpredictable result", fence(source, "c"), good="15", bad="19")
+    assert (result.verdict, result.why.code) == ("reproduced", "erratic_output")
+
+
+def test_two_releases_that_are_wrong_alike_clear_nothing(reproduce):
+    source = "int main(int n, char **v) { int k = 3; return __builtin_constant_p(k); }"
+    assert reproduce("Miscompile at -O2", fence(source, "c"), good="15", bad="19").verdict == "inconclusive"

@@ -4,9 +4,11 @@ import threading
 
 import pytest
 
+from bot.llvm.kernel_names import is_reported
+from bot.runner.job import rerun
 from bot.runner.locks import locked
 from tests.support.needs import need
-from tests.support.reruns import fence, release
+from tests.support.reruns import fence, plan_for, release
 
 PROFILED = r"""
 #include <stdio.h>
@@ -85,3 +87,15 @@ def test_one_timed_job_runs_at_a_time(configure, reproduce):
         assert not results
     job.join()
     assert results[0].verdict == "reproduced"
+
+
+def test_a_kernels_ratio_is_not_held_against_wall_time(configure):
+    plan = plan_for("Twice as slow", fence("int main(void) {}", "c"), good="15", bad="19")
+    plan = plan.model_copy(update={"reported_ratio": 50, "kernel_ratio": 50, "ratio_is_a_kernels": True})
+    result = rerun(plan, configure(timing={"max_pairs": 5, "least_ratio": 20}))
+    assert (result.verdict, result.reported_ratio) == ("inconclusive", None)
+
+
+def test_a_profiles_region_is_the_reported_function():
+    assert is_reported("main_l7", ("main",))
+    assert not is_reported("main_loop", ("main",))

@@ -7,6 +7,7 @@ import json
 import stat
 import tarfile
 import zipfile
+import zlib
 from urllib.parse import urlsplit
 
 import pytest
@@ -81,12 +82,13 @@ def test_a_gist_with_a_file_too_long_for_its_listing(server, online, tmp_path):
     }
 
 
-@pytest.mark.parametrize("is_short", [True, False])
-def test_compiler_explorer_gives_the_source_and_clangs_flags(server, online, is_short):
+@pytest.mark.parametrize("form", ["short", "state", "compressed"])
+def test_compiler_explorer_gives_the_source_and_clangs_flags(server, online, form):
     compilers = [{"id": "cg132", "options": "-O3"}, {"id": "cclang_trunk", "options": "-DBOOM"}]
     state = json.dumps({"sessions": [{"language": "c", "source": CRASHES, "compilers": compilers}]}).encode()
     server.files["/api/shortlinkinfo/Ab12"] = state
-    path = "z/Ab12" if is_short else f"clientstate/{base64.urlsafe_b64encode(state).decode()}"
+    packed = base64.urlsafe_b64encode(zlib.compress(state) if form == "compressed" else state).decode()
+    path = "z/Ab12" if form == "short" else f"clientstate/{packed}"
     assert rerun(served_by(server, f"https://godbolt.org/{path}"), online()).verdict == "reproduced"
 
 

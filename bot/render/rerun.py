@@ -1,0 +1,68 @@
+"""The parts of a rerun's reply that a template cannot lay out by itself."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from bot.model.notes import Note
+from bot.model.plan import NEWEST, Plan
+from bot.model.result import FigureChange, Result
+from bot.render.quoting import code
+
+# In the order in which they earn a column.
+_HEADINGS = {
+    "registers": "Registers",
+    "vgprs": "VGPRs",
+    "spills": "Spills",
+    "spill_bytes": "Spilled bytes",
+    "scratch_bytes": "Scratch bytes",
+    "occupancy": "Occupancy",
+    "shared_bytes": "Shared bytes",
+    "agprs": "AGPRs",
+    "instructions": "Instructions",
+    "sgprs": "SGPRs",
+    "code_bytes": "Code bytes",
+}
+_MAX_COLUMNS, _MAX_ROWS = 5, 8
+_MAX_SENTENCE = 1500
+
+
+@dataclass(frozen=True)
+class ChangeTable:
+    headings: Sequence[str]
+    rows: Sequence[tuple[str, Sequence[FigureChange | None]]]
+    left_out: int  # kernels that changed, and have no row
+
+
+def worded(note: Note | None, otherwise: str) -> str:
+    """Our words with the values inert; or all of `otherwise` inert, for another release's result."""
+    words = note and note.worded(partial(code, limit=300))
+    return words if words and len(words) <= _MAX_SENTENCE else code(otherwise, 600)
+
+
+def change_table(result: Result) -> ChangeTable:
+    """The runner lists the reported kernel first."""
+    kernels: dict[str, dict[str, FigureChange]] = {}
+    for change in result.changes:
+        kernels.setdefault(change.kernel, {})[change.figure] = change
+    shown = [name for name, changes in kernels.items() if changes.keys() & _HEADINGS][:_MAX_ROWS]
+    # The first kernel's figures have the first claim.
+    moved = dict.fromkeys(figure for name in shown for figure in _HEADINGS if figure in kernels[name])
+    columns = [figure for figure in _HEADINGS if figure in list(moved)[:_MAX_COLUMNS]]
+    rows = [(name, [kernels[name].get(figure) for figure in columns]) for name in shown]
+    rows = [row for row in rows if any(row[1])]
+    changed = max(len(kernels), result.changed_kernels)
+    return ChangeTable([_HEADINGS[figure] for figure in columns], rows, changed - len(rows))
+
+
+def repeat_command(plan: Plan, result: Result, report: Sequence[str]) -> str:
+    """`report` is the arguments that name the report. The toolchains are those that really ran."""
+    used = {run.role: run.toolchain for run in result.runs}
+    good, bad = used.get("good", plan.good), used.get("bad", plan.bad)
+    arguments = [*report, *(["--good", good] if good else []), *(["--bad", bad] if bad != NEWEST else [])]
+    for side, flags in (("good", plan.good_flags), ("bad", plan.bad_flags)):
+        arguments += [f"--{side}-flags={shlex.join(flags)}"] if flags else []
+    if plan.scripted and "--script" not in report:
+        arguments += ["--script", "steps.sh"]
+    return shlex.join(["llvm-triage", "reproduce", *arguments, *(["--bisect"] if plan.bisect else [])])

@@ -1,0 +1,92 @@
+"""What a plan looks for, and with which tool."""
+
+import pytest
+
+from bot.model.plan import Plan
+from bot.planning.recipes.compiler_explorer import read_state
+from bot.planning.recipes.downloaded import fit_to_sources
+from tests.support.reruns import commands, fence, plan_for
+
+CODE = fence("int main(void) { return 0; }", "c")
+IR = fence("define void @f() {\n  ret void\n}", "llvm")
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("It gives an unpredictable result.", "wrong_result"),
+        ("The verification failed.", "error"),
+        ("It ends with Floating point exception.", "crash"),
+    ],
+)
+def test_a_symptom_may_be_described_and_not_named(text, kind):
+    plan = plan_for("A question about coroutines", text + CODE)
+    assert (plan.kind, plan.kind_is_known) == (kind, True)
+
+
+@pytest.mark.parametrize(
+    ("dump", "needs"),
+    [
+        ("Stack dump:\nAborted", True),
+        ("#7 0x00007f2b __assert_fail (/lib/libc.so.6+0x39e96)", True),
+        ("Stack dump:\nSegmentation fault", False),
+        ("LLVM ERROR: Cannot select: t1\nAborted", False),
+    ],
+)
+def test_an_abort_without_a_message_may_be_an_assertion(dump, needs):
+    assert plan_for("Crash", CODE + fence(dump)).needs_assertions is needs
+
+
+@pytest.mark.parametrize(
+    ("title", "dump", "program"),
+    [
+        ("A check crashes", "ASTMatcher: Processing 'modernize-use-auto' against:", "clang-tidy"),
+        ("[clangd] Crash on hover", "", "clangd"),
+        ("[HLSL] Crash", "", "clang"),
+    ],
+)
+def test_a_plain_compilation_never_clears_another_tool(title, dump, program):
+    plan = plan_for(title, CODE + fence(f"Stack dump:\n{dump}"))
+    assert (commands(plan)[0].split()[0], plan.kind_is_known) == (program, False)
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (f"It happens with `-passes=loop(licm)`.{IR}", "opt '-passes=loop(licm)' -disable-output repro.ll"),
+        (CODE + fence("Stack dump:\n0.\tProgram arguments: clang++ -x c -S <source>"), "clang repro.c -c"),
+        (
+            CODE + fence("Stack dump:\nTarget: arm64-apple-darwin"),
+            "clang --target=arm64-apple-darwin repro.c -c",
+        ),
+        (CODE + fence("clang -march=z16 -c a.c"), "clang --target=s390x-linux-gnu -march=z16 -c a.c"),
+        (CODE + fence("clang -std=c23 -c a.c"), "clang -std=c2x -c a.c"),
+    ],
+)
+def test_what_the_report_says_elsewhere_completes_the_command(body, expected):
+    assert commands(plan_for("Crash", body)) == [expected]
+
+
+def test_an_assertions_text_is_no_source_file():
+    text = 'clang: /src/Sema.cpp: void clang::Sema::f(int): Assertion `E && "x;"\' failed.'
+    assert [file.name for file in plan_for("Crash", CODE + fence(text)).files] == ["repro.c"]
+
+
+@pytest.mark.parametrize(
+    ("language", "compiler", "expected"),
+    [
+        ("c", {"id": "rv64-cclang", "options": "-O2"}, "clang --target=riscv64-linux-gnu -O2 repro.c -c"),
+        ("cuda", {"id": "hiptrunk"}, "clang++ repro.hip -c"),
+        ("c++", {"overrides": [{"name": "stdver", "value": "c++20"}]}, "clang++ -std=c++20 repro.cpp -c"),
+        ("mlir", {"id": "mliropttrunk", "options": "--cse"}, "mlir-opt --cse -o /dev/null repro.mlir"),
+        (
+            "llvm_mir",
+            {"id": "mirllctrunk", "options": "-run-pass=x"},
+            "llc -run-pass=x -o /dev/null repro.mir",
+        ),
+    ],
+)
+def test_compiler_explorers_compiler_gives_the_target_and_options(language, compiler, expected):
+    state = {"sessions": [{"language": language, "source": "x", "compilers": [compiler]}]}
+    sources, tool, options = read_state(state)
+    assert commands(fit_to_sources(Plan(), sources, f"{tool} {options}")) == [expected]
