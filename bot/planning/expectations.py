@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from bot.llvm.alive import wrong_half
 from bot.model.facts import Crash, Facts, Resource, Symptom
 from bot.model.plan import Complaint, FigureName, ProblemKind
+from bot.model.report import Report
 
 _KINDS: dict[Symptom, ProblemKind] = {
     "slowdown": "slowdown",
@@ -34,6 +36,18 @@ _ASSERTION = re.compile(
     r"Assertion[^\n]{0,2000}fail|UNREACHABLE executed|__assert_(?:fail|rtn)|llvm_unreachable_internal"
     r"|Broken (?:module|function) found|Bad machine code|(?:Address|Memory|UndefinedBehavior)Sanitizer"
 )
+_WANTS_AN_ERROR = re.compile(
+    r"accepts?\b|accepted|missing (?:\w+ )?(?:diagnos|error|warning)"
+    r"|should (?:be )?(?:reject|diagnos|warn|error)"
+    r"|(?:not|n't|fails? to) (?:be )?(?:reject|diagnos|detect|warn)|\bno (?:error|diagnostic|warning)",
+    re.IGNORECASE,
+)
+_BLAMES_THE_COMPILER = re.compile(
+    r"\bICE\b|internal compiler|front-?end|back-?end|while (?:compil|pars)|when compiling"
+    r"|(?:clang(?:\+\+)?|flang|compiler|compilation)(?:[- ]\S+)? (?:crash|segf)"
+    r"|crash(?:es)? (?:clang|the compiler)",
+    re.IGNORECASE,
+)
 _ABORTED = re.compile(r"\bAborted\b|exit code 134|SIGABRT|Abort trap|\babort\b")
 _STOPS_ON_PURPOSE = re.compile(r"LLVM ERROR|error in backend|fatal internal error|terminate called")
 # Symptoms that reporters describe without naming them.
@@ -44,7 +58,7 @@ _DESCRIBED: dict[ProblemKind, re.Pattern[str]] = {
     "error": re.compile(r"verification (?:of .{1,40} )?fail|fails? (?:to )?verif|failed to legalize"),
     "wrong_result": re.compile(
         r"(?:unpredictable|unexpected|random|undefined|indeterminate) (?:results?|outputs?|values?)"
-        r"|expected (?:result|output|value)|(?:leads?|leading) to .{0,30}(?:poison|\bub\b)|unsound|alive2"
+        r"|expected (?:result|output|value)|(?:leads?|leading) to .{0,30}(?:poison|\bub\b)|unsound"
         # And in the title:
         r"|\A[^\n]*(?:incorrect|\bwrong|erroneous|should (?:not )?be (?:dropped|propagated)|poison)"
     ),
@@ -52,20 +66,25 @@ _DESCRIBED: dict[ProblemKind, re.Pattern[str]] = {
 _ASSERTION_IN_TITLE = re.compile(r"\bassert(?:ions?|s)?\b|\bunreachable executed", re.IGNORECASE)
 
 
-def reported_kind(facts: Facts, text: str, errors: Sequence[str]) -> ProblemKind | None:
+def reported_kind(report: Report, facts: Facts, prose: str, errors: Sequence[str]) -> ProblemKind | None:
     compiler_died = facts.crash is not None and facts.reproducer.crash_command is not None
     # An interrupted compiler prints a dump too.
     if compiler_died and facts.symptom not in ("hang", "slow_compile"):
         return "crash"
+    # The error that such a report quotes is the one that it wants.
+    if _WANTS_AN_ERROR.search(report.title) and facts.symptom in (None, "build_failure"):
+        return None
     if facts.symptom:
         return _KINDS[facts.symptom]
     if facts.slowdown:
         return "slowdown"
     if facts.crash:
         return "crash"
+    if wrong_half(report.body):
+        return "wrong_result"
     if errors:
         return "error"
-    lower = text.lower()
+    lower = f"{report.title}\n{prose}".lower()
     if re.search(r"miss(?:ed|ing)[- ]?(?:opt|fold)|fail\w* to (?:fold|optimi)", lower):
         return None
     return next((kind for kind, words in _DESCRIBED.items() if words.search(lower)), None)
@@ -76,6 +95,11 @@ def crash_of(title: str, facts: Facts) -> Crash | None:
     if "out of memory" not in title.lower():
         return facts.crash
     return (facts.crash or Crash()).model_copy(update={"assertion": "out of memory"})
+
+
+def blames_the_compiler(report: Report, facts: Facts) -> bool:
+    """For a crash: whether it is surely not the compiled program's."""
+    return bool(facts.crash or _BLAMES_THE_COMPILER.search(f"{report.title}\n{report.body}"))
 
 
 def is_assertion(title: str, body: str) -> bool:

@@ -16,13 +16,19 @@ from bot.model.plan import NEWEST, Plan
 from bot.model.report import Report
 from bot.model.rerun_options import Options
 from bot.planning.emitting import with_listings
-from bot.planning.expectations import crash_of, is_assertion, read_complaints, reported_kind
+from bot.planning.expectations import (
+    blames_the_compiler,
+    crash_of,
+    is_assertion,
+    read_complaints,
+    reported_kind,
+)
 from bot.planning.other_tools import with_reported_tool
 from bot.planning.pairing import choose_pair, releases_around, split_flags
 from bot.planning.recipes.binding import Binder
 from bot.planning.recipes.flags import commands_in_words, flags_in_words, standard_and_level
 from bot.planning.recipes.inline import arrange, with_plain_steps
-from bot.planning.recipes.languages import SUFFIXES, as_compiled, as_hip, language_of
+from bot.planning.recipes.languages import SUFFIXES, as_compiled, as_hip, has_main, language_of
 from bot.planning.recipes.project import choose_checkout, with_build_folder
 from bot.planning.recipes.statements import is_noise, program_of, purpose_of, with_tools_under_test
 from bot.planning.recipes.steps import with_statements
@@ -62,7 +68,7 @@ def _expectations(
 ) -> Plan:
     prose = Document.of(report).prose
     errors = read_errors(report.body)
-    kind = reported_kind(facts, f"{report.title}\n{prose}", errors)
+    kind = reported_kind(report, facts, prose, errors)
     target = first_target([*facts.targets, *facts.inferred_targets])
     on_gpu = (
         target
@@ -79,7 +85,10 @@ def _expectations(
     if kind == "crash":
         compiler_died = facts.reproducer.crash_command or (facts.crash and facts.crash.pass_name)
         shows_a_run = _AT_RUN_TIME.search(report.title) or "program" in map(purpose_of, statements)
-        runs_program = bool(shows_a_run) and not compiler_died
+        may_be_a_run = any(map(has_main, sources)) and not (
+            needs_assertions or blames_the_compiler(report, facts)
+        )
+        runs_program = bool(shows_a_run or may_be_a_run) and not compiler_died
     else:
         runs_program = kind in ("slowdown", "wrong_result", "hang") and facts.symptom != "slow_compile"
     pair = choose_pair(facts, options)
@@ -154,7 +163,9 @@ def _from_report(
     if any(source.language in ("llvm", "mlir") for source in sources[:1]) and not any(
         purpose_of(one) == "tool" for one in useful
     ):
-        useful[:0] = commands_in_words(sources[0].language, report.title, Document.of(report).texts["body"])
+        useful[:0] = commands_in_words(
+            sources[0].language, plan, report.title, Document.of(report).texts["body"]
+        )
     if sources:
         files, arranged = arrange(as_compiled(sources, dumped, plan.flags), useful, plan)
         plan = with_statements(plan.model_copy(update={"files": files}), arranged)

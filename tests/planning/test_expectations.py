@@ -7,7 +7,8 @@ from bot.planning.recipes.compiler_explorer import read_state
 from bot.planning.recipes.downloaded import fit_to_sources
 from tests.support.reruns import commands, fence, plan_for
 
-CODE = fence("int main(void) { return 0; }", "c")
+PROGRAM = fence("int main(void) { return 0; }", "c")
+CODE = fence("int f(void) { return 0; }", "c")
 IR = fence("define void @f() {\n  ret void\n}", "llvm")
 
 
@@ -90,3 +91,20 @@ def test_compiler_explorers_compiler_gives_the_target_and_options(language, comp
     state = {"sessions": [{"language": language, "source": "x", "compilers": [compiler]}]}
     sources, tool, options = read_state(state)
     assert commands(fit_to_sources(Plan(), sources, f"{tool} {options}")) == [expected]
+
+
+def test_an_error_that_the_report_wants_is_not_looked_for():
+    assert not plan_for(
+        "Clang accepts an invalid cast", CODE + fence("a.c:1:1: error: invalid cast")
+    ).kind_is_known
+
+
+@pytest.mark.parametrize(
+    ("title", "runs"), [("Segfault with coroutines at -O2", True), ("Clang crashes on it", False)]
+)
+def test_a_crash_that_may_be_the_programs_runs_the_program(title, runs):
+    assert plan_for(title, PROGRAM).runs_program is runs
+
+
+def test_options_that_no_release_can_use_are_left_out():
+    assert commands(plan_for("Crash", IR + fence("opt -O2 -debug-only=licm a.ll"))) == ["opt -O2 a.ll"]

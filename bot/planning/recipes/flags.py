@@ -3,6 +3,9 @@
 import re
 import shlex
 
+from bot.llvm.passes import pass_named
+from bot.model.plan import Plan
+
 _FLAG_IN_WORDS = re.compile(
     r"""(?<![\w-])(?: -mllvm\ -[\w=-]+ | -Ofast | -(?!mllvm)[fmW][a-z][\w=,+-]*\w
                     | --(?:target|offload-arch)=[\w.-]*\w )""",
@@ -33,7 +36,7 @@ def flags_in_words(title: str, prose: str, body: str) -> list[str]:
     return flags + [word for flag in dict.fromkeys(others) for word in flag.split()]
 
 
-def commands_in_words(language: str | None, title: str, body: str) -> list[str]:
+def commands_in_words(language: str | None, plan: Plan, title: str, body: str) -> list[str]:
     """For IR or MLIR whose report gives the tool's options, and no command."""
     text = f"{title}\n{body}"
     if language == "mlir":
@@ -45,4 +48,8 @@ def commands_in_words(language: str | None, title: str, body: str) -> list[str]:
         return [shlex.join(["opt", f"-passes={passes[1].rstrip('.,')}", *target, "-disable-output"])]
     if re.search(r"\bllc\b", text):
         return [shlex.join(["llc", *re.findall(r"(?<![\w-])-O[0-3]\b", text)[:1], *target])]
+    if (name := pass_named(title)) and plan.kind in ("crash", "hang") and plan.kind_is_known:
+        return [
+            shlex.join(["opt", passes, *target, "-disable-output"]) for passes in (f"-passes={name}", "-O2")
+        ]
     return []

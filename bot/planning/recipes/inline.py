@@ -23,6 +23,12 @@ _HEADERS = {
     "utility": r"std::(?:exchange|pair)\b",
 }
 _COMPILER_VARIABLE = re.compile(r"^\$\{?(CC|CXX|FC)\}?(?= )")
+# A test's checks, options that only a build with assertions has, and places on the reporter's machine.
+_UNUSABLE = re.compile(
+    r""" \ *\|\ *(?:\S*/)?FileCheck.* | \ (?:-mllvm\ )?--?debug(?:-only[=\ ]\S+)?(?!\S)
+      | \ --(?:gcc-toolchain|gcc-install-dir|sysroot)=\S+""",
+    re.VERBOSE,
+)
 _COMPILER_OF = {"CC": "clang", "CXX": "clang++", "FC": "flang"}
 _CHOOSES_ITS_OUTPUT = re.compile(
     r" (?:-[cSE]|-[cf]c1|-fsyntax-only|--analyze|--precompile|-flto\S*|-shared|\S+\.o)(?: |$)"
@@ -80,7 +86,7 @@ def _reported(binder: Binder, statements: Sequence[str], plan: Plan) -> list[str
         statement = _COMPILER_VARIABLE.sub(lambda found: _COMPILER_OF[found[1]], typed)
         purpose, program = purpose_of(statement), program_of(statement)
         if purpose == "tool" or program == "lli":
-            if bound := binder.bind(re.sub(r" *\| *(?:\S*/)?FileCheck.*", "", statement)):
+            if bound := binder.bind(_UNUSABLE.sub("", statement)):
                 kept.append(_completed(bound, plan) if program in COMPILERS else bound)
                 built.update(filter(None, [_executable(kept[-1])]))
         elif purpose == "program" and plan.runs_program:

@@ -109,7 +109,7 @@ def _judge_error(plan: Plan, seen: Observation, shown: Observation | None) -> An
     if plan.kind == "error":
         if not plan.errors:
             return shows(seen.told("fails"))
-        return unknown(seen.told("fails_otherwise"), "untested")
+        return unknown(seen.told("fails_otherwise"))
     if plan.kind == "crash" and _has_reported_error(plan, seen, internal=True):
         return shows(seen.told("fails_as_quoted"), "error")
     if seen.built:

@@ -33,7 +33,7 @@ class Comparison:
 def compare(case: Case, good: BuildSpec, bad: BuildSpec) -> Comparison:
     case = case.against(good)
     found = _alone(case, bad)
-    if case.method == "behaviour" and found.verdict == "not_reproduced" and case.plan.good_is_unproven:
+    if case.method == "behaviour" and found.verdict == "not_reproduced":
         return _against_no_optimization(found, bad)
     if case.needs_baseline:
         return found
@@ -96,9 +96,10 @@ def _without_good(case: Case, build: BuildSpec) -> Comparison:
 
 
 def _against_no_optimization(agreed: Comparison, bad: BuildSpec) -> Comparison:
-    """Two builds agree, but the report does not say that either is right."""
-    if not _blames_optimizer(agreed.case):
-        return agreed.qualified("inconclusive", "both_may_be_wrong")
+    """Two builds that agree may be wrong alike."""
+    plan = agreed.case.plan
+    if plan.repository or not _blames_optimizer(agreed.case):
+        return agreed.qualified("inconclusive", "both_may_be_wrong") if plan.good_is_unproven else agreed
     third = check(agreed.case.against(_unoptimized(bad)), bad)
     if third.state == "absent":
         return agreed
