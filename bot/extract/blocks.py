@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
 
-from bot.extract.line_kinds import code_lines, is_mostly_code
+from bot.extract.unfenced import code_lines, is_mostly_code
 
 BlockKind = Literal["prose", "code", "table", "quote"]
 

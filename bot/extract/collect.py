@@ -6,7 +6,7 @@ from itertools import groupby
 from bot.extract.applications import read_applications
 from bot.extract.commits import read_commits
 from bot.extract.document import Document
-from bot.extract.found import values
+from bot.extract.found import Found, values
 from bot.extract.gpus import read_gpus
 from bot.extract.kernels import read_kernels
 from bot.extract.links import read_repositories
@@ -124,7 +124,7 @@ def _crash(document: Document) -> tuple[Crash | None, list[Place]]:
         if crash := read_crash("\n".join(block.text for block in blocks)):
             for block in blocks:
                 if crash.assertion and (message := crash_message(block.text)):
-                    return crash, [document.place(block, *message.span(1), "crash", crash.assertion)]
+                    return crash, [Found.at(crash, block, message, 1).place("crash", crash.assertion)]
             return crash, []
     return None, []
 

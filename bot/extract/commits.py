@@ -26,6 +26,7 @@ from bot.model.facts import Commit
 
 _MAJOR = re.compile(r"(?:version |llvmorg-)(\d\d?)\.(?!0\.0)")
 _RANGE_URL = re.compile(r"(?:(?P<good>/compare/|[?&]from=)|\.\.|[?&]to=)$")
+_PROMISE = re.compile(r"\b(?:after|since|by|from) (?:\S+ ){1,5}(?:change|commit|patch)\b")
 _POINTER = re.compile(r"\b(?:(?:commit|patch|change) (?:above|below)|(?:this|that|above) (?:commit|patch))\b")
 
 
@@ -56,7 +57,9 @@ def read_commits(
         elif not judged.is_firm and best.value.repository is None:
             judged = _pointed_at(document, best, len(namings)) or judged
         if judged == SILENT and got_worse and best.block.kind == "prose":
-            judged = Stance("culprit", GUESSED)
+            # A title such as "Slower after the LSR change" promises the one commit that the text then gives.
+            is_promised = len(namings) == 1 and _PROMISE.search(document.title.lower)
+            judged = Stance("culprit", IMPLIED if is_promised else GUESSED)
         commit = Commit(
             sha=max((found.value.sha for found in same), key=len),
             role=judged.role if judged.is_firm else "mention",
@@ -138,7 +141,11 @@ def _judge(document: Document, block: Block, found: Hash) -> _Naming:
             return _Naming(found.sha, Stance("external", STATED), repository)
         if names_another_project(block, found.outer_start, is_blamed=judged.role in ("culprit", "fix")):
             return _Naming(found.sha, Stance("external", STATED))
-    is_forks = found.repository and found.repository.lower() != "llvm/llvm-project"
+    is_forks = (
+        found.repository
+        and found.repository.lower() != "llvm/llvm-project"
+        and not has(mention.before, "use", "build")
+    )
     if (is_forks and judged == ("bad", IMPLIED)) or (after.startswith("#diff-") and judged.role == "bad"):
         judged = Stance("bad", GUESSED)
     return _Naming(found.sha, judged)

@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import Self
 
 from bot.extract.blocks import Block, BlockKind, split_blocks
-from bot.extract.line_kinds import kind_of
 from bot.extract.lines import Line, read_lines, read_sentences
-from bot.model.facts import Place
+from bot.llvm.line_kinds import kind_of
 from bot.model.normal_form import normalize
 from bot.model.report import Report
 
@@ -51,12 +50,6 @@ class Document:
 
     def of_kind(self, *kinds: BlockKind) -> list[Block]:
         return [block for block in self.blocks if block.kind in kinds]
-
-    def place(self, block: Block, start: int, end: int, fact: str, value: str) -> Place:
-        """The place of `block.text[start:end]`."""
-        return Place(
-            fact=fact, value=value, source=block.source, start=block.offset + start, end=block.offset + end
-        )
 
     @cached_property
     def abridged(self) -> tuple[Block, ...]:

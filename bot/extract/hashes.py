@@ -49,10 +49,11 @@ _LOG_SUBJECT = re.compile(
 )
 # Phabricator's, a "#" as for an issue, and the output of `git describe` with its hash outside the code span.
 _PREFIX = re.compile(r"(?<![\w=:#])(?:rg|(?<=[a-z] )#|`llvmorg-\S+-g`)$")
-_BESIDE_A_HASH = re.compile(
-    r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,12}`?(?:,|,? and|,? or|\.\.) ?`?¤|¤`?(?:,|,? and|,? or"
-    r"|\.\.) ?`?(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,12}\b"
+_SHORT_HASH, _AND = (
+    r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,12}\b",
+    r"`?(?:,|\.\.|,? (?:and|or|as well as)(?: \w+)?) ?`?",
 )
+_BESIDE_A_HASH = re.compile(f"{_SHORT_HASH}{_AND}¤|¤{_AND}{_SHORT_HASH}")
 _PHABRICATOR_REVIEW = re.compile(r"d1[0-5]\d{4}")
 _FILE_CHECKSUM = re.compile(r" [ *][\w./-]+$")
 
@@ -127,7 +128,7 @@ def _in_text(block: Block, match: re.Match[str], before: str, after: str) -> Has
     named = bool(_COMMIT_WORD.search(before[-120:]) or _VERDICT_AFTER.match(after))
     if sha.isdigit():
         named = named or (
-            block.kind != "code" and bool(_BESIDE_A_HASH.search(f"{before[-24:]}¤{after[:24]}"))
+            block.kind != "code" and bool(_BESIDE_A_HASH.search(f"{before[-32:]}¤{after[:32]}"))
         )
         is_commit = named and not re.match(r"20[012]\d[01]\d[0-3]\d|0000", sha) and len(sha) <= 12
     elif len(sha) == 40:

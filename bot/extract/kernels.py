@@ -9,9 +9,9 @@ from bot.extract.document import Document
 from bot.extract.found import Found, capped, distinct
 from bot.extract.lines import Line
 from bot.extract.performance.grids import find_grids
-from bot.extract.performance.quantities import find_quantities
 from bot.llvm.kernel_marks import SYMBOL, marked_kernels
 from bot.llvm.profiles import read_profile
+from bot.llvm.profiles.quantities import find_quantities
 from bot.llvm.symbols import kernel_name
 from bot.llvm.tools import TOOLS
 from bot.model.facts import Kernel

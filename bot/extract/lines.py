@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from bot.extract.blocks import Block
-from bot.extract.line_kinds import LineKind, kind_of
+from bot.llvm.line_kinds import LineKind, kind_of
 
 _URL = re.compile(r"https?://[^\s)>|]*[^\s)>|.,;:?!]")
 _MARKUP = re.compile(r"\*\*|`|</?(?:b|i|em|strong|code|br ?/?)>")

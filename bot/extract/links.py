@@ -39,24 +39,15 @@ def read_repositories(
 ) -> list[Found[ApplicationRepository]]:
     """Projects other than LLVM, each at the commit that the report gives for it."""
     pinned = {commit.repository.lower(): commit.sha for commit in reversed(commits) if commit.repository}
-    return distinct(
-        (
-            Found(
-                ApplicationRepository(
-                    url=f"https://{match['host']}/{match['name']}", commit=pinned.get(match["name"].lower())
-                ),
-                url.block,
-                url.start,
-                url.end,
-            )
-            for url in _urls(blocks)
-            if (match := _REPOSITORY.fullmatch(url.value))
-            and not is_llvm(match["name"])
-            and not match["name"].startswith(_NOT_OWNERS)
-            and (url.block.kind != "code" or "clone" in line_around(url.block.text, url.start, url.end)[0])
-        ),
-        key=lambda repository: repository.url.lower(),
-    )
+    found = []
+    for url in _urls(blocks):
+        match = _REPOSITORY.fullmatch(url.value)
+        if not match or is_llvm(match["name"]) or match["name"].startswith(_NOT_OWNERS):
+            continue
+        if url.block.kind != "code" or "clone" in line_around(url.block.text, url.start, url.end)[0]:
+            address, commit = f"https://{match['host']}/{match['name']}", pinned.get(match["name"].lower())
+            found.append(url.to(ApplicationRepository(url=address, commit=commit)))
+    return distinct(found, key=lambda repository: repository.url.lower())
 
 
 def widen_to_link(text: str, start: int, end: int) -> tuple[int, int]:
@@ -76,12 +67,7 @@ def _links(blocks: Sequence[Block]) -> Iterator[Found[Link]]:
     for url in _urls(blocks):
         for kind, pattern in kinds:
             if pattern.fullmatch(url.value):
-                yield Found(
-                    Link.model_validate({"kind": kind, "url": f"https://{url.value}"}),
-                    url.block,
-                    url.start,
-                    url.end,
-                )
+                yield url.to(Link.model_validate({"kind": kind, "url": f"https://{url.value}"}))
 
 
 def _urls(blocks: Sequence[Block]) -> Iterator[Found[str]]:

@@ -9,22 +9,24 @@ _SIGNS: dict[Offer, re.Pattern[str]] = {
     "numbers": re.compile(
         r"""\d\ ?(?:%|[x×]\b|times|[mnuµ]?s\b|sec|min|hour|cycles|[a-z]{1,8}/s|fps|[gt]flop) | twice
               | \bhalf\b | doubl
-          | magnitude | !\[ | <img | /assets/ | /files/\d | \blnt\b | quick-bench | \|.*\d.*\|""",
+          | magnitude | !\[ | <img | /assets/ | /files/\d | \blnt\b | time-tracker | quick-bench
+          | \|.*\d.*\|""",
         re.VERBOSE,
     ),
     "reproducer": re.compile(
         r"""https?://(?!(?:github\.com/llvm/llvm-project/(?:commit|issues|pull|compare)|reviews\.llvm|llvm\.org/bz))
           | attach | \bspec(?:\b|\d|cpu|int|fp) | \b[1-8]\d\d\.[a-z]{3} | test-suite | tsvc
           | polyhedron | coremark
-          | dhrystone | polybench | \w\.(?:c|cc|cpp|cu|hip|f90|ll|py)\b""",
+          | benchmark | dhrystone | polybench | \w\.(?:c|cc|cpp|cu|hip|f90|ll|py)\b""",
         re.VERBOSE,
     ),
 }
 _A_BUILD = re.compile(
     r"\b\d+\.\d+(?:\.\d+)?\b(?! ?(?:%|x|[mnu]?s\b))|\b\d{4}-\d\d-\d\d\b|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b"
 )
+TRACKING = re.compile(r"track(?:ing|er)|\bmeta\b|umbrella")
 _NO_COMPLAINT = re.compile(
-    r"track(?:ing|er)|\bmeta\b|umbrella|\brfc\b|proposal|feature request|question|\?$|investigate|\btodo\b"
+    rf"{TRACKING.pattern}|\brfc\b|proposal|feature request|question|\?$|investigate|look into|\btodo\b"
     r"|back-?port|cherry|release/\d|^(?:\W*\[[^\]]*\])*\W*(?:add|support|implement|document|enable|improve|remove)\b"
 )
 
@@ -32,10 +34,11 @@ _NO_COMPLAINT = re.compile(
 def read_offers(document: Document) -> tuple[Offer, ...]:
     text = "\n".join(block.lower for block in document.abridged)
     offers = {offer for offer, sign in _SIGNS.items() if sign.search(text)}
-    if len(set(_A_BUILD.findall(text))) > 1:  # two releases of ROCm, two dates or two commits
+    # Two releases of ROCm, two dates or two commits; or a change or a dashboard, which tells when.
+    if len(set(_A_BUILD.findall(text))) > 1 or any(sign in text for sign in ("/pull/", "/commit/", "//lnt.")):
         offers.add("versions")
     if any(line.kind in ("source", "command") for line in document.lines):
-        offers.add("reproducer")
+        offers |= {"reproducer", "numbers"}  # Code shows a missed optimization as well as figures do.
     return tuple(sorted(offers))
 
 

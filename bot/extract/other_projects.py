@@ -35,7 +35,7 @@ _CHECKED_OUT = re.compile(
 _REACH = 200
 _LLVM_REPOSITORY = re.compile(r"(?:.*/)?(?:llvm|llvm-project[\w-]*|clang|[\w-]*-llvm(?:-project)?)(?:\.git)?")
 _OWN_CODE = r"\b(?:our|my|the) (?:own )?(?:app|application|project|library|benchmark|program|solver)\b"
-_PROPER_NAME = re.compile(r"[A-Z]?[a-z]+[A-Z]\w*|[A-Z]{2,}[a-z]{2}\w*")
+_PROPER_NAME = re.compile(r"\w+\.jl|[A-Z]?[a-z]+[A-Z]\w*|[A-Z]{2,}[a-z]{2}\w*")
 _PINS = re.compile(r"\b(?:commit|version|revision|rev|sha|hash)\b|@", re.IGNORECASE)
 
 

@@ -37,19 +37,7 @@ _LINE = re.compile(r"\S(?:.*\\ {0,4}\n)*+.*")
 _SENTENCE = re.compile(r"^[^#'\"]*? (?:the|is|with|and|it|but|crashes|fails|gives|produces|line \d+;) ")
 _HERE_DOCUMENT = re.compile(r"(?<!<)<<-? ?['\"]?([A-Za-z_]\w*)")
 _DUMPED = re.compile(r"Program arguments: *(\S.*)")
-_SHELL_LANGUAGES = (
-    None,
-    "sh",
-    "bash",
-    "shell",
-    "console",
-    "zsh",
-    "text",
-    "txt",
-    "shell-session",
-    "cmd",
-    "powershell",
-)
+_SHELL_LANGUAGES = (None, *"sh bash shell console zsh text txt shell-session cmd powershell".split())  # noqa: SIM905
 _MAX_LENGTH = 20_000
 
 

@@ -59,7 +59,8 @@ RUNNING = re.compile(
     re.VERBOSE,
 )
 _ASIDE = re.compile(
-    r"\b(?:also|too(?! \w)|as well|additionally|in addition|by the way|side note|should|would|bonus|unchanged"
+    r"\b(?:also|too(?! \w)|as well|additionally|in addition|by the way|side (?:note|effect)|may|should"
+    r"|would|bonus|unchanged"
     r"|unaffected|the same)\b",
     re.IGNORECASE,
 )

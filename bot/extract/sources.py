@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from bot.extract.blocks import Block
 from bot.extract.found import Found, distinct
 from bot.extract.shell_commands import command_in
+from bot.llvm.line_kinds import kind_of
 from bot.model.facts import Source
 
 _SUFFIXES_OF = {
@@ -36,16 +37,10 @@ _FILE = rf"(?<![\w.+-])[\w+-][\w.+-]{{0,80}}\.(?i:{'|'.join(_SUFFIXES)})(?![\w+]
 _FILE_NAME = re.compile(_FILE)
 _CAT = re.compile(rf"\bcat +(?:-n +)?(?:<< ?\S+ +)?(?:> ?)?(?:\S{{0,200}}/)?({_FILE})")
 _NAME_COMMENT = re.compile(rf"\s*(?://|/\*|;|!|#)[ =-]*(?:[Ff]ile(?:name)?: *)?({_FILE})[ =*/:-]*(?:\n|$)")
-_OUTPUT = re.compile(
-    r"""
-      (?:\S{1,300}:\d+(?::\d+)?|[\w.+/-]{1,200}):\ (?:fatal\ )?(?:error|warning|note|remark):
-    | [\w.+/-]{1,200}:\ \S{1,300}:\d+:[ ] | PLEASE\ submit | Stack\ dump: | \#\d+\ +0x | LLVM\ ERROR
-    | .{0,600}Assertion\ [`'‘].*failed | .{0,300}UNREACHABLE\ executed
-    | In\ file\ included | Assertion\ failed | error:\  | EOF$ | (?:\[\d+\]\ )?[%$]\ *$
-    | (?:\w+\ ){0,2}clang\ version\ \d | diff\ --git | @@\ -
-    | Transformation\ (?:doesn't\ verify|seems\ to\ be) | \((?:gdb|lldb)\)[ ]
-    """,
-    re.VERBOSE,
+# What ends a source file, besides a frame, a banner or a diagnostic.
+_OTHER_OUTPUT = re.compile(
+    r"error: |EOF$|(?:\[\d+\] )?[%$] *$|diff --git|@@ -|Transformation (?:doesn't verify|seems to be)"
+    r"|\((?:gdb|lldb)\) "
 )
 _MARKS = {
     "mir": r"^body: +\|",
@@ -67,21 +62,7 @@ _MARKS = {
 _LANGUAGES = {language: re.compile(mark, re.MULTILINE) for language, mark in _MARKS.items()}
 _C_FAMILY = ("c", "c++", "cuda", "hip", "opencl")
 _UNMARKED = ("rust", "julia", "python", "hlsl", "objective-c", "objective-c++")
-_NOT_SOURCE = (
-    "diff",
-    "patch",
-    "asm",
-    "assembly",
-    "nasm",
-    "s",
-    "ptx",
-    "cmake",
-    "json",
-    "yaml",
-    "make",
-    "makefile",
-    "toml",
-)
+_NOT_SOURCE = "diff patch asm assembly nasm s ptx cmake json yaml make makefile toml".split()  # noqa: SIM905
 _SAMPLE = 6000
 
 
@@ -118,7 +99,7 @@ def _parts(block: Block) -> Iterator[tuple[str | None, Found[str]]]:
         else:
             shown = line
         command = command_in(shown)
-        if command or (in_source and _OUTPUT.match(shown.lstrip())):
+        if command or (in_source and _is_output(shown.lstrip())):
             if any(lines):
                 yield name, Found("\n".join(lines), block, start, at - 1)
             cat = _CAT.search(command or "")
@@ -128,6 +109,11 @@ def _parts(block: Block) -> Iterator[tuple[str | None, Found[str]]]:
         elif in_source:
             lines.append(shown)
         at += len(line) + 1
+
+
+def _is_output(line: str) -> bool:
+    is_printed = kind_of(line) in ("frame", "banner", "diagnostic") and not line.startswith(("0x", "|"))
+    return is_printed or bool(_OTHER_OUTPUT.match(line))
 
 
 def _language(text: str, declared: str | None, *, trusted: bool) -> str | None:

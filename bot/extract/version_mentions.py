@@ -34,15 +34,17 @@ _BARE = re.compile(
 )
 _BARE_MAJOR = re.compile(
     r"""(?:\b(?:in|on|with|since|versions?:?|so\ is|from|until|than|not|and|but|the|back\ to|vs\.?|versus)\ `?
-         | ^\[ | (?<=[,;]\ )(?=\d\d\ [a-z]) | \((?=\d\d\ (?:vs|versus|->|to)\b))
+         | ^\[ | (?<=[,;]\ )(?=\d\d\ [a-z]) | \((?=\d\d\ (?:vs|versus|->|to)\b)
+         | \b(?=\d\d\ vs\.?\ (?:trunk|main)))
     v?(?P<number>[12]\d(?:\.[01])?|(?<=since\ )3\.\d)
-    (?=[,;)`–]|\.?$|\.\ |\ (?:and|but|or|to|it|is|does|still|works|fails|crashes|releases?|regression
+    (?=[,;)`–]|\.?$|\.\ |\ (?:and|but|or|to|it|is|does|still|on\b(?!\ \w)|onward|works|fails|crashes
+      |releases?|regression
       |branch|vs|versus
     |->|\())""",
     re.VERBOSE | re.MULTILINE,
 )
 # Without one of these, a bare number needs a named release earlier in the report.
-_SPEAKS_OF_RELEASES = re.compile(r"release|regress|trunk|[cf]lang|since|back to|affected|perf")
+_SPEAKS_OF_RELEASES = re.compile(r"release|regress|trunk|[cf]lang|since|onward|back to|affected|perf")
 _FIELD = re.compile(
     r"(?:\| version \| |version of (?:[cf]lang|llvm)\S{0,8} ?: ?)(?P<number>[12]?\d\.\d(?:\.\d)?)(?![\d.])"
 )

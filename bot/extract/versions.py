@@ -8,12 +8,12 @@ from itertools import takewhile
 from bot.extract.document import Document
 from bot.extract.found import Found, capped, values
 from bot.extract.lines import Line
-from bot.extract.performance.quantities import find_quantities
 from bot.extract.stance import stance
 from bot.extract.stance.confidence import CERTAIN, GUESSED, IMPLIED, SILENT, STATED, WORDED, Stance
 from bot.extract.stance.mentions import Mention, mention_at
 from bot.extract.stance.vocabulary import has, says
 from bot.extract.version_mentions import ReleaseList, find_release_lists
+from bot.llvm.profiles.quantities import find_quantities
 from bot.model.facts import Side
 
 # Just above a guess: the report is about a release that it merely names, unless anything says otherwise.

@@ -122,7 +122,7 @@ def test_a_missed_command_and_its_cancel_start_nothing(bot, github, issue):
         github.comment(issue, text, by="maintainer")
     come_back(bot)
     assert not github.runs
-    assert "cancelled before" in github.own_comments(issue)[-1] and len(github.own_comments(issue)) == 2
+    assert "cancelled before" in github.own_comments(issue)[-1] and len(github.own_comments(issue)) == 1
 
 
 def test_a_command_from_before_going_live_is_left_alone(bot, github, issue):

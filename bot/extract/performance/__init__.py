@@ -7,15 +7,16 @@ from typing import TypeVar
 
 from bot.extract.document import Document
 from bot.extract.lines import Line
+from bot.extract.offers import TRACKING
 from bot.extract.performance.candidates import CandidateGroup, TimingCandidate
 from bot.extract.performance.grids import find_grids
 from bot.extract.performance.headline import agrees, digits_of, most_telling_first
-from bot.extract.performance.quantities import uses_decimal_comma
 from bot.extract.performance.resources import find_resources, may_hold_resources
 from bot.extract.performance.series import find_series
 from bot.extract.performance.subject import Concern, Phase, concern_of, is_about_size, phase_in
 from bot.extract.performance.timings import find_comparisons
 from bot.extract.slowness import is_aside
+from bot.llvm.profiles.quantities import uses_decimal_comma
 from bot.model.facts import Place, Resource, Series, Timing
 
 __all__ = ["Performance", "read_performance"]
@@ -26,23 +27,8 @@ _TIMING_MARK = re.compile(
     r"\d(?: ?(?:[mnuµμ]?s|[mu]?secs?|\w{0,5}seconds|min\w*|hours?|[a-z]{1,12}/s|[gt]flops|fps)\b"
     r"|%[ ,.)]|[x×] \w{4}| times )"
 )
-_TIMING_WORDS = (
-    "slower",
-    "slowdown",
-    " slows ",
-    " slowed ",
-    "faster",
-    "as long",
-    "as fast",
-    "as slow",
-    " doubled",
-    " doubles",
-    " halve",
-    " (ms)",
-    " (s)",
-    " [s]",
-    "gb/s",
-    "mb/s",
+_TIMING_WORDS = re.compile(
+    r"slow(?:er|down|s |ed )|faster|as (?:long|fast|slow)| doubl| halve| [(\[]m?s[)\]]|[gm]b/s"
 )
 _Fact = TypeVar("_Fact")
 
@@ -60,9 +46,7 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
     """A pull request is no complaint, so there only a comparison that says it is a slowdown counts as one."""
     text = "\n".join(block.lower for block in document.abridged)
     concern = concern_of(document)
-    has_timings = (
-        concern == "speed" or any(words in text for words in _TIMING_WORDS) or bool(_TIMING_MARK.search(text))
-    )
+    has_timings = concern == "speed" or _TIMING_WORDS.search(text) or _TIMING_MARK.search(text)
     has_resources = may_hold_resources(text)
     if not has_timings and not has_resources:
         return Performance()
@@ -71,7 +55,7 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
     decimal_comma = uses_decimal_comma(text)
     series = find_series(lines, decimal_comma) if concern != "failure" else None
     findings = find_comparisons(document, grids, series, decimal_comma) if has_timings else []
-    findings = _credible(findings, "failure" if is_pull else concern, is_about_size(document.title.text))
+    findings = _credible(findings, "failure" if is_pull else concern, document.title.lower)
     phases: list[Phase] = [
         finding[0].phase
         for finding in findings
@@ -97,11 +81,14 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
     )
 
 
-def _credible(findings: list[CandidateGroup], concern: Concern, about_size: bool) -> list[CandidateGroup]:
+def _credible(findings: list[CandidateGroup], concern: Concern, title: str) -> list[CandidateGroup]:
     """The less a report is about speed, the more a comparison must say for itself."""
 
+    about_size, is_tracking = is_about_size(title), TRACKING.search(title)
+
     def is_credible(entry: TimingCandidate) -> bool:
-        if entry.is_vague and about_size:
+        is_a_threshold = is_tracking and entry.at_least and not entry.after
+        if is_a_threshold or (entry.is_vague and about_size):
             return False
         if entry.is_guess:
             return concern == "speed" and not about_size

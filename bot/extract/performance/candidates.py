@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from bot.extract.lines import Line
 from bot.extract.performance.build_labels import BuildLabel
-from bot.extract.performance.quantities import Quantity
 from bot.extract.performance.subject import Phase
+from bot.llvm.profiles.quantities import Quantity
 from bot.model.facts import Scope
 
 _MOST_BUILDS = 12

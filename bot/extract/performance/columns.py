@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from bot.extract.performance.build_labels import build_label_of
 from bot.extract.performance.grids import NUMERIC_CELL, Grid
-from bot.extract.performance.quantities import (
+from bot.extract.performance.subject import metric_in
+from bot.llvm.profiles.quantities import (
     COST,
     FIGURE,
     SCORE,
@@ -16,7 +17,6 @@ from bot.extract.performance.quantities import (
     find_quantities,
     unit_in,
 )
-from bot.extract.performance.subject import metric_in
 
 CHANGE_HEADING = re.compile(
     r"diff|delta|Δ|change|ratio\b|speed-?\s?up|slow-?\s?down|slower|regression|relative|%(?!\w)",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bot.extract.lines import Line
 from bot.extract.performance.build_labels import build_label_of
-from bot.extract.performance.quantities import FIGURE, find_quantities
+from bot.llvm.profiles.quantities import FIGURE, find_quantities
 
 _RULE = re.compile(r"[-=+|:─┼├┤━\s]*")
 _SEPARATORS = {

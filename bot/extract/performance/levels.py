@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from bot.extract.performance.build_labels import build_label_of
-from bot.extract.performance.quantities import (
+from bot.extract.performance.subject import METRIC, metric_in
+from bot.llvm.profiles.quantities import (
     COST,
     FIGURE,
     MOST_IN_A_SENTENCE,
@@ -20,7 +21,6 @@ from bot.extract.performance.quantities import (
     find_quantities,
     unit_in,
 )
-from bot.extract.performance.subject import METRIC, metric_in
 
 ROUGHLY = (
     r"(?:(?:about|around|roughly|approx\w*\.?|nearly|almost|over|under|only|just|\w{4}\ than)\ |[~≈<>]\ ?)"

@@ -9,8 +9,8 @@ from itertools import groupby
 from bot.extract.lines import Line, read_sentences
 from bot.extract.performance.build_labels import LABEL_WIDTH, BuildLabel, build_label_of, names_setting
 from bot.extract.performance.candidates import CandidateGroup, Datum, TimingCandidate, compare
-from bot.extract.performance.quantities import UNKNOWN, Quantity
 from bot.extract.performance.subject import Phase, phase_in, scope_in
+from bot.llvm.profiles.quantities import UNKNOWN, Quantity
 from bot.model.facts import Scope
 
 _HEADING = re.compile(r"\s*(?:#{1,6} |[$>] |\*\*|\S{1,60}[$#] |\w{1,12}> )|.*:\W*$")

@@ -10,8 +10,8 @@ from bot.extract.lines import Line
 from bot.extract.performance.build_labels import LABEL_WIDTH, REMEDY, build_label_of
 from bot.extract.performance.candidates import CandidateGroup, Datum, between, compare
 from bot.extract.performance.levels import ARROW, ROUGHLY, bare_levels, unitless_pairs, with_bare_partners
-from bot.extract.performance.quantities import Quantity, Unit
 from bot.extract.performance.subject import phase_in, scope_in
+from bot.llvm.profiles.quantities import Quantity, Unit
 
 _LEADS_TO = re.compile(rf"(?:{ARROW}|(?<!compared )(?<!opposed )(?<!used )\bto\b)\s?{ROUGHLY}{{0,2}}$")
 _FROM = re.compile(r"from\b|:|\(|went|goes|creas|dropp|regress|slow", re.IGNORECASE)

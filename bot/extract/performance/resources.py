@@ -80,14 +80,8 @@ def find_resources(lines: Sequence[Line], grids: Sequence[Grid]) -> list[tuple[R
             after = parts["second"] or parts.get("later")
             if after or parts.get("earlier"):
                 before = float(parts.get("earlier") or match["first"])
-                found.append(
-                    (
-                        Resource(
-                            name=name, before=before, after=float(after or match["first"]), kernel=kernel
-                        ),
-                        where,
-                    )
-                )
+                value = float(after or match["first"])
+                found.append((Resource(name=name, before=before, after=value, kernel=kernel), where))
             else:
                 side = build_label_of(line.text[: match.start()])
                 figure = _Figure(
@@ -120,11 +114,7 @@ def _table_figures(grid: Grid) -> Iterator[tuple[str, _Figure]]:
                 continue
             for label, build in ((heading, row.cells[0]), (row.cells[0], heading)):
                 if name := _HEADING.search(label):
-                    side = (
-                        build_label_of(heading)
-                        if build_label_of(heading).names_build
-                        else build_label_of(build)
-                    )
+                    side = build_label_of(heading if build_label_of(heading).names_build else build)
                     benchmark = "" if build_label_of(build).names_build else build
                     key = f"{grid.header.line.number} {benchmark} {name[0].lower()}"
                     yield key, _Figure(_kind(name), float(number[0]), row.line, side)

@@ -8,8 +8,8 @@ from statistics import median
 
 from bot.extract.lines import Line
 from bot.extract.performance.candidates import TimingCandidate
-from bot.extract.performance.quantities import COST, SCORE, Quantity, Unit, figure, find_quantities, unit_in
 from bot.extract.performance.subject import metric_in, phase_in, scope_in
+from bot.llvm.profiles.quantities import COST, SCORE, Quantity, Unit, figure, find_quantities, unit_in
 from bot.model.facts import Point, Series
 
 _HASH = re.compile(r"(?<![\w.#-])(?:[0-9a-f]{7,12}|[0-9a-f]{40})(?![\w.-])", re.IGNORECASE)

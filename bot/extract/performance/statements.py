@@ -11,8 +11,8 @@ from itertools import islice
 from bot.extract.lines import Line
 from bot.extract.performance.build_labels import REMEDY
 from bot.extract.performance.candidates import CandidateGroup, TimingCandidate
-from bot.extract.performance.quantities import MOST_IN_A_SENTENCE, NUMBER_WORDS, figure
 from bot.extract.performance.subject import METRIC, Metric, metric_of, phase_in, scope_in
+from bot.llvm.profiles.quantities import MOST_IN_A_SENTENCE, NUMBER_WORDS, figure
 
 _FIGURE = r"\d{1,6}(?:[.,]\d{1,4})?"
 _PART_WORDS = {"quarter": 25, "fourth": 25, "third": 100 / 3, "fifth": 20, "tenth": 10}
@@ -56,7 +56,7 @@ _CAUSES = re.compile(
     r"\b(?:caus\w+|lead\w*|led|result\w*|mak\w+|giv\w+|cost\w*|responsible)\b", re.IGNORECASE
 )
 _COUNTS_THINGS = re.compile(r"\b(?:on|in|with|using|has|have|run|ran|it)\s+$", re.IGNORECASE)
-_AT_LEAST = re.compile(r"(?:more than|over|at least|upwards of|>=?)\W{0,3}$", re.IGNORECASE)
+_AT_LEAST = re.compile(r"(?:more than|over|above|exceed\w*|at least|upwards of|>=?)\W{0,3}$", re.IGNORECASE)
 _NOT_OBSERVED = re.compile(
     r"""(?:\b(?:no|not|never|threshold|tolerance|within|noise|variance|tolerate|accept\w*|allow\w*|budget
              |goal|at\ most|(?:every|any|all|each)(?:\ \w+){1,3}(?=\ (?:>|above|over|beyond|exceed

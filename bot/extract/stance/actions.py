@@ -106,12 +106,23 @@ def by_sentence(mention: Mention, clause: Clause) -> Stance | None:
     words = (*mention.before, *mention.after)
     if mention.kind == "release":
         return CITED if has(words, "port") or has(clause.governors[:3], "cite") else None
-    if has(words, "port") or (has(words, "want") and has(words, "shipment")):
+    is_wanted = has(words, "want") or says(mention.before[:1], "could", "can")
+    if has(words, "port") or (is_wanted and has(words, "shipment")):
         return Stance("fix", IMPLIED)
     if has(clause.governors[:3], "use", "build"):
         return None
     if has(clause.later[:6], "undo") and not clause.is_governed_by("place"):
         return after_undoing(mention, replace(clause, head=(), tail=()))
+    # "Reverting it helps" and "That is what bisecting gave" go on about the last change named.
+    if not has((*mention.after, *mention.sequel), "reference"):
+        if has(mention.sequel[:2], "undo") and says(mention.sequel[1:3], "it", "that", "this"):
+            return after_undoing(replace(mention, sequel=()), Clause((), (), (), mention.sequel[1:]))
+        if (
+            says(mention.sequel[:1], "that", "this")
+            and has(mention.sequel, "bisect")
+            and not has(mention.sequel, "not")
+        ):
+            return Stance("culprit", IMPLIED)
     if has(words, "bisect") and not has(words, "not", "reference"):
         return Stance("culprit", IMPLIED)
     if has(words, "cure") and not has(words, "not", "reference"):

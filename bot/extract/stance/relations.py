@@ -56,6 +56,13 @@ def by_relation(mention: Mention, clause: Clause) -> Stance | None:
                 if is_better and not has(clause.head, "not")
                 else Stance("good", STATED)
             )
+    if (
+        mention.kind == "release"
+        and has(clause.tail[:1], "than")
+        and has(clause.tail[1:2], "compiler")
+        and not has(clause.head, "place")
+    ):
+        return Stance("good", WORDED) if has(clause.tail[1:2], "build") else None  # "19 vs trunk"
     is_label = len(governors) == 1 and says(mention.before[-1:], ":", "=", "|", "(")
     if is_label and says(governors, "before", "after", "from") and not says(clause.head, "the", "this"):
         return Stance("bad" if says(governors, "after") else "good", WORDED)
@@ -83,7 +90,7 @@ def _in_time(mention: Mention, clause: Clause) -> Stance | None:
     if clause.is_governed_by("before") or (says(clause.governors[:1], "until") and not is_release):
         if state == "bad" and not is_release and has(clause.words, "likewise", "unchanged"):
             return CLEARED
-        is_contrast = not (state or is_release or clause.governors[1:])  # "Before X, we emitted…"
+        is_contrast = not (state or is_release) and (not clause.governors[1:] or says(mention.after, "now"))
         return Stance("culprit", IMPLIED if state == "good" or is_contrast else GUESSED)
     return None
 

@@ -45,8 +45,8 @@ _OPENMP = (
         0.7,
         0.7,
     ),
-    Clue(r"-fopenmp(?:-simd|-version)?\b(?!-)", 0.95, 0.45, 0.4),
     Clue(r"-fopenmp-targets | -xopenmp-target | -fopenmp\b.{0,200}--offload-arch", 0.95, 0.7, 0.7),
+    Clue(r"-fopenmp(?:-simd|-version)?\b(?!-)", 0.95, 0.45, 0.4),
     Clue(r"\bomp_[a-z]+_\w+ | \b(?:libomptarget|kmp)_[a-z_]+=", 0.9, 0.4, 0.35),
     Clue(r"__omp_offloading", 0.95, 0.7, 0.7),
     Clue(

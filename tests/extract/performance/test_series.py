@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from bot.extract.performance.series import change_point
@@ -55,3 +57,10 @@ def test_other_columns_of_hex_are_no_series(read, text):
 
 def test_a_spike_is_no_change_point():
     assert change_point([1, 1, 1, 9, 1, 1, 1]) is None
+
+
+@pytest.mark.parametrize("count", [4, 5, 6, 8, 12])
+def test_noise_is_seldom_taken_for_a_step(count):
+    noise = random.Random(count)
+    steps = sum(change_point([noise.gauss(1, 0.05) for _ in range(count)]) is not None for _ in range(2000))
+    assert steps / 2000 < 0.02

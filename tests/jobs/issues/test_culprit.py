@@ -100,3 +100,40 @@ def test_an_issue_that_it_leaves_alone_costs_no_look_up(bot, github):
     github.add_label(number, "cuda")
     bot.settle()
     assert github.requests == []
+
+
+def roles(bot, body):
+    facts = bot.stored(bot.triaged(body=f"{BODY}\n\n{body}")).facts
+    return [one.role for one in (*facts.commits, *facts.pulls)]
+
+
+def test_github_settles_whose_a_hash_is(bot, github):
+    ours, forks = github.commit("Base"), github.commit("Mine", branch=None)
+    assert roles(bot, f"Tested at {ours}. Tested at {forks}. Tested at 4f1c9a7be02d.") == [
+        "bad",
+        "mention",
+        "external",
+    ]
+
+
+def test_github_settles_which_end_of_a_range_is_older(bot, github):
+    older, newer = github.commit("Older"), github.commit("Newer")
+    assert roles(bot, f"It began between {newer} and {older}.") == ["bad", "good"]
+    assert roles(bot, f"It works at {newer}. It fails at {older}.") == ["good", "bad"]
+
+
+def test_a_pull_request_that_was_not_merged_is_no_culprit(bot, github):
+    github.merge_pull("Unroll less", number=91234)
+    github.pulls[91234]["merged_at"] = None
+    assert roles(bot, "Caused by PR #91234.") == ["mention"]
+
+
+def test_a_range_that_github_fails_on_is_not_asked_for_again(bot, github):
+    good, bad = github.commit("Older"), github.commit("Newer")
+    github.fail(f"GET .*/compare/{good}.*", "502", times=50)
+    number = bot.triaged(body=f"{BODY}\n\nIt began between {good} and {bad}.")
+    assert github.sent(f"GET .*/compare/{good}.*")
+    github.requests.clear()
+    github.comment(number, "Thanks.")
+    bot.settle()
+    assert github.sent("GET .*/compare/.*") == []

@@ -83,3 +83,11 @@ def test_a_bare_triage_calls_the_bot_in_on_an_old_issue(bot, github, is_from_bef
     github.comment(number, "/triage", by="triager")
     bot.settle()
     assert (github.labels_on(number), len(github.own_comments(number))) == (["new issue", *LABELS], 1)
+
+
+def test_a_reply_that_was_hidden_meanwhile_gives_no_facts(bot, github):
+    number = bot.triaged()
+    github.hide_comment(github.comment(number, f"I bisected this to {github.commit('Innocent')}."))
+    bot.settle()
+    assert bot.stored(number).facts.commits == ()
+    assert "Innocent" not in github.own_comments(number)[0]

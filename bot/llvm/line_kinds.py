@@ -1,7 +1,6 @@
-"""What a line is, and whether it is code where no fence says so."""
+"""What a line is: source, a command, or one of the things that compilers and their tools print."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, cast
 
@@ -65,13 +64,6 @@ _INVENTORY = re.compile(
     )""",
     re.VERBOSE,
 )
-_CODE_END = ("{", "}", "};", ");", " \\", "*/")
-_CODE_BEFORE_COMMENT = re.compile(r"[;{}] *(?://|/\*)")
-_PLAIN_WORD = re.compile(r"(?<!\S)[(\"*]{0,2}[A-Za-z][a-z']*[.,:?!)\"*]{0,3}(?!\S)")
-_SENTENCE_WORD = re.compile(
-    r"(?<!\S)(?:the|is|are|was|that|with|I|we|it|of|to|this|but|when|on|and|a)(?!\S)", re.IGNORECASE
-)
-_INLINE_CODE = re.compile(r"`[^`]{1,200}`|https?://\S+")
 _SAMPLE = 400
 
 
@@ -83,47 +75,6 @@ def kind_of(line: str) -> LineKind | None:
     return "inventory" if kind != "frame" and _INVENTORY.match(line.strip().lower()) else kind
 
 
-def _is_code(line: str) -> bool | None:
-    """None when the line alone does not tell."""
-    sample = line[:_SAMPLE]
-    if _KINDS.match(sample) or _CODE_BEFORE_COMMENT.search(sample):
-        return True
-    sample = _INLINE_CODE.sub("it", sample)
-    tokens, words = len(sample.split()), len(_PLAIN_WORD.findall(sample))
-    wordy = words >= 0.5 * tokens
-    sentence = wordy and words >= 3 and bool(_SENTENCE_WORD.search(sample))
-    if line.startswith(("- ", "* ")) and line[2:3].isalpha() and not any(mark in sample for mark in "={}"):
-        return False if words >= 3 else None
-    if line.endswith(_CODE_END) or (line.endswith(";") and not sentence):
-        return not (sentence and words >= 8)
-    if sentence or (wordy and words >= 2 and line[0].isupper() and line[-1] in ".:?!"):
-        return False
-    if line.startswith(("##", "**")) or "`" in line:
-        return False
-    return None
-
-
-def is_mostly_code(lines: Sequence[str]) -> bool:
-    """People indent sentences too, so indentation alone does not make code."""
-    looks = [_is_code(line.strip()) for line in lines if line.strip()]
-    return looks.count(True) >= max(1, looks.count(False))
-
-
-def code_lines(lines: Sequence[str], *, presumed: bool = False) -> list[bool]:
-    """Which of one paragraph's lines are code. An unclear line goes with its neighbours."""
-    looks = [_is_code(line.strip()) if line.strip() else None for line in lines]
-    following: list[bool | None] = []
-    seen = None
-    for look in reversed(looks):
-        seen = seen if look is None else look
-        following.append(seen)
-    result, before = [], None
-    for look, after in zip(looks, reversed(following), strict=True):
-        if look is not None:
-            before = look
-        elif before is None:
-            look = presumed if after is None else after
-        else:
-            look = before
-        result.append(look)
-    return result
+def is_code(line: str) -> bool:
+    """An inventory is not told by this, since people write one as prose too."""
+    return bool(_KINDS.match(line.strip()[:_SAMPLE]))

@@ -1,0 +1,36 @@
+"""Small reports that were once misread. Each must give exactly the claims that it makes, and no other."""
+
+import json
+
+import pytest
+
+from bot.model.report import Report
+from bot.settings.server import load_settings
+from bot.triage.deciding import Background, decide
+from bot.triage.reading import read_report
+from tests.support.needs import ROOT
+
+FAULTS = list(map(json.loads, (ROOT / "tests/data/faults.jsonl").read_text(encoding="utf-8").splitlines()))
+
+
+def claims(facts):
+    return {
+        "commits": {(one["sha"][:7], one["role"]) for one in facts["commits"] if one["role"] != "mention"},
+        "pulls": {(one["number"], one["role"]) for one in facts["pulls"] if one["role"] != "mention"},
+        "hardware": {name.replace(" ", "") for name in (*facts["targets"], *facts["gpus"])},
+        "versions": facts["llvm_versions"],
+    }
+
+
+@pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: f"{fault['number']}-{fault['kind']}")
+def test_it_is_read_right(fault):
+    report, expected = Report(title=fault["title"], body=fault["body"]), fault["expect"]
+    decision = decide(report, read_report(report), Background(), load_settings())
+
+    assert claims(decision.facts.model_dump(mode="json")) == claims(expected)
+    assert set(decision.topics) == set(fault["topics"])
+    assert [kernel.name for kernel in decision.facts.kernels] == expected["kernels"]
+    assert (decision.facts.slowdown or 0) == pytest.approx(expected["slowdown"] or 0, rel=0.05)
+    assert [
+        text for text in fault.get("comment_must_not_contain", ()) if text in (decision.comment or "")
+    ] == []
