@@ -146,6 +146,6 @@ def _judge(document: Document, block: Block, found: Hash) -> _Naming:
         and found.repository.lower() != "llvm/llvm-project"
         and not has(mention.before, "use", "build")
     )
-    if (is_forks and judged == ("bad", IMPLIED)) or (after.startswith("#diff-") and judged.role == "bad"):
+    if (is_forks and judged == ("bad", IMPLIED)) or ("#diff-" in after[:130] and judged.role == "bad"):
         judged = Stance("bad", GUESSED)
     return _Naming(found.sha, judged)

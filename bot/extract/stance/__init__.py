@@ -34,7 +34,10 @@ def _readings(mention: Mention, clauses: list[Clause]) -> Iterator[Stance | None
         introduced = stance(
             replace(mention, before=(*lead, *mention.before), after=(), lead=(), is_output=False)
         )
-        yield None if introduced == SILENT else introduced
+        is_weak = (
+            introduced.role == "bad" and introduced.confidence < WORDED and not has(lead[-4:], "use", "build")
+        )
+        yield None if introduced == SILENT or is_weak else introduced
     if not mention.is_output:
         yield by_sentence(mention, clauses[-1]) or by_neighbours(mention, clauses[-1])
     yield by_use(mention, clauses[-1])
@@ -58,7 +61,17 @@ def _introduction(mention: Mention, clause: Clause) -> Words:
 def _is_unsure(mention: Mention, clauses: list[Clause], found: Stance) -> bool:
     if found.role == "fix" and has((*mention.before, *mention.after, *mention.lead), "port", "shipment"):
         return False  # To ask for a backport is not to doubt the fix.
-    clause = clauses[-1]
+    clause, words = clauses[-1], (*mention.before, *mention.after)
+    if (
+        mention.kind == "change"
+        and found.role == "bad"
+        and not has(words, "use", "build", "not", "reference")
+    ):
+        # Beside talk of a fix or a bisection, a commit that is no build has some other part.
+        if (has(words, "bisect") and not mention.is_output) or (
+            has(words, "cure") and found.confidence < WORDED
+        ):
+            return True
     is_asked = mention.is_question and (has(mention.before[:1], "asks") or not clause.later)
     is_doubted = any(
         has((*one.head, *one.auxiliaries, *one.predicate[:1]), "doubt", "intent") for one in clauses

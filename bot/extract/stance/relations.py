@@ -105,7 +105,8 @@ def _of_a_move(mention: Mention, clause: Clause) -> Stance | None:
         return None
     if says(governors[:1], "to"):
         is_mended = verdict((), clause.tail, weakest=4) == "good"
-        return Stance("good" if is_mended else "bad", IMPLIED) if has(moves, "upgrade") else None
+        found = Stance("good", WORDED) if is_mended else Stance("bad", IMPLIED)
+        return found if has(moves, "upgrade") else None
     if says(governors[:1], "from", "over") and mention.kind == "release":
         return Stance("good", WORDED)
     is_onset = has(moves, "worsened") and (clause.is_governed_by("by") or says(governors[:1], "at"))

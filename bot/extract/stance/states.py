@@ -46,7 +46,7 @@ def by_neighbours(mention: Mention, clause: Clause) -> Stance | None:
         of_another = False
         for contrasted, words in neighbours[:3]:
             of_another = of_another or has(words, "compiler") or (has(words, "old") and len(words) > 3)
-            if not (side := verdict(words, weakest=40 if len(words) <= 5 else 8)):
+            if not (side := verdict(words, weakest=40 if len(words) <= 4 else 8)):
                 continue
             is_alike = has((*clause.words, *words), "likewise")
             is_against = (
@@ -71,7 +71,8 @@ def by_use(mention: Mention, clause: Clause) -> Stance | None:
         says(mention.before[-1:], ":", "=") and has(mention.before[-3:], "change") and not clause.governors
     )
     is_used = (
-        has(near, "use", "build", "number")
+        has(near, "use", "build")
+        or has(near[-3:], "number")
         or says(near[-3:], "llvm")
         or says(clause.governors[:1], "at", "on", "with")
     )
