@@ -17,7 +17,7 @@ FLOORS = {
     "commits": (0.99, 0.99),
     "roles": (0.93, 0.93),
     "hardware": (0.98, 0.97),
-    "kernels": (0.92, 0.86),
+    "kernels": (0.94, 0.94),
     "releases": (0.94, 0.92),
     "slowdown": (0.97, 0.97),
 }

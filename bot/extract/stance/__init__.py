@@ -62,16 +62,11 @@ def _is_unsure(mention: Mention, clauses: list[Clause], found: Stance) -> bool:
     if found.role == "fix" and has((*mention.before, *mention.after, *mention.lead), "port", "shipment"):
         return False  # To ask for a backport is not to doubt the fix.
     clause, words = clauses[-1], (*mention.before, *mention.after)
-    if (
-        mention.kind == "change"
-        and found.role == "bad"
-        and not has(words, "use", "build", "not", "reference")
-    ):
-        # Beside talk of a fix or a bisection, a commit that is no build has some other part.
-        if (has(words, "bisect") and not mention.is_output) or (
-            has(words, "cure") and found.confidence < WORDED
-        ):
-            return True
+    # Beside talk of a fix or a bisection, a commit that is no build has some other part than "bad".
+    has_a_part = has(words, "bisect") or (has(words, "cure") and found.confidence < WORDED)
+    is_plain = mention.is_output or has(words, "use", "build", "not", "intent", "reference")
+    if (mention.kind, found.role) == ("change", "bad") and has_a_part and not is_plain:
+        return True
     is_asked = mention.is_question and (has(mention.before[:1], "asks") or not clause.later)
     is_doubted = any(
         has((*one.head, *one.auxiliaries, *one.predicate[:1]), "doubt", "intent") for one in clauses

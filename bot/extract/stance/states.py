@@ -8,6 +8,29 @@ from bot.extract.stance.mentions import Mention
 from bot.extract.stance.vocabulary import has, says
 
 
+def is_a_build(mention: Mention, clause: Clause) -> bool:
+    """Only a build works or fails. A commit that merely stands near "bug" or "correct" may be none."""
+    governors = clause.governors
+    if (
+        mention.kind == "release"
+        or mention.is_output
+        or has(mention.before[-6:], "use", "build", "old", "new", "number", "upgrade")
+    ):
+        return True
+    if clause.is_governed_by("place"):
+        return not (
+            says(governors[:1], "in", "from", "for")
+            and says(governors[1:2], "bug", "error", "issue", "problem")
+        )
+    is_labelled = has(governors[:1], "fine", "fault") or (
+        has(governors[:1], "copula") and has(governors[1:4], "fine", "fault")
+    )
+    governors = () if says(governors[:1], "neither", "nor") else governors
+    return is_labelled or (
+        not governors and (not clause.predicate or has(clause.predicate[:4], "fine", "fault", "sign", "old"))
+    )
+
+
 def by_state(mention: Mention, clause: Clause) -> Stance | None:
     if mention.kind == "change":
         if has((*clause.predicate[:1], *clause.governors[:2]), "deny"):
@@ -19,6 +42,8 @@ def by_state(mention: Mention, clause: Clause) -> Stance | None:
             return None
     if not (side := verdict(clause.head, clause.tail)):
         return None
+    if not is_a_build(mention, clause):
+        return Stance(side, GUESSED)
     if side == "good" and (says(clause.later[:1], "when") or says(clause.tail, "if", "unless", "only")):
         return Stance(side, GUESSED)  # It works on a condition, so it fails without it.
     return Stance(side, WORDED if verdict(clause.head, clause.tail, weakest=8) else IMPLIED)
@@ -40,6 +65,11 @@ def by_neighbours(mention: Mention, clause: Clause) -> Stance | None:
     is_denied = has(clause.words, "not") and all(
         is_auxiliary(word) or word.means("place", "build", "since") for word in clause.words
     )
+    is_bare = mention.kind == "change" and (not clause.governors or says(clause.governors[:1], "in"))
+    if not is_a_build(mention, clause) or (
+        is_bare and not (is_denied or has(mention.before, "use", "build"))
+    ):
+        return None
     is_set_apart = has(clause.earlier[-1:], "contrast") or says(clause.head[:1], "only")
     backwards = [(contrasted, words[::-1]) for contrasted, words in split_clauses(clause.earlier[::-1])]
     for neighbours in (backwards, split_clauses(clause.later)):
@@ -74,7 +104,7 @@ def by_use(mention: Mention, clause: Clause) -> Stance | None:
         has(near, "use", "build")
         or has(near[-3:], "number")
         or says(near[-3:], "llvm")
-        or says(clause.governors[:1], "at", "on", "with")
+        or says(clause.governors[:1], "at", "on")
     )
     if mention.kind == "release" or not (is_field or is_used):
         return None
