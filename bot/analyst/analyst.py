@@ -34,7 +34,9 @@ class Analyst:
         self._suggester = Suggester(engine, settings.config)
         self.history = History(engine, settings.config, embedder)
         branches = settings.config.github.upstream_branches
-        self.resolver = Resolver(repository, engine, branches) if repository else None
+        self.resolver = (
+            Resolver(repository, engine, branches, settings.config.branches.main) if repository else None
+        )
 
     def warm_up(self) -> None:
         """Loads the models, the index and the templates, which the first report would otherwise wait for."""

@@ -6,8 +6,9 @@ from datetime import timedelta
 from typing import Any
 
 from bot.github.client import Repository
-from bot.github.commits import fetch_change, fetch_range, with_revert
+from bot.github.commits import fetch_change, fetch_range
 from bot.github.errors import GitHubError, RateLimitError
+from bot.history.branches.log import CommitLog, look_up_lineage
 from bot.llvm.paths import TOPIC_PATHS
 from bot.model.change import Change, Changes, Range
 from bot.model.clock import now
@@ -17,9 +18,10 @@ from bot.model.topic import TopicName
 from bot.store.base import Engine
 from bot.store.state import (
     CHANGE_LOOK_UPS,
+    LINEAGE_LOOK_UPS,
     RANGE_LOOK_UPS,
-    REVERT_LOOK_UPS,
     LookUp,
+    OffRecord,
     Slot,
 )
 from bot.triage.settling import settled
@@ -32,10 +34,12 @@ FRESH_FOR = timedelta(hours=6)
 
 
 class Resolver:
-    def __init__(self, repository: Repository, engine: Engine, branches: Sequence[str]) -> None:
+    def __init__(self, repository: Repository, engine: Engine, branches: Sequence[str], main: str) -> None:
         self._repository = repository
         self._engine = engine
         self._branches = branches
+        self._main = main
+        self._log = CommitLog(engine, main)
 
     def change(self, reference: str, facts: Facts) -> Change:
         """Raises GitHubError when GitHub cannot say."""
@@ -80,8 +84,21 @@ class Resolver:
         return Changes(resolved=changes.resolved, range=Range.model_validate(found) if found else None)
 
     def _with_revert(self, change: Change) -> Change:
-        slot = REVERT_LOOK_UPS.of(f"{change.reference}:{change.upstream}")
-        return Change.model_validate(self._cached(slot, lambda: with_revert(self._repository, change)))
+        if not (change.upstream and change.sha):
+            return change
+        if origin := self._log.commit(change.sha) if self._log.is_current() else None:
+            lineage = self._log.lineage(origin)
+        else:
+            known = self._cached(
+                LINEAGE_LOOK_UPS.of(change.sha),
+                lambda: OffRecord(lineage=tuple(look_up_lineage(self._repository, self._main, change))),
+            )
+            commits = OffRecord.model_validate(known).lineage
+            lineage = self._log.lineage(commits[0], commits)
+        revert, reland = lineage.revert_and_reland()
+        return change.model_copy(
+            update={"reverted_by": revert and revert.sha, "relanded_by": reland and reland.sha}
+        )
 
     def _each(self, references: Sequence[str], facts: Facts) -> list[Change]:
         found = []

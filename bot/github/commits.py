@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 from urllib.parse import quote
 
@@ -46,31 +46,48 @@ def fetch_change(repository: Repository, reference: str, branches: Iterable[str]
         date=commit["commit"]["committer"]["date"],
         paths=paths,
         areas=areas_of(paths),
-        upstream=any(_holds(repository, branch, commit["sha"]) for branch in branches),
+        upstream=any(holds(repository, branch, commit["sha"]) for branch in branches),
     )
 
 
-def with_revert(repository: Repository, change: Change) -> Change:
-    """Looks for a revert, and a reland after it, among the later commits to one of the change's files."""
-    if not (change.upstream and change.date and change.paths):
-        return change
+def fetch_later_commits(repository: Repository, branch: str, change: Change) -> list[Json]:
+    """Those to one of the change's files that came soon enough to be its revert, oldest first."""
+    if not (change.date and change.paths):
+        return []
     window = {"since": timestamp(change.date), "until": timestamp(change.date + REVERT_WINDOW)}
     path = next(
         (path for path in change.paths if change.areas and path.startswith(change.areas[0])), change.paths[0]
     )
-    reverted_by = relanded_by = None
-    for commit in reversed(list(islice(repository.each("/commits", path=path, **window), 5 * PAGE_SIZE))):
-        subject, message = _subject(commit), commit["commit"]["message"]
-        if commit["sha"] == change.sha:
-            continue
-        about_it = change.subject in subject or (change.pull and re.search(rf"#{change.pull}\b", subject))
-        is_reland = re.match(r'(?i)re-?(land|apply|commit)|revert "revert', subject)
-        is_revert = not is_reland and re.search(r"(?i)\brevert", subject)
-        if is_revert and (about_it or f"reverts commit {change.sha}" in message):
-            reverted_by, relanded_by = commit["sha"], None
-        elif reverted_by and (about_it or f"reverts commit {reverted_by}" in message):
-            relanded_by = commit["sha"]
-    return change.model_copy(update={"reverted_by": reverted_by, "relanded_by": relanded_by})
+    listed = islice(repository.each("/commits", sha=branch, path=path, **window), 5 * PAGE_SIZE)
+    return list(takewhile(lambda commit: commit["sha"] != change.sha, listed))[::-1]
+
+
+def fetch_ancestors(repository: Repository, start: str) -> list[Json]:
+    """One page, from a commit or a branch's head backwards. Empty when there is no such thing."""
+    return list(_get_or_none(repository, "/commits", sha=start, per_page=PAGE_SIZE) or ())
+
+
+def fetch_heads(repository: Repository, prefix: str) -> dict[str, str]:
+    """The hash at the head of each branch whose name begins so."""
+    refs = repository.each(f"/git/matching-refs/heads/{quote(prefix)}")
+    return {ref["ref"].removeprefix("refs/heads/"): ref["object"]["sha"] for ref in refs}
+
+
+def compare(repository: Repository, base: str, head: str, most: int = PAGE_SIZE) -> Json | None:
+    """Its `commits` are the oldest that `head` has and `base` lacks. None when GitHub lacks either."""
+    comparison: Json | None = _get_or_none(
+        repository, f"/compare/{quote(base, safe='')}...{quote(head, safe='')}", per_page=most
+    )
+    return comparison
+
+
+def holds(repository: Repository, ref: str, sha: str) -> bool:
+    """Whether a branch, tag or commit has that commit in its history.
+
+    A fork's commits resolve through its parent, so being found proves nothing.
+    """
+    comparison = compare(repository, ref, sha, 1)
+    return comparison is not None and comparison["status"] in ("behind", "identical")
 
 
 def fetch_range(repository: Repository, good: Change, bad: Change, paths: Iterable[str]) -> Range | None:
@@ -94,12 +111,6 @@ def fetch_range(repository: Repository, good: Change, bad: Change, paths: Iterab
     )
     suspects = tuple(Suspect(sha=commit["sha"], subject=_subject(commit)) for commit in newest_first)
     return Range(size=comparison["total_commits"], suspects=suspects)
-
-
-def _holds(repository: Repository, branch: str, sha: str) -> bool:
-    """A fork's commits resolve through its parent, so being found proves nothing."""
-    comparison = _get_or_none(repository, f"/compare/{quote(branch, safe='')}...{sha}", per_page=1)
-    return comparison is not None and comparison["status"] in ("behind", "identical")
 
 
 def _pull_of(repository: Repository, commit: Json) -> int | None:

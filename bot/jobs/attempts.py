@@ -9,6 +9,7 @@ from datetime import timedelta
 from bot.github.client import Json
 from bot.github.errors import REDIRECTED, GitHubError, RateLimitError
 from bot.jobs import upkeep
+from bot.jobs.branches import follow_branches
 from bot.jobs.catching_up import catch_up
 from bot.jobs.issues import events
 from bot.jobs.issues.triaging import triage_stored
@@ -35,6 +36,7 @@ HANDLERS: dict[str, Callable[[Services, Json], object]] = {
     "follow_run": following.follow_run,
     "check_run": following.check_run,
     "catch_up": catch_up,
+    "follow_branches": follow_branches,
     "check_issue": check_issue,
     "stop_run": stop_run,
     "list_labels": upkeep.list_labels,

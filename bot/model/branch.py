@@ -25,9 +25,9 @@ class BranchCommit(Landing):
     act: Literal["change", "revert", "reland"] = "change"
     is_partial: bool = False
     title: str = ""  # the subject without "Revert", "Reland", quotation marks and pull requests
-    targets: tuple[str, ...] = ()  # what it reverts or relands
+    targets: tuple[str, ...] = ()  # what it says that it reverts
     picked_from: tuple[str, ...] = ()
-    mentions: tuple[str, ...] = ()  # read only on a release branch
+    mentions: tuple[str, ...] = ()  # what a revert, reland or backport names less plainly
     closes: tuple[int, ...] = ()
 
     @property

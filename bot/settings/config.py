@@ -6,6 +6,7 @@ from pydantic import Field
 
 from bot.model.record import Record
 from bot.settings.digest import DigestSettings
+from bot.settings.following import BranchSettings, RecheckSettings
 from bot.settings.labels import LabelSettings
 from bot.settings.learning import LearningSettings
 from bot.settings.reproduce import ReproduceSettings
@@ -54,6 +55,8 @@ class Config(Record):
     similar: SimilarSettings = SimilarSettings()
     learning: LearningSettings = LearningSettings()
     reproduce: ReproduceSettings = ReproduceSettings()
+    recheck: RecheckSettings = RecheckSettings()
+    branches: BranchSettings = BranchSettings()
     runner: RunnerSettings = RunnerSettings()
     digest: DigestSettings = DigestSettings()
     sync: SyncSettings = SyncSettings()

@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 
 import sqlalchemy as sa
 
 from bot.model.course import Course, MissingBackport
+from bot.model.facts import Facts
 from bot.store.base import metadata
+from bot.store.reports import reports
 
 courses = sa.Table(
     "courses",
@@ -17,6 +21,41 @@ courses = sa.Table(
     sa.Column("lacks_backport", sa.Boolean, nullable=False, index=True),
     sa.Column("course", sa.Text, nullable=False),
 )
+
+
+@dataclass(frozen=True)
+class BlamingIssue:
+    number: int
+    facts: Facts
+    is_closed: bool
+    is_dismissed: bool
+    closed_at: datetime | None
+
+
+def blaming_issues(connection: sa.Connection) -> list[BlamingIssue]:
+    """The issues with a topic and a culprit, newest first."""
+    query = sa.select(*reports.c["number", "facts", "state", "state_reason", "closed_at"]).where(
+        reports.c.has_topic == sa.true(),
+        reports.c.kind == "issue",
+        reports.c.facts.contains('"role":"culprit"'),
+    )
+    return [
+        BlamingIssue(
+            number,
+            Facts.model_validate_json(facts),
+            is_closed=state == "closed",
+            is_dismissed=state == "closed" and reason not in (None, "completed"),
+            closed_at=closed_at if state == "closed" else None,
+        )
+        for number, facts, state, reason, closed_at in connection.execute(
+            query.order_by(reports.c.number.desc())
+        )
+    ]
+
+
+def keep_only_courses_of(connection: sa.Connection, numbers: Collection[int]) -> None:
+    for number in set(connection.scalars(sa.select(courses.c.number))).difference(numbers):
+        save_courses(connection, number, [])
 
 
 def save_courses(connection: sa.Connection, number: int, found: Sequence[Course]) -> None:

@@ -219,6 +219,16 @@ def undo_fixes(connection: sa.Connection, number: int) -> None:
             connection.execute(same.values(undone_at=reopened_at))
 
 
+def recorded_fixes(connection: sa.Connection, number: int) -> tuple[list[str], list[str]]:
+    """Those that hold, and those after which the issue was reopened."""
+    rows = connection.execute(
+        fixes.select().where(fixes.c.number == number).order_by(fixes.c.reference)
+    ).all()
+    return [row.reference for row in rows if not row.undone_at], [
+        row.reference for row in rows if row.undone_at
+    ]
+
+
 def fixed_by(connection: sa.Connection, number: int, facts: Facts, at: datetime | None = None) -> str | None:
     """What fixed an issue that is closed, or was `at` that moment: the tracker's record, or else its text."""
     held = sa.or_(fixes.c.undone_at.is_(None), fixes.c.undone_at >= at if at else sa.false())

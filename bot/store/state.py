@@ -9,6 +9,7 @@ from typing import Any, Generic, Self, TypeVar
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
+from bot.model.branch import BranchCommit
 from bot.model.clock import now
 from bot.model.record import Record
 from bot.store.base import Time, insert, metadata, upsert
@@ -63,6 +64,13 @@ class LookUp(Record):
     value: dict[str, Any]
 
 
+class OffRecord(Record):
+    """A commit that the record of the branches does not know by the name that a report gives it."""
+
+    sha: str | None = None
+    lineage: tuple[BranchCommit, ...] = ()
+
+
 class Sweep(Record):
     """How far the search for deleted issues has come, from the newest back."""
 
@@ -87,7 +95,8 @@ QUOTA = Slot("github:quota", int, timedelta(hours=1))
 # A `label` webhook clears the list at once; its lifetime covers a lost one.
 REPOSITORY_LABELS = Slot("github:labels", list[str], timedelta(minutes=30))
 CHANGE_LOOK_UPS = Slot("change:", LookUp, timedelta(days=365))
-REVERT_LOOK_UPS = Slot("revert:", LookUp, timedelta(days=365))
+LINEAGE_LOOK_UPS = Slot("lineage:", LookUp, timedelta(days=365))
+COMMITS_OFF_RECORD = Slot("off_record:", OffRecord, timedelta(days=30))
 RANGE_LOOK_UPS = Slot("range:", LookUp, timedelta(days=365))
 
 

@@ -262,7 +262,8 @@ def ancestry(github, sha):
 
 
 def resolve(github, ref):
-    return github.branches.get(ref) or next((sha for sha in github.commits if sha.startswith(ref)), None)
+    named = github.branches.get(ref) or github.tags.get(ref)
+    return named or next((sha for sha in github.commits if sha.startswith(ref)), None)
 
 
 def without_files(commit):
@@ -272,11 +273,13 @@ def without_files(commit):
 @route("GET", REPO + "/commits")
 def commits(github, request, body):
     query = request.query
+    if (head := resolve(github, query.get("sha", "main"))) is None:
+        raise refuse(web.HTTPNotFound, "Not Found")
     return page(
         request,
         [
             without_files(commit)
-            for commit in ancestry(github, resolve(github, query.get("sha", "main")))
+            for commit in ancestry(github, head)
             if query.get("since", "") <= commit["commit"]["committer"]["date"] <= query.get("until", "9")
             and any(file["filename"].startswith(query.get("path", "")) for file in commit["files"])
         ],
@@ -300,12 +303,25 @@ def compare(github, request, body):
     ends = [resolve(github, ref) for ref in request.match_info["basehead"].split("...")]
     if None in ends:
         raise refuse(web.HTTPNotFound, "Not Found")
-    base, head = (list(ancestry(github, sha)) for sha in ends)
-    ahead = [without_files(commit) for commit in reversed(head) if commit not in base]
-    behind = any(commit not in head for commit in base)
+    base, head = ({commit["sha"]: commit for commit in ancestry(github, sha)} for sha in ends)
+    ahead = [without_files(head[sha]) for sha in reversed(head) if sha not in base]
+    behind = any(sha not in head for sha in base)
+    shared = next((without_files(head[sha]) for sha in head if sha in base), None)
+    if shared is None:
+        raise refuse(web.HTTPNotFound, "No common ancestor")
     status = ("diverged" if behind else "ahead") if ahead else ("behind" if behind else "identical")
-    shown = ahead[: int(request.query.get("per_page", 250))]
-    return {"status": status, "total_commits": len(ahead), "commits": shown}
+    # Paged, it begins with the oldest. Otherwise it ends with the newest.
+    shown = ahead[: min(int(request.query["per_page"]), 100)] if "per_page" in request.query else ahead[-250:]
+    return {"status": status, "total_commits": len(ahead), "commits": shown, "merge_base_commit": shared}
+
+
+@route("GET", REPO + "/git/matching-refs/heads/{prefix:.*}")
+def matching_refs(github, request, body):
+    return [
+        {"ref": f"refs/heads/{name}", "object": {"type": "commit", "sha": sha}}
+        for name, sha in sorted(github.branches.items())
+        if name.startswith(request.match_info["prefix"])
+    ]
 
 
 @route("GET", REPO + "/pulls/{number}")

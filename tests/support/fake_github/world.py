@@ -63,6 +63,7 @@ class World:
         self.reactions = defaultdict(list)
         self.commits = {}
         self.branches = {}
+        self.tags = {}
         self.pulls = {}
         self.runs = {}
         self.artifacts = {}  # run id -> bytes
@@ -132,11 +133,9 @@ class World:
         self._event(number, "assigned", "maintainer", assignee=user(login))
         self._change(number, "assigned", "maintainer", {"assignees": [user(login)]}, assignee=user(login))
 
-    def close_issue(self, number, by="maintainer", commit=None):
+    def close_issue(self, number, by="maintainer", commit=None, reason="completed"):
         self._event(number, "closed", by, commit_id=commit)
-        self._change(
-            number, "closed", by, {"state": "closed", "state_reason": "completed", "closed_at": stamp()}
-        )
+        self._change(number, "closed", by, {"state": "closed", "state_reason": reason, "closed_at": stamp()})
 
     def reopen_issue(self, number, by="maintainer"):
         self._event(number, "reopened", by)
@@ -187,11 +186,11 @@ class World:
     def delete_comment(self, comment_id):
         self._comment_changed(self.comments.pop(comment_id), "deleted", -1)
 
-    def commit(self, message, paths=("README.md",), *, branch="main", parent=None):
+    def commit(self, message, paths=("README.md",), *, branch="main", parent=None, at=None):
         """With `branch=None` it exists only in a fork, and yet can be fetched."""
         parent = parent or self.branches.get(branch) or self.branches.get("main")
         sha = hashlib.sha1(f"{message}{parent}".encode()).hexdigest()
-        date = datetime(2026, 1, 5, tzinfo=UTC) + timedelta(hours=len(self.commits))
+        date = at or datetime(2026, 1, 5, tzinfo=UTC) + timedelta(hours=len(self.commits))
         self.commits[sha] = {
             "sha": sha,
             "commit": {"message": message, "committer": {"date": stamp(date)}},
@@ -201,6 +200,20 @@ class World:
         if branch:
             self.branches[branch] = sha
         return sha
+
+    def cut_branch(self, name):
+        self.branches[name] = self.branches["main"]
+
+    def revert(self, sha, *, branch="main"):
+        """As Git words it."""
+        subject = self.commits[sha]["commit"]["message"].partition("\n")[0]
+        return self.commit(
+            f'Revert "{subject}"\n\nThis reverts commit {sha}.', self._paths(sha), branch=branch
+        )
+
+    def cherry_pick(self, sha, branch):
+        message = f"{self.commits[sha]['commit']['message']}\n\n(cherry picked from commit {sha})"
+        return self.commit(message, self._paths(sha), branch=branch)
 
     def merge_pull(self, title, body="", paths=("README.md",), *, number=None, at=None):
         number = self.open_issue(title, body, number=number, labels=(), by="author", at=at)
@@ -242,6 +255,9 @@ class World:
 
     def shown_run(self, run_id):
         return {key: value for key, value in self.runs[run_id].items() if key != "inputs"}
+
+    def _paths(self, sha):
+        return [file["filename"] for file in self.commits[sha]["files"]]
 
     def _run_changed(self, run_id, status, conclusion):
         self.runs[run_id].update(status=status, conclusion=conclusion)

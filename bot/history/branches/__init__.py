@@ -1,0 +1,1 @@
+"""Following the main and release branches, to tell what became of a culprit."""

@@ -1,0 +1,125 @@
+"""From the lineages of a culprit and of its fixes to where each branch stands. Pure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.history.branches.lineage import Effect, Lineage
+from bot.model.branch import BranchCommit
+from bot.model.course import BranchStanding, Course, Standing
+
+
+@dataclass(frozen=True)
+class BranchView:
+    """All that a branch holds: the main branch up to `fork`, and then its own commits."""
+
+    name: str
+    main: str
+    fork: int | None = None  # a position on the main branch; None for the main branch itself
+    is_open: bool = True
+
+    def commits(self, lineage: Lineage) -> list[BranchCommit]:
+        inherited = lineage.on(self.main)
+        if self.fork is None:
+            return inherited
+        return [one for one in inherited if one.position <= self.fork] + lineage.on(self.name)
+
+    def effect(self, lineage: Lineage) -> Effect | None:
+        commits = self.commits(lineage)
+        return lineage.effects[commits[-1]] if commits else None
+
+
+@dataclass(frozen=True)
+class Remedies:
+    """What the tracker says was done about an issue."""
+
+    fixes: Sequence[Lineage] = ()
+    doubted: Sequence[Lineage] = ()  # fixes after which the issue was reopened
+    revert_is_the_fix: bool = False
+    has_unlocated_fix: bool = False
+    is_closed: bool = False
+    is_dismissed: bool = False  # closed as not planned, or as a duplicate
+
+
+def course_of(
+    number: int, culprit: Lineage, remedies: Remedies, views: Sequence[BranchView], *, is_seen_whole: bool
+) -> Course:
+    """`views` begins with the main branch. `is_seen_whole`: every commit since the culprit is on record."""
+    main = views[0]
+    revert, reland = culprit.revert_and_reland()
+    holding = [fix for fix in remedies.fixes if main.effect(fix) == "applies"]
+    undone = [
+        main.commits(fix)[-1] for fix in (*remedies.fixes, *remedies.doubted) if main.effect(fix) == "undoes"
+    ]
+    # A remedy shows that the culprit was still there. Without one, a closed issue may have a fix that
+    # nobody named, and an old culprit a revert from before the record.
+    has_remedy = bool(remedies.fixes or undone or remedies.revert_is_the_fix or (revert and not reland))
+    standings = []
+    for view in views if culprit.origin.branch == main.name else _own_view(culprit, views):
+        standing, by = _standing(view, culprit, remedies.fixes, holding)
+        is_unfixed = standing in ("affected", "relanded")
+        if standing is None or (
+            is_unfixed
+            and (remedies.has_unlocated_fix or not (has_remedy or (is_seen_whole and not remedies.is_closed)))
+        ):
+            continue
+        wants_backport = is_unfixed and view is not main and view.is_open and not remedies.is_dismissed
+        lacks = _lacks(view, main, culprit, remedies, holding) if wants_backport else []
+        standings.append(
+            BranchStanding(
+                branch=view.name,
+                standing=standing,
+                by=by.landing if by and by.branch == view.name else None,
+                is_open=view.is_open,
+                lacks=tuple(commit.landing for commit in lacks),
+            )
+        )
+    return Course(
+        number=number,
+        culprit=culprit.origin.landing,
+        reverted_by=revert.landing if revert else None,
+        relanded_by=reland.landing if reland else None,
+        fixes=tuple(main.commits(fix)[-1].landing for fix in holding),
+        fix_reverted_by=undone[-1].landing if undone and not holding else None,
+        branches=tuple(standings),
+    )
+
+
+def _own_view(culprit: Lineage, views: Sequence[BranchView]) -> list[BranchView]:
+    """A release branch's commit may have come from the main branch without saying so."""
+    return [view for view in views if view.name == culprit.origin.branch]
+
+
+def _standing(
+    view: BranchView, culprit: Lineage, fixes: Sequence[Lineage], holding: Sequence[Lineage]
+) -> tuple[Standing | None, BranchCommit | None]:
+    commits = view.commits(culprit)
+    effects = [culprit.effects[commit] for commit in commits]
+    if not effects or (effects[-1] == "undoes" and "applies" not in effects):
+        return "unaffected", None
+    if effects[-1] == "undoes":
+        return "reverted", commits[-1]
+    applied = [fix for fix in fixes if view.effect(fix) == "applies"]
+    has_its_own = any(fix.origin.branch != view.main for fix in applied)
+    if has_its_own or (applied and all(fix in applied for fix in holding)):
+        return "fixed", view.commits(applied[-1])[-1]
+    if effects[-1] == "unclear" or any(view.effect(fix) == "unclear" for fix in fixes):
+        return None, None
+    return "relanded" if "undoes" in effects[effects.index("applies") :] else "affected", commits[-1]
+
+
+def _lacks(
+    view: BranchView, main: BranchView, culprit: Lineage, remedies: Remedies, holding: Sequence[Lineage]
+) -> list[BranchCommit]:
+    if holding:
+        missing = [main.commits(fix)[-1] for fix in holding if view.effect(fix) != "applies"]
+        return sorted(missing, key=lambda commit: commit.position)
+    # After a reland, the revert may have been for something other than this issue.
+    if main.effect(culprit) != "undoes" and not remedies.revert_is_the_fix:
+        return []
+    held = view.commits(culprit)[-1]
+    version = next(
+        (one for one in main.commits(culprit) if any(map(one.is_called, (held.sha, *held.picked_from)))),
+        culprit.origin,
+    )
+    later = [one for one in main.commits(culprit) if one.position > version.position]
+    return [one for one in later if culprit.effects[one] == "undoes"][:1]

@@ -1,0 +1,122 @@
+"""Working out the course of each issue's culprits from the record of the branches."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import timedelta
+
+from bot.github.client import Repository
+from bot.github.commits import fetch_change
+from bot.history.branches.courses import Remedies, course_of
+from bot.history.branches.lineage import Lineage
+from bot.history.branches.log import CommitLog, look_up_lineage
+from bot.history.branches.recording import Allowance
+from bot.model.course import Course
+from bot.model.plan import is_full_hash
+from bot.store.base import Engine
+from bot.store.courses import BlamingIssue
+from bot.store.reports import recorded_fixes
+from bot.store.runs import find_runs
+from bot.store.state import COMMITS_OFF_RECORD, OffRecord
+
+MOST_CULPRITS = 8
+# The pull request, the commit, its pull request, whether it is upstream, and its reverts.
+_REQUESTS_FOR_A_LOOK_UP = 5
+
+
+class Tracer:
+    """For one round, during which the record stays as it is."""
+
+    def __init__(self, repository: Repository, engine: Engine, main: str, allowance: Allowance) -> None:
+        self._repository, self._engine, self._main, self._allowance = repository, engine, main, allowance
+        self._log = CommitLog(engine, main)
+        self._views, self._begins_at = self._log.views(), self._log.begins_at()
+
+    def courses(self, issue: BlamingIssue) -> list[Course]:
+        """Raises AllowanceSpentError when a look-up is needed that this round cannot afford."""
+        # What was over before the record began is worth no request.
+        is_over = bool(issue.closed_at and self._begins_at and issue.closed_at < self._begins_at)
+        culprits = self._distinct(issue.facts.culprits[:MOST_CULPRITS], may_ask=not is_over)
+        return [
+            course_of(
+                issue.number,
+                culprit,
+                self._remedies(issue, culprit),
+                self._views,
+                is_seen_whole=self._log.commit(culprit.origin.sha) is not None,
+            )
+            for culprit in culprits
+        ]
+
+    def _remedies(self, issue: BlamingIssue, culprit: Lineage) -> Remedies:
+        with self._engine.connect() as connection:
+            held, doubted = recorded_fixes(connection, issue.number)
+            results = [run.result for run in find_runs(connection, number=issue.number) if run.result]
+        closing = [one for one in self._log.find([f"#{issue.number}"]) if issue.number in one.closes]
+        if issue.is_closed and not issue.is_dismissed:
+            stated = [*issue.facts.shas("fix"), *(f"#{pull}" for pull in issue.facts.pull_numbers("fix"))]
+            held = held or [one.sha for one in closing if one.branch == self._main] or stated
+        held = (
+            held or [one.first_good for one in results if one.first_good and is_full_hash(one.first_good)][:1]
+        )
+        # A release branch can get a fix of its own, which says only which issue it is for.
+        own = [one.sha for one in closing if one.branch != self._main and not one.picked_from]
+        named = self._distinct([*held[:MOST_CULPRITS], *own])
+        reverts = [one for one in named if culprit.effects.get(one.origin) == "undoes"]
+        return Remedies(
+            fixes=[one for one in named if one not in reverts and _follows(one, culprit)],
+            doubted=[
+                one for one in self._distinct(doubted[:MOST_CULPRITS]) if one.origin not in culprit.effects
+            ],
+            revert_is_the_fix=bool(reverts),
+            has_unlocated_fix=not all(map(self._locate, held[:MOST_CULPRITS])),
+            is_closed=issue.is_closed,
+            is_dismissed=issue.is_dismissed,
+        )
+
+    def _distinct(self, references: Iterable[str], *, may_ask: bool = True) -> list[Lineage]:
+        """One change can be named by its hash, its pull request, its reland and its cherry-picks."""
+        located = filter(None, (self._locate(one, may_ask=may_ask) for one in references))
+        found: list[Lineage] = []
+        for lineage in sorted(
+            located, key=lambda one: (one.origin.branch != self._main, one.origin.position)
+        ):
+            if all(other.effects.get(lineage.origin) != "applies" for other in found):
+                found.append(lineage)
+        return found
+
+    def _locate(self, reference: str, *, may_ask: bool = True) -> Lineage | None:
+        commit = self._log.commit(reference)
+        if commit is None and may_ask:
+            known = self._looked_up(reference)
+            commit = self._log.commit(known.sha) if known.sha else None
+            if (
+                commit is None
+                and known.lineage
+                and self._begins_at
+                and known.lineage[0].at <= self._begins_at
+            ):
+                return self._log.lineage(known.lineage[0], known.lineage)
+        if commit is None:
+            return None
+        # A cherry-pick stands for its original, unless it squashes several.
+        originals = set(filter(None, map(self._log.commit, commit.picked_from)))
+        return self._log.lineage(originals.pop() if len(originals) == 1 else commit)
+
+    def _looked_up(self, reference: str) -> OffRecord:
+        slot = COMMITS_OFF_RECORD.of(reference)
+        with self._engine.connect() as connection:
+            known = slot.get(connection)
+        if known is None:
+            self._allowance.spend(_REQUESTS_FOR_A_LOOK_UP)
+            change = fetch_change(self._repository, reference, [self._main])
+            is_recorded = change.sha and self._log.commit(change.sha)
+            lineage = [] if is_recorded else look_up_lineage(self._repository, self._main, change)
+            known = OffRecord(sha=change.sha, lineage=tuple(lineage))
+            with self._engine.begin() as connection:
+                # A pull request that is open today may be merged tomorrow.
+                (slot if change.sha else replace(slot, lifetime=timedelta(days=1))).set(connection, known)
+        return known
+
+
+def _follows(fix: Lineage, culprit: Lineage) -> bool:
+    return fix.origin.branch != culprit.origin.branch or fix.origin.position > culprit.origin.position

@@ -1,0 +1,54 @@
+"""The scheduled job that follows the branches, and with them each culprit."""
+
+import logging
+from contextlib import suppress
+
+from bot.github.client import Json
+from bot.history.branches.culprits import Tracer
+from bot.history.branches.recording import AllowanceSpentError, Recorder
+from bot.jobs.issues.triaging import PURPOSE
+from bot.jobs.services import Services
+from bot.model.clock import now
+from bot.model.course import Course
+from bot.store.courses import blaming_issues, courses_of_issues, keep_only_courses_of, save_courses
+from bot.store.jobs import triage_job
+from bot.store.own_comments import load_own_comment
+
+log = logging.getLogger(__name__)
+
+
+def follow_branches(services: Services, _payload: Json) -> None:
+    repository, settings = services.repository, services.settings.config.branches
+    if repository is None:
+        return
+    with services.engine.connect() as connection:
+        issues = blaming_issues(connection) if settings.enabled else []
+    with services.engine.begin() as connection:
+        keep_only_courses_of(connection, {issue.number for issue in issues})
+    recorder = Recorder(repository, services.engine, settings)
+    try:
+        if not (settings.enabled and recorder.update()):
+            return
+    except AllowanceSpentError:
+        log.info("the branches are not read to their ends yet; the next round goes on")
+        return
+    tracer = Tracer(repository, services.engine, settings.main, recorder.allowance)
+    for issue in issues:
+        with suppress(AllowanceSpentError):  # the others may need no request
+            _save(services, issue.number, tracer.courses(issue))
+
+
+def _save(services: Services, number: int, found: list[Course]) -> None:
+    found.sort(key=lambda course: course.culprit.sha)
+    with services.engine.begin() as connection:
+        before = courses_of_issues(connection, [number]).get(number, [])
+        if found == before:
+            return
+        save_courses(connection, number, found)
+        # Our comment names the revert. An edit sends no mail.
+        if _reverts(found) != _reverts(before) and load_own_comment(connection, number, PURPOSE):
+            services.queue.add(connection, triage_job(f"reverted:{number}:{now()}", number))
+
+
+def _reverts(courses: list[Course]) -> list[object]:
+    return [(course.reverted_by, course.relanded_by) for course in courses if course.reverted_by]
