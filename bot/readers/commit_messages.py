@@ -19,7 +19,7 @@ _PART = r"partial(?:ly)?\s+reverts?(?:\s+of)?|reverts?\s+(?:a\s+)?(?:parts?|some
 
 # "This reverts commit A" is Git's form, and "Reverts #1" is that of GitHub's button.
 _REVERTS = re.compile(
-    rf"(?:\bthis(?:\s+\w+)??(?<!partially)\s+reverts|^[ *-]*reverts?)\b{_LISTED}", re.I | re.M
+    rf"(?:\bthis(?:\s+\w+)??(?<!partially)\s+reverts|^[ *-]*(?-i:Reverts?))\b{_LISTED}", re.I | re.M
 )
 _REVERTS_PART = re.compile(rf"\b(?:{_PART}){_LISTED}", re.I)
 _RELANDS = re.compile(rf"\b{_AGAIN}(?:\s+of)?{_LISTED}", re.I)
