@@ -14,6 +14,7 @@ from bot.jobs.catching_up import catch_up
 from bot.jobs.issues import events
 from bot.jobs.issues.triaging import triage_stored
 from bot.jobs.issues.vanishing import check_issue
+from bot.jobs.rechecks import starting, telling
 from bot.jobs.reruns import following
 from bot.jobs.reruns.stopping import stop_run
 from bot.jobs.services import Services
@@ -38,6 +39,10 @@ HANDLERS: dict[str, Callable[[Services, Json], object]] = {
     "catch_up": catch_up,
     "follow_branches": follow_branches,
     "check_issue": check_issue,
+    "recheck": starting.choose,
+    "start_recheck": starting.start_chosen,
+    "yield_recheck": starting.yield_recheck,
+    "recheck_notice": telling.tell,
     "stop_run": stop_run,
     "list_labels": upkeep.list_labels,
     "tidy": upkeep.tidy,

@@ -28,7 +28,16 @@ TAKE_IN_SECONDS = 0.2
 FINISH_SECONDS = 10
 # A job that takes its worker down this often counts as having failed once.
 MOST_RECOVERIES = 3
-UPKEEP = ["list_labels", "catch_up", "follow_branches", "digest", "reread", "embed_missing", "tidy"]
+UPKEEP = [
+    "list_labels",
+    "catch_up",
+    "follow_branches",
+    "recheck",
+    "digest",
+    "reread",
+    "embed_missing",
+    "tidy",
+]
 
 
 class Worker:

@@ -19,8 +19,10 @@ from bot.model.plan import Plan
 from bot.model.result import Result
 
 # The newest that this release knows. Only a change that an older reader must not overlook raises one.
-PLAN_FORMAT = 1
+PLAN_FORMAT = 2
 RESULT_FORMAT = 1
+# A runner that overlooked `Plan.recheck` would give a verdict on the old toolchain.
+RECHECK_FORMAT = 2
 
 # GitHub allows 65,535 characters for all inputs together; the rest is for the other two.
 MAX_ENCODED_CHARACTERS = 64_000

@@ -83,6 +83,13 @@ class Listing(Record):
     instructions: tuple[str, ...]
 
 
+class RecheckTerms(Record):
+    """Makes the verdict one about the runner's newest toolchain, with `bad` as the control."""
+
+    downloads_digest: str | None = None  # other downloads are not run
+    unless_newest_is: str | None = None  # a version banner; a runner that has nothing else runs nothing
+
+
 class Plan(Record):
     # The oldest format whose runners can do all that this plan asks; see `formats.py`.
     format: int = Field(1, ge=1)
@@ -136,6 +143,7 @@ class Plan(Record):
     ratio_is_a_kernels: bool = False
     kernels: tuple[str, ...] = ()
     complaints: tuple[Complaint, ...] = ()
+    recheck: RecheckTerms | None = None
 
     @property
     def compares_flags(self) -> bool:

@@ -84,6 +84,11 @@ class Trial(Record):
     state: Literal["good", "bad", "skipped"]
 
 
+class Offer(Record):
+    toolchain: Name
+    compiler: Name  # its version banner
+
+
 class Result(Record):
     verdict: Verdict
     kind: ProblemKind
@@ -106,6 +111,8 @@ class Result(Record):
     trials: Annotated[tuple[Trial, ...], at_most(64)] = ()
     hardware: Name = ""
     repository_commit: Name | None = None
+    downloads_digest: Name | None = None
+    newest: Offer | None = None  # the runner's newest toolchain, of which a server learns in no other way
     disclosures: Annotated[tuple[Sentence, ...], at_most(16)] = ()  # how the rerun differs from the report
     notes: Annotated[tuple[Note, ...], at_most(16)] = ()  # the disclosures as codes and values
     cause: Cause | None = None

@@ -12,7 +12,7 @@ from bot.model.errors import InputError
 from bot.model.formats import decode_plan, encode_result
 from bot.model.plan import ProblemKind
 from bot.model.result import Result
-from bot.runner.job import rerun
+from bot.runner.job import rerun_for_a_server
 from bot.runner.machine import check_machine
 from bot.settings.runner import configured_runner_settings
 
@@ -33,7 +33,7 @@ def _result(encoded: str) -> Result:
             raise InputError("TRIAGE_PLAN is not set")
         plan = decode_plan(encoded)
         kind = plan.kind
-        return rerun(plan, configured_runner_settings())
+        return rerun_for_a_server(plan, configured_runner_settings())
     except InputError as error:
         reason = str(error)
     except KeyboardInterrupt:

@@ -17,8 +17,18 @@ from bot.runner.sandbox.folders import scratch_folder
 from bot.runner.searches.bisecting import Bisection, bisect
 from bot.runner.searches.choosing import Builds, choose_builds
 from bot.runner.searches.comparing import Comparison, compare, persistence
+from bot.runner.searches.rechecking import digest_downloads, newest_offer, recheck
 from bot.runner.toolchains.catalog import Toolchains
 from bot.settings.runner import RunnerSettings
+
+
+def rerun_for_a_server(plan: Plan, settings: RunnerSettings) -> Result:
+    """Its result also names the newest toolchain."""
+    newest = newest_offer(settings)
+    if plan.recheck and newest and plan.recheck.unless_newest_is == newest.compiler:
+        why = note("nothing_newer")
+        return Result(verdict="cannot_run", kind=plan.kind, reason=str(why), why=why, newest=newest)
+    return rerun(plan, settings).model_copy(update={"newest": newest})
 
 
 def rerun(plan: Plan, settings: RunnerSettings) -> Result:
@@ -41,12 +51,16 @@ def _run(plan: Plan, settings: RunnerSettings, folder: Path) -> Result:
     disclosures = [*map(verbatim, plan.notes), *filter(None, [builds.disclosure])]
     require_sandbox(settings)
     plan, commit = fetch(plan, bench.sources, settings)
+    digest = digest_downloads(plan, bench.sources)
     case = _on_this_gpu(Case(plan, bench, toolchains), disclosures)
+    if plan.recheck:
+        found = recheck(case, builds, lambda one, its: _qualified(_investigate(one, its, disclosures), its))
+        return _result(found, None, disclosures, commit)
     found = _qualified(_investigate(case, builds, disclosures), builds)
     bisection = None
     if builds.good and plan.bisect and found.verdict == "reproduced":
         bisection = bisect(found.pinned, builds.good, builds.bad)
-    return _result(found, bisection, disclosures, commit)
+    return _result(found, bisection, disclosures, commit).model_copy(update={"downloads_digest": digest})
 
 
 def _on_this_gpu(case: Case, disclosures: list[Note]) -> Case:

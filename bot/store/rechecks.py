@@ -10,6 +10,7 @@ from bot.model.plan import Plan
 from bot.model.record import Record
 from bot.store.base import Time, metadata, upsert
 from bot.store.reports import reports
+from bot.store.state import Slot
 
 ProblemState = Literal["shows", "gone", "back"]
 
@@ -46,6 +47,7 @@ class KeptRerun(Record):
     known_gone: bool = False  # the approved run's own comment says that a newer toolchain is rid of it
     tried_on: str = ""  # the banner of the last compiler tried, whatever came of it
     unconfirmed: ProblemState | None = None  # what one run found, and a second has yet to
+    was_asked_for: bool = False  # a person asked for that one run
     looked_at: datetime  # when the latest run that was taken into account began
     rests_until: datetime | None = None
     ended: bool = False
@@ -53,6 +55,22 @@ class KeptRerun(Record):
     @property
     def number(self) -> int:
         return self.sighting.number
+
+
+class PoolNews(Record):
+    """The newest compiler of the runners with certain labels, and when they were last asked or heard."""
+
+    compiler: str
+    at: datetime
+
+
+def news_of(runner_labels: Collection[str]) -> Slot[PoolNews]:
+    return Slot("pool:", PoolNews).of(",".join(sorted(runner_labels)))
+
+
+def end_rechecks(connection: sa.Connection, kept: KeptRerun) -> None:
+    """The row stays, so that a repeated job does not keep the same run again."""
+    save_kept_rerun(connection, kept.model_copy(update={"ended": True}))
 
 
 def save_kept_rerun(connection: sa.Connection, kept: KeptRerun) -> None:

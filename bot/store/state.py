@@ -97,6 +97,7 @@ REPOSITORY_LABELS = Slot("github:labels", list[str], timedelta(minutes=30))
 CHANGE_LOOK_UPS = Slot("change:", LookUp, timedelta(days=365))
 LINEAGE_LOOK_UPS = Slot("lineage:", LookUp, timedelta(days=365))
 COMMITS_OFF_RECORD = Slot("off_record:", OffRecord, timedelta(days=30))
+DESCENTS = Slot("descends:", bool, timedelta(days=7))
 RANGE_LOOK_UPS = Slot("range:", LookUp, timedelta(days=365))
 
 

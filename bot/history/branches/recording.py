@@ -76,8 +76,8 @@ class Recorder:
             known = load_branches(connection)
         for name in set(known) - {self._settings.main, *names}:
             self._drop(name)
-        found = (self._read_release(name, heads[name], is_newest=name == names[0]) for name in names)
-        return [branch for branch in found if branch]
+        read = (self._read_release(name, heads[name], is_newest=name == names[0]) for name in names)
+        return [branch for branch in read if branch]
 
     def _read_release(self, name: str, head: str, *, is_newest: bool) -> Branch | None:
         branch, newest = self._branch(name), self._end(name, newest=True)

@@ -7,6 +7,7 @@ from bot.github import workflows
 from bot.github.client import Json, Repository
 from bot.github.errors import GitHubError, RateLimitError
 from bot.jobs.issues.triaging import triage_stored
+from bot.jobs.rechecks.concluding import conclude
 from bot.jobs.reruns.stopping import POLLS_FOR_A_LOST_DISPATCH
 from bot.jobs.services import Services
 from bot.model.clock import now
@@ -90,6 +91,10 @@ def check_run(services: Services, payload: Json) -> bool:
         return False
     if run.status in ACTIVE:
         run = _save(services, _advanced(services, services.runners(), run))
+    if run.status not in ACTIVE:
+        conclude(services, run)
+    if run.is_automatic:  # it has no comment
+        return run.status in ACTIVE
     web_url, name = services.settings.config.github.web_url, services.settings.env.runner_repository
     run_url = run.workflow_run_id and f"{web_url}/{name}/actions/runs/{run.workflow_run_id}"
     issue = {"number": run.number, "repository": services.settings.env.repository}

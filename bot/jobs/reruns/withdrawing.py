@@ -1,6 +1,6 @@
 """Taking a `/reproduce` back: with `/reproduce cancel`, or by deleting it or editing it away."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import datetime
 
 from bot.jobs.reruns import following
@@ -9,6 +9,7 @@ from bot.jobs.services import Services
 from bot.model.errors import InputError
 from bot.readers.commands.reproduce import is_command, parse_command
 from bot.store.approvals import cancelled_up_to, record_cancel
+from bot.store.rechecks import end_rechecks, load_kept_rerun
 from bot.store.runs import ACTIVE, StoredRun, find_runs
 
 
@@ -27,10 +28,11 @@ def cancel(services: Services, number: int, comment_id: int, written_at: datetim
     with services.engine.begin() as connection:
         is_retry = comment_id <= cancelled_up_to(connection, number)
         record_cancel(connection, number, comment_id)
-        earlier = [run for run in find_runs(connection, number=number) if _comment_of(run) < comment_id]
+        earlier = [run for run in find_runs(connection, number=number) if run.comment_id < comment_id]
+    was_rechecked = _end_rechecks(services, number, lambda approval: approval < comment_id)
     active = [run for run in earlier if run.status in ACTIVE and services.live]
     has_worked = is_retry and any(run.finished_at and run.finished_at >= written_at for run in earlier)
-    if not (active or waiting or has_worked):
+    if not (active or waiting or has_worked or was_rechecked):
         raise RefusalError("there is no run on this issue to cancel")
     for run in active:
         following.cancel(services, run)
@@ -43,22 +45,30 @@ def check_not_cancelled(services: Services, number: int, comment_id: int) -> Non
 
 
 def withdraw(services: Services, number: int, comment_id: int) -> None:
-    """The comment holds no command now, so a run that it started is stopped."""
+    """The comment holds no command now, so a run that it started is stopped, and not rechecked."""
+    _end_rechecks(services, number, lambda approval: approval == comment_id)
     for run in _active_runs(services, number):
-        if _comment_of(run) == comment_id:
+        if run.comment_id == comment_id:
             following.cancel(services, run)
 
 
 def withdraw_all_but(services: Services, number: int, standing: Collection[int]) -> None:
+    _end_rechecks(services, number, lambda approval: approval not in standing)
     for run in _active_runs(services, number):
-        if _comment_of(run) not in standing:
+        if run.comment_id not in standing:
             following.cancel(services, run)
+
+
+def _end_rechecks(services: Services, number: int, is_withdrawn: Callable[[int], bool]) -> bool:
+    """Whether that stopped any from coming. `is_withdrawn` is given the approving comment's id."""
+    with services.engine.begin() as connection:
+        kept = load_kept_rerun(connection, number)
+        if kept is None or kept.ended or not is_withdrawn(kept.comment_id):
+            return False
+        end_rechecks(connection, kept)
+    return services.settings.config.recheck.enabled or kept.was_asked_for
 
 
 def _active_runs(services: Services, number: int) -> list[StoredRun]:
     with services.engine.connect() as connection:
         return find_runs(connection, number=number, status=ACTIVE) if services.live else []
-
-
-def _comment_of(run: StoredRun) -> int:
-    return int(run.id.rpartition("-")[2])

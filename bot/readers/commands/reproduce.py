@@ -9,9 +9,9 @@ from markdown_it import MarkdownIt
 from bot.model.errors import InputError
 from bot.model.rerun_options import Options
 
-Verb = Literal["run", "plan", "cancel", "help"]
+Verb = Literal["run", "plan", "recheck", "cancel", "help"]
 
-_VERBS: dict[str, Verb] = {"plan": "plan", "cancel": "cancel", "help": "help"}
+_VERBS: dict[str, Verb] = {"plan": "plan", "recheck": "recheck", "cancel": "cancel", "help": "help"}
 _SEARCHES = ("bisect", "explain", "reduce")
 _KEYS = ("good", "bad", "good-flags", "bad-flags", "runner")
 _MOST_CHARACTERS = 2000
@@ -51,6 +51,8 @@ def parse_command(body: str) -> Command:
             values[key] = value
     if len(verbs) > 1:
         raise InputError(f"{' and '.join(sorted(verbs))} do not go together")
+    if "recheck" in verbs and (values or searches or _script(body)):
+        raise InputError("recheck repeats the approved rerun as it was, so it takes no options and no script")
     options = Options(
         good=values.get("good"),
         bad=values.get("bad"),

@@ -32,7 +32,7 @@ class Comparison:
 
 def compare(case: Case, good: BuildSpec, bad: BuildSpec) -> Comparison:
     case = case.against(good)
-    found = _alone(case, bad)
+    found = alone(case, bad)
     if case.method == "behaviour" and found.verdict == "not_reproduced":
         return _against_no_optimization(found, bad)
     if case.needs_baseline:
@@ -53,7 +53,7 @@ def compare(case: Case, good: BuildSpec, bad: BuildSpec) -> Comparison:
 def persistence(case: Case, reported: BuildSpec, newest: BuildSpec) -> Comparison:
     """With no good toolchain: does the reported one have the problem, and does the newest?"""
     if case.method in ("time", "figures"):
-        found = _alone(case.against(newest), reported)
+        found = alone(case.against(newest), reported)
         if found.verdict == "not_reproduced":
             return found.qualified("inconclusive", "no_good_and_newest_agrees", newest=newest.toolchain)
         if found.verdict == "reproduced":
@@ -75,7 +75,7 @@ def persistence(case: Case, reported: BuildSpec, newest: BuildSpec) -> Compariso
     )
 
 
-def _alone(case: Case, build: BuildSpec) -> Comparison:
+def alone(case: Case, build: BuildSpec) -> Comparison:
     answer = check(case, build)
     verdict: Verdict = "cannot_run" if answer.doubt == "blocked" else "inconclusive"
     if answer.state != "unknown":
@@ -86,8 +86,8 @@ def _alone(case: Case, build: BuildSpec) -> Comparison:
 def _without_good(case: Case, build: BuildSpec) -> Comparison:
     """Only the same compiler without optimization can say what a program should have done."""
     if case.method != "behaviour" or not any(step.measured for step in case.plan.steps):
-        return _alone(case, build)
-    found = _alone(case.against(_unoptimized(build)), build)
+        return alone(case, build)
+    found = alone(case.against(_unoptimized(build)), build)
     if found.verdict == "not_reproduced" and not (
         _blames_optimizer(case) and found.deciding.seen[-1].outcome == "ok"
     ):

@@ -62,6 +62,11 @@ def starting_trouble(folder: Path, program: str = "clang") -> str:
     return "" if finished.ok else first_error(finished)
 
 
+def banner_of(folder: Path) -> str:
+    lines = _run(folder, ["clang", "--version"]).stdout.splitlines()
+    return next((line.strip() for line in lines if "version" in line), "")
+
+
 def probe_compiler(folder: Path, settings: RunnerSettings) -> Compiler:
     def probe() -> Compiler:
         has_clang = (folder / "bin/clang").exists()

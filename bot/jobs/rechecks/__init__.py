@@ -1,0 +1,1 @@
+"""The jobs that run an approved rerun again when a runner has a newer toolchain."""

@@ -1,0 +1,48 @@
+"""Which of two compilers is the newer, and whether one has a fix. What is not known counts as no."""
+
+import hashlib
+
+from bot.github.commits import holds
+from bot.jobs.services import Services
+from bot.llvm.banners import read_banner
+from bot.store.reports import StoredReport, fixed_by, recorded_fixes
+from bot.store.state import DESCENTS
+
+
+def is_newer(services: Services, compiler: str, than: str) -> bool:
+    """Both are version banners. Builds of one version are ordered by their commits."""
+    new, old = read_banner(compiler), read_banner(than)
+    if not (new and old) or new == old:
+        return False
+    if new.rank != old.rank:
+        return new.rank > old.rank
+    if not (new.commit and old.commit) or old.commit.startswith(new.commit[:12]):
+        return False
+    return _descends(services, new.commit, old.commit)
+
+
+def fix_within(services: Services, compiler: str, number: int, stored: StoredReport) -> str | None:
+    """The fix of a closed issue, if the compiler was built from a commit or a release that has all of it."""
+    banner, resolver = read_banner(compiler), services.analyst.resolver
+    with services.engine.connect() as connection:
+        fixes = recorded_fixes(connection, number)[0] or [
+            *filter(None, [fixed_by(connection, number, stored.facts)])
+        ]
+    if not (banner and resolver and fixes):
+        return None
+    for fix in fixes:
+        sha = resolver.change(fix, stored.facts).sha
+        if not (sha and any(_descends(services, ref, sha) for ref in (banner.commit, banner.tag) if ref)):
+            return None
+    return fixes[-1]
+
+
+def _descends(services: Services, ref: str, sha: str) -> bool:
+    slot = DESCENTS.of(hashlib.sha256(f"{ref} {sha}".encode()).hexdigest())
+    with services.engine.connect() as connection:
+        known = slot.get(connection)
+    if known is None and services.repository:
+        known = holds(services.repository, ref, sha)
+        with services.engine.begin() as connection:
+            slot.set(connection, known)
+    return bool(known)

@@ -1,0 +1,33 @@
+"""Asking GitHub whether a kept rerun is still approved, since a webhook that ended it may have been lost."""
+
+from bot.github.client import Json, Repository
+from bot.github.issues import IssueGoneError, fetch_issue, has_role
+from bot.jobs.issues.tracking import fetch_comments
+from bot.jobs.issues.vanishing import forget
+from bot.jobs.reruns.withdrawing import is_cancel
+from bot.jobs.services import Services, login_of
+from bot.readers.commands.reproduce import is_command
+from bot.store.rechecks import KeptRerun, end_rechecks
+
+
+def issue_if_still_approved(services: Services, repository: Repository, kept: KeptRerun) -> Json | None:
+    """Otherwise the rechecks are ended, or the issue is erased."""
+    try:
+        issue = fetch_issue(repository, kept.number)
+    except IssueGoneError as gone:
+        forget(services, kept.number, gone.state)
+        return None
+    comments = fetch_comments(repository, kept.number)
+    role = services.settings.config.reproduce.least_role
+    stands = any(one["id"] == kept.comment_id and is_command(one.get("body") or "") for one in comments)
+    if stands and not any(
+        one["id"] > kept.comment_id
+        and is_cancel(one.get("body") or "")
+        and services.is_person(one.get("user"))
+        and has_role(repository, login_of(one["user"]), role)
+        for one in comments
+    ):
+        return issue
+    with services.engine.begin() as connection:
+        end_rechecks(connection, kept)
+    return None

@@ -1,0 +1,47 @@
+"""From a rerun that reproduced its report to the plan that rechecks it."""
+
+from bot.model.formats import RECHECK_FORMAT
+from bot.model.plan import NEWEST, Plan, RecheckTerms
+from bot.model.result import Result, Run
+
+
+def showing_run(result: Result) -> Run | None:
+    """The newest build on which the problem showed."""
+    if result.verdict != "reproduced":
+        return None
+    roles = ("bad", "newest") if result.persists else ("bad",)
+    return next((run for run in reversed(result.runs) if run.role in roles), None)
+
+
+def pinned_plan(plan: Plan, result: Result) -> Plan | None:
+    """With the toolchains and sources that were used. None if it did not reproduce, or cannot be pinned."""
+    bad = showing_run(result)
+    # A gist can be edited, and a runner of the first release does not say what it got.
+    has_loose_gist = any(link.kind == "gist" for link in plan.downloads) and not result.downloads_digest
+    if bad is None or has_loose_gist or (plan.repository and not result.repository_commit):
+        return None
+    repository = plan.repository and plan.repository.model_copy(update={"commit": result.repository_commit})
+    changes = {
+        "format": max(plan.format, RECHECK_FORMAT),
+        "recheck": RecheckTerms(downloads_digest=result.downloads_digest),
+        "repository": repository,
+        "good": _baseline(plan, result, bad),
+        "bad": bad.toolchain,
+        "stand_ins": (NEWEST,),
+        "around": None,
+        **dict.fromkeys(("bisect", "explain", "explain_if_quick", "reduce"), False),
+    }
+    try:
+        return Plan.model_validate(dict(plan) | changes)
+    except ValueError:  # the result comes from a machine that ran a stranger's code
+        return None
+
+
+def _baseline(plan: Plan, result: Result, bad: Run) -> str | None:
+    """A crash needs none, so it can still be rechecked when the runner has lost the good toolchain."""
+    if result.kind in ("crash", "error", "hang") and not (plan.needs_gpu or plan.listings):
+        return None
+    roles = ("good", "newest") if result.kind in ("slowdown", "codegen") else ("good",)
+    return next(
+        (run.toolchain for run in result.runs if run.role in roles and run.toolchain != bad.toolchain), None
+    )

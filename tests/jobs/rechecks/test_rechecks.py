@@ -1,0 +1,259 @@
+"""When a rerun is checked again, and what is made of it. The runner's answers are scripted."""
+
+import pytest
+
+from bot.model.formats import decode_plan, encode_result
+from bot.model.result import Offer, Result, Run
+from bot.store.rechecks import load_kept_rerun, recheck_findings
+from bot.store.runs import find_runs, latest_reruns
+from tests.support.harness import BODY, STEPS
+
+pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+
+ON = {"enabled": True}
+VERDICTS = {"shows": "reproduced", "absent": "not_reproduced", "unknown": "inconclusive"}
+
+
+def banner(major):
+    return f"clang version {major}.1.0" if isinstance(major, int) else major
+
+
+class Runner:
+    def __init__(self, bot):
+        self.bot, self.github, self.newest = bot, bot.github, 19
+        bot.restart(recheck=ON)
+
+    @property
+    def queued(self):
+        return [run for run in self.github.runs.values() if run["status"] == "queued"]
+
+    def approve(self, number=None, bad=19, good=18):
+        self.number = number or self.bot.triaged(body=BODY + STEPS)
+        self.approval = self.command("/reproduce")
+        self.finish("reproduced", ("good", good), ("bad", bad))
+        return self.number
+
+    def command(self, text, by="maintainer"):
+        comment = self.github.comment(self.number, text, by=by)
+        self.bot.settle()
+        return comment
+
+    def finish(self, verdict, *builds):
+        runs = [
+            Run(toolchain=str(one), compiler=banner(one), role=role, outcome="ok") for role, one in builds
+        ]
+        newest = Offer(toolchain=str(self.newest), compiler=banner(self.newest))
+        result = Result(
+            verdict=verdict, kind="slowdown", reason="measured", ratio=1.5, runs=runs, newest=newest
+        )
+        [run] = self.queued
+        self.bot.clock.shift(1)
+        self.github.finish_run(run["id"], result=encode_result(result))
+        self.bot.settle()
+
+    def answer(self, *states):
+        for state in states:
+            self.finish(VERDICTS[state], ("good", 18), ("bad", self.newest))
+
+    def gets(self, newest):
+        """And a day passes, after which the server may ask."""
+        self.newest = newest
+        self.bot.wait(hours=25)
+        self.bot.run("recheck")
+
+    def ask(self, query, *arguments, **more):
+        with self.bot.engine.connect() as connection:
+            return query(connection, *arguments, **more)
+
+    @property
+    def state(self):
+        found = self.ask(recheck_findings, [self.number]).get(self.number)
+        return found.state if found else "shows"
+
+    @property
+    def notices(self):
+        return [body for body in self.github.own_comments(self.number) if "In two runs" in body]
+
+    @property
+    def last_reply(self):
+        return self.github.own_comments(self.number)[-1]
+
+
+@pytest.fixture
+def runner(bot):
+    return Runner(bot)
+
+
+@pytest.fixture
+def kept(runner):
+    runner.approve()
+    return runner
+
+
+@pytest.mark.parametrize("how", ["off", "dry run", "too old", "dismissed"])
+def test_nothing_starts(kept, bot, github, how):
+    if how == "off":
+        bot.restart()
+    elif how == "dry run":
+        env = github.app_env | {"TRIAGE_RUNNER_REPOSITORY": "llvm/triage-runners", "TRIAGE_DRY_RUN": "1"}
+        bot.restart(env, recheck=ON)
+    elif how == "too old":
+        bot.restart(recheck=ON | {"keep_days": 1})
+    else:
+        github.close_issue(kept.number, reason="not_planned")
+    kept.gets(20)
+    assert len(github.runs) == 1
+
+
+def test_the_runners_are_asked_once_a_day_and_that_leaves_no_run(kept, bot, github):
+    bot.run("recheck")
+    assert kept.queued == []
+    kept.gets(19)
+    assert decode_plan(kept.queued[0]["inputs"]["plan"]).recheck.unless_newest_is == banner(19)
+    kept.finish("cannot_run")
+    bot.wait(hours=12)
+    bot.run("recheck")
+    assert (len(github.runs), len(kept.ask(find_runs))) == (2, 1)
+
+
+def test_a_runner_too_old_for_rechecks_changes_nothing(kept, github):
+    kept.gets(20)
+    refusal = '{"verdict": "cannot_run", "kind": "crash", "reason": "upgrade the runner"}'
+    github.finish_run(kept.queued[0]["id"], result=refusal)
+    kept.bot.settle()
+    assert (kept.queued, kept.state) == ([], "shows")
+
+
+@pytest.mark.parametrize(
+    "answers", [["unknown"], ["shows"], ["absent", "shows"], ["absent", "unknown"]], ids=str
+)
+def test_only_two_runs_that_agree_change_anything(kept, answers):
+    kept.gets(20)
+    kept.answer(*answers)
+    assert (kept.queued, kept.state, kept.notices) == ([], "shows", [])
+
+
+def test_each_change_is_told_once_and_the_approved_result_stands(kept):
+    for newest, answers, state, told in [
+        (20, ["absent", "absent"], "gone", 1),
+        (21, ["absent"], "gone", 1),
+        (22, ["shows", "shows"], "back", 2),
+        (23, ["shows"], "back", 2),
+    ]:
+        kept.gets(newest)
+        kept.answer(*answers)
+        assert (kept.queued, kept.state, len(kept.notices)) == ([], state, told)
+    kept.gets(24)
+    kept.answer("absent")
+    assert kept.ask(latest_reruns, [kept.number])[kept.number].verdict == "reproduced"
+
+
+def test_a_toolchain_from_before_the_problem_clears_nothing(runner):
+    runner.approve(bad="clang version 23.0.0git")
+    runner.gets(22)
+    runner.answer("absent")
+    assert (runner.queued, runner.state) == ([], "shows")
+
+
+def test_nightly_builds_are_ordered_by_their_commits(runner, github):
+    older, bad, newer = (f"clang version 23.0.0git (https://x {github.commit(name)})" for name in "abc")
+    runner.approve(bad=bad)
+    runner.gets(older)
+    runner.answer("absent")
+    assert runner.queued == []
+    runner.gets(newer)
+    runner.answer("absent", "absent")
+    assert runner.state == "gone"
+
+
+def test_a_closed_issue_is_back_only_on_a_toolchain_that_has_its_fix(kept, github):
+    github.tags["llvmorg-20.1.0"] = github.commit("Before")
+    github.tags["llvmorg-21.1.0"] = fix = github.commit("The fix")
+    github.close_issue(kept.number, commit=fix)
+    kept.gets(20)
+    kept.answer("shows")
+    assert (kept.queued, kept.notices) == ([], [])
+    kept.gets(21)
+    kept.answer("shows", "shows")
+    [notice] = kept.notices
+    assert "in spite of its fix" in notice and fix in notice and kept.state == "back"
+
+
+def test_what_a_rerun_has_said_is_not_said_again(runner):
+    runner.newest = 20
+    runner.approve(good=20)
+    runner.answer("absent", "absent")
+    assert (runner.state, runner.notices) == ("gone", [])
+    runner.approve(runner.number, good=20)
+    assert (runner.queued, runner.state) == ([], "gone")
+
+
+def test_the_weekly_budget_holds_for_all_issues_together(runner, bot, github):
+    bot.restart(recheck=ON | {"runs_per_week": 2})
+    for _ in range(3):
+        runner.approve()
+    runner.gets(20)
+    runner.answer("shows", "shows")
+    runner.gets(20)
+    assert runner.queued == []
+    bot.wait(days=6)
+    runner.gets(20)
+    assert runner.queued[0]["inputs"]["request_id"].startswith(f"{runner.number}-")
+
+
+def test_a_recheck_yields_to_a_command_and_uses_nobodys_limit(kept, bot):
+    bot.restart(recheck=ON, reproduce={"runs_per_issue_per_day": 1, "runs_per_person_per_day": 1})
+    kept.gets(20)
+    kept.answer("absent")
+    [second] = kept.queued
+    asked = kept.command("/reproduce")
+    assert second["conclusion"] == "cancelled"
+    bot.run("recheck")
+    assert [run["inputs"]["request_id"] for run in kept.queued] == [f"{kept.number}-{asked}"]
+
+
+@pytest.mark.parametrize("hears", [True, False])
+@pytest.mark.parametrize("how", ["cancel", "delete the command", "edit it away", "delete the issue"])
+def test_a_withdrawal_ends_it_even_if_its_webhook_is_lost(kept, bot, github, how, hears):
+    {
+        "cancel": lambda: github.comment(kept.number, "/reproduce cancel", by="maintainer"),
+        "delete the command": lambda: github.delete_comment(kept.approval),
+        "edit it away": lambda: github.edit_comment(kept.approval, "Never mind."),
+        "delete the issue": lambda: github.remove_issue(kept.number),
+    }[how]()
+    bot.settle(hears=hears)
+    kept.gets(20)
+    assert len(github.runs) == 1
+    left = kept.ask(load_kept_rerun, kept.number)
+    assert left is None if how == "delete the issue" else left.ended
+    assert not any("Nothing was run" in body for body in github.own_comments(kept.number))
+
+
+def test_a_cancel_stops_a_recheck_under_way_but_a_strangers_does_not(kept):
+    kept.command("/reproduce cancel", by="stranger")
+    kept.gets(20)
+    kept.answer("absent")
+    kept.command("/reproduce cancel")
+    kept.gets(21)
+    assert (kept.queued, kept.notices) == ([], [])
+
+
+def test_a_person_can_ask_for_one_while_they_are_off(kept, bot, github):
+    bot.restart()
+    github.edit_issue(kept.number, body=BODY + STEPS.replace("return 0", "return 1"))
+    kept.newest = 20
+    kept.command("/reproduce recheck")
+    assert "Recheck queued" in kept.last_reply
+    assert "return 0" in decode_plan(kept.queued[0]["inputs"]["plan"]).files[0].text
+    kept.answer("absent")
+    assert "The problem does not show" in kept.last_reply
+    kept.answer("absent")
+    assert (kept.state, len(kept.notices)) == ("gone", 1)
+
+
+def test_a_recheck_needs_a_kept_rerun_and_takes_no_options(runner, bot, github):
+    runner.number = bot.triaged(body=BODY + STEPS)
+    runner.command("/reproduce recheck")
+    assert "there is no rerun to recheck" in runner.last_reply
+    runner.command("/reproduce recheck bad=20")
+    assert "takes no options" in runner.last_reply and github.runs == {}
