@@ -128,6 +128,6 @@ def _get_or_none(repository: Repository, path: str, **parameters: object) -> Any
     try:
         return repository.get(path, **parameters)
     except GitHubError as error:
-        if error.is_absent or error.status == 422:  # an unknown hash gives 422
+        if error.is_absent or error.status in (409, 422):  # an empty repository, or an unknown hash
             return None
         raise

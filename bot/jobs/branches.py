@@ -13,6 +13,7 @@ from bot.model.course import Course
 from bot.store.courses import blaming_issues, courses_of_issues, keep_only_courses_of, save_courses
 from bot.store.jobs import triage_job
 from bot.store.own_comments import load_own_comment
+from bot.store.reports import GONE, load_report
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +44,9 @@ def _save(services: Services, number: int, found: list[Course]) -> None:
     with services.engine.begin() as connection:
         before = courses_of_issues(connection, [number]).get(number, [])
         if found == before:
+            return
+        stored = load_report(connection, number)
+        if stored is None or stored.report.state in GONE:  # it was erased during this round
             return
         save_courses(connection, number, found)
         # Our comment names the revert. An edit sends no mail.

@@ -23,6 +23,9 @@ kept_reruns = sa.Table(
     sa.Column("approved_at", Time, nullable=False),
     sa.Column("kept", sa.Text, nullable=False),
 )
+_NOT_DISMISSED = sa.or_(
+    reports.c.state == "open", sa.func.coalesce(reports.c.state_reason, "completed") == "completed"
+)
 
 
 class Sighting(Record):
@@ -85,16 +88,15 @@ def load_kept_rerun(connection: sa.Connection, number: int) -> KeptRerun | None:
 
 def reruns_to_recheck(connection: sa.Connection, approved_since: datetime) -> list[KeptRerun]:
     """The longest unchecked first. An issue that was closed without a fix is left alone."""
-    is_wanted = sa.or_(
-        reports.c.state == "open", sa.func.coalesce(reports.c.state_reason, "completed") == "completed"
+    found = _load(
+        connection, ~kept_reruns.c.ended, kept_reruns.c.approved_at >= approved_since, _NOT_DISMISSED
     )
-    found = _load(connection, ~kept_reruns.c.ended, kept_reruns.c.approved_at >= approved_since, is_wanted)
     return sorted(found, key=lambda kept: kept.looked_at)
 
 
 def recurrences(connection: sa.Connection) -> list[Sighting]:
     """The issues whose problem came back and still shows, latest first."""
-    return _sightings(connection, kept_reruns.c.state == "back")
+    return _sightings(connection, kept_reruns.c.state == "back", _NOT_DISMISSED)
 
 
 def seemingly_fixed(connection: sa.Connection) -> list[Sighting]:

@@ -14,8 +14,8 @@ from tests.support.harness import BODY, TITLE
 from tests.support.needs import shared
 
 STEPS = "\n\n```c\nint main(void) { return 0; }\n```\n"
-# Not in the trimmed description: the file host, GraphQL, and two listings.
-UNDESCRIBED = "^/graphql|^/blobs/|/issues/comments$|/commits$"
+# Not in the trimmed description: the file host, GraphQL, and three listings.
+UNDESCRIBED = "^/graphql|^/blobs/|/issues/comments$|/commits$|/matching-refs/"
 RESULT = json.dumps({"verdict": "reproduced", "kind": "slowdown", "reason": "slower"})
 
 
@@ -44,6 +44,8 @@ def use_every_route(bot, github):
     github.finish_run(max(github.runs), result=RESULT)
     github.close_issue(number, commit=good)
     bot.run("catch_up")
+    github.commit("Backport", branch="release/19.x")
+    bot.run("follow_branches")
     run_cli("sync")
     run_cli("doctor")
 

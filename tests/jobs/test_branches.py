@@ -1,5 +1,6 @@
 """Following the branches: what became of a culprit, and which backports are missing."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from bot.model.clock import now
 from bot.store.courses import courses_of_culprit, courses_of_issues, missing_backports
 from bot.store.state import QUOTA
-from tests.support.harness import BODY
+from tests.support.harness import BODY, STEPS
 
 RELEASE = "release/21.x"
 PATHS = ["llvm/lib/Target/AMDGPU/SIFoldOperands.cpp"]
@@ -303,3 +304,19 @@ def test_switched_off_it_reads_and_shows_nothing(shipped, github):
     github.requests.clear()
     shipped.follow()
     assert shipped.missing == [] and github.requests == []
+
+
+def test_a_bisected_fix_counts_while_the_issue_is_open(shipped, github):
+    fix = github.commit("[AMDGPU] Tidy up")
+    github.edit_issue(shipped.number, body=github.issues[shipped.number]["body"] + STEPS)
+    shipped.bot.wait(minutes=1)
+    github.comment(shipped.number, f"/reproduce bisect good={fix} bad={shipped.culprit}", by="maintainer")
+    shipped.bot.settle()
+    result = {"verdict": "reproduced", "kind": "slowdown", "reason": "slower", "first_good": fix}
+    github.finish_run(max(github.runs), result=json.dumps(result))
+    assert shipped.standings() == ("fixed", "affected") and shipped.missing == [(RELEASE, fix)]
+
+
+def test_an_empty_repository_is_no_failure(bot):
+    bot.run("follow_branches")
+    assert bot.failures() == []

@@ -135,7 +135,7 @@ def _other_runners(services: Services, run: StoredRun) -> tuple[str, ...] | None
     """For a run that has waited long enough for its GPU: any runner can compare the device code."""
     settings = services.settings.config.reproduce
     labels = labels_of_any_runner(settings.runners)
-    may_move = run.plan.needs_gpu and not (run.plan.pool or run.started_at or run.problem)
+    may_move = run.plan.needs_gpu and not (run.plan.pool or run.recheck_of or run.started_at or run.problem)
     has_waited = now() > run.created_at + timedelta(minutes=settings.gpu_wait_minutes)
     return labels if may_move and has_waited and labels != run.runner_labels else None
 

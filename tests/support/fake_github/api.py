@@ -273,6 +273,8 @@ def without_files(commit):
 @route("GET", REPO + "/commits")
 def commits(github, request, body):
     query = request.query
+    if not github.commits:
+        raise refuse(web.HTTPConflict, "Git Repository is empty.")
     if (head := resolve(github, query.get("sha", "main"))) is None:
         raise refuse(web.HTTPNotFound, "Not Found")
     return page(
