@@ -7,6 +7,7 @@ from bot.jobs.issues.vanishing import forget
 from bot.jobs.reruns.withdrawing import is_cancel
 from bot.jobs.services import Services, login_of
 from bot.readers.commands.reproduce import is_command
+from bot.readers.github_json import is_hidden
 from bot.store.rechecks import KeptRerun, end_rechecks
 
 
@@ -17,7 +18,7 @@ def issue_if_still_approved(services: Services, repository: Repository, kept: Ke
     except IssueGoneError as gone:
         forget(services, kept.number, gone.state)
         return None
-    comments = fetch_comments(repository, kept.number)
+    comments = [one for one in fetch_comments(repository, kept.number) if not is_hidden(one)]
     role = services.settings.config.reproduce.least_role
     stands = any(one["id"] == kept.comment_id and is_command(one.get("body") or "") for one in comments)
     if stands and not any(
