@@ -1,38 +1,42 @@
 """A build: a toolchain and its flags, in a folder of their own. A comparison has one on each side."""
 
+import os
 import re
 import shlex
 import shutil
+import socket
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
+from subprocess import DEVNULL
+from typing import Literal
 
-from bot.llvm.tools import TOOLS
+from bot.llvm.processors import vendor_of
 from bot.model.notes import Note
+from bot.model.plan import Vendor
 from bot.model.result import Run, RunRole
 from bot.runner.checks.observation import Observation
+from bot.runner.control import make_control, show_cuda, write_control
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.bubblewrap import JOB, SYSTEM_PATH, Sandbox
-from bot.runner.sandbox.folders import list_names, read_text, remove, write_file
+from bot.runner.sandbox.folders import list_names, read_bytes, read_text, remove
 from bot.runner.sandbox.process import Finished
 from bot.runner.toolchains.catalog import Toolchain
+from bot.runner.toolchains.pairing import pair
+from bot.runner.toolchains.probing import probe_compiler
+from bot.runner.toolchains.sdks import LANGUAGES, Sdk, find_sdks
 from bot.settings.runner import Gpu, RunnerSettings
 
-_INSIDE = Path(__file__).parent / "inside"
 STATE = f"{JOB}/state"
 _TRACE_LIBRARIES = f"export LD_DEBUG=libs LD_DEBUG_OUTPUT={STATE}/libraries/process\n"
 _RUNTIME = re.compile(r"calling init: ([!-~]*/lib(?:omp|omptarget|gomp|amdhip64|cudart|cuda)\.so[!-~]*)")
+_CUDA, _ROCM = "/triage/cuda", "/sdk/rocm"
 _TARGET_FOLDERS = "*-linux-*"
 _MAX_CALL_BYTES = 16 * 1024 * 1024
-_SDK_HEADERS = (
-    *(f"hip/{name}.h" for name in ("hip_runtime", "hip_runtime_api", "hip_fp16", "math_functions")),
-    *(
-        f"{name}.h"
-        for name in ("cuda", "cuda_runtime", "cuda_runtime_api", "cuda_fp16", "device_launch_parameters")
-    ),
-)
+
+# With "keep", what llc, ptxas and nvlink read and say is kept. With "record", compiles for a GPU are also skipped.
+DeviceMode = Literal["keep", "record"]
 
 
 @dataclass(frozen=True)
@@ -71,59 +75,80 @@ class Build:
         self._job, self._control = folder / "job", folder / "control"
         # Elsewhere than /usr, its path would show the layout of the owner's folders.
         self.root = str(toolchain.folder) if toolchain.folder.is_relative_to("/usr") else "/toolchain"
-        mounts = {"/triage": self._control, self.root: toolchain.folder}
-        devices = bench.gpu.devices if bench.gpu else ()
-        self._sandbox = Sandbox(self._job, bench.settings, mounts, devices, self._environment())
-        shutil.copytree(_INSIDE, self._control)
-        (self._control / "bin").mkdir()
-        versioned = [
-            path.name for path in Path("/usr/bin").iterdir() if path.name.rpartition("-")[0] in TOOLS
-        ]
-        for name in {*TOOLS, *versioned}:
-            if name in TOOLS or name[-1].isdigit():
-                (self._control / "bin" / name).symlink_to("../tool.sh")
-        self._add_shim_headers()
+        self.compiler = probe_compiler(toolchain.folder, bench.settings)
+        self.target = bench.gpu.target if bench.gpu else bench.target  # the GPU that is compiled for
+        self.sdks: dict[Vendor, Sdk | None] = {}  # those that it can use
+        make_control(self._control)
+        share_sdks([self], self.target)
         self.reset()
 
-    def _add_shim_headers(self) -> None:
-        """The shim is included first, so the SDK's usual headers need only exist."""
-        for name in _SDK_HEADERS:
-            write_file(self._control, f"shim/{name}", b"")
+    def use_sdks(self, sdks: Mapping[Vendor, Sdk | None]) -> None:
+        settings = self.bench.settings
+        self.sdks = dict(sdks)
+        # An SDK whose headers are of no use still has a ptxas.
+        cuda = sdks["nvptx"] or next((sdk for sdk in find_sdks(settings) if sdk.vendor == "nvptx"), None)
+        mounted = {"/sdk/cuda": cuda, _ROCM: sdks["amdgpu"]}
+        mounts = {"/triage": self._control, self.root: self.toolchain.folder}
+        mounts |= {inside: sdk.folder for inside, sdk in mounted.items() if sdk}
+        show_cuda(self._control, cuda.folder if cuda else None)
+        self._cuda, self._rocm = _CUDA if cuda else "", _ROCM if sdks["amdgpu"] else ""
+        devices = self.bench.gpu.devices if self.bench.gpu else ()
+        self._sandbox = Sandbox(self._job, settings, mounts, devices, self._environment())
 
     def _environment(self) -> dict[str, str]:
         settings, folder = self.bench.settings, self.toolchain.folder
         own = ["lib", *(f"lib/{path.name}" for path in folder.glob(f"lib/{_TARGET_FOLDERS}"))]
-        sdks = [path for path in (settings.cuda / "lib64", settings.rocm / "lib") if path.is_dir()]
-        libraries = ":".join([*(f"{self.root}/{name}" for name in own), *map(str, sdks)])
-        return {
-            "PATH": f"/triage/bin:{self.root}/bin:{settings.cuda}/bin:{settings.rocm}/bin:{SYSTEM_PATH}",
+        # The machine's own SDKs come last, for their profilers.
+        programs = [f"{root}/bin" for root in (self.root, _CUDA, _ROCM, settings.cuda, settings.rocm)]
+        libraries = ":".join([*(f"{self.root}/{name}" for name in own), f"{_CUDA}/lib64", f"{_ROCM}/lib"])
+        roots = {"CUDA_PATH": self._cuda, "CUDA_HOME": self._cuda, "ROCM_PATH": self._rocm}
+        return {name: root for name, root in roots.items() if root} | {
+            "PATH": ":".join(["/triage/bin", *programs, SYSTEM_PATH]),
             "LD_LIBRARY_PATH": libraries,
-            "LIBRARY_PATH": libraries,
+            "LIBRARY_PATH": f"{libraries}:{_CUDA}/lib64/stubs",
             "OMP_TARGET_OFFLOAD": "MANDATORY",
             "CC": "clang",
             "CXX": "clang++",
             "FC": "flang",
+            "CUDACXX": "clang++",
+            "HIPCXX": "clang++",
         }
 
-    def reset(self, *, record_offload: bool = False) -> None:
-        """Starts again from the sources. With `record_offload`, compiles for a GPU are only recorded."""
+    def reset(self, *, device: DeviceMode | None = None) -> None:
+        """Starts again from the sources."""
         remove(self._job)
         shutil.copytree(self.bench.sources, self._job / "work", symlinks=True)
-        for name in ("calls", "libraries"):
+        for name in ("calls", "libraries", "nvptx"):
             (self._job / "state" / name).mkdir(parents=True)
-        (self._control / "side.sh").write_text(
-            f"toolchain={shlex.quote(self.root)} flags=({shlex.join(self.flags)}) "
-            f"record_offload={'yes' if record_offload else ''}\n"
-        )
-        (self._control / "step").touch()
-        # The sandbox's user may be another, and a wheel does not keep files' modes.
-        for path in (self._control, *self._control.rglob("*")):
-            path.chmod(0o755)
+        self._device = device
         self._sandbox.prepare()
 
-    def execute(self, command: Sequence[str], seconds: float | None = None) -> Finished:
+    def _write_side(self) -> None:
+        """The variables that the scripts of inside/ read."""
+        variables = {
+            "toolchain": self.root,
+            "major": self.compiler.major or 999,
+            "knows_amdgpu_triples": "yes" if self.compiler.knows_amdgpu_triples else "",
+            "cuda": self._cuda,
+            "rocm": self._rocm,
+            "reported": self.bench.target or "",
+            "target": self.target or "",
+            "processors": len(os.sched_getaffinity(0)),
+            "keep_input": "yes" if self._device else "",
+            "record_offload": "yes" if self._device == "record" else "",
+        }
+        lines = [f"{name}={shlex.quote(str(value))}\n" for name, value in variables.items()]
+        self.hand_in("side.sh", f"{''.join(lines)}flags=({shlex.join(self.flags)})\n".encode())
+
+    def hand_in(self, name: str, data: bytes) -> str:
+        """Returns the file's path in the sandbox, where it is read-only."""
+        write_control(self._control, name, data)
+        return f"/triage/{name}"
+
+    def execute(self, command: Sequence[str], seconds: float | None = None, stdin: int = DEVNULL) -> Finished:
+        self._write_side()
         seconds = seconds or self.bench.settings.limits.step_seconds
-        finished = self._sandbox.run(command, min(seconds, self.bench.seconds_left()))
+        finished = self._sandbox.run(command, min(seconds, self.bench.seconds_left()), stdin)
         self.bench.seconds_left()
         return finished
 
@@ -131,9 +156,13 @@ class Build:
         self, script: str, seconds: float | None = None, *, repeatable: bool = False, trace: bool = False
     ) -> Finished:
         """`trace` notes which runtimes are loaded. The result's `seconds` leave out the sandbox's start."""
-        (self._control / "step").write_text((_TRACE_LIBRARIES if trace else "") + script + "\n", "utf-8")
-        finished = self.execute(["/triage/step.sh", "repeatable" if repeatable else "once"], seconds)
-        clock = re.fullmatch(r"(\d+\.\d+) (\d+\.\d+)\n", self.read("state/clock", 100))
+        self.hand_in("step", ((_TRACE_LIBRARIES if trace else "") + script + "\n").encode())
+        ours, theirs = socket.socketpair()
+        with ours:
+            with theirs:
+                mode = "repeatable" if repeatable else "once"
+                finished = self.execute(["/triage/step.sh", mode], seconds, theirs.fileno())
+            clock = re.fullmatch(rb"(\d+\.\d+) (\d+\.\d+)\n", ours.recv(100))
         inside = float(clock[2]) - float(clock[1]) if clock and not finished.timed_out else 0
         return replace(finished, seconds=inside) if 0 < inside < finished.seconds else finished
 
@@ -142,6 +171,12 @@ class Build:
 
     def read(self, name: str, limit: int) -> str:
         return read_text(self._job, name, limit)
+
+    def read_bytes(self, name: str, limit: int) -> bytes:
+        return read_bytes(self._job, name, limit)
+
+    def names_in(self, name: str) -> list[str]:
+        return list_names(self._job, name)
 
     def calls(self, known: int = 0) -> list[Call]:
         """The calls so far, less the first `known`."""
@@ -171,20 +206,9 @@ class Build:
                 return path
         return None
 
-    @cached_property
-    def _identity(self) -> tuple[str, bool | None]:
-        # Only a build with assertions has -debug-only.
-        script = """
-            cd "$0/bin"
-            { ./clang --version || ./llc --version; } 2>/dev/null | grep -m1 version
-            if [ -x clang ]; then ./clang -mllvm -debug-only=none -xc -S /dev/null -o /dev/null
-            else ./llc --version | grep -q 'with assertions'; fi"""
-        finished = self.execute(["bash", "-c", script, self.root], seconds=60)
-        return finished.stdout.strip(), finished.ok if finished.stdout else None
-
     @property
     def assertions(self) -> bool | None:
-        return self._identity[1]
+        return self.compiler.assertions if self.compiler.banner else None
 
     def describe(self, observation: Observation) -> Run:
         return Run(
@@ -192,12 +216,23 @@ class Build:
             outcome=observation.outcome,
             role=self.role,
             flags=shlex.join(self.flags),
-            compiler=self._identity[0],
+            compiler=self.compiler.banner,
             assertions=self.assertions,
             runtimes=self.runtimes(),
             signature=observation.signature,
             log=observation.log,
         )
+
+
+def share_sdks(sides: Sequence[Build], target: str | None) -> None:
+    """Gives all sides the same SDKs where they can use them, so that only the toolchains differ."""
+    bench, folders = sides[0].bench, [side.toolchain.folder for side in sides]
+    paired = {}
+    for vendor in LANGUAGES:
+        wanted = target if target and vendor_of(target) == vendor else None
+        paired[vendor] = pair(folders, vendor, wanted, bench.settings, on_gpu=bool(bench.gpu))
+    for at, side in enumerate(sides):
+        side.use_sdks({vendor: sdks[at] for vendor, sdks in paired.items()})
 
 
 def _short(name: str) -> str:

@@ -56,6 +56,11 @@ def nvidia_gpus(cards: Path, listing: str) -> Iterator[Gpu]:
 def _ask_nvidia_smi() -> str:
     if not shutil.which("nvidia-smi"):
         return ""
+    # /dev/nvidia-uvm appears only when its module is first loaded, which nothing in the sandbox may do.
+    if not Path("/dev/nvidia-uvm").exists() and shutil.which("nvidia-modprobe"):
+        supervise(
+            ["nvidia-modprobe", "--unified-memory", "--create-nvidia-device-file=0"], Bounds(60), os.environ
+        )
     query = ["nvidia-smi", "--query-gpu=uuid,compute_cap,name", "--format=csv,noheader"]
     return supervise(query, Bounds(seconds=60), os.environ).stdout
 

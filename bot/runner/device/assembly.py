@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 _COMMENT = re.compile(r"//.*|(?:^|\s);.*", re.MULTILINE)
 _INSTRUCTION = re.compile(r"^[ \t]+(?:@!?%?\w+\s+)?([a-z][\w.:]*)(?:[ \t;].*)?$", re.MULTILINE)
@@ -25,10 +25,25 @@ def instruction_mix(names: list[str], kinds: Mapping[str, str]) -> dict[str, int
     return mix
 
 
+def steady(text: str) -> str:
+    """Without the parts of names that differ between two builds of the same code."""
+    return _VARYING_NAME.sub("", text)
+
+
 def essence(text: str) -> str:
     """The instructions and their labels, without what differs between two builds of the same code."""
     lines = (
         found[0]
         for found in _INSTRUCTION_OR_LABEL.finditer(_COMMENT.sub("", text.partition(".amdgpu_metadata")[0]))
     )
-    return "\n".join(" ".join(_VARYING_NAME.sub("", line).split()) for line in lines)
+    return "\n".join(" ".join(steady(line).split()) for line in lines)
+
+
+def reached_from(symbol: str, calls: Mapping[str, Collection[str]]) -> set[str]:
+    """A function and all that it calls, directly or not, whether `calls` knows them or not."""
+    reached, waiting = {symbol}, [symbol]
+    while waiting:
+        new = set(calls.get(waiting.pop(), ())) - reached
+        reached |= new
+        waiting += new
+    return reached

@@ -1,31 +1,28 @@
-"""Compiling each side's device code, with the SDK where it suits every side and with the shim otherwise."""
+"""Each side's device code: from the report's own build where that makes any, and else compiled apart."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from bot.llvm.processors import vendor_of
+from bot.model.notes import Note, note
 from bot.model.plan import Plan, Step, Vendor
 from bot.model.result import KernelFigures
-from bot.runner.build import STATE, Build
+from bot.runner.build import Build, DeviceMode, share_sdks
 from bot.runner.checks.observation import Observation
-from bot.runner.checks.observing import combine, observe, read_step
-from bot.runner.device.amdgpu import read_amdgpu
-from bot.runner.device.assembly import essence
-from bot.runner.device.commands import ASSEMBLY, Recipe, TranslationUnit, compile_commands, find_units
-from bot.runner.device.nvptx import read_nvptx
+from bot.runner.checks.observing import observe
+from bot.runner.device.apart import compile_apart
+from bot.runner.device.assembly import essence, steady
+from bot.runner.device.commands import Recipe
+from bot.runner.device.images import Module, linked_modules
+from bot.runner.device.targets import common_target
+from bot.runner.device.units import TranslationUnit, find_units
 from bot.runner.obstacle import CannotRunError
-from bot.runner.sandbox.bubblewrap import JOB
+from bot.runner.toolchains.probing import probe_offload
+from bot.runner.toolchains.sdks import LANGUAGES
 
 _USUAL_TARGETS: dict[Vendor, str] = {"amdgpu": "gfx90a", "nvptx": "sm_80"}
-_MAX_ASSEMBLY_BYTES = 128 * 1024 * 1024
-_SHIM_NOTE = (
-    "The SDK's headers are absent or do not suit every toolchain, so a small shim stood in for them. "
-    "Its maths functions are approximations, and figures may differ from a real build's."
-)
-_RUNTIME_NOTE = "A toolchain lacks the OpenMP device runtime, so it was linked into neither side's kernels."
+_NO_RUNTIME = re.compile(r"no library 'libomptarget-|-lomp(?:device|target)")
 
 
 @dataclass
@@ -33,125 +30,134 @@ class DeviceCode:
     observation: Observation
     kernels: list[KernelFigures] = field(default_factory=list)
     essence: str = ""
+    assembly: str = ""
 
 
-def build_device_code(plan: Plan, sides: Sequence[Build], disclosures: list[str]) -> list[DeviceCode]:
-    all_units = [_record_units(plan, side) for side in sides]
+@dataclass
+class _Attempt:
+    side: Build
+    observation: Observation
+    units: list[TranslationUnit]
+    modules: list[Module] = field(default_factory=list)
+
+    @property
+    def models(self) -> set[str]:
+        return {unit.model for unit in self.units}
+
+
+def build_device_code(plan: Plan, sides: Sequence[Build], disclosures: list[Note]) -> list[DeviceCode]:
+    """All sides are built in the same way, for the same GPU."""
     vendor = plan.vendor or "amdgpu"
-    models = {unit.model for unit in all_units[0]}
-    target = plan.target or _USUAL_TARGETS[vendor]
-    if models != {"direct"}:
-        target = _common_target(target, vendor, sides, disclosures)
-        if not plan.target:
-            disclosures.append(f"The report names no GPU, so the code was compiled for {target}.")
+    wanted = plan.target or _USUAL_TARGETS[vendor]
+    share_sdks(sides, wanted)
+    target = common_target(wanted, vendor, sides)
+    for side in sides:
+        side.target = target or wanted
+    has_sdk = all(side.sdks[vendor] for side in sides)
+    recipe = Recipe(vendor, target or wanted, has_sdk, has_runtime=has_sdk)
+    attempts = [_run_steps(plan, side, "keep" if has_sdk else "record") for side in sides]
 
-    for native in (True, False):
-        codes, notes = [], list[str]()
-        for side, units in zip(sides, all_units, strict=True):
-            codes.append(_build(plan, side, units, Recipe(vendor, target, native), notes))
-            if native and codes[-1].observation.outcome == "error":
-                break
-        else:
-            break
-    if not native and models & {"cuda", "hip"}:
-        notes.append(_SHIM_NOTE)
-    if not native and "openmp" in models:
-        notes.append(_RUNTIME_NOTE)
-    disclosures += notes
-    return codes
+    uses_openmp = any("openmp" in one.models or _NO_RUNTIME.search(one.observation.log) for one in attempts)
+    without_runtime = [side for side in sides if uses_openmp and not _has_runtime(side, vendor)]
+    if without_runtime and has_sdk:
+        recipe = replace(recipe, has_runtime=False)
+        attempts = [_run_steps(plan, side, "record") for side in sides]
+    models = {model for one in attempts for model in one.models}
+    if not target and models - {"direct"}:
+        raise CannotRunError("no_back_end", back_end=vendor.upper())
+    _finish(plan, attempts, recipe, disclosures)
+
+    if without_runtime:
+        lack = without_runtime[0].lacks("OpenMP device runtime")
+        disclosures.append(note("not_linked", side=without_runtime[0].label, lack=lack))
+    if models & {"cuda", "hip"} and (lacking := [side for side in sides if not side.sdks[vendor]]):
+        lack = lacking[0].lacks(f"usable {LANGUAGES[vendor]} SDK")
+        disclosures.append(note("shim", side=lacking[0].label, lack=lack))
+        for one in attempts:
+            # The error may be the shim's, and says nothing of the report.
+            if one.observation.outcome == "error" and one.observation.signature not in plan.errors:
+                why = note("shim_failed", error=one.observation.signature, side=lacking[0].label, lack=lack)
+                one.observation = replace(one.observation, obstacle=one.observation.obstacle or why)
+    if models - {"direct"}:
+        disclosures += _about_the_target(plan, attempts, recipe)
+    return [_device_code(one, recipe.target) for one in attempts]
 
 
-def _record_units(plan: Plan, side: Build) -> list[TranslationUnit]:
-    side.reset(record_offload=True)
-    # Linking fails on the empty objects, so the build must not stop at a failure.
-    steps = [Step(command="export MAKEFLAGS=-k"), *(step for step in plan.steps if not step.measured)]
-    observation = observe(side, plan.model_copy(update={"kind": "codegen"}), steps)
-    units = find_units(side.calls())
-    if not units:
-        cause = observation.obstacle or observation.signature or "no step names a GPU target"
-        raise CannotRunError(f"on {side.label}, the steps compile no device code: {cause}")
-    return units
+def _run_steps(plan: Plan, side: Build, mode: DeviceMode) -> _Attempt:
+    side.reset(device=mode)
+    steps = [step for step in plan.steps if not step.measured]
+    if mode == "record":
+        # Linking fails on the empty objects, so the build must not stop at a failure.
+        steps.insert(0, Step(command="export MAKEFLAGS=-k"))
+    kind = "hang" if plan.kind == "hang" and not plan.needs_gpu else "codegen"
+    observation = observe(side, plan.model_copy(update={"kind": kind}), steps, keep_going=mode == "record")
+    attempt = _Attempt(side, observation, find_units(side.calls()))
+    if mode == "record" and attempt.units:
+        attempt.observation = Observation(side.label, "ok")
+    elif observation.outcome == "ok" and not attempt.units:
+        raise CannotRunError("no_device_code", side=side.label)
+    elif observation.outcome == "ok":
+        attempt.modules = linked_modules(side, side.calls())
+    return attempt
 
 
-def _common_target(wanted: str, vendor: Vendor, sides: Sequence[Build], disclosures: list[str]) -> str:
-    triple = "amdgcn" if vendor == "amdgpu" else "nvptx64"
-    listings = (
-        side.execute([f"{side.root}/bin/clang", f"--target={triple}", "--print-supported-cpus"])
-        for side in sides
+def _has_runtime(side: Build, vendor: Vendor) -> bool:
+    sdk = side.sdks[vendor]
+    return sdk is not None and not probe_offload(side.toolchain.folder, sdk, side.bench.settings).trouble
+
+
+def _finish(plan: Plan, attempts: Sequence[_Attempt], recipe: Recipe, disclosures: list[Note]) -> None:
+    """Compiles apart what the steps did not take to a linked image."""
+    failed = [one for one in attempts if one.observation.outcome != "ok"]
+    # An application must build. A pasted kernel need not have a main(), or the libraries that it calls.
+    if any(plan.repository or one.observation.outcome != "error" or not one.units for one in failed):
+        return
+    has_images = all(one.modules for one in attempts)
+    for one in attempts:
+        whole = one.observation
+        if units := [unit for unit in one.units if unit.model == "direct" or not has_images]:
+            one.observation, modules = compile_apart(plan, one.side, units, recipe, disclosures)
+            one.modules = [*one.modules, *modules] if has_images else modules
+        if whole.outcome == "error" and one.observation.outcome == "ok":
+            disclosures.append(note("only_device_code", side=one.side.label, error=whole.signature))
+        elif whole.outcome == "error":
+            one.observation = whole
+
+
+def _about_the_target(plan: Plan, attempts: Sequence[_Attempt], recipe: Recipe) -> list[Note]:
+    notes = []
+    built = sorted({module.target for one in attempts for module in one.modules} - {""})
+    target = recipe.target if recipe.target in built or not built else built[0]
+    if not plan.target:
+        notes.append(note("no_target_named", target=target))
+    elif target != plan.target:
+        code = "target_unknown" if target == recipe.target else "steps_name_other_target"
+        notes.append(note(code, wanted=plan.target, target=target))
+    sdks = {one.side.label: sdk.name for one in attempts if (sdk := one.side.sdks[recipe.vendor])}
+    if recipe.has_sdk and len(set(sdks.values())) > 1:
+        notes.append(note("sdks_differ", sdks=", ".join(f"{side}: {name}" for side, name in sdks.items())))
+    return notes
+
+
+def _device_code(attempt: _Attempt, target: str) -> DeviceCode:
+    """A build for several GPUs gives the figures of one."""
+    targets = sorted({module.target for module in attempt.modules})
+    chosen = target if target in targets else next(iter(targets), "")
+    modules = [module for module in attempt.modules if module.target in (chosen, "")]
+    return DeviceCode(
+        attempt.observation,
+        _distinct([pair for module in modules for pair in module.kernels.items()]),
+        "\n".join(essence(module.assembly) for module in modules),
+        "\n".join(module.assembly for module in modules),
     )
-    known = [set(re.findall(r"^\s+(gfx[0-9a-f]+|sm_\d+a?)$", one.output, re.MULTILINE)) for one in listings]
-    common = set.intersection(*known)
-    if not common:
-        raise CannotRunError(f"a toolchain was built without the {vendor.upper()} back end")
-    if wanted in common:
-        return wanted
-    target = _nearest(wanted, common)
-    disclosures.append(f"Not every toolchain knows {wanted}, so the code was compiled for {target}.")
-    return target
 
 
-def _nearest(wanted: str, known: set[str]) -> str:
-    def rank(target: str) -> int:
-        if vendor_of(target) == "amdgpu":
-            return int(re.sub(r"[^0-9a-f]", "", target[3:]) or "0", 16)
-        return int(re.sub(r"\D", "", target) or 0)
-
-    # gfx90c is an integrated GPU, and no stand-in for the data-centre ones that follow it.
-    ordered = sorted(known - {"gfx90c"}, key=lambda target: (rank(target), -len(target)))
-    return next((target for target in reversed(ordered) if rank(target) <= rank(wanted)), ordered[0])
-
-
-def _build(
-    plan: Plan, side: Build, units: Sequence[TranslationUnit], recipe: Recipe, notes: list[str]
-) -> DeviceCode:
-    seen, kernels, essences = [], list[KernelFigures](), []
-    may_hang = plan.kind == "hang" and not plan.needs_gpu
-    for unit in units:
-        commands = " && ".join(map(shlex.join, compile_commands(unit, recipe, side)))
-        script = f"cd {shlex.quote(unit.call.folder)} && {commands}"
-        finished = side.execute(
-            ["bash", "-c", script], side.bench.settings.limits.hang_seconds if may_hang else None
-        )
-        call = replace(unit.call, status=str(finished.status))
-        seen.append(read_step(side, Step(command=commands), finished, [call], may_hang=may_hang))
-        if not finished.ok:
-            break
-        assembly = side.read(ASSEMBLY.removeprefix(f"{JOB}/"), _MAX_ASSEMBLY_BYTES)
-        essences.append(essence(assembly))
-        if target := re.search(r"^\.target (sm_\w+)", assembly, re.MULTILINE):
-            kernels += read_nvptx(assembly, _assemble(side, target[1], notes))
-        else:
-            kernels += read_amdgpu(assembly)
-    return DeviceCode(combine(side, seen), _numbered(kernels), "\n".join(essences))
-
-
-def _assemble(side: Build, target: str, notes: list[str]) -> str:
-    known = set(re.findall(r"'(sm_\d+a?)'", side.execute(["ptxas", "--help"]).stdout))
-    if not known:
-        notes.append("This runner has no ptxas, so registers, spills and code size are unknown.")
-        return ""
-    if target not in known:
-        wanted, target = target, _nearest(target, known)
-        notes.append(f"This runner's ptxas refuses {wanted}, so the PTX was assembled for {target}.")
-    ptxas = f"ptxas -v -arch={target} {ASSEMBLY} -o {STATE}/device.cubin"
-    # With -c, calls into other files are allowed, but registers are allotted more cautiously.
-    for script in (ptxas, f"{ptxas} -c"):
-        finished = side.execute(["bash", "-c", f"{script} 2>&1 && size -A {STATE}/device.cubin"])
-        if "registers" in finished.stdout and "fatal" not in finished.stdout:
-            return finished.stdout
-    if not finished.ok:
-        notes.append(
-            f"On {side.label}, ptxas failed, so registers and spills are unknown: {finished.trouble}"
-        )
-    return ""
-
-
-def _numbered(kernels: Sequence[KernelFigures]) -> list[KernelFigures]:
-    """Overloads, and static kernels of different files, share a name."""
-    count = Counter[str]()
-    distinct = []
-    for kernel in kernels:
-        count[kernel.name] += 1
-        suffix = f" ({count[kernel.name]})" if count[kernel.name] > 1 else ""
-        distinct.append(kernel.model_copy(update={"name": kernel.name[:190] + suffix}))
-    return distinct
+def _distinct(kernels: Sequence[tuple[str, KernelFigures]]) -> list[KernelFigures]:
+    """Overloads and static kernels share a name. They are numbered by symbol, so that the sides agree."""
+    unique = {(steady(symbol), kernel.model_dump_json()): kernel for symbol, kernel in kernels}
+    count, names = Counter[str](), {}
+    for key in sorted(unique, key=lambda key: key[0]):
+        name = unique[key].name[:190]
+        count[name] += 1
+        names[key] = f"{name} ({count[name]})" if count[name] > 1 else name
+    return [kernel.model_copy(update={"name": names[key]}) for key, kernel in unique.items()]

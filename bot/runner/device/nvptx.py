@@ -1,13 +1,17 @@
-"""Each kernel's figures, from PTX and from what ptxas says of it."""
+"""Each kernel's figures, from PTX and from what ptxas and nvlink say of it."""
 
 import re
 from collections.abc import Iterator
+from math import prod
 
 from bot.llvm.kernel_names import readable_name
 from bot.model.result import KernelFigures
-from bot.runner.device.assembly import instruction_mix, opcodes
+from bot.runner.device.assembly import instruction_mix, opcodes, reached_from
+from bot.runner.device.occupancy import nvidia_warps
 
-_ENTRY = re.compile(r"\.entry\s+([\w$]+)(.*?)^\}(?!\s*// callseq)", re.MULTILINE | re.DOTALL)
+_START = re.compile(r"^(?:\.\w+ )?\.(entry|func)\s+(?:\([^()]*\)\s*)?([\w$]+)", re.MULTILINE)
+_BODY = re.compile(r"([^;{]*)^\{(.*?)^\}(?!\s*// callseq)", re.MULTILINE | re.DOTALL)
+_CALLED = re.compile(r"\bcall(?:\.uni)?\s+(?:\(\w*\),\s*)?([\w$]+)")
 _KINDS = {
     "scratch": r"(ld|st)\.local",
     "shared": r"(ld|st|atom)(\.volatile)?\.shared",
@@ -18,36 +22,55 @@ _KINDS = {
     "move": r"mov|cvt",
     "arithmetic": r"",
 }
-_REGISTERS_PER_SM, _WARP = 65536, 32
-_WARPS_PER_SM = {"75": 32, "86": 48, "87": 48, "89": 48, "110": 48, "120": 48, "121": 48}
 
 
-def read_nvptx(ptx: str, report: str) -> Iterator[KernelFigures]:
-    """`report` is the output of `ptxas -v` and then of `size -A`; it is empty without ptxas."""
-    _, *parts = re.split(r"Compiling entry function '([^']+)'", report)
-    sections = dict(zip(parts[::2], parts[1::2], strict=True))
-    sizes = dict(re.findall(r"^\.text\.(\S+)\s+(\d{1,12})", report, re.MULTILINE))
-    for symbol, body in _ENTRY.findall(ptx):
-        told, names = sections.get(symbol, ""), opcodes(body)
-        registers = _number(r"Used (\d+) registers", told)
-        yield KernelFigures(
+def read_nvptx(ptx: str, assembled: str = "", linked: str = "") -> dict[str, KernelFigures]:
+    """By symbol: the kernels, or the functions if there is no kernel.
+
+    `assembled` and `linked` are the output of `ptxas -v` and of `nvlink -v`, each followed by `size -A`.
+    """
+    functions = {symbol: (kind, head, body) for kind, symbol, head, body in _functions(ptx)}
+    names = {symbol: opcodes(body) for symbol, (_, _, body) in functions.items()}
+    calls = {symbol: set(_CALLED.findall(body)) for symbol, (_, _, body) in functions.items()}
+    sizes = dict(re.findall(r"^\.text\.(\S+)\s+(\d{1,12})", f"{assembled}\n{linked}", re.MULTILINE))
+    first, final = _sections(assembled), _sections(linked)
+    capability = _number(r"for 'sm_(\d+)", assembled) or 0
+    found = {}
+    for symbol in [symbol for symbol, (kind, _, _) in functions.items() if kind == "entry"] or functions:
+        reached = reached_from(symbol, calls)
+        instructions = [name for one in reached for name in names.get(one, ())]
+        spills = [_number(r"(\d+) bytes spill stores", first[one]) or 0 for one in reached if one in first]
+        # The linker's figures come first, since they include what is called in other files.
+        told = final.get(symbol, "") + first.get(symbol, "")
+        registers = _number(r"[Uu]sed (\d+) registers", told)
+        shared = _number(r"(\d+) bytes smem", told) or 0
+        bounds = re.search(r"\.(?:max|req)ntid ([\d, ]{1,20})", functions[symbol][1])
+        block = prod(map(int, re.findall(r"\d+", bounds[1]))) if bounds else None
+        found[symbol] = KernelFigures(
             name=readable_name(symbol),
             registers=registers,
-            spill_bytes=_number(r"(\d+) bytes spill stores", told),
-            scratch_bytes=_number(r"(\d+) bytes stack frame", told),
-            shared_bytes=_number(r"(\d+) bytes smem", told) or (0 if told else None),
-            occupancy=_warps(registers, _number(r"for 'sm_(\d+)", told)) if registers else None,
+            spill_bytes=sum(spills) if spills else None,
+            scratch_bytes=_number(r"(\d+) (?:bytes stack frame|stack)", told),
+            shared_bytes=shared if registers else None,
+            occupancy=nvidia_warps(capability, registers, shared, block) if registers else None,
             code_bytes=int(sizes[symbol]) if symbol in sizes else None,
-            instructions=len(names),
-            mix=instruction_mix(names, _KINDS),
+            instructions=len(instructions),
+            mix=instruction_mix(instructions, _KINDS),
         )
+    return found
+
+
+def _functions(ptx: str) -> Iterator[tuple[str, str, str, str]]:
+    _, *parts = _START.split(ptx)
+    for kind, symbol, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        if defined := _BODY.match(text):
+            yield kind, symbol, defined[1], defined[2]
+
+
+def _sections(said: str) -> dict[str, str]:
+    _, *parts = re.split(r"Function properties for '?([\w$]+)", said)
+    return dict(zip(parts[::2], parts[1::2], strict=True))
 
 
 def _number(pattern: str, text: str) -> int | None:
     return int(found[1][:12]) if (found := re.search(pattern, text)) else None
-
-
-def _warps(registers: int, capability: int | None) -> int:
-    # A thread gets registers in eights, and each quarter of an SM holds whole warps.
-    per_warp = -(-registers // 8) * 8 * _WARP
-    return min(_REGISTERS_PER_SM // 4 // per_warp * 4, _WARPS_PER_SM.get(str(capability), 64))

@@ -3,27 +3,32 @@
 # pass to the next in a file, unless $1 is "repeatable".
 
 _path=$PATH _libraries=$LD_LIBRARY_PATH _mode=$1
-cd /job/work || exit
-[[ -f /job/state/shell ]] && source /job/state/shell
-# Whatever an earlier step exported, the toolchain under test comes first.
-[[ $PATH == "$_path"* ]] || PATH=$_path:$PATH
-[[ $LD_LIBRARY_PATH == "$_libraries"* ]] || LD_LIBRARY_PATH=$_libraries:$LD_LIBRARY_PATH
-export OMP_TARGET_OFFLOAD=MANDATORY
+shift
 
 _finish() {
-    local status=$? ended=$EPOCHREALTIME
+    local status=$?
     set +aex
-    # Timed here, because starting a sandbox takes longer than some programs do.
-    echo "$_started $ended" >/job/state/clock
-    if [[ $_mode != repeatable ]]; then
-        unset _started LD_DEBUG LD_DEBUG_OUTPUT
-        { export -p && declare -f && printf 'cd %q\n' "$PWD"; } >/job/state/shell
-    fi
+    unset LD_DEBUG LD_DEBUG_OUTPUT
+    { export -p && declare -f && printf 'cd %q\n' "$PWD"; } >/job/state/shell
     exit "$status"
 }
-trap _finish EXIT
 
-shift
+# Timed here, because starting a sandbox takes longer than some programs do. The times go to the runner
+# through a socket on standard input, which the step does not inherit and cannot open.
+exec {_clock}>&0 </dev/null
 _started=$EPOCHREALTIME
-set -ae
-source /triage/step
+(
+    exec {_clock}>&-
+    cd /job/work || exit
+    [[ -f /job/state/shell ]] && source /job/state/shell
+    # Whatever an earlier step exported, the toolchain under test comes first.
+    [[ $PATH == "$_path"* ]] || PATH=$_path:$PATH
+    [[ $LD_LIBRARY_PATH == "$_libraries"* ]] || LD_LIBRARY_PATH=$_libraries:$LD_LIBRARY_PATH
+    export OMP_TARGET_OFFLOAD=MANDATORY
+    [[ $_mode == repeatable ]] || trap _finish EXIT
+    set -ae
+    source /triage/step
+)
+_status=$?
+echo "$_started $EPOCHREALTIME" >&"$_clock"
+exit "$_status"

@@ -2,7 +2,8 @@
 # Stands on the sandbox's PATH under each tool's name. It runs the tool of the toolchain under test with
 # the side's flags, and records the call: exit status, folder, tool and arguments, each ended by a NUL.
 
-source /triage/side.sh # sets toolchain, flags and record_offload
+source /triage/side.sh # see Build._write_side
+source /triage/arguments.sh
 name=${0##*/}
 name=${name%-[0-9]*}
 arguments=("$@")
@@ -10,25 +11,21 @@ arguments=("$@")
 case $name in
 amdclang*) name=${name#amd} ;;
 flang | flang-new | amdflang) [[ -x $toolchain/bin/flang-new ]] && name=flang-new || name=flang ;;
-hipcc)
-    name=clang++
-    arguments=(-O3 --hip-link)
-    for argument; do
-        case $argument in
-        *.cpp | *.cc | *.cxx | *.cu | *.hip) arguments+=(-x hip "$argument" -x none) ;;
-        *) arguments+=("${argument/#--amdgpu-target/--offload-arch}") ;;
-        esac
-    done
-    ;;
+hipcc) name=clang++ && as_hipcc_would ;;
 esac
+fit_to_this_machine
 case $name in
 clang | clang++)
-    # Writing a crash's reproducer takes as long as the crash did.
-    [[ $1 == -cc1* ]] || arguments=(-fno-crash-diagnostics "${arguments[@]}")
+    if [[ $1 != -cc1* ]]; then
+        is_offload && name_the_gpu
+        # Writing a crash's reproducer takes as long as the crash did.
+        arguments=(-fno-crash-diagnostics "${arguments[@]}")
+    fi
     arguments+=("${flags[@]}")
     ;;
 flang* | llc | opt) arguments+=("${flags[@]}") ;;
 esac
+[[ $knows_amdgpu_triples ]] || spell_triple_as_amdgcn
 
 call=/job/state/calls/$EPOCHREALTIME-$$
 record() { printf '%s\0' "$1" "$PWD" "$name" "${arguments[@]}" >"$call"; }
@@ -41,26 +38,19 @@ fi
 
 # CMake and configure try things that are meant to fail; their calls are not the report's.
 if [[ "$PWD ${arguments[*]}" =~ CMakeFiles/([0-9]|CMakeTmp|CMakeScratch)|conftest ]]; then
-    [[ $record_offload ]] || exec "$toolchain/bin/$name" "${arguments[@]}"
-    host=()
-    for argument in "${arguments[@]}"; do
-        [[ $argument =~ ^(--offload-arch|-fopenmp-targets|-Xopenmp-target|-march=(gfx|sm_)) ]] || host+=("$argument")
-    done
-    exec "$toolchain/bin/$name" "${host[@]}"
+    [[ $record_offload ]] && without_offload
+    TRIAGE_PROBE=yes exec "$toolchain/bin/$name" "${arguments[@]}"
 fi
 
-if [[ $record_offload ]]; then
-    # With no GPU, the runner compiles the device code afterwards, from the record. The build only has to go on.
-    offload='\.(cu|hip) | -x ?(cuda|hip) | --(offload|cuda-gpu)-arch| --hip-link| -fopenmp-targets'
-    if [[ $name == clang* && " ${arguments[*]} " =~ $offload ]]; then
-        record 0
-        [[ " ${arguments[*]} " =~ \ -o\ ([^ -][^ ]*) ]] && touch "${BASH_REMATCH[1]}"
-        exit 0
-    fi
-    if [[ $name == llc ]]; then
-        cat >"$call.input"
-        exec <"$call.input"
-    fi
+if [[ $record_offload && $name == ?lang* ]] && is_offload && [[ " $* " != *" --version "* ]]; then
+    # The runner compiles the device code afterwards, from the record. The build only has to go on.
+    record 0
+    [[ " ${arguments[*]} " =~ \ -o\ ([^ -][^ ]*) ]] && touch "${BASH_REMATCH[1]}"
+    exit 0
+fi
+if [[ $keep_input && $name == llc ]]; then
+    cat >"$call.input"
+    exec <"$call.input"
 fi
 
 record running

@@ -17,13 +17,25 @@ JOB = "/job"
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 _NOBODY = 65534
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
-_FROM_ETC = ("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "os-release", "debian_version")
+# ROCm's libdrm, and NVIDIA's profilers, of which the SDK holds only starters.
+_GPU_SOFTWARE = ("/opt/amdgpu", "/opt/nvidia")
+_FROM_ETC = (
+    "alternatives",
+    "ld.so.cache",
+    "ld.so.conf",
+    "ld.so.conf.d",
+    "os-release",
+    "debian_version",
+    "OpenCL",
+)
 _SHARED_MEMORY_MEGABYTES = 256
 
 
 def visible_folders(settings: RunnerSettings) -> list[Path]:
     """What every sandbox may read, besides its toolchain."""
-    folders = [*map(Path, _SYSTEM), settings.cuda, settings.rocm, *settings.read_only]
+    folders = [*map(Path, _SYSTEM + _GPU_SOFTWARE), settings.cuda, settings.rocm, *settings.read_only]
+    # The loader's cache names the real folder, such as /opt/rocm-6.4.1.
+    folders += {settings.cuda.resolve(), settings.rocm.resolve()} - set(folders)
     return [folder for folder in folders if folder.exists()]
 
 
@@ -41,11 +53,11 @@ class Sandbox:
         if os.geteuid() == 0:
             subprocess.run(["chown", "-Rh", f"{_NOBODY}:{_NOBODY}", self.folder], check=True)
 
-    def run(self, command: Sequence[str], seconds: float) -> Finished:
+    def run(self, command: Sequence[str], seconds: float, stdin: int = subprocess.DEVNULL) -> Finished:
         limits = self.settings.limits
         bwrap = shutil.which("bwrap")
         if not bwrap:
-            raise CannotRunError("bubblewrap (bwrap) is not installed, and nothing runs without a sandbox")
+            raise CannotRunError("no_bubblewrap")
         bounds = Bounds(
             seconds,
             limits.output_megabytes,
@@ -57,7 +69,7 @@ class Sandbox:
         # The sandbox's first process is ours: when it ends, the kernel ends all the others.
         first_process = ["--as-pid-1", "/bin/sh", "-c", '"$@"; exit $?', "sandbox"]
         line = [bwrap, *_isolation(), *self._files(), *first_process, *self._confinement(), *command]
-        return supervise(line, bounds, env={})
+        return supervise(line, bounds, env={}, stdin=stdin)
 
     def _files(self) -> list[str]:
         arguments = []
@@ -72,6 +84,8 @@ class Sandbox:
             arguments += ["--ro-bind", str(outside), inside]
         arguments += ["--proc", "/proc", "--dev", "/dev"]
         for device in self.devices:
+            if not device.exists():
+                raise CannotRunError("no_device_file", device=device)
             arguments += ["--dir", str(device.parent), "--dev-bind", str(device), str(device)]
         # GPU runtimes read the machine's topology; OpenMP reads the processors'.
         topology = "/sys" if self.devices else "/sys/devices/system"
@@ -111,4 +125,4 @@ def require_sandbox(settings: RunnerSettings) -> None:
         sandbox.prepare()
         finished = sandbox.run(["bash", "-c", f"touch {JOB}/probe"], seconds=30)
     if not finished.ok:
-        raise CannotRunError(f"the sandbox does not start, and nothing runs without one: {finished.trouble}")
+        raise CannotRunError("sandbox_does_not_start", error=finished.trouble)

@@ -46,18 +46,22 @@ def write_file(root: Path, name: str, data: bytes, *, executable: bool = False) 
 
 
 def read_text(root: Path, name: str, limit: int = 1024 * 1024) -> str:
+    return read_bytes(root, name, limit).decode(errors="replace")
+
+
+def read_bytes(root: Path, name: str, limit: int) -> bytes:
     """The start of a regular file; anything else reads as empty."""
     path = PurePosixPath(name)
     try:
         with _opened(root, path.parent.parts) as folder:
             descriptor = os.open(path.name, os.O_RDONLY | _FILE, dir_fd=folder)
     except OSError:
-        return ""
+        return b""
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
-        return ""
+        return b""
     with os.fdopen(descriptor, "rb") as file:
-        return file.read(limit).decode(errors="replace")
+        return file.read(min(limit, os.fstat(descriptor).st_size))
 
 
 def list_names(root: Path, name: str) -> list[str]:

@@ -1,7 +1,6 @@
 """Running a process within limits on time, output, memory, processes and disk."""
 
 import os
-import re
 import selectors
 import signal
 import subprocess
@@ -14,21 +13,10 @@ from pathlib import Path
 import psutil
 
 from bot.runner.obstacle import CannotRunError
-from bot.runner.sandbox.folders import disk_usage
-from bot.settings.runner import MEGABYTE
+from bot.runner.sandbox.watchdog import Bounds as Bounds
+from bot.runner.sandbox.watchdog import Watchdog, descendants
 
-_WATCH_SECONDS = 0.1
-_STATUS_FIELD = re.compile(r"^(RssAnon|RssShmem|VmSwap|Threads):\s+(\d+)", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Bounds:
-    seconds: float
-    output_megabytes: float = 64
-    memory_megabytes: float = float("inf")
-    processes: float = float("inf")
-    disk_megabytes: float = float("inf")
-    folder: Path | None = None  # where the disk limit applies
+_WATCH_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -58,13 +46,17 @@ class Finished:
 
 
 def supervise(
-    command: Sequence[str], bounds: Bounds, env: Mapping[str, str], cwd: Path | None = None
+    command: Sequence[str],
+    bounds: Bounds,
+    env: Mapping[str, str],
+    cwd: Path | None = None,
+    stdin: int = subprocess.DEVNULL,
 ) -> Finished:
     started = time.monotonic()
     try:
         child = subprocess.Popen(
             command,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=env,
@@ -72,9 +64,9 @@ def supervise(
             start_new_session=True,
         )
     except OSError as error:
-        raise CannotRunError(f"cannot start {command[0]}: {error.strerror}") from None
+        raise CannotRunError("cannot_start", program=command[0], error=error.strerror) from None
     stdout, stderr = bytearray(), bytearray()
-    watchdog = _Watchdog(child.pid, bounds)
+    watchdog = Watchdog(child.pid, bounds)
     timed_out, breach = False, None
     with child, selectors.DefaultSelector() as pipes:
         try:
@@ -92,7 +84,7 @@ def supervise(
         stderr.decode(errors="replace"),
         time.monotonic() - started,
         timed_out,
-        breach or watchdog.check_disk([]),
+        breach or watchdog.check_disk(),
     )
 
 
@@ -112,16 +104,9 @@ def _pump(child: subprocess.Popen[bytes], pipes: selectors.BaseSelector) -> bool
     return bool(ready) or not ended
 
 
-def _descendants(pid: int) -> list[psutil.Process]:
-    try:
-        return psutil.Process(pid).children(recursive=True)
-    except psutil.Error:
-        return []
-
-
 def _kill_all(child: subprocess.Popen[bytes]) -> None:
     if child.poll() is None:
-        for process in _descendants(child.pid):
+        for process in descendants(child.pid):
             with suppress(psutil.Error):
                 process.kill()
         # Bubblewrap now ends by itself, and only after the last process of its sandbox has.
@@ -130,55 +115,3 @@ def _kill_all(child: subprocess.Popen[bytes]) -> None:
     with suppress(ProcessLookupError):
         os.killpg(child.pid, signal.SIGKILL)
     child.wait()
-
-
-class _Watchdog:
-    """Adds up a process tree's use, which no per-process limit of the kernel does."""
-
-    def __init__(self, pid: int, bounds: Bounds) -> None:
-        self._pid, self._bounds = pid, bounds
-        self._next_check = self._next_disk_check = time.monotonic() + _WATCH_SECONDS
-
-    def check(self, output_bytes: int) -> str | None:
-        bounds, now = self._bounds, time.monotonic()
-        if output_bytes > bounds.output_megabytes * MEGABYTE:
-            return f"it reached the output limit of {bounds.output_megabytes:g} MB"
-        if now < self._next_check:
-            return None
-        self._next_check = now + _WATCH_SECONDS
-        folders = [Path(f"/proc/{process.pid}") for process in _descendants(self._pid)]
-        threads = kilobytes = 0
-        for folder in folders:
-            with suppress(OSError):
-                fields = dict(_STATUS_FIELD.findall((folder / "status").read_text(errors="replace")))
-                threads += int(fields.pop("Threads", 1))
-                kilobytes += sum(map(int, fields.values()))
-        if kilobytes > bounds.memory_megabytes * 1024:
-            return f"it reached the memory limit of {bounds.memory_megabytes:g} MB"
-        if threads > bounds.processes:
-            return f"it reached the limit of {bounds.processes:g} processes"
-        if now < self._next_disk_check:
-            return None
-        breach = self.check_disk(folders)
-        # Measuring a large build tree must not disturb a timed program.
-        self._next_disk_check = now + 30 * (time.monotonic() - now)
-        return breach
-
-    def check_disk(self, processes: list[Path]) -> str | None:
-        bounds = self._bounds
-        if bounds.folder and disk_usage(bounds.folder) + _unlinked_bytes(processes) > (
-            bounds.disk_megabytes * MEGABYTE
-        ):
-            return f"it reached the disk limit of {bounds.disk_megabytes:g} MB"
-        return None
-
-
-def _unlinked_bytes(processes: list[Path]) -> int:
-    """Files that are open but have no name, so that `du` misses them."""
-    sizes = {}
-    for process in processes:
-        with suppress(OSError):
-            for descriptor in (process / "fd").iterdir():
-                if (found := descriptor.stat()).st_nlink == 0:
-                    sizes[found.st_dev, found.st_ino] = found.st_blocks * 512
-    return sum(sizes.values())

@@ -23,7 +23,7 @@ PROGRAMS = (
     *("clang-tidy", "flang", "mlir-opt"),
 )
 # Raise it when a probe changes, so that kept answers are not used.
-_VERSION = 1
+_VERSION = 2
 _TRIPLES: dict[Vendor, str] = {"amdgpu": "amdgcn", "nvptx": "nvptx64"}
 _PROBED_TARGETS = ("gfx906", "sm_70", "sm_80")
 _SOURCES: dict[Vendor, str] = {
@@ -38,9 +38,11 @@ _OFFLOAD = "int main(void) { int x = 0;\n#pragma omp target map(x)\n++x;\nreturn
 
 
 class Compiler(Record):
+    banner: str = ""
     version: str = ""
     assertions: bool = False
     targets: frozenset[str] = frozenset()  # the GPUs that it knows
+    knows_amdgpu_triples: bool = False  # such as amdgpu9.0a-amd-amdhsa
 
     @property
     def major(self) -> int | None:
@@ -71,7 +73,8 @@ def probe_compiler(folder: Path, settings: RunnerSettings) -> Compiler:
     def probe() -> Compiler:
         has_clang = (folder / "bin/clang").exists()
         banner = _run(folder, ["clang" if has_clang else "llc", "--version"]).stdout
-        version = re.search(r"version (\d+\.[\w.]+)", banner)
+        version = re.search(r"\S.*version (\d+\.[\w.]+).*", banner)
+        new_triple = ["clang", "--target=amdgpu9.0a-amd-amdhsa", "-nogpulib", "-xc", "-S", "source"]
         # Only a build with assertions has -debug-only.
         debugs = _run(folder, ["clang", "-mllvm", "-debug-only=none", "-xc", "-S", "source"]).ok
         listings = (
@@ -79,6 +82,8 @@ def probe_compiler(folder: Path, settings: RunnerSettings) -> Compiler:
         )
         listed = "".join(one.output for one in listings)
         return Compiler(
+            banner=version[0] if version else "",
+            knows_amdgpu_triples=_run(folder, new_triple).ok,
             version=version[1] if version else "",
             assertions=debugs or "with assertions" in banner,
             targets=frozenset(re.findall(r"^\s+(gfx[0-9a-f]+|sm_\d+[af]?)$", listed, re.MULTILINE)),
@@ -97,7 +102,7 @@ def probe_sdk(folder: Path, sdk: Sdk, settings: RunnerSettings) -> Ability:
         language = "cuda" if sdk.vendor == "nvptx" else "hip"
         command = ["clang", "-x", language, "-std=c++17", "-O1", f"--offload-arch={_probed(targets)}"]
         device = ["--cuda-device-only", "-c" if sdk.vendor == "nvptx" else "-S"]
-        finished = _run(folder, [*command, *sdk.flags(), *device, "source"], _SOURCES[sdk.vendor])
+        finished = _run(folder, [*command, *device, "source"], _SOURCES[sdk.vendor], sdk)
         return Ability(targets=targets) if finished.ok else Ability(trouble=first_error(finished))
 
     return _kept(Ability, probe, settings, "sdk", folder, sdk.folder)
@@ -118,7 +123,7 @@ def probe_offload(folder: Path, sdk: Sdk, settings: RunnerSettings) -> Ability:
         target = _probed(_targets_of(sdk) & probe_compiler(folder, settings).targets)
         triple = "nvptx64-nvidia-cuda" if sdk.vendor == "nvptx" else "amdgcn-amd-amdhsa"
         offload = [f"-fopenmp-targets={triple}", f"-Xopenmp-target={triple}", f"-march={target}"]
-        command = ["clang", "-O1", "-fopenmp", *offload, *sdk.flags(), "-xc", "source"]
+        command = ["clang", "-O1", "-fopenmp", *offload, "-xc", "source"]
         finished = _run(folder, command, _OFFLOAD, sdk)
         return Ability(trouble="" if finished.ok else first_error(finished))
 
@@ -143,6 +148,9 @@ def _run(folder: Path, command: Sequence[str], source: str = "", sdk: Sdk | None
     with scratch_folder() as work:
         (work / "source").write_text(source)
         env = {"PATH": path, "LD_LIBRARY_PATH": libraries, "LIBRARY_PATH": libraries, "TMPDIR": str(work)}
+        # As in the sandbox, clang finds CUDA by its ptxas and HIP by this variable.
+        if sdk and sdk.vendor == "amdgpu":
+            env["ROCM_PATH"] = str(sdk.folder)
         try:
             return supervise([str(folder / "bin" / command[0]), *command[1:]], Bounds(300), env, work)
         except CannotRunError:

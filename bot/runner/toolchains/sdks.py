@@ -18,13 +18,6 @@ class Sdk:
     name: str
     is_owners: bool = False  # `runner.cuda` or `runner.rocm`, rather than one in the cache
 
-    def flags(self, root: Path | str | None = None) -> list[str]:
-        """What makes clang use it, when it is mounted at `root`."""
-        root = root or self.folder
-        if self.vendor == "nvptx":
-            return [f"--cuda-path={root}"]
-        return [f"--rocm-path={root}", f"--rocm-device-lib-path={root}/amdgcn/bitcode"]
-
 
 def find_sdks(settings: RunnerSettings) -> list[Sdk]:
     """Those of the cache, oldest first, and then the owner's."""

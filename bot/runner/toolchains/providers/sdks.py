@@ -15,24 +15,26 @@ from bot.runner.toolchains.providers.programs import run
 
 log = logging.getLogger(__name__)
 
+_FILES = Path(__file__).parent / "sdk_files"
+_TARGET = "targets/x86_64-linux"
 _CUDA_11_WHEELS = (
     *(f"nvidia-cuda-{part}-cu11==11.8.89" for part in ("nvcc", "runtime", "cccl")),
+    *(f"nvidia-{part}-cu11==11.8.86" for part in ("cuda-profiler-api", "nvml-dev", "nvtx")),
     "nvidia-curand-cu11==10.3.0.86",
 )
+# The wheels lack the two programs that pack and link what ptxas made, and the stubs of the driver's libraries.
+_CUDA_11_PACKAGES = ("cuda-nvcc-tools 12.0.*", "cuda-driver-dev_linux-64 12.0.*", "cuda-nvml-dev 12.1.*")
 _CUDA_12_PACKAGES = (
-    *(f"cuda-{part} 12.9.*" for part in ("nvcc-tools", "nvvm-tools", "cudart")),
+    *(
+        f"cuda-{part} 12.9.*"
+        for part in ("nvcc-tools", "nvvm-tools", "cudart", "nvml-dev", "nvtx-dev", "profiler-api")
+    ),
     *(
         f"cuda-{part}_linux-64 12.9.*"
-        for part in ("crt-dev", "cccl", "cudart", "cudart-dev", "cudart-static")
+        for part in ("crt-dev", "cccl", "cudart", "cudart-dev", "cudart-static", "driver-dev")
     ),
     "libcurand-dev 10.3.10.*",
 )
-# CMake finds a toolkit by its nvcc and asks it for the version, also when clang is the compiler.
-_NVCC = """#!/bin/sh
-[ "$1" = --version ] && echo 'Cuda compilation tools, release 11.8, V11.8.89' && exit
-echo 'nvcc: error: this SDK serves clang, and has no nvcc' >&2
-exit 1
-"""
 # HIP's headers before 6.3 use a macro that clang 22 no longer defines.
 _WAVEFRONT_SIZE = """#ifndef __AMDGCN_WAVEFRONT_SIZE
 #if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__)
@@ -58,11 +60,11 @@ def _cuda_11(folder: Path, _: Distribution, conda: Conda) -> None:
         run([sys.executable, "-m", "pip", "install", *map(str, options), *_CUDA_11_WHEELS], show=True)
         for part in work.glob("nvidia/*/"):
             _merge(part, folder)
-        # The wheels have neither of the two programs that pack and link what ptxas made.
-        conda.install_only(["cuda-nvcc-tools 12.0.*"], work / "tools")
+        conda.install_only(_CUDA_11_PACKAGES, work / "tools")
+        _merge(work / "tools" / _TARGET / "lib/stubs", folder / "lib/stubs")
         for name in ("fatbinary", "nvlink"):
             shutil.copy(work / "tools/bin" / name, folder / "bin")
-    (folder / "bin/nvcc").write_text(_NVCC)
+    _merge(_FILES / "cuda-11.8", folder)
     for program in (folder / "bin").iterdir():
         program.chmod(0o755)
     for library in folder.glob("lib/*.so.*"):
@@ -83,12 +85,18 @@ def _cuda_12(folder: Path, _: Distribution, conda: Conda) -> None:
         for name in ("bin", "nvvm"):
             _merge(work / name, folder / name)
         for name in ("include", "lib"):
-            _merge(work / "targets/x86_64-linux" / name, folder / name)
+            _merge(work / _TARGET / name, folder / name)
     (folder / "lib64").symlink_to("lib")
+    # This nvcc looks for its headers there.
+    (folder / "targets").mkdir()
+    (folder / _TARGET).symlink_to("..")
 
 
 def _hip(folder: Path, distribution: Distribution, _: Conda) -> None:
     distribution.install_hip(folder)
+    # The distribution's files for CMake work only in /usr.
+    shutil.rmtree(folder / "lib/cmake", ignore_errors=True)
+    _merge(_FILES / "hip", folder)
     # Older releases of clang look for the version here.
     (folder / "bin").mkdir(exist_ok=True)
     shutil.copy(folder / "share/hip/version", folder / "bin/.hipVersion")

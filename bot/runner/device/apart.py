@@ -1,0 +1,89 @@
+"""Compiling the recorded sources' device code apart from the host's, when the build itself left none."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.model.notes import Note, note
+from bot.model.plan import Plan, Step
+from bot.model.result import KernelFigures
+from bot.runner.build import STATE, Build
+from bot.runner.checks.observation import Observation
+from bot.runner.checks.observing import combine, read_step
+from bot.runner.device.amdgpu import read_amdgpu
+from bot.runner.device.commands import ASSEMBLY, Recipe, compile_commands, link_commands
+from bot.runner.device.images import MAX_ASSEMBLY_BYTES, Module, linked_modules
+from bot.runner.device.nvptx import read_nvptx
+from bot.runner.device.targets import nearest
+from bot.runner.device.units import TranslationUnit
+from bot.runner.first_error import first_error
+from bot.runner.sandbox.bubblewrap import JOB
+
+
+def compile_apart(
+    plan: Plan, side: Build, units: Sequence[TranslationUnit], recipe: Recipe, notes: list[Note]
+) -> tuple[Observation, list[Module]]:
+    seen, modules = list[Observation](), list[Module]()
+    may_hang = plan.kind == "hang" and not plan.needs_gpu
+
+    def run(unit: TranslationUnit, commands: Sequence[Sequence[str]]) -> bool:
+        line = " && ".join(map(shlex.join, commands))
+        seconds = side.bench.settings.limits.hang_seconds if may_hang else None
+        finished = side.execute(["bash", "-c", f"cd {shlex.quote(unit.call.folder)} && {line}"], seconds)
+        call = replace(unit.call, status=str(finished.status))
+        seen.append(read_step(side, Step(command=line), finished, [call], may_hang=may_hang))
+        return finished.ok
+
+    to_link = [unit for unit in units if unit.model == "openmp" and recipe.has_runtime]
+    if to_link:
+        side.execute(["bash", "-c", f"rm -f {STATE}/nvptx/*"])
+        *compiles, link = link_commands(to_link, recipe, side)
+        pairs = zip([*to_link, to_link[-1]], [*compiles, link], strict=True)
+        if not all(run(unit, [command]) for unit, command in pairs):
+            return combine(side, seen), []
+        modules += linked_modules(side, [replace(to_link[0].call, status="0", arguments=tuple(link))])
+    for unit in (unit for unit in units if unit not in to_link):
+        if not run(unit, compile_commands(unit, recipe, side)):
+            break
+        module = _read(side, notes, counts_only=unit.model == "openmp")
+        if unit.model == "hip" and not module.kernels:
+            if not run(unit, compile_commands(unit, recipe, side, keep_functions=True)):
+                break
+            module = _read(side, notes, counts_only=False)
+        modules.append(module)
+    return combine(side, seen), modules
+
+
+def _read(side: Build, notes: list[Note], *, counts_only: bool) -> Module:
+    """Until OpenMP's runtime is linked in, a kernel's registers and memory are not those of the real one."""
+    assembly = side.read(ASSEMBLY.removeprefix(f"{JOB}/"), MAX_ASSEMBLY_BYTES)
+    if target := re.search(r"^\.target (sm_\w+)", assembly, re.MULTILINE):
+        kernels = read_nvptx(assembly, "" if counts_only else _assemble(side, target[1], notes))
+    else:
+        kernels = read_amdgpu(assembly)
+    if counts_only:
+        kernels = {
+            symbol: KernelFigures(name=one.name, instructions=one.instructions, mix=one.mix)
+            for symbol, one in kernels.items()
+        }
+    return Module(assembly, kernels)
+
+
+def _assemble(side: Build, target: str, notes: list[Note]) -> str:
+    known = set(re.findall(r"'(sm_\d+[af]?)'", side.execute(["ptxas", "--help"]).stdout))
+    if not known:
+        notes.append(note("no_ptxas", lack=side.lacks("ptxas")))
+        return ""
+    if target not in known:
+        wanted, target = target, nearest(target, known)
+        notes.append(note("ptxas_other_target", wanted=wanted, target=target))
+    ptxas = f"ptxas -v -arch={target} {ASSEMBLY} -o {STATE}/device.cubin"
+    # With -c, calls into other files and functions without a kernel are allowed.
+    for script in (ptxas, f"{ptxas} -c"):
+        finished = side.execute(["bash", "-c", f"{script} 2>&1 && size -A {STATE}/device.cubin"])
+        if "Function properties" in finished.stdout and "fatal" not in finished.stdout:
+            return finished.stdout
+    if not finished.ok:
+        notes.append(note("ptxas_failed", side=side.label, error=first_error(finished)))
+    return ""
