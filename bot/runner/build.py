@@ -6,13 +6,12 @@ import shlex
 import shutil
 import socket
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import Literal
 
-from bot.llvm.processors import vendor_of
 from bot.model.notes import Note
 from bot.model.plan import Vendor
 from bot.model.result import Run, RunRole
@@ -25,7 +24,7 @@ from bot.runner.sandbox.process import Finished
 from bot.runner.toolchains.catalog import Toolchain
 from bot.runner.toolchains.pairing import pair
 from bot.runner.toolchains.probing import probe_compiler
-from bot.runner.toolchains.sdks import LANGUAGES, Sdk, find_sdks
+from bot.runner.toolchains.sdks import Sdk, find_sdks
 from bot.settings.runner import Gpu, RunnerSettings
 
 STATE = f"{JOB}/state"
@@ -35,7 +34,7 @@ _CUDA, _ROCM = "/triage/cuda", "/sdk/rocm"
 _TARGET_FOLDERS = "*-linux-*"
 _MAX_CALL_BYTES = 16 * 1024 * 1024
 
-# With "keep", what llc, ptxas and nvlink read and say is kept. With "record", compiles for a GPU are also skipped.
+# "keep" keeps what llc, ptxas and nvlink read and say. "record" also skips the compiles for a GPU.
 DeviceMode = Literal["keep", "record"]
 
 
@@ -58,6 +57,7 @@ class Workbench:
     sources: Path
     deadline: float  # on the monotonic clock
     gpu: Gpu | None = None
+    vendor: Vendor | None = None
     target: str | None = None  # the GPU that the report names
 
     def seconds_left(self) -> float:
@@ -76,22 +76,21 @@ class Build:
         # Elsewhere than /usr, its path would show the layout of the owner's folders.
         self.root = str(toolchain.folder) if toolchain.folder.is_relative_to("/usr") else "/toolchain"
         self.compiler = probe_compiler(toolchain.folder, bench.settings)
-        self.target = bench.gpu.target if bench.gpu else bench.target  # the GPU that is compiled for
-        self.sdks: dict[Vendor, Sdk | None] = {}  # those that it can use
+        self.target = bench.target  # the GPU that is compiled for
         make_control(self._control)
-        share_sdks([self], self.target)
+        share_sdk([self], bench.vendor, self.target)
         self.reset()
 
-    def use_sdks(self, sdks: Mapping[Vendor, Sdk | None]) -> None:
-        settings = self.bench.settings
-        self.sdks = dict(sdks)
+    def use_sdk(self, sdk: Sdk | None) -> None:
+        """None if it can use none of the runner's."""
+        settings, self.sdk = self.bench.settings, sdk
         # An SDK whose headers are of no use still has a ptxas.
-        cuda = sdks["nvptx"] or next((sdk for sdk in find_sdks(settings) if sdk.vendor == "nvptx"), None)
-        mounted = {"/sdk/cuda": cuda, _ROCM: sdks["amdgpu"]}
+        cuda = next((one for one in (sdk, *find_sdks(settings)) if one and one.vendor == "nvptx"), None)
+        rocm = sdk if sdk and sdk.vendor == "amdgpu" else None
         mounts = {"/triage": self._control, self.root: self.toolchain.folder}
-        mounts |= {inside: sdk.folder for inside, sdk in mounted.items() if sdk}
+        mounts |= {inside: one.folder for inside, one in (("/sdk/cuda", cuda), (_ROCM, rocm)) if one}
         show_cuda(self._control, cuda.folder if cuda else None)
-        self._cuda, self._rocm = _CUDA if cuda else "", _ROCM if sdks["amdgpu"] else ""
+        self._cuda, self._rocm = _CUDA if cuda else "", _ROCM if rocm else ""
         devices = self.bench.gpu.devices if self.bench.gpu else ()
         self._sandbox = Sandbox(self._job, settings, mounts, devices, self._environment())
 
@@ -224,15 +223,12 @@ class Build:
         )
 
 
-def share_sdks(sides: Sequence[Build], target: str | None) -> None:
-    """Gives all sides the same SDKs where they can use them, so that only the toolchains differ."""
+def share_sdk(sides: Sequence[Build], vendor: Vendor | None, target: str | None) -> None:
+    """Gives all sides the same SDK where they can use it, so that only the toolchains differ."""
     bench, folders = sides[0].bench, [side.toolchain.folder for side in sides]
-    paired = {}
-    for vendor in LANGUAGES:
-        wanted = target if target and vendor_of(target) == vendor else None
-        paired[vendor] = pair(folders, vendor, wanted, bench.settings, on_gpu=bool(bench.gpu))
-    for at, side in enumerate(sides):
-        side.use_sdks({vendor: sdks[at] for vendor, sdks in paired.items()})
+    sdks = pair(folders, vendor, target, bench.settings, on_gpu=bool(bench.gpu))
+    for side, sdk in zip(sides, sdks, strict=True):
+        side.use_sdk(sdk)
 
 
 def _short(name: str) -> str:

@@ -50,7 +50,7 @@ def _run(plan: Plan, settings: RunnerSettings, folder: Path) -> Result:
     builds = choose_builds(plan, toolchains, newest_is_named=NEWEST in settings.toolchains)
     disclosures = [*map(verbatim, plan.notes), *filter(None, [builds.disclosure])]
     require_sandbox(settings)
-    plan, commit = fetch(plan, bench.sources, settings)
+    plan, commit = fetch(plan, bench.sources, settings, disclosures)
     digest = digest_downloads(plan, bench.sources)
     case = _on_this_gpu(Case(plan, bench, toolchains), disclosures)
     if plan.recheck:
@@ -66,7 +66,8 @@ def _run(plan: Plan, settings: RunnerSettings, folder: Path) -> Result:
 def _on_this_gpu(case: Case, disclosures: list[Note]) -> Case:
     plan = case.plan
     gpu = choose_gpu(plan, case.bench.settings) if plan.needs_gpu else None
-    case = replace(case, bench=replace(case.bench, gpu=gpu, target=gpu.target if gpu else plan.target))
+    target = gpu.target if gpu else plan.target
+    case = replace(case, bench=replace(case.bench, gpu=gpu, vendor=plan.vendor, target=target))
     if not (gpu and plan.target and gpu.target != plan.target):
         return case
     disclosures.append(note("other_gpu", reported=plan.target, used=gpu.target))

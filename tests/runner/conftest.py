@@ -4,13 +4,17 @@ from bot.runner.job import rerun
 from bot.settings.runner import RunnerSettings
 from tests.support.file_server import file_server, make_certificate
 from tests.support.needs import need_program
-from tests.support.reruns import plan_for, release
+from tests.support.reruns import INSTALLED, plan_for, release
 
 
 @pytest.fixture
 def configure(tmp_path):
-    """Settings for a runner with four releases and no GPU, whatever else the machine has."""
+    """Settings for a runner with four installed releases, their SDKs and no GPU, whatever else there is."""
     need_program("bwrap")
+    release(19)
+    (tmp_path / "cache").mkdir(exist_ok=True)
+    for name in ("sdks", "probes"):
+        (tmp_path / "cache" / name).symlink_to(INSTALLED / name)
 
     def settings(**changes):
         timing = {"lock_file": tmp_path / "timing.lock", **changes.pop("timing", {})}
@@ -20,6 +24,7 @@ def configure(tmp_path):
             "upstream": str(tmp_path / "upstream"),
             "allowed_origins": [],
             "gpus": [],
+            "cuda": tmp_path / "no-cuda",
             "rocm": tmp_path / "no-rocm",
         }
         return RunnerSettings.model_validate(usual | changes | {"timing": timing})

@@ -22,7 +22,7 @@ def cloned(server, online, tmp_path):
         parent = tmp_path / "sources"
         parent.mkdir()
         checkout = Checkout(url=f"{server.url}/{name}", folder="app", **more)
-        return clone(checkout, parent, online(limits=limits or {})), parent / "app"
+        return clone(checkout, parent, online(limits=limits or {}), []), parent / "app"
 
     return run
 
@@ -71,7 +71,7 @@ def test_no_submodule_hook_or_filter_runs(cloned, server, tmp_path, monkeypatch)
 def test_only_https_is_cloned(online, tmp_path, url):
     commit(tmp_path / "app", {"a.c": ""})
     with pytest.raises(CannotRunError, match="not an HTTPS address"):
-        clone(Checkout(url=url.format(tmp_path), folder="copy"), tmp_path, online())
+        clone(Checkout(url=url.format(tmp_path), folder="copy"), tmp_path, online(), [])
 
 
 def test_a_clone_is_not_redirected_to_another_origin(cloned, server, certificate, tmp_path):

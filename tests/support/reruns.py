@@ -7,9 +7,11 @@ from pathlib import Path
 from bot.model.rerun_options import Options
 from bot.planning.planner import make_plan
 from bot.readers.github_json import report_from_json
+from bot.settings.runner import RunnerSettings
 from bot.triage.reading import read_report
 from tests.support.needs import need
 
+INSTALLED = RunnerSettings().cache
 FILED = "2024-03-01T12:00:00Z"
 
 
@@ -27,15 +29,22 @@ def commands(plan):
 
 
 def release(number):
-    folder = Path(f"/usr/lib/llvm-{number}")
-    need((folder / "bin/clang").exists(), f"needs Debian's clang-{number}")
+    folder = INSTALLED / f"releases/{number}"
+    need((folder / "bin/clang").exists(), f"needs `llvm-triage toolchains install {number}`")
     return folder
+
+
+def system_clang():
+    """One that every sandbox can see, for made-up toolchains to call."""
+    path = Path("/usr/lib/llvm-19/bin/clang")
+    need(path.exists(), "needs Debian's clang-19")
+    return path
 
 
 def wrapped_toolchain(folder, *flags):
     """A toolchain folder whose clang is clang 19 with more flags."""
     (folder / "bin").mkdir(parents=True)
-    (folder / "bin/clang").write_text(f'#!/bin/sh\nexec {release(19)}/bin/clang {shlex.join(flags)} "$@"\n')
+    (folder / "bin/clang").write_text(f'#!/bin/sh\nexec {system_clang()} {shlex.join(flags)} "$@"\n')
     for path in (folder, folder / "bin", folder / "bin/clang"):
         path.chmod(0o755)
     return folder

@@ -33,7 +33,7 @@ _RESOURCES = ("registers", "vgprs", "spills", "occupancy")
 
 def check_figures(case: Case, sides: Sequence[Build]) -> Answer:
     plan, disclosures = case.plan, list[Note]()
-    codes = build_device_code(plan, sides, disclosures)  # type: ignore[arg-type]
+    codes = build_device_code(plan, sides, disclosures)
     seen = [code.observation for code in codes]
     if plan.kind in ("crash", "error") and [one.outcome == "crash" for one in seen] == [False, True]:
         answer = judge_failure(plan, seen[-1], case.shown)

@@ -35,8 +35,7 @@ def check_failure(case: Case, sides: Sequence[Build]) -> Answer:
     with gpu_turn(side.bench):
         seen = _observe_until_it_crashes(plan, side, disclosures)
     if plan.vendor and not plan.needs_gpu and seen.outcome == "error" and _NO_USABLE_SDK.search(seen.log):
-        disclosures.append(note("only_device_code"))
-        seen = build_device_code(plan, [side], disclosures)[0].observation  # type: ignore[arg-type]
+        seen = build_device_code(plan, [side], disclosures)[0].observation
     answer = judge_failure(plan, seen, case.shown, side.bench.settings.limits.hang_seconds)
     return replace(answer, runs=[side.describe(seen)], seen=[seen], disclosures=disclosures)
 

@@ -11,7 +11,7 @@ from bot.llvm.profiles import read_profile
 from bot.llvm.profiles.figure import ProfileFigure
 from bot.model.notes import note
 from bot.model.plan import Plan, Step
-from bot.runner.build import Build
+from bot.runner.build import Build, share_sdk
 from bot.runner.checks.answer import Answer, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.observing import combine, observe, read_step, turn, why_not_comparable
@@ -41,6 +41,7 @@ def check_time(case: Case, sides: Sequence[Build]) -> Answer:
     if len(sides) == 1:
         return unknown(note("no_baseline"), "untested")
     plan = case.plan
+    share_sdk(sides, plan.vendor, case.bench.target)
     timed = Step(command="\n".join(step.command for step in plan.steps if step.measured), measured=True)
     seen = [observe(side, plan, [step for step in plan.steps if not step.measured]) for side in sides]
     if not (answer := why_not_comparable(seen)):

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from bot.llvm.diagnostics import same_error
 from bot.model.notes import Note, note
 from bot.model.plan import Plan, Step, Vendor
 from bot.model.result import KernelFigures
-from bot.runner.build import Build, DeviceMode, share_sdks
+from bot.runner.build import Build, DeviceMode, share_sdk
 from bot.runner.checks.observation import Observation
 from bot.runner.checks.observing import observe
 from bot.runner.device.apart import compile_apart
@@ -49,16 +50,16 @@ def build_device_code(plan: Plan, sides: Sequence[Build], disclosures: list[Note
     """All sides are built in the same way, for the same GPU."""
     vendor = plan.vendor or "amdgpu"
     wanted = plan.target or _USUAL_TARGETS[vendor]
-    share_sdks(sides, wanted)
+    share_sdk(sides, vendor, wanted)
     target = common_target(wanted, vendor, sides)
     for side in sides:
         side.target = target or wanted
-    has_sdk = all(side.sdks[vendor] for side in sides)
+    has_sdk = all(side.sdk for side in sides)
     recipe = Recipe(vendor, target or wanted, has_sdk, has_runtime=has_sdk)
     attempts = [_run_steps(plan, side, "keep" if has_sdk else "record") for side in sides]
 
     uses_openmp = any("openmp" in one.models or _NO_RUNTIME.search(one.observation.log) for one in attempts)
-    without_runtime = [side for side in sides if uses_openmp and not _has_runtime(side, vendor)]
+    without_runtime = [side for side in sides if uses_openmp and not _has_runtime(side)]
     if without_runtime and has_sdk:
         recipe = replace(recipe, has_runtime=False)
         attempts = [_run_steps(plan, side, "record") for side in sides]
@@ -70,12 +71,13 @@ def build_device_code(plan: Plan, sides: Sequence[Build], disclosures: list[Note
     if without_runtime:
         lack = without_runtime[0].lacks("OpenMP device runtime")
         disclosures.append(note("not_linked", side=without_runtime[0].label, lack=lack))
-    if models & {"cuda", "hip"} and (lacking := [side for side in sides if not side.sdks[vendor]]):
+    if models & {"cuda", "hip"} and (lacking := [side for side in sides if not side.sdk]):
         lack = lacking[0].lacks(f"usable {LANGUAGES[vendor]} SDK")
         disclosures.append(note("shim", side=lacking[0].label, lack=lack))
         for one in attempts:
             # The error may be the shim's, and says nothing of the report.
-            if one.observation.outcome == "error" and one.observation.signature not in plan.errors:
+            is_quoted = any(same_error(error, one.observation.signature) for error in plan.errors)
+            if one.observation.outcome == "error" and one.units and not is_quoted:
                 why = note("shim_failed", error=one.observation.signature, side=lacking[0].label, lack=lack)
                 one.observation = replace(one.observation, obstacle=one.observation.obstacle or why)
     if models - {"direct"}:
@@ -101,8 +103,8 @@ def _run_steps(plan: Plan, side: Build, mode: DeviceMode) -> _Attempt:
     return attempt
 
 
-def _has_runtime(side: Build, vendor: Vendor) -> bool:
-    sdk = side.sdks[vendor]
+def _has_runtime(side: Build) -> bool:
+    sdk = side.sdk
     return sdk is not None and not probe_offload(side.toolchain.folder, sdk, side.bench.settings).trouble
 
 
@@ -119,7 +121,7 @@ def _finish(plan: Plan, attempts: Sequence[_Attempt], recipe: Recipe, disclosure
             one.observation, modules = compile_apart(plan, one.side, units, recipe, disclosures)
             one.modules = [*one.modules, *modules] if has_images else modules
         if whole.outcome == "error" and one.observation.outcome == "ok":
-            disclosures.append(note("only_device_code", side=one.side.label, error=whole.signature))
+            disclosures.append(note("whole_build_fails", side=one.side.label, error=whole.signature))
         elif whole.outcome == "error":
             one.observation = whole
 
@@ -133,7 +135,7 @@ def _about_the_target(plan: Plan, attempts: Sequence[_Attempt], recipe: Recipe) 
     elif target != plan.target:
         code = "target_unknown" if target == recipe.target else "steps_name_other_target"
         notes.append(note(code, wanted=plan.target, target=target))
-    sdks = {one.side.label: sdk.name for one in attempts if (sdk := one.side.sdks[recipe.vendor])}
+    sdks = {one.side.label: sdk.name for one in attempts if (sdk := one.side.sdk)}
     if recipe.has_sdk and len(set(sdks.values())) > 1:
         notes.append(note("sdks_differ", sdks=", ".join(f"{side}: {name}" for side, name in sdks.items())))
     return notes

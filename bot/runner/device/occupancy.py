@@ -4,7 +4,7 @@ import re
 from math import ceil
 
 _KILOBYTE = 1024
-# For each family: waves per SIMD, then the VGPRs of a SIMD and their granule in wave64, then LDS per four SIMDs.
+# By family: waves per SIMD, a SIMD's VGPRs and their granule in wave64, and kilobytes of LDS for four SIMDs.
 _AMD = {
     r"gfx9(0a|4\d)": (8, 512, 8, 64),
     r"gfx950": (8, 512, 8, 160),

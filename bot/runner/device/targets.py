@@ -14,7 +14,7 @@ def common_target(wanted: str, vendor: Vendor, sides: Sequence[Build]) -> str | 
     known = []
     for side in sides:
         known.append({target for target in side.compiler.targets if vendor_of(target) == vendor})
-        if all(other.sdks[vendor] for other in sides) and (sdk := side.sdks[vendor]):
+        if all(other.sdk for other in sides) and (sdk := side.sdk):
             known.append(set(probe_sdk(side.toolchain.folder, sdk, side.bench.settings).targets))
     common = set.intersection(*known)
     return nearest(wanted, common) if common else None

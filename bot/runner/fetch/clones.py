@@ -1,7 +1,8 @@
-"""Cloning an application: over HTTPS, without submodules, hooks or LFS."""
+"""Cloning an application: over HTTPS or from the owner's folder, without submodules, hooks or LFS."""
 
 from pathlib import Path
 
+from bot.model.notes import Note, note
 from bot.model.plan import Checkout
 from bot.runner.fetch.downloads import final_address, require_allowed
 from bot.runner.git import git
@@ -12,13 +13,11 @@ from bot.settings.runner import RunnerSettings
 _DISCOVERY = "/info/refs?service=git-upload-pack"
 
 
-def clone(checkout: Checkout, parent: Path, settings: RunnerSettings) -> str:
+def clone(checkout: Checkout, parent: Path, settings: RunnerSettings, disclosures: list[Note]) -> str:
     """Returns the commit that was checked out."""
-    if not checkout.url.startswith("https://"):
-        raise CannotRunError(f"{checkout.url} is not an HTTPS address")
-    # A renamed repository redirects. Git would follow that to any host, so we follow it ourselves.
-    url = final_address(checkout.url.rstrip("/") + _DISCOVERY, settings).removesuffix(_DISCOVERY)
-    require_allowed(url, settings)
+    local = settings.checkout
+    source = str(local) if local else _address(checkout, settings)
+    shown = "the local repository" if local else checkout.url
     folder = parent / checkout.folder
     folder.mkdir()
     limits = settings.limits
@@ -30,22 +29,42 @@ def clone(checkout: Checkout, parent: Path, settings: RunnerSettings) -> str:
     )
 
     def must(*arguments: str) -> str:
-        finished = git(folder, bounds, *arguments)
+        finished = git(folder, bounds, *arguments, allow_local=bool(local))
         if not finished.ok:
-            raise CannotRunError(f"cannot clone {checkout.url}: {finished.trouble}")
+            raise CannotRunError("cannot_clone", url=shown, error=finished.trouble)
         return finished.stdout.strip()
 
-    must("clone", "--quiet", "--no-checkout", "--template=", "--filter=blob:none", "--", url, ".")
+    # Copied as they are, a local repository's objects include those of its remote branches.
+    thrift = "--no-hardlinks" if local else "--filter=blob:none"
+    must("clone", "--quiet", "--no-checkout", "--template=", thrift, "--", source, ".")
+    if local:
+        must("fetch", "--quiet", "origin", "+refs/remotes/origin/*:refs/remotes/upstream/*")
+        disclosures.append(note("local_checkout", url=checkout.url))
     commit = "HEAD"
     if checkout.commit:
-        names = (f"origin/{checkout.commit}", checkout.commit)
+        names = (f"origin/{checkout.commit}", f"upstream/{checkout.commit}", checkout.commit)
         found = (name for name in names if git(folder, bounds, "cat-file", "-e", f"{name}^{{commit}}").ok)
         if not (commit := next(found, "")):
-            raise CannotRunError(f"{checkout.url} has no commit, branch or tag {checkout.commit}")
+            if not local:
+                raise CannotRunError("no_such_commit", url=shown, commit=checkout.commit)
+            commit = "HEAD"
+            disclosures.append(note("local_checkout_lacks", commit=checkout.commit))
     # A branch moves, so it is pinned like the default one.
-    if checkout.before and commit.startswith(("HEAD", "origin/")):
-        commit = must("rev-list", "-1", "--first-parent", f"--before={checkout.before.isoformat()}", commit)
-        if not commit:
-            raise CannotRunError(f"{checkout.url} has no commit from before the report")
+    if checkout.before and commit.startswith(("HEAD", "origin/", "upstream/")):
+        older = must("rev-list", "-1", "--first-parent", f"--before={checkout.before.isoformat()}", commit)
+        if not (older or local):
+            raise CannotRunError("no_commit_before_report", url=shown)
+        if not older:
+            disclosures.append(note("local_checkout_is_newer"))
+        commit = older or commit
     must("checkout", "--quiet", "--detach", commit)
     return must("rev-parse", "HEAD")
+
+
+def _address(checkout: Checkout, settings: RunnerSettings) -> str:
+    if not checkout.url.startswith("https://"):
+        raise CannotRunError("not_https", url=checkout.url)
+    # A renamed repository redirects. Git would follow that to any host, so we follow it ourselves.
+    url = final_address(checkout.url.rstrip("/") + _DISCOVERY, settings).removesuffix(_DISCOVERY)
+    require_allowed(url, settings)
+    return url

@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from bot.model.facts import Link, Source
+from bot.model.notes import Note
 from bot.model.plan import Plan
 from bot.planning.recipes.compiler_explorer import read_state
 from bot.planning.recipes.downloaded import fit_to_files, fit_to_sources
@@ -23,10 +24,12 @@ _MAX_GIST_FILES = 30
 _MAX_STATE_BYTES = 4 * 1024 * 1024
 
 
-def fetch(plan: Plan, folder: Path, settings: RunnerSettings) -> tuple[Plan, str | None]:
+def fetch(
+    plan: Plan, folder: Path, settings: RunnerSettings, disclosures: list[Note]
+) -> tuple[Plan, str | None]:
     """The plan with its steps fitted to what was downloaded, and the repository's commit."""
     folder.mkdir()
-    commit = clone(plan.repository, folder, settings) if plan.repository else None
+    commit = clone(plan.repository, folder, settings, disclosures) if plan.repository else None
     files: dict[str, bytes] = {}
     for link in plan.downloads:
         if link.kind == "compiler_explorer":

@@ -16,12 +16,12 @@ esac
 fit_to_this_machine
 case $name in
 clang | clang++)
+    arguments+=("${flags[@]}")
     if [[ $1 != -cc1* ]]; then
         is_offload && name_the_gpu
         # Writing a crash's reproducer takes as long as the crash did.
         arguments=(-fno-crash-diagnostics "${arguments[@]}")
     fi
-    arguments+=("${flags[@]}")
     ;;
 flang* | llc | opt) arguments+=("${flags[@]}") ;;
 esac

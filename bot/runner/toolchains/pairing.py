@@ -10,7 +10,12 @@ from bot.settings.runner import RunnerSettings
 
 
 def pair(
-    toolchains: Sequence[Path], vendor: Vendor, target: str | None, settings: RunnerSettings, *, on_gpu: bool
+    toolchains: Sequence[Path],
+    vendor: Vendor | None,
+    target: str | None,
+    settings: RunnerSettings,
+    *,
+    on_gpu: bool,
 ) -> list[Sdk | None]:
     """For each toolchain an SDK that it can use, or None. All get the same one where that is possible."""
     sdks = [sdk for sdk in find_sdks(settings) if sdk.vendor == vendor]

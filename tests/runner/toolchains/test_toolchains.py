@@ -8,7 +8,7 @@ import pytest
 from bot.runner.obstacle import CannotRunError
 from bot.runner.toolchains.catalog import Toolchains
 from tests.support.needs import ROOT, need_program
-from tests.support.reruns import commit, fence, git, release, wrapped_toolchain
+from tests.support.reruns import commit, fence, git, system_clang, wrapped_toolchain
 
 FAILS_IF = "#if {}\n#error no longer accepted\n#endif\nint x;"
 # Each commit's "compiler" is clang 19 with the flags in that commit's file.
@@ -35,9 +35,7 @@ def built(tmp_path):
 @pytest.fixture
 def building(configure, upstream, tmp_path):
     script = tmp_path / "build"
-    script.write_text(
-        BUILD.format(log=tmp_path / "built", upstream=upstream, clang=release(19) / "bin/clang")
-    )
+    script.write_text(BUILD.format(log=tmp_path / "built", upstream=upstream, clang=system_clang()))
     script.chmod(0o755)
     return lambda **changes: configure(toolchain_command=[str(script)], **changes)
 

@@ -22,7 +22,7 @@ _CUDA_11_WHEELS = (
     *(f"nvidia-{part}-cu11==11.8.86" for part in ("cuda-profiler-api", "nvml-dev", "nvtx")),
     "nvidia-curand-cu11==10.3.0.86",
 )
-# The wheels lack the two programs that pack and link what ptxas made, and the stubs of the driver's libraries.
+# The wheels lack the programs that pack and link what ptxas made, and the stubs of the driver's libraries.
 _CUDA_11_PACKAGES = ("cuda-nvcc-tools 12.0.*", "cuda-driver-dev_linux-64 12.0.*", "cuda-nvml-dev 12.1.*")
 _CUDA_12_PACKAGES = (
     *(
