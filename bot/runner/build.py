@@ -62,7 +62,7 @@ class Workbench:
 
     def seconds_left(self) -> float:
         if (left := self.deadline - time.monotonic()) <= 0:
-            raise CannotRunError(f"the job reached its time limit of {self.settings.limits.job_seconds:g} s")
+            raise CannotRunError("job_time_limit", seconds=self.settings.limits.job_seconds)
         return left
 
 
@@ -185,7 +185,7 @@ class Build:
             record = self.read(f"state/calls/{name}", 2**18)
             # The steps can write here too, and a sparse file costs them no disk.
             if (room := room - max(len(record), 256)) < 0:
-                raise CannotRunError("the steps recorded more calls of the toolchain than can be read")
+                raise CannotRunError("too_many_calls")
             status, folder, tool, *arguments = [*record.removesuffix("\0").split("\0"), "", ""]
             calls.append(Call(status, folder, tool, tuple(arguments[:-2]), f"{STATE}/calls/{name}"))
         return calls

@@ -25,7 +25,7 @@ def locked(path: Path, seconds: float, *, shared: bool = False) -> Iterator[None
                 break
             except BlockingIOError:
                 if time.monotonic() >= deadline:
-                    raise CannotRunError(f"another job did not release {path.name} in time") from None
+                    raise CannotRunError("lock_not_released", name=path.name) from None
                 time.sleep(0.1)
         yield
     finally:

@@ -7,6 +7,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support.reruns import INSTALLED
+
 PROBE = Path(__file__).with_name("probe.py")
 
 
@@ -44,13 +46,14 @@ class Checkout:
 
 
 def runner_settings_in(folder):
-    """For a runner with three of Debian's releases, no GPU and nothing to download from."""
+    """For a runner with three installed releases, no GPU and nothing to download from."""
     path = folder / "runner.toml"
     path.write_text(f"""
         [runner]
-        releases = ["/usr/lib/llvm-14", "/usr/lib/llvm-15", "/usr/lib/llvm-19"]
+        releases = ["{INSTALLED}/releases/1[459]"]
         cache = "{folder}/cache"
         upstream = "{folder}/no-upstream"
+        cuda = "{folder}/no-cuda"
         rocm = "{folder}/no-rocm"
         allowed_origins = []
         gpus = []

@@ -10,8 +10,8 @@ from bot.runner.fetch.clones import clone
 from bot.runner.job import rerun
 from bot.runner.obstacle import CannotRunError
 from tests.support.file_server import file_server
-from tests.support.needs import need, need_program
-from tests.support.reruns import FILED, commit, fence, git, plan_for, release
+from tests.support.needs import need_program
+from tests.support.reruns import FILED, commit, fence, git, plan_for
 
 DISCOVERY = "/info/refs?service=git-upload-pack"
 
@@ -101,7 +101,6 @@ def test_a_make_project_is_built_with_each_toolchain(server, online, tmp_path):
 
 def test_a_cmake_project_for_an_absent_gpu_gives_its_kernels(server, online, tmp_path):
     need_program("cmake")
-    need((release(19) / "lib/libomp.so").exists(), "needs Debian's libomp-19-dev")
     project = """cmake_minimum_required(VERSION 3.20)
 project(app C)
 string(APPEND CMAKE_C_FLAGS " -fopenmp -fopenmp-targets=amdgcn-amdhsa")

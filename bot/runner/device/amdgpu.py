@@ -49,7 +49,7 @@ def read_amdgpu(assembly: str) -> dict[str, KernelFigures]:
     }
     kernels = [symbol for symbol, text in texts.items() if symbol in entries or "; Kernel info:" in text]
     found = {}
-    for symbol in kernels or texts:
+    for symbol in kernels or [symbol for symbol in texts if not symbol.startswith("__cxa_")]:
         # Where a figure depends on a function in another file, its comment is an expression.
         comments = re.findall(r"^; (\w+)(?::| =) (\d{1,12})(?: bytes.*)?$", texts[symbol], re.MULTILINE)
         told = {name: int(value) for name, value in comments}

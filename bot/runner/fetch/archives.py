@@ -24,7 +24,7 @@ def unpack(name: str, data: bytes, megabytes: float) -> dict[str, bytes]:
     def read(stream: IO[bytes] | io.BufferedIOBase) -> bytes:
         content = stream.read(room + 1)
         if len(content) > room:
-            raise CannotRunError(f"{name} unpacks to more than the limit of {megabytes:g} MB")
+            raise CannotRunError("archive_too_large", name=name, megabytes=megabytes)
         return content
 
     files = {}
@@ -37,11 +37,11 @@ def unpack(name: str, data: bytes, megabytes: float) -> dict[str, bytes]:
                 name, data = name.removesuffix(".xz"), read(compressed)
         for count, (member, stream) in enumerate(_members(name, data)):
             if count == _MAX_MEMBERS:
-                raise CannotRunError(f"{name} holds more than {_MAX_MEMBERS:,} files")
+                raise CannotRunError("archive_too_many_files", name=name, limit=_MAX_MEMBERS)
             files[member] = read(stream)
             room -= len(files[member])
     except _CORRUPT as error:
-        raise CannotRunError(f"cannot unpack {name}: {error}") from None
+        raise CannotRunError("cannot_unpack", name=name, error=error) from None
     return files
 
 

@@ -21,12 +21,12 @@ def require_allowed(url: str, settings: RunnerSettings) -> None:
     try:
         parts = urlsplit(url)
     except ValueError:
-        raise CannotRunError(f"{url} is not an address") from None
+        raise CannotRunError("not_an_address", url=url) from None
     origin = f"{parts.scheme}://{parts.netloc}".lower()
     # Parsers disagree about where the host ends when anything unusual is in it.
     plain = all(char.isascii() and (char.isalnum() or char in ".-:") for char in parts.netloc)
     if not plain or not any(fnmatchcase(origin, allowed.lower()) for allowed in settings.allowed_origins):
-        raise CannotRunError(f"{origin} is not among this runner's allowed origins")
+        raise CannotRunError("origin_not_allowed", origin=origin)
 
 
 class _Session(requests.Session):
@@ -50,12 +50,12 @@ def _get(url: str, settings: RunnerSettings) -> Iterator[requests.Response]:
                         url = urljoin(url, response.headers["location"])
                         continue
                     if response.status_code != requests.codes.ok:
-                        raise CannotRunError(f"{_shown(url)} answered {response.status_code}")
+                        raise CannotRunError("download_refused", url=_shown(url), status=response.status_code)
                     yield response
                     return
         except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
-            raise CannotRunError(f"cannot download {_shown(url)} ({type(error).__name__})") from None
-    raise CannotRunError(f"{_shown(url)} redirects too often")
+            raise CannotRunError("download_failed", url=_shown(url), error=type(error).__name__) from None
+    raise CannotRunError("too_many_redirects", url=_shown(url))
 
 
 def _shown(url: str) -> str:
@@ -71,9 +71,9 @@ def download(url: str, settings: RunnerSettings) -> bytes:
         while chunk := response.raw.read1(65536, decode_content=True):
             data += chunk
             if len(data) > limits.download_megabytes * MEGABYTE:
-                raise CannotRunError(f"{url} is larger than the limit of {limits.download_megabytes:g} MB")
+                raise CannotRunError("download_too_large", url=url, megabytes=limits.download_megabytes)
             if time.monotonic() > deadline:
-                raise CannotRunError(f"{url} took longer than the limit of {limits.fetch_seconds:g} s")
+                raise CannotRunError("download_too_slow", url=url, seconds=limits.fetch_seconds)
     return bytes(data)
 
 

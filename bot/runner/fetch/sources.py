@@ -41,7 +41,7 @@ def fetch(
     for name, data in (files | {file.name: file.text.encode() for file in plan.files}).items():
         write_file(folder, name, data, executable=data.startswith(b"#!"))
     if not plan.steps:
-        raise CannotRunError("the downloads hold no source file in a language that can be rerun")
+        raise CannotRunError("nothing_downloaded")
     return plan, commit
 
 
@@ -55,7 +55,7 @@ def _files_of(link: Link, settings: RunnerSettings) -> dict[str, bytes]:
 
 def _gist(path: str, settings: RunnerSettings) -> dict[str, bytes]:
     if not (identity := re.search(r"/([0-9a-f]{5,}(?:/[0-9a-f]{40})?)$", path)):
-        raise CannotRunError(f"{path} does not name a gist")
+        raise CannotRunError("not_a_gist", path=path)
     try:
         entries = json.loads(download(f"{settings.gist_api}/{identity[1]}", settings))["files"]
         return {
@@ -65,7 +65,7 @@ def _gist(path: str, settings: RunnerSettings) -> dict[str, bytes]:
             for name, entry in list(entries.items())[:_MAX_GIST_FILES]
         }
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise CannotRunError(f"the gist {identity[1]} could not be read") from None
+        raise CannotRunError("unreadable_gist", gist=identity[1]) from None
 
 
 def _explorer_state(url: str, settings: RunnerSettings) -> tuple[list[Source], str]:
@@ -78,10 +78,8 @@ def _explorer_state(url: str, settings: RunnerSettings) -> tuple[list[Source], s
             if not data.lstrip().startswith(b"{"):  # long states are compressed, with zlib's or gzip's header
                 data = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(data, _MAX_STATE_BYTES)
         else:
-            raise CannotRunError(
-                "only Compiler Explorer's short links (/z/…) and /clientstate/ links can be read"
-            )
+            raise CannotRunError("unknown_explorer_link")
         sources, tool, options = read_state(json.loads(data))
         return sources, shlex.join([tool, *shlex.split(options)])
     except (ValueError, RecursionError, zlib.error):
-        raise CannotRunError(f"{url[:200]} is not a Compiler Explorer state") from None
+        raise CannotRunError("not_an_explorer_state", url=url[:200]) from None

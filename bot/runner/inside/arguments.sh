@@ -44,6 +44,17 @@ fit_to_this_machine() {
     done
 }
 
+# People paste a kernel without the line that includes HIP's runtime. CUDA's is included anyway.
+include_hip_runtime() {
+    has ' -nogpuinc | --no-offload-inc ' && return
+    has ' ([^ ]+\.hip) ' || has ' -x ?hip ([^ -][^ ]*) ' || return 0
+    local source=${BASH_REMATCH[1]}
+    if grep -qsE '(thread|block)Idx|__syncthreads|__shfl|atomicAdd|<<<' -- "$source" &&
+        ! grep -qsE '^ *# *(include *("|<hip)|[0-9]+ ")|__hip_builtin|(struct|extern).*(thread|block)Idx' -- "$source"; then
+        arguments+=(-include hip/hip_runtime.h)
+    fi
+}
+
 name_the_gpu() {
     [[ $target ]] || return 0
     # There, clang looks for amdgpu-arch and nvptx-arch first.

@@ -14,11 +14,15 @@ flang | flang-new | amdflang) [[ -x $toolchain/bin/flang-new ]] && name=flang-ne
 hipcc) name=clang++ && as_hipcc_would ;;
 esac
 fit_to_this_machine
+[[ $rocm ]] && export ROCM_PATH=$rocm HIP_PATH=$rocm
 case $name in
 clang | clang++)
     arguments+=("${flags[@]}")
     if [[ $1 != -cc1* ]]; then
-        is_offload && name_the_gpu
+        if is_offload; then
+            name_the_gpu
+            include_hip_runtime
+        fi
         # Writing a crash's reproducer takes as long as the crash did.
         arguments=(-fno-crash-diagnostics "${arguments[@]}")
     fi

@@ -72,16 +72,17 @@ class Sandbox:
         return supervise(line, bounds, env={}, stdin=stdin)
 
     def _files(self) -> list[str]:
+        # Without --dir, bubblewrap would make the folders above a mount for root alone.
         arguments = []
         folders = visible_folders(self.settings)
         for folder in folders:
             if not any(folder != other and folder.is_relative_to(other) for other in folders):
-                arguments += ["--ro-bind", str(folder), str(folder)]
+                arguments += ["--dir", str(folder), "--ro-bind", str(folder), str(folder)]
         arguments += ["--dir", "/etc"]
         for name in _FROM_ETC:
             arguments += ["--ro-bind-try", f"/etc/{name}", f"/etc/{name}"]
         for inside, outside in self.mounts.items():
-            arguments += ["--ro-bind", str(outside), inside]
+            arguments += ["--dir", inside, "--ro-bind", str(outside), inside]
         arguments += ["--proc", "/proc", "--dev", "/dev"]
         for device in self.devices:
             if not device.exists():

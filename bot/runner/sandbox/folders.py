@@ -33,7 +33,7 @@ def _opened(root: Path, parts: tuple[str, ...], *, create: bool = False) -> Iter
 
 def write_file(root: Path, name: str, data: bytes, *, executable: bool = False) -> None:
     if not is_inside(name):
-        raise CannotRunError(f"the file name {name!r} leaves its folder")
+        raise CannotRunError("name_leaves_folder", name=name)
     path = PurePosixPath(name)
     flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _FILE
     try:
@@ -42,7 +42,7 @@ def write_file(root: Path, name: str, data: bytes, *, executable: bool = False) 
         with os.fdopen(descriptor, "wb") as file:
             file.write(data)
     except OSError as error:
-        raise CannotRunError(f"cannot write {name}: {error.strerror}") from None
+        raise CannotRunError("cannot_write", name=name, error=error.strerror) from None
 
 
 def read_text(root: Path, name: str, limit: int = 1024 * 1024) -> str:

@@ -23,7 +23,7 @@ PROGRAMS = (
     *("clang-tidy", "flang", "mlir-opt"),
 )
 # Raise it when a probe changes, so that kept answers are not used.
-_VERSION = 2
+_VERSION = 3
 _TRIPLES: dict[Vendor, str] = {"amdgpu": "amdgcn", "nvptx": "nvptx64"}
 _PROBED_TARGETS = ("gfx906", "sm_70", "sm_80")
 _SOURCES: dict[Vendor, str] = {
@@ -31,7 +31,8 @@ _SOURCES: dict[Vendor, str] = {
         #include <thrust/complex.h>
         __global__ void k(double *x) { x[threadIdx.x] = pow(*x, abs(thrust::complex<double>(x[1]))); }""",
     "amdgpu": """#include <hip/hip_runtime.h>
-        __global__ void k(double *x) { x[threadIdx.x] = pow(sin(*x), __shfl(x[1], warpSize - 1)); }""",
+        __global__ void k(double *x) {
+            __syncthreads(); x[threadIdx.x] = pow(sin(*x), __shfl(x[1], warpSize - 1)); }""",
 }
 _OPENMP = "#include <omp.h>\nint main(void) { return omp_get_max_threads() < 1; }"
 _OFFLOAD = "int main(void) { int x = 0;\n#pragma omp target map(x)\n++x;\nreturn x; }"
@@ -101,7 +102,7 @@ def probe_sdk(folder: Path, sdk: Sdk, settings: RunnerSettings) -> Ability:
             return Ability(trouble="it has no GPU in common with the compiler")
         language = "cuda" if sdk.vendor == "nvptx" else "hip"
         command = ["clang", "-x", language, "-std=c++17", "-O1", f"--offload-arch={_probed(targets)}"]
-        device = ["--cuda-device-only", "-c" if sdk.vendor == "nvptx" else "-S"]
+        device = ["--cuda-device-only", "-c"]
         finished = _run(folder, [*command, *device, "source"], _SOURCES[sdk.vendor], sdk)
         return Ability(targets=targets) if finished.ok else Ability(trouble=first_error(finished))
 

@@ -23,13 +23,13 @@ class Upstream:
         found = self._git(self._copy, "rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
         sha = found.stdout.strip()
         if not found.ok or not self._git(self._copy, "for-each-ref", "--contains", sha, "refs/heads").stdout:
-            raise CannotRunError(f"the commit {name} is not on upstream's main or release branches")
+            raise CannotRunError("not_upstream", name=name)
         return sha
 
     def between(self, good: str, bad: str) -> list[str]:
         """The commits after `good` and before `bad`, oldest first."""
         if not self._git(self._copy, "merge-base", "--is-ancestor", good, bad).ok:
-            raise CannotRunError(f"{good[:12]} is not an ancestor of {bad[:12]}")
+            raise CannotRunError("not_an_ancestor", good=good[:12], bad=bad[:12])
         listed = self._git(self._copy, "rev-list", "--first-parent", "--reverse", f"{good}..{bad}")
         return listed.stdout.split()[:-1]
 
@@ -45,7 +45,7 @@ class Upstream:
                 folder, "fetch", "--prune", "--no-tags", "--filter=tree:0", "origin", *refspecs
             )
         if not fetched.ok:
-            raise CannotRunError(f"cannot fetch upstream's history: {fetched.trouble}")
+            raise CannotRunError("cannot_fetch_upstream", error=fetched.trouble)
         return folder
 
     def _git(self, folder: Path, *arguments: str) -> Finished:

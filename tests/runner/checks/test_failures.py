@@ -77,7 +77,6 @@ def test_flags_come_from_the_crash_dump(reproduce):
 
 
 def test_llc_belongs_to_the_toolchain(reproduce):
-    need((release(19) / "bin/llc").exists(), "needs Debian's llvm-19")
     module = "declare i32 @llvm.amdgcn.workitem.id.x()\ndefine i32 @f() {\n"
     module += "  %id = call i32 @llvm.amdgcn.workitem.id.x()\n  ret i32 %id\n}"
     body = fence(module, "llvm") + fence("$ ~/build/bin/llc -mtriple=x86_64 bug.ll")

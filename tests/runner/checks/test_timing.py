@@ -7,7 +7,6 @@ import pytest
 from bot.llvm.kernel_names import is_reported
 from bot.runner.job import rerun
 from bot.runner.locks import locked
-from tests.support.needs import need
 from tests.support.reruns import fence, plan_for, release
 
 PROFILED = r"""
@@ -46,7 +45,6 @@ def test_sampling_stops_once_the_interval_decides(reproduce):
 
 
 def test_an_openmp_program_offloaded_to_the_host_is_timed(reproduce, configure):
-    need((release(19) / "lib/libomptarget.so").exists(), "needs Debian's libomp-19-dev and clang-tools-19")
     flags = {"good_flags": "-DDELAY=0", "bad_flags": "-DDELAY=600000"}
     settings = configure(timing={"max_pairs": 5})
     result = reproduce(
@@ -62,7 +60,6 @@ def test_an_openmp_program_offloaded_to_the_host_is_timed(reproduce, configure):
 
 
 def test_a_toolchain_may_not_borrow_the_runtime_of_another(reproduce):
-    need((release(19) / "lib/libomp.so").exists(), "needs Debian's libomp-19-dev")
     source = "int omp_get_num_procs(void);\nint main(void) { return !omp_get_num_procs(); }"
     script = f"clang a.c {release(19)}/lib/libomp.so.5 -Wl,-rpath,{release(19)}/lib\n./a.out"
     result = reproduce("30% slower", fence(source, "c"), good="15", bad="19", script=script)

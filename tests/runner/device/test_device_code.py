@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from tests.support.needs import need, need_program
-from tests.support.reruns import fence, release
+from tests.support.needs import need_program
+from tests.support.reruns import fence
 
 CASES = Path(__file__).parent / "cases"
 STENCIL = fence((CASES / "stencil.hip").read_text(), "cpp") + fence(
@@ -82,7 +82,6 @@ def test_a_crash_in_device_code_needs_no_sdk(reproduce):
 
 
 def test_an_openmp_region_is_a_kernel(reproduce):
-    need((release(19) / "lib/libomptarget-amdgpu-gfx90a.bc").exists(), "needs Debian's libomp-19-dev")
     source = """
 void sum(double *x, int n) {
 #pragma omp target teams distribute parallel for map(x[:n])
@@ -95,7 +94,6 @@ void sum(double *x, int n) {
 
 
 def test_llvm_ir_is_compiled_by_llc(reproduce):
-    need((release(19) / "bin/llc").exists(), "needs Debian's llvm-19")
     module = "define amdgpu_kernel void @k(ptr addrspace(1) %p) {\n"
     module += "  %a = alloca i32, addrspace(5)\n  store i32 1, ptr addrspace(5) %a\n  ret void\n}"
     body = fence(module, "llvm") + fence("$ llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 < k.ll")

@@ -66,7 +66,7 @@ def test_an_attached_crash_dump_is_rerun_with_its_own_flags(server, online):
 def test_an_attachment_gets_the_name_that_the_command_uses(server, online, tmp_path):
     server.files[f"{FILES}/bug.ll.txt.gz"] = gzip.compress(b"; the module")
     body = f"https://github.com{FILES}/bug.ll.txt.gz\n{fence('$ opt -passes=gvn bug.ll')}"
-    plan, _ = fetch(served_by(server, body), tmp_path / "sources", online())
+    plan, _ = fetch(served_by(server, body), tmp_path / "sources", online(), [])
     assert commands(plan) == ["opt -passes=gvn bug.ll"]
     assert (tmp_path / "sources/bug.ll").read_text() == "; the module"
 
@@ -74,7 +74,9 @@ def test_an_attachment_gets_the_name_that_the_command_uses(server, online, tmp_p
 def test_a_gist_with_a_file_too_long_for_its_listing(server, online, tmp_path):
     files = {"a.h": {"content": "int y;"}, "a.c": {"truncated": True, "raw_url": f"{server.url}/raw"}}
     server.files |= {"/gists/0123abcd": json.dumps({"files": files}).encode(), "/raw": b"int x;"}
-    plan, _ = fetch(served_by(server, "https://gist.github.com/me/0123abcd"), tmp_path / "sources", online())
+    plan, _ = fetch(
+        served_by(server, "https://gist.github.com/me/0123abcd"), tmp_path / "sources", online(), []
+    )
     assert commands(plan) == ["clang a.c -c"]
     assert {path.name: path.read_text() for path in (tmp_path / "sources").iterdir()} == {
         "a.h": "int y;",
@@ -168,7 +170,7 @@ def test_a_cut_archive_is_an_error():
 def test_no_member_escapes_its_folder(server, online, tmp_path, name, pack):
     server.files[f"{FILES}/a.zip"] = pack(name.format(outside=tmp_path))
     with pytest.raises(CannotRunError, match="leaves its folder"):
-        fetch(served_by(server, f"https://github.com{FILES}/a.zip"), tmp_path / "sources", online())
+        fetch(served_by(server, f"https://github.com{FILES}/a.zip"), tmp_path / "sources", online(), [])
     assert not (tmp_path / "escaped.c").exists()
 
 

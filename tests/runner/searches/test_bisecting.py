@@ -28,7 +28,7 @@ def report(condition, more=""):
 def case_of(configure, tmp_path):
     def make(body):
         bench = Workbench(configure(), tmp_path / "sources", time.monotonic() + 600)
-        plan, _ = fetch(plan_for("Fails to compile", body), bench.sources, bench.settings)
+        plan, _ = fetch(plan_for("Fails to compile", body), bench.sources, bench.settings, [])
         return Case(plan, bench, Toolchains(bench.settings))
 
     return make

@@ -110,6 +110,10 @@ def _hip_with_new_libraries(folder: Path, distribution: Distribution, conda: Con
         _hip(folder, distribution, conda)
         shutil.rmtree(folder / "amdgcn")
         _merge(next(work.rglob("ocml.bc")).parent, folder / "amdgcn/bitcode")
+    _merge(_FILES / "hip-libs-6.4", folder)
+    header = folder / "include/hip/amd_detail/device_library_decls.h"
+    declaration = r'extern "C" __device__ void\s+__atomic_work_item_fence\(.*\);'
+    header.write_text(re.sub(declaration, "#include <hip/work_item_fence.h>", header.read_text()))
 
 
 def _merge(source: Path, target: Path) -> None:
