@@ -2,13 +2,15 @@
 
 import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from bot.runner.gpus import find_gpus
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.bubblewrap import require_sandbox, visible_folders
-from bot.runner.toolchains.catalog import named_toolchains
+from bot.runner.toolchains.catalog import Toolchains, named_toolchains
+from bot.runner.toolchains.survey import survey
 from bot.settings.runner import RunnerSettings
 
 
@@ -24,6 +26,7 @@ def check_machine(settings: RunnerSettings) -> list[Requirement]:
         _sandbox(settings),
         _privacy(settings),
         _toolchains(settings),
+        *_abilities(settings),
         _programs(settings),
         _gpus(settings),
     ]
@@ -51,13 +54,25 @@ def _toolchains(settings: RunnerSettings) -> Requirement:
     if broken := [name for name, folder in folders.items() if not (folder / "bin").is_dir()]:
         detail = f"no bin folder in {', '.join(broken)}"
         return Requirement("toolchains", False, detail, "Correct the folders in `runner.toolchains`.")
-    names = [*folders, *(["any upstream commit"] if settings.toolchain_command else [])]
-    remedy = "Install a release (`apt install clang-19`) or name a folder in `runner.toolchains`."
+    names = [*folders, *(["any upstream commit"] if Toolchains(settings).makes_commits else [])]
+    remedy = "Run `llvm-triage toolchains install 19`, or name a folder in `runner.toolchains`."
     return Requirement("toolchains", bool(names), ", ".join(names) or "none found", remedy)
 
 
+def _abilities(settings: RunnerSettings) -> Iterator[Requirement]:
+    """What a toolchain lacks is said, but fails nothing: it can still rerun other reports."""
+    for name, folder in named_toolchains(settings).items():
+        if (folder / "bin").is_dir():
+            found = survey(name, folder, settings)
+            lacks = f"; lacks {', '.join(found.lacks)}" if found.lacks else ""
+            remedy = f" (`{found.remedy}` adds some)" if found.remedy else ""
+            yield Requirement(
+                f"toolchain {name}", True, f"has {', '.join(found.can) or 'nothing'}{lacks}{remedy}", ""
+            )
+
+
 def _programs(settings: RunnerSettings) -> Requirement:
-    wanted = ["git", "make", *settings.toolchain_command[:1]]
+    wanted = ["git", "make", "cmake", *settings.toolchain_command[:1]]
     absent = [name for name in wanted if not shutil.which(name)]
     detail = f"not found: {', '.join(absent)}" if absent else ", ".join(wanted)
     return Requirement("programs", not absent, detail, "Install them, or correct `runner.toolchain_command`.")

@@ -1,6 +1,10 @@
+import time
+
 import pytest
 
+from bot.runner.build import Build, Workbench
 from bot.runner.job import rerun
+from bot.runner.toolchains.catalog import Toolchain
 from bot.settings.runner import RunnerSettings
 from tests.support.file_server import file_server, make_certificate
 from tests.support.needs import need_program
@@ -60,3 +64,17 @@ def server(certificate, tmp_path, monkeypatch):
 def online(configure, server):
     """Settings that allow `server`, and nothing else."""
     return lambda **more: configure(allowed_origins=[server.url], gist_api=f"{server.url}/gists", **more)
+
+
+@pytest.fixture
+def build(configure, tmp_path):
+    """A release's sandbox, with `files` in its folder."""
+
+    def make(number, files=None, settings=None, **bench):
+        (sources := tmp_path / "sources").mkdir()
+        for name, text in (files or {}).items():
+            (sources / name).write_text(text)
+        workbench = Workbench(settings or configure(), sources, time.monotonic() + 600, **bench)
+        return Build(Toolchain(str(number), release(number)), (), "bad", tmp_path / "side", workbench)
+
+    return make

@@ -15,6 +15,7 @@ from bot.settings.runner import MEGABYTE
 
 _LOOK_SECONDS = 0.1
 _DISK_SECONDS = 5
+_KERNEL_LISTS_CHILDREN = Path("/proc/thread-self/children").exists()
 _RESIDENT = re.compile(r"^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)", re.MULTILINE)
 _PROPORTIONAL = re.compile(r"^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)", re.MULTILINE)
 _THREADS = re.compile(r"^Threads:\s+(\d+)", re.MULTILINE)
@@ -31,10 +32,26 @@ class Bounds:
 
 
 def descendants(pid: int) -> list[psutil.Process]:
-    try:
-        return psutil.Process(pid).children(recursive=True)
-    except psutil.Error:
-        return []
+    if not _KERNEL_LISTS_CHILDREN:
+        with suppress(psutil.Error):
+            return psutil.Process(pid).children(recursive=True)
+    found, waiting = [], [pid]
+    while waiting:
+        for child in _children(waiting.pop()):
+            with suppress(psutil.Error):
+                found.append(psutil.Process(child))
+                waiting.append(child)
+    return found
+
+
+def _children(pid: int) -> list[int]:
+    """psutil reads every process of the machine for this, and watching then costs a tenth of a core."""
+    children = list[int]()
+    with suppress(OSError):
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            with suppress(OSError):
+                children += map(int, (thread / "children").read_bytes().split())
+    return children
 
 
 class Watchdog:

@@ -70,6 +70,12 @@ def banner_of(folder: Path) -> str:
     return next((line.strip() for line in lines if "version" in line), "")
 
 
+def probe_program(folder: Path, program: str, settings: RunnerSettings) -> Ability:
+    return _kept(
+        Ability, lambda: Ability(trouble=starting_trouble(folder, program)), settings, program, folder
+    )
+
+
 def probe_compiler(folder: Path, settings: RunnerSettings) -> Compiler:
     def probe() -> Compiler:
         has_clang = (folder / "bin/clang").exists()

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
-from tests.support.needs import need_program
-from tests.support.reruns import fence
+from bot.runner.device.amdgpu import read_amdgpu
+from bot.runner.device.images import linked_modules
+from bot.runner.device.nvptx import read_nvptx
+from tests.support.needs import need
+from tests.support.reruns import fence, release, system_clang
 
 CASES = Path(__file__).parent / "cases"
 STENCIL = fence((CASES / "stencil.hip").read_text(), "cpp") + fence(
@@ -61,7 +64,6 @@ def test_an_ordinary_cuda_kernel_changes_between_two_releases(reproduce):
 
 
 def test_ptxas_gives_registers_and_spills(reproduce):
-    need_program("ptxas")
     source = (CASES / "stencil.hip").read_text().split("constexpr")[1].split("__global__ void __launch")[0]
     body = fence("constexpr" + source.replace("void stencil", "void BOUNDS stencil"), "cuda")
     flags = {"good_flags": "-DBOUNDS=", "bad_flags": "'-DBOUNDS=__launch_bounds__(1024)'"}
@@ -74,7 +76,7 @@ def test_ptxas_gives_registers_and_spills(reproduce):
     assert after.code_bytes > 0
 
 
-def test_a_crash_in_device_code_needs_no_sdk(reproduce):
+def test_a_crash_in_device_code_is_found(reproduce):
     source = "#if __clang_major__ >= 19\n#pragma clang __debug crash\n#endif\n__global__ void k() {}"
     body = fence(f"#include <hip/hip_runtime.h>\n{source}", "hip")
     result = reproduce("[HIP] clang crashes for gfx90a", body, good="15", bad="19")
@@ -105,3 +107,96 @@ def test_the_shim_has_the_common_intrinsics_for_old_and_new_releases(reproduce):
     body = fence((CASES / "intrinsics.hip").read_text(), "cpp")
     result = reproduce("[HIP] 20% slower on gfx90a", body, good="14", bad="22")
     assert [[one.name for one in run.kernels] for run in result.runs] == [["maths", "bits", "halves"]] * 2
+
+
+DOT = """double dot(double *a, double *b, int n) {
+  double sum = 0;
+#pragma omp target teams distribute parallel for reduction(+ : sum) map(to : a[:n], b[:n])
+  for (int i = 0; i < n; ++i) sum += a[i] * b[i];
+  return sum;
+}"""
+
+
+def test_openmp_figures_are_those_of_the_real_link(reproduce):
+    result = reproduce("[OpenMP] More spills on gfx90a", fence(DOT, "c"), good="15", bad="19")
+    for run in result.runs:
+        (dot,) = run.kernels
+        assert (dot.spills, 16 <= dot.vgprs <= 64, dot.code_bytes < 30_000) == (0, True, True)
+
+
+def test_without_a_device_runtime_registers_are_unknown_on_both_sides(reproduce):
+    result = reproduce("[OpenMP] More VGPRs on gfx90a", fence(DOT, "c"), good="19", bad="22")
+    assert result.verdict == "inconclusive"
+    assert [(one.vgprs, one.instructions > 0) for run in result.runs for one in run.kernels] == [
+        (None, True)
+    ] * 2
+    assert "not_linked" in {one.code for one in result.notes}
+
+
+def test_fortran_offload_is_compared(reproduce):
+    need((release(19) / "bin/flang-new").exists(), "needs `llvm-triage toolchains install 19 --with flang`")
+    source = "subroutine s(x)\nreal x(9)\n!$omp target map(x)\nx(1) = x(2) * x(3)\n!$omp end target\nend"
+    flags = {"good_flags": "-O2", "bad_flags": "-O0"}
+    result = reproduce("[flang][OpenMP] More VGPRs on gfx90a", fence(source, "fortran"), bad="19", **flags)
+    assert (result.verdict, [len(run.kernels) for run in result.runs]) == ("reproduced", [1, 1])
+
+
+def test_a_linked_image_gives_the_figures_that_the_compiler_prints(build):
+    source = (CASES / "stencil.hip").read_text()
+    side = build(19, {"k.hip": source}, vendor="amdgpu", target="gfx90a")
+    side.run_step("clang -O3 --cuda-device-only -c k.hip -o k.o")
+    (module,) = linked_modules(side, side.calls())
+    printed = read_amdgpu(side.run_step("clang -O3 --cuda-device-only -S k.hip -o -").stdout)
+    assert module.kernels == printed
+
+
+def test_the_real_maths_library_is_used_and_no_shim_is_disclosed(reproduce):
+    source = "__global__ void k(double *x) { __syncthreads(); x[threadIdx.x] = pow(sin(*x), x[1]); }"
+    result = reproduce("[HIP] More VGPRs on gfx90a", fence(source, "hip"), good="19", bad="22")
+    assert [run.kernels[0].vgprs > 30 for run in result.runs] == [True, True]
+    assert result.disclosures == ()
+
+
+def test_the_real_builds_error_is_not_hidden_by_the_shim(reproduce):
+    source = "#include <thrust/complex.h>\n__global__ void k(float *x) { *x = undeclared; }"
+    result = reproduce("[CUDA] Spills on sm_70", fence(source, "cuda"), good="15", bad="19")
+    assert (result.verdict, "undeclared identifier" in result.reason) == ("cannot_run", True)
+
+
+def test_without_an_sdk_the_shims_error_comes_with_the_installing_command(reproduce, configure, tmp_path):
+    source = fence("#include <thrust/reduce.h>\n__global__ void k() {}", "cuda")
+    settings = configure(cache=tmp_path / "empty", releases=[str(system_clang().parents[1])])
+    result = reproduce(
+        "[CUDA] Spills on sm_70", source, settings, bad="19", good_flags="-O1", bad_flags="-O2"
+    )
+    assert result.verdict == "cannot_run"
+    assert "no usable CUDA SDK; llvm-triage toolchains install 19 installs it" in result.reason
+
+
+def test_a_device_function_without_a_kernel_has_figures(reproduce):
+    source = fence("__device__ float f(float *x) { return x[1] * x[2]; }", "hip")
+    result = reproduce("[HIP] More VGPRs on gfx90a", source, bad="19", good_flags="-O2", bad_flags="-O0")
+    assert (result.verdict, [one.name for one in result.runs[1].kernels]) == ("reproduced", ["f"])
+
+
+def test_ptx_counts_include_called_functions_and_occupancy_includes_shared_memory():
+    ptx = """.func (.param .b32 r) helper(.param .b32 p);
+.visible .entry k(.param .u64 p)
+.maxntid 128, 1, 1
+{
+\t{ // callseq 0
+\tcall.uni (r),
+\thelper,
+\t(p);
+\t} // callseq 0
+\tret;
+}
+.func (.param .b32 r) helper(.param .b32 p)
+{
+\tfma.rn.f32 %f1, %f1, %f1, %f1;
+\tret;
+}
+"""
+    said = "Compiling entry function 'k' for 'sm_70'\nFunction properties for k\nUsed 16 registers, 40000 bytes smem"
+    (found,) = read_nvptx(ptx, said).values()
+    assert (found.instructions, found.mix["arithmetic"], found.occupancy) == (4, 1, 8)

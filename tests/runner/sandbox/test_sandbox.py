@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.bubblewrap import Sandbox
 from bot.runner.sandbox.folders import list_names, read_text
 from tests.support.reruns import fence, wrapped_toolchain
@@ -172,3 +173,32 @@ def test_clang_out_of_memory_is_no_crash_despite_its_stack_dump(reproduce):
     result = reproduce("clang crashes", source, bad="22", script="(ulimit -v 700000; clang -c repro.c)")
     assert (result.verdict, result.runs[0].outcome) == ("cannot_run", "error")
     assert "ran out of memory" in result.reason
+
+
+def test_many_small_files_do_not_blind_the_disk_limit(inside, tmp_path):
+    script = "cd /job; mkdir many; seq 30000 | (cd many; xargs touch); sleep 1;"
+    script += " for n in {1..400}; do head -c 1M /dev/zero >big$n; sleep 0.002; done"
+    assert "disk limit" in inside(script, disk_megabytes=50).breach
+    assert len(list((tmp_path / "job").glob("big*"))) < 150
+
+
+def test_memory_that_forked_processes_share_counts_once(inside):
+    script = "x=$(yes | head -c 20M); for n in {1..12}; do (sleep 1; :) & done; wait"
+    assert inside(script, memory_megabytes=150).ok
+
+
+@pytest.mark.parametrize(
+    "meddling",
+    [
+        "_started=$EPOCHREALTIME",
+        'trap - EXIT; echo "1.0 1.001" | tee /job/state/clock /proc/$$/fd/* || true',
+        'for fd in {0..20}; do echo "1.0 1.001" >&$fd || true; done',
+    ],
+)
+def test_a_step_cannot_shorten_its_own_time(build, meddling):
+    assert build(19).run_step(f"sleep 0.3; {meddling}", repeatable=True).seconds >= 0.3
+
+
+def test_an_absent_device_file_is_named(inside, tmp_path):
+    with pytest.raises(CannotRunError, match=r"nvidia-uvm is missing; load its driver"):
+        inside("true", devices=[tmp_path / "nvidia-uvm"])

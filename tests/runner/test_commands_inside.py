@@ -1,0 +1,58 @@
+"""What the scripts inside the sandbox do to a reporter's commands."""
+
+import os
+
+import pytest
+
+from bot.runner.first_error import first_error
+from bot.runner.sandbox.process import Finished
+
+KERNEL = "define amdgpu_kernel void @k() { ret void }"
+
+
+def test_hipcc_builds_for_the_reported_gpu_when_the_command_names_none(build):
+    side = build(19, {"k.cpp": "__global__ void k() {}"}, vendor="amdgpu", target="gfx1030")
+    finished = side.run_step("hipcc -S --cuda-device-only k.cpp -o - -I/opt/rocm-6.1.0/include")
+    assert "amdgcn-amd-amdhsa--gfx1030" in finished.stdout
+    assert "-I/sdk/rocm/include" in side.calls()[0].arguments
+
+
+@pytest.mark.parametrize(
+    ("module", "command"),
+    [
+        (KERNEL, "llc -mtriple=amdgpu9.0a-amd-amdhsa k.ll -o -"),
+        (f'target triple = "amdgpu9.0a-amd-amdhsa"\n{KERNEL}', "llc k.ll -o -"),
+        (KERNEL, "clang -target amdgpu9.0a-amd-amdhsa -nogpulib -S k.ll -o -"),
+    ],
+)
+def test_a_triple_that_holds_the_processor_is_spelled_as_the_release_knows_it(build, module, command):
+    assert "amdgcn-amd-amdhsa--gfx90a" in build(22, {"k.ll": module}).run_step(command).stdout
+
+
+def test_make_runs_no_more_jobs_than_there_are_processors(build):
+    side = build(19, {"Makefile": "all:\n\t@echo $(MAKEFLAGS)\n"})
+    assert f"-j{len(os.sched_getaffinity(0))} " in side.run_step("make -j4096").stdout
+
+
+def test_rocprofv3_is_asked_for_csv(build):
+    side = build(19, {"rocprofv3": '#!/bin/sh\necho "$@"\n'})
+    finished = side.run_step("chmod +x rocprofv3; PATH=$PATH:$PWD; rocprofv3 --stats -- ./app")
+    assert finished.stdout == "--output-format csv --stats -- ./app\n"
+
+
+@pytest.mark.parametrize(
+    ("stderr", "expected"),
+    [
+        ("a.c:1:2: warning: unused\na.c:3:1: error: one\na.c:4:1: error: two\nmake: *** [a] Error 1",
+         "a.c:3:1: error: one"),
+        ("CMake Error at CMakeLists.txt:3 (message):\n  Could NOT find\n  LAPACK\n\n\nSee also x.log",
+         "CMake Error: Could NOT find LAPACK"),
+        ("a.c:(.text+0x1): undefined reference to `f'\nclang: error: linker command failed with exit code 1",
+         "undefined reference to `f'"),
+        ("make: *** No rule to make target 'app'.  Stop.", "make: *** No rule to make target 'app'. Stop."),
+        ("ptxas fatal   : Unresolved extern function 'f'\nclang: error: ptxas command failed",
+         "ptxas fatal : Unresolved extern function 'f'"),
+    ],
+)  # fmt: skip
+def test_a_failure_is_told_by_its_first_error(stderr, expected):
+    assert first_error(Finished(1, "", stderr, 1)) == expected
