@@ -6,6 +6,8 @@ set -euo pipefail
 commit=${1:-}
 [[ $commit =~ ^[0-9a-f]{40}$ ]] || { echo "usage: build-llvm FULL-HASH" >&2 && exit 2; }
 prefix=$PWD
+# setup.sh puts a recent CMake beside this script.
+PATH=$(dirname "$0"):$PATH
 work=${LLVM_WORK:-$HOME/llvm-work}
 source=$work/source
 

@@ -50,6 +50,7 @@ def start(tmp_path):
     (programs / "python").write_text(f'#!/bin/sh\nPYTHONPATH={packages} exec {sys.executable} -S "$@"\n')
     (programs / "python").chmod(0o755)
     settings = f'[runner]\nreleases = ["{release(19)}"]\ngpus = []\nallowed_origins = []\n'
+    settings += f'cuda = "{tmp_path}/no-cuda"\nrocm = "{tmp_path}/no-rocm"\n'
     settings += f'timing = {{max_pairs = 5, lock_file = "{tmp_path}/lock"}}\n'
     (tmp_path / "runner.toml").write_text(settings)
     env = {
@@ -61,7 +62,7 @@ def start(tmp_path):
     }
     assert subprocess.run(["python", "-c", "import torch"], env=env, capture_output=True).returncode
     script = next(step["run"] for step in STEPS if "TRIAGE_PLAN" in step.get("env", {}))
-    return lambda plan: subprocess.Popen(
+    return lambda plan, script=script: subprocess.Popen(
         ["bash", "-ec", script], env=env | {"TRIAGE_PLAN": plan}, cwd=tmp_path
     )
 
@@ -102,6 +103,12 @@ def test_a_cancelled_run_clears_up_and_says_so(start, tmp_path):
     process.send_signal(signal.SIGTERM)
     assert result_of(process, tmp_path).reason == "the run was cancelled"
     assert not list(tmp_path.glob("llvm-triage-*"))
+
+
+def test_the_toolchains_command_needs_only_the_runners_requirements(start, tmp_path):
+    script = "python -m bot toolchains remove 7 && python -m bot toolchains list >listed"
+    assert start("", script).wait(300) == 0
+    assert "19: LLVM 19." in (tmp_path / "listed").read_text()
 
 
 def test_the_shipped_settings_load():

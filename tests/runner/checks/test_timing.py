@@ -56,12 +56,13 @@ def test_an_openmp_program_offloaded_to_the_host_is_timed(reproduce, configure):
     assert result.interval[0] <= result.ratio <= result.interval[1]
     assert result.ratio > 1.15
     for run in result.runs:
-        assert any(path.startswith(f"{release(19)}/") and "libomptarget" in path for path in run.runtimes)
+        assert any(path.startswith("/toolchain/") and "libomptarget" in path for path in run.runtimes)
 
 
 def test_a_toolchain_may_not_borrow_the_runtime_of_another(reproduce):
     source = "int omp_get_num_procs(void);\nint main(void) { return !omp_get_num_procs(); }"
-    script = f"clang a.c {release(19)}/lib/libomp.so.5 -Wl,-rpath,{release(19)}/lib\n./a.out"
+    script = "cp -L /toolchain/lib/libomp.so.5 .\n"
+    script += "clang a.c libomp.so.5 -Wl,--disable-new-dtags,-rpath,$PWD\n./a.out"
     result = reproduce("30% slower", fence(source, "c"), good="15", bad="19", script=script)
     assert result.verdict == "cannot_run"
     assert "on 15, the program loaded another toolchain's runtime" in result.reason

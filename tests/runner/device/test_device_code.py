@@ -197,6 +197,7 @@ def test_ptx_counts_include_called_functions_and_occupancy_includes_shared_memor
 \tret;
 }
 """
-    said = "Compiling entry function 'k' for 'sm_70'\nFunction properties for k\nUsed 16 registers, 40000 bytes smem"
+    said = "Compiling entry function 'k' for 'sm_70'\nFunction properties for k\n"
+    said += "Used 16 registers, 40000 bytes smem"
     (found,) = read_nvptx(ptx, said).values()
     assert (found.instructions, found.mix["arithmetic"], found.occupancy) == (4, 1, 8)

@@ -14,7 +14,7 @@ class NotOfferedError(CannotRunError):
     """The source has no such thing, so the next source may be asked. Any other failure ends the search."""
 
 
-def run(command: Sequence[str | Path], cwd: Path | None = None, *, show: bool = False) -> str:
+def run(command: Sequence[str | Path], cwd: Path | None = None, *, show: bool = False, name: str = "") -> str:
     """Returns the program's output, unless `show` passes it on as progress."""
     try:
         done = subprocess.run(
@@ -32,5 +32,5 @@ def run(command: Sequence[str | Path], cwd: Path | None = None, *, show: bool = 
     if done.returncode:
         first = re.search(r"^(?:E|ERROR): (.+)", done.stderr, re.MULTILINE)
         cause = first[1] if first else done.stderr.strip().rpartition("\n")[2]
-        raise CannotRunError("program_failed", program=Path(command[0]).name, error=cause)
+        raise CannotRunError("program_failed", program=name or Path(command[0]).name, error=cause)
     return done.stdout or ""

@@ -57,7 +57,11 @@ def _cuda_11(folder: Path, _: Distribution, conda: Conda) -> None:
     with scratch_folder(folder.parent) as work:
         log.info("downloading NVIDIA's wheels")
         options = ["--no-deps", "--only-binary=:all:", "--no-compile", "--no-cache-dir", "--target", work]
-        run([sys.executable, "-m", "pip", "install", *map(str, options), *_CUDA_11_WHEELS], show=True)
+        run(
+            [sys.executable, "-m", "pip", "install", *map(str, options), *_CUDA_11_WHEELS],
+            show=True,
+            name="pip",
+        )
         for part in work.glob("nvidia/*/"):
             _merge(part, folder)
         conda.install_only(_CUDA_11_PACKAGES, work / "tools")
