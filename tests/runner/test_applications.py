@@ -109,10 +109,10 @@ add_library(kernels scale.c)
 add_executable(app main.c)
 target_link_libraries(app kernels)"""
     scale = "void scale(float *x) {\n#pragma omp target teams distribute parallel for map(x[:99])\n"
-    scale += "for (int i = 0; i < 99; ++i) x[i] *= 2; }"
+    scale += "for (int i = 0; i < 99; ++i) x[i] *= BY; }"
     commit(tmp_path / "app", {"CMakeLists.txt": project, "scale.c": scale, "main.c": "int main(void) {}"})
     steps = "cmake -DCMAKE_C_COMPILER=clang -DARCH=gfx906 ..\nmake -j32 app\nrocprof --stats ./app"
-    flags = {"bad": "19", "good_flags": "-O3", "bad_flags": "-O1"}
+    flags = {"bad": "19", "good_flags": "-O3 -DBY=2", "bad_flags": "-O3 -DBY=x[i/2]"}
     result = rerun(in_repository(server, "[OpenMP] 60% slower on AMDGPU", steps, **flags), online())
     assert (result.verdict, result.identical_code) == ("inconclusive", False)
     assert [[kernel.name for kernel in run.kernels] for run in result.runs] == [["scale:2"], ["scale:2"]]

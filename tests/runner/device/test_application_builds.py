@@ -6,21 +6,21 @@ from tests.support.needs import need_program
 from tests.support.reruns import commit, fence, git
 
 CMAKE = "cmake_minimum_required(VERSION 3.21)\n"
-KERNEL = "__global__ void scale(float *x) { for (int i = 0; i < N; ++i) x[threadIdx.x + i] *= x[i]; }\n"
+KERNEL = "__global__ void scale(float *x) { for (int i = 0; i < ROUNDS; ++i) x[threadIdx.x + i] *= x[i]; }\n"
 MAIN = "int main() { scale<<<1, 1>>>(nullptr); }\n"
 HIP = f"#include <hip/hip_runtime.h>\n{KERNEL}{MAIN}"
 
 
 @pytest.fixture
 def application(reproduce, configure, tmp_path):
-    """Compares N=1 with N=8 on release 19."""
+    """Compares one round with eight on release 19."""
     need_program("cmake")
 
     def run(title, files, steps, named=""):
         commit(tmp_path / "app", files, "2024-01-01T00:00:00Z")
         body = f"Seen in https://github.com/someone/app {named}\n{fence(steps, 'sh')}"
         settings = configure(checkout=tmp_path / "app")
-        return reproduce(title, body, settings, bad="19", good_flags="-DN=1", bad_flags="-DN=8")
+        return reproduce(title, body, settings, bad="19", good_flags="-DROUNDS=1", bad_flags="-DROUNDS=8")
 
     return run
 
@@ -73,7 +73,7 @@ def test_cmake_with_the_cuda_language(application):
 @pytest.mark.parametrize(("target", "figure"), [("gfx90a", "vgprs"), ("sm_70", "registers")])
 def test_an_openmp_kernel_is_linked_with_what_it_calls_in_another_file(application, target, figure):
     files = {
-        "work.c": "void work(float *x) { for (int i = 0; i < N; ++i) x[i] *= x[i + 9]; }\n"
+        "work.c": "void work(float *x) { for (int i = 0; i < ROUNDS; ++i) x[i] *= x[i + 9]; }\n"
         "#pragma omp declare target to(work)\n",
         "main.c": "void work(float *);\nint main(void) { float x[99];\n#pragma omp target map(x)\nwork(x); }",
     }

@@ -87,10 +87,12 @@ def test_an_openmp_region_is_a_kernel(reproduce):
     source = """
 void sum(double *x, int n) {
 #pragma omp target teams distribute parallel for map(x[:n])
-  for (int i = 0; i < n; ++i) x[i] += x[n - i];
+  for (int i = 0; i < n; ++i) x[i] += EXTRA;
 }"""
     title = "[OpenMP] More VGPRs on gfx90a"
-    result = reproduce(title, fence(source, "c"), bad="19", good_flags="-O3", bad_flags="-O0")
+    result = reproduce(
+        title, fence(source, "c"), bad="19", good_flags="-DEXTRA=1", bad_flags="-DEXTRA=x[n-i]/x[i+9]/x[2*i]"
+    )
     assert result.verdict == "reproduced"
     assert [[one.name for one in run.kernels] for run in result.runs] == [["sum:2"], ["sum:2"]]
 
@@ -135,8 +137,8 @@ def test_without_a_device_runtime_registers_are_unknown_on_both_sides(reproduce)
 
 def test_fortran_offload_is_compared(reproduce):
     need((release(19) / "bin/flang-new").exists(), "needs `llvm-triage toolchains install 19 --with flang`")
-    source = "subroutine s(x)\nreal x(9)\n!$omp target map(x)\nx(1) = x(2) * x(3)\n!$omp end target\nend"
-    flags = {"good_flags": "-O2", "bad_flags": "-O0"}
+    source = "subroutine s(x)\nreal x(9)\n!$omp target map(x)\nx(1) = VALUE\n!$omp end target\nend"
+    flags = {"good_flags": "-cpp -DVALUE=1", "bad_flags": "-cpp '-DVALUE=x(2)/x(3)+x(4)/x(5)'"}
     result = reproduce("[flang][OpenMP] More VGPRs on gfx90a", fence(source, "fortran"), bad="19", **flags)
     assert (result.verdict, [len(run.kernels) for run in result.runs]) == ("reproduced", [1, 1])
 
