@@ -45,6 +45,6 @@ def is_internal_error(message: str) -> bool:
     return bool(_INTERNAL.search(message))
 
 
-def same_error(one: str, other: str) -> bool:
+def same_error(one: str, other: str, likeness: float = 0.7) -> bool:
     """Names and numbers change when a test case is reduced, and wording between releases."""
-    return SequenceMatcher(None, _PARTICULARS.sub("", one), _PARTICULARS.sub("", other)).ratio() >= 0.7
+    return SequenceMatcher(None, _PARTICULARS.sub("", one), _PARTICULARS.sub("", other)).ratio() >= likeness

@@ -45,7 +45,7 @@ _WANTS_AN_ERROR = re.compile(
 _BLAMES_THE_COMPILER = re.compile(
     r"\bICE\b|internal compiler|front-?end|back-?end|while (?:compil|pars)|when compiling"
     r"|(?:clang(?:\+\+)?|flang|compiler|compilation)(?:[- ]\S+)? (?:crash|segf)"
-    r"|crash(?:es)? (?:clang|the compiler)",
+    r"|crash(?:es|ing)? (?:the |during )?(?:[cf]lang|compil)",
     re.IGNORECASE,
 )
 _ABORTED = re.compile(r"\bAborted\b|exit code 134|SIGABRT|Abort trap|\babort\b")

@@ -86,7 +86,7 @@ def _expectations(
         compiler_died = facts.reproducer.crash_command or (facts.crash and facts.crash.pass_name)
         shows_a_run = _AT_RUN_TIME.search(report.title) or "program" in map(purpose_of, statements)
         may_be_a_run = any(map(has_main, sources)) and not (
-            needs_assertions or blames_the_compiler(report, facts)
+            needs_assertions or errors or on_gpu or blames_the_compiler(report, facts)
         )
         runs_program = bool(shows_a_run or may_be_a_run) and not compiler_died
     else:

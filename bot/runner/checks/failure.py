@@ -28,6 +28,8 @@ _NO_USABLE_SDK = re.compile(
 _CRASH_TRIES, _CRASH_SECONDS = 12, 3
 # A build that needs this share of the time allowed to a hang is merely a little faster.
 _NEARLY_HUNG = 0.25
+# Two messages that are this much alike may be one error, as two releases word it.
+_AKIN = 0.5
 
 
 def check_failure(case: Case, sides: Sequence[Build]) -> Answer:
@@ -108,7 +110,8 @@ def _judge_error(plan: Plan, seen: Observation, shown: Observation | None) -> An
     if plan.kind == "error":
         if not plan.errors:
             return shows(seen.told("fails"))
-        return unknown(seen.told("fails_otherwise"))
+        may_be_reworded = any(same_error(one, other, _AKIN) for one in plan.errors for other in seen.errors)
+        return unknown(seen.told("fails_otherwise"), "unclear" if may_be_reworded else "untested")
     if plan.kind == "crash" and _has_reported_error(plan, seen, internal=True):
         return shows(seen.told("fails_as_quoted"), "error")
     if seen.built:

@@ -137,3 +137,11 @@ def test_identical_code_does_not_clear_a_program_that_never_ran(kind):
 def test_a_printed_time_is_no_wrong_result_even_when_it_repeats():
     sides = [Observation("", "ok", behaviours=(Behaviour(0, ("sum 42", f"took {n} ms")),)) for n in (12, 15)]
     assert judge_behaviour(*(without_noise(side, side) for side in sides)).state == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("error", "doubt"), [("cannot convert the first argument", "unclear"), ("bad pragma", "untested")]
+)
+def test_an_error_that_may_be_the_quoted_one_reworded_is_unclear(error, doubt):
+    plan = Plan(kind="error", errors=["no known conversion for the first argument of the call"])
+    assert judge_failure(plan, Observation("good", "error", built=False, errors=(error,))).doubt == doubt
