@@ -40,7 +40,7 @@ _NAME_COMMENT = re.compile(rf"\s*(?://|/\*|;|!|#)[ =-]*(?:[Ff]ile(?:name)?: *)?(
 # What ends a source file, besides a frame, a banner or a diagnostic.
 _OTHER_OUTPUT = re.compile(
     r"error: |EOF$|(?:\[\d+\] )?[%$] *$|diff --git|@@ -|Transformation (?:doesn't verify|seems to be)"
-    r"|\((?:gdb|lldb)\) "
+    r"|\((?:gdb|lldb)\) |(?!//|/?\*|[;!#]).{0,600}Assertion [`'‘].{1,1000}['’] failed"
 )
 _MARKS = {
     "mir": r"^body: +\|",

@@ -61,7 +61,7 @@ def test_a_report_without_a_reproducer_is_told_what_it_lacks():
         ("Crash in C++20", fence("template <class T> struct S;", "cpp"), ["clang++ -std=c++20 repro.cpp -c"]),
         ("Crash on sm_80", fence(KERNEL, "cuda"), ["clang++ --offload-arch=sm_80 repro.cu -c"]),
         ("Crash on gfx90a", fence(KERNEL, "hip"), ["clang++ --offload-arch=gfx90a repro.hip -c"]),
-        ("Crash", fence("program p\nend program p", "fortran"), ["flang repro.f90 -c"]),
+        ("Flang crash", fence("program p\nend program p", "fortran"), ["flang repro.f90 -c"]),
         ("[HIP] Crash", fence(KERNEL), ["clang++ repro.hip -c"]),
         ("Miscompile", PROGRAM + fence("$ $CC a.c -o /b/a\n$ N=3\n$ /b/a $N >out"),
          ["clang a.c -o a", "N=3", "./a $N"]),
