@@ -25,7 +25,7 @@ class DigestCase:
     report: Report
     facts: Facts
     topics: tuple[TopicName, ...]
-    decision: Decision | None  # None for an imported report
+    decision: Decision | None  # None for an imported report, until a worker has reviewed it
     rerun: Rerun | None
 
     @property

@@ -1,7 +1,7 @@
 """What a digest holds. As JSON, this is `digest --format json`."""
 
 from datetime import datetime
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from bot.model.decision import Missing, Rerun
 from bot.model.facts import Symptom
@@ -40,6 +40,20 @@ class Fixed(Item):
     fixed_by: str | None
 
 
+class Task(Record):
+    """Something for a maintainer to do."""
+
+    kind: Literal["backport", "came_back", "recurrence", "seems_fixed", "shared_culprit"]
+    issues: tuple[Item, ...]
+    is_new: bool  # since the week began
+    culprit: str | None = None
+    fix: str | None = None
+    branch: str | None = None  # which has the culprit without the fix
+    command: str | None = None  # that asks for the backport
+    recurrence_of: int | None = None
+    toolchain: str | None = None  # with which a recheck found the problem gone, or back
+
+
 AnyItem = TypeVar("AnyItem", bound=Item)
 
 
@@ -72,6 +86,7 @@ class Digest(Record):
     as_of: datetime
     finished: bool
     empty: bool
+    to_do: tuple[Task, ...] = ()
     regressions: Section[Regression]
     compile_time: Section[Regression]
     other_reports: Section[Item]

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from bot.digest import outline
+from bot.digest.addresses import Addresses
 from bot.digest.content import Digest
 from bot.render.environment import render
 from bot.settings.server import Settings
@@ -14,11 +15,12 @@ def render_digest(digest: Digest, form: Format, settings: Settings) -> str:
     if form == "json":
         return digest.model_dump_json() + "\n"
     dashboard = settings.config.digest.dashboard_url
-    query = f"?topic={digest.topic}" if digest.topic else ""
+    addresses = Addresses(settings.repository_url, f"{dashboard.rstrip('/')}/" if dashboard else None)
     return render(
         f"digest/digest.{form}",
         digest=digest,
         outline=outline,
         repository_url=settings.repository_url,
-        full_url=dashboard and f"{dashboard.rstrip('/')}/digests/{digest.week}{query}",
+        addresses=addresses,
+        full_url=addresses.digest(digest),
     )

@@ -29,7 +29,7 @@ def _need(case: DigestCase, moment: datetime, reply_days: int) -> Need | None:
     replies = [reply for reply in report.comments if reply.maintainer and not _is_by_reporter(reply, report)]
     question = _open_question(report, replies)
     waited = (moment - question.created_at).days if question and question.created_at else None
-    bot_asked = case.decision is not None and "performance" in case.topics and age >= reply_days
+    bot_asked = case.decision and case.decision.comment and "performance" in case.topics and age >= reply_days
     need = Need(
         number=case.number,
         title=report.title,

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from bot.digest.content import AnyItem, Digest, Fixed, Item, Need, OpenCount, Regression, Section
-from bot.digest.regressions import GRAVEST_FIRST
+from bot.digest.content import AnyItem, Digest, Fixed, Item, Need, OpenCount, Regression, Section, Task
 from bot.model.facts import Symptom
+from bot.model.headline import GRAVEST_FIRST
 from bot.render.figures import times
 
 TOPIC_NAMES = {"openmp": "OpenMP", "cuda": "CUDA", "amdgpu": "AMDGPU", "performance": "Performance"}
@@ -18,6 +18,20 @@ SYMPTOM_NAMES = {
     "slowdown": "slowdown",
     "slow_compile": "slow compile",
 }
+LIST_NAMES = {
+    "new": "New reports",
+    "regressions": "New regressions and failures",
+    "compile-time": "Compile time",
+    "needs-a-person": "Needs a person",
+    "fixed": "Fixed",
+    "closed-without-fix": "Closed with no known fix",
+    "merged": "Merged performance pull requests",
+    "other": "Other new reports",
+    "open": "Open issues",
+    "unknown-state": "Issues of unknown state",
+}
+_TASKS_OF_A_KIND = 3
+_ISSUES_OF_A_TASK = 4
 _MISSING_NAMES = {"numbers": "numbers", "versions": "versions", "reproducer": "a reproducer"}
 _MOST_TARGETS = 3
 
@@ -29,7 +43,23 @@ class Remark:
     words: str = ""
     quoted: str | None = None  # from a report
     change: str | None = None
+    culprit: str | None = None
     issue: int | None = None
+
+
+@dataclass(frozen=True)
+class Count:
+    """Words that link to the list of what they count, where they name one."""
+
+    words: str
+    list_name: str | None = None
+
+
+@dataclass(frozen=True)
+class ToDo:
+    verb: str
+    sentence: Sequence[Remark]
+    command: str | None = None
 
 
 @dataclass(frozen=True)
@@ -48,10 +78,14 @@ class Group:
 
 @dataclass(frozen=True)
 class Part:
-    heading: str
+    list_name: str
     total: int
     more: int
     groups: Sequence[Group]
+
+    @property
+    def heading(self) -> str:
+        return LIST_NAMES[self.list_name]
 
 
 def title(digest: Digest) -> str:
@@ -60,16 +94,56 @@ def title(digest: Digest) -> str:
 
 
 def summary(digest: Digest) -> str:
+    return ", ".join(count.words for count in counts(digest))
+
+
+def counts(digest: Digest) -> list[Count]:
+    if digest.empty:
+        return [Count("Nothing new")]
     new = digest.regressions.total + digest.compile_time.total + digest.other_reports.total
-    needs = digest.needs_person.total
-    counts = [
-        _count(new, "new report"),
-        f"{needs} need{'s' * (needs == 1)} a person",
-        f"{digest.fixed.total} fixed",
+    needs, fixed, unfixed = digest.needs_person.total, digest.fixed.total, digest.closed_without_fix
+    return [
+        _counted(new, _count(new, "new report"), "new"),
+        _counted(needs, f"{needs} need{'s' * (needs == 1)} a person", "needs-a-person"),
+        _counted(fixed, f"{fixed} fixed", "fixed"),
+        *([Count(f"{unfixed} closed with no known fix", "closed-without-fix")] if unfixed else []),
     ]
-    if digest.closed_without_fix:
-        counts.append(f"{digest.closed_without_fix} closed with no known fix")
-    return "Nothing new" if digest.empty else ", ".join(counts)
+
+
+def to_do(digest: Digest, *, whole: bool = False) -> tuple[list[ToDo], int]:
+    """A few lines, with the news of each kind first, and how many are left out."""
+    lines = []
+    for _, tasks in groupby(digest.to_do, key=lambda task: task.kind):
+        chosen = sorted(tasks, key=lambda task: not task.is_new)[: None if whole else _TASKS_OF_A_KIND]
+        lines += map(_to_do, chosen)
+    return lines, len(digest.to_do) - len(lines)
+
+
+def _to_do(task: Task) -> ToDo:
+    first = task.issues[0]
+    about = [Remark(issue=first.number), Remark(quoted=first.title)]
+    match task.kind:
+        case "backport":
+            lack = [
+                Remark(change=task.fix),
+                Remark(f"to {task.branch}, which has the culprit", culprit=task.culprit),
+            ]
+            return ToDo("Backport", [*lack, Remark("of"), *_issues(task)], task.command)
+        case "came_back":
+            return ToDo("Reopen?", [*about, Remark("was fixed, and is back with", quoted=task.toolchain)])
+        case "recurrence":
+            return ToDo("Back again?", [*about, Remark("looks like the fixed", issue=task.recurrence_of)])
+        case "seems_fixed":
+            return ToDo("Close?", [*about, Remark("no longer reproduces with", quoted=task.toolchain)])
+        case "shared_culprit":
+            behind = Remark(f"is behind {len(task.issues)} open reports:")
+            return ToDo("One culprit", [Remark(culprit=task.culprit), behind, *_issues(task)])
+
+
+def _issues(task: Task) -> list[Remark]:
+    rest = len(task.issues[_ISSUES_OF_A_TASK:])
+    shown = [Remark(issue=issue.number) for issue in task.issues[:_ISSUES_OF_A_TASK]]
+    return [*shown, Remark(f"and {rest} more")] if rest else shown
 
 
 def change(count: OpenCount) -> str:
@@ -82,41 +156,54 @@ def badge(symptom: Symptom | None, ratio: float | None) -> str:
     return times(ratio) if ratio and symptom not in GRAVEST_FIRST else SYMPTOM_NAMES.get(symptom or "", "")
 
 
-def small_print(digest: Digest) -> str:
+def small_print(digest: Digest) -> Iterator[Count]:
+    """Pieces of a paragraph, with their own spaces."""
     score, unknown = digest.score, digest.unknown_state
-    sentences = [
-        unknown and f"Not counted: {_count(unknown, 'issue')} of unknown state.",
-        f"The bot applied {_count(score.applied, 'label')}; people removed {score.removed} of its labels.",
-        score.would_apply and f"In a dry run it would have applied {score.would_apply}.",
-        "Figures and culprits are the reporters' own unless a rerun is named.",
-    ]
-    return " ".join(sentence for sentence in sentences if sentence)
+    if unknown:
+        yield from (
+            Count("Not counted: "),
+            Count(_count(unknown, "issue"), "unknown-state"),
+            Count(" of unknown state. "),
+        )
+    yield from (Count("The bot applied "), _counted(score.applied, _count(score.applied, "label"), "applied"))
+    yield from (
+        Count("; people removed "),
+        _counted(score.removed, f"{score.removed} of its labels", "removed"),
+        Count(". "),
+    )
+    if score.would_apply:
+        yield from (
+            Count("In a dry run it would have applied "),
+            Count(str(score.would_apply), "would-apply"),
+            Count(". "),
+        )
+    yield Count("Figures and culprits are the reporters' own unless a rerun is named.")
 
 
 def parts(digest: Digest) -> list[Part]:
     """The sections that have something in them."""
     every = [
-        _regressions("New regressions and failures", digest.regressions),
-        _regressions("Compile time", digest.compile_time),
-        _part("Needs a person", digest.needs_person, lambda need: Row(need, list(_reasons(need)))),
-        _part("Fixed", digest.fixed, _fixed),
-        _part("Merged performance pull requests", digest.merged, Row),
-        _part("Other new reports", digest.other_reports, Row),
+        _regressions("regressions", digest.regressions),
+        _regressions("compile-time", digest.compile_time),
+        _part("needs-a-person", digest.needs_person, lambda need: Row(need, list(_reasons(need)))),
+        _part("fixed", digest.fixed, _fixed),
+        _part("merged", digest.merged, Row),
+        _part("other", digest.other_reports, Row),
     ]
     return [part for part in every if part.total]
 
 
-def _part(heading: str, section: Section[AnyItem], row: Callable[[AnyItem], Row]) -> Part:
-    return Part(heading, section.total, section.more, [Group([row(item)]) for item in section.items])
+def _part(name: str, section: Section[AnyItem], row: Callable[[AnyItem], Row]) -> Part:
+    return Part(name, section.total, section.more, [Group([row(item)]) for item in section.items])
 
 
-def _regressions(heading: str, section: Section[Regression]) -> Part:
+def _regressions(name: str, section: Section[Regression]) -> Part:
     groups = []
     for _, adjacent in groupby(section.items, key=lambda item: item.culprit or item.number):
         items = list(adjacent)
         shared = items[0].culprit if len(items) > 1 else None
         groups.append(Group([_regression(item, grouped=bool(shared)) for item in items], shared))
-    return Part(heading, section.total, section.more, groups)
+    return Part(name, section.total, section.more, groups)
 
 
 def _regression(item: Regression, grouped: bool) -> Row:
@@ -125,7 +212,7 @@ def _regression(item: Regression, grouped: bool) -> Row:
         rest = ", …" if item.targets[_MOST_TARGETS:] else ""
         notes.append(Remark(quoted=", ".join(item.targets[:_MOST_TARGETS]) + rest))
     if item.culprit and not grouped:
-        notes.append(Remark("culprit", change=item.culprit))
+        notes.append(Remark("culprit", culprit=item.culprit))
     if rerun := item.rerun:
         measured = f" at {times(rerun.ratio)}" if rerun.ratio else ""
         notes.append(Remark(f"rerun: {rerun.verdict.replace('_', ' ')}{measured}"))
@@ -138,7 +225,7 @@ def _reasons(need: Need) -> Iterator[Remark]:
     if need.recurrence_of:
         yield Remark("possible recurrence of", issue=need.recurrence_of)
     if need.unassigned_culprit:
-        yield Remark("unassigned, though bisected to", change=need.unassigned_culprit)
+        yield Remark("unassigned, though bisected to", culprit=need.unassigned_culprit)
     if need.unanswered_days is not None:
         yield Remark(f"no maintainer's reply in {_count(need.unanswered_days, 'day')}")
     if need.asked_days_ago is not None:
@@ -151,6 +238,10 @@ def _reasons(need: Need) -> Iterator[Remark]:
 
 def _fixed(item: Fixed) -> Row:
     return Row(item, [Remark("by", change=item.fixed_by) if item.fixed_by else Remark("closed as completed")])
+
+
+def _counted(number: int, words: str, list_name: str) -> Count:
+    return Count(words, list_name if number else None)
 
 
 def _count(number: int, noun: str) -> str:

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 from bot.digest.cases import DigestCase
 from bot.digest.content import Regression
-from bot.model.facts import Facts
+from bot.model.headline import GRAVEST_FIRST, ratio_of
 
-GRAVEST_FIRST = ("wrong_result", "crash", "hang")
 _SHORTEST_HASH = 7
 
 
@@ -14,20 +13,6 @@ def is_trouble(case: DigestCase) -> bool:
     """Whether something broke or became slow, as against a wish, a question or a missed optimisation."""
     facts = case.facts
     return bool(facts.is_regression or facts.symptom or facts.slowdown or case.culprit)
-
-
-def is_about_compile_time(facts: Facts) -> bool:
-    """The most telling timing decides, where there is one."""
-    if facts.symptom in GRAVEST_FIRST:
-        return False
-    return facts.timings[0].phase == "compile" if facts.timings else facts.symptom == "slow_compile"
-
-
-def ratio_of(facts: Facts) -> float | None:
-    """The report's headline figure, which may be of compile time."""
-    return facts.slowdown or (
-        facts.timings[0].ratio if facts.timings and is_about_compile_time(facts) else None
-    )
 
 
 def rank(cases: Iterable[DigestCase]) -> list[Regression]:

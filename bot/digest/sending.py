@@ -10,6 +10,7 @@ from bot.digest.content import Digest
 from bot.digest.week import Week
 from bot.github.client import Repository
 from bot.model.clock import now
+from bot.model.topic import TOPICS, TopicName
 from bot.settings.digest import Destination
 from bot.settings.server import Settings
 from bot.store.actions import Status, drop_digest_action, record_action
@@ -41,6 +42,11 @@ def name_of(destination: Destination) -> str:
         case "mail":
             name = f"mail to {destination.to.lower()}"
     return f"{name} ({destination.topic})" if destination.topic else name
+
+
+def is_for(delivery: Delivery, topic: TopicName | None) -> bool:
+    """Whether it was of that topic's digest, or with None of the whole one."""
+    return next((name for name in TOPICS if delivery.destination.endswith(f" ({name})")), None) == topic
 
 
 def send_week(

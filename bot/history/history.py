@@ -13,6 +13,7 @@ from bot.model.match import Match
 from bot.model.report import Report
 from bot.readers.github_json import is_own_text
 from bot.settings.config import Config
+from bot.store.backlog import add_chores
 from bot.store.base import Engine
 from bot.store.decisions import load_decisions
 from bot.store.index_entries import (
@@ -183,7 +184,7 @@ class History:
             wanted[number] = StoredReport(report, whole.facts, whole.topic_names)
         entries, embedded = make_entries(read, old, self._embedder)
         counts.embedded += embedded
-        overtaken, unchanged = [], []
+        overtaken, unchanged, issues = [], [], set()
         with self._engine.begin() as connection:
             revision = next_revision(connection)
             lock_reports(connection, list(read))
@@ -198,11 +199,15 @@ class History:
                     save_report(connection, new.report, new.facts, new.topics)
                     if number in current:
                         drop_fixes(connection, {*current[number].facts.closes} - {*new.facts.closes}, number)
+                    if new.report.kind == "issue":
+                        issues.add(number)
                     counts.updated += number in current
                     counts.added += number not in current
                 if entries[number] != old.get(number):
                     save_entry(connection, entries[number], revision)
             confirm_facts(connection, unchanged)
+            add_chores(connection, "added", issues - current.keys())
+            add_chores(connection, "decide", issues & current.keys())
         counts.unchanged += len(unchanged)
         return overtaken
 

@@ -48,6 +48,7 @@ HANDLERS: dict[str, Callable[[Services, Json], object]] = {
     "tidy": upkeep.tidy,
     "embed_missing": upkeep.embed_missing,
     "reread": upkeep.reread,
+    "review": upkeep.review,
     "digest": upkeep.send_digests,
     "retrain": upkeep.retrain,
 }

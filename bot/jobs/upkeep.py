@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from dbos import DBOS
 
+from bot.analyst.reviewer import Reviewer
 from bot.digest.delivery import send_due
 from bot.github.client import Json
 from bot.jobs.issues.labelling import refresh_label_names
@@ -50,6 +51,14 @@ def reread(services: Services, _payload: Json) -> None:
         log.info("reading stored reports again: %d left", left, extra={"left": left})
         if left:
             raise NotYetError(f"{left:,} reports are still to be read again", 0, went_well=True)
+
+
+def review(services: Services, _payload: Json) -> None:
+    """One batch for each attempt, as in `reread`."""
+    reviewer = Reviewer(services.engine, services.analyst)
+    done = reviewer.review_some()
+    if left := reviewer.left():
+        raise NotYetError(f"{left:,} reports are still to be reviewed", 0 if done else 10, went_well=True)
 
 
 def send_digests(services: Services, _payload: Json) -> None:

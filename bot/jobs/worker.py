@@ -36,6 +36,7 @@ UPKEEP = [
     "digest",
     "reread",
     "embed_missing",
+    "review",
     "tidy",
 ]
 

@@ -9,66 +9,87 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from bot.model.topic import TopicName
-from bot.store.actions import actions
-from bot.store.past import Condition, about, within
-from bot.store.reports import comments, reports, still_exists
+from bot.store.actions import ActionKind, Status, actions
+from bot.store.past import Condition, about, of_topic, removed_within, within
+from bot.store.reports import reports, still_exists
 
-Show = Literal["trouble", "regressions", "all"]
+Show = Literal["trouble", "regressions", "topics", "all"]
 Order = Literal["newest", "oldest", "slowdown"]
 
-_MOST_WORDS = 8
 _REPORTS_FOR_TARGETS = 1000
+# More reports than this are found sooner by one walk over the index than one by one.
+_LOOKED_UP_SINGLY = 2000
 _ORDERS: dict[Order, tuple[sa.ColumnElement[Any], ...]] = {
     "newest": (reports.c.number.desc(),),
     "oldest": (reports.c.number.asc(),),
-    "slowdown": (reports.c.slowdown.desc().nulls_last(), reports.c.number.desc()),
-}
-_SHOWN: dict[Show, Condition] = {
-    "trouble": sa.or_(
-        reports.c.is_regression, reports.c.symptom.is_not(None), reports.c.slowdown.is_not(None)
+    "slowdown": (
+        reports.c.slowdown.desc().nulls_last(),
+        reports.c.compile_slowdown.desc().nulls_last(),
+        reports.c.number.desc(),
     ),
-    "regressions": reports.c.is_regression == sa.true(),
-    "all": sa.true(),
 }
 _IS_ISSUE = reports.c.kind == "issue"
+_HAS_TOPIC = sa.and_(about(None), _IS_ISSUE)
+_IS_TROUBLE = sa.or_(reports.c.is_regression, reports.c.symptom.is_not(None), reports.c.slowdown.is_not(None))
+_SHOWN: dict[Show, Condition] = {
+    "trouble": sa.and_(_HAS_TOPIC, _IS_TROUBLE),
+    "regressions": sa.and_(_HAS_TOPIC, reports.c.is_regression == sa.true()),
+    "topics": _HAS_TOPIC,
+    # The first condition is always true. It makes SQLite read the index in place of the long rows.
+    "all": sa.and_(reports.c.has_topic.in_([False, True]), still_exists()),
+}
 
 
 @dataclass(frozen=True)
 class Filter:
-    words: str = ""
+    show: Show = "trouble"
     topic: TopicName | None = None
     target: str | None = None
-    state: str | None = None
-    show: Show = "trouble"
+    state: Literal["open", "closed", "unknown"] | None = None
+    among: Collection[int] | None = None  # what a search found
+
+
+@dataclass(frozen=True)
+class ActionFilter:
+    kind: ActionKind | None = None
+    status: Status | None = None
+    number: int | None = None
+    topic: TopicName | None = None
+    during: tuple[datetime, datetime] | None = None
+    removed: bool = False  # labels that people took off `during` that time, whenever the bot applied them
 
 
 def find_numbers(
     connection: sa.Connection, wanted: Filter, order: Order, offset: int, limit: int
 ) -> tuple[Sequence[int], int]:
-    """One page of the issues that match, and how many do in all."""
-    conditions = [about(wanted.topic), _IS_ISSUE, _SHOWN[wanted.show]]
+    """One page of the reports that match, and how many do in all."""
+    conditions = [_SHOWN[wanted.show]]
+    if wanted.topic:
+        conditions.append(about(wanted.topic))
     if wanted.target:
         conditions.append(reports.c.targets.contains(f" {wanted.target} ", autoescape=True))
     if wanted.state:
-        conditions.append(reports.c.state == wanted.state)
-    conditions += [_mentions(connection, word) for word in wanted.words.split()[:_MOST_WORDS]]
+        conditions.append(reports.c.state == (None if wanted.state == "unknown" else wanted.state))
     query = sa.select(reports.c.number).where(*conditions).order_by(*_ORDERS[order])
-    if wanted.words:  # a separate count would read every text a second time
-        numbers = connection.scalars(query).all()
+    if wanted.among is not None:
+        numbers = _those_among(connection, query, wanted.among)
         return numbers[offset : offset + limit], len(numbers)
     total = connection.scalar(sa.select(sa.func.count()).where(*conditions)) or 0
     return connection.scalars(query.offset(offset).limit(limit)).all(), total
 
 
-def _mentions(connection: sa.Connection, word: str) -> Condition:
-    # SQLite's LIKE ignores case already, and lowering each text first takes as long again.
-    test = "contains" if connection.dialect.name == "sqlite" else "icontains"
-    columns = (reports.c.title, reports.c.targets, reports.c.body, comments.c.body)
-    *found, in_reply = (getattr(column, test)(word, autoescape=True) for column in columns)
-    found.append(sa.exists().where(comments.c.number == reports.c.number, in_reply))
-    if number := number_in(word):
-        found.append(reports.c.number == number)
-    return sa.or_(*found)
+def in_order_of_time(connection: sa.Connection, numbers: Collection[int]) -> list[int]:
+    """Oldest first. An issue that was transferred, or moved from Bugzilla, is older than its number."""
+    query = sa.select(reports.c.number).where(_SHOWN["all"])
+    return _those_among(
+        connection, query.order_by(reports.c.created_at.nulls_first(), reports.c.number), numbers
+    )
+
+
+def _those_among(connection: sa.Connection, query: sa.Select[Any], numbers: Collection[int]) -> list[int]:
+    if len(numbers) <= _LOOKED_UP_SINGLY:
+        query = query.where(reports.c.number.in_(numbers))
+    return [number for number in connection.scalars(query).all() if number in numbers]
 
 
 def number_in(word: str) -> int | None:
@@ -92,10 +113,15 @@ def headings(connection: sa.Connection, numbers: Collection[int]) -> dict[int, s
 
 
 def find_actions(
-    connection: sa.Connection, offset: int, limit: int, **columns: object
+    connection: sa.Connection, wanted: ActionFilter, offset: int, limit: int
 ) -> tuple[Sequence[sa.RowMapping], int]:
     """One page, newest first, and how many there are in all."""
-    chosen = actions.select().filter_by(**columns)
+    columns = {name: value for name in ("kind", "status", "number") if (value := getattr(wanted, name))}
+    chosen = actions.select().filter_by(**columns).where(of_topic(wanted.topic))
+    if wanted.during:
+        chosen = chosen.where(
+            removed_within(*wanted.during) if wanted.removed else within(actions.c.at, *wanted.during)
+        )
     total = connection.scalar(chosen.with_only_columns(sa.func.count(actions.c.id))) or 0
     page = chosen.order_by(actions.c.at.desc(), actions.c.id.desc()).offset(offset).limit(limit)
     return connection.execute(page).mappings().all(), total

@@ -5,6 +5,7 @@ import sqlalchemy as sa
 from bot.model.clock import now
 from bot.model.decision import Decision
 from bot.store.base import Time, metadata, upsert
+from bot.store.filing import file_decision
 
 decisions = sa.Table(
     "decisions",
@@ -19,15 +20,27 @@ citations = sa.Table(
     metadata,
     sa.Column("number", sa.BigInteger, primary_key=True),
     sa.Column("cited", sa.BigInteger, primary_key=True, index=True),
+    sa.Column("linked", sa.Boolean, nullable=False, server_default=sa.false()),  # and not merely alike
 )
 
 
 def save_decision(connection: sa.Connection, decision: Decision) -> None:
     row = {"number": decision.number, "decided_at": now(), "decision": decision.model_dump_json()}
     upsert(connection, decisions, row)
+    refile_decision(connection, decision)
+
+
+def refile_decision(connection: sa.Connection, decision: Decision) -> None:
     connection.execute(citations.delete().where(citations.c.number == decision.number))
-    if cited := {match.number for match in (*decision.similar, *decision.related_changes)}:
-        connection.execute(citations.insert(), [{"number": decision.number, "cited": one} for one in cited])
+    if cited := {match.number: match.linked for match in (*decision.similar, *decision.related_changes)}:
+        rows = [{"number": decision.number, "cited": one, "linked": linked} for one, linked in cited.items()]
+        connection.execute(citations.insert(), rows)
+    file_decision(connection, decision)
+
+
+def numbers_linking_to(connection: sa.Connection, number: int) -> list[int]:
+    query = sa.select(citations.c.number).where(citations.c.cited == number, citations.c.linked)
+    return sorted(connection.scalars(query))
 
 
 def decisions_citing(connection: sa.Connection, number: int) -> list[int]:

@@ -8,13 +8,16 @@ import sqlalchemy as sa
 from bot.model.clock import now
 from bot.store.actions import actions, forget_labels, held_labels
 from bot.store.approvals import approvals
+from bot.store.backlog import backlog
 from bot.store.courses import courses
 from bot.store.decisions import citations, decisions, decisions_citing
 from bot.store.jobs import jobs
+from bot.store.mentions import mentions
 from bot.store.own_comments import own_comments
 from bot.store.rechecks import kept_reruns
 from bot.store.reports import drop_text, reports, still_exists
 from bot.store.runs import runs
+from bot.store.search_texts import erase_texts
 from bot.store.watches import watches
 
 
@@ -26,7 +29,9 @@ def erase_issue(
     quoted = (actions.c.number.in_(citing), actions.c.detail.contains(f"[#{number}]"))
     connection.execute(actions.update().where(*quoted).values(detail=""))
     drop_text(connection, number, state)
-    for table in (approvals, citations, courses, decisions, kept_reruns, own_comments, runs, watches):
+    erase_texts(connection, number)
+    derived = (backlog, citations, courses, decisions, mentions)
+    for table in (*derived, approvals, kept_reruns, own_comments, runs, watches):
         connection.execute(table.delete().where(table.c.number == number))
     connection.execute(actions.update().where(actions.c.number == number).values(detail=""))
     forget_labels(connection, number, held_labels(connection).get(number, []))

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 import bot.store
 from bot.model.errors import InputError
 from bot.store.base import metadata
+from bot.store.search_texts import SEARCH_INDEX
 
 if TYPE_CHECKING:
     from alembic.config import Config
@@ -25,6 +26,11 @@ def all_tables() -> sa.MetaData:
     for module in pkgutil.iter_modules(bot.store.__path__):
         importlib.import_module(f"bot.store.{module.name}")
     return metadata
+
+
+def is_declared(name: str | None, kind: str, _parents: object) -> bool:
+    """For Alembic's comparison, which knows neither the search's index nor DBOS's tables."""
+    return name in all_tables().tables if kind == "table" else name != SEARCH_INDEX
 
 
 def revisions() -> list[str]:

@@ -54,9 +54,19 @@ def opened_within(
 def left_open(
     connection: sa.Connection, start: datetime, end: datetime, topic: TopicName | None
 ) -> list[int]:
-    """Opened in that time, and not known to be closed at its end."""
-    unresolved = _state_at(end).is_distinct_from("closed")
-    return _issues(connection, topic, within(reports.c.created_at, start, end), unresolved)
+    """Opened in that time, and known to be open at its end."""
+    return _issues(connection, topic, within(reports.c.created_at, start, end), _state_at(end) == "open")
+
+
+def in_state(
+    connection: sa.Connection, state: str | None, moment: datetime, topic: TopicName | None
+) -> list[int]:
+    """Those that `count_states` counts."""
+    return _issues(connection, topic, _existed(moment), _state_at(moment).is_not_distinct_from(state))
+
+
+def _existed(moment: datetime) -> Condition:
+    return sa.or_(reports.c.created_at < moment, reports.c.created_at.is_(None))
 
 
 def closed_within(
@@ -87,10 +97,9 @@ def count_states(
     connection: sa.Connection, moment: datetime, topic: TopicName | None
 ) -> tuple[Counter[str], int]:
     """The open issues of each topic, and how many issues' state is unknown."""
-    existed = sa.or_(reports.c.created_at < moment, reports.c.created_at.is_(None))
     issues = (
         sa.select(reports.c.topics, _state_at(moment).label("state"))
-        .where(about(topic), reports.c.kind == "issue", existed)
+        .where(about(topic), reports.c.kind == "issue", _existed(moment))
         .subquery()
     )
     opened: Counter[str] = Counter()
@@ -129,14 +138,22 @@ def count_labels(
 def count_removed_labels(
     connection: sa.Connection, start: datetime, end: datetime, topic: TopicName | None
 ) -> int:
-    """Each label counts once, though its removal may have been recorded twice."""
+    query = sa.select(sa.func.count()).where(_our_labels("done", topic), removed_within(start, end))
+    return connection.scalar(query) or 0
+
+
+def removed_within(start: datetime, end: datetime) -> Condition:
+    """Of a label's action. Each counts once, though its removal may have been recorded twice."""
     removals = sa.select(events.c.number, sa.func.lower(events.c.subject)).where(
         events.c.kind == "unlabeled", events.c.by_person, within(events.c.at, start, end)
     )
-    removed = sa.tuple_(actions.c.number, sa.func.lower(actions.c.subject)).in_(removals)
-    return connection.scalar(sa.select(sa.func.count()).where(_our_labels("done", topic), removed)) or 0
+    return sa.tuple_(actions.c.number, sa.func.lower(actions.c.subject)).in_(removals)
+
+
+def of_topic(topic: TopicName | None) -> Condition:
+    """Of an action."""
+    return sa.exists().where(reports.c.number == actions.c.number, about(topic)) if topic else sa.true()
 
 
 def _our_labels(status: Status, topic: TopicName | None) -> Condition:
-    in_topic = sa.exists().where(reports.c.number == actions.c.number, about(topic)) if topic else sa.true()
-    return sa.and_(actions.c.kind == "label", actions.c.status == status, in_topic)
+    return sa.and_(actions.c.kind == "label", actions.c.status == status, of_topic(topic))

@@ -9,10 +9,12 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from bot.model.facts import READER_VERSION, Facts
+from bot.model.headline import is_about_compile_time, ratio_of
 from bot.model.report import Comment, Report
 from bot.model.topic import TopicName
 from bot.store.base import Time, insert, metadata, upsert
 from bot.store.events import events
+from bot.store.filing import file_report
 
 reports = sa.Table(
     "reports",
@@ -41,11 +43,12 @@ reports = sa.Table(
     sa.Column("facts", sa.Text, nullable=False),
     sa.Column("body", sa.Text, nullable=False),
     sa.Column("reader_version", sa.Integer, nullable=False, server_default="0", index=True),
+    sa.Column("compile_slowdown", sa.Float),  # in place of `slowdown`, which is of run time
     # All that the dashboard and the digest filter, sort and count by, so they need not read the long rows.
     sa.Index(
         "ix_reports_summary",
         *("has_topic", "kind", "number", "state", "created_at", "closed_at", "merged_at"),
-        *("is_regression", "symptom", "slowdown", "topics", "targets"),
+        *("is_regression", "symptom", "slowdown", "compile_slowdown", "topics", "targets"),
     ),
 )
 
@@ -100,7 +103,7 @@ def save_report(connection: sa.Connection, report: Report, facts: Facts, topics:
             "targets": word_list(targets),
             "symptom": facts.symptom,
             "is_regression": facts.is_regression,
-            "slowdown": facts.slowdown,
+            **_slowdowns(facts),
             "facts": facts.model_dump_json(exclude_defaults=True),
             "reader_version": READER_VERSION,
         },
@@ -109,10 +112,19 @@ def save_report(connection: sa.Connection, report: Report, facts: Facts, topics:
     if report.comments:
         rows = {comment.id: comment.model_dump() | {"number": report.number} for comment in report.comments}
         connection.execute(comments.insert(), list(rows.values()))
+    file_report(connection, report, facts)
     if report.merged_at:
         for number in facts.closes:
             record_fix(connection, number, f"#{report.number}")
             undo_fixes(connection, number)
+
+
+def refile_report(connection: sa.Connection, stored: StoredReport) -> None:
+    """Adds what a release without the search did not store."""
+    same = reports.update().where(reports.c.number == stored.report.number)
+    if is_about_compile_time(stored.facts):
+        connection.execute(same.values(_slowdowns(stored.facts)))
+    file_report(connection, stored.report, stored.facts)
 
 
 def save_labels(
@@ -236,6 +248,11 @@ def fixed_by(connection: sa.Connection, number: int, facts: Facts, at: datetime 
     recorded = connection.scalars(query.order_by(fixes.c.undone_at.nulls_last(), fixes.c.reference)).all()
     stated = [f"#{pull}" for pull in facts.pull_numbers("fix")] + facts.shas("fix")
     return next(iter([*recorded, *stated]), None)
+
+
+def _slowdowns(facts: Facts) -> dict[str, float | None]:
+    column = "compile_slowdown" if is_about_compile_time(facts) else "slowdown"
+    return {"slowdown": None, "compile_slowdown": None} | {column: ratio_of(facts)}
 
 
 def _load_comments(connection: sa.Connection, numbers: Sequence[int]) -> dict[int, list[Comment]]:

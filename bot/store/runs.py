@@ -10,6 +10,7 @@ from bot.model.plan import Plan
 from bot.model.record import Record
 from bot.model.result import Result
 from bot.store.base import Time, matching, metadata, upsert
+from bot.store.filing import file_results
 
 # "dispatching": the request to GitHub may or may not have arrived. "failed": it ended without a result.
 RunStatus = Literal["dispatching", "queued", "running", "done", "cancelled", "failed"]
@@ -63,6 +64,14 @@ class StoredRun(Record):
 
 def save_run(connection: sa.Connection, run: StoredRun) -> None:
     upsert(connection, runs, run.model_dump() | run.model_dump(mode="json", include={"plan", "result"}))
+    if run.result:
+        refile_runs(connection, run.number)
+
+
+def refile_runs(connection: sa.Connection, number: int) -> None:
+    file_results(
+        connection, number, [run.result for run in find_runs(connection, number=number) if run.result]
+    )
 
 
 def drop_run(connection: sa.Connection, run_id: str) -> None:

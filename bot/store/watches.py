@@ -29,6 +29,11 @@ def watched_since(connection: sa.Connection, number: int, live: bool) -> datetim
     return since
 
 
+def watched_among(connection: sa.Connection, numbers: list[int]) -> set[int]:
+    """Live or in a dry run."""
+    return set(connection.scalars(sa.select(watches.c.number).where(watches.c.number.in_(numbers))))
+
+
 def call_in(connection: sa.Connection, number: int, live: bool, at: datetime) -> None:
     """From then on the issue counts as new again."""
     since = max(at, watched_since(connection, number, live) or at)

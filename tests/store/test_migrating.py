@@ -8,7 +8,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from bot.store.database import make_engine, open_database
-from bot.store.migrating import alembic_config, all_tables, migrate, revisions
+from bot.store.migrating import alembic_config, all_tables, is_declared, migrate, revisions
 from tests.support.cli import run_cli
 from tests.support.service import COMMAND
 
@@ -21,11 +21,8 @@ def blank_url(request):
 
 
 def test_the_migrations_make_the_declared_tables(engine):
-    def is_ours(name, kind, _parents):
-        return kind != "table" or name in all_tables().tables
-
     with engine.connect() as connection:
-        context = MigrationContext.configure(connection, opts={"include_name": is_ours})
+        context = MigrationContext.configure(connection, opts={"include_name": is_declared})
         assert compare_metadata(context, all_tables()) == []
         assert ScriptDirectory.from_config(alembic_config(connection)).get_heads() == revisions()[-1:]
 

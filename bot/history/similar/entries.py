@@ -1,10 +1,10 @@
 """Making the entries that the search finds reports by."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from bot.history.similar.embedding import Embedder, pack_vector
+from bot.history.similar.embedding import Embedder, Vector, pack_vector, unpack_vectors
 from bot.history.similar.terms import TERMS_VERSION, terms_of
 from bot.model.report import Report
 from bot.store.index_entries import IndexEntry
@@ -25,7 +25,7 @@ def make_entries(
             entries[number] = IndexEntry(number, terms_version=TERMS_VERSION)
             continue
         text = embedded_text(reading)
-        digest = hashlib.sha256(text.encode()).hexdigest()[:32]
+        digest = _digest(text)
         old = stored.get(number)
         kept = old if old and old.document_digest == digest else IndexEntry(number)
         terms = terms_of(reading).tobytes()
@@ -38,6 +38,15 @@ def make_entries(
             entries[number] = replace(entries[number], model=embedder.name, vector=pack_vector(vector))
             embedded += 1
     return entries, embedded
+
+
+def vector_of(reading: Reading, stored: Iterable[IndexEntry], embedder: Embedder) -> Vector | None:
+    """A report that was imported is not embedded a second time."""
+    text = embedded_text(reading)
+    for entry in stored:
+        if entry.vector and (entry.model, entry.document_digest) == (embedder.name, _digest(text)):
+            return unpack_vectors([entry.vector]).ravel()
+    return embedder.embed(text)
 
 
 def embedded_text(reading: Reading) -> str:
@@ -53,3 +62,7 @@ def _shelf(report: Report, reading: Reading) -> str | None:
         return ISSUES
     # A mail does not tell whether a pull request was merged; whoever imports one vouches for it.
     return CHANGES if is_about_performance(reading) and (report.merged_at or report.state is None) else None
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]

@@ -4,7 +4,7 @@ import threading
 
 from bot.history.similar.causes import resemblances, shared_causes
 from bot.history.similar.embedding import Embedder
-from bot.history.similar.entries import embedded_text
+from bot.history.similar.entries import vector_of
 from bot.history.similar.index import Index
 from bot.history.similar.outcome import closed_before, was_fixed
 from bot.history.similar.pair import Pair, Told
@@ -58,9 +58,10 @@ class Search:
         with self._lock:
             with self._engine.connect() as connection:
                 self._index.refresh(connection)
+                own = load_entries(connection, [report.number]) if report.number else {}
             if not self._index.has_any(shelf, report.number):
                 return []
-            vector = self._embedder.embed(embedded_text(reading)) if self._index.has_vectors() else None
+            vector = vector_of(reading, own.values(), self._embedder) if self._index.has_vectors() else None
             likeness = self._index.compare(terms_of(reading), vector, shelf, report.number)
         return rank(likeness, report.number, top, self._settings)
 

@@ -64,8 +64,7 @@ def _decide(services: Services, report: Report, watched: bool) -> Decision:
     with services.engine.begin() as connection:
         # A rerun or the culprit's paths may have added to what the text says.
         save_report(connection, report, decision.facts, decision.topics)
-        if watched or decision.topics:
-            save_decision(connection, decision)
+        save_decision(connection, decision if watched else decision.model_copy(update={"comment": None}))
     services.analyst.history.index(report, reading)
     return decision
 

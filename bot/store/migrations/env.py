@@ -5,7 +5,7 @@ from typing import Literal
 from alembic import context
 
 from bot.store.base import Time
-from bot.store.migrating import all_tables
+from bot.store.migrating import all_tables, is_declared
 
 
 def _render(kind: str, item: object, _context: object) -> str | Literal[False]:
@@ -16,6 +16,7 @@ def _render(kind: str, item: object, _context: object) -> str | Literal[False]:
 context.configure(
     connection=context.config.attributes["connection"],
     target_metadata=all_tables(),
+    include_name=is_declared,
     render_as_batch=True,
     render_item=_render,
 )

@@ -5,10 +5,11 @@ from aiohttp import web
 from bot.settings.server import Settings
 from bot.store.base import Engine
 from bot.web.dashboard.activity import activity_page
-from bot.web.dashboard.digests import digest_page, weeks_page
+from bot.web.dashboard.digests import counted_page, digest_page, weeks_page
 from bot.web.dashboard.regressions import regressions_page
 from bot.web.dashboard.report import report_page
-from bot.web.dashboard.serving import Site
+from bot.web.dashboard.serving import Site, no_such_page, without_last_slash
+from bot.web.dashboard.subjects import index_page, subject_page
 
 
 def add_dashboard(app: web.Application, settings: Settings, engine: Engine) -> None:
@@ -16,8 +17,15 @@ def add_dashboard(app: web.Application, settings: Settings, engine: Engine) -> N
     app.on_cleanup.append(site.close)
     app.router.add_get("/", site.page(regressions_page))
     app.router.add_get("/reports/{number}", site.page(report_page))
+    app.router.add_get("/{kind:culprit|kernel|application}s", site.page(index_page))
+    app.router.add_get("/{kind:culprit|kernel|application}s/{name:[^/]+}", site.page(subject_page))
     app.router.add_get("/activity", site.page(activity_page))
     app.router.add_get("/digests", site.page(weeks_page))
     app.router.add_get("/digests/{week}", site.page(digest_page))
+    app.router.add_get("/digests/{week}/{list}", site.page(counted_page))
     app.router.add_get("/style.css", site.asset("style.css", "text/css"))
     app.router.add_get("/icon.svg", site.asset("icon.svg", "image/svg+xml"))
+    app.router.add_get(
+        "/{path:(?:reports|culprits|kernels|applications|activity|digests)(?:/.+)?}/", without_last_slash
+    )
+    app.router.add_get("/{path:(?!webhook$).+}", site.page(no_such_page))

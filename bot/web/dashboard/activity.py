@@ -4,12 +4,12 @@ import shlex
 
 from pydantic import Field
 
+from bot.model.topic import TopicName
 from bot.store.actions import ActionKind, Status
-from bot.store.dashboard import find_actions, headings
+from bot.store.dashboard import ActionFilter, find_actions, headings
 from bot.store.health import queue_state
 from bot.store.jobs import failed_jobs
-from bot.web.dashboard.comments import comment_html
-from bot.web.dashboard.visit import Paging, Query, View, Visit
+from bot.web.dashboard.visit import Paging, Query, View, Visit, Words
 
 PAGE_SIZE = 50
 _MOST_FAILURES = 20
@@ -19,13 +19,18 @@ class ActivityQuery(Query):
     kind: ActionKind | None = None
     status: Status | None = None
     number: int | None = Field(None, ge=1, lt=2**63)
+    topic: TopicName | None = None
+    week: Words | None = None
+    removed: bool = False
 
 
 def activity_page(visit: Visit) -> View:
     connection, query = visit.connection, visit.query(ActivityQuery)
     paging = Paging(query, PAGE_SIZE)
-    wanted = query.model_dump(exclude={"page"}, exclude_none=True)
-    actions, total = find_actions(connection, paging.offset, paging.size, **wanted)
+    week = visit.week(query.week) if query.week else None
+    during = (week.start, week.end) if week else None
+    wanted = ActionFilter(query.kind, query.status, query.number, query.topic, during, query.removed)
+    actions, total = find_actions(connection, wanted, paging.offset, paging.size)
     failures = failed_jobs(connection, _MOST_FAILURES)
     return View(
         "activity.html",
@@ -37,7 +42,7 @@ def activity_page(visit: Visit) -> View:
             "failures": failures,
             "reports": headings(connection, {row["number"] for row in (*actions, *failures)} - {None}),
             "queue": queue_state(connection, visit.settings.config.jobs.worker_timeout_seconds),
-            "comment_html": comment_html,
+            "week": week,
             "shell_quote": shlex.quote,
         },
     )

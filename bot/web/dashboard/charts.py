@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isclose
 from statistics import median
+from typing import Literal
 
 from bot.model.facts import Facts, Point, Series, Timing
+from bot.model.headline import is_about_compile_time
 
 _MOST_PAIRS = 6
+# People call 2.2 "twice".
+_ROUNDING = 0.1
 # Room for the labels above and below a series, and for its first and last dot.
 _TOP, _BOTTOM, _SIDE = 16, 88, 3
 
@@ -49,12 +54,28 @@ class SeriesChart:
 def bars_of(facts: Facts) -> list[Bars]:
     """A stated ratio has no values, and is drawn against 1."""
     charts = []
-    for timing in facts.timings[:_MOST_PAIRS]:
+    for timing in _worth_drawing(facts)[:_MOST_PAIRS]:
         before, after = (timing.before, timing.after) if timing.before and timing.after else (1, timing.ratio)
         longest = max(before, after)
         lengths = (round(100 * value / longest, 2) for value in (before, after))
         charts.append(Bars(timing, _caption(timing, facts), *lengths))
     return charts
+
+
+def _worth_drawing(facts: Facts) -> list[Timing]:
+    """A maintainer's figure replaces the reporter's. Words that only repeat a measurement add nothing."""
+    if "slowdown" in facts.corrected:
+        phase: Literal["run", "compile"] = "compile" if is_about_compile_time(facts) else "run"
+        return [Timing(ratio=facts.slowdown, phase=phase)] if facts.slowdown else []
+    kept = [timing for timing in dict.fromkeys(facts.timings) if timing.before and timing.after]
+    for stated in facts.timings:
+        if not ((stated.before and stated.after) or any(_says_the_same(stated, other) for other in kept)):
+            kept.append(stated)
+    return sorted(kept, key=facts.timings.index)
+
+
+def _says_the_same(stated: Timing, other: Timing) -> bool:
+    return stated.phase == other.phase and isclose(stated.ratio, other.ratio, rel_tol=_ROUNDING)
 
 
 def _caption(timing: Timing, facts: Facts) -> str:

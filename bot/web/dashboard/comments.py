@@ -17,8 +17,10 @@ class _Markdown(MarkdownIt):
 _MARKDOWN = _Markdown("js-default", {"html": False}).disable("image")
 
 
-def comment_html(markdown: str) -> Markup:
+def comment_html(markdown: str, *, with_links: bool = True) -> Markup:
     tokens = _MARKDOWN.parse(_HIDDEN_LINE.sub("", markdown))
     for token in tokens:
         token.attrs.pop("style", None)  # a table's alignment, which the content security policy refuses
+        if token.children and not with_links:
+            token.children = [child for child in token.children if not child.type.startswith("link_")]
     return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))

@@ -4,11 +4,14 @@ from collections import Counter
 from http import HTTPStatus
 
 from bot.digest.compose import compose
+from bot.digest.sending import is_for
 from bot.digest.week import Week
+from bot.digest.week_history import LISTS, WeekHistory
 from bot.model.clock import now
 from bot.model.topic import TopicName
 from bot.store.dashboard import first_report_date, openings
 from bot.store.digests import find_deliveries
+from bot.web.dashboard.rows import PAGE_SIZE, load_rows
 from bot.web.dashboard.visit import PageError, Paging, Query, View, Visit
 
 WEEKS_ON_A_PAGE = 26
@@ -36,19 +39,37 @@ def weeks_page(visit: Visit) -> View:
 
 
 def digest_page(visit: Visit) -> View:
-    config, query = visit.settings.config.digest, visit.query(DigestQuery)
-    this = Week.of(now(), config.zone)
-    try:
-        week = Week.named(visit.path["week"], this)
-    except ValueError as error:
-        raise PageError(HTTPStatus.NOT_FOUND, f"No such digest: {error}.") from None
-    uncapped = config.model_copy(update={"section_size": _SECTION_SIZE})
+    week, query = visit.week(visit.path["week"]), visit.query(DigestQuery)
+    uncapped = visit.settings.config.digest.model_copy(update={"section_size": _SECTION_SIZE})
+    deliveries = find_deliveries(visit.connection, week=str(week))
     return View(
         "digest.html",
         {
             "digest": compose(visit.connection, uncapped, week, query.topic),
             "week": week,
             "query": query,
-            "deliveries": find_deliveries(visit.connection, week=str(week)),
+            "deliveries": [one for one in deliveries if is_for(one, query.topic)],
+        },
+    )
+
+
+def counted_page(visit: Visit) -> View:
+    """The reports behind one of a digest's counts."""
+    week, name, query = visit.week(visit.path["week"]), visit.path["list"], visit.query(DigestQuery)
+    if name not in LISTS:
+        raise PageError(HTTPStatus.NOT_FOUND, f"A digest has these lists: {', '.join(LISTS)}.")
+    numbers = LISTS[name](WeekHistory(visit.connection, visit.settings.config.digest, week, query.topic))
+    paging = Paging(query, PAGE_SIZE)
+    rows = load_rows(visit.connection, paging.of(numbers))
+    return View(
+        "counted.html",
+        {
+            "week": week,
+            "name": name,
+            "query": query,
+            "paging": paging,
+            "total": len(numbers),
+            "rows": rows,
+            "has_ended": week.end <= now(),
         },
     )

@@ -1,11 +1,13 @@
 """A report's facts as a reader wants them, each tied to the words that it was read from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bot.digest.outline import SYMPTOM_NAMES
 from bot.model.facts import Facts, Resource
+from bot.model.references import is_same_change
 from bot.render.figures import quantity, times
+from bot.store.mentions import MentionKind
 from bot.web.dashboard.evidence import MOST_CHARACTERS, anchor_of
 
 _ROLES = {
@@ -16,6 +18,7 @@ _ROLES = {
     "external": "Other projects",
     "mention": "Also named",
 }
+_PAGES: dict[str, MentionKind] = {"Culprit": "culprit", "Kernels": "kernel", "Applications": "application"}
 _HEADINGS = ("Symptom", "Slowdown", *_ROLES.values())
 
 
@@ -24,9 +27,11 @@ class SheetLine:
     text: str
     anchor: str | None  # None when the fact was inferred, or came from a rerun
     change: str | None = None  # a commit or pull request of this repository
+    page: MentionKind | None = None  # the kind of page that it has
 
 
-def fact_sheet(facts: Facts) -> dict[str, list[SheetLine]]:
+def fact_sheet(facts: Facts, culprits: Sequence[str] = ()) -> dict[str, list[SheetLine]]:
+    """`culprits` may add those that a rerun's bisection found."""
     anchors = {
         (place.fact, place.value): anchor_of(place)
         for place in reversed(facts.places)
@@ -38,7 +43,12 @@ def fact_sheet(facts: Facts) -> dict[str, list[SheetLine]]:
     for heading, text, fact, value in _facts(facts):
         is_ours = fact in ("commit", "pull") and heading != _ROLES["external"]
         change = f"{'#' * (fact == 'pull')}{value}" if is_ours else None
-        sheet.setdefault(heading, []).append(SheetLine(text, anchors.get((fact, str(value))), change))
+        sheet.setdefault(heading, []).append(
+            SheetLine(text, anchors.get((fact, str(value))), change, _PAGES.get(heading))
+        )
+    for sha in dict.fromkeys(culprits):
+        if not any(is_same_change(sha, named) for named in facts.culprits):
+            sheet["Culprit"].append(SheetLine(sha[:10], None, sha, "culprit"))
     return {heading: entries for heading, entries in sheet.items() if entries}
 
 
@@ -51,8 +61,9 @@ def _facts(facts: Facts) -> Iterator[tuple[str, str, str, object]]:
     if facts.slowdown:
         read_as = "slowdown" if "slowdown" in facts.corrected else "timing"
         yield "Slowdown", times(facts.slowdown), read_as, facts.slowdown
-    for side, releases in (("good", facts.llvm_versions.good), ("bad", facts.llvm_versions.bad)):
-        yield from ((_ROLES[side], f"LLVM {release}", "version", release) for release in releases)
+    for side in ("good", "bad"):
+        for release in facts.releases(side):
+            yield _ROLES[side], f"LLVM {release}", "version", release.partition(".")[0]
     yield from ((_ROLES[one.role], one.sha[:10], "commit", one.sha) for one in facts.commits)
     yield from ((_ROLES[one.role], f"PR {one.number}", "pull", one.number) for one in facts.pulls)
     yield from (("Closes", f"#{number}", "closes", number) for number in facts.closes)

@@ -1,51 +1,47 @@
-"""The list of regressions."""
+"""The list of regressions, and the search."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import Field
-
-from bot.digest.cases import load_cases
-from bot.digest.regressions import is_about_compile_time, regression_of
-from bot.model.clock import now
 from bot.model.topic import TopicName
+from bot.store.backlog import count_chores
 from bot.store.dashboard import Filter, Order, Show, find_numbers, headings, number_in, recent_targets
-from bot.web.dashboard.visit import Paging, Query, View, Visit
-
-PAGE_SIZE = 40
-
-# PostgreSQL refuses a NUL.
-Words = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
+from bot.store.search import search
+from bot.web.dashboard.rows import PAGE_SIZE, load_rows
+from bot.web.dashboard.subjects import subjects_called
+from bot.web.dashboard.visit import Paging, Query, View, Visit, Words
 
 
 class ListQuery(Query):
     q: Words = ""
     topic: TopicName | None = None
     target: Words | None = None
-    state: Literal["open", "closed"] | None = None
-    show: Show = "trouble"
+    state: Literal["open", "closed", "unknown"] | None = None
+    show: Show | None = None
     sort: Order = "newest"
 
 
 def regressions_page(visit: Visit) -> View:
     connection, query = visit.connection, visit.query(ListQuery)
-    paging = Paging(query, PAGE_SIZE)
-    wanted = Filter(query.q, query.topic, query.target, query.state, query.show)
+    paging, words = Paging(query, PAGE_SIZE), query.q.strip()
+    # Whoever searches wants every report that matches.
+    show = query.show or ("all" if words else "trouble")
+    wanted = Filter(
+        show, query.topic, query.target, query.state, search(connection, words) if words else None
+    )
     numbers, total = find_numbers(connection, wanted, query.sort, paging.offset, paging.size)
-    rows = [
-        (case, regression_of(case, case.culprit), is_about_compile_time(case.facts))
-        for case in load_cases(connection, now(), numbers)
-    ]
     targets = sorted({*recent_targets(connection), *filter(None, [query.target])})
-    # Any report can be opened by its number, though the list has only the issues that have a topic.
-    named = number_in(query.q)
+    named = number_in(words)
     return View(
         "regressions.html",
         {
             "query": query,
+            "show": show,
             "paging": paging,
             "total": total,
-            "rows": rows,
+            "rows": load_rows(connection, numbers),
             "targets": [(name, name) for name in targets],
+            "subjects": subjects_called(connection, words) if words else [],
             "unlisted": headings(connection, [named] if named and named not in numbers else []).values(),
+            "unsearched": count_chores(connection, "file") if words else 0,
         },
     )

@@ -3,19 +3,29 @@
 from functools import partial
 from http import HTTPStatus
 
-from bot.digest.regressions import is_about_compile_time, ratio_of
+from bot.model.decision import Label
+from bot.model.headline import is_about_compile_time, ratio_of
+from bot.model.match import Match
+from bot.model.plan import is_full_hash
+from bot.model.report import Report
 from bot.store.actions import label_actions
+from bot.store.base import Connection
 from bot.store.dashboard import headings, number_in
-from bot.store.decisions import load_decision
+from bot.store.decisions import load_decision, load_decisions, numbers_linking_to
 from bot.store.events import subjects
 from bot.store.reports import GONE, StoredReport, fixed_by, load_report
 from bot.store.runs import find_runs
+from bot.triage.labels import choose_labels
+from bot.triage.reading import read_report
 from bot.web.dashboard.charts import bars_of, series_chart
-from bot.web.dashboard.comments import comment_html
+from bot.web.dashboard.culprits import load_culprits
 from bot.web.dashboard.evidence import mark_line, mark_text
 from bot.web.dashboard.fact_sheet import fact_sheet
 from bot.web.dashboard.kernel_table import kernel_table
 from bot.web.dashboard.visit import PageError, View, Visit
+
+_MOST_LATER = 20
+_MOST_CULPRITS = 3
 
 
 def report_page(visit: Visit) -> View:
@@ -24,8 +34,12 @@ def report_page(visit: Visit) -> View:
     report, facts = stored.report, stored.facts
     decision = load_decision(connection, number)
     matches = (*decision.similar, *decision.related_changes) if decision else ()
+    later = numbers_linking_to(connection, number)[-_MOST_LATER:]
     # A decision remembers the titles of reports that may have been deleted since.
-    existing = headings(connection, [match.number for match in matches])
+    existing = headings(connection, [*(match.number for match in matches), *later])
+    removed, runs = sorted(subjects(connection, number, "unlabeled")), find_runs(connection, number=number)
+    bisected = [run.result.first_bad for run in runs if run.result and run.result.verdict == "reproduced"]
+    culprits = [*facts.culprits, *(sha for sha in bisected if sha and is_full_hash(sha))]
     series = facts.series if facts.series and facts.series.points else None
     return View(
         "report.html",
@@ -38,19 +52,40 @@ def report_page(visit: Visit) -> View:
             "fix": fixed_by(connection, number, facts) if report.state == "closed" else None,
             "title": mark_line(report.title, "title", facts.places),
             "marked": partial(mark_text, places=facts.places),
-            "sheet": fact_sheet(facts),
+            "sheet": fact_sheet(facts, culprits),
             "series": series and series_chart(series),
-            "bars": [] if series and series.step else bars_of(facts),
+            "bars": [] if series and series.step and "slowdown" not in facts.corrected else bars_of(facts),
             "decision": decision,
-            "comment": decision and decision.comment and comment_html(decision.comment),
+            "labels": decision.labels if decision else _labels_of(report, removed, visit),
+            "culprits": load_culprits(connection, culprits, _MOST_CULPRITS),
+            "later": [
+                (match, existing[other])
+                for other, match in _links_to(connection, number, later)
+                if other in existing
+            ],
             "label_status": {name.casefold(): how for name, how in label_actions(connection, number).items()},
-            "removed": sorted(subjects(connection, number, "unlabeled")),
+            "removed": removed,
             "similar": [(match, existing[match.number]) for match in matches if match.number in existing],
-            "runs": find_runs(connection, number=number),
+            "runs": runs,
             "kernel_table": kernel_table,
             "web_url": visit.settings.config.github.web_url,
         },
     )
+
+
+def _labels_of(report: Report, removed: list[str], visit: Visit) -> tuple[Label, ...]:
+    """For a report that no worker has come to yet. Unlike similar reports, they need no index."""
+    topics = read_report(report).topics if report.kind == "issue" else ()
+    return choose_labels(topics, (), report.labels or (), removed, visit.settings.config.labels)
+
+
+def _links_to(connection: Connection, number: int, later: list[int]) -> list[tuple[int, Match]]:
+    return [
+        (other, match)
+        for other, decision in sorted(load_decisions(connection, later).items())
+        for match in (*decision.similar, *decision.related_changes)
+        if match.number == number
+    ]
 
 
 def _find(visit: Visit) -> tuple[int, StoredReport]:

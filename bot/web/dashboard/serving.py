@@ -4,18 +4,21 @@ import asyncio
 import hashlib
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from http import HTTPStatus
 
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
 from bot.digest import outline
+from bot.digest.addresses import Addresses
 from bot.model.notes import TEMPLATES
 from bot.render.environment import render
 from bot.settings.server import Settings
 from bot.store.base import OUTAGE_ERRORS, Engine
 from bot.store.state import HOLDS_EXAMPLES
 from bot.web.dashboard.access import Gate
+from bot.web.dashboard.comments import comment_html
 from bot.web.dashboard.visit import Page, PageError, View, Visit
 
 log = logging.getLogger(__name__)
@@ -77,15 +80,20 @@ class Site:
                 is_example = bool(HOLDS_EXAMPLES.get(connection))
                 view = page(Visit(connection, self._settings, request.match_info, request.query))
         except PageError as error:
-            status, view = error.status, _problem(error.status, str(error))
+            status, view = error.status, _problem(error.status, str(error), error.search)
         except OUTAGE_ERRORS as error:
             log.warning("the dashboard cannot read the database: %s", error)
             status = HTTPStatus.SERVICE_UNAVAILABLE
             view = _problem(status, "The database does not answer. Try again in a moment.")
+        # Every link is relative, so that a proxy may serve the dashboard below a path of its own.
+        root = "../" * (request.rel_url.raw_path.count("/") - 1) or "./"
         return status, render(
             f"dashboard/{view.template}",
-            # Every link is relative, so that a proxy may serve the dashboard below a path of its own.
-            root="../" * (request.rel_url.raw_path.count("/") - 1) or "./",
+            root=root,
+            addresses=Addresses(
+                None if is_example else self._settings.repository_url, root, is_dashboard=True
+            ),
+            comment_html=partial(comment_html, with_links=not is_example),
             env=self._settings.env,
             repository_url=self._settings.repository_url,
             zone=self._settings.config.digest.zone,
@@ -95,5 +103,14 @@ class Site:
         )
 
 
-def _problem(status: HTTPStatus, message: str) -> View:
-    return View("problem.html", {"heading": status.phrase, "message": message})
+def no_such_page(_visit: Visit) -> View:
+    raise PageError(HTTPStatus.NOT_FOUND, "The dashboard has no page at this address.")
+
+
+async def without_last_slash(request: web.Request) -> web.Response:
+    query = request.rel_url.raw_query_string
+    raise web.HTTPFound(f"../{request.rel_url.raw_parts[-2]}{'?' * bool(query)}{query}")
+
+
+def _problem(status: HTTPStatus, message: str, search: str = "") -> View:
+    return View("problem.html", {"heading": status.phrase, "message": message, "search": search})

@@ -1,22 +1,25 @@
 """What a page is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import TypeVar
+from typing import Annotated, TypeVar
 from urllib.parse import urlencode
 
 from pydantic import BaseModel, Field, ValidationError
 
-from bot.model.errors import first_problem
+from bot.digest.week import Week
+from bot.model.clock import now
+from bot.render.quoting import one_line
 from bot.settings.server import Settings
 from bot.store.base import Connection
 
 
 class PageError(Exception):
-    def __init__(self, status: HTTPStatus, message: str) -> None:
+    def __init__(self, status: HTTPStatus, message: str, search: str = "") -> None:
         super().__init__(message)
         self.status = status
+        self.search = search  # what to offer a search for
 
 
 class Query(BaseModel):
@@ -31,6 +34,9 @@ class Query(BaseModel):
 
 
 AnyQuery = TypeVar("AnyQuery", bound=Query)
+Anything = TypeVar("Anything")
+# PostgreSQL refuses a NUL.
+Words = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
 
 
 @dataclass(frozen=True)
@@ -41,11 +47,32 @@ class Visit:
     parameters: Mapping[str, str]
 
     def query(self, shape: type[AnyQuery]) -> AnyQuery:
-        """A form sends its blank fields too."""
+        """A form sends its blank fields too, and a person may type `topic=AMDGPU`."""
+        given = {
+            name: value if name == "q" else value.strip().lower()
+            for name, value in self.parameters.items()
+            if value
+        }
         try:
-            return shape.model_validate({name: value for name, value in self.parameters.items() if value})
+            return shape.model_validate(given)
         except ValidationError as error:
-            raise PageError(HTTPStatus.BAD_REQUEST, first_problem(error)) from None
+            raise PageError(HTTPStatus.BAD_REQUEST, _in_plain_words(error)) from None
+
+    def week(self, name: str) -> Week:
+        try:
+            return Week.named(name.lower(), Week.of(now(), self.settings.config.digest.zone))
+        except ValueError as error:
+            raise PageError(HTTPStatus.NOT_FOUND, f"No such week: {error}.") from None
+
+
+def _in_plain_words(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    name, context = problem["loc"][0], problem.get("ctx", {})
+    if choices := context.get("expected"):
+        return f"There is no {name} “{one_line(problem['input'], 40)}”. It can be {choices.replace(chr(39), '')}."
+    if most := context.get("max_length"):
+        return f"“{name}” in the address is longer than {most} characters."
+    return f"“{name}” in the address cannot be “{one_line(ascii(problem['input'])[1:-1], 40)}”."
 
 
 @dataclass(frozen=True)
@@ -65,6 +92,9 @@ class Paging:
     @property
     def offset(self) -> int:
         return (self.query.page - 1) * self.size
+
+    def of(self, everything: Sequence[Anything]) -> Sequence[Anything]:
+        return everything[self.offset : self.offset + self.size]
 
     def last(self, total: int) -> int:
         return max(1, -(-total // self.size))

@@ -1,0 +1,58 @@
+"""Where the links of a digest or a page lead. None is no link."""
+
+from dataclasses import dataclass
+from urllib.parse import quote, urlencode
+
+from bot.digest.content import Digest
+from bot.model.topic import TopicName
+from bot.store.mentions import MentionKind, key_of
+
+_LABEL_LISTS: dict[str, dict[str, str]] = {
+    "applied": {"status": "done"},
+    "would-apply": {"status": "dry_run"},
+    "removed": {"status": "done", "removed": "true"},
+}
+
+
+@dataclass(frozen=True)
+class Addresses:
+    repository: str | None  # None for the example, whose commits GitHub does not have
+    dashboard: str | None  # ends with a slash
+    is_dashboard: bool = False
+
+    def issue(self, number: int) -> str:
+        return (
+            f"{self.dashboard}reports/{number}" if self.is_dashboard else f"{self.repository}/issues/{number}"
+        )
+
+    def change(self, reference: str) -> str | None:
+        path = (
+            f"pull/{int(reference[1:])}"
+            if reference.startswith("#")
+            else f"commit/{quote(reference, safe='')}"
+        )
+        return self.repository and f"{self.repository}/{path}"
+
+    def culprit(self, reference: str) -> str | None:
+        name = f"pr{reference[1:]}" if reference.startswith("#") else reference
+        return self.page("culprit", name) or self.change(reference)
+
+    def page(self, kind: MentionKind, name: str) -> str | None:
+        return self.dashboard and f"{self.dashboard}{kind}s/{quote(key_of(kind, name), safe='')}"
+
+    def search(self, words: str) -> str | None:
+        return self._at("", q=words)
+
+    def digest(self, digest: Digest) -> str | None:
+        return self._at(f"digests/{digest.week}", topic=digest.topic)
+
+    def counted(self, digest: Digest, name: str, topic: TopicName | None = None) -> str | None:
+        """The list behind one of a digest's counts."""
+        topic = topic or digest.topic
+        if name in _LABEL_LISTS:
+            return self._at("activity", kind="label", **_LABEL_LISTS[name], week=digest.week, topic=topic)
+        return self._at(f"digests/{digest.week}/{name}", topic=topic)
+
+    def _at(self, path: str, **parameters: str | None) -> str | None:
+        query = urlencode({name: value for name, value in parameters.items() if value})
+        return self.dashboard and f"{self.dashboard}{path}{'?' * bool(query)}{query}"

@@ -1,0 +1,19 @@
+"""The one figure that stands for a report in a list."""
+
+from bot.model.facts import Facts
+
+GRAVEST_FIRST = ("wrong_result", "crash", "hang")
+
+
+def is_about_compile_time(facts: Facts) -> bool:
+    """The most telling timing decides, where there is one."""
+    if facts.symptom in GRAVEST_FIRST:
+        return False
+    return facts.timings[0].phase == "compile" if facts.timings else facts.symptom == "slow_compile"
+
+
+def ratio_of(facts: Facts) -> float | None:
+    """The report's headline figure, which may be of compile time."""
+    if facts.slowdown or "slowdown" in facts.corrected:
+        return facts.slowdown
+    return facts.timings[0].ratio if facts.timings and is_about_compile_time(facts) else None

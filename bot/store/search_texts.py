@@ -1,0 +1,91 @@
+"""The words of each report, under the database's own index of words: FTS5, or GIN on PostgreSQL."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from functools import cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from bot.store.base import INSERTS, Serial, metadata
+from bot.store.search_words import SearchTerm, searchable
+
+search_texts = sa.Table(
+    "search_texts",
+    metadata,
+    sa.Column("id", Serial, primary_key=True, autoincrement=False),  # see _id
+    sa.Column("words", sa.Text, nullable=False),
+)
+# The migration makes it in each database's own way, and the database keeps it up to date.
+SEARCH_INDEX = "search_index"
+
+_FTS5 = sa.table(SEARCH_INDEX, sa.column("rowid", sa.Integer), sa.column(SEARCH_INDEX))
+_TSVECTOR: sa.ColumnElement[str] = sa.literal_column("array_to_tsvector(string_to_array(btrim(words), ' '))")
+_ORIGINS = 4
+
+
+class Origin(IntEnum):
+    """What is known of a report is written at different times, so each part is filed on its own."""
+
+    REPORT = 0
+    DECISION = 1
+    RERUNS = 2
+
+
+def save_text(connection: sa.Connection, number: int, origin: Origin, texts: Iterable[str]) -> None:
+    row = {"id": _id(number, origin), "words": searchable(texts)}
+    connection.execute(_upsert_if_changed(connection.dialect.name), row)
+
+
+def erase_texts(connection: sa.Connection, number: int) -> None:
+    connection.execute(
+        search_texts.delete().where(search_texts.c.id.in_([_id(number, one) for one in Origin]))
+    )
+    if connection.dialect.name == "sqlite":  # FTS5 keeps deleted words until it merges its segments
+        connection.execute(_FTS5.insert().values({SEARCH_INDEX: "optimize"}))
+
+
+def numbers_with(connection: sa.Connection, term: SearchTerm) -> set[int]:
+    if connection.dialect.name == "sqlite":
+        query = _ask_sqlite(term)
+    else:
+        # For a common word, the planner would rather cut up every text anew than read the index.
+        connection.exec_driver_sql("SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '32MB'")
+        query = sa.select(search_texts.c.id).where(_TSVECTOR.op("@@")(sa.text("CAST(:q AS tsquery)")))
+        query = query.params(q=_expression(term, "'{}'", ":*", " & ", " | "))
+    if term.phrase:
+        query = query.where(search_texts.c.words.contains(term.phrase))
+    found = connection.scalars(query).all()
+    if connection.dialect.name != "sqlite":
+        connection.exec_driver_sql("SET LOCAL enable_seqscan = DEFAULT")
+    return {text_id // _ORIGINS for text_id in found}
+
+
+def _ask_sqlite(term: SearchTerm) -> sa.Select[Any]:
+    query = sa.select(_FTS5.c.rowid).where(
+        _FTS5.c[SEARCH_INDEX].match(_expression(term, '"{}"', "*", " AND ", " OR "))
+    )
+    return query.join(search_texts, search_texts.c.id == _FTS5.c.rowid) if term.phrase else query
+
+
+def _expression(term: SearchTerm, quoted: str, goes_on: str, both: str, either: str) -> str:
+    """A word has only letters and digits, so it cannot leave its quotes."""
+    needed = [
+        *map(quoted.format, term.words),
+        *([quoted.format(term.prefix) + goes_on] if term.prefix else []),
+    ]
+    return either.join([both.join(needed), *map(quoted.format, term.aliases)])
+
+
+def _id(number: int, origin: Origin) -> int:
+    """FTS5 knows a text by one integer."""
+    return number * _ORIGINS + origin
+
+
+@cache
+def _upsert_if_changed(dialect: str) -> sa.Executable:
+    statement = INSERTS[dialect](search_texts)
+    words = statement.excluded.words
+    return statement.on_conflict_do_update(
+        index_elements=["id"], set_={"words": words}, where=search_texts.c.words != words
+    )

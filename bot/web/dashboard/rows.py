@@ -1,0 +1,32 @@
+"""Reports as the rows of a list."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.digest.cases import DigestCase, load_cases
+from bot.model.clock import now
+from bot.model.headline import is_about_compile_time, ratio_of
+from bot.store.base import Connection
+from bot.store.reports import fixed_by
+
+PAGE_SIZE = 40
+
+
+@dataclass(frozen=True)
+class ReportRow:
+    case: DigestCase
+    ratio: float | None
+    is_compile_time: bool
+    fix: str | None
+
+
+def load_rows(connection: Connection, numbers: Sequence[int]) -> list[ReportRow]:
+    return [
+        ReportRow(
+            case,
+            ratio_of(case.facts),
+            is_about_compile_time(case.facts),
+            fixed_by(connection, case.number, case.facts) if case.report.state == "closed" else None,
+        )
+        for case in load_cases(connection, now(), numbers)
+    ]

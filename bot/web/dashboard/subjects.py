@@ -1,0 +1,107 @@
+"""The pages of culprits, kernels and applications, and the list of each kind."""
+
+from collections import Counter
+from collections.abc import Sequence
+from http import HTTPStatus
+from typing import Literal, cast
+
+from bot.llvm.symbols import kernel_name
+from bot.model.references import parse_reference
+from bot.store.base import Connection
+from bot.store.dashboard import headings, in_order_of_time
+from bot.store.mentions import MentionKind, key_of, numbers_naming, spellings_of
+from bot.store.runs import find_runs
+from bot.store.subjects import best_spelling, name_of, tally
+from bot.web.dashboard.culprits import load_culprit, load_culprits
+from bot.web.dashboard.rows import PAGE_SIZE, ReportRow, load_rows
+from bot.web.dashboard.visit import PageError, Paging, Query, View, Visit
+
+_MOST_RELATED = 8
+
+
+class IndexQuery(Query):
+    sort: Literal["reports", "newest"] = "reports"
+
+
+def index_page(visit: Visit) -> View:
+    connection, kind, query = visit.connection, cast(MentionKind, visit.path["kind"]), visit.query(IndexQuery)
+    everything, paging = tally(connection, kind), Paging(query, PAGE_SIZE)
+    everything.sort(key=lambda one: (-one.reports if query.sort == "reports" else 0, -one.latest, one.key))
+    shown = paging.of(everything)
+    return View(
+        "subjects.html",
+        {
+            "kind": kind,
+            "query": query,
+            "paging": paging,
+            "total": len(everything),
+            "tallies": shown,
+            "latest": headings(connection, [one.latest for one in shown]),
+            "culprits": {one.key: load_culprit(connection, one.key) for one in shown if kind == "culprit"},
+        },
+    )
+
+
+def subject_page(visit: Visit) -> View:
+    connection, kind, asked = visit.connection, cast(MentionKind, visit.path["kind"]), visit.path["name"]
+    name, keys = _look_up(connection, kind, asked)
+    if name is None:
+        raise PageError(HTTPStatus.NOT_FOUND, f"No stored report names this {kind}.", search=asked)
+    numbers, paging = (
+        in_order_of_time(connection, numbers_naming(connection, kind, keys)),
+        Paging(visit.query(Query), PAGE_SIZE),
+    )
+    rows = load_rows(connection, paging.of(numbers))
+    blamed = [name] if kind == "culprit" else [row.case.culprit for row in reversed(rows) if row.case.culprit]
+    return View(
+        "subject.html",
+        {
+            "kind": kind,
+            "name": name,
+            "paging": paging,
+            "total": len(numbers),
+            "rows": rows,
+            "worst": max((row.ratio or 1 for row in rows if not row.is_compile_time), default=1),
+            "runs": find_runs(connection, number=[row.case.number for row in rows], status="done")[::-1],
+            "culprits": load_culprits(connection, blamed, _MOST_RELATED),
+            "related": _related(rows, name),
+        },
+    )
+
+
+def subjects_called(connection: Connection, words: str) -> list[tuple[MentionKind, str]]:
+    """The pages that a whole search names."""
+    kinds: Sequence[MentionKind] = ("culprit", "kernel", "application")
+    found = ((kind, _look_up(connection, kind, words.strip('"`'))[0]) for kind in kinds)
+    return [(kind, name) for kind, name in found if name]
+
+
+def _look_up(connection: Connection, kind: MentionKind, asked: str) -> tuple[str | None, set[str]]:
+    """Its name and keys."""
+    if "\0" in asked:
+        return None, set()
+    if kind == "culprit":
+        reference = parse_reference(asked) or parse_reference(f"#{asked}")
+        keys = spellings_of(connection, [reference]) if reference else set()
+        return best_spelling(keys) if keys else None, keys
+    for key in (key_of(kind, asked), key_of(kind, kernel_name(asked))):
+        if name := name_of(connection, kind, key):
+            return name, {key}
+    return None, set()
+
+
+def _related(rows: Sequence[ReportRow], own_name: str) -> dict[str, list[str]]:
+    """What else these reports name, most often named first."""
+    facts = [row.case.facts for row in rows]
+    named = {
+        "application": Counter(one.name for each in facts for one in each.applications),
+        "kernel": Counter(one.name for each in facts for one in each.kernels),
+        "target": Counter(name for each in facts for name in each.targets or each.inferred_targets),
+    }
+    others = {
+        kind: [name for name, _ in counts.most_common() if name.casefold() != own_name.casefold()][
+            :_MOST_RELATED
+        ]
+        for kind, counts in named.items()
+    }
+    return {kind: names for kind, names in others.items() if names}
