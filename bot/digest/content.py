@@ -47,9 +47,9 @@ class Task(Record):
     issues: tuple[Item, ...]
     is_new: bool  # since the week began
     culprit: str | None = None
-    fix: str | None = None
+    commits: tuple[str, ...] = ()  # to backport, oldest first
     branch: str | None = None  # which has the culprit without the fix
-    command: str | None = None  # that asks for the backport
+    command: str | None = None  # that asks for the backport, with a look-alike for its slash
     recurrence_of: int | None = None
     toolchain: str | None = None  # with which a recheck found the problem gone, or back
 

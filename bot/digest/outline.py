@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from bot.digest.content import AnyItem, Digest, Fixed, Item, Need, OpenCount, Regression, Section, Task
+from bot.model.cause import STAGE_NAMES
 from bot.model.facts import Symptom
 from bot.model.headline import GRAVEST_FIRST
 from bot.render.figures import times
@@ -112,7 +113,7 @@ def counts(digest: Digest) -> list[Count]:
 
 def to_do(digest: Digest, *, whole: bool = False) -> tuple[list[ToDo], int]:
     """A few lines, with the news of each kind first, and how many are left out."""
-    lines = []
+    lines: list[ToDo] = []
     for _, tasks in groupby(digest.to_do, key=lambda task: task.kind):
         chosen = sorted(tasks, key=lambda task: not task.is_new)[: None if whole else _TASKS_OF_A_KIND]
         lines += map(_to_do, chosen)
@@ -124,13 +125,13 @@ def _to_do(task: Task) -> ToDo:
     about = [Remark(issue=first.number), Remark(quoted=first.title)]
     match task.kind:
         case "backport":
-            lack = [
-                Remark(change=task.fix),
-                Remark(f"to {task.branch}, which has the culprit", culprit=task.culprit),
-            ]
-            return ToDo("Backport", [*lack, Remark("of"), *_issues(task)], task.command)
+            commits = [Remark(change=sha) for sha in task.commits]
+            lack = Remark(f"to {task.branch}, which has the culprit", culprit=task.culprit)
+            return ToDo("Backport", [*commits, lack, Remark("of"), *_issues(task)], task.command)
         case "came_back":
-            return ToDo("Reopen?", [*about, Remark("was fixed, and is back with", quoted=task.toolchain)])
+            return ToDo(
+                "Back again", [*about, Remark("was fixed, and fails again with", quoted=task.toolchain)]
+            )
         case "recurrence":
             return ToDo("Back again?", [*about, Remark("looks like the fixed", issue=task.recurrence_of)])
         case "seems_fixed":
@@ -216,6 +217,9 @@ def _regression(item: Regression, grouped: bool) -> Row:
     if rerun := item.rerun:
         measured = f" at {times(rerun.ratio)}" if rerun.ratio else ""
         notes.append(Remark(f"rerun: {rerun.verdict.replace('_', ' ')}{measured}"))
+        if rerun.stage and rerun.verdict == "reproduced":
+            stage = STAGE_NAMES[rerun.stage]
+            notes.append(Remark(f"in the {stage}{', pass' * bool(rerun.pass_name)}", quoted=rerun.pass_name))
     if item.closed:
         notes.append(Remark("already closed"))
     return Row(item, notes, badge(item.symptom, item.ratio), item.symptom in GRAVEST_FIRST)

@@ -1,17 +1,53 @@
 """What a maintainer should do this week."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import cache
 
 from bot.digest.cases import DigestCase
 from bot.digest.content import Item, Task
-from bot.digest.regressions import rank
+from bot.digest.regressions import gravity
 from bot.digest.week_history import WeekHistory
+from bot.store.courses import missing_backports
+from bot.store.mentions import spellings_of
+from bot.store.past import states_at, titles_about
+from bot.store.rechecks import recurrences, seemingly_fixed
+from bot.store.subjects import best_spelling
 
 
 def find_tasks(week: WeekHistory) -> list[Task]:
-    """The most pressing kind first."""
-    return [*_recurrences(week), *_shared_culprits(week)]
+    """The most pressing kind first. Branches and rechecks keep no past, so what is done now is left out."""
+    return [
+        *_backports(week),
+        *_came_back(week),
+        *_recurrences(week),
+        *_seem_fixed(week),
+        *_shared_culprits(week),
+    ]
+
+
+def _backports(week: WeekHistory) -> Iterator[Task]:
+    for missing in missing_backports(week.connection):
+        if missing.since < week.end and (issues := _items(week, missing.numbers)):
+            yield Task(
+                kind="backport",
+                issues=issues,
+                is_new=missing.since >= week.start,
+                culprit=missing.culprit.sha,
+                commits=tuple(commit.sha for commit in missing.commits),
+                branch=missing.branch,
+                command=missing.command,
+            )
+
+
+def _came_back(week: WeekHistory) -> Iterator[Task]:
+    """Until somebody reopens the issue."""
+    seen = [one for one in recurrences(week.connection) if one.at < week.end]
+    states = states_at(week.connection, [one.number for one in seen], week.end)
+    for one in seen:
+        is_new = one.at >= week.start
+        if (is_new or states.get(one.number) == "closed") and (issues := _items(week, [one.number])):
+            yield Task(kind="came_back", issues=issues, is_new=is_new, toolchain=one.toolchain)
 
 
 def _recurrences(week: WeekHistory) -> Iterator[Task]:
@@ -23,14 +59,33 @@ def _recurrences(week: WeekHistory) -> Iterator[Task]:
             )
 
 
+def _seem_fixed(week: WeekHistory) -> Iterator[Task]:
+    for one in seemingly_fixed(week.connection):
+        if one.at < week.end and (issues := _items(week, [one.number])):
+            yield Task(
+                kind="seems_fixed", issues=issues, is_new=one.at >= week.start, toolchain=one.toolchain
+            )
+
+
 def _shared_culprits(week: WeekHistory) -> Iterator[Task]:
+    @cache
+    def change_of(reference: str) -> str:
+        return best_spelling({reference, *spellings_of(week.connection, [reference])})
+
+    blamed = defaultdict(list)
+    for case in sorted(week.unresolved, key=gravity):
+        if case.culprit:
+            blamed[change_of(case.culprit)].append(case)
     new = {case.number for case in week.new}
-    blamed = rank(case for case in week.unresolved if case.culprit)
-    for culprit, group in groupby(blamed, key=lambda item: item.culprit):
-        issues = tuple(Item(number=item.number, title=item.title) for item in group)
-        if issues[1:]:
-            is_new = any(issue.number in new for issue in issues)
-            yield Task(kind="shared_culprit", issues=issues, is_new=is_new, culprit=culprit)
+    for culprit, cases in blamed.items():
+        if cases[1:]:
+            is_new = any(case.number in new for case in cases)
+            yield Task(kind="shared_culprit", issues=tuple(map(_item, cases)), is_new=is_new, culprit=culprit)
+
+
+def _items(week: WeekHistory, numbers: Collection[int]) -> tuple[Item, ...]:
+    titles = titles_about(week.connection, numbers, week.topic)
+    return tuple(Item(number=number, title=title) for number, title in titles.items())
 
 
 def _item(case: DigestCase) -> Item:

@@ -11,6 +11,12 @@ from bot.model.record import Record
 # "optimizer" is what opt runs, and "backend" what llc runs.
 # "runtime" is all that is not device code: the runtime libraries and the host's code.
 Stage = Literal["frontend", "optimizer", "backend", "runtime"]
+STAGE_NAMES = {
+    "frontend": "front end",
+    "optimizer": "optimizer",
+    "backend": "back end",
+    "runtime": "runtime or host code",
+}
 FileName = Annotated[str, Field(pattern=r"^\w[\w.-]{0,60}$")]
 
 

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from bot.model.course import Course, MissingBackport
 from bot.model.facts import Facts
 from bot.store.base import metadata
+from bot.store.filing import file_courses
 from bot.store.reports import reports
 
 courses = sa.Table(
@@ -70,6 +71,7 @@ def save_courses(connection: sa.Connection, number: int, found: Sequence[Course]
             "course": course.model_dump_json(),
         }
         connection.execute(courses.insert().values(row))
+    file_courses(connection, number, found)
 
 
 def courses_of_issues(connection: sa.Connection, numbers: Collection[int]) -> dict[int, list[Course]]:

@@ -5,17 +5,22 @@ from collections.abc import Iterator, Sequence
 
 import sqlalchemy as sa
 
+from bot.llvm.passes import pass_named
+from bot.model.cause import STAGE_NAMES
+from bot.model.course import Course, Landing
 from bot.model.decision import Decision
 from bot.model.facts import Facts
 from bot.model.headline import ratio_of
 from bot.model.plan import is_full_hash
 from bot.model.report import Report
 from bot.model.result import Result
-from bot.store.mentions import Mention, MentionKind, key_of, save_mentions
+from bot.store.mentions import MentionKind, Naming, key_of, save_mentions
 from bot.store.search_texts import Origin, save_text
 
 # A hash and a pull request this close, as in "abc1234 [AMDGPU] Its subject (#123)", are one change.
 _SAME_BREATH = 200
+# Code that is long, and alike from one rerun to the next.
+_NOT_SEARCHED = {"attachments", "reduced"}
 
 
 def file_report(connection: sa.Connection, report: Report, facts: Facts) -> None:
@@ -34,25 +39,45 @@ def file_decision(connection: sa.Connection, decision: Decision) -> None:
     texts = [text for label in decision.labels for text in (label.name, *label.evidence)]
     culprits = []
     for change in changes:
-        names = [*filter(None, [change.reference, change.sha, change.pull and f"#{change.pull}"])]
+        names = [change.reference, *_spellings(change.sha, change.pull)]
         texts += [*names, change.subject, change.reverted_by or "", change.relanded_by or ""]
         if change.reference in decision.facts.culprits:
-            culprits += [Mention("culprit", name, change.reference) for name in names]
+            culprits += [Naming("culprit", name, change.reference) for name in names]
     save_text(connection, decision.number, Origin.DECISION, texts)
     save_mentions(connection, decision.number, Origin.DECISION, culprits)
 
 
 def file_results(connection: sa.Connection, number: int, results: Sequence[Result]) -> None:
     """Newest first."""
-    texts = _strings([result.model_dump() for result in results])
-    save_text(connection, number, Origin.RERUNS, texts)
+    texts = _strings([result.model_dump(exclude=_NOT_SEARCHED) for result in results])
+    stages = (STAGE_NAMES[one.cause.stage] for one in results if one.cause and one.cause.stage)
+    save_text(connection, number, Origin.RERUNS, [*stages, *texts])
     found = [mention for result in results if result.verdict == "reproduced" for mention in _shown_by(result)]
     save_mentions(connection, number, Origin.RERUNS, found)
+
+
+def file_courses(connection: sa.Connection, number: int, courses: Sequence[Course]) -> None:
+    landings = [landing for course in courses for landing in _landings(course)]
+    texts = [text for one in landings for text in (*_spellings(one.sha, one.pull), one.subject)]
+    texts += [branch.branch for course in courses for branch in course.branches]
+    save_text(connection, number, Origin.BRANCHES, texts)
+    culprits = [course.culprit for course in courses]
+    found = [Naming("culprit", key, one.sha) for one in culprits for key in _spellings(one.sha, one.pull)]
+    save_mentions(connection, number, Origin.BRANCHES, found)
 
 
 def kernel_of_region(name: str) -> str:
     """A rerun tells the OpenMP regions of one function apart, as `main:7`. A report does not."""
     return re.sub(r"(?::\d+)?(?: \(\d+\))?$", "", name) or name
+
+
+def _spellings(sha: str | None, pull: int | None) -> list[str]:
+    return [*([sha] if sha else []), *([f"#{pull}"] if pull else [])]
+
+
+def _landings(course: Course) -> Iterator[Landing]:
+    on_main = (course.culprit, course.reverted_by, course.relanded_by, *course.fixes, course.fix_reverted_by)
+    return filter(None, (*on_main, *(branch.by for branch in course.branches)))
 
 
 def _worded(facts: Facts) -> Iterator[str]:
@@ -64,15 +89,18 @@ def _worded(facts: Facts) -> Iterator[str]:
     yield from (application.name for application in facts.applications)
     yield from (f"LLVM {release}" for side in ("good", "bad") for release in facts.releases(side))
     yield from (resource.name for resource in facts.resources)
+    yield from (facts.stage or "", facts.faulty_pass or "")
+    if facts.crash and facts.crash.pass_name:  # as `opt -passes=` spells it
+        yield pass_named(facts.crash.pass_name) or ""
     if facts.is_regression:
         yield "regression"
     if ratio := ratio_of(facts):
         yield f"{ratio:.2f}"
 
 
-def _named(facts: Facts) -> Iterator[Mention]:
+def _named(facts: Facts) -> Iterator[Naming]:
     one_name = facts.culprits[0] if _names_one_change_twice(facts) else None
-    yield from (Mention("culprit", reference, one_name or reference) for reference in facts.culprits)
+    yield from (Naming("culprit", reference, one_name or reference) for reference in facts.culprits)
     yield from (_mention("kernel", kernel.name) for kernel in facts.kernels)
     yield from (_mention("application", application.name) for application in facts.applications)
 
@@ -90,14 +118,14 @@ def _names_one_change_twice(facts: Facts) -> bool:
     )
 
 
-def _shown_by(result: Result) -> Iterator[Mention]:
+def _shown_by(result: Result) -> Iterator[Naming]:
     if result.first_bad and is_full_hash(result.first_bad):
-        yield Mention("culprit", result.first_bad, result.first_bad)
+        yield Naming("culprit", result.first_bad, result.first_bad)
     yield from (_mention("kernel", kernel_of_region(change.kernel)) for change in result.changes)
 
 
-def _mention(kind: MentionKind, name: str) -> Mention:
-    return Mention(kind, key_of(kind, name), name)
+def _mention(kind: MentionKind, name: str) -> Naming:
+    return Naming(kind, key_of(kind, name), name)
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -28,7 +28,7 @@ mentions = sa.Table(
 _LONGEST_KEY = 200
 
 
-class Mention(NamedTuple):
+class Naming(NamedTuple):
     kind: MentionKind
     key: str
     name: str
@@ -41,7 +41,7 @@ def key_of(kind: MentionKind, name: str) -> str:
     return f"{key[: _LONGEST_KEY - 13]}~{hashlib.sha256(key.encode()).hexdigest()[:12]}"
 
 
-def save_mentions(connection: sa.Connection, number: int, origin: Origin, found: Iterable[Mention]) -> None:
+def save_mentions(connection: sa.Connection, number: int, origin: Origin, found: Iterable[Naming]) -> None:
     place = {"number": number, "origin": int(origin)}
     connection.execute(_DELETE, place)
     if rows := {(one.kind, one.key): one._asdict() | place for one in found}:

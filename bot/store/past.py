@@ -1,7 +1,7 @@
 """The history as it stood at a past moment, told from dates and from the events since."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from bot.model.topic import TopicName
 from bot.store.actions import Status, actions
 from bot.store.events import events
-from bot.store.reports import reports
+from bot.store.reports import reports, still_exists
 
 Condition = sa.ColumnElement[bool]
 
@@ -86,6 +86,15 @@ def merged_within(
         about("performance"), about(topic), reports.c.kind == "pull", within(reports.c.merged_at, start, end)
     )
     return dict(connection.execute(query.order_by(reports.c.merged_at)).all())
+
+
+def titles_about(
+    connection: sa.Connection, numbers: Collection[int], topic: TopicName | None
+) -> dict[int, str]:
+    """Without `topic`, also of a report that has none: a maintainer may have called the bot in."""
+    wanted = about(topic) if topic else still_exists()
+    query = sa.select(reports.c.number, reports.c.title).where(reports.c.number.in_(numbers), wanted)
+    return dict(connection.execute(query.order_by(reports.c.number)).all())
 
 
 def _issues(connection: sa.Connection, topic: TopicName | None, *conditions: Condition) -> list[int]:

@@ -30,6 +30,7 @@ class Origin(IntEnum):
     REPORT = 0
     DECISION = 1
     RERUNS = 2
+    BRANCHES = 3
 
 
 def save_text(connection: sa.Connection, number: int, origin: Origin, texts: Iterable[str]) -> None:
@@ -78,8 +79,8 @@ def _expression(term: SearchTerm, quoted: str, goes_on: str, both: str, either: 
 
 
 def _id(number: int, origin: Origin) -> int:
-    """FTS5 knows a text by one integer."""
-    return number * _ORIGINS + origin
+    """FTS5 knows a text by one integer. No tracker's numbers come near the wrap, but a file's may."""
+    return (number * _ORIGINS + origin) % 2**63
 
 
 @cache

@@ -20,7 +20,7 @@ _TERM = re.compile(r"""["“„]([^"“”]*)["”“]?|(\bpr\s*#?[0-9]+\b|\S+)"
 
 @dataclass(frozen=True)
 class SearchTerm:
-    """A text matches if it has all `words`, a word that begins with `prefix`, and `phrase`; or any of `aliases`."""
+    """A text matches with all `words`, a word that begins with `prefix`, and `phrase`; or with an alias."""
 
     words: tuple[str, ...] = ()
     prefix: str | None = None

@@ -12,14 +12,14 @@ from bot.store.search_texts import Origin
 
 
 @dataclass(frozen=True)
-class Tally:
+class SubjectCount:
     key: str
     name: str
     reports: int
     latest: int  # the highest number among them
 
 
-def tally(connection: sa.Connection, kind: MentionKind) -> list[Tally]:
+def tally(connection: sa.Connection, kind: MentionKind) -> list[SubjectCount]:
     if kind == "culprit":
         return _tally_culprits(connection)
     figures = (
@@ -28,7 +28,7 @@ def tally(connection: sa.Connection, kind: MentionKind) -> list[Tally]:
         sa.func.max(mentions.c.number),
     )
     query = sa.select(mentions.c.key, *figures).where(mentions.c.kind == kind).group_by(mentions.c.key)
-    return [Tally(*row) for row in connection.execute(query)]
+    return [SubjectCount(*row) for row in connection.execute(query)]
 
 
 def name_of(connection: sa.Connection, kind: MentionKind, key: str) -> str | None:
@@ -51,7 +51,7 @@ def best_spelling(references: Iterable[str]) -> str:
     return max(references, key=lambda reference: (reference[0] != "#", len(reference), reference))
 
 
-def _tally_culprits(connection: sa.Connection) -> list[Tally]:
+def _tally_culprits(connection: sa.Connection) -> list[SubjectCount]:
     """One for each change, however its reports spell it."""
     query = sa.select(mentions.c.key, mentions.c.name, mentions.c.number).where(mentions.c.kind == "culprit")
     numbers, same = defaultdict(set), defaultdict(set)
@@ -68,7 +68,7 @@ def _tally_culprits(connection: sa.Connection) -> list[Tally]:
             spellings = _reachable(key, same)
             seen |= spellings
             theirs, best = set().union(*(numbers[one] for one in spellings)), best_spelling(spellings)
-            tallies.append(Tally(best, best, len(theirs), max(theirs)))
+            tallies.append(SubjectCount(best, best, len(theirs), max(theirs)))
     return tallies
 
 

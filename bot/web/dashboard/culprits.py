@@ -1,40 +1,76 @@
-"""All that is known of a culprit, gathered from its reports."""
+"""All that is known of a culprit, gathered from its reports and from the branches."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 
-from bot.model.change import Change
+from bot.model.course import BranchStanding, Course, MissingBackport
 from bot.store.base import Connection
+from bot.store.courses import courses_of_culprit
 from bot.store.decisions import load_decision
 from bot.store.mentions import spellings_of
 from bot.store.subjects import best_spelling, latest_to_look_up
 
 
 @dataclass(frozen=True)
+class Fate:
+    """One course, and the issues that share it. A culprit can have a different fix in each issue."""
+
+    course: Course
+    numbers: list[int]
+
+    def command_for(self, branch: BranchStanding) -> str:
+        culprit = self.course.culprit
+        return MissingBackport(
+            branch=branch.branch, culprit=culprit, commits=branch.lacks, numbers=()
+        ).command
+
+
+@dataclass(frozen=True)
 class CulpritSheet:
     reference: str
     spellings: set[str]
-    change: Change | None  # what GitHub said of it
-
-    is_followed: bool = False
+    subject: str | None
+    landed_at: datetime | None
+    fates: list[Fate]
 
     @property
     def pull(self) -> str | None:
         return min((one for one in self.spellings if one[0] == "#" and one != self.reference), default=None)
 
 
-def load_culprit(connection: Connection, reference: str) -> CulpritSheet:
+def load_culprit(connection: Connection, reference: str, number: int | None = None) -> CulpritSheet:
+    """With `number`, only that issue's course."""
     spellings = spellings_of(connection, [reference]) | {reference}
-    number = latest_to_look_up(connection, spellings)
-    decision = load_decision(connection, number) if number else None
-    changes = (decision.changes.of(one) for one in sorted(spellings) if decision)
-    return CulpritSheet(best_spelling(spellings), spellings, next(filter(None, changes), None))
+    best = best_spelling(spellings)
+    courses = [course for course in courses_of_culprit(connection, best) if number in (None, course.number)]
+    if courses:
+        return CulpritSheet(
+            best, spellings, courses[0].culprit.subject, courses[0].culprit.at, _fates(courses)
+        )
+    looked_up = latest_to_look_up(connection, spellings)
+    decision = load_decision(connection, looked_up) if looked_up else None
+    change = next(filter(None, map(decision.changes.of, sorted(spellings))), None) if decision else None
+    return CulpritSheet(
+        best, spellings, change.subject if change else None, change.date if change else None, []
+    )
 
 
-def load_culprits(connection: Connection, references: Iterable[str], most: int) -> list[CulpritSheet]:
+def load_culprits(
+    connection: Connection, references: Iterable[str], most: int, number: int | None = None
+) -> list[CulpritSheet]:
     """Each change once, however it is spelled."""
     sheets: list[CulpritSheet] = []
     for reference in references:
         if len(sheets) < most and all(reference not in sheet.spellings for sheet in sheets):
-            sheets.append(load_culprit(connection, reference))
+            sheets.append(load_culprit(connection, reference, number))
     return sheets
+
+
+def _fates(courses: list[Course]) -> list[Fate]:
+    alike: dict[Course, Fate] = {}
+    for course in courses:
+        alike.setdefault(course.model_copy(update={"number": 0}), Fate(course, [])).numbers.append(
+            course.number
+        )
+    return list(alike.values())

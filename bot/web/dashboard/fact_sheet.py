@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bot.digest.outline import SYMPTOM_NAMES
+from bot.model.cause import STAGE_NAMES
 from bot.model.facts import Facts, Resource
 from bot.model.references import is_same_change
 from bot.render.figures import quantity, times
@@ -66,6 +67,10 @@ def _facts(facts: Facts) -> Iterator[tuple[str, str, str, object]]:
             yield _ROLES[side], f"LLVM {release}", "version", release.partition(".")[0]
     yield from ((_ROLES[one.role], one.sha[:10], "commit", one.sha) for one in facts.commits)
     yield from ((_ROLES[one.role], f"PR {one.number}", "pull", one.number) for one in facts.pulls)
+    if facts.stage:
+        yield "Stage", STAGE_NAMES[facts.stage], "stage", facts.stage
+    if facts.faulty_pass:
+        yield "Pass", facts.faulty_pass, "pass", facts.faulty_pass
     yield from (("Closes", f"#{number}", "closes", number) for number in facts.closes)
     yield from (("Targets", target, "target", target) for target in facts.targets)
     yield from (("Targets", f"{target} (inferred)", "target", target) for target in facts.inferred_targets)

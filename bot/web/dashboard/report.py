@@ -13,6 +13,7 @@ from bot.store.base import Connection
 from bot.store.dashboard import headings, number_in
 from bot.store.decisions import load_decision, load_decisions, numbers_linking_to
 from bot.store.events import subjects
+from bot.store.rechecks import recheck_findings
 from bot.store.reports import GONE, StoredReport, fixed_by, load_report
 from bot.store.runs import find_runs
 from bot.triage.labels import choose_labels
@@ -57,7 +58,8 @@ def report_page(visit: Visit) -> View:
             "bars": [] if series and series.step and "slowdown" not in facts.corrected else bars_of(facts),
             "decision": decision,
             "labels": decision.labels if decision else _labels_of(report, removed, visit),
-            "culprits": load_culprits(connection, culprits, _MOST_CULPRITS),
+            "culprits": load_culprits(connection, culprits, _MOST_CULPRITS, number),
+            "sighting": recheck_findings(connection, [number]).get(number),
             "later": [
                 (match, existing[other])
                 for other, match in _links_to(connection, number, later)

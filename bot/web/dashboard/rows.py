@@ -7,6 +7,8 @@ from bot.digest.cases import DigestCase, load_cases
 from bot.model.clock import now
 from bot.model.headline import is_about_compile_time, ratio_of
 from bot.store.base import Connection
+from bot.store.courses import courses_of_issues
+from bot.store.rechecks import Sighting, recheck_findings
 from bot.store.reports import fixed_by
 
 PAGE_SIZE = 40
@@ -18,15 +20,20 @@ class ReportRow:
     ratio: float | None
     is_compile_time: bool
     fix: str | None
+    sighting: Sighting | None  # a recheck found the problem gone, or back
+    lacks_backport: bool
 
 
 def load_rows(connection: Connection, numbers: Sequence[int]) -> list[ReportRow]:
+    sightings, courses = recheck_findings(connection, numbers), courses_of_issues(connection, numbers)
     return [
         ReportRow(
             case,
             ratio_of(case.facts),
             is_about_compile_time(case.facts),
             fixed_by(connection, case.number, case.facts) if case.report.state == "closed" else None,
+            sightings.get(case.number),
+            any(branch.lacks for course in courses.get(case.number, ()) for branch in course.branches),
         )
         for case in load_cases(connection, now(), numbers)
     ]

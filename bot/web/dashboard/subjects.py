@@ -62,7 +62,9 @@ def subject_page(visit: Visit) -> View:
             "total": len(numbers),
             "rows": rows,
             "worst": max((row.ratio or 1 for row in rows if not row.is_compile_time), default=1),
-            "runs": find_runs(connection, number=[row.case.number for row in rows], status="done")[::-1],
+            "runs": find_runs(
+                connection, number=[row.case.number for row in rows], status="done", recheck_of=None
+            )[::-1],
             "culprits": load_culprits(connection, blamed, _MOST_RELATED),
             "related": _related(rows, name),
         },

@@ -69,7 +69,7 @@ def _in_plain_words(error: ValidationError) -> str:
     problem = error.errors()[0]
     name, context = problem["loc"][0], problem.get("ctx", {})
     if choices := context.get("expected"):
-        return f"There is no {name} “{one_line(problem['input'], 40)}”. It can be {choices.replace(chr(39), '')}."
+        return f"There is no {name} “{one_line(problem['input'], 40)}”. It can be {choices}.".replace("'", "")
     if most := context.get("max_length"):
         return f"“{name}” in the address is longer than {most} characters."
     return f"“{name}” in the address cannot be “{one_line(ascii(problem['input'])[1:-1], 40)}”."
