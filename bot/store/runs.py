@@ -13,7 +13,8 @@ from bot.store.base import Time, matching, metadata, upsert
 from bot.store.filing import file_results
 
 # "dispatching": the request to GitHub may or may not have arrived. "failed": it ended without a result.
-RunStatus = Literal["dispatching", "queued", "running", "done", "cancelled", "failed"]
+# "rehearsed": a dry run would have started it.
+RunStatus = Literal["dispatching", "queued", "running", "done", "cancelled", "failed", "rehearsed"]
 ACTIVE = ("dispatching", "queued", "running")
 # The requester of a recheck that the bot starts by itself.
 NOBODY = ""

@@ -8,7 +8,7 @@ from bot.github.client import Json
 from bot.github.errors import GitHubError
 from bot.github.issues import IssueGoneError, has_role
 from bot.jobs.rechecks import starting
-from bot.jobs.reruns import approval, following, withdrawing
+from bot.jobs.reruns import approval, following, rehearsing, withdrawing
 from bot.jobs.reruns.approval import Asking, RefusalError, WithdrawnError
 from bot.jobs.services import Services, login_of
 from bot.model.clock import now
@@ -26,7 +26,7 @@ from bot.store.actions import has_reacted, record_action
 from bot.store.approvals import record_denial, was_denied
 from bot.store.events import record_event, subjects
 from bot.store.own_comments import load_own_comment
-from bot.store.runs import ACTIVE, NOBODY, StoredRun, count_runs, find_runs, load_run
+from bot.store.runs import NOBODY, StoredRun, count_runs, load_run
 from bot.store.watches import watch
 from bot.triage.reading import read_report
 
@@ -152,34 +152,38 @@ def _carry_out(services: Services, number: int, report: Report, asking: Asking) 
         runner_labels=labels,
         plan=plan.model_copy(update={"pool": command.runner}),
     )
-    starting.make_way(services, run)
-    following.start(services, run)
+    _start(services, run)
     return None
 
 
 def _recheck(services: Services, number: int, request_id: str, asking: Asking) -> None:
     kept, login = starting.kept_for_a_command(services, number, asking), login_of(asking.comment["user"])
     _check_limits(services, number, login)
-    if not (services.live and services.runner_repository):
-        raise RefusalError("this bot is in a dry run, or has no runners")
+    if services.runner_repository is None:
+        raise RefusalError("this bot has no runners")
     run = starting.recheck_run(kept, request_id, login)
-    starting.make_way(services, run)
-    following.start(services, run)
+    _start(services, run)
+
+
+def _start(services: Services, run: StoredRun) -> None:
+    if services.live:
+        starting.make_way(services, run)
+        following.start(services, run)
+    else:
+        rehearsing.start(services, run)
 
 
 def _obstacle(services: Services, command: Command) -> str | None:
     if command.verb == "plan":
         return "asked"
-    if services.runner_repository is None:
-        return "no_runners"
-    return None if services.live else "dry_run"
+    return None if services.runner_repository else "no_runners"
 
 
 def _check_limits(services: Services, number: int, login: str) -> None:
     settings = services.settings.config.reproduce
     day_ago = now() - timedelta(days=1)
     with services.engine.connect() as connection:
-        if any(not run.is_automatic for run in find_runs(connection, number=number, status=ACTIVE)):
+        if any(not run.is_automatic for run in rehearsing.unended_runs(services, number)):
             raise RefusalError("a run on this issue has not ended; wait for it, or cancel it")
         automatic = count_runs(connection, day_ago, number=number, requester=NOBODY)
         if count_runs(connection, day_ago, number=number) - automatic >= settings.runs_per_issue_per_day:

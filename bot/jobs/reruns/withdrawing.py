@@ -3,14 +3,14 @@
 from collections.abc import Callable, Collection
 from datetime import datetime
 
-from bot.jobs.reruns import following
+from bot.jobs.reruns import following, rehearsing
 from bot.jobs.reruns.approval import RefusalError
 from bot.jobs.services import Services
 from bot.model.errors import InputError
 from bot.readers.commands.reproduce import is_command, parse_command
 from bot.store.approvals import cancelled_up_to, record_cancel
 from bot.store.rechecks import end_rechecks, load_kept_rerun
-from bot.store.runs import ACTIVE, StoredRun, find_runs
+from bot.store.runs import StoredRun, find_runs
 
 
 def is_cancel(body: str) -> bool:
@@ -30,12 +30,12 @@ def cancel(services: Services, number: int, comment_id: int, written_at: datetim
         record_cancel(connection, number, comment_id)
         earlier = [run for run in find_runs(connection, number=number) if run.comment_id < comment_id]
     was_rechecked = _end_rechecks(services, number, lambda approval: approval < comment_id)
-    active = [run for run in earlier if run.status in ACTIVE and services.live]
+    active = [run for run in rehearsing.unended_runs(services, number) if run.comment_id < comment_id]
     has_worked = is_retry and any(run.finished_at and run.finished_at >= written_at for run in earlier)
     if not (active or waiting or has_worked or was_rechecked):
         raise RefusalError("there is no run on this issue to cancel")
     for run in active:
-        following.cancel(services, run)
+        _stop(services, run)
 
 
 def check_not_cancelled(services: Services, number: int, comment_id: int) -> None:
@@ -47,16 +47,16 @@ def check_not_cancelled(services: Services, number: int, comment_id: int) -> Non
 def withdraw(services: Services, number: int, comment_id: int) -> None:
     """The comment holds no command now, so a run that it started is stopped, and not rechecked."""
     _end_rechecks(services, number, lambda approval: approval == comment_id)
-    for run in _active_runs(services, number):
+    for run in rehearsing.unended_runs(services, number):
         if run.comment_id == comment_id:
-            following.cancel(services, run)
+            _stop(services, run)
 
 
 def withdraw_all_but(services: Services, number: int, standing: Collection[int]) -> None:
     _end_rechecks(services, number, lambda approval: approval not in standing)
-    for run in _active_runs(services, number):
+    for run in rehearsing.unended_runs(services, number):
         if run.comment_id not in standing:
-            following.cancel(services, run)
+            _stop(services, run)
 
 
 def _end_rechecks(services: Services, number: int, is_withdrawn: Callable[[int], bool]) -> bool:
@@ -69,6 +69,5 @@ def _end_rechecks(services: Services, number: int, is_withdrawn: Callable[[int],
     return services.settings.config.recheck.enabled or kept.was_asked_for
 
 
-def _active_runs(services: Services, number: int) -> list[StoredRun]:
-    with services.engine.connect() as connection:
-        return find_runs(connection, number=number, status=ACTIVE) if services.live else []
+def _stop(services: Services, run: StoredRun) -> None:
+    (following.cancel if services.live else rehearsing.cancel)(services, run)
