@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 # The example has a database of its own, and none of a real deployment's settings.
-EXAMPLE := env $(foreach name,$(filter TRIAGE_%,$(.VARIABLES)),-u $(name)) DATABASE_URL=sqlite:///.example/triage.sqlite
+EXAMPLE := env $(foreach name,$(filter TRIAGE_%,$(.VARIABLES)),-u $(name)) \
+	DATABASE_URL=sqlite:///.example/triage.sqlite TRIAGE_CONFIG=examples/triage.toml
 
 .PHONY: install run check test lint lock processors
 

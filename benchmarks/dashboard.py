@@ -2,11 +2,14 @@
 
     python -m benchmarks.dashboard [--postgresql]
 
-The reports are the example history's, repeated, with 2 KB of log, a reply and a label added to each, and
-spread over ten years.
+The example history is stored as `make run` stores it, with 2 KB of log added to each report. Its rows are
+then copied, since saving 100,000 reports one by one takes many minutes. The copies are spread over ten years,
+every five share their culprits and kernels, and each has twenty words of its own.
 """
 
 import argparse
+import hashlib
+import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -18,82 +21,88 @@ from typing import Any
 import psutil
 import sqlalchemy as sa
 
-from bot.digest.week import Week
-from bot.model.clock import now
-from bot.settings.config import Config
 from bot.store.actions import actions
 from bot.store.database import open_database
-from bot.store.reports import comments, reports, save_report
-from bot.triage.reading import read_report
-from examples.history import MAINTAINER, Calendar, read_examples
+from bot.store.decisions import citations, decisions
+from bot.store.mentions import mentions
+from bot.store.reports import comments, fixes, load_reports, reports, save_report
+from bot.store.search_texts import Origin, search_texts
+from examples.history import read_examples
+from examples.load import load
 from tests.support.postgres import Postgres
 from tests.support.service import Deployment
+from tests.web.dashboard.site import settings_for
 
-# How many reports, and one in how many has a topic.
-HISTORIES = {
-    "1,000 reports": (1_000, 1),
-    "100,000, a tenth with a topic": (100_000, 10),
-    "100,000, all with a topic": (100_000, 1),
-}
+Row = dict[str, Any]
+
+SIZES = (1_000, 100_000)
 REPEATS = 5
-LOG = "\n".join(
-    f" #{frame} 0x{frame * 7919:012x} llvm::PassManager::run(llvm::Module&)" for frame in range(36)
+LOG = "".join(
+    f"\n #{frame} 0x{frame * 7919:012x} llvm::PassManager::run(llvm::Module&)" for frame in range(36)
 )
 PAGES = {
     "List": "/",
     "List, a late page": "/?page={last}",
     "Filtered, by slowdown": "/?topic=amdgpu&target=gfx90a&state=open&sort=slowdown",
-    "Search, common word": "/?q=kernel",
-    "Search, no match": "/?q=nowhere",
-    "A report": "/reports/500",
+    "Every report": "/?show=all",
+    "Culprits": "/culprits",
+    "Kernels": "/kernels",
+    "A digest's open issues": "/digests/last/open?topic=amdgpu",
     "Activity": "/activity",
     "Weeks": "/digests",
+    "Search, a hash": "/?q=4c7e19ab52d03f86e1b7a90c3d5f2e8841b6a0d9",
+    "Search, a phrase": '/?q="register+pressure"',
+    "Search, a word in every report": "/?q=llvm",
+    "Search, a phrase in every report": "/?q=PassManager::run",
+    "Search, no match": "/?q=nowhere",
+    "A report": "/reports/900012",
+    "A culprit": "/culprits/4c7e19a",
+    "An application in 8% of reports": "/applications/babelstream",
     "Last week's digest": "/digests/last",
 }
 
 
-def patterns(connection: sa.Connection) -> list[dict[str, Any]]:
-    """The example issues that have a topic, as the bot stores them."""
-    date = Calendar(Week.of(now(), Config().digest.zone), now())
-    for example in read_examples():
-        report = example.report(date).model_copy(update={"comments": ()})
-        reading = read_report(report)
-        if reading.topics and report.kind == "issue":
-            save_report(connection, report, reading.facts, reading.topic_names)
-    rows = [dict(row) for row in connection.execute(reports.select()).mappings()]
-    connection.execute(reports.delete())
-    return rows
+def copy_of(table: sa.Table, row: Row, turn: int, step: int, age: timedelta) -> Row:
+    """`turn` counts back in time."""
+    row, shift = dict(row), turn * step
+    if table is search_texts:
+        own = hashlib.shake_128(f"{row['id']}:{turn}".encode()).digest(80).hex(" ", 4)
+        is_report = row["id"] % len(Origin) == Origin.REPORT
+        return {"id": row["id"] - shift * len(Origin), "words": row["words"] + f"{own} " * is_report}
+    for name in row.keys() & {"number", "cited"}:
+        row[name] -= shift
+    for name in row.keys() & {"at", "created_at", "closed_at", "merged_at"}:
+        row[name] = row[name] and row[name] - age
+    if table is actions:
+        del row["id"]
+    if table is mentions and row["kind"] != "application" and turn >= 5:
+        row["key"] = row["name"] = hashlib.sha1(f"{row['key'][:7]}:{turn // 5}".encode()).hexdigest()
+    return row
 
 
-def copies(rows: list[dict[str, Any]], size: int, every: int) -> Iterator[list[dict[str, Any]]]:
-    gap, today = timedelta(days=3650) / size, now()
-    for start in range(1, size, 1000):
-        batch = []
-        for number in range(start, start + 1000):
-            row, opened = rows[number % len(rows)], today - (size - number) * gap
-            closed = opened + timedelta(days=number % 90)
-            is_closed = number % 4 > 0 and closed < today
-            state = {"state": "closed" if is_closed else "open", "closed_at": closed if is_closed else None}
-            topics = {"has_topic": False, "topics": ""} if number % every else {}
-            batch.append(
-                row | topics | state | {"number": number, "created_at": opened, "body": row["body"] + LOG}
-            )
-        yield batch
+def copies(table: sa.Table, rows: list[Row], size: int, step: int) -> Iterator[list[Row]]:
+    turns = range(1, -(-size // step))
+    gap = timedelta(days=3650) / len(turns)
+    for start in range(0, len(turns), 100):
+        yield [
+            copy_of(table, row, turn, step, turn * gap) for turn in turns[start : start + 100] for row in rows
+        ]
 
 
-def fill(url: str, size: int, every: int) -> None:
-    engine = open_database(url)
-    label = {"kind": "label", "status": "done", "subject": "performance", "detail": "slower in the title"}
-    reply = {"id": 1, "author": MAINTAINER, "maintainer": True, "body": "Thanks, I see it too."}
+def fill(url: str, size: int) -> None:
+    engine, numbers = open_database(url), [example.number for example in read_examples()]
+    load(settings_for(), engine)
     with engine.begin() as connection:
-        for batch in copies(patterns(connection), size, every):
-            connection.execute(reports.insert(), batch)
-            labels = [label | {"number": row["number"], "at": row["created_at"]} for row in batch]
-            connection.execute(actions.insert(), labels)
-            replies = [reply | {"number": row["number"], "created_at": row["created_at"]} for row in batch]
-            connection.execute(comments.insert(), replies)
-        if engine.dialect.name == "postgresql":  # as autovacuum soon would
-            connection.exec_driver_sql("ANALYZE")
+        for stored in load_reports(connection, numbers).values():
+            longer = stored.report.model_copy(update={"body": stored.report.body + LOG})
+            save_report(connection, longer, stored.facts, stored.topics)
+        for table in (reports, comments, decisions, citations, fixes, actions, mentions, search_texts):
+            rows = [dict(row) for row in connection.execute(table.select()).mappings()]
+            for batch in copies(table, [row for row in rows if row.get("number", 1)], size, len(numbers)):
+                connection.execute(table.insert(), batch)
+    if engine.dialect.name == "postgresql":  # as autovacuum soon would
+        with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql("VACUUM ANALYZE")
     engine.dispose()
 
 
@@ -106,7 +115,7 @@ def measure(url: str, listed: int, folder: Path) -> dict[str, float]:
             seconds = []
             for _ in range(REPEATS):
                 started = time.perf_counter()
-                server.get(path.format(last=listed // 50)).raise_for_status()
+                server.get(path.format(last=listed // 70)).raise_for_status()
                 seconds.append(time.perf_counter() - started)
             figures[f"{name} (ms)"] = 1000 * min(seconds)
         figures["Memory afterwards (MB)"] = psutil.Process(server.popen.pid).memory_info().rss / 1e6
@@ -119,15 +128,16 @@ def main() -> None:
     with ExitStack() as stack:
         postgres = stack.enter_context(Postgres()) if parser.parse_args().postgresql else None
         folder, results = Path(stack.enter_context(TemporaryDirectory())), {}
-        for name, (size, every) in HISTORIES.items():
-            url = postgres.new_database() if postgres else f"sqlite:///{folder}/{size}-{every}.sqlite"
-            fill(url, size, every)
-            results[name] = measure(url, size // every, folder)
+        for size in SIZES:
+            url = postgres.new_database() if postgres else f"sqlite:///{folder}/{size}.sqlite"
+            fill(url, size)
+            results[f"{size:,} reports"] = measure(url, size, folder)
     print(f"| | {' | '.join(results)} |\n|---|{'--:|' * len(results)}")
     small, *others = results.values()
     for row, base in small.items():
         cells = (f"{figures[row]:,.0f} ({figures[row] / base:.1f}×)" for figures in others)
         print(f"| {row} | {base:.0f} | {' | '.join(cells)} |")
+    print(f"\nLoad average: {os.getloadavg()[0]:.1f}, on {os.cpu_count()} cores.")
 
 
 if __name__ == "__main__":

@@ -6,9 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from bot.digest.week import Week
+from bot.model.course import Course, Landing
+from bot.model.plan import Plan
 from bot.model.record import Record
 from bot.model.report import Comment, Report, ReportKind
 from bot.model.result import Result
+from bot.store.rechecks import KeptRerun, Sighting
 
 REPORTER, MAINTAINER = "example-reporter", "example-maintainer"
 
@@ -42,6 +45,8 @@ class Example(Record):
     removed: tuple[str, ...] = ()  # labels of the bot's that a maintainer took off
     reply: tuple[Reply, ...] = ()
     rerun: dict[str, Any] | None = None  # a Result, and its day
+    course: str | None = None  # the name of one in the table `course`
+    recheck: dict[str, Any] | None = None  # a Sighting's state and toolchain, and its day
 
     def report(self, date: Calendar) -> Report:
         closed_at = None if self.closed is None else date(self.closed)
@@ -73,6 +78,40 @@ def example_result(rerun: dict[str, Any]) -> Result:
     return Result.model_validate({key: rerun[key] for key in rerun.keys() - {"day"}} | marks | {"runs": runs})
 
 
+def example_course(example: Example, date: Calendar) -> Course:
+    """Each commit is given by its name in the table `commit`."""
+    tables = _read_tables()
+    commits = {
+        name: Landing(sha=one["sha"], subject=f"[Example] {one['subject']}", at=date(one["day"]))
+        for name, one in tables["commit"].items()
+    }
+
+    def resolved(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: resolved(part) for key, part in value.items()}
+        return [*map(resolved, value)] if isinstance(value, list) else commits.get(value, value)
+
+    return Course(number=example.number, **resolved(tables["course"][example.course]))
+
+
+def example_recheck(example: Example, date: Calendar) -> KeptRerun:
+    found, run_id = dict(example.recheck or {}), f"example-{example.number}"
+    at = date(found.pop("day"))
+    return KeptRerun(
+        run_id=run_id,
+        comment_id=1,
+        approved_at=date(example.opened),
+        runner_labels=("example-runner",),
+        plan=Plan(),
+        sighting=Sighting(number=example.number, compiler="example compiler", at=at, run_id=run_id, **found),
+        settled_on="example compiler",
+        looked_at=at,
+    )
+
+
 def read_examples() -> list[Example]:
-    text = Path(__file__).with_name("history.toml").read_text(encoding="utf-8")
-    return [Example.model_validate(table) for table in tomllib.loads(text)["report"]]
+    return [Example.model_validate(table) for table in _read_tables()["report"]]
+
+
+def _read_tables() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("history.toml").read_text(encoding="utf-8"))

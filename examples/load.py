@@ -1,14 +1,12 @@
 """`python -m examples.load`: put the example history in the database that DATABASE_URL names.
 
 Facts, topics, labels, similar reports and comments come from the bot's own deciding code. What happened
-around them (reruns, a removed label, a failed job, sent digests) is invented. GitHub is never contacted.
+around them (reruns, branches, a removed label, a failed job, sent digests) is invented. GitHub is never contacted.
 """
 
 import os
 import sys
 from datetime import datetime, timedelta
-
-import sqlalchemy as sa
 
 from bot.analyst.analyst import Analyst
 from bot.digest.week import Week
@@ -18,17 +16,30 @@ from bot.model.errors import InputError
 from bot.model.rerun_options import Options
 from bot.planning.planner import make_plan
 from bot.settings.server import Settings, load_settings
-from bot.store.actions import Status, actions, record_action
+from bot.store.actions import Status, record_action
+from bot.store.backlog import finish_chores
+from bot.store.base import Engine
+from bot.store.courses import save_courses
 from bot.store.database import open_database
-from bot.store.decisions import citations, decisions, save_decision
-from bot.store.digests import Delivery, digest_deliveries, replace_delivery
-from bot.store.events import events, record_event
-from bot.store.jobs import Job, add_job, jobs, park_job
-from bot.store.reports import fixes, record_fix, reports, save_report
-from bot.store.runs import StoredRun, runs, save_run
-from bot.store.state import HOLDS_EXAMPLES, LIVE_SINCE
+from bot.store.decisions import save_decision
+from bot.store.digests import Delivery, replace_delivery
+from bot.store.events import record_event
+from bot.store.examples import holds_real_data, make_room_for_examples
+from bot.store.jobs import Job, add_job, drop_jobs, park_job
+from bot.store.rechecks import save_kept_rerun
+from bot.store.reports import record_fix, save_report
+from bot.store.runs import StoredRun, save_run
 from bot.triage.reading import read_report
-from examples.history import MAINTAINER, REPORTER, Calendar, Example, example_result, read_examples
+from examples.history import (
+    MAINTAINER,
+    REPORTER,
+    Calendar,
+    Example,
+    example_course,
+    example_recheck,
+    example_result,
+    read_examples,
+)
 
 # The example bot was in a dry run until this day.
 LIVE_FROM = -28
@@ -36,17 +47,15 @@ FAILED_JOB = "example-delivery"
 MAILBOX = "mail to gpu-team@example.org"
 
 
-def load(settings: Settings, engine: sa.Engine) -> int:
+def load(settings: Settings, engine: Engine) -> int:
     """Replaces an earlier load. Returns the number of reports."""
     examples = read_examples()
     date = Calendar(Week.of(now(), settings.config.digest.zone), now())
     with engine.begin() as connection:
-        if _holds_real_data(connection):
+        if holds_real_data(connection, REPORTER):
             raise InputError("DATABASE_URL: this database holds real data; name a new one for the examples")
-        for table in (actions, citations, decisions, digest_deliveries, events, fixes, runs):
-            connection.execute(table.delete())
-        connection.execute(jobs.delete().where(jobs.c.id == FAILED_JOB))
-        HOLDS_EXAMPLES.set(connection, True)
+        make_room_for_examples(connection)
+        drop_jobs(connection, [FAILED_JOB])
     analyst = Analyst(settings, engine, Embedder(settings.config.similar.model))
     analyst.history.add(example.report(date) for example in examples)
     for example in examples:
@@ -54,18 +63,13 @@ def load(settings: Settings, engine: sa.Engine) -> int:
             _triage(engine, analyst, example, date)
             _record_what_followed(engine, example, date)
     _record_upkeep(engine, examples[-1].number, date)
+    with engine.begin() as connection:  # a worker has nothing to add to these decisions
+        finish_chores(connection, "added", [example.number for example in examples])
+        finish_chores(connection, "decide", [example.number for example in examples])
     return len(examples)
 
 
-def _holds_real_data(connection: sa.Connection) -> bool:
-    """Real reports may also have been added after an earlier load."""
-    ours = reports.c.author == REPORTER if HOLDS_EXAMPLES.get(connection) else sa.false()
-    return bool(
-        LIVE_SINCE.get(connection) or connection.scalar(sa.select(reports.c.number).where(~ours).limit(1))
-    )
-
-
-def _triage(engine: sa.Engine, analyst: Analyst, example: Example, date: Calendar) -> None:
+def _triage(engine: Engine, analyst: Analyst, example: Example, date: Calendar) -> None:
     report, number = example.report(date), example.number
     if example.rerun:
         _record_rerun(engine, example, date(example.rerun["day"]), date)
@@ -82,7 +86,7 @@ def _triage(engine: sa.Engine, analyst: Analyst, example: Example, date: Calenda
             record_action(connection, number, "comment", status, "triage", decision.comment, at)
 
 
-def _record_rerun(engine: sa.Engine, example: Example, at: datetime, date: Calendar) -> None:
+def _record_rerun(engine: Engine, example: Example, at: datetime, date: Calendar) -> None:
     report = example.report(date)
     run = StoredRun(
         id=f"example-{example.number}",
@@ -101,16 +105,20 @@ def _record_rerun(engine: sa.Engine, example: Example, at: datetime, date: Calen
         record_action(connection, example.number, "dispatch", "done", run.id, "example-runner", at)
 
 
-def _record_what_followed(engine: sa.Engine, example: Example, date: Calendar) -> None:
+def _record_what_followed(engine: Engine, example: Example, date: Calendar) -> None:
     with engine.begin() as connection:
         if example.fixed_by:
             record_fix(connection, example.number, example.fixed_by)
+        if example.course:
+            save_courses(connection, example.number, [example_course(example, date)])
+        if example.recheck:
+            save_kept_rerun(connection, example_recheck(example, date))
         for name in example.removed:
             at = date(example.opened + 0.3)
             record_event(connection, example.number, "unlabeled", at, subject=name, actor=MAINTAINER)
 
 
-def _record_upkeep(engine: sa.Engine, number: int, date: Calendar) -> None:
+def _record_upkeep(engine: Engine, number: int, date: Calendar) -> None:
     with engine.begin() as connection:
         for weeks_ago in (1, 2, 3):
             week, at = str(date.week - weeks_ago), date(7.3 - 7 * weeks_ago)

@@ -10,6 +10,13 @@ from tests.digest.stories import WEEK, day, reply
 from tests.support.needs import need_program
 
 PAGES = ["/", "/reports/900012", "/reports/900022", "/activity", "/digests", "/digests/last", "/reports/1"]
+PAGES += [
+    "/culprits",
+    "/culprits/4c7e19a",
+    "/kernels/collide",
+    "/applications/babelstream",
+    "/digests/last/new",
+]
 PHONE = {"width": 340, "height": 700}
 expect.set_options(timeout=60_000)
 SIDEWAYS = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
@@ -121,14 +128,33 @@ def test_hostile_text_stays_text_on_every_page(page, site, story, engine):
         context={"similar": [match]},
     )
     side = {"toolchain": long, "outcome": "crash", "log": long, "kernels": [{"name": long, "vgprs": 1}]}
-    story.rerun(2, on=2, reason=long, first_bad="javascript:alert(1)", hardware=long, runs=[side])
+    changes = [{"kernel": long, "figure": "vgprs", "good": 1, "bad": 2}]
+    story.rerun(
+        2,
+        on=2,
+        changes=changes,
+        cause={"stage": "backend", "pass": long},
+        reason=long,
+        first_bad="javascript:alert(1)",
+        hardware=long,
+        runs=[side],
+    )
     with engine.begin() as connection:
         record_action(connection, 2, "comment", "dry_run", "triage", long)
         record_action(connection, 2, "label", "done", long, long)
         add_job(connection, Job(long, "issues", 2), day(1))
         park_job(connection, long, 1, long)
     page.set_viewport_size(PHONE)
-    for path in ["/", "/reports/2", "/activity", f"/digests/{WEEK}", f"/?q={text}&target={text}"]:
+    kernel = site.page("/kernels").select_one(".name a")["href"].removeprefix(".")
+    for path in [
+        "/",
+        "/reports/2",
+        "/activity",
+        f"/digests/{WEEK}",
+        f"/?q={text}&target={text}",
+        "/kernels",
+        kernel,
+    ]:
         page.goto(site.url + path)
         assert "<script>alert(1)</script> [a](javascript:alert(1)) {{7*7}}" in page.text_content("main")
         assert page.locator("script, main img, [onerror], [href^='javascript']").count() == 0

@@ -38,6 +38,7 @@ def test_it_fills_every_section_even_as_a_week_begins_and_loads_again_alike(engi
     for name in ("regressions", "compile_time", "needs_person", "fixed", "merged", "other_reports"):
         assert getattr(last, name).items, name
     assert last.score.applied and last.score.removed and this.regressions.items
+    assert len({task.kind for task in last.to_do + this.to_do}) == 5
 
     story.issue(1)
     with_real = contents(engine)
@@ -55,11 +56,12 @@ def test_the_command_refuses_a_real_history(story):
 
 
 def test_the_example_report_gets_a_comment_with_a_similar_one(example_url, tmp_path, monkeypatch):
-    (tmp_path / "triage.toml").write_text(NO_MODEL_TOML)
+    (tmp_path / "triage.toml").write_text((ROOT / "examples/triage.toml").read_text() + NO_MODEL_TOML)
     monkeypatch.setenv("TRIAGE_CONFIG", str(tmp_path / "triage.toml"))
     monkeypatch.setenv("DATABASE_URL", example_url)
     comment = json.loads(run_cli("analyze", ROOT / "examples/regression.md", "--json").stdout)["comment"]
     assert all(words in comment for words in ("1.50×", "d41f7c2a9e", "#900005"))
+    assert "github.com" not in comment
 
 
 def test_every_link_leads_somewhere_also_below_a_proxys_path(examples):

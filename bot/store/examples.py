@@ -1,0 +1,40 @@
+"""Keeping the example history apart from a real one."""
+
+import sqlalchemy as sa
+
+from bot.store.actions import actions
+from bot.store.backlog import backlog
+from bot.store.courses import courses
+from bot.store.decisions import citations, decisions
+from bot.store.digests import digest_deliveries
+from bot.store.events import events
+from bot.store.rechecks import kept_reruns
+from bot.store.reports import fixes, reports
+from bot.store.runs import runs
+from bot.store.state import HOLDS_EXAMPLES, LIVE_SINCE
+
+
+def holds_real_data(connection: sa.Connection, example_author: str) -> bool:
+    """Real reports may also have been added after the examples."""
+    ours = reports.c.author == example_author if HOLDS_EXAMPLES.get(connection) else sa.false()
+    return bool(
+        LIVE_SINCE.get(connection) or connection.scalar(sa.select(reports.c.number).where(~ours).limit(1))
+    )
+
+
+def make_room_for_examples(connection: sa.Connection) -> None:
+    """Drops what happened around the earlier ones. Their reports are saved over."""
+    for table in (
+        actions,
+        backlog,
+        citations,
+        courses,
+        decisions,
+        digest_deliveries,
+        events,
+        fixes,
+        kept_reruns,
+        runs,
+    ):
+        connection.execute(table.delete())
+    HOLDS_EXAMPLES.set(connection, True)
