@@ -12,6 +12,8 @@ from bot.settings.digest import DigestSettings
 from bot.store import past
 from bot.store.base import Connection
 
+_NO_SCORE = Score(applied=0, would_apply=0, removed=0)
+
 
 def compose(
     connection: Connection, settings: DigestSettings, week: Week, topic: TopicName | None = None
@@ -38,7 +40,7 @@ def compose(
         start=start,
         as_of=end,
         finished=end == week.end,
-        empty=not (history.new or history.closed or merged or has_news or score.applied or score.removed),
+        empty=not (history.new or history.closed or merged or has_news or score != _NO_SCORE),
         to_do=tuple(tasks),
         regressions=capped(history.regressions(of_compile_time=False)),
         compile_time=capped(history.regressions(of_compile_time=True)),

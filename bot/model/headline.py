@@ -9,7 +9,8 @@ def is_about_compile_time(facts: Facts) -> bool:
     """The most telling timing decides, where there is one."""
     if facts.symptom in GRAVEST_FIRST:
         return False
-    return facts.timings[0].phase == "compile" if facts.timings else facts.symptom == "slow_compile"
+    telling = facts.headline if facts.headline in facts.timings else next(iter(facts.timings), None)
+    return telling.phase == "compile" if telling else facts.symptom == "slow_compile"
 
 
 def ratio_of(facts: Facts) -> float | None:

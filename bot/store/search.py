@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 
+from bot.store.dashboard import headings
 from bot.store.mentions import numbers_naming, spelled_like, spellings_of
 from bot.store.reports import fixes
 from bot.store.search_texts import numbers_with
@@ -27,5 +28,5 @@ def _matching(connection: sa.Connection, term: SearchTerm) -> set[int]:
             *connection.scalars(sa.select(fixes.c.number).where(spelled_like(fixes.c.reference, reference)))
         }
         if reference.startswith("#"):
-            found.add(int(reference[1:]))
+            found |= headings(connection, [int(reference[1:])]).keys()
     return found

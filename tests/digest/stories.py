@@ -4,14 +4,17 @@ from datetime import UTC, datetime, timedelta
 
 from bot.digest.compose import compose
 from bot.digest.week import Week
+from bot.model.course import Course, Landing
 from bot.model.plan import Plan
 from bot.model.report import Comment, Report
 from bot.model.result import Result
 from bot.settings.config import Config
 from bot.settings.digest import DigestSettings
 from bot.settings.server import Settings, load_settings
+from bot.store.courses import save_courses
 from bot.store.decisions import save_decision
 from bot.store.events import record_event
+from bot.store.rechecks import KeptRerun, Sighting, save_kept_rerun
 from bot.store.reports import save_report
 from bot.store.runs import StoredRun, save_run
 from bot.triage.deciding import Background, decide
@@ -19,6 +22,8 @@ from bot.triage.reading import read_report
 
 WEEK = "2025-W11"
 CULPRIT = "4c7e19ab52d03f86e1b7a90c3d5f2e8841b6a0d9"
+FIX = "9be41c07d2a85f3360c1e7b4a9d05f28c6713e0a"
+PICKED = "27d0f9a6c3b14e58a7f2096d1c4b8e35f60a9d72"
 CRASH = "[AMDGPU] llc crashes on gfx90a"
 SLOWER = "[OpenMP] Offloaded kernel got slower"
 
@@ -77,6 +82,29 @@ class Story:
         )
         with self.engine.begin() as connection:
             save_run(connection, run)
+
+    def course(self, number, *, backported=False, fixed_on=3):
+        """CULPRIT is fixed on main, and release/20.x has the culprit."""
+        culprit = Landing(sha=CULPRIT, subject="Cluster more loads", at=day(-30), pull=200000)
+        fix = Landing(sha=FIX, subject="Mind the pressure", at=day(fixed_on))
+        picked = {"standing": "fixed", "by": fix.model_copy(update={"sha": PICKED})}
+        release = picked if backported else {"standing": "affected", "lacks": [fix]}
+        branches = [{"branch": "main", "standing": "fixed", "by": fix}, {"branch": "release/20.x"} | release]
+        with self.engine.begin() as connection:
+            save_courses(
+                connection, number, [Course(number=number, culprit=culprit, fixes=[fix], branches=branches)]
+            )
+
+    def recheck(self, number, state, on):
+        seen = Sighting(
+            number=number, state=state, toolchain="22", compiler="clang 22", at=day(on), run_id="r"
+        )
+        times = {"approved_at": day(0), "looked_at": day(on)}
+        kept = KeptRerun(
+            run_id="r", comment_id=1, runner_labels=(), plan=Plan(), sighting=seen, settled_on="", **times
+        )
+        with self.engine.begin() as connection:
+            save_kept_rerun(connection, kept)
 
     def digest(self, week=WEEK, topic=None, **options):
         settings = DigestSettings(**options)

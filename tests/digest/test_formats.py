@@ -76,7 +76,7 @@ def test_the_fullest_digest_fits_in_a_comment_and_links_to_the_rest(story):
         story.pull(number + 300, "[AMDGPU] Improve performance" + tail, f"Fixes #{number + 100}.", merged=3)
     settings = settings_with(dashboard_url="https://triage.example.org/llvm/")
     markdown = render_digest(story.digest(section_size=20), "md", settings)
-    assert markdown.count(f" more](https://triage.example.org/llvm/digests/{WEEK})") == 6
+    assert markdown.count(f" more](https://triage.example.org/llvm/digests/{WEEK}/") == 6
     assert len(markdown) < MOST_CHARACTERS
 
 

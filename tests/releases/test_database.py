@@ -6,18 +6,22 @@ from types import SimpleNamespace
 import pytest
 import sqlalchemy as sa
 
+from bot.analyst.analyst import Analyst
+from bot.analyst.reviewer import Reviewer
 from bot.api import Triager, read_files
 from bot.store.approvals import cancelled_up_to, shown_plan, was_denied
 from bot.store.database import make_engine, open_database
 from bot.store.decisions import decisions_citing, load_decisions
 from bot.store.reports import load_report, load_reports
 from bot.store.runs import find_runs
+from bot.store.search import search
 from tests.releases import snapshot
 from tests.releases.scenario import CORRECTED_SLOWDOWN, STRANGER
-from tests.support.embedding import NO_MODEL_TOML, real_model
+from tests.support.embedding import NO_MODEL, NO_MODEL_TOML, embedder_for, real_model
 from tests.support.fake_github.world import World
 from tests.support.histories import about
 from tests.support.needs import ROOT
+from tests.web.dashboard.site import settings_for
 
 # Migration 0002 gave these keys of the table `state` tables of their own.
 MOVED_KEYS = ("plan:", "cancel:", "denied:")
@@ -114,3 +118,15 @@ def test_the_stored_vectors_serve_a_search(opened, empty_database, monkeypatch):
     [regression] = read_files([ROOT / "examples/regression.md"])
     with Triager() as triager:
         assert 900005 in [match.number for match in triager.analyze(regression).similar]
+
+
+def test_what_was_stored_is_searchable_once_a_worker_has_been_over_it(opened):
+    """Last, because it writes."""
+    analyst = Analyst(settings_for(), opened.engine, embedder_for(NO_MODEL))
+    reviewer = Reviewer(opened.engine, analyst)
+    assert reviewer.review_some() == len(opened.before["reports"])
+    with opened.engine.connect() as connection:
+        for row in opened.before["reports"]:
+            assert not row["title"] or row["number"] in search(connection, f'"{row["title"]}"')
+        [run] = find_runs(connection, number=opened.issues["rerun_done"])
+        assert run.number in search(connection, run.result.reason)

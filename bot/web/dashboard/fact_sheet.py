@@ -28,6 +28,7 @@ class SheetLine:
     text: str
     anchor: str | None  # None when the fact was inferred, or came from a rerun
     change: str | None = None  # a commit or pull request of this repository
+    guess: str | None = None  # the role that the text only hints at
     page: MentionKind | None = None  # the kind of page that it has
 
 
@@ -40,16 +41,20 @@ def fact_sheet(facts: Facts, culprits: Sequence[str] = ()) -> dict[str, list[She
     }
     if facts.series and (listing := anchors.get(("series", facts.series.points[0].sha))):
         anchors = {("commit", point.sha): listing for point in facts.series.points} | anchors
+    guesses: dict[str, str | None] = {one.sha: one.guess for one in facts.commits}
+    guesses |= {f"#{one.number}": one.guess for one in facts.pulls}
     sheet: dict[str, list[SheetLine]] = {heading: [] for heading in _HEADINGS}
     for heading, text, fact, value in _facts(facts):
         is_ours = fact in ("commit", "pull") and heading != _ROLES["external"]
         change = f"{'#' * (fact == 'pull')}{value}" if is_ours else None
         sheet.setdefault(heading, []).append(
-            SheetLine(text, anchors.get((fact, str(value))), change, _PAGES.get(heading))
+            SheetLine(
+                text, anchors.get((fact, str(value))), change, guesses.get(change or ""), _PAGES.get(heading)
+            )
         )
     for sha in dict.fromkeys(culprits):
         if not any(is_same_change(sha, named) for named in facts.culprits):
-            sheet["Culprit"].append(SheetLine(sha[:10], None, sha, "culprit"))
+            sheet["Culprit"].append(SheetLine(sha[:10], None, sha, page="culprit"))
     return {heading: entries for heading, entries in sheet.items() if entries}
 
 

@@ -71,9 +71,13 @@ def test_every_link_leads_somewhere_also_below_a_proxys_path(examples):
         seen.add(path := waiting.pop())
         page = examples.page(path)
         assert "Example history" in page.select_one(".notice").text
+        assert not page.select("a[href^=http]"), path  # GitHub has none of these commits
         for link in page.select("a[href]:not([rel=prev], [href^=http])"):
             address, anchor = urldefrag(urljoin(base + path, link["href"]))
-            assert address.startswith(base + "/") and (not anchor or page.find(id=anchor))
+            assert address.startswith(base + "/")
+            if anchor:
+                there = page if address == base + path else examples.page(address.removeprefix(base))
+                assert there.find(id=anchor)
             if "?" not in address:
                 waiting |= {address.removeprefix(base)} - seen
     assert len(seen) > 25

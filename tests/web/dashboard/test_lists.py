@@ -20,7 +20,9 @@ def test_filters_and_orders(site, story):
     story.pull(7, "[AMDGPU] Fix a crash in operand folding", merged=2)
     wanted = {
         "q=&topic=&target=&state=&unknown=1": [4, 3, 2, 1],
-        "show=all": [5, 4, 3, 2, 1],
+        "show=all": [7, 6, 5, 4, 3, 2, 1],
+        "show=topics": [5, 4, 3, 2, 1],
+        "topic=AMDGPU&state=Closed": [1],
         "show=regressions": [3, 2, 1],
         "sort=oldest": [1, 2, 3, 4],
         "sort=slowdown": [1, 3, 4, 2],
@@ -33,12 +35,13 @@ def test_filters_and_orders(site, story):
         f"q={CULPRIT[:8]}": [2],
         "q=sm_80": [3],
         "q=%234": [4],
-        "q=%25": [3],
+        "q=%25": [],
+        "q=100%25": [3],
         "q=" + quote("' OR 1=1 --"): [],
         "q=" + "9" * 40: [],
     }
     assert {query: site.listed(query) for query in wanted} == wanted
-    assert site.words("/?q=6", "#unlisted a") == "#6 lld crashes on an empty archive"
+    assert site.words("/?q=6&show=trouble", "#unlisted a") == "#6 lld crashes on an empty archive"
 
 
 @pytest.mark.parametrize("search", ["", "&q=llc"])
@@ -56,11 +59,18 @@ def test_paging_keeps_the_filters_and_misses_nothing(site, story, search):
 
 def test_a_bad_address_gets_a_page_that_names_the_cause(site):
     wanted = {
-        "/?page=0": (400, "page:"),
-        "/?page=" + "9" * 30: (400, "page:"),
-        "/?topic=mlir": (400, "topic:"),
-        "/?q=%00": (400, "q:"),
-        "/activity?number=" + "9" * 30: (400, "number:"),
+        "/?page=0": (400, "“page” in the address cannot be “0”"),
+        "/?page=" + "9" * 30: (400, "“page”"),
+        "/?topic=mlir": (400, "There is no topic “mlir”. It can be openmp, cuda, amdgpu or performance."),
+        "/?q=%00": (400, "“q”"),
+        "/?q=" + "a" * 2001: (400, "longer than 2000 characters"),
+        "/activity?number=" + "9" * 30: (400, "“number”"),
+        "/activity?week=soon": (404, "expected an ISO week"),
+        "/nowhere/at/all": (404, "no page at this address"),
+        "/digests/this/nothing": (404, "A digest has these lists"),
+        "/culprits/abcdef0": (404, "No stored report names this culprit"),
+        "/culprits/" + "9" * 50: (404, "No stored report names this culprit"),
+        "/kernels/%00": (404, "No stored report names this kernel"),
         "/reports/5": (404, "#5 is not in the history"),
         "/reports/" + "9" * 30: (404, "ends with its number"),
         "/digests/2025-W60": (404, "2025 has no week 60"),
@@ -70,8 +80,23 @@ def test_a_bad_address_gets_a_page_that_names_the_cause(site):
         assert cause in site.page(path, status).main.text
 
 
+def test_a_slash_at_the_end_does_no_harm(site):
+    assert site.get("/digests/").url == f"{site.url}/digests"
+    assert site.get("/digests/this/?topic=cuda").url == f"{site.url}/digests/this?topic=cuda"
+
+
+def test_ratios_of_compile_time_are_sorted_after_those_of_run_time(site, story):
+    story.issue(1, SLOWER, took(12))
+    for number, seconds in [(2, 90), (3, 50)]:
+        title = "[AMDGPU] Compile time regression"
+        story.issue(number, title, f"Compiling took 10 s with LLVM 18 and takes {seconds} s with LLVM 19.")
+    story.issue(4)
+    assert site.listed("sort=slowdown") == [1, 2, 3, 4]
+
+
 def test_an_empty_history_says_what_to_do(site):
     assert "llvm-triage sync" in site.words("/")
+    assert "No report names a culprit yet" in site.words("/culprits")
     assert "done nothing yet" in site.words("/activity")
     assert "so far" in site.words("/digests")
     assert "Nothing new" in site.words("/digests/this")
@@ -95,6 +120,7 @@ def test_activity_tells_deeds_from_dry_runs_and_shows_why_jobs_failed(site, stor
     failures = site.words("/activity", "#failures")
     for words in (
         "1 given up, 1 to be tried again",
+        "Triaging #1",
         "GitHubError: 502",
         "TimeoutError",
         "--retry 'second; echo'",

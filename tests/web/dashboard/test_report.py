@@ -16,7 +16,7 @@ from bot.web.dashboard.comments import comment_html
 from bot.web.dashboard.evidence import MOST_CHARACTERS, mark_line, mark_text
 from bot.web.dashboard.fact_sheet import fact_sheet
 from bot.web.dashboard.kernel_table import kernel_table
-from tests.digest.stories import CULPRIT, SLOWER, day, reply
+from tests.digest.stories import CULPRIT, SLOWER, WEEK, day, reply, took
 from tests.support.needs import shared
 
 
@@ -24,10 +24,45 @@ def test_each_fact_leads_to_its_words_in_the_title_the_body_or_a_reply(site, sto
     body = "Ünï &amp; 😀\r\n\r\n```\r\n_Z7collidePf\r\n```\r\nThat kernel is slower on an MI300X."
     story.issue(1, f"{SLOWER} on gfx942", body, comments=(reply(2, f"Bisected to {CULPRIT}."),))
     page = site.page("/reports/1")
-    evidence = {link.text: page.find(id=link["href"][1:]).text for link in page.select("#facts .evidence")}
+    evidence = {
+        link.get("aria-label", link.text).split()[0]: page.find(id=link["href"][1:]).text
+        for link in page.select("#facts .evidence")
+    }
     assert evidence.items() >= {"gfx942": "gfx942", "MI300X": "MI300X", CULPRIT[:10]: CULPRIT}.items()
     assert page.select_one("#text pre").text == "_Z7collidePf" and "```" not in page.text
-    assert "has not triaged this one" in page.select_one("#labels").text
+
+
+def test_a_report_that_no_worker_has_seen_has_its_labels_and_says_what_is_unknown(site, story):
+    story.issue(1)
+    assert re.search("backend:AMDGPU .* gfx90a in the title", site.words("/reports/1", "#labels"))
+    assert "Culprit none known Rerun none yet" in " ".join(
+        one.text for one in site.page("/reports/1").select("dt, dd")
+    )
+    assert "not been looked for yet" in site.words("/reports/1", "#similar")
+
+
+def test_a_correction_replaces_the_chart_and_one_ratio_is_drawn_once(site, story):
+    story.issue(1, f"{SLOWER}, 2x slower", took(20))
+    story.issue(2, SLOWER, took(20), comments=(reply(2, "/triage slowdown=3x"),))
+    assert site.words("/reports/1", "#timings .badge") == "2.00×"
+    assert site.words("/reports/2", "#timings .badge") == "3.00×"
+
+
+def test_a_rerun_shows_its_cause_its_small_test_and_its_assembly(site, story):
+    story.issue(1)
+    story.rerun(
+        1,
+        on=2,
+        cause={"stage": "backend", "pass": "si-fold-operands", "commands": ["$BAD/bin/llc a.ll"]},
+        reduced={"name": "reduced.ll", "text": "define void @f() <b>", "command": "llc reduced.ll"},
+        attachments=[{"name": "bad.s", "text": "v_mov_b32 v0, 0"}],
+        first_bad=CULPRIT,
+    )
+    words = site.words("/reports/1", ".run")
+    for shown in ("back end, in the pass si-fold-operands", "@f() <b>", "v_mov_b32", "$BAD/bin/llc"):
+        assert shown in words
+    assert f"{CULPRIT[:10]} from a rerun" in site.words("/reports/1", "#facts")
+    assert "in the back end, pass si-fold-operands" in site.words(f"/digests/{WEEK}")
 
 
 def test_overlapping_places_keep_the_text_whole():

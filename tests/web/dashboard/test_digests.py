@@ -1,0 +1,52 @@
+import re
+from urllib.parse import urljoin
+
+import pytest
+
+from bot.digest.formats import render_digest
+from bot.store.actions import record_action
+from bot.store.digests import Delivery, replace_delivery
+from tests.digest.stories import CULPRIT, SLOWER, WEEK, day, settings_with, took
+
+
+@pytest.fixture
+def week(story, engine):
+    story.issue(1, opened=-20, closed=9)
+    story.issue(2, SLOWER, took(20), closed=3)
+    story.issue(3, body=f"Bisected to {CULPRIT}.")
+    story.issue(4, "[CUDA] Support sm_30 again", closed=2, state_reason="not_planned")
+    story.issue(5, state=None, opened=-20)
+    story.issue(6, opened=10)
+    story.pull(7, "[AMDGPU] Improve performance of division", merged=2)
+    story.event(3, "unlabeled", 2, subject="openmp", by_person=True)
+    with engine.begin() as connection:
+        for number, status, on in [(2, "done", 1), (3, "done", -9), (1, "dry_run", 1), (6, "done", 10)]:
+            record_action(connection, number, "label", status, "openmp", at=day(on))
+
+
+@pytest.mark.parametrize("topic", [None, "amdgpu"])
+def test_every_count_links_to_a_list_of_that_many(site, story, week, topic):
+    path = f"/digests/{WEEK}?topic={topic or ''}"
+    links = [link for link in site.page(path).select("main a") if re.fullmatch(r"\d+( .*)?", link.text)]
+    shown = {(link.text, urljoin(site.url + path, link["href"])) for link in links if not link.code}
+    markdown = render_digest(story.digest(topic=topic), "md", settings_with(dashboard_url=site.url))
+    assert {*re.findall(r"\[(\d+(?: [^]]*)?)\]\((.*?)\)", markdown)} == shown
+    assert len(shown) >= 9
+    for words, address in shown:
+        assert site.words(address.removeprefix(site.url), "#total").split()[0] == words.split()[0], address
+
+
+def test_an_issue_of_unknown_state_needs_nobody(story, week):
+    digest = story.digest()
+    assert digest.unknown_state == 1 and 5 not in [need.number for need in digest.needs_person.items]
+
+
+def test_a_digest_says_only_where_it_was_sent_itself(site, engine):
+    with engine.begin() as connection:
+        for name in ("mail to all@example.org", "mail to cuda@example.org (cuda)"):
+            replace_delivery(connection, None, Delivery(WEEK, name, "sent", day(7), "stamp"))
+    mailed = {
+        topic: re.findall(r"\w+@", site.words(f"/digests/{WEEK}?topic={topic}"))
+        for topic in ("", "cuda", "openmp")
+    }
+    assert mailed == {"": ["all@"], "cuda": ["cuda@"], "openmp": []}

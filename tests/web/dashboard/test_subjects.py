@@ -1,0 +1,63 @@
+"""The pages of culprits, kernels and applications."""
+
+from urllib.parse import urljoin
+
+from tests.digest.stories import CULPRIT, FIX, PICKED, SLOWER, took
+
+LONG = "ns::" + "very_long_name_" * 30 + "kernel"
+
+
+def timeline(site, path):
+    return [int(link["href"].rpartition("/")[2]) for link in site.page(path).select("#timeline .title")]
+
+
+def test_a_culprits_page_has_its_reports_in_order_of_time_however_they_spell_it(site, story):
+    story.issue(1, SLOWER, f"{took(30)} Bisected to {CULPRIT} (#200000).", opened=3)
+    story.issue(2, body=f"Bisected to {CULPRIT[:7]}.", opened=1)
+    story.issue(3, body="The regression was introduced by #200000.", opened=2)
+    story.issue(4, body=f"Could it be {CULPRIT}? I have not bisected.")
+    story.rerun(1, on=4, reason="takes thrice as long")
+    for name in (CULPRIT, CULPRIT[:7], "pr200000", "200000"):
+        assert timeline(site, f"/culprits/{name}") == [2, 3, 1]
+    words = site.words(f"/culprits/{CULPRIT}")
+    assert (
+        "3.00×" in words and "reproduced takes thrice as long" in words and "branches are not known" in words
+    )
+    assert site.words("/culprits", ".subjects .lead, .subjects .name") == f"3 reports {CULPRIT[:10]}"
+    assert site.words("/?q=PR+200000", ".subject") == f"Everything about the culprit {CULPRIT[:10]}"
+
+
+def test_two_commits_that_begin_alike_have_a_page_each(site, story):
+    other = CULPRIT[:7] + "f" * 33
+    for number, sha in enumerate([CULPRIT, other, CULPRIT[:7]], 1):
+        story.issue(number, body=f"Bisected to {sha}.")
+    assert (timeline(site, f"/culprits/{CULPRIT}"), timeline(site, f"/culprits/{other}")) == ([1, 3], [2, 3])
+
+
+def test_the_fix_and_a_missing_backport_show_until_it_is_picked(site, story):
+    story.issue(1, body=f"The kernel `_Z7collidePf` crashes. Bisected to {CULPRIT}.", closed=3)
+    story.course(1)
+    pages = ["/reports/1", f"/culprits/{CULPRIT}", "/kernels/collide"]
+    for path in pages:
+        words = site.words(path, ".fate")
+        assert (
+            FIX[:10] in words and "release/20.x backport missing" in words and f"cherry-pick {FIX}" in words
+        )
+        assert "/cherry-pick" not in site.get(path).text
+    assert all("backport missing" in site.words(path) for path in ("/", "/culprits"))
+    story.course(1, backported=True)
+    for path in pages:
+        assert f"release/20.x {PICKED[:10]} fixed" in site.words(path, ".fate")
+    assert not any("backport missing" in site.words(path) for path in ["/", "/culprits", *pages])
+
+
+def test_each_kernel_and_application_on_a_report_leads_to_its_page(site, story):
+    symbol = f"_ZN2ns{len(LONG) - 4}{LONG[4:]}Ev"
+    story.issue(1, SLOWER, f"In XSBench, the kernels `{symbol}` and `_ZN3VecdvEf.kd` are slower. {took(20)}")
+    story.issue(2, SLOWER, f"xsbench is slower. {took(15)}")
+    story.rerun(2, on=2, changes=[{"kernel": "Vec::operator/:7", "figure": "vgprs", "good": 1, "bad": 2}])
+    links = site.page("/reports/1").select("#facts a[href*='/kernels/'], #facts a[href*='/applications/']")
+    led_to = {link.text.lower(): timeline(site, urljoin("/reports/1", link["href"])) for link in links}
+    assert led_to == {LONG: [1], "vec::operator/": [1, 2], "xsbench": [1, 2]}
+    assert site.words(f"/kernels/{symbol}", "h1") == LONG
+    assert site.words("/applications", ".subjects .lead") == "2 reports"
