@@ -1,7 +1,8 @@
 """`python -m examples.load`: put the example history in the database that DATABASE_URL names.
 
 Facts, topics, labels, similar reports and comments come from the bot's own deciding code. What happened
-around them (reruns, branches, a removed label, a failed job, sent digests) is invented. GitHub is never contacted.
+around them (reruns, branches, a removed label, a failed job, sent digests) is invented.
+GitHub is never contacted.
 """
 
 import os
