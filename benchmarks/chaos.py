@@ -27,7 +27,7 @@ from bot.store.reports import fixed_by, load_reports
 from tests.support.embedding import NO_MODEL_TOML
 from tests.support.fake_github import FakeGitHub
 from tests.support.fake_github.world import Delivery
-from tests.support.harness import BODY, LABELS, STEPS, TITLE
+from tests.support.harness import LABELS, MEASURED, STEPS, TITLE
 from tests.support.postgres import Postgres
 from tests.support.service import Deployment, Process, eventually, refusing_writes
 
@@ -36,7 +36,7 @@ FULL_DISK_SECONDS = 10
 FAULT_SHARE = 0.2
 FAULTS = ["502", "lost", "403", "429", "timeout", "slow"]
 MOST_SECONDS = 1500
-EDITED = BODY.replace("3.0 s", "4.0 s") + STEPS
+EDITED = MEASURED.replace("3.11 s", "4.14 s") + STEPS
 # Waits are short and budgets out of the way, so that the trial ends; the number of attempts is the default.
 SETTINGS = """
 [github]
@@ -55,7 +55,7 @@ issues_per_hour = 100000
 def make_deliveries(github: FakeGitHub, issues: int, chance: random.Random) -> list[Delivery]:
     """Each issue is opened, edited and answered; a tenth of all deliveries are repeats."""
     for count in range(issues):
-        number = github.open_issue(f"{TITLE} ({count})", BODY + STEPS)
+        number = github.open_issue(f"{TITLE} ({count})", MEASURED + STEPS)
         github.edit_issue(number, body=EDITED)
         github.comment(number, "I see it too.", by="another-reporter")
     deliveries = github.take_deliveries()

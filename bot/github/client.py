@@ -18,7 +18,7 @@ from github.Requester import Requester
 from urllib3 import Retry
 
 from bot.github.credentials import TO_IDENTIFY, TO_READ, Permissions, credentials, within
-from bot.github.errors import REDIRECTED, GitHubError, RateLimitError, UnreachableError
+from bot.github.errors import REDIRECTED, GitHubError, RateLimitError, ReplacedError, UnreachableError
 from bot.github.limits import RateLimits, wait_asked
 from bot.model.clock import now
 from bot.settings.server import Settings
@@ -216,14 +216,21 @@ class Repository:
     def _installation(self, app: Requester) -> Json:
         if installation := _found(app, self._url("/installation")):
             return installation
+        # A stranger may have taken the old name. A private App has only one installation.
+        if self._identity and self._identity.confirmed:
+            installations = app.requestJsonAndCheck("GET", "/app/installations")[1]
+            if len(installations) == 1:
+                return dict(installations[0])
         raise UnreachableError(self.name)
 
     def _identify(self, requester: Requester) -> Json | None:
         """By name; or by id, when the name no longer leads to the repository that we know."""
         found, known = _found(requester, self._url("")), self._identity
         if known and known.id != (found or {}).get("id"):
-            # If that is gone as well, the owner has made the repository anew.
-            found = _found(requester, f"/repositories/{known.id}") or found
+            ours = _found(requester, f"/repositories/{known.id}")
+            if found and known.confirmed and not ours:
+                raise ReplacedError(self.name)
+            found = ours or found
         if found and "id" in found:
             identity = Identity(id=found["id"], name=found["full_name"], confirmed=True)
             if identity != known:

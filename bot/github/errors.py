@@ -32,6 +32,17 @@ class UnreachableError(GitHubError):
         return False
 
 
+class ReplacedError(GitHubError):
+    """Only the owner can tell a repository that was made anew from a stranger's."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"{name} is not the repository that it was, and that one answers 404. "
+            "If you made it anew, run `llvm-triage doctor --adopt`",
+            409,
+        )
+
+
 class RateLimitError(GitHubError):
     def __init__(self, seconds: float) -> None:
         super().__init__(f"GitHub's rate limit: waiting {seconds:.0f} s", 429)

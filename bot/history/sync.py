@@ -18,6 +18,7 @@ from bot.model.errors import first_problem
 from bot.model.report import Comment, Report
 from bot.readers.github_json import comment_from_json, is_own_text, report_from_json
 from bot.store.base import Engine
+from bot.store.erasure import unmark_transferred
 from bot.store.reports import load_reports
 from bot.store.state import SYNC_CURSORS
 
@@ -129,7 +130,10 @@ class Sync:
 
     def _store_issues(self, page: list[Json]) -> None:
         wanted = [report for report in _readable(page) if self._is_wanted(report)]
+        with self._engine.begin() as connection:
+            returned = unmark_transferred(connection, [report.number for report in wanted if report.number])
         self._history.add(wanted)
+        self._store_threads([item for item in page if item["number"] in returned])
         self._synced.issues += sum(report.kind == "issue" for report in wanted)
         self._synced.pulls += sum(report.kind == "pull" for report in wanted)
 

@@ -17,6 +17,7 @@ from bot.jobs.issues.vanishing import check_issue
 from bot.jobs.rechecks import starting, telling
 from bot.jobs.reruns import following
 from bot.jobs.reruns.stopping import stop_run
+from bot.jobs.reruns.withdrawing import check_commands
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.errors import NotYetError
@@ -39,6 +40,7 @@ HANDLERS: dict[str, Callable[[Services, Json], object]] = {
     "catch_up": catch_up,
     "follow_branches": follow_branches,
     "check_issue": check_issue,
+    "check_commands": check_commands,
     "recheck": starting.choose,
     "start_recheck": starting.start_chosen,
     "yield_recheck": starting.yield_recheck,

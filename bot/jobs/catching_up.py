@@ -12,9 +12,10 @@ from bot.model.report import Report
 from bot.readers.github_json import is_own_text, report_from_json
 from bot.store.actions import label_actions, labelled_at
 from bot.store.base import Connection
-from bot.store.jobs import Job
+from bot.store.jobs import Job, issue_job
 from bot.store.own_comments import count_posted
 from bot.store.reports import load_report
+from bot.store.runs import ACTIVE, find_runs
 from bot.store.state import ALL_CAUGHT_UP_AT, CAUGHT_UP_TO, LIVE_SINCE
 
 # Listings lag behind writes, and our clock is not GitHub's.
@@ -46,6 +47,10 @@ def catch_up(services: Services, _payload: Json) -> None:
     with services.engine.begin() as connection:
         CAUGHT_UP_TO.set(connection, started)
         ALL_CAUGHT_UP_AT.set(connection, started)
+        for number in {run.number for run in find_runs(connection, status=ACTIVE)}:
+            services.queue.add(
+                connection, issue_job(f"commands:{number}:{started}", "check_commands", number)
+            )
     sweep(services, repository)
 
 

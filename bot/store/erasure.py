@@ -1,5 +1,6 @@
 """Finding the issues that may have been deleted or transferred, and dropping the text of one that was."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any, Literal
 
@@ -38,6 +39,12 @@ def erase_issue(
     unfinished = jobs.update().where(jobs.c.number == number, jobs.c.status != "done")
     connection.execute(unfinished.values(status="done", finished_at=now(), payload="{}", error=None))
     return citing
+
+
+def unmark_transferred(connection: sa.Connection, numbers: Collection[int]) -> set[int]:
+    """For issues that GitHub lists here after all: version 1 took a rename for the transfer of each."""
+    marked = reports.update().where(reports.c.number.in_(numbers), reports.c.state == "transferred")
+    return set(connection.scalars(marked.values(state=None).returning(reports.c.number)))
 
 
 def issues_created_between(

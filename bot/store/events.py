@@ -16,6 +16,7 @@ EventKind = Literal[
     "unassigned",
     "comment_deleted",
     "command_answered",
+    "plan_changed",
 ]
 
 events = sa.Table(
@@ -51,7 +52,9 @@ def record_event(
     connection.execute(insert(connection, events).values(row).on_conflict_do_nothing())
 
 
-def subjects(connection: sa.Connection, number: int, kind: EventKind) -> set[str]:
+def subjects(
+    connection: sa.Connection, number: int, kind: EventKind, after: datetime | None = None
+) -> set[str]:
     """For "unlabeled", every label that was ever taken off the issue; and so on."""
     query = sa.select(events.c.subject).where(events.c.number == number, events.c.kind == kind)
-    return set(connection.scalars(query))
+    return set(connection.scalars(query.where(events.c.at > after) if after else query))

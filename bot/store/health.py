@@ -14,6 +14,8 @@ from bot.store.state import LAST_HEALTH_CHECK
 from bot.store.workers import count_workers
 
 LATENCY_SAMPLE = 1000
+# Scheduled jobs wait for each other, and retraining or embedding a history takes minutes.
+UPKEEP_PATIENCE = timedelta(minutes=30)
 
 
 @dataclass(frozen=True)
@@ -67,15 +69,18 @@ def stuck_jobs(connection: sa.Connection, patience_seconds: float) -> list[sa.Ro
 
 
 def _is_stuck(connection: sa.Connection, patience_seconds: float) -> sa.ColumnElement[bool]:
-    """An issue's job is overdue, and not for a backlog: nothing moves, or later jobs have passed it."""
-    patience = timedelta(seconds=patience_seconds)
-    done = sa.select(jobs.c.due_at, jobs.c.finished_at).where(
-        jobs.c.status == "done", jobs.c.number.is_not(None)
+    """Overdue, and not for a backlog of issues: nothing moves, or later jobs have passed it."""
+    patience, moment = timedelta(seconds=patience_seconds), now()
+    of_an_issue = jobs.c.number.is_not(None)
+    just_done = (jobs.c.status == "done", of_an_issue, jobs.c.finished_at > moment - patience)
+    oldest_due = sa.select(sa.func.min(jobs.c.due_at)).where(jobs.c.status == "queued")
+    near_the_front = jobs.c.due_at > (connection.scalar(oldest_due) or moment) - timedelta(hours=1)  # indexed
+    reached = connection.scalar(sa.select(sa.func.max(jobs.c.created_at)).where(*just_done, near_the_front))
+    overdue = sa.or_(
+        sa.and_(of_an_issue, jobs.c.due_at < (reached or moment) - patience),
+        sa.and_(~of_an_issue, jobs.c.due_at < moment - UPKEEP_PATIENCE),
     )
-    latest = connection.execute(done.order_by(jobs.c.due_at.desc()).limit(1)).first()
-    is_moving = latest is not None and latest.finished_at > now() - patience
-    overdue_since = (latest.due_at if latest and is_moving else now()) - patience
-    return sa.and_(jobs.c.status == "queued", jobs.c.number.is_not(None), jobs.c.due_at < overdue_since)
+    return sa.and_(jobs.c.status == "queued", overdue)
 
 
 def recent_latencies(connection: sa.Connection) -> list[float]:

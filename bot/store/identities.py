@@ -21,3 +21,7 @@ def load_identity(connection: sa.Connection, configured_name: str) -> Identity |
 
 def save_identity(connection: sa.Connection, configured_name: str, identity: Identity) -> None:
     _IDENTITIES.of(configured_name.casefold()).set(connection, identity)
+
+
+def forget_identity(connection: sa.Connection, configured_name: str) -> None:
+    _IDENTITIES.of(configured_name.casefold()).clear(connection)

@@ -4,6 +4,7 @@ import pytest
 
 from bot.store.events import subjects
 from bot.store.reports import fixed_by
+from tests.support.fake_github import api
 from tests.support.harness import BODY, STEPS, TITLE
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -146,3 +147,69 @@ def test_its_own_labels_and_comment_cost_no_request(bot, github, credentials):
     assert list(bot.stored(number).report.labels) == github.labels_on(number)
     bot.run("catch_up")
     assert not github.sent(rf".*/issues/{number}\b.*")
+
+
+OTHER_STEPS = STEPS.replace("return 0", "return 666")
+
+
+@pytest.mark.parametrize("first", ["/reproduce", "/reproduce plan"])
+def test_a_changed_plan_runs_only_after_it_could_be_read(bot, github, issue, first):
+    github.comment(issue, "/reproduce plan", by="maintainer")
+    bot.wait(minutes=1)
+    github.edit_issue(issue, body=BODY + OTHER_STEPS)
+    bot.wait(minutes=1)
+    for command in (first, "/reproduce"):
+        github.comment(issue, command, by="maintainer")
+        bot.clock.shift(300)
+    come_back(bot)
+    assert not github.runs
+
+    github.comment(issue, "/reproduce", by="maintainer")
+    bot.settle()
+    assert len(github.runs) == 1
+
+
+@pytest.mark.parametrize("hears", [True, False])
+def test_a_reply_deleted_after_the_command_uncovers_no_other_code(bot, github, hears):
+    number = bot.triaged()
+    seen = github.comment(number, "Reproducer:" + STEPS)
+    github.comment(number, "Another:" + OTHER_STEPS)
+    bot.wait(minutes=1)
+    github.comment(number, "/reproduce", by="maintainer")
+    bot.clock.shift(600)
+    github.delete_comment(seen)
+    if hears:
+        bot.receive(*reversed(github.take_deliveries()))
+    come_back(bot)
+    assert not github.runs
+    assert "changed after the command" in github.own_comments(number)[-1]
+
+
+def test_a_deleted_reply_without_code_stops_no_missed_command(bot, github, issue):
+    spam = github.comment(issue, "Buy now!")
+    bot.wait(minutes=1)
+    github.delete_comment(spam)
+    github.comment(issue, "/reproduce", by="maintainer")
+    come_back(bot)
+    assert len(github.runs) == 1
+
+
+def test_a_listing_that_ends_early_does_not_stall_the_search_for_deleted_issues(bot, github, monkeypatch):
+    monkeypatch.setattr("bot.jobs.issues.vanishing.CHECKS_AT_ONCE", 1)
+    monkeypatch.setattr("bot.jobs.issues.vanishing.PAGES_AT_ONCE", 1)
+    monkeypatch.setattr("bot.github.client.PAGE_SIZE", 2)
+    for _ in range(9):
+        newest = bot.triaged("A typo", "")
+        bot.clock.shift(60)
+    whole = api.page
+    monkeypatch.setattr(
+        api,
+        "page",
+        lambda asked, items: whole(asked, items[:4] if asked.query.get("sort") == "created" else items),
+    )
+    bot.run("catch_up")
+    github.remove_issue(newest)
+    for _ in range(3):
+        bot.wait(days=2, hears=False)
+        bot.run("catch_up")
+    assert bot.stored(newest).report.state == "deleted"

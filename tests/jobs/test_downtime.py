@@ -18,7 +18,7 @@ from bot.store.events import events
 from bot.store.reports import fixes, load_reports
 from bot.store.runs import ACTIVE, find_runs
 from tests.support.fake_github import FakeGitHub
-from tests.support.harness import BODY, STEPS, TITLE, Bot
+from tests.support.harness import BODY, MEASURED, STEPS, TITLE, Bot
 
 CULPRIT = " I bisected it to 5d1dc9fa043f8ee239cbc16347025a4f0831e132."
 REPLIES = ["I see it too.", CULPRIT, "/triage slowdown=4", "/triage", "/triage nonsense", "/reproduce help"]
@@ -36,14 +36,14 @@ class People:
             n for n, issue in github.issues.items() if n not in github.gone and "pull_request" not in issue
         ]
         if name == "open" or not there:
-            about = [(TITLE, BODY + CULPRIT + STEPS), (TITLE, BODY + STEPS), ("A typo", "In the manual.")]
+            about = [(TITLE, BODY + CULPRIT + STEPS), (TITLE, MEASURED + STEPS), ("A typo", "In the manual.")]
             github.open_issue(*about[choice % 3])
         else:
             getattr(self, name)(there[place % len(there)], choice)
 
     def edit(self, number, choice):
         self.edits += 1
-        self.github.edit_issue(number, body=BODY.replace("3.0 s", f"{3 + self.edits}.0 s") + STEPS)
+        self.github.edit_issue(number, body=MEASURED.replace("3.11 s", f"{3 + self.edits}.11 s") + STEPS)
 
     def close_or_reopen(self, number, choice):
         if self.github.issues[number]["state"] == "closed":

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.store.health import queue_state
+from bot.store.jobs import Job, triage_job
 from tests.support.cli import run_cli
 from tests.support.harness import BODY, LABELS, TITLE
 
@@ -154,3 +155,21 @@ def test_a_job_that_nobody_runs_is_shown_but_a_backlog_is_not(bot, github, engin
     assert run_cli("jobs").stdout.count("stuck since") == 3
     bot.attempt_one()
     assert stuck() == 0
+
+
+def test_a_finished_retry_does_not_make_a_moving_backlog_stuck(bot, engine):
+    bot.services.queue.submit(triage_job("retry", 1), 100)
+    for number in range(2, 9):
+        bot.services.queue.submit(triage_job(f"backlog:{number}", number))
+    bot.clock.shift(101)
+    bot.attempt_one()
+    with engine.connect() as connection:
+        assert queue_state(connection, 60).stuck == 0
+
+
+def test_a_scheduled_job_that_nobody_runs_is_shown(bot):
+    bot.services.queue.submit(Job("forgotten", "catch_up"))
+    bot.clock.shift(600)
+    assert "stuck" not in run_cli("jobs").stdout
+    bot.clock.shift(1500)
+    assert "forgotten  catch_up  stuck since" in run_cli("jobs").stdout

@@ -2,6 +2,8 @@
 
 import pytest
 
+from bot.store.erasure import erase_issue
+from bot.store.identities import Identity, save_identity
 from tests.support.cli import run_cli
 from tests.support.fake_github.world import REPOSITORY, RUNNERS_ID, Delivery
 from tests.support.harness import BODY, LABELS, STEPS, TITLE
@@ -64,6 +66,41 @@ def test_a_repository_that_takes_the_old_name_is_a_stranger(bot, github):
     bot.settle(hears=False)
     bot.run("catch_up")
     assert "2.00×" in github.own_comments(number)[0]
+
+
+@pytest.mark.parametrize("credentials", ["app_env", "token_env"])
+def test_one_404_does_not_make_a_stranger_ours(bot, github, credentials):
+    bot.restart(getattr(github, credentials))
+    number = bot.triaged()
+    github.rename(NEW_NAME)
+    github.create_repository(REPOSITORY)
+    github.fail(r"GET /repositories/\d+", "404")
+    github.edit_issue(number, body=EDITED)
+    bot.wait(hours=1, hears=False)
+    bot.run("catch_up")
+    bot.wait(minutes=20)
+    assert "2.00×" in github.own_comments(number)[0]
+
+
+def test_a_repository_that_was_made_anew_is_ours_when_the_owner_says_so(bot, github, engine):
+    with engine.begin() as connection:
+        save_identity(connection, REPOSITORY, Identity(id=404, name=REPOSITORY, confirmed=True))
+    assert "doctor --adopt" in run_cli("doctor").stdout
+    assert "doctor --adopt" not in run_cli("doctor", "--adopt").stdout
+    assert github.labels_on(bot.triaged()) == ["new issue", *LABELS]
+
+
+def test_sync_restores_what_version_1_erased_on_a_rename(bot, github, engine):
+    number, moved = bot.triaged(), bot.triaged()
+    github.comment(number, "I see it too.")
+    github.remove_issue(moved, "transferred")
+    bot.settle()
+    with engine.begin() as connection:
+        erase_issue(connection, number, "transferred")
+    run_cli("sync")
+    restored = bot.stored(number).report
+    assert (restored.body, [one.body for one in restored.comments]) == (BODY, ["I see it too."])
+    assert bot.stored(moved).report.state == "transferred"
 
 
 def test_reruns_go_on_when_the_runner_repository_is_renamed(bot, github):

@@ -25,6 +25,8 @@ from tests.support.fake_github.world import RUNNERS
 
 TITLE = "[OpenMP] Stencil kernel got slower on AMDGPU"
 BODY = "The offloaded stencil regressed on gfx90a. It took 2.0 s with LLVM 18 and takes 3.0 s with LLVM 19."
+# With figures that are not round, the ratio is news, so even a complete report gets a comment.
+MEASURED = BODY.replace("2.0 s", "2.07 s").replace("3.0 s", "3.11 s")
 STEPS = """
 
 ```c

@@ -1,14 +1,26 @@
+from typing import Annotated
+
 import typer
 
 
-def command() -> None:
+def command(
+    adopt: Annotated[
+        bool, typer.Option("--adopt", help="Accept the repositories that have the configured names today.")
+    ] = False,
+) -> None:
     """Check settings, credentials, permissions, labels, model, sandbox and toolchains."""
     from bot.cli.doctor import examine
     from bot.settings.server import load_settings
     from bot.store.database import open_database
+    from bot.store.identities import forget_identity
 
     settings, failed = load_settings(), False
-    for diagnosis in examine(settings, open_database(settings.env.database_url)):
+    engine = open_database(settings.env.database_url)
+    if adopt:
+        with engine.begin() as connection:
+            for name in filter(None, (settings.env.repository, settings.env.runner_repository)):
+                forget_identity(connection, name)
+    for diagnosis in examine(settings, engine):
         failed |= diagnosis.level == "fail"
         print(f"{diagnosis.level:<5} {diagnosis.subject}: {diagnosis.detail}", flush=True)
         if diagnosis.remedy:

@@ -47,3 +47,4 @@ def command(
             RELEASED_LABELS.of(str(number)).set(connection, True)
             queue.add(connection, triage_job(f"release:{number}:{now()}", number))
     print(f"Issues whose labels are released: {len(chosen)}. A worker adds those that still fit.")
+    print("A locked issue's labels stay held until it is unlocked, or you drop them.")

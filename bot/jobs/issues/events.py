@@ -10,7 +10,7 @@ from bot.jobs.issues.triaging import triage_issue
 from bot.jobs.issues.vanishing import forget
 from bot.jobs.reruns.answering import answer_command
 from bot.jobs.reruns.approval import Asking
-from bot.jobs.reruns.withdrawing import is_cancel, withdraw, withdraw_all_but
+from bot.jobs.reruns.withdrawing import asks_for_a_run, is_cancel, withdraw, withdraw_all_but
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.report import Comment, Report
@@ -58,17 +58,19 @@ def on_comment(services: Services, payload: Json) -> None:
     if not services.is_person(data.get("user")) or is_own_text(data.get("body") or ""):
         tracking.note_echo(services, number, seen)
         return
+    if action == "deleted":
+        _note_deletion(services, number, data["id"])
     if services.repository and report.updated_at != seen.updated_at:
         # The delivery is late, and a later one about this comment may have been lost.
         report = tracking.with_comments(
             services, report, tracking.fetch_comments(services.repository, number)
         )
     else:
-        report = _with_comment(services, number, report, data, deleted=action == "deleted")
+        report = _with_comment(services, number, report, data)
     comment = next((found for found in report.comments if found.id == data["id"]), None)
-    if not (comment and is_command(comment.body)):
+    if not (comment and asks_for_a_run(comment.body)):
         withdraw(services, number, data["id"])
-    elif action == "created":
+    if comment and action == "created" and is_command(comment.body):
         answer_command(services, number, report, Asking(data, seen))
     if comment:
         _answer_correction(services, number, comment)
@@ -86,7 +88,7 @@ def on_missed_issue(services: Services, payload: Json) -> None:
     has_comments = issue.get("comments") or before.comments
     listed = tracking.fetch_comments(repository, number) if has_comments else []
     report = tracking.with_comments(services, before, listed)
-    withdraw_all_but(services, number, {one.id for one in report.comments if is_command(one.body)})
+    withdraw_all_but(services, number, listed)
     since = datetime.fromisoformat(payload["since"]) if "since" in payload else now()
     known, by_id = {comment.id for comment in before.comments}, {data["id"]: data for data in listed}
     fresh = [comment for comment in report.comments if comment.updated_at and comment.updated_at >= since]
@@ -143,10 +145,15 @@ def _latest(services: Services, number: int, seen: Report, opened: bool = False)
     return tracking.newer(stored.report if stored else None, seen, wins_ties=not opened)
 
 
-def _with_comment(services: Services, number: int, report: Report, data: Json, deleted: bool) -> Report:
+def _note_deletion(services: Services, number: int, comment_id: int) -> None:
     with services.engine.begin() as connection:
-        if deleted:
-            record_event(connection, number, "comment_deleted", now(), subject=str(data["id"]))
+        if str(comment_id) not in subjects(connection, number, "comment_deleted"):
+            at = now().replace(microsecond=0)  # as exact as the dates of comments
+            record_event(connection, number, "comment_deleted", at, subject=str(comment_id))
+
+
+def _with_comment(services: Services, number: int, report: Report, data: Json) -> Report:
+    with services.engine.connect() as connection:
         is_gone = str(data["id"]) in subjects(connection, number, "comment_deleted")
     comments = [other for other in report.comments if other.id != data["id"]]
     if not is_gone and (comment := tracking.read_comment(services, report, data)):

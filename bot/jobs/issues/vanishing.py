@@ -65,7 +65,8 @@ def sweep(services: Services, repository: Repository) -> None:
             if number not in listed
         )
         queued = islice((job for job in unlisted if services.queue.add(connection, job)), CHECKS_AT_ONCE)
-        if len(list(queued)) == CHECKS_AT_ONCE:  # the same stretch again, for the rest
+        # The same stretch again, for the rest. Not the last one, which is endless if a listing ends early.
+        if len(list(queued)) == CHECKS_AT_ONCE and next_page:
             next_page, reached = before.next_page, before.created_before
         quoted_below = quoted[-1] if len(quoted) == CHECKS_AT_ONCE else None
         SWEEP.set(connection, Sweep(next_page=next_page, created_before=reached, quoted_below=quoted_below))

@@ -127,7 +127,7 @@ def _carry_out(services: Services, number: int, report: Report, asking: Asking) 
     plan = approval.with_provenance(make_plan(report, facts, command.options), report, facts)
     obstacle = _obstacle(services, command)
     if not plan.missing and approval.differs_from_the_plan_shown(
-        services, number, facts, request_id, obstacle
+        services, number, facts, request_id, asking, obstacle
     ):
         obstacle = "changed"
     if plan.missing or obstacle:

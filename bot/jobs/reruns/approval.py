@@ -10,13 +10,14 @@ from bot.github.issues import was_edited_since
 from bot.jobs.issues import tracking
 from bot.jobs.services import Services
 from bot.model.clock import now
-from bot.model.facts import Facts
+from bot.model.facts import Facts, Reproducer
 from bot.model.plan import Plan
 from bot.model.report import Comment, Report
 from bot.planning.visible import as_displayed, has_direction_overrides
 from bot.readers.commands.reproduce import is_command
 from bot.readers.github_json import comment_from_json
 from bot.store.approvals import ShownPlan, record_shown_plan, shown_plan
+from bot.store.events import record_event, subjects
 from bot.store.reports import load_report
 from bot.triage.reading import read_report
 
@@ -49,9 +50,11 @@ class Asking:
 def as_the_maintainer_saw_it(services: Services, number: int, report: Report, asking: Asking) -> Report:
     """The issue and the replies above the command, as displayed. Refuses if one was edited since."""
     seen, command_id = asking.issue, asking.comment["id"]
+    listed = None
     if repository := services.repository:
         report, _ = tracking.fetch_current(repository, report, number)
-        report = tracking.with_comments(services, report, tracking.fetch_comments(repository, number))
+        listed = tracking.fetch_comments(repository, number)
+        report = tracking.with_comments(services, report, listed)
     _check_command(report, asking)
     above = tuple(comment for comment in report.comments if comment.id < command_id)
     # Times are in whole seconds, so an edit in the command's own second counts as after it.
@@ -59,6 +62,7 @@ def as_the_maintainer_saw_it(services: Services, number: int, report: Report, as
     if (
         edited
         or (report.title, report.body) != (seen.title, seen.body)
+        or _lost_a_reply(services, number, listed, asking)
         or (asking.missed and repository and _may_have_changed(services, repository, number, report, asking))
     ):
         raise RefusalError("the issue changed after the command; read it again, then repeat the command")
@@ -78,6 +82,27 @@ def _was_edited(comment: Comment, since: datetime) -> bool:
     return bool(
         comment.updated_at and comment.updated_at != comment.created_at and comment.updated_at >= since
     )
+
+
+def _lost_a_reply(services: Services, number: int, listed: list[Json] | None, asking: Asking) -> bool:
+    """Whether a reply above the command may have been deleted after it, which can uncover other code."""
+    command_id = asking.comment["id"]
+    with services.engine.connect() as connection:
+        deleted = subjects(connection, number, "comment_deleted", after=asking.written_at)
+        stored = load_report(connection, number)
+    if any(int(comment_id) < command_id for comment_id in deleted):
+        return True
+    if stored is None or listed is None:
+        return False
+    # GitHub keeps no date for a deletion whose delivery we missed.
+    there = {data["id"] for data in listed}
+    known = tuple(comment for comment in stored.report.comments if comment.id < command_id)
+    left = tuple(comment for comment in known if comment.id in there)
+    return known != left and _reproducer(stored.report, known) != _reproducer(stored.report, left)
+
+
+def _reproducer(report: Report, comments: tuple[Comment, ...]) -> Reproducer:
+    return read_report(report.model_copy(update={"comments": comments})).facts.reproducer
 
 
 def _may_have_changed(
@@ -100,20 +125,28 @@ def with_provenance(plan: Plan, report: Report, facts: Facts) -> Plan:
     """Anyone can reply, so a plan says when replies are part of it. Refuses code that misleads the eye."""
     if has_direction_overrides(plan.model_dump_json(include={"files", "steps"})):
         raise RefusalError("the code holds Unicode direction overrides, so it may not be what it seems")
-    if facts.reproducer == read_report(report.model_copy(update={"comments": ()})).facts.reproducer:
+    if facts.reproducer == _reproducer(report, ()):
         return plan
     return plan.model_copy(update={"notes": (*plan.notes, "some of the code or steps come from replies")})
 
 
 def differs_from_the_plan_shown(
-    services: Services, number: int, facts: Facts, request_id: str, obstacle: str | None
+    services: Services, number: int, facts: Facts, request_id: str, asking: Asking, obstacle: str | None
 ) -> bool:
-    """Whether the reproducer changed since a plan was last shown. With an obstacle, this one will be."""
+    """Whether the reproducer is not the one shown before the command. With an obstacle, it will be shown."""
     digest = hashlib.sha256(facts.reproducer.model_dump_json().encode()).hexdigest()
     with services.engine.begin() as connection:
         shown = shown_plan(connection, number)
-        # A repeat of the job that found the difference must find it again.
-        differs = bool(shown and not obstacle and (shown.digest != digest or shown.request_id == request_id))
+        has_changed = shown is not None and shown.digest != digest
+        if has_changed:
+            record_event(connection, number, "plan_changed", now().replace(microsecond=0), subject=request_id)
+        differs = not obstacle and bool(
+            has_changed
+            # A repeat of the job that found the difference must find it again.
+            or (shown and shown.request_id == request_id)
+            # After a delay, the new plan may have been shown only since this command was written.
+            or subjects(connection, number, "plan_changed", after=asking.written_at)
+        )
         if obstacle or differs:
             record_shown_plan(connection, number, ShownPlan(digest, request_id), now() + PLAN_REMEMBERED_FOR)
     return differs

@@ -1,23 +1,35 @@
 """Taking a `/reproduce` back: with `/reproduce cancel`, or by deleting it or editing it away."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from datetime import datetime
 
+from bot.github.client import Json
+from bot.github.errors import GitHubError
+from bot.jobs.issues.tracking import fetch_comments
 from bot.jobs.reruns import following, rehearsing
 from bot.jobs.reruns.approval import RefusalError
 from bot.jobs.services import Services
 from bot.model.errors import InputError
 from bot.readers.commands.reproduce import is_command, parse_command
+from bot.readers.github_json import is_hidden
 from bot.store.approvals import cancelled_up_to, record_cancel
 from bot.store.rechecks import end_rechecks, load_kept_rerun
 from bot.store.runs import StoredRun, find_runs
 
 
 def is_cancel(body: str) -> bool:
+    return _verb(body) == "cancel"
+
+
+def asks_for_a_run(body: str) -> bool:
+    return _verb(body) in ("run", "recheck")
+
+
+def _verb(body: str) -> str | None:
     try:
-        return is_command(body) and parse_command(body).verb == "cancel"
+        return parse_command(body).verb if is_command(body) else None
     except InputError:
-        return False
+        return None
 
 
 def cancel(services: Services, number: int, comment_id: int, written_at: datetime, waiting: bool) -> None:
@@ -45,18 +57,31 @@ def check_not_cancelled(services: Services, number: int, comment_id: int) -> Non
 
 
 def withdraw(services: Services, number: int, comment_id: int) -> None:
-    """The comment holds no command now, so a run that it started is stopped, and not rechecked."""
+    """The comment asks for no run now, so a run that it started is stopped, and not rechecked."""
     _end_rechecks(services, number, lambda approval: approval == comment_id)
     for run in rehearsing.unended_runs(services, number):
         if run.comment_id == comment_id:
             _stop(services, run)
 
 
-def withdraw_all_but(services: Services, number: int, standing: Collection[int]) -> None:
+def withdraw_all_but(services: Services, number: int, listed: list[Json]) -> None:
+    """Withdraws every command but those that stand among the issue's comments, as `listed` now."""
+    standing = {one["id"] for one in listed if asks_for_a_run(one.get("body") or "") and not is_hidden(one)}
     _end_rechecks(services, number, lambda approval: approval not in standing)
     for run in rehearsing.unended_runs(services, number):
         if run.comment_id not in standing:
             _stop(services, run)
+
+
+def check_commands(services: Services, payload: Json) -> None:
+    """A command can be hidden or edited without a webhook, and without moving the issue's date."""
+    number = payload["number"]
+    if services.repository and rehearsing.unended_runs(services, number):
+        try:
+            withdraw_all_but(services, number, fetch_comments(services.repository, number))
+        except GitHubError as error:
+            if not error.is_absent:  # the sweep sees to an issue that has gone
+                raise
 
 
 def _end_rechecks(services: Services, number: int, is_withdrawn: Callable[[int], bool]) -> bool:

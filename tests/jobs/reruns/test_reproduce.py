@@ -1,5 +1,6 @@
 """`/reproduce`, from the comment to the reply."""
 
+from bot.model.formats import MAX_RESULT_BYTES
 import json
 import os
 import random
@@ -254,7 +255,7 @@ def test_a_run_that_takes_too_long_is_cancelled(bot, github, issue, started, ans
         ({"conclusion": "failure"}, "left no result"),
         ({"archive": b"not a zip"}, "corrupt"),
         ({"result": '{"verdict": "splendid"}'}, "corrupt"),
-        ({"result": " " * 5_000_000}, "too large"),
+        ({"result": " " * (MAX_RESULT_BYTES + 1)}, "too large"),
     ],
     ids=["cancelled", "timed out", "no artifact", "no zip", "no result", "too large"],
 )
@@ -294,6 +295,7 @@ def test_runs_are_limited_for_each_issue_and_person(bot, github, issue):
     command(bot, third)
     assert "you have had your limit" in replies(github, third)[-1]
 
+    github.finish_run(last_run(github), result=RESULT)
     bot.wait(hours=25)
     command(bot, third)
     assert len(github.runs) == 3

@@ -28,7 +28,10 @@ def withdraw(github, how, number, comment_id):
 
 
 @pytest.mark.parametrize("hears", [True, False])
-@pytest.mark.parametrize("how", ["deleted", "transferred", "comment deleted", "Never mind."])
+@pytest.mark.parametrize(
+    "how",
+    ["deleted", "transferred", "comment deleted", "Never mind.", "/reproduce cancel", "/reproduce plan"],
+)
 def test_a_run_that_has_started_is_cancelled(bot, github, issue, how, hears):
     withdraw(github, how, issue, command(bot, issue))
     bot.wait(minutes=1, hears=hears)
@@ -62,3 +65,19 @@ def test_a_cancel_whose_answer_was_lost_does_not_say_that_there_was_no_run(bot, 
     bot.wait(seconds=20)
     assert "was cancelled" in github.own_comments(issue)[-1]
     assert not any("no run" in body for body in github.own_comments(issue))
+
+
+@pytest.mark.parametrize("how", ["hidden", "edited"])
+def test_a_command_may_go_without_moving_the_issues_date(bot, github, issue, how):
+    comment_id = command(bot, issue)
+    for _ in range(2):
+        bot.wait(minutes=15)
+        bot.run("catch_up")
+    if how == "hidden":
+        github.hide_comment(comment_id)
+    else:
+        github.comments[comment_id]["body"] = "Never mind."
+    assert github.runs[max(github.runs)]["conclusion"] is None
+    bot.wait(minutes=15)
+    bot.run("catch_up")
+    assert github.runs[max(github.runs)]["conclusion"] == "cancelled"

@@ -63,11 +63,11 @@ def check_repository(github, request, rest):
     """That it exists and holds anything, and that an installation's token covers the request."""
     repository_id = id_asked_for(github, request)
     found(github.names, repository_id)
-    if rest in ("", "/installation"):
+    if rest == "":
         return
     if repository_id not in (REPOSITORY_ID, RUNNERS_ID):
         raise refuse(web.HTTPNotFound, "Not Found")
-    if token := request[GRANT]:
+    if rest != "/installation" and (token := request[GRANT]):
         level = token["permissions"].get(PERMISSIONS[rest.split("/")[1]])
         reaches = repository_id in token.get("repository_ids", [repository_id])
         if not (reaches and (level == "write" or (level and request.method == "GET"))):
@@ -115,6 +115,11 @@ def issue_number(github, request):
 @route("GET", REPO + "/installation")
 def installation(github, request, body):
     return {"id": 7, "permissions": github.permissions}
+
+
+@route("GET", "/app/installations")
+def installations(github, request, body):
+    return [installation(github, request, body)]
 
 
 @route("POST", "/app/installations/7/access_tokens")

@@ -159,7 +159,7 @@ class FakeGitHub(World):
     @web.middleware
     async def _authenticate(self, request, handler):
         credential = request.headers.get("Authorization", "").partition(" ")[2]
-        if request.path.endswith(("/installation", "/access_tokens")):
+        if request.path.endswith(("/installation", "/installations", "/access_tokens")):
             login = APP_LOGIN if _is_signed_by_the_app(credential) else None
         else:
             login = APP_LOGIN if credential in self.grants else {TOKEN: TOKEN_OWNER}.get(credential)
