@@ -1,6 +1,5 @@
 """The options of the `digest` command."""
 
-from bot.github.credentials import TO_TRIAGE
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ from bot.digest.delivery import describe
 from bot.digest.sending import OvertakenError, name_of, send_week
 from bot.digest.week import Week
 from bot.github.client import Repository
+from bot.github.credentials import TO_TRIAGE
 from bot.model.clock import now
 from bot.model.errors import InputError
 from bot.model.topic import TopicName
@@ -53,7 +53,9 @@ def post_week(
 ) -> Iterator[SendingNote]:
     env = settings.env
     repository = (
-        Repository(env.repository, settings, engine, TO_TRIAGE) if destinations and env.has_credentials else None
+        Repository(env.repository, settings, engine, TO_TRIAGE)
+        if destinations and env.has_credentials
+        else None
     )
     for destination in destinations:
         name = name_of(destination)

@@ -1,6 +1,5 @@
 """The aiohttp application."""
 
-from bot.web.origins import Origins
 from functools import partial
 
 from aiohttp import web
@@ -11,6 +10,7 @@ from bot.web.dashboard import add_dashboard
 from bot.web.health import health
 from bot.web.intake import Intake
 from bot.web.metrics import Metrics
+from bot.web.origins import Origins
 from bot.web.webhook import MAX_BODY_BYTES, Webhook
 
 

@@ -9,7 +9,6 @@ from urllib.parse import parse_qs
 from pydantic import BaseModel, Field, ValidationError
 
 from bot.model.errors import InputError, first_problem
-from bot.settings.server import Environment
 from bot.store.jobs import Job
 
 ISSUE_ACTIONS = {

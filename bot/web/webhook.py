@@ -1,10 +1,9 @@
 """POST /webhook: verify, store, answer. The work is done later."""
 
-from typing import Any
-from bot.web.origins import Origins
 import asyncio
 import logging
 import time
+from typing import Any
 
 from aiohttp import web
 
@@ -13,6 +12,7 @@ from bot.settings.server import Environment
 from bot.web.deliveries import EVENTS, is_signed, job_for, parse_payload
 from bot.web.intake import Intake
 from bot.web.metrics import Metrics
+from bot.web.origins import Origins
 
 log = logging.getLogger(__name__)
 

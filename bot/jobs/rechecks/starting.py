@@ -23,14 +23,14 @@ def choose(services: Services, _payload: Json) -> None:
     settings = services.settings.config.recheck
     with services.engine.connect() as connection:
         if any(is_waiting(connection, kind) for kind in ("start_recheck", "missed_issue")):
-            return None
+            return
         wanted = [
             kept
             for kept in reruns_to_recheck(connection, now() - timedelta(days=settings.keep_days))
             if _is_wanted(services, kept)
         ]
     if not (wanted and _may_start(services)):
-        return None
+        return
     for kept in sorted(wanted, key=lambda kept: not kept.unconfirmed):
         if _is_due(services, kept):
             _submit(services, kept, None)

@@ -1,6 +1,5 @@
 """`/reproduce`, from the comment to the reply."""
 
-from bot.model.formats import MAX_RESULT_BYTES
 import json
 import os
 import random
@@ -9,7 +8,7 @@ import sys
 
 import pytest
 
-from bot.model.formats import decode_plan
+from bot.model.formats import MAX_RESULT_BYTES, decode_plan
 from tests.support.cli import run_cli
 from tests.support.harness import BODY, TITLE
 from tests.support.needs import need_program

@@ -7,7 +7,7 @@ import pytest
 from bot.llvm.kernel_names import is_reported
 from bot.runner.job import rerun
 from bot.runner.locks import locked
-from tests.support.reruns import fence, plan_for, release
+from tests.support.reruns import fence, plan_for
 
 PROFILED = r"""
 #include <stdio.h>
