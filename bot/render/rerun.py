@@ -35,10 +35,14 @@ class ChangeTable:
     left_out: int  # kernels that changed, and have no row
 
 
-def worded(note: Note | None, otherwise: str) -> str:
+def worded(note: Note | None, otherwise: str | None = None) -> str:
     """Our words with the values inert; or all of `otherwise` inert, for another release's result."""
     words = note and note.worded(partial(code, limit=300))
-    return words if words and len(words) <= _MAX_SENTENCE else code(otherwise, 600)
+    return (
+        words
+        if words and len(words) <= _MAX_SENTENCE
+        else code(note if otherwise is None else otherwise, 600)
+    )
 
 
 def change_table(result: Result) -> ChangeTable:
@@ -65,4 +69,5 @@ def repeat_command(plan: Plan, result: Result, report: Sequence[str]) -> str:
         arguments += [f"--{side}-flags={shlex.join(flags)}"] if flags else []
     if plan.scripted and "--script" not in report:
         arguments += ["--script", "steps.sh"]
-    return shlex.join(["llvm-triage", "reproduce", *arguments, *(["--bisect"] if plan.bisect else [])])
+    arguments += [f"--{search}" for search in ("explain", "reduce", "bisect") if getattr(plan, search)]
+    return shlex.join(["llvm-triage", "reproduce", *arguments])

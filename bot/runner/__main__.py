@@ -26,14 +26,20 @@ class InertFormatter(logging.Formatter):
         return re.sub(r":(?=:)|#(?=#\[)", r"\g<0> ", super().format(record))
 
 
-def _result(encoded: str) -> Result:
+def _result(encoded: str, output: Path) -> Result:
     kind: ProblemKind = "crash"
+    kept: list[Result] = []
+
+    def keep(result: Result) -> None:
+        kept.append(result)
+        _write(result, encoded, output)
+
     try:
         if not encoded:
             raise InputError("TRIAGE_PLAN is not set")
         plan = decode_plan(encoded)
         kind = plan.kind
-        return rerun_for_a_server(plan, configured_runner_settings())
+        return rerun_for_a_server(plan, configured_runner_settings(), keep)
     except InputError as error:
         reason = str(error)
     except KeyboardInterrupt:
@@ -41,7 +47,14 @@ def _result(encoded: str) -> Result:
     except Exception as error:
         log.exception("the runner failed")
         reason = f"the runner failed with {type(error).__name__}; the workflow's log has the details"
-    return Result(verdict="cannot_run", kind=kind, reason=reason)
+    return kept[-1] if kept else Result(verdict="cannot_run", kind=kind, reason=reason)
+
+
+def _write(result: Result, encoded: str, output: Path) -> None:
+    """Each file appears whole, since the job may be killed at any moment."""
+    for name, text in (result.files | {"result.json": encode_result(result, answering=encoded)}).items():
+        (output / ".partial").write_text(text, "utf-8")
+        (output / ".partial").replace(output / name)
 
 
 def _check() -> int:
@@ -58,7 +71,9 @@ def _check() -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bot.runner", description=__doc__)
     action = parser.add_mutually_exclusive_group(required=True)
-    action.add_argument("--output", type=Path, metavar="DIR", help="where to write result.json")
+    action.add_argument(
+        "--output", type=Path, metavar="DIR", help="where to write result.json, the logs and a reduced test"
+    )
     action.add_argument("--check", action="store_true", help="check this machine and run nothing")
     arguments = parser.parse_args()
     if arguments.check:
@@ -69,8 +84,8 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     arguments.output.mkdir(parents=True, exist_ok=True)
     encoded = os.environ.get("TRIAGE_PLAN", "")
-    result = _result(encoded)
-    (arguments.output / "result.json").write_text(encode_result(result, answering=encoded), "utf-8")
+    result = _result(encoded, arguments.output)
+    _write(result, encoded, arguments.output)
     # Not the reason, which quotes a stranger.
     print(result.verdict)
     return 0

@@ -94,6 +94,12 @@ class Build:
         devices = self.bench.gpu.devices if self.bench.gpu else ()
         self._sandbox = Sandbox(self._job, settings, mounts, devices, self._environment())
 
+    def mount_beside(self, other: "Build", inside: str) -> None:
+        """For a test that runs both toolchains, such as a reducer's."""
+        self._sandbox = replace(
+            self._sandbox, mounts={**self._sandbox.mounts, inside: other.toolchain.folder}
+        )
+
     def _environment(self) -> dict[str, str]:
         settings, folder = self.bench.settings, self.toolchain.folder
         own = ["lib", *(f"lib/{path.name}" for path in folder.glob(f"lib/{_TARGET_FOLDERS}"))]

@@ -1,6 +1,7 @@
 """A whole rerun: from a plan to a result, whatever happens."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,29 +15,36 @@ from bot.runner.gpus import choose_gpu, describe_hardware
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.bubblewrap import require_sandbox
 from bot.runner.sandbox.folders import scratch_folder
-from bot.runner.searches.bisecting import Bisection, bisect
 from bot.runner.searches.choosing import Builds, choose_builds
 from bot.runner.searches.comparing import Comparison, compare, persistence
+from bot.runner.searches.following_up import follow_up
 from bot.runner.searches.rechecking import digest_downloads, newest_offer, recheck
 from bot.runner.toolchains.catalog import Toolchains
 from bot.settings.runner import RunnerSettings
 
+# Is given the verdict as soon as there is one, and the result again after each further search.
+Keeper = Callable[[Result], object]
 
-def rerun_for_a_server(plan: Plan, settings: RunnerSettings) -> Result:
+
+def rerun_for_a_server(plan: Plan, settings: RunnerSettings, keep: Keeper = lambda _: None) -> Result:
     """Its result also names the newest toolchain."""
     newest = newest_offer(settings)
     if plan.recheck and newest and plan.recheck.unless_newest_is == newest.compiler:
         why = note("nothing_newer")
         return Result(verdict="cannot_run", kind=plan.kind, reason=str(why), why=why, newest=newest)
-    return rerun(plan, settings).model_copy(update={"newest": newest})
+
+    def with_newest(result: Result) -> Result:
+        return result.model_copy(update={"newest": newest})
+
+    return with_newest(rerun(plan, settings, lambda result: keep(with_newest(result))))
 
 
-def rerun(plan: Plan, settings: RunnerSettings) -> Result:
+def rerun(plan: Plan, settings: RunnerSettings, keep: Keeper = lambda _: None) -> Result:
     try:
         if plan.missing:
             raise CannotRunError("report_lacks", missing="; ".join(plan.missing))
         with scratch_folder() as folder:
-            return _run(plan, settings, folder)
+            return _run(plan, settings, folder, keep)
     except (CannotRunError, OSError) as obstacle:
         why = obstacle.note if isinstance(obstacle, CannotRunError) else verbatim(str(obstacle))
         return Result(
@@ -44,8 +52,9 @@ def rerun(plan: Plan, settings: RunnerSettings) -> Result:
         )
 
 
-def _run(plan: Plan, settings: RunnerSettings, folder: Path) -> Result:
-    bench = Workbench(settings, folder / "sources", time.monotonic() + settings.limits.job_seconds)
+def _run(plan: Plan, settings: RunnerSettings, folder: Path, keep: Keeper) -> Result:
+    started = time.monotonic()
+    bench = Workbench(settings, folder / "sources", started + settings.limits.job_seconds)
     toolchains = Toolchains(settings)
     builds = choose_builds(plan, toolchains, newest_is_named=NEWEST in settings.toolchains)
     disclosures = [*map(verbatim, plan.notes), *filter(None, [builds.disclosure])]
@@ -55,12 +64,12 @@ def _run(plan: Plan, settings: RunnerSettings, folder: Path) -> Result:
     case = _on_this_gpu(Case(plan, bench, toolchains), disclosures)
     if plan.recheck:
         found = recheck(case, builds, lambda one, its: _qualified(_investigate(one, its, disclosures), its))
-        return _result(found, None, disclosures, commit)
+        return _result(found, disclosures, commit)
     found = _qualified(_investigate(case, builds, disclosures), builds)
-    bisection = None
-    if builds.good and plan.bisect and found.verdict == "reproduced":
-        bisection = bisect(found.pinned, builds.good, builds.bad)
-    return _result(found, bisection, disclosures, commit).model_copy(update={"downloads_digest": digest})
+    verdict = result = _result(found, disclosures, commit).model_copy(update={"downloads_digest": digest})
+    for result in follow_up(verdict, found, builds, time.monotonic() - started):
+        keep(result)
+    return result
 
 
 def _on_this_gpu(case: Case, disclosures: list[Note]) -> Case:
@@ -137,24 +146,19 @@ def _qualified(found: Comparison, builds: Builds) -> Comparison:
     return found
 
 
-def _result(
-    found: Comparison, bisection: Bisection | None, disclosures: list[Note], commit: str | None
-) -> Result:
+def _result(found: Comparison, disclosures: list[Note], commit: str | None) -> Result:
     plan, answer = found.case.plan, found.deciding
-    why = note("both", first=found.reason, second=bisection.summary) if bisection else found.reason
     told = [*disclosures, *(one for answer in found.answers for one in answer.disclosures)]
     notes = {str(one): one if isinstance(one, Note) else verbatim(one) for one in told}
     measured = next(iter(answer.measurements), None)
     return Result(
         verdict=found.verdict,
         kind=answer.kind or plan.kind,
-        reason=str(why),
-        why=why,
+        reason=str(found.reason),
+        why=found.reason,
         ratio=measured.ratio if measured else None,
         interval=measured.interval if measured else None,
         reported_ratio=answer.reported_ratio if measured else plan.reported_ratio,
-        first_bad=bisection.first_bad if bisection else None,
-        first_good=bisection.first_good if bisection else None,
         runs=tuple(run for one in found.answers for run in one.runs),
         persists=found.persists,
         pairs=answer.pairs,
@@ -164,7 +168,6 @@ def _result(
         changed_kernels=len({change.kernel for change in answer.changes}),
         unchanged_kernels=answer.unchanged_kernels,
         unpaired_kernels=answer.unpaired_kernels,
-        trials=tuple(bisection.trials) if bisection else (),
         hardware=describe_hardware(found.case.bench.gpu),
         repository_commit=commit,
         disclosures=tuple(notes),

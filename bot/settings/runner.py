@@ -48,6 +48,10 @@ class RunnerLimits(Record):
     step_seconds: float = Field(1800, gt=0)
     # A report of a hang counts as reproduced when a step takes longer than this.
     hang_seconds: float = Field(60, gt=0)
+    # The budgets of the searches after a verdict. The second is for a rerun that did not ask for one.
+    explain_seconds: float = Field(1800, gt=0)
+    quick_explain_seconds: float = Field(120, ge=0)
+    reduce_seconds: float = Field(900, gt=0)
     memory_megabytes: int = Field(8192, ge=1)
     processes: int = Field(1024, ge=8)  # threads count too
     disk_megabytes: int = Field(8192, ge=1)  # for each side

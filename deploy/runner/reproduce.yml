@@ -38,11 +38,12 @@ jobs:
           TRIAGE_PLAN: ${{ inputs.plan }}
         run: exec python -m bot.runner --output "$RUNNER_TEMP/result"
 
+      # result.json, the logs, and any reduced test and assembly.
       - name: Hand the result back
         if: always()
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: result
-          path: ${{ runner.temp }}/result/result.json
+          path: ${{ runner.temp }}/result
           if-no-files-found: error
           retention-days: 14

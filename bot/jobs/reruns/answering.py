@@ -150,7 +150,7 @@ def _carry_out(services: Services, number: int, report: Report, asking: Asking) 
         status="dispatching",
         created_at=now(),
         runner_labels=labels,
-        plan=plan.model_copy(update={"pool": command.runner}),
+        plan=plan.model_copy(update={"pool": command.runner, "explain_if_quick": True}),
     )
     _start(services, run)
     return None

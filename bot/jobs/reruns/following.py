@@ -200,12 +200,14 @@ def _out_of_patience(services: Services, run: StoredRun) -> str | None:
 def _collected(repository: Repository, run: StoredRun, found: Json) -> StoredRun:
     if found["conclusion"] == "cancelled":
         return run.model_copy(update={"status": "cancelled", "finished_at": now()})
-    if found["conclusion"] in _ENDINGS:
-        return _ended(run, _ENDINGS[found["conclusion"]])
+    ending = _ENDINGS.get(found["conclusion"])
     try:
         result = workflows.fetch_result(repository, found["id"])
     except workflows.NoResultError as error:
-        return _ended(run, str(error))
+        return _ended(run, ending or str(error))
+    # A run that timed out in a later search has left its verdict.
+    if ending and result.verdict == "cannot_run":
+        return _ended(run, ending)
     return run.model_copy(update={"status": "done", "finished_at": now(), "result": result, "problem": None})
 
 

@@ -31,6 +31,7 @@ class Answer:
     reported_ratio: float | None = None  # the one that is about what was measured
     identical_code: bool | None = None
     changes: Sequence[FigureChange] = ()
+    assemblies: Sequence[str] = ()  # the device code of each side
     unchanged_kernels: int = 0
     unpaired_kernels: int = 0
 

@@ -16,7 +16,7 @@ from bot.runner.checks.observing import why_not_comparable
 from bot.runner.device.building import DeviceCode, build_device_code
 
 # The figures that bear on each complaint, most direct first. AMDGPU's spills go to scratch memory.
-_FIGURES: dict[FigureName, tuple[str, ...]] = {
+FIGURES: dict[FigureName, tuple[str, ...]] = {
     "vgprs": ("vgprs", "registers"),
     "sgprs": ("sgprs",),
     "agprs": ("agprs",),
@@ -40,7 +40,8 @@ def check_figures(case: Case, sides: Sequence[Build]) -> Answer:
     else:
         answer = why_not_comparable(seen) or _compare(plan, codes)
     runs = [_with_kernels(plan, side, code) for side, code in zip(sides, codes, strict=True)]
-    return replace(answer, runs=runs, seen=seen, disclosures=disclosures)
+    assemblies = [code.assembly for code in codes]
+    return replace(answer, runs=runs, seen=seen, disclosures=disclosures, assemblies=assemblies)
 
 
 def _compare(plan: Plan, codes: Sequence[DeviceCode]) -> Answer:
@@ -146,13 +147,13 @@ def _unreadable(
     """A kernel whose figure is not known on both sides, and so cannot be called unchanged."""
     before = {kernel.name: kernel.figures for kernel in good}
     for kernel in bad:
-        if not set(_FIGURES[complaint.figure]) & kernel.figures.keys() & before.get(kernel.name, {}).keys():
+        if not set(FIGURES[complaint.figure]) & kernel.figures.keys() & before.get(kernel.name, {}).keys():
             return kernel.name
     return None
 
 
 def _moved(complaint: Complaint, changes: Sequence[FigureChange], spilling: set[str]) -> FigureChange | None:
-    for figure in _FIGURES[complaint.figure]:
+    for figure in FIGURES[complaint.figure]:
         moved = [
             change
             for change in changes

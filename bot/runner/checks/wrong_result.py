@@ -24,19 +24,19 @@ _CONFIRMATIONS = 3
 def check_behaviour(case: Case, sides: Sequence[Build]) -> Answer:
     trusted = sides[0].role == "reference" or not case.plan.good_is_unproven
     with gpu_turn(case.bench):
-        seen = [_run_again(case.plan, side, observe(side, case.plan, case.plan.steps)) for side in sides]
+        seen = [run_again(case.plan, side, observe(side, case.plan, case.plan.steps)) for side in sides]
         for confirmed in range(_CONFIRMATIONS + 1):
             baseline = seen[0] if len(seen) > 1 else None
             answer = judge_behaviour(baseline, seen[-1], pinned=case.shown is not None, trusted=trusted)
             if answer.state != "shows" or confirmed == _CONFIRMATIONS:
                 break
-            seen = [_run_again(case.plan, side, one) for side, one in zip(sides, seen, strict=True)]
+            seen = [run_again(case.plan, side, one) for side, one in zip(sides, seen, strict=True)]
     return replace(
         answer, runs=[side.describe(one) for side, one in zip(sides, seen, strict=True)], seen=seen
     )
 
 
-def _run_again(plan: Plan, side: Build, seen: Observation) -> Observation:
+def run_again(plan: Plan, side: Build, seen: Observation) -> Observation:
     if seen.obstacle or not (seen.built and seen.behaviours):
         return seen
     first = next(at for at, step in enumerate(plan.steps) if step.measured)

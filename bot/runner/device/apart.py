@@ -46,16 +46,16 @@ def compile_apart(
     for unit in (unit for unit in units if unit not in to_link):
         if not run(unit, compile_commands(unit, recipe, side)):
             break
-        module = _read(side, notes, counts_only=unit.model == "openmp")
+        module = read_module(side, notes, counts_only=unit.model == "openmp")
         if unit.model == "hip" and not module.kernels:
             if not run(unit, compile_commands(unit, recipe, side, keep_functions=True)):
                 break
-            module = _read(side, notes, counts_only=False)
+            module = read_module(side, notes, counts_only=False)
         modules.append(module)
     return combine(side, seen), modules
 
 
-def _read(side: Build, notes: list[Note], *, counts_only: bool) -> Module:
+def read_module(side: Build, notes: list[Note], *, counts_only: bool) -> Module:
     """Until OpenMP's runtime is linked in, a kernel's registers and memory are not those of the real one."""
     assembly = side.read(ASSEMBLY.removeprefix(f"{JOB}/"), MAX_ASSEMBLY_BYTES)
     if target := re.search(r"^\.target (sm_\w+)", assembly, re.MULTILINE):

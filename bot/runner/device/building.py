@@ -46,8 +46,8 @@ class _Attempt:
         return {unit.model for unit in self.units}
 
 
-def build_device_code(plan: Plan, sides: Sequence[Build], disclosures: list[Note]) -> list[DeviceCode]:
-    """All sides are built in the same way, for the same GPU."""
+def recipe_for(plan: Plan, sides: Sequence[Build]) -> tuple[Recipe, bool]:
+    """Sets the sides up for one SDK and GPU. Also whether all of them have that GPU's back end."""
     vendor = plan.vendor or "amdgpu"
     wanted = plan.target or _USUAL_TARGETS[vendor]
     share_sdk(sides, vendor, wanted)
@@ -55,7 +55,13 @@ def build_device_code(plan: Plan, sides: Sequence[Build], disclosures: list[Note
     for side in sides:
         side.target = target or wanted
     has_sdk = all(side.sdk for side in sides)
-    recipe = Recipe(vendor, target or wanted, has_sdk, has_runtime=has_sdk)
+    return Recipe(vendor, target or wanted, has_sdk, has_runtime=has_sdk), bool(target)
+
+
+def build_device_code(plan: Plan, sides: Sequence[Build], disclosures: list[Note]) -> list[DeviceCode]:
+    """All sides are built in the same way, for the same GPU."""
+    recipe, has_back_end = recipe_for(plan, sides)
+    vendor, has_sdk = recipe.vendor, recipe.has_sdk
     attempts = [_run_steps(plan, side, "keep" if has_sdk else "record") for side in sides]
 
     uses_openmp = any("openmp" in one.models or _NO_RUNTIME.search(one.observation.log) for one in attempts)
@@ -64,7 +70,7 @@ def build_device_code(plan: Plan, sides: Sequence[Build], disclosures: list[Note
         recipe = replace(recipe, has_runtime=False)
         attempts = [_run_steps(plan, side, "record") for side in sides]
     models = {model for one in attempts for model in one.models}
-    if not target and models - {"direct"}:
+    if not has_back_end and models - {"direct"}:
         raise CannotRunError("no_back_end", back_end=vendor.upper())
     _finish(plan, attempts, recipe, disclosures)
 

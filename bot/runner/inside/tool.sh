@@ -52,13 +52,17 @@ if [[ $record_offload && $name == ?lang* ]] && is_offload && [[ " $* " != *" --v
     [[ " ${arguments[*]} " =~ \ -o\ ([^ -][^ ]*) ]] && touch "${BASH_REMATCH[1]}"
     exit 0
 fi
-if [[ $keep_input && $name == llc ]]; then
+if [[ $keep_input ]] && { [[ $name =~ ^(llc|opt|mlir-opt)$ ]] || has ' - '; }; then
     cat >"$call.input"
     exec <"$call.input"
 fi
 
 record running
-"$toolchain/bin/$name" "${arguments[@]}"
+if [[ -f /triage/limits ]]; then
+    source /triage/limited.sh && run_limited
+else
+    "$toolchain/bin/$name" "${arguments[@]}"
+fi
 status=$?
 record "$status"
 exit "$status"

@@ -1,5 +1,6 @@
 """LLVM's history, from a copy of upstream's branches. A fork's commit is on none of them."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -11,11 +12,21 @@ from bot.settings.runner import RunnerSettings
 
 # llvm-project's other branches (users/…, revert-…) hold unreviewed work.
 _BRANCHES = ("main", "release/*")
+_TREES_IN_A_REQUEST = 10_000
+
+
+@dataclass(frozen=True)
+class LoggedCommit:
+    sha: str
+    parent: str
+    subject: str
+    paths: tuple[str, ...]
 
 
 class Upstream:
     def __init__(self, settings: RunnerSettings) -> None:
         self._settings = settings
+        self._folder = settings.cache / "upstream.git"
         self._bounds = Bounds(settings.toolchain_seconds)
 
     def resolve(self, name: str) -> str:
@@ -28,14 +39,46 @@ class Upstream:
 
     def between(self, good: str, bad: str) -> list[str]:
         """The commits after `good` and before `bad`, oldest first."""
-        if not self._git(self._copy, "merge-base", "--is-ancestor", good, bad).ok:
+        if not self.is_ancestor(good, bad):
             raise CannotRunError("not_an_ancestor", good=good[:12], bad=bad[:12])
         listed = self._git(self._copy, "rev-list", "--first-parent", "--reverse", f"{good}..{bad}")
         return listed.stdout.split()[:-1]
 
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self._git(self._copy, "merge-base", "--is-ancestor", older, newer).ok
+
+    def log(self, older: str, newer: str) -> list[LoggedCommit]:
+        """The commits that `newer` has and `older` lacks, newest first."""
+        span = ("--first-parent", f"{older}..{newer}", "--")
+        # The copy has no trees, and Git would fetch them one commit at a time.
+        trees = self._git(self._copy, "log", "--boundary", "--format=%T", *span).stdout.split()
+        fetch = (
+            "-c",
+            "fetch.negotiationAlgorithm=noop",
+            "fetch",
+            "--no-tags",
+            "--filter=blob:none",
+            "origin",
+        )
+        with locked(self._settings.cache / "upstream.lock", self._bounds.seconds):
+            for start in range(0, len(trees), _TREES_IN_A_REQUEST):
+                self._git(self._copy, *fetch, *trees[start : start + _TREES_IN_A_REQUEST])
+        listed = self._git(self._copy, "log", "--name-only", "--no-renames", "--format=%x00%H %P%n%s", *span)
+        if not listed.ok:
+            raise CannotRunError("cannot_fetch_upstream", error=listed.trouble)
+        entries = (entry.split("\n") for entry in listed.stdout.split("\0")[1:])
+        return [
+            LoggedCommit(hashes[:40], hashes[41:81], subject, tuple(filter(None, paths)))
+            for hashes, subject, *paths in entries
+        ]
+
+    @property
+    def is_copied(self) -> bool:
+        return any((self._folder / "objects").glob("pack/*.pack"))
+
     @cached_property
     def _copy(self) -> Path:
-        folder = self._settings.cache / "upstream.git"
+        folder = self._folder
         folder.mkdir(parents=True, exist_ok=True)
         refspecs = [f"+refs/heads/{branch}:refs/heads/{branch}" for branch in _BRANCHES]
         with locked(self._settings.cache / "upstream.lock", self._bounds.seconds):

@@ -1,0 +1,121 @@
+"""The stage and pass behind a compiler's crash, hang or error."""
+
+import re
+from dataclasses import replace
+
+from bot.llvm.crashes import read_crash
+from bot.llvm.pass_logs import Pass
+from bot.model.cause import Cause, Stage
+from bot.model.notes import Note, note
+from bot.runner.build import Build
+from bot.runner.causes.command import SCRATCH, bash, name_of
+from bot.runner.causes.damage import Damage, inspect_dumps, inspect_with_verifiers
+from bot.runner.causes.tracing import Failure, tracing
+from bot.runner.checks.case import BuildSpec, Case
+from bot.runner.checks.check import check
+
+STAGE_OF_TOOL: dict[str, Stage] = {"opt": "optimizer", "llc": "backend"}
+_PAST_THE_FRONT_END = re.compile(r"^\d+\.\t(?:Optimizer|Code generation|Per-\w+ optimization)", re.MULTILINE)
+_DUMPED_PASS = re.compile(r"""^\d+\.\tRunning pass (['"])(.+?)\1 on """, re.MULTILINE)
+
+
+def explain_failure(case: Case, side: Build, failure: Failure, good: BuildSpec | None) -> Cause:
+    job, trace = failure.job, failure.trace
+    if job.tool == "mlir-opt":
+        return _in_mlir(side, failure)
+    if not (job.compiles or job.tool in STAGE_OF_TOOL):
+        return _in_another_program(failure)
+    commands = (tracing(failure.call).shown(side),)
+    if not trace.last:
+        reads_source = job.compiles and "ir" not in job.values_of("-x")
+        if reads_source and not _PAST_THE_FRONT_END.search(trace.said):
+            return Cause(stage="frontend", evidence=(note("fails_before_any_pass"),), commands=commands)
+        return Cause(evidence=(note("fails_outside_any_pass"),), commands=commands)
+
+    inspection = inspect_dumps(side, failure)
+    if not inspection.damage:
+        verified = inspect_with_verifiers(side, case.plan, failure)
+        if verified.damage and good and _is_no_news(case, good, failure, verified.damage):
+            verified = replace(verified, damage=None)
+        inspection = replace(verified, is_sound=verified.is_sound or inspection.is_sound)
+    if inspection.damage:
+        return _damaged(side, failure, inspection.damage)
+
+    stage = _stage(failure, trace.last)
+    if doubt := _doubt(case, failure, trace.last):
+        # A compiler that was not stopped in its tracks may have met the trouble in any stage.
+        is_sure = job.tool in STAGE_OF_TOOL or (case.plan.kind == "crash" and trace.last.is_legacy)
+        return Cause(stage=stage if is_sure else None, evidence=(doubt,), commands=commands)
+    name = name_of(side, trace.last)
+    event = note("is_stuck_in" if case.plan.kind == "hang" else "dies_in", name=name)
+    if not inspection.is_sound:
+        return Cause(stage=stage, evidence=(event, note("input_is_unverified")), commands=commands)
+    return Cause(stage=stage, pass_name=name, evidence=(event, note("input_is_valid")), commands=commands)
+
+
+def _stage(failure: Failure, ran: Pass) -> Stage:
+    return STAGE_OF_TOOL.get(failure.job.tool) or ("backend" if ran.is_legacy else "optimizer")
+
+
+def _doubt(case: Case, failure: Failure, last: Pass) -> Note | None:
+    """Why the pass that began last may not be the one that failed."""
+    trace = failure.trace
+    if case.plan.kind == "hang":
+        if not trace.is_stuck:
+            return note("no_pass_is_stuck")
+    elif trace.status < 128 and not read_crash(trace.said):
+        return note("error_does_not_stop")
+    if last.is_legacy and "Stack dump:" in trace.said:
+        is_running = last.name in [name for _, name in _DUMPED_PASS.findall(trace.said)]
+    elif last.is_legacy:
+        is_running = "Executing Pass" in trace.steps.splitlines()[-1]
+    else:
+        # After LCSSA come the analyses of a whole group of loop passes.
+        is_running = "Code generation" not in trace.said and (last.name != "LCSSAPass" or "LCSSA" in trace.said)
+    return None if is_running and not last.is_messenger else note("fails_outside_any_pass")
+
+
+def _damaged(side: Build, failure: Failure, damage: Damage) -> Cause:
+    commands = (damage.shown_by.shown(side),)
+    if damage.from_the_start:
+        evidence = note("broken_from_the_start", complaint=damage.complaint)
+        return Cause(stage="frontend", evidence=(evidence,), commands=commands)
+    if not damage.by or damage.by.is_messenger:
+        evidence = note("broken_by_an_unknown_pass", complaint=damage.complaint)
+        return Cause(stage=STAGE_OF_TOOL.get(failure.job.tool), evidence=(evidence,), commands=commands)
+    name, last = name_of(side, damage.by), failure.trace.last
+    told = [note("broken_by", name=name, complaint=damage.complaint)]
+    if last and last.name != damage.by.name:
+        told.append(note("only_the_messenger", name=name_of(side, last)))
+    return Cause(stage=_stage(failure, damage.by), pass_name=name, evidence=tuple(told), commands=commands)
+
+
+def _is_no_news(case: Case, good: BuildSpec, failure: Failure, damage: Damage) -> bool:
+    """Some back ends never satisfy the machine verifier, and it then says the same on the good side."""
+    if not damage.complaint.startswith("Bad machine code"):
+        return False
+    flags = failure.call.plus_llvm("-verify-machineinstrs").arguments[len(failure.call.arguments) :]
+    seen = check(case, replace(good, flags=(*good.flags, *flags))).seen
+    return any(one.crash and one.crash.assertion == damage.complaint for one in seen)
+
+
+def _in_mlir(side: Build, failure: Failure) -> Cause:
+    """MLIR has passes, and none of LLVM's stages."""
+    flags = ("--mlir-disable-threading", "--mlir-print-ir-before-all", "--mlir-print-ir-after-all")
+    command = failure.job.without("|".join(flags)).plus(*flags)
+    script = f"{command.script(side.root)} >/dev/null 2>{SCRATCH}/trace || grep -a 'IR Dump' {SCRATCH}/trace"
+    banner = bash(side, f"{{ {script}; }} | tail -n 1").stdout
+    if not (found := re.search(r"Dump Before \S+ \(([\w-]+)\)", banner)):
+        return Cause(evidence=(note("fails_outside_any_pass"),), commands=(command.shown(side),))
+    evidence = (note("dies_in", name=found[1]), note("input_is_valid"))
+    return Cause(pass_name=found[1], evidence=evidence, commands=(command.shown(side),))
+
+
+def _in_another_program(failure: Failure) -> Cause:
+    """A linker runs the optimizer and the back end too, and only its stack dump tells of them."""
+    program = failure.job.typed.split()[0]
+    passes = [Pass(name, quote == "'") for quote, name in _DUMPED_PASS.findall(failure.trace.said)]
+    if not passes or passes[-1].is_messenger:
+        return Cause(evidence=(note("fails_in_another_program", program=program),))
+    evidence = (note("dies_in", name=passes[-1].name), note("input_is_unverified"))
+    return Cause(stage=_stage(failure, passes[-1]), evidence=evidence)

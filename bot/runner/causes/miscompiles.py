@@ -1,0 +1,95 @@
+"""The first pass whose running makes a program misbehave, found with -opt-bisect-limit."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bot.llvm.pass_logs import bisected_pass
+from bot.model.cause import Cause
+from bot.model.notes import note
+from bot.runner.build import STATE, Build
+from bot.runner.causes.command import Command, bash, name_of
+from bot.runner.causes.failures import STAGE_OF_TOOL
+from bot.runner.checks.answer import Answer, State
+from bot.runner.checks.case import Case
+from bot.runner.checks.failure import judge_failure
+from bot.runner.checks.observing import gpu_turn, observe
+from bot.runner.checks.wrong_result import judge_behaviour, run_again
+from bot.runner.searches.bisecting import narrow
+
+_LOGS = f"{STATE}/limited"
+_UNLIMITED = -1
+_CONFIRMATIONS = 2
+
+
+@dataclass(frozen=True)
+class _Compilation:
+    """One process that runs passes. Each counts its own from one; see inside/limited.sh."""
+
+    key: str
+    passes: int
+
+
+def explain_misbehaviour(case: Case, side: Build, deciding: Answer) -> Cause:
+    """The passes of all the program's compilations are taken as one sequence."""
+
+    def state(limits: dict[str, int]) -> State:
+        side.reset()
+        side.hand_in("limits", "".join(f"{key} {limit}\n" for key, limit in limits.items()).encode())
+        with gpu_turn(case.bench):
+            seen = observe(side, case.plan, case.plan.steps)
+            if case.method == "behaviour":
+                return judge_behaviour(deciding.seen[0], run_again(case.plan, side, seen), pinned=True).state
+        hang_seconds = case.bench.settings.limits.hang_seconds
+        return judge_failure(case.plan, seen, case.shown, hang_seconds).state
+
+    if state({"other": _UNLIMITED}) != "shows":
+        return Cause(evidence=(note("did_not_show_again"),))
+    compilations = _compilations(side)
+
+    def probe(position: int) -> State:
+        return state(_limits(compilations, position))
+
+    if (without := probe(0)) != "absent":
+        return Cause(evidence=(note("wrong_without_passes" if without == "shows" else "passes_are_needed"),))
+    last_right, first_wrong = narrow(sum(one.passes for one in compilations) + 1, probe)
+    is_steady = first_wrong - last_right == 1 and all(
+        probe(last_right) == "absent" and probe(first_wrong) == "shows" for _ in range(_CONFIRMATIONS)
+    )
+    if not is_steady:
+        return Cause(evidence=(note("no_steady_boundary"),))
+    return _cause(side, _limits(compilations, first_wrong))
+
+
+def _compilations(side: Build) -> list[_Compilation]:
+    counts = bash(side, f"cd {_LOGS} && for key in $(cat order); do grep -acH '^BISECT: running' $key; done")
+    found = dict(re.findall(r"^(\w+):(\d{1,9})$", counts.stdout, re.MULTILINE))
+    return [_Compilation(key, int(passes)) for key, passes in found.items()]
+
+
+def _limits(compilations: Sequence[_Compilation], position: int) -> dict[str, int]:
+    """The compilation in which the position falls comes last, before those that run no pass."""
+    limits = {}
+    for one in compilations:
+        if position > 0:
+            limits[one.key] = position if position <= one.passes else _UNLIMITED
+        position -= one.passes
+    return limits | {"other": 0}
+
+
+def _cause(side: Build, limits: dict[str, int]) -> Cause:
+    """The sandbox holds the logs of the run with these limits."""
+    key, number = list(limits.items())[-2]
+    lines = f"grep -aE 'Executing Pass|^BISECT' {_LOGS}/{key} | grep -m1 -B1 '^BISECT: running pass ({number}) '"
+    ran = bisected_pass(bash(side, lines).stdout)
+    record = side.read(f"state/limited/{key}.call", 1000).strip()
+    call = next((one for one in side.calls() if one.record == record), None)
+    if not (ran and call):
+        return Cause(evidence=(note("no_steady_boundary"),))
+    name, command = name_of(side, ran), Command.recorded(side, call)
+    return Cause(
+        stage=STAGE_OF_TOOL.get(call.tool) or ("backend" if ran.is_legacy else "optimizer"),
+        pass_name=name,
+        evidence=(note("first_wrong_pass", name=name, number=number, before=number - 1), note("may_only_expose")),
+        commands=tuple(command.plus_llvm(f"-opt-bisect-limit={n}").shown(side) for n in (number - 1, number)),
+    )

@@ -1,0 +1,81 @@
+"""A compilation taken apart into its front end, `opt` and `llc`, so that the parts can be exchanged."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+from bot.runner.build import Build
+from bot.runner.causes.command import Command, contents, jobs_of, produce
+
+_ACTIONS = r"-(?:emit-(?:obj|llvm|llvm-bc|llvm-uselists|codegen-only)|S)"
+_LEVELS = {"": "1", "g": "1", "fast": "3", "4": "3"}
+
+
+@dataclass(frozen=True)
+class Tail:
+    """`opt` and `llc` as one side's compiler would run them, without their input."""
+
+    side: Build
+    opt: Command
+    llc: Command | None  # None where IR is what the report looks at
+
+    def optimize(self, ir: bytes | None) -> bytes | None:
+        return self._through(self.opt, ir)
+
+    def lower(self, ir: bytes | None) -> bytes | None:
+        return self._through(self.llc or Command("opt", ("-S",)), ir)
+
+    def _through(self, command: Command, ir: bytes | None) -> bytes | None:
+        return produce(self.side, command.plus(self.side.hand_in("input.ll", ir)), "output") if ir else None
+
+
+def emitting_ir(command: Command, *, optimized: bool) -> Command:
+    """For clang or its driver."""
+    if command.is_driver:
+        raw = () if optimized else ("-Xclang", "-disable-llvm-passes")
+        return command.without("-[cS]|-emit-llvm").plus("-S", "-emit-llvm", *raw)
+    return command.without(_ACTIONS).plus("-emit-llvm", *(() if optimized else ("-disable-llvm-passes",)))
+
+
+def tail_of(side: Build, job: Command) -> Tail:
+    """From the arguments of `clang -cc1`. The IR itself carries most of them, as attributes."""
+    levels = [found[1] for one in job.arguments if (found := re.fullmatch(r"-O(\w*)", one))] or ["0"]
+    level = _LEVELS.get(levels[-1], levels[-1])
+    target = [f"-mcpu={name}" for name in job.values_of("-target-cpu")[-1:]]
+    if features := job.values_of("-target-feature"):
+        target.append(f"-mattr={','.join(features)}")
+    options = [one for one in job.values_of("-mllvm") if "treat-scalable" not in one]
+    opt = [f"-passes=default<O{level}>", *target, *options]
+    opt += ["-disable-loop-unrolling"] if "-fno-unroll-loops" in job.arguments else []
+    llc = [f"-O{level if level.isdigit() else 2}", *target, *options]
+    llc += ["-relocation-model=pic"] if "pic" in job.values_of("-mrelocation-model") else []
+    llc += ["-fp-contract=fast"] if "-ffp-contract=fast" in job.arguments else []
+    stops_at_ir = "-emit-llvm" in job.arguments
+    return Tail(side, Command("opt", (*opt, "-S")), None if stops_at_ir else Command("llc", tuple(llc)))
+
+
+@dataclass(frozen=True)
+class Route:
+    """One side's way to the code. `raw` is None where the build does not start from one front end's IR."""
+
+    tail: Tail
+    raw: bytes | None
+    built: Callable[[], bytes | None]  # the IR that the build's own back end was given
+    start: str = ""  # the shell line that writes `raw`, or else `built`, less its output
+
+
+def route_of(side: Build, call: Command) -> Route | None:
+    """For a call of `llc`, or of clang with one source file."""
+    if call.tool == "llc":
+        source = call.input_file
+        ir = contents(side, call.folder, source or call.stdin or "/dev/null")
+        llc = Command("llc", call.without_output().without(r"-|--?filetype=.*").arguments)
+        return Route(Tail(side, Command("opt", ()), llc.without(re.escape(source or ""))), None, lambda: ir)
+    job = next((job for job in jobs_of(side, call) if job.arguments[:1] == ("-cc1",)), None)
+    raw = job and produce(side, emitting_ir(job, optimized=False), "raw.ll")
+    if not (job and raw):
+        return None
+    start = emitting_ir(call.without_output(), optimized=False).shown(side)
+    built = cache(lambda: produce(side, emitting_ir(job, optimized=True), "built.ll"))
+    return Route(tail_of(side, job), raw, built, start)

@@ -1,0 +1,90 @@
+"""A small test for a kernel's figure, cut from the IR of that kernel alone."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from bot.model.cause import Reduced
+from bot.model.notes import Note, note
+from bot.model.result import FigureChange
+from bot.runner.build import Build
+from bot.runner.causes.command import Command, produce
+from bot.runner.causes.crossing import Contrast
+from bot.runner.causes.kernels import as_text, defined_in, symbol_of
+from bot.runner.causes.reducer import Reducer, Specimen, as_test
+
+_IR = "reduced.ll"
+# How AMDGPU's assembly or ptxas gives each figure, with the number left open.
+_SPELLINGS = {
+    "vgprs": "; NumVgprs: {}",
+    "sgprs": "NumSgprs: {}",
+    "agprs": "; NumAgprs: {}",
+    "spills": ".vgpr_spill_count: {}",
+    "scratch_bytes": "; ScratchSize: {}",
+    "shared_bytes": "; LDSByteSize: {}",
+    "occupancy": "; Occupancy: {}",
+    "code_bytes": "; codeLenInByte = {}",
+}
+_PTXAS_SPELLINGS = {
+    "registers": "Used {} registers",
+    "spill_bytes": " {} bytes spill stores",
+    "scratch_bytes": " {} bytes stack frame",
+    "shared_bytes": " {} bytes smem",
+}
+
+
+def reduce_kernel(contrast: Contrast, change: FigureChange) -> tuple[Reduced | None, Note]:
+    """At least half of the difference must stay, or the test drifts to one register's worth of noise."""
+    good, bad = contrast.good.tail.side, contrast.bad.tail.side
+    reducer, gap = Reducer(bad, good), change.bad - change.good
+    least, sign = (abs(gap) + 1) // 2, 1 if gap > 0 else -1
+    for whole in _specimens(contrast, change.kernel):
+        is_ptx = b'triple = "nvptx' in whole.text
+        if not (spelling := (_PTXAS_SPELLINGS if is_ptx else _SPELLINGS).get(change.figure)):
+            return None, note("figure_is_not_reducible", figure=change.figure)
+        pick = rf"'s/.*{spelling.format('([0-9]+)')}.*/\1/p'"
+        condition = f"b=$(figure on_bad {pick}) && g=$(figure on_good {pick}) && (({sign} * (b - g) >= {least}))"
+        if not reducer.is_interesting(replace(whole, condition=condition)):
+            continue
+        small, finished = reducer.reduce(whole)
+        text = as_test(small, whole, "").text.encode()
+        before, after = (contrast.gauge(_piped(*one, text)) for one in ((good, small.good), (bad, small.bad)))
+        if before is None or after is None or sign * (after - before) < least:
+            return None, note("reduction_unconfirmed", why=note("figure_is_lost"))
+        if is_ptx:
+            ending = "| %ptxas -v - -o /dev/null 2>&1 | FileCheck %s"
+        else:
+            ending = "| FileCheck %s"
+        test = as_test(small, whole, ending, [f"CHECK: {spelling.format(before).strip()}"])
+        values = {"good": good.label, "before": before, "bad": bad.label, "after": after}
+        why = note("still_differs", subject=contrast.subject, **values)
+        return test, why if finished else note("cut_short", checked=why)
+    return None, note("kernel_not_isolated")
+
+
+def _specimens(contrast: Contrast, kernel: str) -> Iterator[Specimen]:
+    """The older side's IR, for `llc` alone and then for `opt` and `llc`."""
+    (old, _), _ = contrast.in_order
+    good, bad = contrast.good.tail, contrast.bad.tail
+    if not (good.llc and bad.llc):
+        return
+    if alone := _alone(old.tail.side, as_text(old.tail.side, old.built()), kernel):
+        yield Specimen(_IR, alone, [bad.llc.plus(_IR, "-o", "-")], [good.llc.plus(_IR, "-o", "-")])
+    if alone := _alone(old.tail.side, old.raw, kernel):
+        yield Specimen(_IR, alone, [bad.opt.plus(_IR), bad.llc], [good.opt.plus(_IR), good.llc])
+
+
+def _alone(side: Build, ir: bytes | None, kernel: str) -> bytes | None:
+    """Without the other kernels. llvm-extract would make private globals external, which ptxas rejects."""
+    if not (ir and (symbol := symbol_of(kernel, defined_in(ir)))):
+        return None
+    options = ("-passes=internalize,globaldce", f"-internalize-public-api-list={symbol}", "-S")
+    return produce(side, Command("opt", (*options, side.hand_in("input.ll", ir))), "alone.ll")
+
+
+def _piped(side: Build, commands: Sequence[Command], text: bytes) -> bytes | None:
+    """From a fresh start."""
+    side.reset()
+    data: bytes | None = text
+    for command in commands:
+        data = data and produce(side, command.without(_IR).plus(side.hand_in(_IR, data)), "output")
+    return data

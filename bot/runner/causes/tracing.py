@@ -1,0 +1,94 @@
+"""Finding the process that failed, and watching which pass it is in when it does."""
+
+import re
+import shlex
+from dataclasses import dataclass
+
+from bot.llvm.crashes import crash_message
+from bot.llvm.pass_logs import TRACE_LINES, Pass, passes_run
+from bot.model.plan import Plan
+from bot.runner.build import Build
+from bot.runner.causes.command import SCRATCH, Command, bash, jobs_of
+from bot.runner.checks.observing import observe
+
+_TIMED_OUT = 124
+# A crash that depends on where memory happens to lie strikes only now and then.
+_TRIES = 4
+_TRACE = f"{SCRATCH}/trace"
+_NEEDS_LEGACY_FLAG = re.compile(r"-?-enable-new-pm=(?:0|false)")
+
+
+@dataclass(frozen=True)
+class Trace:
+    status: int
+    steps: str  # the last lines that tell of passes
+    said: str  # the end of all that it printed
+    is_stuck: bool = False  # it began no pass in the second half of its time
+
+    @property
+    def last(self) -> Pass | None:
+        return next(reversed(passes_run(self.steps)), None)
+
+    def fails_as(self, plan: Plan) -> bool:
+        if plan.kind == "hang":
+            return self.status == _TIMED_OUT
+        crashed = self.status > 128 or "Stack dump:" in self.said or crash_message(self.said)
+        return self.status != 0 and (plan.kind == "error" or bool(crashed))
+
+
+@dataclass(frozen=True)
+class Failure:
+    call: Command  # as the report's steps ran it
+    job: Command  # the process that failed; for a driver, one that it starts
+    trace: Trace
+
+
+def find_failure(side: Build, plan: Plan) -> Failure | None:
+    """Runs the steps, and leaves their files in the sandbox."""
+    for _ in range(_TRIES if plan.kind == "crash" else 1):
+        side.reset(device="keep")
+        observe(side, plan, plan.steps)
+        failed = [call for call in side.calls() if call.status not in ("0", "missing")]
+        # The tools after a crash fail too, for want of their input.
+        for call in sorted(failed, key=lambda call: call.status == "1" and plan.kind != "error")[:3]:
+            command = Command.recorded(side, call)
+            for job in jobs_of(side, command):
+                if (trace := traced(side, plan, job)).fails_as(plan):
+                    return Failure(command, job, trace)
+                if trace.status:
+                    break
+    return None
+
+
+def tracing(command: Command, *, legacy: bool = False) -> Command:
+    """With the flags that make it name each pass before it runs."""
+    if command.compiles or command.is_driver:
+        prefix = ("-Xclang",) if command.is_driver and command.tool.startswith("clang") else ()
+        prefix = ("-Xflang",) if command.is_driver and not prefix else prefix
+        return command.plus(*prefix, "-fdebug-pass-manager").plus_llvm("-debug-pass=Executions")
+    if command.tool == "opt" and not (legacy or any(map(_NEEDS_LEGACY_FLAG.fullmatch, command.arguments))):
+        return command.plus("-debug-pass-manager")
+    return command.plus("-debug-pass=Executions") if command.tool in ("opt", "llc") else command
+
+
+def traced(side: Build, plan: Plan, job: Command) -> Trace:
+    trace = _watch(side, plan, tracing(job))
+    # Old releases of opt choose the legacy pass manager by themselves, for the back end's passes.
+    if job.tool == "opt" and not trace.last and (again := _watch(side, plan, tracing(job, legacy=True))).last:
+        return again
+    return trace
+
+
+def _watch(side: Build, plan: Plan, command: Command) -> Trace:
+    steps = f"grep -aE {shlex.quote(TRACE_LINES)} {_TRACE}"
+    start = f"{command.script(side.root)} >/dev/null 2>{_TRACE}"
+    if plan.kind == "hang":
+        seconds = side.bench.settings.limits.hang_seconds
+        # On this signal LLVM prints its stack.
+        start = f"timeout -k 10 -s ABRT {seconds} {start} & sleep {seconds / 2} & wait -n; {steps} -c; wait %1"
+    else:
+        start = f"echo; {start}"
+    report = f"{steps} -c; {steps} | tail -n 200 | cut -c-400; tail -c 200000 {_TRACE} >&2"
+    finished = bash(side, f"{start}; status=$?; {report}; exit $status")
+    halfway, at_the_end, lines = [*finished.stdout.split("\n", 2), "", ""][:3]
+    return Trace(finished.status, lines, finished.stderr, plan.kind == "hang" and halfway == at_the_end)
