@@ -70,7 +70,7 @@ def start(tmp_path):
 def result_of(process, tmp_path):
     assert process.wait(300) == 0
     path = STEPS[-1]["with"]["path"].replace("${{ runner.temp }}/", "")
-    return decode_result((tmp_path / path).read_text())
+    return decode_result((tmp_path / path / "result.json").read_text())
 
 
 def test_actionlint_passes():

@@ -57,7 +57,7 @@ def git(folder, *arguments, date=FILED):
     return subprocess.run(command, env=env, check=True, capture_output=True, text=True).stdout.strip()
 
 
-def commit(folder, files, date=FILED):
+def commit(folder, files, date=FILED, message="A change"):
     """Makes the repository too, if there is none. Returns the hash."""
     if not (folder / ".git").exists():
         folder.mkdir(parents=True, exist_ok=True)
@@ -67,5 +67,5 @@ def commit(folder, files, date=FILED):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
     git(folder, "add", "--all")
-    git(folder, "commit", "--allow-empty", "--message=A change", date=date)
+    git(folder, "commit", "--allow-empty", f"--message={message}", date=date)
     return git(folder, "rev-parse", "HEAD")

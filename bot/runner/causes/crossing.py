@@ -52,7 +52,7 @@ def cross(contrast: Contrast) -> Cause:
         with_opt = gauge(new.tail.lower(new.tail.optimize(old.raw)))
         evidence.append(note("with_new_opt", value=contrast.told(with_opt), **labels))
 
-    stage, name, commands = _stage(first, with_llc, with_opt, last), None, _commands(old, new)
+    stage, name, commands = stage_of_change(first, with_llc, with_opt, last), None, _commands(old, new)
     if stage is None:
         is_earlier = with_opt is None and accounts_for(with_llc, last, first, last)
         evidence.append(note("before_the_back_end" if is_earlier else "no_one_stage"))
@@ -72,7 +72,7 @@ def faithful(route: Route, own: int, gauge: Gauge) -> tuple[bytes | None, bool]:
     return (built if built and gauge(route.tail.lower(built)) == own else None), False
 
 
-def _stage(first: int, with_llc: int | None, with_opt: int | None, last: int) -> Stage | None:
+def stage_of_change(first: int, with_llc: int | None, with_opt: int | None, last: int) -> Stage | None:
     """The one exchange that brings most of the change, while the others bring little."""
     if accounts_for(first, with_llc, first, last):
         return "backend" if with_opt is None or accounts_for(first, with_opt, first, last) else None

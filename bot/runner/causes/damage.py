@@ -78,7 +78,7 @@ def _complaint(said: str) -> str:
         return "the verifier crashes"
     if null := re.search(r"<(?:null operand!|badref)>", said):
         return null[0]
-    return re.sub(r"^\S*opt: (?:\S+: error: )?", "", lines[0])[:160]
+    return re.sub(r"^\S*opt: (?:\S+: error: )?", "", lines[0])[:160].rstrip(".")
 
 
 def inspect_with_verifiers(side: Build, plan: Plan, failure: Failure) -> Inspection:

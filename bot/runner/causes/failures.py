@@ -85,7 +85,7 @@ def _damaged(side: Build, failure: Failure, damage: Damage) -> Cause:
         return Cause(stage=STAGE_OF_TOOL.get(failure.job.tool), evidence=(evidence,), commands=commands)
     name, last = name_of(side, damage.by), failure.trace.last
     told = [note("broken_by", name=name, complaint=damage.complaint)]
-    if last and last.name != damage.by.name:
+    if last and last.name != damage.by.name and not last.is_messenger:
         told.append(note("only_the_messenger", name=name_of(side, last)))
     return Cause(stage=_stage(failure, damage.by), pass_name=name, evidence=tuple(told), commands=commands)
 

@@ -43,10 +43,16 @@ def reduce_crash(case: Case, bad: Build, good: Build | None, failure: Failure) -
     small, finished = reducer.reduce(whole)
     test = as_test(small, whole, "-o /dev/null")
     good_commands = next((one.good for one in usable if one.bad == whole.bad), ())
+    case = replace(case, shown=None) if _overflows(failure) else case
     why = _checked(case, test, bad, good, " | ".join(one.typed for one in good_commands))
     if why.code == "reduction_unconfirmed":
         return None, why
     return test, why if finished else note("cut_short", checked=why)
+
+
+def _overflows(failure: Failure) -> bool:
+    """Endless recursion fills the dump, and may end in any function."""
+    return bool(re.search(r"^\s*#?255 ", failure.trace.said, re.MULTILINE))
 
 
 def _same_crash(failure: Failure) -> str:
@@ -55,7 +61,7 @@ def _same_crash(failure: Failure) -> str:
     marks = []
     if crash:
         marks += re.findall(r"""Running pass ['"][^'"<(\n]+['"<]""", said)[-1:]
-        marks += [frame for frame in crash.frames[:_PINNED_FRAMES] if frame in said]
+        marks += [frame for frame in crash.frames[:_PINNED_FRAMES] if frame in said and not _overflows(failure)]
     for found in (crash_message(said), _VERIFIER_COMPLAINT.search(said)):
         # Up to the first number or name that a smaller test would change.
         marks += [re.split(r"""[\d%@'"]""", found[1])[0]] if found else []

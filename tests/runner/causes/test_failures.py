@@ -1,0 +1,109 @@
+"""The stage and pass of crashes, hangs and wrong results, on real compilers."""
+
+import pytest
+
+from tests.support.crashes import ATOMIC_FLAG, LLC_FOR_PTX, VARIABLE_ALLOCA, ir_report
+from tests.support.reruns import fence
+
+# InferAddressSpaces in 22 leaves a null operand in the phi, and a later pass dies of it.
+NULL_OPERAND = """
+target triple = "nvptx64-nvidia-cuda"
+
+define ptr @pick() {
+start:
+  %slot = alloca i32
+  br label %middle
+middle:
+  %nothing = phi ptr [ null, %start ]
+  br i1 false, label %end, label %detour
+detour:
+  br label %end
+end:
+  %chosen = phi ptr [ %slot, %detour ], [ %nothing, %middle ]
+  ret ptr %chosen
+}
+"""
+OVERFLOW = """
+#include <stdio.h>
+__attribute__((noinline)) int grows(int x) { return x + 1 > x; }
+int main(void) { volatile int most = 2147483647; printf("%d\\n", grows(most)); }
+"""
+
+
+def codes(cause):
+    return [one.code for one in cause.evidence]
+
+
+@pytest.fixture
+def explain(reproduce):
+    def run(title, body, settings=None, **options):
+        result = reproduce(title, body, settings, explain=True, **options)
+        assert result.verdict == "reproduced", result.reason
+        return result.cause
+
+    return run
+
+
+def test_the_pass_that_dies_on_valid_code_is_named(explain):
+    body = ir_report(VARIABLE_ALLOCA, LLC_FOR_PTX.replace(" test.ll", " <test.ll"))
+    cause = explain("llc crashes", body, good="19", bad="15")
+    assert (cause.stage, cause.pass_name) == ("backend", "NVPTX DAG->DAG Pattern Instruction Selection")
+    assert codes(cause) == ["dies_in", "input_is_valid"]
+
+
+def test_the_pass_that_broke_the_ir_is_named_and_not_the_one_that_died(explain):
+    cause = explain("llc crashes", ir_report(NULL_OPERAND, "llc -O1 test.ll"), good="19", bad="22")
+    assert (cause.stage, cause.pass_name) == ("backend", "Infer address spaces")
+    assert str(cause.evidence[1]) == "The compiler dies later, in Early CSE."
+    assert cause.commands == ("$BAD/bin/llc -O1 test.ll -print-after-all -print-module-scope",)
+
+
+@pytest.mark.parametrize("dumps_fit", [True, False])
+def test_the_verifier_is_only_the_messenger(explain, monkeypatch, dumps_fit):
+    if not dumps_fit:
+        monkeypatch.setattr("bot.runner.causes.damage._MAX_DUMP_BYTES", 100)
+    body = ir_report(ATOMIC_FLAG, "opt -S -passes=globalopt,dce test.ll")
+    cause = explain("opt crashes", body, good="22", bad="19")
+    assert (cause.stage, cause.pass_name, codes(cause)[0]) == ("optimizer", "globalopt", "broken_by")
+
+
+def test_no_pass_is_named_when_its_input_cannot_be_verified(explain, monkeypatch):
+    monkeypatch.setattr("bot.runner.causes.damage._MAX_DUMP_BYTES", 100)
+    cause = explain("llc crashes", ir_report(NULL_OPERAND, "llc -O1 test.ll"), good="19", bad="22")
+    assert (cause.stage, cause.pass_name, codes(cause)[1]) == ("backend", None, "input_is_unverified")
+
+
+def test_a_crash_in_the_second_file_is_the_front_ends_though_passes_ran_on_the_first(explain):
+    script = "echo 'int f() { return 1; }' >a.c\necho '#pragma clang __debug crash' >b.c\nclang -O2 -c a.c b.c"
+    cause = explain("clang crashes", "It crashes.", bad="22", script=script)
+    assert (cause.stage, cause.pass_name) == ("frontend", None)
+
+
+def test_clang_is_followed_into_its_back_end(explain):
+    source = "void f(long n) { *(volatile char *)__builtin_alloca(n) = 1; }"
+    body = fence(source, "c") + fence("$ clang --target=nvptx64 -O1 -S test.c")
+    cause = explain("clang crashes", body, bad="15")
+    assert (cause.stage, cause.pass_name) == ("backend", "NVPTX DAG->DAG Pattern Instruction Selection")
+
+
+def test_a_hang_is_placed_in_the_pass_that_never_ends(explain, configure):
+    source = "void f(volatile int *p) { for (int i = 0; i < 3000000; i++) *p += i; }"
+    body = fence(source, "c") + fence("$ clang -O1 -funroll-loops -mllvm -unroll-count=3000000 -c test.c")
+    cause = explain("clang hangs", body, configure(limits={"hang_seconds": 4}), bad="22")
+    assert (cause.stage, cause.pass_name, codes(cause)[0]) == ("optimizer", "loop-unroll-full", "is_stuck_in")
+
+
+def test_the_first_pass_that_changes_a_programs_output_is_named(explain):
+    script = "echo 'int other(int x) { return x; }' >other.c\nclang other.c repro.c -o test\n./test"
+    flags = {"good_flags": "-O0", "bad_flags": "-O1"}
+    cause = explain("Wrong result at -O1", fence(OVERFLOW, "c"), bad="22", script=script, **flags)
+    assert (cause.stage, cause.pass_name) in [("optimizer", "early-cse"), ("optimizer", "instcombine")]
+    before, after = (int(command.rpartition("=")[2]) for command in cause.commands)
+    assert after == before + 1
+
+
+def test_an_output_that_no_pass_changes_names_nothing(explain):
+    source = '#include <stdio.h>\nint main(void) { printf("%d\\n", __clang_major__); }'
+    body = fence(source, "c") + fence("$ clang -O1 test.c -o test\n$ ./test")
+    cause = explain("Wrong result since clang 22", body, good="19", bad="22")
+    assert (cause.stage, cause.pass_name, codes(cause)) == (None, None, ["wrong_without_passes"])
