@@ -19,8 +19,9 @@ _IR_LINE = re.compile(
 )
 # These only look at the IR, or hold other passes. If one dies, the fault is another's.
 _MESSENGER = re.compile(
-    r"^verify$|Verif(?:y|ier)|^Print|Printer(?:Pass)?$(?<!Assembly Printer)|Bitcode ?Writer|Pass ?Manager|Adaptor"
-    r"|(?:Require|Invalidate)\w*Analys|(?:Wrapper|Repeated)Pass|^(?:function|cgscc|module|loop(?:-mssa)?)(?:\(|$)"
+    r"^verify$|Verif(?:y|ier)|^Print|Printer(?:Pass)?$(?<!Assembly Printer)|Bitcode ?Writer|Pass ?Manager"
+    r"|Adaptor|(?:Require|Invalidate)\w*Analys|(?:Wrapper|Repeated)Pass"
+    r"|^(?:function|cgscc|module|loop(?:-mssa)?)(?:\(|$)"
 )
 # The classes whose name in a pipeline is not just their own, spelled otherwise.
 PIPELINE_NAMES = {

@@ -9,7 +9,9 @@ from typing import Literal
 from bot.llvm.pass_logs import PIPELINE_NAMES, squashed
 
 _MOST_FRAMES = 4
-_SOURCE = re.compile(r"(?:llvm|clang|flang|mlir|lld|offload|openmp)/(?!(?:.*/)?(?:test|unittests|docs)/).*\.(?:cpp|h|td)")
+_SOURCE = re.compile(
+    r"(?:llvm|clang|flang|mlir|lld|offload|openmp)/(?!(?:.*/)?(?:test|unittests|docs)/).*\.(?:cpp|h|td)"
+)
 _PATH_IN_LOG = re.compile(r"/((?:llvm|clang|flang|mlir|lld)/lib/[\w/+-]+\.(?:cpp|h))\b")
 # Every stack passes through these, or their code is spread over many files.
 _EVERYWHERE = re.compile(
@@ -45,7 +47,7 @@ _SELECTOR_PREFIXES = {"PowerPC": ("PPC",), "AMDGPU": ("AMDGPU", "SI")}
 
 
 @dataclass(frozen=True)
-class Clue:
+class Lead:
     kind: Literal["pass", "frame", "path"]
     name: str
 
@@ -68,15 +70,19 @@ class Clue:
         return self.name.rpartition("::")[0].rpartition("::")[2] if self.kind == "frame" else self.name
 
 
-def clues(pass_name: str | None, frames: Iterable[str], log: str) -> list[Clue]:
-    """The most telling first. `log` is a crash's, which has paths where the build has assertions or symbols."""
-    paths = [Clue("path", path) for path in dict.fromkeys(_PATH_IN_LOG.findall(log)) if not _EVERYWHERE.search(path)]
-    return [*([Clue("pass", pass_name)] if pass_name else []), *paths[:_MOST_FRAMES], *_frames(frames)]
+def leads(pass_name: str | None, frames: Iterable[str], log: str) -> list[Lead]:
+    """The most telling first. A crash's `log` has paths where the build has assertions or symbols."""
+    paths = [
+        Lead("path", path)
+        for path in dict.fromkeys(_PATH_IN_LOG.findall(log))
+        if not _EVERYWHERE.search(path)
+    ]
+    return [*([Lead("pass", pass_name)] if pass_name else []), *paths[:_MOST_FRAMES], *_frames(frames)]
 
 
-def _frames(frames: Iterable[str]) -> Iterator[Clue]:
-    methods = (Clue("frame", re.sub(r"<.*>", "", frame)) for frame in frames if "::" in frame)
-    own = (clue for clue in methods if not _EVERYWHERE.search(clue.subject))
+def _frames(frames: Iterable[str]) -> Iterator[Lead]:
+    methods = (Lead("frame", re.sub(r"<.*>", "", frame)) for frame in frames if "::" in frame)
+    own = (lead for lead in methods if not _EVERYWHERE.search(lead.subject))
     yield from list(own)[:_MOST_FRAMES]
 
 

@@ -21,7 +21,7 @@ _ADDED_BY_US = r"-fno-crash-diagnostics|-B/triage/.*"
 
 
 @dataclass(frozen=True)
-class Command:
+class Invocation:
     tool: str  # a name in the toolchain's bin/, or a whole path
     arguments: tuple[str, ...]
     folder: str = f"{JOB}/work"
@@ -68,7 +68,9 @@ class Command:
         return self.without_output().plus("-o", f"{SCRATCH}/{name}")
 
     def values_of(self, option: str) -> list[str]:
-        return [value for one, value in zip(self.arguments, self.arguments[1:], strict=False) if one == option]
+        return [
+            value for one, value in zip(self.arguments, self.arguments[1:], strict=False) if one == option
+        ]
 
     def script(self, root: str) -> str:
         """Bash that runs it with the toolchain at `root`."""
@@ -87,14 +89,16 @@ class Command:
 
 def bash(side: Build, script: str, seconds: float | None = None) -> Finished:
     # Naming a stack's frames takes longer than most crashes do, and ptxas need keep no records.
-    return side.execute(["bash", "-c", f"export LLVM_DISABLE_SYMBOLIZATION=1 TRIAGE_PROBE=yes\n{script}"], seconds)
+    return side.execute(
+        ["bash", "-c", f"export LLVM_DISABLE_SYMBOLIZATION=1 TRIAGE_PROBE=yes\n{script}"], seconds
+    )
 
 
-def run(side: Build, command: Command, seconds: float | None = None) -> Finished:
+def run(side: Build, command: Invocation, seconds: float | None = None) -> Finished:
     return bash(side, command.script(side.root), seconds)
 
 
-def produce(side: Build, command: Command, name: str) -> bytes | None:
+def produce(side: Build, command: Invocation, name: str) -> bytes | None:
     """What it writes, or None if it fails."""
     return side.read_bytes(f"tmp/{name}", MAX_IR_BYTES) if run(side, command.writing(name)).ok else None
 
@@ -104,7 +108,7 @@ def contents(side: Build, folder: str, path: str) -> bytes:
     return side.read_bytes("tmp/contents", MAX_IR_BYTES)
 
 
-def jobs_of(side: Build, command: Command) -> Iterator[Command]:
+def jobs_of(side: Build, command: Invocation) -> Iterator[Invocation]:
     """The programs that a driver would start, in order. Any other command is its own only job."""
     listing = run(side, command.plus("-###")).stderr if command.is_driver else ""
     lines = [line for line in listing.splitlines() if line.startswith(' "')]
@@ -119,5 +123,5 @@ def name_of(side: Build, ran: Pass) -> str:
     """As `opt -passes=` takes it. A pass of the back end keeps the title that a crash dump gives it."""
     if ran.is_legacy:
         return ran.name
-    listing = run(side, Command("opt", ("--print-passes",))).stdout
+    listing = run(side, Invocation("opt", ("--print-passes",))).stdout
     return pipeline_name(ran.name, re.findall(r"^  ([\w-]+)", listing, re.MULTILINE))

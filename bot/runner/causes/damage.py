@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot.llvm.pass_logs import Pass, ir_dumps, machine_verifier_blames
 from bot.model.plan import Plan
 from bot.runner.build import Build
-from bot.runner.causes.command import SCRATCH, Command, bash, run
+from bot.runner.causes.command import SCRATCH, Invocation, bash, run
 from bot.runner.causes.tracing import Failure, Trace, traced
 from bot.runner.checks.answer import State
 from bot.runner.searches.bisecting import narrow
@@ -23,7 +23,7 @@ _HAS_MACHINE_CODE = re.compile(r"Verify generated machine code|Instruction Selec
 class Damage:
     by: Pass | None  # None: it is broken, and nothing tells by which pass
     complaint: str
-    shown_by: Command  # the failed call, with the flags that show it
+    shown_by: Invocation  # the failed call, with the flags that show it
     from_the_start: bool = False  # it was broken before any pass had run
 
 
@@ -34,7 +34,7 @@ class Inspection:
 
 
 def inspect_dumps(side: Build, failure: Failure) -> Inspection:
-    """Verifies the IR that each pass left, read back from text. This is exact, but suits only small inputs."""
+    """Verifies the IR that each pass left, read back from text. Exact, but only for small inputs."""
     options = ("-print-after-all", "-print-module-scope")
     log, is_whole = _dumped(side, failure.job.plus_llvm(*options), hangs=failure.trace.is_stuck)
     dumps = list(ir_dumps(log))
@@ -44,7 +44,7 @@ def inspect_dumps(side: Build, failure: Failure) -> Inspection:
 
     def is_broken(position: int) -> State:
         path = side.hand_in("dump.ll", dumps[position - 1][1].encode())
-        verified = run(side, Command("opt", ("-passes=verify", "-disable-output", path)))
+        verified = run(side, Invocation("opt", ("-passes=verify", "-disable-output", path)))
         if verified.status in (126, 127):
             return "unknown"
         complaints[position] = _complaint(verified.stderr)
@@ -60,7 +60,7 @@ def inspect_dumps(side: Build, failure: Failure) -> Inspection:
     return Inspection(Damage(by, complaints[first], failure.call.plus_llvm(*options), from_the_start))
 
 
-def _dumped(side: Build, command: Command, *, hangs: bool) -> tuple[str, bool]:
+def _dumped(side: Build, command: Invocation, *, hangs: bool) -> tuple[str, bool]:
     """The log, and whether it goes on to the failure. A hang stops writing long before its time is up."""
     seconds, file = _DUMP_SECONDS // 4 if hangs else _DUMP_SECONDS, f"{SCRATCH}/dumps"
     cut_short = bash(
@@ -100,7 +100,7 @@ def inspect_with_verifiers(side: Build, plan: Plan, failure: Failure) -> Inspect
     return Inspection(is_sound=bool(is_machine_code) if trace.last.is_legacy else each)
 
 
-def _verifying(side: Build, command: Command) -> Command:
+def _verifying(side: Build, command: Invocation) -> Invocation:
     if command.tool == "opt":
         return command.without("--?verify-each").plus("-verify-each")
     if "flang" not in command.tool and (side.compiler.major or 0) >= _FIRST_CLANG_THAT_VERIFIES_EACH:

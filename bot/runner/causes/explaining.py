@@ -48,7 +48,11 @@ class Inquiry:
         if self.compiler_failed:
             with case.open(self.bad) as side:
                 failure = find_failure(side, case.plan)
-                return explain_failure(case, side, failure, self.good) if failure else _nothing("did_not_show_again")
+                return (
+                    explain_failure(case, side, failure, self.good)
+                    if failure
+                    else _nothing("did_not_show_again")
+                )
         if case.method in ("failure", "behaviour"):
             with case.open(self.bad) as side:
                 return explain_misbehaviour(case, side, self.answer)
@@ -69,7 +73,11 @@ class Inquiry:
         if self.answer.seen[-1].outcome == "crash":
             with self._sides() as (bad, good):
                 failure = find_failure(bad, self.case.plan)
-                return reduce_crash(self.case, bad, good, failure) if failure else (None, note("crash_not_isolated"))
+                return (
+                    reduce_crash(self.case, bad, good, failure)
+                    if failure
+                    else (None, note("crash_not_isolated"))
+                )
         if not self.change:
             return None, note("kind_is_not_reducible")
         with self._contrast() as contrast:

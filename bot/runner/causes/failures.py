@@ -71,7 +71,9 @@ def _doubt(case: Case, failure: Failure, last: Pass) -> Note | None:
         is_running = "Executing Pass" in trace.steps.splitlines()[-1]
     else:
         # After LCSSA come the analyses of a whole group of loop passes.
-        is_running = "Code generation" not in trace.said and (last.name != "LCSSAPass" or "LCSSA" in trace.said)
+        is_running = "Code generation" not in trace.said and (
+            last.name != "LCSSAPass" or "LCSSA" in trace.said
+        )
     return None if is_running and not last.is_messenger else note("fails_outside_any_pass")
 
 

@@ -10,7 +10,7 @@ from bot.model.notes import note
 from bot.model.plan import Plan, Step
 from bot.model.result import FigureChange, KernelFigures
 from bot.runner.build import Build
-from bot.runner.causes.command import MAX_IR_BYTES, SCRATCH, Command, bash, jobs_of, run
+from bot.runner.causes.command import MAX_IR_BYTES, SCRATCH, Invocation, bash, jobs_of, run
 from bot.runner.causes.crossing import Contrast
 from bot.runner.causes.routes import Route, route_of, tail_of
 from bot.runner.checks.codegen import FIGURES
@@ -109,23 +109,23 @@ def _mentions(side: Build, unit: TranslationUnit, kernel: str) -> bool:
 def as_text(side: Build, ir: bytes | None) -> bytes | None:
     if not (ir and ir.startswith(b"BC")):
         return ir
-    run(side, Command("llvm-dis", (side.hand_in("input.bc", ir),)).writing("text.ll"))
+    run(side, Invocation("llvm-dis", (side.hand_in("input.bc", ir),)).writing("text.ll"))
     return side.read_bytes("tmp/text.ll", MAX_IR_BYTES)
 
 
 def _unit_route(side: Build, unit: TranslationUnit, recipe: Recipe) -> Route | None:
     if unit.call.tool == "llc":
-        return route_of(side, Command.recorded(side, unit.call))
+        return route_of(side, Invocation.recorded(side, unit.call))
     if unit.model == "openmp":
         return _linked_route(side, unit, recipe)
     _, *arguments = compile_commands(unit, recipe, side)[0]
-    return route_of(side, Command(unit.call.tool, tuple(arguments), unit.call.folder))
+    return route_of(side, Invocation(unit.call.tool, tuple(arguments), unit.call.folder))
 
 
 def _linked_route(side: Build, unit: TranslationUnit, recipe: Recipe) -> Route | None:
     """OpenMP's kernels are optimized in the link, with a runtime of their own release. Only llc can cross."""
     compiling, linking = (
-        Command(unit.call.tool, tuple(one[1:])) for one in link_commands([unit], recipe, side)
+        Invocation(unit.call.tool, tuple(one[1:])) for one in link_commands([unit], recipe, side)
     )
     compiling = replace(compiling, folder=unit.call.folder)
     linking = replace(linking.plus("-Wl,--save-temps"), folder=f"{SCRATCH}/link").writing("link/program")

@@ -6,7 +6,7 @@ from bot.llvm.pass_logs import passes_run
 from bot.model.cause import Cause
 from bot.model.notes import note
 from bot.runner.build import Build
-from bot.runner.causes.command import Command, name_of, run
+from bot.runner.causes.command import Invocation, name_of, run
 from bot.runner.causes.crossing import Contrast, cross
 from bot.runner.causes.failures import STAGE_OF_TOOL
 from bot.runner.causes.routes import route_of
@@ -43,13 +43,13 @@ def explain_lines(case: Case, bad: Build, good: Build | None, deciding: Answer) 
     return cross(Contrast(good_route, bad_route, gauge, 0, 1, note("the_emitted_lines"), words.__getitem__))
 
 
-def _calls(case: Case, side: Build) -> list[Command]:
+def _calls(case: Case, side: Build) -> list[Invocation]:
     side.reset(device="keep")
     observe(side, case.plan, case.plan.steps)
-    return [Command.recorded(side, call) for call in side.calls()]
+    return [Invocation.recorded(side, call) for call in side.calls()]
 
 
-def _with_its_only_pass(side: Build, call: Command, cause: Cause) -> Cause:
+def _with_its_only_pass(side: Build, call: Invocation, cause: Cause) -> Cause:
     """In a longer pipeline, the pass that completes the wrong lines is often only tidying up."""
     ran = passes_run(run(side, tracing(call)).stderr)
     own = {one for one in ran if not one.is_messenger and one.name not in _PREPARATIONS}

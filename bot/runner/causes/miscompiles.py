@@ -8,7 +8,7 @@ from bot.llvm.pass_logs import bisected_pass
 from bot.model.cause import Cause
 from bot.model.notes import note
 from bot.runner.build import STATE, Build
-from bot.runner.causes.command import Command, bash, name_of
+from bot.runner.causes.command import Invocation, bash, name_of
 from bot.runner.causes.failures import STAGE_OF_TOOL
 from bot.runner.checks.answer import Answer, State
 from bot.runner.checks.case import Case
@@ -80,16 +80,21 @@ def _limits(compilations: Sequence[_Compilation], position: int) -> dict[str, in
 def _cause(side: Build, limits: dict[str, int]) -> Cause:
     """The sandbox holds the logs of the run with these limits."""
     key, number = list(limits.items())[-2]
-    lines = f"grep -aE 'Executing Pass|^BISECT' {_LOGS}/{key} | grep -m1 -B1 '^BISECT: running pass ({number}) '"
+    lines = (
+        f"grep -aE 'Executing Pass|^BISECT' {_LOGS}/{key} | grep -m1 -B1 '^BISECT: running pass ({number}) '"
+    )
     ran = bisected_pass(bash(side, lines).stdout)
     record = side.read(f"state/limited/{key}.call", 1000).strip()
     call = next((one for one in side.calls() if one.record == record), None)
     if not (ran and call):
         return Cause(evidence=(note("no_steady_boundary"),))
-    name, command = name_of(side, ran), Command.recorded(side, call)
+    name, command = name_of(side, ran), Invocation.recorded(side, call)
     return Cause(
         stage=STAGE_OF_TOOL.get(call.tool) or ("backend" if ran.is_legacy else "optimizer"),
         pass_name=name,
-        evidence=(note("first_wrong_pass", name=name, number=number, before=number - 1), note("may_only_expose")),
+        evidence=(
+            note("first_wrong_pass", name=name, number=number, before=number - 1),
+            note("may_only_expose"),
+        ),
         commands=tuple(command.plus_llvm(f"-opt-bisect-limit={n}").shown(side) for n in (number - 1, number)),
     )

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from bot.model.bounded import MAX_TEXT
 from bot.model.cause import Reduced
 from bot.runner.build import Build
-from bot.runner.causes.command import MAX_IR_BYTES, SCRATCH, Command, bash
+from bot.runner.causes.command import MAX_IR_BYTES, SCRATCH, Invocation, bash
 from bot.runner.obstacle import CannotRunError
 
 _BESIDE = "/good"
@@ -25,8 +25,8 @@ class Specimen:
 
     name: str
     text: bytes
-    bad: Sequence[Command]
-    good: Sequence[Command] = ()
+    bad: Sequence[Invocation]
+    good: Sequence[Invocation] = ()
     condition: str = "false"  # Bash over the functions on_bad and on_good
 
     @property
@@ -51,7 +51,8 @@ class Reducer:
         lines += [f"name={specimen.name} seconds=60", f"is_interesting() {{ {specimen.condition}; }}"]
         self._bad.hand_in("interest.sh", "\n".join(lines).encode())
         given = self._bad.hand_in("specimen", specimen.text)
-        start = f"rm -rf {_FOLDER} {SCRATCH}/{{best,seconds}}; mkdir {_FOLDER}; cd {_FOLDER}; cp {given} {specimen.name}"
+        start = f"rm -rf {_FOLDER} {SCRATCH}/{{best,seconds}}; mkdir {_FOLDER}; cd {_FOLDER}"
+        start += f"; cp {given} {specimen.name}"
         # A candidate that runs much longer than the whole did has met another fault.
         limit = f"echo seconds=$((5 * SECONDS + 10)) >{SCRATCH}/seconds"
         return bash(self._bad, f"{start} && chmod u+w {specimen.name} && {_TEST} && {limit}").ok
@@ -73,7 +74,10 @@ class Reducer:
             is_c = PurePosixPath(specimen.name).suffix.lower() not in (".f", ".f90", ".mlir")
             return f"cvise --tidy --skip-key-off {'' if is_c else '--not-c'} {_TEST} {specimen.name}"
         # What the older one writes, both sides can read.
-        users = [(self._bad, self._bad.root), *([(self._good, _BESIDE)] if specimen.good and self._good else [])]
+        users = [
+            (self._bad, self._bad.root),
+            *([(self._good, _BESIDE)] if specimen.good and self._good else []),
+        ]
         able = [one for one in users if (one[0].toolchain.folder / "bin/llvm-reduce").exists()]
         if not able:
             raise CannotRunError("side_lacks", side=self._bad.label, lack=self._bad.lacks("llvm-reduce"))
@@ -85,7 +89,7 @@ class Reducer:
         return f"while {again}; do :; done"
 
 
-def _pipe(commands: Sequence[Command], root: str) -> str:
+def _pipe(commands: Sequence[Invocation], root: str) -> str:
     start = f'LD_LIBRARY_PATH={root}/lib timeout "$seconds"'
     return " | ".join(f"{start} {shlex.join([f'{root}/bin/{one.tool}', *one.arguments])}" for one in commands)
 
@@ -103,4 +107,6 @@ def as_test(specimen: Specimen, before: Specimen, ending: str, checks: Sequence[
     text = "".join(f"{mark} {one}\n" for one in head) + f"{body}\n"
     if len(text) > MAX_TEXT:
         raise CannotRunError("still_too_large", lines=len(lines))
-    return Reduced(name=specimen.name, text=text, command=specimen.command, lines_before=before.text.count(b"\n"))
+    return Reduced(
+        name=specimen.name, text=text, command=specimen.command, lines_before=before.text.count(b"\n")
+    )

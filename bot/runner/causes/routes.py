@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from bot.runner.build import Build
-from bot.runner.causes.command import Command, contents, jobs_of, produce
+from bot.runner.causes.command import Invocation, contents, jobs_of, produce
 
 _ACTIONS = r"-(?:emit-(?:obj|llvm|llvm-bc|llvm-uselists|codegen-only)|S)"
 _LEVELS = {"": "1", "g": "1", "fast": "3", "4": "3"}
@@ -17,20 +17,20 @@ class Tail:
     """`opt` and `llc` as one side's compiler would run them, without their input."""
 
     side: Build
-    opt: Command
-    llc: Command | None  # None where IR is what the report looks at
+    opt: Invocation
+    llc: Invocation | None  # None where IR is what the report looks at
 
     def optimize(self, ir: bytes | None) -> bytes | None:
         return self._through(self.opt, ir)
 
     def lower(self, ir: bytes | None) -> bytes | None:
-        return self._through(self.llc or Command("opt", ("-S",)), ir)
+        return self._through(self.llc or Invocation("opt", ("-S",)), ir)
 
-    def _through(self, command: Command, ir: bytes | None) -> bytes | None:
+    def _through(self, command: Invocation, ir: bytes | None) -> bytes | None:
         return produce(self.side, command.plus(self.side.hand_in("input.ll", ir)), "output") if ir else None
 
 
-def emitting_ir(command: Command, *, optimized: bool) -> Command:
+def emitting_ir(command: Invocation, *, optimized: bool) -> Invocation:
     """For clang or its driver."""
     if command.is_driver:
         raw = () if optimized else ("-Xclang", "-disable-llvm-passes")
@@ -38,7 +38,7 @@ def emitting_ir(command: Command, *, optimized: bool) -> Command:
     return command.without(_ACTIONS).plus("-emit-llvm", *(() if optimized else ("-disable-llvm-passes",)))
 
 
-def tail_of(side: Build, job: Command) -> Tail:
+def tail_of(side: Build, job: Invocation) -> Tail:
     """From the arguments of `clang -cc1`. The IR itself carries most of them, as attributes."""
     levels = [found[1] for one in job.arguments if (found := re.fullmatch(r"-O(\w*)", one))] or ["0"]
     level = _LEVELS.get(levels[-1], levels[-1])
@@ -52,7 +52,7 @@ def tail_of(side: Build, job: Command) -> Tail:
     llc += ["-relocation-model=pic"] if "pic" in job.values_of("-mrelocation-model") else []
     llc += ["-fp-contract=fast"] if "-ffp-contract=fast" in job.arguments else []
     stops_at_ir = "-emit-llvm" in job.arguments
-    return Tail(side, Command("opt", (*opt, "-S")), None if stops_at_ir else Command("llc", tuple(llc)))
+    return Tail(side, Invocation("opt", (*opt, "-S")), None if stops_at_ir else Invocation("llc", tuple(llc)))
 
 
 @dataclass(frozen=True)
@@ -65,13 +65,15 @@ class Route:
     start: str = ""  # the shell line that writes `raw`, or else `built`, less its output
 
 
-def route_of(side: Build, call: Command) -> Route | None:
+def route_of(side: Build, call: Invocation) -> Route | None:
     """For a call of `llc`, or of clang with one source file."""
     if call.tool == "llc":
         source = call.input_file
         ir = contents(side, call.folder, source or call.stdin or "/dev/null")
-        llc = Command("llc", call.without_output().without(r"-|--?filetype=.*").arguments)
-        return Route(Tail(side, Command("opt", ()), llc.without(re.escape(source or ""))), None, lambda: ir)
+        llc = Invocation("llc", call.without_output().without(r"-|--?filetype=.*").arguments)
+        return Route(
+            Tail(side, Invocation("opt", ()), llc.without(re.escape(source or ""))), None, lambda: ir
+        )
     job = next((job for job in jobs_of(side, call) if job.arguments[:1] == ("-cc1",)), None)
     raw = job and produce(side, emitting_ir(job, optimized=False), "raw.ll")
     if not (job and raw):

@@ -11,7 +11,7 @@ from bot.model.cause import Reduced
 from bot.model.notes import Note, note
 from bot.model.plan import Step
 from bot.runner.build import Build
-from bot.runner.causes.command import Command, contents, jobs_of, produce
+from bot.runner.causes.command import Invocation, contents, jobs_of, produce
 from bot.runner.causes.kernels import as_text
 from bot.runner.causes.reducer import Reducer, Specimen, as_test
 from bot.runner.causes.routes import emitting_ir, tail_of
@@ -56,12 +56,14 @@ def _overflows(failure: Failure) -> bool:
 
 
 def _same_crash(failure: Failure) -> str:
-    """Bash that is true when the bad side ends as it did, with the same message, pass and innermost frames."""
+    """Bash that is true when the bad side ends as it did: the same message, pass and innermost frames."""
     said, crash = failure.trace.said, read_crash(failure.trace.said)
     marks = []
     if crash:
         marks += re.findall(r"""Running pass ['"][^'"<(\n]+['"<]""", said)[-1:]
-        marks += [frame for frame in crash.frames[:_PINNED_FRAMES] if frame in said and not _overflows(failure)]
+        marks += [
+            frame for frame in crash.frames[:_PINNED_FRAMES] if frame in said and not _overflows(failure)
+        ]
     for found in (crash_message(said), _VERIFIER_COMPLAINT.search(said)):
         # Up to the first number or name that a smaller test would change.
         marks += [re.split(r"""[\d%@'"]""", found[1])[0]] if found else []
@@ -76,7 +78,9 @@ def _as_ir(bad: Build, good: Build | None, failure: Failure) -> Iterator[Specime
     call, job = failure.call, failure.job
     source = call.input_file
     if call.tool in ("opt", "llc") or (source or "").endswith((".ll", ".bc")):
-        if (source or call.stdin) and (text := as_text(bad, contents(bad, call.folder, source or call.stdin or ""))):
+        if (source or call.stdin) and (
+            text := as_text(bad, contents(bad, call.folder, source or call.stdin or ""))
+        ):
             yield _in_place(bad, good, call, _IR, text)
     elif job.arguments[:1] == ("-cc1",) and failure.trace.last:
         tail = tail_of(bad, job.without("-emit-llvm"))
@@ -87,7 +91,7 @@ def _as_ir(bad: Build, good: Build | None, failure: Failure) -> Iterator[Specime
                     yield Specimen(_IR, ir, reading, reading if good else ())
 
 
-def _makers(bad: Build, good: Build | None, failure: Failure) -> Iterator[tuple[Build, Command]]:
+def _makers(bad: Build, good: Build | None, failure: Failure) -> Iterator[tuple[Build, Invocation]]:
     """The good side's IR may crash the bad side too, and the good side can surely read it."""
     yield bad, failure.job
     if good:
@@ -109,20 +113,22 @@ def _as_source(bad: Build, good: Build | None, failure: Failure) -> Iterator[Spe
     yield _in_place(bad, good, call if stops_early else call.plus("-c"), f"reduced{path.suffix}", text)
 
 
-def _in_place(bad: Build, good: Build | None, call: Command, name: str, text: bytes) -> Specimen:
+def _in_place(bad: Build, good: Build | None, call: Invocation, name: str, text: bytes) -> Specimen:
     """The report's own command, on a file of that name."""
     rest = call.without_output().without(rf"-|{re.escape(call.input_file or '-')}|-B/triage/.*")
-    command = Command(rest.tool, (*rest.arguments, name))
+    command = Invocation(rest.tool, (*rest.arguments, name))
     return Specimen(name, text, [command], [_for_the_good_side(bad, good, command)] if good else ())
 
 
-def _for_the_good_side(bad: Build, good: Build, command: Command) -> Command:
+def _for_the_good_side(bad: Build, good: Build, command: Invocation) -> Invocation:
     """A side's flags stand together, after the report's."""
     arguments, size = command.arguments, len(bad.flags)
     places = [at for at in range(len(arguments) - size + 1) if arguments[at : at + size] == bad.flags]
     if not places:
         return command
-    return replace(command, arguments=(*arguments[: places[-1]], *good.flags, *arguments[places[-1] + size :]))
+    return replace(
+        command, arguments=(*arguments[: places[-1]], *good.flags, *arguments[places[-1] + size :])
+    )
 
 
 def _checked(case: Case, test: Reduced, bad: Build, good: Build | None, good_command: str) -> Note:

@@ -7,7 +7,7 @@ from bot.model.cause import Reduced
 from bot.model.notes import Note, note
 from bot.model.result import FigureChange
 from bot.runner.build import Build
-from bot.runner.causes.command import Command, produce
+from bot.runner.causes.command import Invocation, produce
 from bot.runner.causes.crossing import Contrast
 from bot.runner.causes.kernels import as_text, defined_in, symbol_of
 from bot.runner.causes.reducer import Reducer, Specimen, as_test
@@ -42,7 +42,9 @@ def reduce_kernel(contrast: Contrast, change: FigureChange) -> tuple[Reduced | N
         if not (spelling := (_PTXAS_SPELLINGS if is_ptx else _SPELLINGS).get(change.figure)):
             return None, note("figure_is_not_reducible", figure=change.figure)
         pick = rf"'s/.*{spelling.format('([0-9]+)')}.*/\1/p'"
-        condition = f"b=$(figure on_bad {pick}) && g=$(figure on_good {pick}) && (({sign} * (b - g) >= {least}))"
+        condition = (
+            f"b=$(figure on_bad {pick}) && g=$(figure on_good {pick}) && (({sign} * (b - g) >= {least}))"
+        )
         if not reducer.is_interesting(replace(whole, condition=condition)):
             continue
         small, finished = reducer.reduce(whole)
@@ -50,10 +52,7 @@ def reduce_kernel(contrast: Contrast, change: FigureChange) -> tuple[Reduced | N
         before, after = (contrast.gauge(_piped(*one, text)) for one in ((good, small.good), (bad, small.bad)))
         if before is None or after is None or sign * (after - before) < least:
             return None, note("reduction_unconfirmed", why=note("figure_is_lost"))
-        if is_ptx:
-            ending = "| %ptxas -v - -o /dev/null 2>&1 | FileCheck %s"
-        else:
-            ending = "| FileCheck %s"
+        ending = ("| %ptxas -v - -o /dev/null 2>&1 " if is_ptx else "") + "| FileCheck %s"
         test = as_test(small, whole, ending, [f"CHECK: {spelling.format(before).strip()}"])
         values = {"good": good.label, "before": before, "bad": bad.label, "after": after}
         why = note("still_differs", subject=contrast.subject, **values)
@@ -78,10 +77,10 @@ def _alone(side: Build, ir: bytes | None, kernel: str) -> bytes | None:
     if not (ir and (symbol := symbol_of(kernel, defined_in(ir)))):
         return None
     options = ("-passes=internalize,globaldce", f"-internalize-public-api-list={symbol}", "-S")
-    return produce(side, Command("opt", (*options, side.hand_in("input.ll", ir))), "alone.ll")
+    return produce(side, Invocation("opt", (*options, side.hand_in("input.ll", ir))), "alone.ll")
 
 
-def _piped(side: Build, commands: Sequence[Command], text: bytes) -> bytes | None:
+def _piped(side: Build, commands: Sequence[Invocation], text: bytes) -> bytes | None:
     """From a fresh start."""
     side.reset()
     data: bytes | None = text

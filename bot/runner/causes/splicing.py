@@ -11,7 +11,7 @@ from itertools import takewhile
 
 from bot.llvm.pass_logs import Pass, ir_dumps
 from bot.model.notes import Note, note
-from bot.runner.causes.command import Command, produce, run
+from bot.runner.causes.command import Invocation, produce, run
 from bot.runner.causes.routes import Tail
 from bot.runner.checks.answer import State
 from bot.runner.searches.bisecting import narrow
@@ -65,7 +65,9 @@ def splice(
 
     @cache
     def value(at: int) -> int | None:
-        stopped = produce(old.side, old_llc.plus(seams[at].stop, old.side.hand_in("input.ll", ir)), "half.mir")
+        stopped = produce(
+            old.side, old_llc.plus(seams[at].stop, old.side.hand_in("input.ll", ir)), "half.mir"
+        )
         module = re.match(rb"--- \|\n(.*?)^\.\.\.$", stopped or b"", re.DOTALL | re.MULTILINE)
         if not module:
             return None
@@ -94,7 +96,7 @@ def splice(
     return name, told, commands
 
 
-def _passes(tail: Tail, llc: Command, ir: bytes) -> list[Pass]:
+def _passes(tail: Tail, llc: Invocation, ir: bytes) -> list[Pass]:
     """Those before instruction selection, in order."""
     target = b"\n".join(re.findall(rb"^target .*", ir, re.MULTILINE))
     listing = llc.plus("-print-after-all", tail.side.hand_in("loop.ll", target + _LOOP.encode()))

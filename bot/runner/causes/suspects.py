@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from bot.llvm.pass_logs import squashed
-from bot.llvm.source_files import Clue
+from bot.llvm.source_files import Lead
 from bot.model.cause import SuspectCommit
 from bot.model.notes import Note, note
 from bot.model.plan import is_commit
@@ -22,31 +22,31 @@ class Suspicion:
     to_try: Sequence[str] = ()  # for a bisection: each suspect, and then its parent
 
 
-def find_suspects(upstream: Upstream, good: str, bad: str, clues: Sequence[Clue]) -> Suspicion:
+def find_suspects(upstream: Upstream, good: str, bad: str, leads: Sequence[Lead]) -> Suspicion:
     """With no file to go on there are none, since a commit's words alone mostly point to the wrong one."""
-    if not clues or not (ends := _ends(upstream, good, bad)):
+    if not leads or not (ends := _ends(upstream, good, bad)):
         return Suspicion()
     older, newer, is_fix = ends
     if len(commits := upstream.log(older, newer)) < 2:  # the report named the commit
         return Suspicion()
 
     @cache
-    def clues_for(path: str) -> list[int]:
-        return [rank for rank, clue in enumerate(clues) if clue.points_to(path)]
+    def leads_for(path: str) -> list[int]:
+        return [rank for rank, lead in enumerate(leads) if lead.points_to(path)]
 
     def weight(commit: LoggedCommit) -> tuple[bool, float, int]:
-        ranks = {rank for path in commit.paths for rank in clues_for(path)}
+        ranks = {rank for path in commit.paths for rank in leads_for(path)}
         score = sum(1 / (rank + 1) for rank in ranks)
-        score += any(squashed(clue.name.rpartition("::")[2]) in squashed(commit.subject) for clue in clues)
+        score += any(squashed(lead.name.rpartition("::")[2]) in squashed(commit.subject) for lead in leads)
         # A sweeping change touches every file, and one marked NFC is meant to change nothing.
         return "NFC" not in commit.subject, score, -len(commit.paths)
 
-    touching = [commit for commit in commits if any(map(clues_for, commit.paths))]
+    touching = [commit for commit in commits if any(map(leads_for, commit.paths))]
     likeliest = sorted(touching, key=weight, reverse=True)[:_FEW]
     suspects = []
     for commit in likeliest:
-        rank, path = min((rank, path) for path in commit.paths for rank in clues_for(path))
-        reason = note(f"changes_the_{clues[rank].kind}", file=path, name=clues[rank].name)
+        rank, path = min((rank, path) for path in commit.paths for rank in leads_for(path))
+        reason = note(f"changes_the_{leads[rank].kind}", file=path, name=leads[rank].name)
         suspects.append(SuspectCommit(sha=commit.sha, subject=commit.subject, reason=reason))
     code = "no_suspect" if not touching else "may_be_the_fix" if is_fix else "suspects"
     summary = note(code, touching=len(touching), commits=len(commits), good=good[:12], bad=bad[:12])

@@ -8,7 +8,7 @@ from bot.llvm.crashes import crash_message
 from bot.llvm.pass_logs import TRACE_LINES, Pass, passes_run
 from bot.model.plan import Plan
 from bot.runner.build import Build
-from bot.runner.causes.command import SCRATCH, Command, bash, jobs_of
+from bot.runner.causes.command import SCRATCH, Invocation, bash, jobs_of
 from bot.runner.checks.observing import observe
 
 _TIMED_OUT = 124
@@ -38,8 +38,8 @@ class Trace:
 
 @dataclass(frozen=True)
 class Failure:
-    call: Command  # as the report's steps ran it
-    job: Command  # the process that failed; for a driver, one that it starts
+    call: Invocation  # as the report's steps ran it
+    job: Invocation  # the process that failed; for a driver, one that it starts
     trace: Trace
 
 
@@ -51,7 +51,7 @@ def find_failure(side: Build, plan: Plan) -> Failure | None:
         failed = [call for call in side.calls() if call.status not in ("0", "missing")]
         # The tools after a crash fail too, for want of their input.
         for call in sorted(failed, key=lambda call: call.status == "1" and plan.kind != "error")[:3]:
-            command = Command.recorded(side, call)
+            command = Invocation.recorded(side, call)
             for job in jobs_of(side, command):
                 if (trace := traced(side, plan, job)).fails_as(plan):
                     return Failure(command, job, trace)
@@ -60,7 +60,7 @@ def find_failure(side: Build, plan: Plan) -> Failure | None:
     return None
 
 
-def tracing(command: Command, *, legacy: bool = False) -> Command:
+def tracing(command: Invocation, *, legacy: bool = False) -> Invocation:
     """With the flags that make it name each pass before it runs."""
     if command.compiles or command.is_driver:
         prefix = ("-Xclang",) if command.is_driver and command.tool.startswith("clang") else ()
@@ -71,7 +71,7 @@ def tracing(command: Command, *, legacy: bool = False) -> Command:
     return command.plus("-debug-pass=Executions") if command.tool in ("opt", "llc") else command
 
 
-def traced(side: Build, plan: Plan, job: Command) -> Trace:
+def traced(side: Build, plan: Plan, job: Invocation) -> Trace:
     trace = _watch(side, plan, tracing(job))
     # Old releases of opt choose the legacy pass manager by themselves, for the back end's passes.
     if job.tool == "opt" and not trace.last and (again := _watch(side, plan, tracing(job, legacy=True))).last:
@@ -79,13 +79,15 @@ def traced(side: Build, plan: Plan, job: Command) -> Trace:
     return trace
 
 
-def _watch(side: Build, plan: Plan, command: Command) -> Trace:
+def _watch(side: Build, plan: Plan, command: Invocation) -> Trace:
     steps = f"grep -aE {shlex.quote(TRACE_LINES)} {_TRACE}"
     start = f"{command.script(side.root)} >/dev/null 2>{_TRACE}"
     if plan.kind == "hang":
         seconds = side.bench.settings.limits.hang_seconds
         # On this signal LLVM prints its stack.
-        start = f"timeout -k 10 -s ABRT {seconds} {start} & sleep {seconds / 2} & wait -n; {steps} -c; wait %1"
+        start = (
+            f"timeout -k 10 -s ABRT {seconds} {start} & sleep {seconds / 2} & wait -n; {steps} -c; wait %1"
+        )
     else:
         start = f"echo; {start}"
     report = f"{steps} -c; {steps} | tail -n 200 | cut -c-400; tail -c 200000 {_TRACE} >&2"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from bot.llvm.source_files import clues
+from bot.llvm.source_files import leads
 from bot.model.cause import Attachment, Cause
 from bot.model.notes import Note, note
 from bot.model.plan import is_commit
@@ -118,7 +118,7 @@ def _suspects(inquiry: Inquiry, cause: Cause | None) -> Suspicion:
     if plan.good and is_commit(plan.good) and is_commit(plan.bad):  # releases may have stood in for them
         good, bad = plan.good, plan.bad
     crash = seen.crash if seen.outcome == "crash" else None
-    leads = clues(
+    found = leads(
         cause.pass_name if cause else None, crash.frames if crash else (), seen.log if crash else ""
     )
-    return find_suspects(inquiry.case.toolchains.upstream, good, bad, leads)
+    return find_suspects(inquiry.case.toolchains.upstream, good, bad, found)

@@ -74,7 +74,9 @@ def test_no_pass_is_named_when_its_input_cannot_be_verified(explain, monkeypatch
 
 
 def test_a_crash_in_the_second_file_is_the_front_ends_though_passes_ran_on_the_first(explain):
-    script = "echo 'int f() { return 1; }' >a.c\necho '#pragma clang __debug crash' >b.c\nclang -O2 -c a.c b.c"
+    script = (
+        "echo 'int f() { return 1; }' >a.c\necho '#pragma clang __debug crash' >b.c\nclang -O2 -c a.c b.c"
+    )
     cause = explain("clang crashes", "It crashes.", bad="22", script=script)
     assert (cause.stage, cause.pass_name) == ("frontend", None)
 

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from bot.runner.causes.crossing import stage_of_change
-from tests.support.crashes import ir_report
 from tests.support.reruns import fence
 
 STENCIL = (Path(__file__).parents[1] / "device/cases/stencil.hip").read_text()
