@@ -23,6 +23,12 @@ end:
   ret ptr %chosen
 }
 """
+UNROLLED = """
+void f(volatile int *p) {
+#pragma clang loop unroll_count(1000000)
+  for (int i = 0; i < 2000000; i++) *p += i;
+}
+"""
 OVERFLOW = """
 #include <stdio.h>
 __attribute__((noinline)) int grows(int x) { return x + 1 > x; }
@@ -89,17 +95,16 @@ def test_clang_is_followed_into_its_back_end(explain):
 
 
 def test_a_hang_is_placed_in_the_pass_that_never_ends(explain, configure):
-    source = "void f(volatile int *p) { for (int i = 0; i < 3000000; i++) *p += i; }"
-    body = fence(source, "c") + fence("$ clang -O1 -funroll-loops -mllvm -unroll-count=3000000 -c test.c")
+    body = fence(UNROLLED, "c") + fence("$ clang -O1 -c test.c")
     cause = explain("clang hangs", body, configure(limits={"hang_seconds": 4}), bad="22")
-    assert (cause.stage, cause.pass_name, codes(cause)[0]) == ("optimizer", "loop-unroll-full", "is_stuck_in")
+    assert (cause.stage, cause.pass_name, codes(cause)[0]) == ("optimizer", "loop-unroll", "is_stuck_in")
 
 
 def test_the_first_pass_that_changes_a_programs_output_is_named(explain):
     script = "echo 'int other(int x) { return x; }' >other.c\nclang other.c repro.c -o test\n./test"
     flags = {"good_flags": "-O0", "bad_flags": "-O1"}
     cause = explain("Wrong result at -O1", fence(OVERFLOW, "c"), bad="22", script=script, **flags)
-    assert (cause.stage, cause.pass_name) in [("optimizer", "early-cse"), ("optimizer", "instcombine")]
+    assert (cause.stage, cause.pass_name) == ("optimizer", "sroa")
     before, after = (int(command.rpartition("=")[2]) for command in cause.commands)
     assert after == before + 1
 
