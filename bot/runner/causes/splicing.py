@@ -2,12 +2,11 @@
 
 import re
 import textwrap
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cache
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from bot.llvm.pass_logs import Pass, ir_dumps
 from bot.model.notes import Note, note
@@ -22,7 +21,7 @@ Gauge = Callable[[bytes | None], int | None]
 # Figures stray a little with any change of compiler.
 _SLACK = 0.25
 # Other passes ask for these, so they are no place to stop at.
-_IMPLIED = ("loop-simplify", "lcssa", "verify")
+_IMPLIED = ("loop-simplify", "lcssa", "lcssa-verification", "verify", "DummyCGSCCPass")
 # Loop passes show only where there is a loop.
 _LOOP = """
 define void @f(i32 %n) {
@@ -102,21 +101,32 @@ def _passes(tail: Tail, llc: Invocation, ir: bytes) -> list[Pass]:
     listing = llc.plus("-print-after-all", tail.side.hand_in("loop.ll", target + _LOOP.encode()))
     log = run(tail.side, listing.writing("output")).stderr.partition("# *** IR Dump")[0]
     on_ir = takewhile(lambda ran: "isel" not in ran.option.split("-")[-1:], (ran for ran, _ in ir_dumps(log)))
-    return [ran for ran in on_ir if ran.option and ran.option not in _IMPLIED]
+    # A pass on regions is logged once for each.
+    return [ran for ran, _ in groupby(on_ir) if ran.option and ran.option not in _IMPLIED]
 
 
 def _seams(old: Sequence[Pass], new: Sequence[Pass]) -> list[_Seam]:
-    def place(passes: Sequence[Pass], at: int) -> str:
-        earlier = Counter(ran.option for ran in passes[:at])[passes[at].option]
-        return passes[at].option + (f",{earlier}" if earlier else "")
+    """From one seam to the next lies a pass that both have, one that only one has, or a replaced group."""
 
+    def seam(i: int, j: int, passes: Sequence[Pass]) -> _Seam:
+        return _Seam(f"-stop-{_place(old, i)}", f"-start-{_place(new, j)}", passes)
+
+    if not (old and new):
+        return []
     matcher = SequenceMatcher(None, [ran.option for ran in old], [ran.option for ran in new], autojunk=False)
-    seams, old_done, new_done = list[_Seam](), 0, 0
-    for old_start, new_start, size in matcher.get_matching_blocks():
-        for i, j in zip(range(old_start, old_start + size), range(new_start, new_start + size), strict=True):
-            ours, theirs = place(old, i), place(new, j)
-            if (unshared := [*old[old_done:i], *new[new_done:j]]) or not seams:
-                seams.append(_Seam(f"-stop-before={ours}", f"-start-before={theirs}", unshared))
-            seams.append(_Seam(f"-stop-after={ours}", f"-start-after={theirs}", [new[j]]))
-            old_done, new_done = i + 1, j + 1
+    seams = [seam(0, 0, ())]
+    for tag, i, old_end, j, new_end in matcher.get_opcodes():
+        if tag == "replace":
+            seams.append(seam(old_end, new_end, [*old[i:old_end], *new[j:new_end]]))
+            continue
+        for count, ran in enumerate(new[j:new_end] or old[i:old_end], 1):
+            seams.append(seam(min(i + count, old_end), min(j + count, new_end), [ran]))
     return seams
+
+
+def _place(passes: Sequence[Pass], done: int) -> str:
+    """Where `done` passes have run, as -stop- and -start- go on."""
+    if not done:
+        return f"before={passes[0].option}"
+    *earlier, last = (ran.option for ran in passes[:done])
+    return f"after={last}" + (f",{earlier.count(last)}" if last in earlier else "")

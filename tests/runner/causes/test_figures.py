@@ -60,4 +60,4 @@ def test_a_known_change_comes_out_as_its_stage(reproduce, good_flags, bad_flags,
     body = fence(SUMS, "c") + fence("$ clang --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -O3 -S test.c")
     flags = {"good_flags": good_flags, "bad_flags": bad_flags}
     result = reproduce("[AMDGPU] More VGPRs on gfx90a", body, bad="22", explain=True, **flags)
-    assert (result.cause.stage, result.cause.pass_name) == (stage, name)
+    assert (result.cause.stage, result.cause.pass_name) == (stage, name), result.cause.evidence
