@@ -1,9 +1,9 @@
 """The scheduled job that follows the branches, and with them each culprit."""
 
 import logging
-from contextlib import suppress
 
 from bot.github.client import Json
+from bot.github.errors import GitHubError, RateLimitError
 from bot.history.branches.culprits import Tracer
 from bot.history.branches.recording import AllowanceSpentError, Recorder
 from bot.jobs.issues.triaging import PURPOSE
@@ -35,8 +35,12 @@ def follow_branches(services: Services, _payload: Json) -> None:
         return
     tracer = Tracer(repository, services.engine, settings.main, recorder.allowance)
     for issue in issues:
-        with suppress(AllowanceSpentError):  # the others may need no request
+        try:
             _save(services, issue.number, tracer.courses(issue))
+        except (AllowanceSpentError, RateLimitError):
+            continue  # the others may need no request
+        except GitHubError as error:
+            log.warning("no look-up for the course: %s", error, extra={"number": issue.number})
 
 
 def _save(services: Services, number: int, found: list[Course]) -> None:

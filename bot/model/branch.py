@@ -28,6 +28,7 @@ class BranchCommit(Landing):
     targets: tuple[str, ...] = ()  # what it says that it reverts
     picked_from: tuple[str, ...] = ()
     mentions: tuple[str, ...] = ()  # what a revert, reland or backport names less plainly
+    touches: tuple[str, ...] = ()  # what it may undo or carry over, in part or under other words
     closes: tuple[int, ...] = ()
 
     @property
@@ -41,7 +42,8 @@ class BranchCommit(Landing):
 
     @property
     def all_keys(self) -> set[str]:
-        named = (*self.targets, *self.picked_from, *self.mentions, *(f"#{one}" for one in self.closes))
+        closed = (f"#{one}" for one in self.closes)
+        named = (*self.targets, *self.picked_from, *self.mentions, *self.touches, *closed)
         return self.own_keys | set(map(key_of, named))
 
     def is_called(self, reference: str) -> bool:

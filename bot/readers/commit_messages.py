@@ -1,6 +1,7 @@
 """What a commit's message says of other commits: that it reverts, relands or cherry-picks them."""
 
 import re
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
@@ -11,57 +12,88 @@ _MOST_REFERENCES = 50
 _LONGEST_SUBJECT = 300
 
 _REFERENCE = r"(?:\b[0-9a-f]{7,40}\b|(?<![\w/])#\d{1,9}\b)"
-_NOUN = r"(?:(?:commits?|prs?|pull requests?)\b)"
-# "A", "commits A, B and C", or a list with one on each line. It ends at the first other word.
-_LISTED = rf"((?:(?:[\s,:&*`-]|\band\b|{_NOUN}){{0,20}}{_REFERENCE})+)"
+_NOUN = r"(?:(?:commits?|prs?|pull requests?|patch(?:es)?|changes?)\b)"
+# The subject or pull request that follows a hash. What it names is not part of the list.
+_ASIDE = r'(?:"[^"]{0,300}"|\((?:[^()]|\([^()]{0,100}\)){0,300}\))'
+# "A", or "commits A, B and C". It ends at the first other word, or with its paragraph.
+_LISTED = rf"((?:(?:[ \t,:&*`-]|\n(?![ \t]*\n)|\band\b|{_NOUN}|{_ASIDE}){{0,20}}{_REFERENCE})+)"
 _AGAIN = r"re-?(?:land|appl(?:y|ie)|commit|submit)(?:s|e?d)?"
-_PART = r"partial(?:ly)?\s+reverts?(?:\s+of)?|reverts?\s+(?:a\s+)?(?:parts?|some|most|half)\s+of"
+_PARTLY = r"(?:partial(?:ly)?|partly|mostly|in\s+part\b)"
+_PART = rf"{_PARTLY}\s+reverts?(?:\s+of)?|reverts?\s+(?:a\s+)?(?:parts?|portions?|some|most|half)\s+of"
 
 # "This reverts commit A" is Git's form, and "Reverts #1" is that of GitHub's button.
-_REVERTS = re.compile(
-    rf"(?:\bthis(?:\s+\w+)??(?<!partially)\s+reverts|^[ *-]*(?-i:Reverts?))\b{_LISTED}", re.I | re.M
+_REVERTING = rf"(?:\bthis(?:\s+{_NOUN})?(?:\s+\w+)??\s+reverts|^[ *-]*(?-i:Reverts?|Also reverts?))\b"
+_REVERTS = re.compile(_REVERTING + _LISTED, re.I | re.M)
+_REVERTS_EACH = re.compile(
+    rf"{_REVERTING}(?:\s+(?:the|these|following|two|three|\d+|{_NOUN})){{0,5}}:[ \t]*\n\s*((?:.+\n?)+)",
+    re.I | re.M,
 )
+_ITEM = re.compile(rf"^[ \t*`-]*(?:\d+[.)] )?{_NOUN}? ?({_REFERENCE})|\((#\d{{1,9}})\)\W*$", re.I)
 _REVERTS_PART = re.compile(rf"\b(?:{_PART}){_LISTED}", re.I)
-_RELANDS = re.compile(rf"\b{_AGAIN}(?:\s+of)?{_LISTED}", re.I)
+_REVERTS_BUT = re.compile(rf"{_REVERTING}{_LISTED}[ ,(]+(?:{_PARTLY}|except|but (?:keep|only))", re.I | re.M)
+_RELANDS = re.compile(
+    rf"(?:\bthis(?:\s+\w+){{0,2}}?\s+(?:re-?(?:lands|applies|commits|submits)|{_AGAIN}\s+of)"
+    rf"|^[ *-]*(?-i:(?=R)){_AGAIN}(?:\s+of)?){_LISTED}",
+    re.I | re.M,
+)
 _PICKS = re.compile(rf"\b(?:cherry[ -]pick|backport)(?:s|ed)?(?:\s+(?:from|of))?{_LISTED}", re.I)
 _CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b", re.I)
 _PULL = re.compile(r"\s*\(#(\d{1,9})\)")
+# GitHub cuts a pull request's long title, and begins its description with the rest.
+_CUT_SUBJECT = re.compile(r"\A(.*)…( \(#\d+\))?\n\s*…(.*)")
+_BRANCH_PREFIX = re.compile(r"^\[?(?:release/)?\d+\.x[\]:]\s*", re.I)
 _WRAPPER = re.compile(
-    rf"""(?:\[[^\]]*\]\s*)*?\[?(?:(?P<part>{_PART})|(?P<revert>(?:(?:temporarily|speculatively)\s+)?revert)
-    |{_AGAIN})(?![\w-])[\]:\s"'“]*""",
+    rf"""(?P<tags>(?:\[[^\]]*\]\s*)*?)\[?
+    (?:(?P<part>{_PART})|(?P<revert>(?:(?:temporarily|speculatively)\s+)?revert)|{_AGAIN})
+    (?![\w-])(?:\s+of\b)?[\]:\s"']*""",
     re.I | re.X,
 )
-_BRANCH_PREFIX = re.compile(r"^\[?release/\d+\.x[\]:]\s*", re.I)
+_UP_TO_THE_CLOSING_QUOTE = re.compile(r'(?:[^"]|(?<=\s)"[^"\s][^"]*")*+(?=")')
+_ANOTHER_ATTEMPT = re.compile(
+    rf"[\s,(\[-]+(?:{_AGAIN}(?: #\d+)?|(?:take|attempt|try) #?\d|(?:second|2nd) (?:attempt|try))[)\]]?$", re.I
+)
+
+
+@dataclass(frozen=True)
+class _Subject:
+    act: Literal["change", "revert", "reland"]
+    is_partial: bool
+    title: str
+    named: tuple[str, ...] = ()  # as in "Revert #123"
 
 
 def read_commit(
     sha: str, message: str, at: datetime, repository: str, *, on_release: bool = False
 ) -> BranchCommit:
     """`repository` is "owner/name": a reference to any other repository is passed over."""
-    message = message[:_MOST_CHARACTERS].replace("\0", "")
-    subject = message.partition("\n")[0].strip()
-    line, _, body = _with_short_references(message, repository).partition("\n")
+    message = message[:_MOST_CHARACTERS].replace("\0", "").replace("\r", "")
+    message = _CUT_SUBJECT.sub(r"\1\3\2", message)
+    written = message.partition("\n")[0].strip()
+    text = re.sub("[“”]", '"', _with_short_references(message, repository))
+    line, _, body = text.partition("\n")
     line = _BRANCH_PREFIX.sub("", line.strip())[:_LONGEST_SUBJECT]
-    act, is_partial, rest = _unwrapped(line)
-    whole, parts = _references(_REVERTS, body), _references(_REVERTS_PART, body)
-    mentions = _references(_RELANDS, body) if act == "reland" else ()
-    if act != "change" and (named := re.match(_LISTED, rest, re.I)):
-        mentions += tuple(re.findall(_REFERENCE, named[1].lower()))
-    if act != "change" or on_release:
+    subject = _read_subject(line)
+    whole, parts = _reverted(body)
+    mentions = _references(_RELANDS, body) + subject.named if subject.act != "revert" else subject.named
+    if subject.act != "change" or on_release:
         mentions += tuple(f"#{number}" for number in _PULL.findall(line))
-    suffix = re.search(rf"{_PULL.pattern}$", subject[-20:])
+    is_made_by_hand = on_release and "(cherry picked from commit" not in body
+    suffix = re.search(rf"{_PULL.pattern}$", written[-20:])
+    # A revert's subject quotes what the reverted commit claimed to fix.
+    closes = _CLOSES.findall(body if subject.act == "revert" else text)
     return BranchCommit(
         sha=sha,
-        subject=subject.removesuffix(suffix[0] if suffix else "")[:_LONGEST_SUBJECT],
+        subject=written.removesuffix(suffix[0] if suffix else "")[:_LONGEST_SUBJECT],
         at=at,
         pull=int(suffix[1]) if suffix else None,
-        act=act,
-        is_partial=is_partial or bool(parts and not whole),
-        title=" ".join(re.sub("[\"'“”]", "", _PULL.sub("", rest)).casefold().split()).rstrip("."),
+        act=subject.act,
+        is_partial=subject.is_partial or bool(parts and not whole),
+        title=subject.title,
         targets=whole or parts,
-        picked_from=_references(_PICKS, f"{line}\n{body}") if on_release else (),
+        picked_from=_references(_PICKS, text) if on_release else (),
         mentions=mentions,
-        closes=tuple(dict.fromkeys(map(int, _CLOSES.findall(f"{line}\n{body}"))))[:_MOST_REFERENCES],
+        touches=_all_references(text) if is_made_by_hand else parts,
+        closes=tuple(dict.fromkeys(map(int, closes)))[:_MOST_REFERENCES],
     )
 
 
@@ -71,18 +103,45 @@ def _with_short_references(message: str, repository: str) -> str:
     return re.sub(rf"(?i)https://[\w.]+/{name}/commit/|(?<![\w/-]){name}@", "", message)
 
 
-def _unwrapped(subject: str) -> tuple[Literal["change", "revert", "reland"], bool, str]:
+def _read_subject(line: str) -> _Subject:
     """A revert of a revert is a reland, and a revert of a reland is a revert."""
-    wrappers = []
-    while wrapper := _WRAPPER.match(subject):
+    wrappers, rest, remark = [], line, ""
+    while wrapper := _WRAPPER.match(rest):
         wrappers.append(wrapper)
-        subject = subject[wrapper.end() :]
+        rest = rest[wrapper.end() :]
     if not wrappers:
-        return "change", False, subject
-    reverts = sum(bool(wrapper["revert"] or wrapper["part"]) for wrapper in wrappers)
-    return "revert" if reverts % 2 else "reland", any(wrapper["part"] for wrapper in wrappers), subject
+        return _Subject("change", False, _title(line))
+    named = re.match(_LISTED, rest, re.I) if re.match(rf"{_NOUN}? ?{_REFERENCE}", rest, re.I) else None
+    rest = rest[named.end() :].lstrip(' :-"') if named else rest
+    if any('"' in wrapper[0] for wrapper in wrappers) and (quoted := _UP_TO_THE_CLOSING_QUOTE.match(rest)):
+        rest, remark = quoted[0], rest[quoted.end() :]
+    # In "[AMDGPU] Reland: Fold more", the tag is the original's.
+    tags = "" if rest.startswith("[") else wrappers[-1]["tags"].strip()
+    is_revert = sum(bool(wrapper["revert"] or wrapper["part"]) for wrapper in wrappers) % 2
+    return _Subject(
+        act="revert" if is_revert else "reland",
+        is_partial=any(wrapper["part"] for wrapper in wrappers) or bool(re.search(_PARTLY, remark, re.I)),
+        title=_title(f"{tags} {rest}"),
+        named=_all_references(re.sub(_ASIDE, "", named[1])) if named else (),
+    )
+
+
+def _title(subject: str) -> str:
+    plain = " ".join(re.sub("[\"']", "", _PULL.sub("", subject)).casefold().split()).rstrip(".")
+    return _ANOTHER_ATTEMPT.sub("", plain)
+
+
+def _reverted(body: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What is reverted as a whole, and what in part."""
+    parts = _references(_REVERTS_PART, body) + _references(_REVERTS_BUT, body)
+    items = (_ITEM.search(line) for listed in _REVERTS_EACH.findall(body) for line in listed.splitlines())
+    named = [*_references(_REVERTS, body), *((item[1] or item[2]).lower() for item in items if item)]
+    return tuple(one for one in dict.fromkeys(named) if one not in parts)[:_MOST_REFERENCES], parts
 
 
 def _references(pattern: re.Pattern[str], text: str) -> tuple[str, ...]:
-    found = (one for listed in pattern.findall(text) for one in re.findall(_REFERENCE, listed.lower()))
-    return tuple(dict.fromkeys(found))[:_MOST_REFERENCES]
+    return _all_references(" ".join(re.sub(_ASIDE, " ", listed) for listed in pattern.findall(text)))
+
+
+def _all_references(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(re.findall(_REFERENCE, text.lower())))[:_MOST_REFERENCES]

@@ -93,6 +93,7 @@ def test_a_fix_is_missing_from_the_release_until_it_is_cherry_picked(shipped, gi
         "Back to green (#91300)\n\nReverts llvm/llvm-project#91234",
         'Revert "[AMDGPU] Fold more operands"',
         "Revert #91234 for now",
+        "Back to green\n\nThis reverts commits 0123abc (#91240) and {culprit} (#91234).",
     ],
 )
 def test_every_form_of_revert_counts_and_so_does_its_cherry_pick(shipped, github, message):
@@ -112,6 +113,10 @@ def test_every_form_of_revert_counts_and_so_does_its_cherry_pick(shipped, github
         "Fold again, with care\n\nReverts llvm/llvm-project#91300",
         "Reland #91234 with a fix",
         "[AMDGPU] Fold more operands (#91400)",
+        'Reland "[AMDGPU] Fold more operands" with a fix (#91400)',
+        "[AMDGPU] Reapply: Fold more operands (#91400)",
+        "[AMDGPU] Fold more operands, take 2 (#91400)",
+        "[AMDGPU] Fold with care (#91400)\n\nThis is a reland of #91234.",
     ],
 )
 def test_after_a_reland_the_revert_is_no_missing_backport(shipped, github, message):
@@ -166,6 +171,7 @@ def test_a_reverted_fix_is_not_asked_for_but_its_reland_is(shipped, github):
         "[AMDGPU] Fold fewer operands",
         "release/21.x: A smaller fix (#91500) (#91600)",
         "A smaller fix\n\nBackport of {fix}.",
+        "[AMDGPU] Fold fewer operands\n\n(cherry picked from commit 0123abc4567)",
         "A fix for the branch alone\n\nFixes #{number}.",
     ],
 )
@@ -173,6 +179,61 @@ def test_a_backport_by_hand_counts(shipped, github, message):
     fix = shipped.fix_it("[AMDGPU] Fold fewer operands (#91500)")
     github.commit(message.format(fix=fix, number=shipped.number), branch=RELEASE)
     assert shipped.standings() == ("fixed", "fixed") and shipped.missing == []
+
+
+def test_a_backport_of_a_namesake_is_not_the_fixs(shipped, github):
+    fix = shipped.fix_it()
+    github.cherry_pick(github.commit("[AMDGPU] Fold fewer operands"), RELEASE)
+    assert shipped.standings() == ("fixed", "affected") and shipped.missing == [(RELEASE, fix)]
+
+
+@pytest.mark.parametrize("body", ["This takes the safe half of #91500.", "The branch's answer to {culprit}."])
+def test_a_release_commit_that_only_speaks_of_the_fix_or_the_culprit_settles_nothing(shipped, github, body):
+    shipped.fix_it("[AMDGPU] Fold fewer operands (#91500)")
+    github.commit(f"[21.x] Stop folding\n\n{body.format(culprit=shipped.culprit)}", branch=RELEASE)
+    assert shipped.standings() == ("fixed", None) and shipped.missing == []
+
+
+def test_a_fix_that_is_reverted_in_part_beside_another_commit_is_not_asked_for(shipped, github):
+    fix = shipped.fix_it()
+    github.commit(f"Mend the bots\n\nThis reverts commit 0123abc, and partially reverts {fix}.")
+    assert shipped.standings() == (None, "affected") and shipped.missing == []
+
+
+def test_a_reopened_issue_leaves_its_fix_in_doubt_until_it_is_reverted(shipped, github):
+    fix = shipped.fix_it()
+    github.reopen_issue(shipped.number)
+    assert shipped.standings() == (None, None) and shipped.missing == []
+    github.revert(fix)
+    assert shipped.standings() == ("affected", "affected")
+
+
+def test_the_revert_of_a_fix_is_no_fix_even_if_it_closes_the_issue(shipped, github):
+    fix = shipped.fix_it(f"[AMDGPU] Fix #{shipped.number}")
+    github.reopen_issue(shipped.number)
+    github.close_issue(shipped.number, commit=github.revert(fix))
+    assert "fixed" not in shipped.standings() and shipped.missing == []
+
+
+@pytest.mark.parametrize("subject", ['Reland "[AMDGPU] Fold more operands"', "Reland #91234 with care"])
+def test_where_a_reland_is_the_fix_the_release_needs_the_revert(shipped, github, subject):
+    revert = github.revert(shipped.culprit)
+    shipped.fix_it(subject)
+    assert shipped.standings() == ("fixed", "affected") and shipped.missing == [(RELEASE, revert)]
+    github.cherry_pick(revert, RELEASE)
+    assert shipped.standings() == ("fixed", "reverted") and shipped.missing == []
+
+
+def test_a_failing_look_up_holds_up_no_other_issue(shipped, github):
+    elsewhere = github.commit("[AMDGPU] Unroll less", PATHS)
+    other = shipped.report(elsewhere)
+    unknown = github.commit("Mine", branch=None)
+    github.close_issue(other, commit=unknown)
+    fix = shipped.fix_it()
+    shipped.bot.settle()
+    github.fail(f"GET .*/commits/{unknown}", "502", times=100)
+    shipped.follow()
+    assert shipped.missing == [(RELEASE, fix)] and github.sent(f"GET .*/commits/{unknown}")
 
 
 def test_a_fix_in_two_pull_requests_needs_both(shipped, github):

@@ -23,6 +23,12 @@ def read(message, **options):
         ("Reverts llvm/llvm-project#91234\n\nIt broke #5.", ["#91234"]),
         ("Reverts https://github.com/llvm/llvm-project/pull/91234", ["#91234"]),
         ("This reverts PR #91234.", ["#91234"]),
+        (f"This reverts commits {A} (#1) and {B} (#2).", [A, B]),
+        (f'This reverts commit {A} ("Fix #5 (again)") and commit {B}\n("Fold more").', [A, B]),
+        (f"This patch also reverts commit {A}.", [A]),
+        (f"This reverts the following commits:\n\n{A} Fix #5 (#1)\n{B} Fold more\n\nSee #3.", [A, B]),
+        ("This reverts:\n* [AMDGPU] Fold more (#1)\n* Mend a test of #5 (#2)", ["#1", "#2"]),
+        ("Reverts llvm/llvm-project#91234\n\n#91240 mends it in a better way.", ["#91234"]),
         ("Reverts ROCm/llvm-project#91234", []),
         (f"An alternative is to revert {A}.", []),
         (f"The alternative is to\nrevert {A}, which is worse.", []),
@@ -48,6 +54,14 @@ def test_what_is_reverted(body, targets):
         ("[Reland][AMDGPU] Fold more", "reland"),
         ("Re-land “[AMDGPU] Fold more”", "reland"),
         ('Revert "Recommit "[AMDGPU] Fold more""', "revert"),
+        ('Reland "[AMDGPU] Fold more" with a fix for "foo" (#3)', "reland"),
+        ('Revert "Reland "[AMDGPU] Fold more (#1)", take 2" due to a failure', "revert"),
+        ('[AMDGPU] Reland "Fold more"', "reland"),
+        ("[AMDGPU][Reland] Fold more", "reland"),
+        ("Reland of #1: [AMDGPU] Fold more", "reland"),
+        ('Reapply "[AMDGPU] Fold m… (#3)\n\n…ore (#1)" (#2)\n\nNow with care.', "reland"),
+        ("[AMDGPU] Fold more (attempt 2) (#3)", "change"),
+        ("[19.x] [AMDGPU] Fold more", "change"),
         ("release/19.x: [AMDGPU] Fold more (#1)", "change"),
     ],
 )
@@ -61,11 +75,18 @@ def test_the_subject_gives_the_act_and_the_title(subject, act):
     [
         f"Mend the bots\n\nThis partially reverts commit {A}.",
         f"Mend the bots\n\nThis reverts part of {A}.",
+        f"Mend the bots\n\nThis partly reverts commit {A}.",
+        f"Mend the bots\n\nThis reverts commit {A}, except for its tests.",
+        f'Revert "Fold more" (partial)\n\nThis reverts commit {A}.',
         f'Partially revert "Fold more"\n\nThis reverts commit {A}.',
     ],
 )
 def test_a_partial_revert_is_known_as_such(message):
     assert read(message).is_partial and read(message).targets == (A,)
+
+
+def test_a_revert_does_not_fix_what_its_quoted_subject_did():
+    assert read(f'Revert "Fix #3"\n\nThis reverts commit {A}.\n\nFixes #4.').closes == (4,)
 
 
 def test_a_cherry_pick_keeps_its_originals_number_and_names_its_hash():
@@ -76,7 +97,10 @@ def test_a_cherry_pick_keeps_its_originals_number_and_names_its_hash():
 
 
 @pytest.mark.parametrize(
-    "message", ["", "\0", "Revert " * 5000, "[x]" * 9000, "x\nThis reverts" + " ," * 9000]
+    "message",
+    ["", "\0", "Revert " * 5000, "[x]" * 9000, 'Revert "' + ' "a' * 9000]
+    + ["x\nThis reverts" + filler * 9000 for filler in (" ,", "(", "()", '""', ":\n", f" {A} (#1)")],
+    ids=lambda message: ascii(message[:20]),
 )
 def test_any_message_is_read_within_bounds(message):
     assert len(read(message).model_dump_json()) < 1500

@@ -53,14 +53,16 @@ def course_of(
     # A remedy shows that the culprit was still there. Without one, a closed issue may have a fix that
     # nobody named, and an old culprit a revert from before the record.
     has_remedy = bool(remedies.fixes or undone or remedies.revert_is_the_fix or (revert and not reland))
+    # An issue is reopened as often to have its fix backported as because the fix failed.
+    has_doubted_fix = not holding and any(main.effect(fix) == "applies" for fix in remedies.doubted)
+    is_settled = not (remedies.has_unlocated_fix or has_doubted_fix) and (
+        has_remedy or (is_seen_whole and not remedies.is_closed)
+    )
     standings = []
     for view in views if culprit.origin.branch == main.name else _own_view(culprit, views):
         standing, by = _standing(view, culprit, remedies.fixes, holding)
         is_unfixed = standing in ("affected", "relanded")
-        if standing is None or (
-            is_unfixed
-            and (remedies.has_unlocated_fix or not (has_remedy or (is_seen_whole and not remedies.is_closed)))
-        ):
+        if standing is None or (is_unfixed and not is_settled):
             continue
         wants_backport = is_unfixed and view is not main and view.is_open and not remedies.is_dismissed
         lacks = _lacks(view, main, culprit, remedies, holding) if wants_backport else []
@@ -102,7 +104,7 @@ def _standing(
     has_its_own = any(fix.origin.branch != view.main for fix in applied)
     if has_its_own or (applied and all(fix in applied for fix in holding)):
         return "fixed", view.commits(applied[-1])[-1]
-    if effects[-1] == "unclear" or any(view.effect(fix) == "unclear" for fix in fixes):
+    if effects[-1] == "unclear" or any(view.effect(fix) == "unclear" for fix in _not_relands(fixes, culprit)):
         return None, None
     return "relanded" if "undoes" in effects[effects.index("applies") :] else "affected", commits[-1]
 
@@ -110,11 +112,11 @@ def _standing(
 def _lacks(
     view: BranchView, main: BranchView, culprit: Lineage, remedies: Remedies, holding: Sequence[Lineage]
 ) -> list[BranchCommit]:
-    if holding:
-        missing = [main.commits(fix)[-1] for fix in holding if view.effect(fix) != "applies"]
+    if pickable := _not_relands(holding, culprit):
+        missing = [main.commits(fix)[-1] for fix in pickable if view.effect(fix) != "applies"]
         return sorted(missing, key=lambda commit: commit.position)
     # After a reland, the revert may have been for something other than this issue.
-    if main.effect(culprit) != "undoes" and not remedies.revert_is_the_fix:
+    if main.effect(culprit) != "undoes" and not (remedies.revert_is_the_fix or holding):
         return []
     held = view.commits(culprit)[-1]
     version = next(
@@ -123,3 +125,8 @@ def _lacks(
     )
     later = [one for one in main.commits(culprit) if one.position > version.position]
     return [one for one in later if culprit.effects[one] == "undoes"][:1]
+
+
+def _not_relands(fixes: Sequence[Lineage], culprit: Lineage) -> list[Lineage]:
+    """A mended reland can be the fix, but a branch that still has the culprit needs the revert."""
+    return [fix for fix in fixes if culprit.effects.get(fix.origin) != "applies"]

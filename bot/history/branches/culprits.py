@@ -49,24 +49,25 @@ class Tracer:
 
     def _remedies(self, issue: BlamingIssue, culprit: Lineage) -> Remedies:
         with self._engine.connect() as connection:
-            held, doubted = recorded_fixes(connection, issue.number)
+            held, reopened_after = recorded_fixes(connection, issue.number)
             results = [run.result for run in find_runs(connection, number=issue.number) if run.result]
         closing = [one for one in self._log.find([f"#{issue.number}"]) if issue.number in one.closes]
         if issue.is_closed and not issue.is_dismissed:
             stated = [*issue.facts.shas("fix"), *(f"#{pull}" for pull in issue.facts.pull_numbers("fix"))]
             held = held or [one.sha for one in closing if one.branch == self._main] or stated
-        held = (
-            held or [one.first_good for one in results if one.first_good and is_full_hash(one.first_good)][:1]
-        )
+        if not (held or reopened_after):
+            held = [one.first_good for one in results if one.first_good and is_full_hash(one.first_good)][:1]
         # A release branch can get a fix of its own, which says only which issue it is for.
         own = [one.sha for one in closing if one.branch != self._main and not one.picked_from]
         named = self._distinct([*held[:MOST_CULPRITS], *own])
         reverts = [one for one in named if culprit.effects.get(one.origin) == "undoes"]
+        fixes = [one for one in named if one not in reverts and _follows(one, culprit)]
+        doubted = [
+            one for one in self._distinct(reopened_after[:MOST_CULPRITS]) if one.origin not in culprit.effects
+        ]
         return Remedies(
-            fixes=[one for one in named if one not in reverts and _follows(one, culprit)],
-            doubted=[
-                one for one in self._distinct(doubted[:MOST_CULPRITS]) if one.origin not in culprit.effects
-            ],
+            fixes=[one for one in fixes if not _undoes_any(one, [*fixes, *doubted])],
+            doubted=doubted,
             revert_is_the_fix=bool(reverts),
             has_unlocated_fix=not all(map(self._locate, held[:MOST_CULPRITS])),
             is_closed=issue.is_closed,
@@ -120,3 +121,10 @@ class Tracer:
 
 def _follows(fix: Lineage, culprit: Lineage) -> bool:
     return fix.origin.branch != culprit.origin.branch or fix.origin.position > culprit.origin.position
+
+
+def _undoes_any(fix: Lineage, others: Iterable[Lineage]) -> bool:
+    """GitHub lets the revert of "Fix #123" close that issue again."""
+    return any(
+        other.effects.get(fix.origin) == "undoes" and _follows(fix, other) for other in others
+    )

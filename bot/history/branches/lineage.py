@@ -67,11 +67,22 @@ def _effect(commit: BranchCommit, lineage: Lineage, candidates: Collection[Branc
         # A reland often keeps the "This reverts commit" line of the revert that it was made from.
         is_same = commit.act == "reland" and target.act != "revert"
         effect = lineage.effects[target] if is_same else _OPPOSITE[lineage.effects[target]]
-    elif commit.picked_from or (commit.targets and commit.act != "reland"):
-        return None  # it names its subject, and that is another commit
+    elif _is_about_another(commit, origin, candidates):
+        effect = None
     else:
         effect = _by_subject(commit, lineage, candidates)
-    return "unclear" if effect and commit.is_partial else effect
+    if effect is None:
+        return "unclear" if _named(commit.touches, lineage) else None
+    return "unclear" if commit.is_partial else effect
+
+
+def _is_about_another(commit: BranchCommit, origin: BranchCommit, candidates: Collection[BranchCommit]) -> bool:
+    """For one that names nothing in the lineage as its source or its target."""
+    if commit.targets and commit.act != "reland":
+        return True
+    # A backport may be picked from the author's own branch, whose hashes are not on record.
+    is_of_a_namesake = any(one.is_called(name) for one in candidates for name in commit.picked_from)
+    return bool(commit.picked_from) and (commit.title != origin.title or is_of_a_namesake)
 
 
 def _by_subject(
@@ -79,6 +90,8 @@ def _by_subject(
 ) -> Effect | None:
     if named := _named(commit.mentions, lineage):
         effect = lineage.effects[named]
+        if commit.act == "change" and commit.is_called(f"#{named.pull}"):
+            return effect  # a backport that does not say so
         if named.title != lineage.origin.title and named.act == "change":
             return _OPPOSITE[effect] if commit.act == "revert" else effect
         return _by_wording(commit, lineage.origin)
