@@ -44,7 +44,8 @@ class Resolver:
     def change(self, reference: str, facts: Facts) -> Change:
         """Raises GitHubError when GitHub cannot say."""
         releases = [*facts.llvm_versions.bad[:1], *facts.llvm_versions.good[:1]]
-        branches = [*self._branches, *(f"release/{release}.x" for release in releases)]
+        named = (f"release/{release}.x" for release in releases)
+        branches = list(dict.fromkeys([*self._branches, *named, *self._log.releases()]))
         slot = CHANGE_LOOK_UPS.of(f"{reference}:{','.join(branches)}")
         return Change.model_validate(
             self._cached(slot, lambda: fetch_change(self._repository, reference, branches))

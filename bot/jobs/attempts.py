@@ -14,7 +14,7 @@ from bot.jobs.catching_up import catch_up
 from bot.jobs.issues import events
 from bot.jobs.issues.triaging import triage_stored
 from bot.jobs.issues.vanishing import check_issue
-from bot.jobs.rechecks import starting, telling
+from bot.jobs.rechecks import concluding, starting, telling
 from bot.jobs.reruns import following
 from bot.jobs.reruns.stopping import stop_run
 from bot.jobs.reruns.withdrawing import check_commands
@@ -41,6 +41,7 @@ HANDLERS: dict[str, Callable[[Services, Json], object]] = {
     "follow_branches": follow_branches,
     "check_issue": check_issue,
     "check_commands": check_commands,
+    "conclude_run": concluding.conclude,
     "recheck": starting.choose,
     "start_recheck": starting.start_chosen,
     "yield_recheck": starting.yield_recheck,

@@ -31,7 +31,7 @@ class JobSettings(Record):
 
 class GitHubSettings(Record):
     web_url: str = "https://github.com"
-    # A commit is upstream when one of these holds it. The release branches that a report names count too.
+    # A commit is upstream when one of these holds it, or a release branch that is followed or reported.
     upstream_branches: tuple[str, ...] = ("main",)
     seconds_between_writes: float = Field(1, ge=0)
     writes_per_minute: int = Field(60, ge=1)

@@ -47,9 +47,10 @@ class KeptRerun(Record):
     plan: Plan  # pinned
     sighting: Sighting
     settled_on: str  # the banner of the newest compiler that agreed with the sighting
-    known_gone: bool = False  # the approved run's own comment says that a newer toolchain is rid of it
+    gone_with: str = ""  # the banner of a newer compiler that the approved run itself found to be rid of it
     tried_on: str = ""  # the banner of the last compiler tried, whatever came of it
     unconfirmed: ProblemState | None = None  # what one run found, and a second has yet to
+    unconfirmed_on: str = ""  # the banner of that one run's compiler
     was_asked_for: bool = False  # a person asked for that one run
     looked_at: datetime  # when the latest run that was taken into account began
     rests_until: datetime | None = None
@@ -58,6 +59,16 @@ class KeptRerun(Record):
     @property
     def number(self) -> int:
         return self.sighting.number
+
+
+class Notice(Record):
+    """What a comment on a change is to say, beside the kept rerun's sighting."""
+
+    number: int
+    run: str  # the confirming one
+    first: str  # the banner of the other run's compiler
+    before: str  # the banner of the newest compiler that gave the former answer
+    fix: str | None = None  # in spite of which the problem shows
 
 
 class PoolNews(Record):

@@ -34,6 +34,10 @@ class CommitLog:
             oldest = end_of(connection, self._main, newest=False)
         return oldest.at if oldest else None
 
+    def releases(self) -> list[str]:
+        with self._engine.connect() as connection:
+            return sorted(name for name, branch in load_branches(connection).items() if branch.fork)
+
     def find(self, keys: Collection[str]) -> list[BranchCommit]:
         """The main branch's first, and oldest first."""
         with self._engine.connect() as connection:

@@ -5,7 +5,7 @@ import hashlib
 from bot.github.commits import holds
 from bot.jobs.services import Services
 from bot.llvm.banners import read_banner
-from bot.store.reports import StoredReport, fixed_by, recorded_fixes
+from bot.store.reports import fixed_by, load_report, recorded_fixes
 from bot.store.state import DESCENTS
 
 
@@ -18,13 +18,16 @@ def is_newer(services: Services, compiler: str, than: str) -> bool:
         return new.rank > old.rank
     if not (new.commit and old.commit) or old.commit.startswith(new.commit[:12]):
         return False
-    return _descends(services, new.commit, old.commit)
+    return descends(services, new.commit, old.commit)
 
 
-def fix_within(services: Services, compiler: str, number: int, stored: StoredReport) -> str | None:
+def fix_within(services: Services, compiler: str, number: int) -> str | None:
     """The fix of a closed issue, if the compiler was built from a commit or a release that has all of it."""
     banner, resolver = read_banner(compiler), services.analyst.resolver
     with services.engine.connect() as connection:
+        stored = load_report(connection, number)
+        if stored is None or stored.report.state != "closed":
+            return None
         fixes = recorded_fixes(connection, number)[0] or [
             *filter(None, [fixed_by(connection, number, stored.facts)])
         ]
@@ -32,12 +35,12 @@ def fix_within(services: Services, compiler: str, number: int, stored: StoredRep
         return None
     for fix in fixes:
         sha = resolver.change(fix, stored.facts).sha
-        if not (sha and any(_descends(services, ref, sha) for ref in (banner.commit, banner.tag) if ref)):
+        if not (sha and any(descends(services, ref, sha) for ref in (banner.commit, banner.tag) if ref)):
             return None
     return fixes[-1]
 
 
-def _descends(services: Services, ref: str, sha: str) -> bool:
+def descends(services: Services, ref: str, sha: str) -> bool:
     slot = DESCENTS.of(hashlib.sha256(f"{ref} {sha}".encode()).hexdigest())
     with services.engine.connect() as connection:
         known = slot.get(connection)

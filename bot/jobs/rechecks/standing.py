@@ -22,7 +22,7 @@ def issue_if_still_approved(services: Services, repository: Repository, kept: Ke
     role = services.settings.config.reproduce.least_role
     stands = any(one["id"] == kept.comment_id and is_command(one.get("body") or "") for one in comments)
     if stands and not any(
-        one["id"] > kept.comment_id
+        one["id"] >= kept.comment_id
         and is_cancel(one.get("body") or "")
         and services.is_person(one.get("user"))
         and has_role(repository, login_of(one["user"]), role)

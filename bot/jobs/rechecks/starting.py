@@ -22,7 +22,7 @@ def choose(services: Services, _payload: Json) -> None:
     """The scheduled job. The start is left to a job of the issue's own, which races none of its events."""
     settings = services.settings.config.recheck
     with services.engine.connect() as connection:
-        if any(is_waiting(connection, kind) for kind in ("start_recheck", "missed_issue")):
+        if any(is_waiting(connection, kind) for kind in ("start_recheck", "conclude_run", "missed_issue")):
             return
         wanted = [
             kept
@@ -95,16 +95,12 @@ def recheck_run(
     )
 
 
-def make_way(services: Services, run: StoredRun) -> None:
-    """For a person's run: stops a recheck that is on the same issue, or may hold the same runner."""
+def make_way(services: Services) -> None:
+    """For a person's run. Whatever its labels, a recheck may hold the same machine."""
     with services.engine.begin() as connection:
-        for other in find_runs(connection, status=ACTIVE, requester=NOBODY):
-            ours, theirs = set(other.runner_labels), set(run.runner_labels)
-            if other.number == run.number or ours <= theirs or theirs <= ours:
-                payload = json.dumps({"run": other.id})
-                services.queue.add(
-                    connection, Job(f"yield:{other.id}", "yield_recheck", other.number, payload)
-                )
+        for run in find_runs(connection, status=ACTIVE, requester=NOBODY):
+            payload = json.dumps({"run": run.id})
+            services.queue.add(connection, Job(f"yield:{run.id}", "yield_recheck", run.number, payload))
 
 
 def yield_recheck(services: Services, payload: Json) -> None:

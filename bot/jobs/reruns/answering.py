@@ -167,7 +167,7 @@ def _recheck(services: Services, number: int, request_id: str, asking: Asking) -
 
 def _start(services: Services, run: StoredRun) -> None:
     if services.live:
-        starting.make_way(services, run)
+        starting.make_way(services)
         following.start(services, run)
     else:
         rehearsing.start(services, run)

@@ -7,7 +7,6 @@ from bot.github import workflows
 from bot.github.client import Json, Repository
 from bot.github.errors import GitHubError, RateLimitError
 from bot.jobs.issues.triaging import triage_stored
-from bot.jobs.rechecks.concluding import conclude
 from bot.jobs.reruns.stopping import POLLS_FOR_A_LOST_DISPATCH
 from bot.jobs.services import Services
 from bot.model.clock import now
@@ -92,7 +91,7 @@ def check_run(services: Services, payload: Json) -> bool:
     if run.status in ACTIVE:
         run = _save(services, _advanced(services, services.runners(), run))
     if run.status not in ACTIVE:
-        conclude(services, run)
+        services.queue.submit(_job(f"conclude:{run.id}", "conclude_run", run))
     if run.is_automatic:  # it has no comment
         return run.status in ACTIVE
     web_url, name = services.settings.config.github.web_url, services.settings.env.runner_repository

@@ -1,5 +1,7 @@
 """When a rerun is checked again, and what is made of it. The runner's answers are scripted."""
 
+import re
+
 import pytest
 
 from bot.model.formats import decode_plan, encode_result
@@ -18,6 +20,10 @@ def banner(major):
     return f"clang version {major}.1.0" if isinstance(major, int) else major
 
 
+def name(major):
+    return str(major) if isinstance(major, int) else "newest"
+
+
 class Runner:
     def __init__(self, bot):
         self.bot, self.github, self.newest = bot, bot.github, 19
@@ -27,9 +33,9 @@ class Runner:
     def queued(self):
         return [run for run in self.github.runs.values() if run["status"] == "queued"]
 
-    def approve(self, number=None, bad=19, good=18):
+    def approve(self, number=None, bad=19, good=18, options=""):
         self.number = number or self.bot.triaged(body=BODY + STEPS)
-        self.approval = self.command("/reproduce")
+        self.approval = self.command(f"/reproduce {options}")
         self.finish("reproduced", ("good", good), ("bad", bad))
         return self.number
 
@@ -40,9 +46,9 @@ class Runner:
 
     def finish(self, verdict, *builds):
         runs = [
-            Run(toolchain=str(one), compiler=banner(one), role=role, outcome="ok") for role, one in builds
+            Run(toolchain=name(one), compiler=banner(one), role=role, outcome="ok") for role, one in builds
         ]
-        newest = Offer(toolchain=str(self.newest), compiler=banner(self.newest))
+        newest = Offer(toolchain=name(self.newest), compiler=banner(self.newest))
         result = Result(
             verdict=verdict, kind="slowdown", reason="measured", ratio=1.5, runs=runs, newest=newest
         )
@@ -188,6 +194,94 @@ def test_what_a_rerun_has_said_is_not_said_again(runner):
     assert (runner.queued, runner.state) == ([], "gone")
 
 
+def test_a_problem_that_the_approved_run_saw_go_can_come_back(runner):
+    runner.newest = 21
+    runner.approve(good=20)
+    runner.answer("shows", "shows")
+    [notice] = runner.notices
+    assert "is back" in notice and "absent with `clang version 20.1.0`" in notice
+
+
+def test_what_was_found_of_one_reproducer_is_not_said_of_another(kept, github):
+    kept.gets(20)
+    kept.answer("absent", "absent")
+    github.edit_issue(kept.number, body=BODY + STEPS.replace("return 0", "return 1"))
+    kept.bot.wait(minutes=5)
+    kept.approve(kept.number)
+    assert kept.state == "shows"
+    kept.answer("shows")
+    assert (kept.queued, len(kept.notices)) == ([], 1)
+
+
+def test_two_runs_on_different_compilers_name_both(kept):
+    kept.gets(20)
+    kept.answer("absent")
+    kept.newest = 21
+    kept.answer("absent")
+    assert "with `clang version 20.1.0` and then `clang version 21.1.0`," in kept.notices[0]
+
+
+def test_the_offered_bisection_begins_where_it_last_showed_and_keeps_the_flags(runner):
+    runner.approve(options='bad-flags="-O3 -g"')
+    for newest, answers in [(20, ["shows"]), (22, ["absent", "absent"])]:
+        runner.gets(newest)
+        runner.answer(*answers)
+    runner.command(re.search("`(/reproduce bisect.*?)`", runner.notices[0])[1])
+    plan = decode_plan(runner.queued[0]["inputs"]["plan"])
+    assert (plan.good, plan.bad, plan.good_flags, plan.bad_flags) == ("22", "20", *[("-O3", "-g")] * 2)
+
+
+@pytest.mark.parametrize("is_upstream", [True, False])
+def test_only_upstream_commits_are_offered_for_bisection(runner, github, is_upstream):
+    old = github.commit("Old") if is_upstream else "a1" * 20
+    new = github.commit("New")
+    runner.approve(bad=f"clang version 19.1.7 (https://packager.example {old})")
+    runner.gets(f"clang version 23.0.0git (https://x {new})")
+    runner.answer("absent", "absent")
+    assert (f"bisect good={new} bad={old}`" in runner.notices[0]) == is_upstream
+
+
+def test_a_failing_look_up_holds_up_no_result(runner, bot, github):
+    good, bad = (f"clang version 23.0.0git (https://x {github.commit(name)})" for name in "ab")
+    github.fail("GET .*/compare/.*", "502", times=100)
+    runner.approve(good=good, bad=bad)
+    assert "Reproduced" in runner.last_reply and github.sent("GET .*/compare/.*")
+
+
+def test_a_commit_that_only_the_result_names_is_never_built(runner, github):
+    runner.number = runner.bot.triaged(body=BODY + STEPS)
+    runner.command("/reproduce")
+    runs = [Run(toolchain=github.commit("Mine", branch=None), compiler=banner(19), role="bad", outcome="ok")]
+    result = Result(verdict="reproduced", kind="slowdown", reason="measured", runs=runs)
+    github.finish_run(runner.queued[0]["id"], result=encode_result(result))
+    runner.gets(20)
+    assert (len(github.runs), runner.ask(load_kept_rerun, runner.number)) == (1, None)
+
+
+def test_a_recheck_that_runs_out_of_time_uses_up_the_budget(kept, bot, github):
+    bot.restart(recheck=ON | {"runs_per_week": 2})
+    for _ in range(2):
+        kept.gets(20)
+        [run] = kept.queued
+        github.start_run(run["id"])
+        bot.settle()
+        github.finish_run(run["id"], "timed_out")
+        bot.settle()
+    kept.gets(20)
+    assert kept.queued == []
+
+
+def test_a_recheck_yields_to_a_command_for_other_runners(runner, bot):
+    pools = [{"name": one, "labels": ["self-hosted", one]} for one in ("amd", "nvidia")]
+    bot.restart(recheck=ON, reproduce={"runners": pools})
+    runner.approve(options="runner=amd")
+    runner.gets(20)
+    [recheck] = runner.queued
+    runner.number = bot.triaged(body=BODY + STEPS)
+    runner.command("/reproduce runner=nvidia")
+    assert recheck["conclusion"] == "cancelled"
+
+
 def test_the_weekly_budget_holds_for_all_issues_together(runner, bot, github):
     bot.restart(recheck=ON | {"runs_per_week": 2})
     for _ in range(3):
@@ -213,12 +307,15 @@ def test_a_recheck_yields_to_a_command_and_uses_nobodys_limit(kept, bot):
 
 
 @pytest.mark.parametrize("hears", [True, False])
-@pytest.mark.parametrize("how", ["cancel", "delete the command", "edit it away", "delete the issue"])
+@pytest.mark.parametrize(
+    "how", ["cancel", "delete the command", "edit it away", "make it a cancel", "delete the issue"]
+)
 def test_a_withdrawal_ends_it_even_if_its_webhook_is_lost(kept, bot, github, how, hears):
     {
         "cancel": lambda: github.comment(kept.number, "/reproduce cancel", by="maintainer"),
         "delete the command": lambda: github.delete_comment(kept.approval),
         "edit it away": lambda: github.edit_comment(kept.approval, "Never mind."),
+        "make it a cancel": lambda: github.edit_comment(kept.approval, "/reproduce cancel"),
         "delete the issue": lambda: github.remove_issue(kept.number),
     }[how]()
     bot.settle(hears=hears)

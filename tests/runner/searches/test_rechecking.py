@@ -4,7 +4,7 @@ import pytest
 
 from bot.model.facts import Link
 from bot.model.formats import decode_plan, encode_plan
-from bot.planning.pinning import pinned_plan
+from bot.planning.pinning import clearing_runs, pinned_plan, showing_run
 from bot.runner.job import rerun_for_a_server
 from bot.runner.obstacle import CannotRunError
 from bot.runner.searches.rechecking import digest_downloads
@@ -57,6 +57,12 @@ int main(void) {
     plan = pinned(body, having(15), "Miscompile gives a wrong result", good_flags="-w", bad_flags="-DBUG")
     verdicts = [rerun_for_a_server(plan, having(15, newest)).verdict for newest in (19, 22)]
     assert verdicts == ["not_reproduced", "reproduced"]
+
+
+def test_a_newer_toolchain_that_passed_with_other_flags_cleared_nothing(having):
+    plan = plan_for("Fails to compile", report("BUG"), good="19", bad="15", bad_flags="-DBUG")
+    result = rerun_for_a_server(plan, having(15, 19))
+    assert result.verdict == "reproduced" and clearing_runs(result, showing_run(result)) == []
 
 
 def test_downloads_that_changed_are_not_run(having, tmp_path):
