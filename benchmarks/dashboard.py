@@ -9,6 +9,7 @@ every five share their culprits and kernels, and each has twenty words of its ow
 
 import argparse
 import hashlib
+import json
 import os
 import time
 from collections.abc import Iterator
@@ -22,10 +23,12 @@ import psutil
 import sqlalchemy as sa
 
 from bot.store.actions import actions
+from bot.store.courses import courses
 from bot.store.database import open_database
 from bot.store.decisions import citations, decisions
 from bot.store.mentions import mentions
 from bot.store.reports import comments, fixes, load_reports, reports, save_report
+from bot.store.runs import runs
 from bot.store.search_texts import Origin, search_texts
 from examples.history import read_examples
 from examples.load import load
@@ -37,6 +40,8 @@ Row = dict[str, Any]
 
 SIZES = (1_000, 100_000)
 REPEATS = 5
+BRANCH_LIFE = timedelta(days=180)
+COPIED = (reports, comments, decisions, citations, fixes, actions, runs, courses, mentions, search_texts)
 LOG = "".join(
     f"\n #{frame} 0x{frame * 7919:012x} llvm::PassManager::run(llvm::Module&)" for frame in range(36)
 )
@@ -48,6 +53,7 @@ PAGES = {
     "Culprits": "/culprits",
     "Kernels": "/kernels",
     "A digest's open issues": "/digests/last/open?topic=amdgpu",
+    "Applications": "/applications",
     "Activity": "/activity",
     "Weeks": "/digests",
     "Search, a hash": "/?q=4c7e19ab52d03f86e1b7a90c3d5f2e8841b6a0d9",
@@ -71,13 +77,25 @@ def copy_of(table: sa.Table, row: Row, turn: int, step: int, age: timedelta) -> 
         return {"id": row["id"] - shift * len(Origin), "words": row["words"] + f"{own} " * is_report}
     for name in row.keys() & {"number", "cited"}:
         row[name] -= shift
-    for name in row.keys() & {"at", "created_at", "closed_at", "merged_at"}:
+    for name in row.keys() & {"at", "created_at", "started_at", "finished_at", "closed_at", "merged_at"}:
         row[name] = row[name] and row[name] - age
     if table is actions:
         del row["id"]
-    if table is mentions and row["kind"] != "application" and turn >= 5:
-        row["key"] = row["name"] = hashlib.sha1(f"{row['key'][:7]}:{turn // 5}".encode()).hexdigest()
+    elif table is runs:
+        row["id"] += f"-{turn}"
+    elif table is mentions and row["kind"] != "application":
+        row["key"], row["name"] = renamed(row["key"], turn), renamed(row["name"], turn)
+    elif table is courses:
+        course, sha = json.loads(row["course"]), renamed(row["sha"], turn)
+        course |= {"number": row["number"], "culprit": course["culprit"] | {"sha": sha}}
+        if age > BRANCH_LIFE:
+            course["branches"], row["lacks_backport"] = course["branches"][:1], False
+        row |= {"sha": sha, "course": json.dumps(course)}
     return row
+
+
+def renamed(name: str, turn: int) -> str:
+    return hashlib.sha1(f"{name[:7]}:{turn // 5}".encode()).hexdigest() if turn >= 5 else name
 
 
 def copies(table: sa.Table, rows: list[Row], size: int, step: int) -> Iterator[list[Row]]:
@@ -96,7 +114,7 @@ def fill(url: str, size: int) -> None:
         for stored in load_reports(connection, numbers).values():
             longer = stored.report.model_copy(update={"body": stored.report.body + LOG})
             save_report(connection, longer, stored.facts, stored.topics)
-        for table in (reports, comments, decisions, citations, fixes, actions, mentions, search_texts):
+        for table in COPIED:
             rows = [dict(row) for row in connection.execute(table.select()).mappings()]
             for batch in copies(table, [row for row in rows if row.get("number", 1)], size, len(numbers)):
                 connection.execute(table.insert(), batch)

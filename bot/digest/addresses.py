@@ -40,6 +40,9 @@ class Addresses:
     def page(self, kind: MentionKind, name: str) -> str | None:
         return self.dashboard and f"{self.dashboard}{kind}s/{quote(key_of(kind, name), safe='')}"
 
+    def reruns(self, number: int) -> str | None:
+        return self._at(f"reports/{number}#reruns")
+
     def search(self, words: str) -> str | None:
         return self._at("", q=words)
 

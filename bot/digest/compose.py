@@ -21,7 +21,7 @@ def compose(
     """As things stood at the week's end, or stand now if it has not ended."""
     history = WeekHistory(connection, settings, week, topic)
     start, end = history.start, history.end
-    needs, merged, tasks = history.needs(), history.merged(), find_tasks(history)
+    needs, merged, rerun, tasks = history.needs(), history.merged(), history.rerun(), find_tasks(history)
     score = _score(connection, start, end, topic)
     open_now, unknown = past.count_states(connection, end, topic)
     open_before, _ = past.count_states(connection, start, topic)
@@ -40,10 +40,11 @@ def compose(
         start=start,
         as_of=end,
         finished=end == week.end,
-        empty=not (history.new or history.closed or merged or has_news or score != _NO_SCORE),
+        empty=not (history.new or history.closed or merged or rerun or has_news or score != _NO_SCORE),
         to_do=tuple(tasks),
         regressions=capped(history.regressions(of_compile_time=False)),
         compile_time=capped(history.regressions(of_compile_time=True)),
+        rerun=capped(rerun),
         other_reports=capped(history.other_reports()),
         needs_person=capped(needs),
         fixed=capped(history.fixed),

@@ -89,6 +89,7 @@ class Digest(Record):
     to_do: tuple[Task, ...] = ()
     regressions: Section[Regression]
     compile_time: Section[Regression]
+    rerun: Section[Regression]  # earlier reports
     other_reports: Section[Item]
     needs_person: Section[Need]
     fixed: Section[Fixed]

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from bot.digest.content import AnyItem, Digest, Fixed, Item, Need, OpenCount, Regression, Section, Task
 from bot.model.cause import STAGE_NAMES
+from bot.model.decision import Rerun
 from bot.model.facts import Symptom
 from bot.model.headline import GRAVEST_FIRST
 from bot.render.figures import times
@@ -23,6 +24,7 @@ LIST_NAMES = {
     "new": "New reports",
     "regressions": "New regressions and failures",
     "compile-time": "Compile time",
+    "rerun": "Earlier reports that were rerun",
     "needs-a-person": "Needs a person",
     "fixed": "Fixed",
     "closed-without-fix": "Closed with no known fix",
@@ -46,6 +48,7 @@ class Remark:
     change: str | None = None
     culprit: str | None = None
     issue: int | None = None
+    reruns_of: int | None = None  # the words link to that report's reruns
 
 
 @dataclass(frozen=True)
@@ -186,6 +189,7 @@ def parts(digest: Digest) -> list[Part]:
     every = [
         _regressions("regressions", digest.regressions),
         _regressions("compile-time", digest.compile_time),
+        _regressions("rerun", digest.rerun),
         _part("needs-a-person", digest.needs_person, lambda need: Row(need, list(_reasons(need)))),
         _part("fixed", digest.fixed, _fixed),
         _part("merged", digest.merged, Row),
@@ -214,15 +218,25 @@ def _regression(item: Regression, grouped: bool) -> Row:
         notes.append(Remark(quoted=", ".join(item.targets[:_MOST_TARGETS]) + rest))
     if item.culprit and not grouped:
         notes.append(Remark("culprit", culprit=item.culprit))
-    if rerun := item.rerun:
-        measured = f" at {times(rerun.ratio)}" if rerun.ratio else ""
-        notes.append(Remark(f"rerun: {rerun.verdict.replace('_', ' ')}{measured}"))
-        if rerun.stage and rerun.verdict == "reproduced":
-            stage = STAGE_NAMES[rerun.stage]
-            notes.append(Remark(f"in the {stage}{', pass' * bool(rerun.pass_name)}", quoted=rerun.pass_name))
+    if item.rerun:
+        notes += _findings(item.number, item.rerun, has_culprit=bool(item.culprit))
     if item.closed:
         notes.append(Remark("already closed"))
     return Row(item, notes, badge(item.symptom, item.ratio), item.symptom in GRAVEST_FIRST)
+
+
+def _findings(number: int, rerun: Rerun, has_culprit: bool) -> Iterator[Remark]:
+    measured = f" at {times(rerun.ratio)}" if rerun.ratio else ""
+    yield Remark(f"rerun: {rerun.verdict.replace('_', ' ')}{measured}")
+    if rerun.verdict == "reproduced" and (rerun.stage or rerun.pass_name):
+        place = (rerun.stage and STAGE_NAMES[rerun.stage], rerun.pass_name and "pass")
+        yield Remark(f"in the {', '.join(filter(None, place))}", quoted=rerun.pass_name)
+    if rerun.suspect_shas and not has_culprit:
+        several = f"likeliest of {len(rerun.suspect_shas)} suspects:"
+        yield Remark(several if rerun.suspect_shas[1:] else "a suspect:", change=rerun.suspect_shas[0])
+    files = [f"a test of {_count(rerun.reduced_lines, 'line')}"] if rerun.reduced_lines else []
+    if files := files + ["assembly"] * rerun.has_assembly:
+        yield Remark(f"{', '.join(files)} and logs", reruns_of=number)
 
 
 def _reasons(need: Need) -> Iterator[Remark]:

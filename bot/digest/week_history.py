@@ -59,6 +59,10 @@ class WeekHistory:
         trouble = filter(is_trouble, self.new)
         return rank(case for case in trouble if is_about_compile_time(case.facts) == of_compile_time)
 
+    def rerun(self) -> list[Regression]:
+        """Earlier reports. A new one's rerun is in its own line."""
+        return rank(self._cases(past.rerun_within(self.connection, self.start, self.end, self.topic)))
+
     def other_reports(self) -> list[Item]:
         return [
             Item(number=case.number, title=case.report.title) for case in self.new if not is_trouble(case)
@@ -88,6 +92,7 @@ LISTS: dict[str, Callable[[WeekHistory], list[int]]] = {
     "new": lambda week: _numbers(week.new),
     "regressions": lambda week: _numbers(week.regressions(of_compile_time=False)),
     "compile-time": lambda week: _numbers(week.regressions(of_compile_time=True)),
+    "rerun": lambda week: _numbers(week.rerun()),
     "needs-a-person": lambda week: _numbers(week.needs()),
     "fixed": lambda week: _numbers(week.fixed),
     "closed-without-fix": WeekHistory.closed_without_fix,

@@ -28,6 +28,9 @@ class Rerun(Record):
     first_bad: str | None = None
     stage: Stage | None = None
     pass_name: str | None = None
+    reduced_lines: int | None = None
+    has_assembly: bool = False
+    suspect_shas: tuple[str, ...] = ()  # the likeliest first
 
 
 class Decision(Record):

@@ -123,6 +123,11 @@ class Result(Record):
     attachments: Annotated[tuple[Attachment, ...], at_most(2)] = ()  # the changed kernel's assembly
 
     @property
+    def seeks_the_fix(self) -> bool:
+        """Whether the `suspects` may have mended the problem, as against caused it."""
+        return self.suspects_note is not None and self.suspects_note.code == "may_be_the_fix"
+
+    @property
     def files(self) -> dict[str, str]:
         """By name: the reduced test, the attachments and each side's log."""
         files = {self.reduced.name: self.reduced.text} if self.reduced else {}

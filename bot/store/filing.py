@@ -11,7 +11,9 @@ from bot.model.course import Course, Landing
 from bot.model.decision import Decision
 from bot.model.facts import Facts
 from bot.model.headline import ratio_of
+from bot.model.notes import Note
 from bot.model.plan import is_full_hash
+from bot.model.record import Record
 from bot.model.report import Report
 from bot.model.result import Result
 from bot.store.mentions import MentionKind, Naming, key_of, save_mentions
@@ -19,8 +21,6 @@ from bot.store.search_texts import Origin, save_text
 
 # A hash and a pull request this close, as in "abc1234 [AMDGPU] Its subject (#123)", are one change.
 _SAME_BREATH = 200
-# Code that is long, and alike from one rerun to the next.
-_NOT_SEARCHED = {"attachments", "reduced"}
 
 
 def file_report(connection: sa.Connection, report: Report, facts: Facts) -> None:
@@ -48,10 +48,12 @@ def file_decision(connection: sa.Connection, decision: Decision) -> None:
 
 
 def file_results(connection: sa.Connection, number: int, results: Sequence[Result]) -> None:
-    """Newest first."""
-    texts = _strings([result.model_dump(exclude=_NOT_SEARCHED) for result in results])
+    """Newest first. Reruns repeat most lines, and the assembly comes last because a long text is cut."""
+    texts = [text for result in results for text in _strings(result.model_copy(update={"attachments": ()}))]
+    texts += _strings([result.attachments for result in results])
+    lines = dict.fromkeys(line for text in texts for line in text.splitlines())
     stages = (STAGE_NAMES[one.cause.stage] for one in results if one.cause and one.cause.stage)
-    save_text(connection, number, Origin.RERUNS, [*stages, *texts])
+    save_text(connection, number, Origin.RERUNS, [*stages, *lines])
     found = [mention for result in results if result.verdict == "reproduced" for mention in _shown_by(result)]
     save_mentions(connection, number, Origin.RERUNS, found)
 
@@ -129,8 +131,10 @@ def _mention(kind: MentionKind, name: str) -> Naming:
 
 
 def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for part in value.values() if isinstance(value, dict) else value:
+    if isinstance(value, str | Note):
+        yield str(value)
+    elif isinstance(value, Record):
+        yield from _strings([part for _, part in value])
+    elif isinstance(value, list | tuple):
+        for part in value:
             yield from _strings(part)

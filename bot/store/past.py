@@ -10,6 +10,7 @@ from bot.model.topic import TopicName
 from bot.store.actions import Status, actions
 from bot.store.events import events
 from bot.store.reports import reports, still_exists
+from bot.store.runs import runs
 
 Condition = sa.ColumnElement[bool]
 
@@ -76,6 +77,16 @@ def closed_within(
     closings = sa.select(events.c.number).where(events.c.kind == "closed", within(events.c.at, start, end))
     happened = sa.or_(within(reports.c.closed_at, start, end), reports.c.number.in_(closings))
     return _issues(connection, topic, happened, _state_at(end) == "closed")
+
+
+def rerun_within(
+    connection: sa.Connection, start: datetime, end: datetime, topic: TopicName | None
+) -> list[int]:
+    """Opened before that time, with a rerun that ended in it. Rechecks do not count."""
+    ended = sa.select(runs.c.number).where(
+        runs.c.status == "done", runs.c.recheck_of.is_(None), within(runs.c.finished_at, start, end)
+    )
+    return _issues(connection, topic, reports.c.number.in_(connection.scalars(ended).all()), _existed(start))
 
 
 def merged_within(

@@ -5,6 +5,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
+from bot.model.cause import Cause
 from bot.model.decision import Rerun
 from bot.model.plan import Plan
 from bot.model.record import Record
@@ -76,7 +77,8 @@ def refile_runs(connection: sa.Connection, number: int) -> None:
 
 
 def drop_run(connection: sa.Connection, run_id: str) -> None:
-    connection.execute(runs.delete().where(runs.c.id == run_id))
+    for number in connection.scalars(runs.delete().where(runs.c.id == run_id).returning(runs.c.number)).all():
+        refile_runs(connection, number)
 
 
 def find_runs(connection: sa.Connection, **columns: object) -> list[StoredRun]:
@@ -95,8 +97,15 @@ def count_runs(connection: sa.Connection, since: datetime, **columns: object) ->
 
 
 def rerun_of(result: Result) -> Rerun:
-    cause = {"stage": result.cause.stage, "pass_name": result.cause.pass_name} if result.cause else {}
-    return Rerun(**result.model_dump(include=set(Rerun.model_fields)) | cause)
+    cause = result.cause or Cause()
+    return Rerun(
+        **result.model_dump(include=set(Rerun.model_fields)),
+        stage=cause.stage,
+        pass_name=cause.pass_name,
+        reduced_lines=len(result.reduced.text.splitlines()) if result.reduced else None,
+        has_assembly=bool(result.attachments),
+        suspect_shas=() if result.seeks_the_fix else tuple(suspect.sha for suspect in result.suspects),
+    )
 
 
 def latest_reruns(connection: sa.Connection, numbers: list[int]) -> dict[int, Rerun]:

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from bot.model.change import Change, Changes
+from bot.model.notes import verbatim
 from bot.store.erasure import erase_issue
 from bot.store.search import search
 from tests.digest.stories import CULPRIT, FIX, PICKED, Story, reply
@@ -70,6 +71,24 @@ def test_words_phrases_and_names(engine, story):
         "x" * 2000: [],
     }
     assert found(engine, wanted) == wanted
+
+
+def test_all_that_a_rerun_shows_is_found_also_beside_a_long_listing(engine, story):
+    listing = "".join(f"v_mov_b32 v{n}, {n}\n" for n in range(9000))
+    story.issue(1)
+    story.issue(2)
+    story.rerun(1, on=2, reduced={"name": "reduced.ll", "text": "call @llvm.fshl.i7", "command": "llc"})
+    story.rerun(
+        1,
+        on=3,
+        runs=[{"toolchain": "19", "outcome": "crash", "log": "Cannot select: t12"}],
+        attachments=[
+            {"name": name, "text": f"scratch_store_dword\n{listing}"} for name in ("good.s", "bad.s")
+        ],
+        suspects=[{"sha": FIX, "subject": "Widen shifts", "reason": verbatim("touches the legalizer")}],
+    )
+    shown = ["llvm.fshl.i7", "reduced.ll", '"cannot select"', "scratch_store", FIX[:8], "widen", "legalizer"]
+    assert found(engine, [*shown, "verbatim"]) == {words: [1] for words in shown} | {"verbatim": []}
 
 
 def test_what_was_looked_up_or_followed_is_found(engine, story):

@@ -4,9 +4,10 @@ from urllib.parse import urljoin
 import pytest
 
 from bot.digest.formats import render_digest
+from bot.model.notes import verbatim
 from bot.store.actions import record_action
 from bot.store.digests import Delivery, replace_delivery
-from tests.digest.stories import CULPRIT, SLOWER, WEEK, day, settings_with, took
+from tests.digest.stories import CULPRIT, FIX, PICKED, SLOWER, WEEK, day, numbers, settings_with, took
 
 
 @pytest.fixture
@@ -50,3 +51,38 @@ def test_a_digest_says_only_where_it_was_sent_itself(site, engine):
         for topic in ("", "cuda", "openmp")
     }
     assert mailed == {"": ["all@"], "cuda": ["cuda@"], "openmp": []}
+
+
+def test_what_a_rerun_found_is_in_the_digest_of_its_week_also_for_an_earlier_report(site, story):
+    suspects = [{"sha": sha, "subject": "Widen shifts", "reason": verbatim("near")} for sha in (FIX, PICKED)]
+    found = {
+        "cause": {"pass": "licm"},
+        "reduced": {"name": "reduced.ll", "text": "; RUN: opt\nret void\n", "command": "opt reduced.ll"},
+        "attachments": [{"name": "bad.s", "text": "s_endpgm"}],
+        "suspects": suspects,
+    }
+    for number, body, on in [(1, "", 2), (2, f"Bisected to {CULPRIT}.", 2), (3, "", -2), (4, "", 8)]:
+        story.issue(number, body=body, opened=-200)
+        story.rerun(number, on=on, **found)
+    digest = story.digest()
+    assert numbers(digest.rerun) == [1, 2] and not digest.empty
+    assert site.words(f"/digests/{WEEK}/rerun", "#total") == "2 reports"
+
+    page = site.words(f"/digests/{WEEK}")
+    assert (
+        f"in the pass licm · likeliest of 2 suspects: {FIX[:10]} · a test of 2 lines, assembly and logs"
+        in page
+    )
+    assert page.count("suspects") == 1  # a known culprit leaves none
+    markdown = render_digest(digest, "md", settings_with(dashboard_url=site.url))
+    assert f"[a test of 2 lines, assembly and logs]({site.url}/reports/1#reruns)" in markdown
+    assert "The fault is in the pass licm." in site.words("/reports/1", "#reruns")
+    assert "The fault is in the pass licm." in site.words(f"/culprits/{CULPRIT}")
+
+
+def test_a_commit_that_may_be_the_fix_is_called_no_suspect(site, story):
+    story.issue(1)
+    commit = {"sha": FIX, "subject": "Widen shifts", "reason": verbatim("near")}
+    story.rerun(1, on=2, suspects=[commit], suspects_note={"code": "may_be_the_fix"})
+    assert "suspect" not in site.words(f"/digests/{WEEK}")
+    assert "Candidates for the fix" in site.words("/reports/1", "#reruns")
