@@ -12,8 +12,8 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -124,20 +124,35 @@ def fill(url: str, size: int) -> None:
     engine.dispose()
 
 
-def measure(url: str, listed: int, folder: Path) -> dict[str, float]:
-    """Each page's best time in milliseconds, and the memory in MB."""
+def cpu_seconds(process_ids: Iterable[int]) -> float:
+    """With that of their ended children, such as PostgreSQL's parallel workers."""
+    total = 0.0
+    for process_id in process_ids:
+        with suppress(psutil.NoSuchProcess):
+            total += sum(psutil.Process(process_id).cpu_times()[:4])
+    return total
+
+
+def measure(url: str, size: int, folder: Path, postgres: Postgres | None) -> dict[str, str]:
+    """Each page's best time, and its mean CPU time, which a busy machine changes far less."""
     figures = {}
     with Deployment(folder, {"DATABASE_URL": url, "TRIAGE_WEBHOOK_SECRET": ""}) as deployment:
         server = deployment.start("serve", "--no-worker")
+
+        def spent() -> float:
+            return cpu_seconds([server.popen.pid, *(postgres.process_ids() if postgres else ())])
+
         for name, path in PAGES.items():
-            seconds = []
+            address, seconds = path.format(last=size // 70), []
+            server.get(address).raise_for_status()
+            before = spent()
             for _ in range(REPEATS):
                 started = time.perf_counter()
-                server.get(path.format(last=listed // 70)).raise_for_status()
+                server.get(address).raise_for_status()
                 seconds.append(time.perf_counter() - started)
-            figures[f"{name} (ms)"] = 1000 * min(seconds)
-        figures["Memory afterwards (MB)"] = psutil.Process(server.popen.pid).memory_info().rss / 1e6
-    return figures
+            figures[name] = f"{1000 * min(seconds):,.0f} ({1000 * (spent() - before) / REPEATS:,.0f})"
+        figures["Memory afterwards (MB)"] = f"{psutil.Process(server.popen.pid).memory_info().rss / 1e6:.0f}"
+    return figures | {"Load average": f"{os.getloadavg()[0]:.1f}"}
 
 
 def main() -> None:
@@ -149,13 +164,10 @@ def main() -> None:
         for size in SIZES:
             url = postgres.new_database() if postgres else f"sqlite:///{folder}/{size}.sqlite"
             fill(url, size)
-            results[f"{size:,} reports"] = measure(url, size, folder)
-    print(f"| | {' | '.join(results)} |\n|---|{'--:|' * len(results)}")
-    small, *others = results.values()
-    for row, base in small.items():
-        cells = (f"{figures[row]:,.0f} ({figures[row] / base:.1f}×)" for figures in others)
-        print(f"| {row} | {base:.0f} | {' | '.join(cells)} |")
-    print(f"\nLoad average: {os.getloadavg()[0]:.1f}, on {os.cpu_count()} cores.")
+            results[f"{size:,} reports"] = measure(url, size, folder, postgres)
+    print(f"| Milliseconds (of CPU) | {' | '.join(results)} |\n|---|{'--:|' * len(results)}")
+    for row in next(iter(results.values())):
+        print(f"| {row} | {' | '.join(figures[row] for figures in results.values())} |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """What every table shares. Each module of this package defines its tables beside their queries."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -58,3 +58,13 @@ def matching(table: sa.Table, columns: Mapping[str, object]) -> list[sa.ColumnEl
         table.c[name].in_(value) if isinstance(value, list | tuple) else table.c[name] == value
         for name, value in columns.items()
     ]
+
+
+def is_among(
+    connection: sa.Connection, column: sa.ColumnElement[int], numbers: Collection[int]
+) -> sa.ColumnElement[bool]:
+    """An IN whose numbers travel as one parameter, so that there may be any amount of them."""
+    listed = ",".join(map(str, sorted(numbers)))
+    if connection.dialect.name == "sqlite":
+        return column.in_(sa.select(sa.func.json_each(f"[{listed}]").table_valued("value")))
+    return column == sa.any_(sa.cast(sa.literal(f"{{{listed}}}"), sa.ARRAY(sa.BigInteger)))

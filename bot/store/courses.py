@@ -11,6 +11,7 @@ from bot.model.course import Course, MissingBackport
 from bot.model.facts import Facts
 from bot.store.base import metadata
 from bot.store.filing import file_courses
+from bot.store.mentions import begins_with
 from bot.store.reports import reports
 
 courses = sa.Table(
@@ -85,7 +86,7 @@ def courses_of_culprit(connection: sa.Connection, reference: str) -> list[Course
     """One for each issue that blames it. `reference` is a hash of any length, or "#123"."""
     if reference.startswith("#"):
         return _load(connection, courses.c.pull == int(reference[1:]))
-    return _load(connection, courses.c.sha.startswith(reference.lower(), autoescape=True))
+    return _load(connection, begins_with(courses.c.sha, reference.lower()))
 
 
 def missing_backports(connection: sa.Connection) -> list[MissingBackport]:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import sqlalchemy as sa
 
+from bot.model.report import ReportKind
 from bot.model.topic import TopicName
 from bot.store.actions import ActionKind, Status, actions
+from bot.store.base import is_among
 from bot.store.past import Condition, about, of_topic, removed_within, within
 from bot.store.reports import reports, still_exists
 
@@ -18,7 +20,7 @@ Order = Literal["newest", "oldest", "slowdown"]
 
 _REPORTS_FOR_TARGETS = 1000
 # More reports than this are found sooner by one walk over the index than one by one.
-_LOOKED_UP_SINGLY = 2000
+_LOOKED_UP_SINGLY = 20_000
 _ORDERS: dict[Order, tuple[sa.ColumnElement[Any], ...]] = {
     "newest": (reports.c.number.desc(),),
     "oldest": (reports.c.number.asc(),),
@@ -35,8 +37,10 @@ _SHOWN: dict[Show, Condition] = {
     "trouble": sa.and_(_HAS_TOPIC, _IS_TROUBLE),
     "regressions": sa.and_(_HAS_TOPIC, reports.c.is_regression == sa.true()),
     "topics": _HAS_TOPIC,
-    # The first condition is always true. It makes SQLite read the index in place of the long rows.
-    "all": sa.and_(reports.c.has_topic.in_([False, True]), still_exists()),
+    # The first two are always true. They make SQLite read the index in place of the long rows.
+    "all": sa.and_(
+        reports.c.has_topic.in_([False, True]), reports.c.kind.in_(get_args(ReportKind)), still_exists()
+    ),
 }
 
 
@@ -88,7 +92,7 @@ def in_order_of_time(connection: sa.Connection, numbers: Collection[int]) -> lis
 
 def _those_among(connection: sa.Connection, query: sa.Select[Any], numbers: Collection[int]) -> list[int]:
     if len(numbers) <= _LOOKED_UP_SINGLY:
-        query = query.where(reports.c.number.in_(numbers))
+        query = query.where(is_among(connection, reports.c.number, numbers))
     return [number for number in connection.scalars(query).all() if number in numbers]
 
 

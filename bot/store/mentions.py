@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import sqlalchemy as sa
 
 from bot.model.references import is_same_change, shorter_spellings
-from bot.store.base import metadata
+from bot.store.base import is_among, metadata
 from bot.store.search_texts import Origin
 
 MentionKind = Literal["culprit", "kernel", "application"]
@@ -51,28 +51,46 @@ def save_mentions(connection: sa.Connection, number: int, origin: Origin, found:
 def spellings_of(connection: sa.Connection, references: Collection[str]) -> set[str]:
     """Every key of the culprit that these name: its short and long hashes, and its pull request."""
     known: set[str] = set()
-    fresh, other = set(references), mentions.alias()
+    fresh = set(references)
     while fresh:
-        same = sa.and_(*(other.c[name] == mentions.c[name] for name in ("number", "kind", "name")))
-        named = sa.or_(*(spelled_like(mentions.c.key, reference) for reference in fresh))
-        query = sa.select(other.c.key).join(mentions, same).where(mentions.c.kind == "culprit", named)
         # A short hash is not followed up, because it may also be the beginning of another commit's.
-        found = set(connection.scalars(query.distinct())) - known
+        found = _called_the_same(connection, fresh) - known
         known |= found
         fresh = {key for key in found if not _is_cut_from(key, [*known, *references])}
     return known
 
 
 def spelled_like(column: sa.ColumnElement[str], reference: str) -> sa.ColumnElement[bool]:
-    if reference.startswith("#"):
-        return column == reference
-    longer = sa.and_(column.between(reference, f"{reference}g"), column.startswith(reference))
-    return sa.or_(longer, column.in_(shorter_spellings(reference)))
+    return sa.or_(*_ways_to_spell(column, reference))
+
+
+def begins_with(column: sa.ColumnElement[str], sha: str) -> sa.ColumnElement[bool]:
+    """The range lets an index serve it."""
+    return sa.and_(column.between(sha, f"{sha}g"), column.startswith(sha, autoescape=True))
 
 
 def numbers_naming(connection: sa.Connection, kind: MentionKind, keys: Collection[str]) -> set[int]:
     query = sa.select(mentions.c.number).where(mentions.c.kind == kind, mentions.c.key.in_(keys))
     return set(connection.scalars(query))
+
+
+def _called_the_same(connection: sa.Connection, references: Iterable[str]) -> set[str]:
+    """In plain steps: for a join, or an OR of these conditions, SQLite reads every culprit."""
+    named = sa.select(mentions.c.number, mentions.c.name).where(mentions.c.kind == "culprit")
+    spelled = (named.where(way) for one in references for way in _ways_to_spell(mentions.c.key, one))
+    names = {(number, name) for number, name in connection.execute(sa.union_all(*spelled))}
+    theirs = mentions.select().where(is_among(connection, mentions.c.number, {number for number, _ in names}))
+    return {
+        row.key
+        for row in connection.execute(theirs)
+        if row.kind == "culprit" and (row.number, row.name) in names
+    }
+
+
+def _ways_to_spell(column: sa.ColumnElement[str], reference: str) -> list[sa.ColumnElement[bool]]:
+    if reference.startswith("#"):
+        return [column == reference]
+    return [begins_with(column, reference), column.in_(shorter_spellings(reference))]
 
 
 def _is_cut_from(key: str, others: Iterable[str]) -> bool:

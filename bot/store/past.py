@@ -27,14 +27,16 @@ def within(column: sa.ColumnElement[datetime], start: datetime, end: datetime) -
 
 def _state_at(moment: datetime) -> sa.ColumnElement[str | None]:
     """A report's state, or NULL when it is unknown."""
-    next_change = (
+    later = sa.and_(events.c.at >= moment, events.c.kind.in_(["closed", "reopened"]))
+    first_of_them = (
         sa.select(sa.case((events.c.kind == "closed", "open"), else_="closed"))
-        .where(events.c.number == reports.c.number, events.c.at >= moment)
-        .where(events.c.kind.in_(["closed", "reopened"]))
+        .where(events.c.number == reports.c.number, later)
         .order_by(events.c.at)
         .limit(1)
         .scalar_subquery()
     )
+    # The set is made once, and spares most reports a query of their own.
+    next_change = sa.case((reports.c.number.in_(sa.select(events.c.number).where(later)), first_of_them))
     # An open issue may still carry the date on which it was once closed.
     closed_at = sa.case((reports.c.state.is_distinct_from("open"), reports.c.closed_at))
     by_dates = sa.case((closed_at >= moment, "open"), else_=reports.c.state)

@@ -56,10 +56,13 @@ def numbers_with(connection: sa.Connection, term: SearchTerm) -> set[int]:
         query = query.params(q=_expression(term, "'{}'", ":*", " & ", " | "))
     if term.phrase:
         query = query.where(search_texts.c.words.contains(term.phrase))
-    found = connection.scalars(query).all()
+    # In one row, since a common word has as many as there are reports.
+    found = connection.scalar(
+        sa.select(sa.func.aggregate_strings(sa.cast(query.subquery().c[0], sa.Text), " "))
+    )
     if connection.dialect.name != "sqlite":
         connection.exec_driver_sql("SET LOCAL enable_seqscan = DEFAULT")
-    return {text_id // _ORIGINS for text_id in found}
+    return {int(text_id) // _ORIGINS for text_id in (found or "").split()}
 
 
 def _ask_sqlite(term: SearchTerm) -> sa.Select[Any]:

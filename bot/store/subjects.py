@@ -17,6 +17,7 @@ class SubjectCount:
     name: str
     reports: int
     latest: int  # the highest number among them
+    spellings: frozenset[str] = frozenset()  # of a culprit
 
 
 def tally(connection: sa.Connection, kind: MentionKind) -> list[SubjectCount]:
@@ -68,7 +69,7 @@ def _tally_culprits(connection: sa.Connection) -> list[SubjectCount]:
             spellings = _reachable(key, same)
             seen |= spellings
             theirs, best = set().union(*(numbers[one] for one in spellings)), best_spelling(spellings)
-            tallies.append(SubjectCount(best, best, len(theirs), max(theirs)))
+            tallies.append(SubjectCount(best, best, len(theirs), max(theirs), frozenset(spellings)))
     return tallies
 
 

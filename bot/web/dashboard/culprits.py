@@ -1,6 +1,6 @@
 """All that is known of a culprit, gathered from its reports and from the branches."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -29,7 +29,7 @@ class Fate:
 @dataclass(frozen=True)
 class CulpritSheet:
     reference: str
-    spellings: set[str]
+    spellings: Set[str]
     subject: str | None
     landed_at: datetime | None
     fates: list[Fate]
@@ -39,9 +39,8 @@ class CulpritSheet:
         return min((one for one in self.spellings if one[0] == "#" and one != self.reference), default=None)
 
 
-def load_culprit(connection: Connection, reference: str, number: int | None = None) -> CulpritSheet:
+def load_culprit(connection: Connection, spellings: Set[str], number: int | None = None) -> CulpritSheet:
     """With `number`, only that issue's course."""
-    spellings = spellings_of(connection, [reference]) | {reference}
     best = best_spelling(spellings)
     courses = [course for course in courses_of_culprit(connection, best) if number in (None, course.number)]
     if courses:
@@ -63,7 +62,8 @@ def load_culprits(
     sheets: list[CulpritSheet] = []
     for reference in references:
         if len(sheets) < most and all(reference not in sheet.spellings for sheet in sheets):
-            sheets.append(load_culprit(connection, reference, number))
+            spellings = spellings_of(connection, [reference]) | {reference}
+            sheets.append(load_culprit(connection, spellings, number))
     return sheets
 
 

@@ -37,7 +37,7 @@ def index_page(visit: Visit) -> View:
             "total": len(everything),
             "tallies": shown,
             "latest": headings(connection, [one.latest for one in shown]),
-            "culprits": {one.key: load_culprit(connection, one.key) for one in shown if kind == "culprit"},
+            "culprits": {one.key: load_culprit(connection, one.spellings) for one in shown if one.spellings},
         },
     )
 
