@@ -42,6 +42,9 @@ _NUMBER = re.compile(r"[$#]?(-?(?:0x[0-9a-f]+|[1-9]\d*|0))", re.IGNORECASE)
 _TARGETS = {
     "nvptx64-nvidia-cuda": r"%r[ds]?\d+,.*;|\b(?:ld|st)\.(?:param|global)",
     "amdgcn-amd-amdhsa": r"^\s*(?:[vs]_\w+|(?:global|buffer|flat|ds)_\w+) +[vs]",
+    "s390x-linux-gnu": r"^\s*(?:stmg|lmg|lghi|aghi|lgr|brasl|br)\s+%r\d",
+    "loongarch64-linux-gnu": r"\s\$(?:f?a|[vx]r)\d, \$",
+    "powerpc64le-linux-gnu": r"^\s*blr\s*$",
     "x86_64": r"\b(?:[re](?:[abcd]x|[sd]i|[sb]p)|rip|[xyz]mm\d+)\b",
     "aarch64": r"\s[wx]\d+, (?:[wx](?:\d+|zr)|#|\[)|\bv\d+\.\d+[bhsd]\b|\s[sdq]\d+, \[x",
     "riscv64": r"\sf?a[0-7], |\svseti?vli\s",

@@ -15,6 +15,7 @@ from bot.model.facts import Facts, Link, Source
 from bot.model.plan import NEWEST, Plan
 from bot.model.report import Report
 from bot.model.rerun_options import Options
+from bot.planning.back_ends import with_reported_back_end
 from bot.planning.emitting import with_listings
 from bot.planning.expectations import (
     blames_the_compiler,
@@ -59,7 +60,8 @@ def make_plan(report: Report, facts: Facts, options: Options) -> Plan:
         plan = _from_script(plan, report, facts, sources, statements)
     else:
         plan = _from_report(plan, report, facts, sources, statements[:_MAX_STATEMENTS])
-    plan = with_listings(with_reported_tool(plan, report, facts, sources), report, facts)
+    plan = with_reported_back_end(with_reported_tool(plan, report, facts, sources), report.title)
+    plan = with_listings(plan, report, facts)
     return plan.model_copy(update={"missing": (*plan.missing, *_lacking(plan))})
 
 
@@ -84,7 +86,11 @@ def _expectations(
     needs_assertions = kind == "crash" and is_assertion(report.title, report.body)
     if kind == "crash":
         compiler_died = facts.reproducer.crash_command or (facts.crash and facts.crash.pass_name)
-        shows_a_run = _AT_RUN_TIME.search(report.title) or "program" in map(purpose_of, statements)
+        # A pass is "run" too.
+        could_run = not sources or any(map(has_main, sources)) or facts.reproducer.repositories
+        shows_a_run = (could_run and _AT_RUN_TIME.search(report.title)) or "program" in map(
+            purpose_of, statements
+        )
         may_be_a_run = any(map(has_main, sources)) and not (
             needs_assertions or errors or on_gpu or blames_the_compiler(report, facts)
         )

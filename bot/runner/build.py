@@ -31,6 +31,7 @@ STATE = f"{JOB}/state"
 _TRACE_LIBRARIES = f"export LD_DEBUG=libs LD_DEBUG_OUTPUT={STATE}/libraries/process\n"
 _RUNTIME = re.compile(r"calling init: ([!-~]*/lib(?:omp|omptarget|gomp|amdhip64|cudart|cuda)\.so[!-~]*)")
 _CUDA, _ROCM = "/triage/cuda", "/sdk/rocm"
+_SDK_PARTS = {"nvptx": "CUDA|cudart|ptxas", "amdgpu": "HIP|amdhip"}
 _TARGET_FOLDERS = "*-linux-*"
 _MAX_CALL_BYTES = 16 * 1024 * 1024
 
@@ -172,7 +173,9 @@ class Build:
         return replace(finished, seconds=inside) if 0 < inside < finished.seconds else finished
 
     def lacks(self, tool: str) -> Note:
-        return self.toolchain.lacks(tool)
+        vendors = {sdk.vendor for sdk in find_sdks(self.bench.settings)}
+        absent = (part for vendor, part in _SDK_PARTS.items() if vendor not in vendors)
+        return self.toolchain.lacks(tool, sdk_is_absent=any(re.search(part, tool) for part in absent))
 
     def read(self, name: str, limit: int) -> str:
         return read_text(self._job, name, limit)

@@ -108,3 +108,29 @@ def test_a_crash_that_may_be_the_programs_runs_the_program(title, runs):
 
 def test_options_that_no_release_can_use_are_left_out():
     assert commands(plan_for("Crash", IR + fence("opt -O2 -debug-only=licm a.ll"))) == ["opt -O2 a.ll"]
+
+
+def test_a_pass_that_is_run_is_no_program():
+    plan = plan_for("Assertion in Scalar Evolution when running IRCE", IR)
+    assert (plan.runs_program, plan.needs_assertions) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "command"),
+    [
+        ("[AArch64] Crash in a vector load", IR, "clang --target=aarch64-linux-gnu -O2 repro.ll -c"),
+        ("Crash on SystemZ", IR + fence("llc a.ll"), "llc -mtriple=s390x-linux-gnu a.ll"),
+        ("[AVR] Crash", CODE + fence("clang -cc1 a.c"), "clang -cc1 -triple=avr a.c"),
+        ("[RISC-V] Crash", IR + fence("llc -mtriple=riscv32 a.ll"), "llc -mtriple=riscv32 a.ll"),
+        ("Crash on x86 and AArch64", IR + fence("llc a.ll"), "llc a.ll"),
+        ("Crash in C23", fence("constexpr int *p = 0;"), "clang -std=c2x repro.c -c"),
+        ("Crash", "In `a.h`:" + CODE + fence("clang -fsyntax-only a.h"), "clang -fsyntax-only a.h"),
+    ],
+)
+def test_the_command_is_for_the_reported_target_language_and_file(title, body, command):
+    assert commands(plan_for(title, body)) == [command]
+
+
+def test_this_machine_never_clears_another_back_end():
+    plan = plan_for("[AArch64] Miscompile at -O2", PROGRAM)
+    assert (plan.other_tool, plan.kind_is_known) == ("AArch64", False)

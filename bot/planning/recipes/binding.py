@@ -48,7 +48,8 @@ class Binder:
         bound, inputs = [], 0
         for before, word in zip(["", *typed], typed, strict=False):
             plain = word.strip("\"'")
-            is_source = plain in _PLACEHOLDERS or (language_of(plain) and not plain.startswith("-"))
+            is_file = language_of(plain) or _local(plain) in self._files
+            is_source = plain in _PLACEHOLDERS or (is_file and not plain.startswith("-"))
             if before in _NAMES_AN_OUTPUT or plain.startswith(">"):
                 word = _local(plain)
                 self._outputs.add(word.lstrip(">"))

@@ -15,6 +15,7 @@ _LEVEL = re.compile(r"(?<![\w-])-O[1-3sz]\b")
 _STANDARD = re.compile(r"(?<![\w-])-?(-std=(?:c|gnu)(?:\+\+)?\d\w)\b")
 # In the spellings that old releases know too.
 _STANDARD_NAMES = {"C++20": "-std=c++20", "C++23": "-std=c++2b", "C++26": "-std=c++2c"}
+_C_STANDARD = re.compile(r"\bC(?:23|2[xy])\b")
 _FLAGS_IN_A_SPAN = re.compile(r"(?:with|using|flags?:?|options?:?|under|at) +`(-[^`\n]{1,300})`", re.I)
 _PASSES = re.compile(r"""(?<![\w-])--?(?:passes[= ]|p )["']?([a-z][\w,;=<>()-]*)""")
 _EXCEPTION = re.compile(r"without|\bnot?\b|n't|\bfine\b|\bworks?\b|goes away|disappears|avoid", re.I)
@@ -28,6 +29,8 @@ def standard_and_level(text: str) -> list[str]:
 def flags_in_words(title: str, prose: str, body: str) -> list[str]:
     """Those in the title, and those that the text says it happens with."""
     flags = standard_and_level(f"{title}\n{body}")
+    if not _STANDARD.search(" ".join(flags)) and (of_c := _C_STANDARD.search(title)):
+        flags.append(f"-std={of_c[0].lower()}")
     if not _STANDARD.search(" ".join(flags)):
         flags += [flag for name, flag in _STANDARD_NAMES.items() if name in f"{title}\n{prose}".upper()][-1:]
     sentences = (one for one in re.split(r"\.\s|\n|, but |; ", prose) if not _EXCEPTION.search(one))

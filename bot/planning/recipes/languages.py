@@ -54,7 +54,7 @@ def as_compiled(sources: Sequence[Source], dumped: str, flags: Sequence[str]) ->
         language = said[-1]
     elif re.search(r"^clang\+\+ | -x ?c\+\+|\.(?:cpp|cc|cxx)(?: |$)", dumped) or "++" in standard:
         language = "c++"
-    elif re.search(r"\.c(?: |$)", dumped):
+    elif re.search(r"\.c(?: |$)", dumped) or (standard and not any(map(_is_surely_cxx, sources))):
         language = "c"
     else:
         return list(sources)
@@ -64,6 +64,11 @@ def as_compiled(sources: Sequence[Source], dumped: str, flags: Sequence[str]) ->
         else source
         for source in sources
     ]
+
+
+def _is_surely_cxx(source: Source) -> bool:
+    """C has taken over `constexpr`, `auto` and `nullptr`."""
+    return bool(re.search(r"::|\b(?:template|class|namespace|using)\b|#include <\w+>", source.text))
 
 
 def compile_command(

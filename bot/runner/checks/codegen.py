@@ -95,7 +95,8 @@ def judge_codegen(
     plan: Plan, good: Sequence[KernelFigures], bad: Sequence[KernelFigures], *, identical: bool
 ) -> Answer:
     named = [kernel for kernel in bad if is_reported(kernel.name, plan.kernels)]
-    kernels = named or bad
+    # Between two compilers, some kernel of an application changes for the worse in any figure.
+    kernels = named or (bad if len(bad) == 1 or not plan.kernels else [])
     changes = compare_kernels(good, kernels)
     spilling = {kernel.name for kernel in kernels if kernel.spills or kernel.spill_bytes}
     not_run = None if plan.kind == "codegen" else note("not_timed" if plan.kind == "slowdown" else "not_run")

@@ -2,8 +2,9 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from bot.llvm.diagnostics import is_internal_error, is_set_up_error, same_error
 from bot.model.notes import Note, note
@@ -25,7 +26,7 @@ _NO_USABLE_SDK = re.compile(
     re.VERBOSE,
 )
 # A crash that depends on where memory happens to lie strikes only now and then.
-_CRASH_TRIES, _CRASH_SECONDS = 12, 3
+_CRASH_TRIES, _STEADY_TRIES, _CRASH_SECONDS = 12, 4, 5
 # A build that needs this share of the time allowed to a hang is merely a little faster.
 _NEARLY_HUNG = 0.25
 # Two messages that are this much alike may be one error, as two releases word it.
@@ -34,28 +35,38 @@ _AKIN = 0.5
 
 def check_failure(case: Case, sides: Sequence[Build]) -> Answer:
     plan, side, disclosures = case.plan, sides[-1], list[Note]()
+    # Past an assertion that is compiled out, any crash counts. One that is mere luck is too little.
+    must_be_steady = plan.needs_assertions and not side.assertions and not case.shown
     with gpu_turn(side.bench):
-        seen = _observe_until_it_crashes(plan, side, disclosures)
+        tries = _tries(plan, side)
+        seen = next(tries)
+        if plan.kind == "crash" and not (must_be_steady or seen.obstacle or _dies(seen)):
+            for number, again in enumerate(tries, 2):
+                if _dies(again):
+                    disclosures.append(note("crash_comes_and_goes", side=side.label, tries=number))
+                    seen = again
+                    break
+        is_luck = must_be_steady and _dies(seen) and not all(map(_dies, islice(tries, _STEADY_TRIES)))
     if plan.vendor and not plan.needs_gpu and seen.outcome == "error" and _NO_USABLE_SDK.search(seen.log):
         seen = build_device_code(plan, [side], disclosures)[0].observation
     answer = judge_failure(plan, seen, case.shown, side.bench.settings.limits.hang_seconds)
+    if is_luck and answer.state == "shows":
+        answer = unknown(note("crash_is_luck", event=answer.reason))
     return replace(answer, runs=[side.describe(seen)], seen=[seen], disclosures=disclosures)
 
 
-def _observe_until_it_crashes(plan: Plan, side: Build, disclosures: list[Note]) -> Observation:
+def _tries(plan: Plan, side: Build) -> Iterator[Observation]:
+    """One run of the steps, and more for as long as they are cheap."""
     deadline = time.monotonic() + _CRASH_SECONDS
-    seen = observe(side, plan, plan.steps)
-    if plan.kind != "crash" or seen.obstacle or seen.outcome == "crash" or seen.program_died:
-        return seen
-    for tries in range(2, _CRASH_TRIES + 1):
+    for _ in range(_CRASH_TRIES):
+        yield observe(side, plan, plan.steps)
         if time.monotonic() > deadline:
-            break
+            return
         side.reset()
-        again = observe(side, plan, plan.steps)
-        if again.outcome == "crash" or again.program_died:
-            disclosures.append(note("crash_comes_and_goes", side=side.label, tries=tries))
-            return again
-    return seen
+
+
+def _dies(seen: Observation) -> bool:
+    return seen.outcome == "crash" or seen.program_died
 
 
 def judge_failure(

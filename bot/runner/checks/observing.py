@@ -37,6 +37,16 @@ _ABSENT_TOOL = re.compile(
       | '(omp\.h)'\ file\ not\ found""",
     re.MULTILINE | re.VERBOSE,
 )
+# Debian's and Ubuntu's packages for the programs that builds most often need.
+_PACKAGES = {
+    **{name: name for name in ("make", "cmake", "meson", "autoconf", "automake", "pkg-config", "git")},
+    **{name: name for name in ("gcc", "g++", "gfortran", "python3", "perl", "bc", "hyperfine", "numactl")},
+    **dict.fromkeys(("mpicc", "mpicxx", "mpif90", "mpirun", "mpiexec"), "libopenmpi-dev"),
+    **dict.fromkeys(("ld", "as", "ar", "objdump"), "binutils"),
+    "ninja": "ninja-build",
+    "ctest": "cmake",
+    "python": "python-is-python3",
+}
 # Illegal instruction, trap, abort, bus error, arithmetic and segmentation fault; then the driver's two.
 _CRASH_STATUSES = {*(str(128 + signal) for signal in (4, 5, 6, 7, 8, 11)), "70", "254"}
 _KILLED = "137"
@@ -145,9 +155,16 @@ def _obstacle(side: Build, finished: Finished, calls: Sequence[Call], *, may_han
     if _EXHAUSTED.search(finished.stderr) or any(call.status == _KILLED for call in calls):
         return note("exhausted")
     if found := _ABSENT_TOOL.search(finished.output):
-        name = next(filter(None, found.groups()))
-        return side.lacks(name) if name.startswith(("omp", "clang-")) else note("not_installed", name=name)
+        return _absence(side, next(filter(None, found.groups())))
     return None
+
+
+def _absence(side: Build, name: str) -> Note:
+    if name.startswith(("omp", "clang-", "cudart", "amdhip")):
+        return side.lacks(name)
+    if package := _PACKAGES.get(name):
+        return note("package_not_installed", name=name, command=f"apt-get install {package}")
+    return note("not_installed", name=name)
 
 
 def combine(side: Build, seen: Sequence[Observation]) -> Observation:

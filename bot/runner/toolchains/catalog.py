@@ -27,8 +27,11 @@ class Toolchain:
     name: str  # as it was asked for
     folder: Path
 
-    def lacks(self, tool: str) -> Note:
-        if command := install_command(self.name, self.folder, tool):
+    def lacks(self, tool: str, *, sdk_is_absent: bool = False) -> Note:
+        command = install_command(self.name, self.folder, tool)
+        if sdk_is_absent and is_release(self.name):  # its installation may have failed
+            command = f"llvm-triage toolchains install {self.name}"
+        if command:
             return note("tool_not_installed", tool=tool, command=command)
         return note("tool_not_offered", tool=tool)
 

@@ -145,3 +145,10 @@ def test_a_printed_time_is_no_wrong_result_even_when_it_repeats():
 def test_an_error_that_may_be_the_quoted_one_reworded_is_unclear(error, doubt):
     plan = Plan(kind="error", errors=["no known conversion for the first argument of the call"])
     assert judge_failure(plan, Observation("good", "error", built=False, errors=(error,))).doubt == doubt
+
+
+def test_another_kernel_does_not_stand_in_for_the_reported_one():
+    good, bad = ([KernelFigures(name=name, vgprs=count) for name in "ab"] for count in (60, 70))
+    plan = Plan(kind="codegen", kernels=["k"], complaints=[Complaint(figure="vgprs")])
+    assert judge_codegen(plan, good, bad, identical=False).reason.code == "kernel_not_found"
+    assert judge_codegen(plan, good[:1], bad[:1], identical=False).state == "shows"

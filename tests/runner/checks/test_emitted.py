@@ -83,3 +83,16 @@ def test_ptx_is_told_apart_by_the_one_line_that_differs(reproduce):
     body += "\nIt should be:" + fence("div.rn.f32 %f3, %f1, %f2;\nst.param.f32 [r], %f3;")
     result = reproduce("Wrong code for a division", body, bad="19", bad_flags="-nvptx-prec-divf32=0")
     assert (result.verdict, result.why.values["second"].code) == ("reproduced", "emits_expected")
+
+
+@pytest.mark.parametrize(
+    ("listing", "triple"),
+    [
+        ("lghi %r2, 0\nbr %r14", "s390x-linux-gnu"),
+        ("li 3, 0\nblr", "powerpc64le-linux-gnu"),
+        ("move $a0, $zero\nret", "loongarch64-linux-gnu"),
+    ],
+)
+def test_a_listing_tells_its_target(listing, triple):
+    body = fence("define i64 @f() {\n  ret i64 0\n}", "llvm") + "\nIt gives:" + fence(f"f:\n{listing}", "asm")
+    assert f"-mtriple={triple}" in plan_for("Wrong code", body).emitting_steps[0].command

@@ -1,7 +1,11 @@
 """Crashes, errors, hangs and wrong results, on real compilers in the real sandbox."""
 
+from itertools import count
+
 import pytest
 
+from bot.model.plan import Step
+from bot.runner.checks import failure
 from tests.support.needs import need
 from tests.support.reruns import fence, release, wrapped_toolchain
 
@@ -208,3 +212,32 @@ def test_output_that_changes_on_the_bad_side_alone_is_a_wrong_result(reproduce):
 def test_two_releases_that_are_wrong_alike_clear_nothing(reproduce):
     source = "int main(int n, char **v) { int k = 3; return __builtin_constant_p(k); }"
     assert reproduce("Miscompile at -O2", fence(source, "c"), good="15", bad="19").verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("title", "crashing_runs", "verdict"),
+    [
+        ("clang crashes", {2}, "reproduced"),
+        ("Assertion in Sema", {1}, "inconclusive"),
+        ("Assertion in Sema", range(99), "reproduced"),
+    ],
+)
+def test_a_crash_that_comes_and_goes_counts_unless_it_stands_for_an_assertion(
+    reproduce, monkeypatch, title, crashing_runs, verdict
+):
+    runs, observe = count(1), failure.observe
+
+    def observe_by_luck(side, plan, _):
+        return observe(side, plan, [Step(command=f"clang -c -DLUCK={next(runs) in crashing_runs:d} repro.c")])
+
+    monkeypatch.setattr(failure, "observe", observe_by_luck)
+    monkeypatch.setattr(failure, "_CRASH_SECONDS", 600)
+    result = reproduce(title, fence(f"#if LUCK\n{CRASH}\n#endif\nint x;", "c"), bad="22")
+    assert result.verdict == verdict
+    assert (result.why.code == "crash_is_luck") == (verdict == "inconclusive")
+
+
+def test_a_missing_program_of_the_machine_is_told_with_its_package(reproduce):
+    script = "clang -c repro.c; PATH=/nowhere hyperfine true"
+    result = reproduce("clang crashes", since(99, CRASH), bad="22", script=script)
+    assert "hyperfine is not installed; apt-get install hyperfine installs it" in result.reason

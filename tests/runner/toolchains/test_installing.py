@@ -160,3 +160,8 @@ def test_a_missing_tool_is_told_with_the_command_that_installs_it(reproduce):
     body = fence("program p\nend", "fortran")
     result = reproduce("[flang] Crash", body, bad="15")
     assert "llvm-triage toolchains install 15 --with flang" in result.reason
+
+
+def test_an_sdk_whose_installation_failed_is_told_with_the_command(build, configure, tmp_path):
+    side = build(19, settings=configure(cache=tmp_path / "empty"))
+    assert str(side.lacks("ptxas")).endswith("llvm-triage toolchains install 19 installs it")
