@@ -14,6 +14,7 @@ from bot.settings.runner import Gpu, RunnerSettings
 
 _AMD_NODES = Path("/sys/class/kfd/kfd/topology/nodes")
 _NVIDIA_CARDS = Path("/proc/driver/nvidia/gpus")
+_NVIDIA_MEMORY = Path("/dev/nvidia-uvm")
 
 
 def find_gpus(settings: RunnerSettings) -> tuple[Gpu, ...]:
@@ -57,7 +58,7 @@ def _ask_nvidia_smi() -> str:
     if not shutil.which("nvidia-smi"):
         return ""
     # /dev/nvidia-uvm appears only when its module is first loaded, which nothing in the sandbox may do.
-    if not Path("/dev/nvidia-uvm").exists() and shutil.which("nvidia-modprobe"):
+    if not _NVIDIA_MEMORY.exists() and shutil.which("nvidia-modprobe"):
         supervise(
             ["nvidia-modprobe", "--unified-memory", "--create-nvidia-device-file=0"], Bounds(60), os.environ
         )

@@ -16,7 +16,7 @@ from packaging.requirements import Requirement
 
 from bot.model.formats import decode_result, encode_plan
 from bot.runner.__main__ import InertFormatter
-from bot.runner.gpus import amd_gpus, choose_gpu, nvidia_gpus
+from bot.runner.gpus import amd_gpus, choose_gpu, find_gpus, nvidia_gpus
 from bot.runner.machine import check_machine
 from bot.settings.runner import RunnerSettings, load_runner_settings
 from tests.support.needs import ROOT, need_program
@@ -135,6 +135,16 @@ def test_gpus_and_their_devices_are_read_from_the_drivers_files(tmp_path):
         ("gfx90a", ["kfd", "renderD129"]),
         ("sm_80", ["nvidia3", "nvidiactl", "nvidia-uvm"]),
     ]
+
+
+def test_nvidias_memory_module_is_loaded_before_a_sandbox_needs_its_device(tmp_path, monkeypatch):
+    for name in ("nvidia-smi", "nvidia-modprobe"):
+        (tmp_path / name).write_text(f'#!/bin/sh\necho "$1" >>{tmp_path}/calls\n')
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("bot.runner.gpus._NVIDIA_MEMORY", tmp_path / "nvidia-uvm")
+    find_gpus(RunnerSettings())
+    assert (tmp_path / "calls").read_text().split()[0] == "--unified-memory"
 
 
 @pytest.mark.parametrize(

@@ -241,3 +241,11 @@ def test_a_missing_program_of_the_machine_is_told_with_its_package(reproduce):
     script = "clang -c repro.c; PATH=/nowhere hyperfine true"
     result = reproduce("clang crashes", since(99, CRASH), bad="22", script=script)
     assert "hyperfine is not installed; apt-get install hyperfine installs it" in result.reason
+
+
+def test_a_release_that_is_too_old_for_the_processor_reproduces_no_assertion(reproduce):
+    module = 'define void @f() "target-cpu"="sifive-p670" {\n  ret void\n}'
+    body = fence(module, "llvm") + fence("llc -mtriple=riscv64 a.ll")
+    result = reproduce("Assertion `VF.isVector()' failed", body, good="19", bad="15")
+    assert (result.verdict, outcomes(result)) == ("inconclusive", {"19": "ok", "15": "crash"})
+    assert "15 cannot take the input" in result.reason

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from bot.runner.device.amdgpu import read_amdgpu
 from bot.runner.device.images import linked_modules
 from bot.runner.device.nvptx import read_nvptx
@@ -203,3 +205,14 @@ def test_ptx_counts_include_called_functions_and_occupancy_includes_shared_memor
     said += "Used 16 registers, 40000 bytes smem"
     (found,) = read_nvptx(ptx, said).values()
     assert (found.instructions, found.mix["arithmetic"], found.occupancy) == (4, 1, 8)
+
+
+@pytest.mark.parametrize("number", [15, 22])
+def test_a_call_into_another_file_gives_registers_and_no_assumed_scratch(build, number):
+    module = "declare void @f()\ndefine amdgpu_kernel void @k() {\n  call void @f()\n  ret void\n}"
+    assembly = (
+        build(number, {"k.ll": module}).run_step("llc -mtriple=amdgcn--amdhsa -mcpu=gfx90a <k.ll").stdout
+    )
+    figures = read_amdgpu(assembly)["k"]
+    assert 0 < figures.vgprs <= 256
+    assert not figures.scratch_bytes

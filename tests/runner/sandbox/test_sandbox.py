@@ -202,3 +202,11 @@ def test_a_step_cannot_shorten_its_own_time(build, meddling):
 def test_an_absent_device_file_is_named(inside, tmp_path):
     with pytest.raises(CannotRunError, match=r"nvidia-uvm is missing; load its driver"):
         inside("true", devices=[tmp_path / "nvidia-uvm"])
+
+
+def test_what_gpu_software_keeps_outside_its_sdk_is_mounted(configure, tmp_path, monkeypatch):
+    sandbox = Sandbox(tmp_path, configure())
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "exists", lambda _: True)
+        mounts = sandbox._files()
+    assert {"/opt/amdgpu", "/opt/nvidia", "/etc/OpenCL"} <= set(mounts)
