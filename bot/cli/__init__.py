@@ -36,6 +36,10 @@ def main() -> None:
     except InputError as error:
         print(f"llvm-triage: {error}", file=sys.stderr)
         sys.exit(2)
+    except ModuleNotFoundError as error:
+        remedy = "A runner's installation has only `toolchains`; the other commands need the whole package"
+        print(f"llvm-triage: {error.name} is not installed. {remedy}.", file=sys.stderr)
+        sys.exit(1)
     except GitHubError as error:
         print(f"llvm-triage: {error}", file=sys.stderr)
         sys.exit(1)

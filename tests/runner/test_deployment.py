@@ -111,6 +111,11 @@ def test_the_toolchains_command_needs_only_the_runners_requirements(start, tmp_p
     assert "19: LLVM 19." in (tmp_path / "listed").read_text()
 
 
+def test_another_command_on_a_runner_says_why_it_is_absent(start, tmp_path):
+    assert start("", "python -m bot reproduce report.md 2>said").wait(300) == 1
+    assert (tmp_path / "said").read_text().startswith("llvm-triage: jinja2 is not installed. A runner's")
+
+
 def test_the_shipped_settings_load():
     assert load_runner_settings(DEPLOY / "runner.toml").limits.memory_megabytes == 8192
 
