@@ -12,6 +12,7 @@ from bot.llvm.processors import first_target
 from bot.llvm.shell import has_here_document, split_statements, words
 from bot.llvm.tools import COMPILERS
 from bot.model.facts import Facts, Link, Source
+from bot.model.notes import note
 from bot.model.plan import NEWEST, Plan
 from bot.model.report import Report
 from bot.model.rerun_options import Options
@@ -243,7 +244,7 @@ def _in_repository(
     inside = "" if starts_outside else f"{checkout.folder}/"
     files = tuple(file.model_copy(update={"name": inside + file.name}) for file in Binder(sources).files)
     unpinned = not checkout.commit and not checkout.before
-    notes = ("The report has no commit or date for the repository, so its latest commit is used.",) * unpinned
+    notes = (str(note("latest_commit")),) * unpinned
     plan = plan.model_copy(update={"repository": checkout, "files": files, "notes": notes})
     steps = kept if plan.scripted else with_build_folder(kept, checkout.folder)
     return with_statements(plan, [*([f"cd {checkout.folder}"] if inside else []), *steps], opaque=True)

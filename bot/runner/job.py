@@ -57,7 +57,7 @@ def _run(plan: Plan, settings: RunnerSettings, folder: Path, keep: Keeper) -> Re
     bench = Workbench(settings, folder / "sources", started + settings.limits.job_seconds)
     toolchains = Toolchains(settings)
     builds = choose_builds(plan, toolchains, newest_is_named=NEWEST in settings.toolchains)
-    disclosures = [*map(verbatim, plan.notes), *filter(None, [builds.disclosure])]
+    disclosures = [*map(_as_note, plan.notes), *filter(None, [builds.disclosure])]
     require_sandbox(settings)
     plan, commit = fetch(plan, bench.sources, settings, disclosures)
     digest = digest_downloads(plan, bench.sources)
@@ -70,6 +70,11 @@ def _run(plan: Plan, settings: RunnerSettings, folder: Path, keep: Keeper) -> Re
     for result in follow_up(verdict, found, builds, time.monotonic() - started):
         keep(result)
     return result
+
+
+def _as_note(text: str) -> Note:
+    """A plan's notes are text, which a reply quotes unless it is our own."""
+    return ours if text == str(ours := note("latest_commit")) else verbatim(text)
 
 
 def _on_this_gpu(case: Case, disclosures: list[Note]) -> Case:

@@ -29,6 +29,7 @@ FIGURES: dict[FigureName, tuple[str, ...]] = {
 }
 # Those that can explain a slowdown, and so belong in its answer.
 _RESOURCES = ("registers", "vgprs", "spills", "occupancy")
+_LIBRARIES = ("cub::", "thrust::", "rocprim::", "hipcub::")
 
 
 def check_figures(case: Case, sides: Sequence[Build]) -> Answer:
@@ -64,11 +65,19 @@ def _compare(plan: Plan, codes: Sequence[DeviceCode]) -> Answer:
     )
 
 
-def _importance(plan: Plan, change: FigureChange) -> tuple[bool, bool, bool, float]:
-    """A result holds only so many changes. The reported kernel's come first, and the largest of each kind."""
+def _importance(plan: Plan, change: FigureChange) -> tuple[float, ...]:
+    """The reported kernel's changes come first, then the application's own, and of each the worst."""
     is_mix = change.figure.endswith(" instructions")
-    size = abs(change.bad - change.good) / max(change.bad, change.good)
-    return is_mix, not is_reported(change.kernel, plan.kernels), change.figure not in _RESOURCES, -size
+    growth = (change.bad - change.good) / max(change.bad, change.good)
+    harm = -growth if change.figure == "occupancy" else growth
+    return (
+        is_mix,
+        not is_reported(change.kernel, plan.kernels),
+        change.kernel.startswith(_LIBRARIES),
+        change.figure not in _RESOURCES,
+        harm < 0,
+        -abs(harm),
+    )
 
 
 def _with_kernels(plan: Plan, side: Build, code: DeviceCode) -> Run:
@@ -99,7 +108,8 @@ def judge_codegen(
     kernels = named or (bad if len(bad) == 1 or not plan.kernels else [])
     changes = compare_kernels(good, kernels)
     spilling = {kernel.name for kernel in kernels if kernel.spills or kernel.spill_bytes}
-    not_run = None if plan.kind == "codegen" else note("not_timed" if plan.kind == "slowdown" else "not_run")
+    not_timed = "not_timed_without_gpu" if plan.needs_gpu else "not_timed"
+    not_run = None if plan.kind == "codegen" else note(not_timed if plan.kind == "slowdown" else "not_run")
 
     for complaint in plan.complaints if plan.kind in ("codegen", "slowdown") else ():
         if change := _moved(complaint, changes, spilling):

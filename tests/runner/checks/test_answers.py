@@ -152,3 +152,10 @@ def test_another_kernel_does_not_stand_in_for_the_reported_one():
     plan = Plan(kind="codegen", kernels=["k"], complaints=[Complaint(figure="vgprs")])
     assert judge_codegen(plan, good, bad, identical=False).reason.code == "kernel_not_found"
     assert judge_codegen(plan, good[:1], bad[:1], identical=False).state == "shows"
+
+
+def test_an_untimed_slowdown_is_told_by_the_applications_kernel_that_got_worse():
+    counts = {"cub::Sort<int>": (20, 60), "setup": (54, 20), "lookup": (128, 148)}
+    good, bad = ([KernelFigures(name=name, registers=counts[name][at]) for name in counts] for at in (0, 1))
+    answer = judge_codegen(Plan(kind="slowdown", needs_gpu=True), good, bad, identical=False)
+    assert str(answer.reason).endswith("lack of a GPU; the registers of lookup went from 128 to 148")
