@@ -3,7 +3,7 @@
 Deliveries are repeated and shuffled, GitHub fails, processes are killed, the disk fills, the repository is
 renamed, and an hour's worth of events is missed.
 
-python -m benchmarks.chaos sqlite|postgresql [--issues 300] [--seed 1] [--no-model]
+python -m benchmarks.chaos sqlite|postgresql [--issues 300] [--kills 10] [--seed 1] [--no-model]
 """
 
 import argparse
@@ -31,7 +31,6 @@ from tests.support.harness import LABELS, MEASURED, STEPS, TITLE
 from tests.support.postgres import Postgres
 from tests.support.service import Deployment, Process, eventually, refusing_writes
 
-KILLS = 10
 FULL_DISK_SECONDS = 10
 FAULT_SHARE = 0.2
 FAULTS = ["502", "lost", "403", "429", "timeout", "slow"]
@@ -106,7 +105,8 @@ class Trial:
             list(senders.map(self.send, batch[:half]))
             asked = len(self.github.requests)
             eventually(lambda: len(self.github.requests) > asked or self.is_at_rest(), MOST_SECONDS)
-            with refusing_writes(postgres.process_ids() if postgres else [self.processes[0].popen.pid]):
+            writers = postgres.process_ids() if postgres else [self.processes[0].popen.pid]
+            with refusing_writes(writers, postgres and postgres.user):
                 list(senders.map(self.send, batch[half:]))
                 time.sleep(FULL_DISK_SECONDS)
                 print(f"/healthz on the full disk: {self.processes[0].get('/healthz').json()['status']}")
@@ -182,7 +182,7 @@ def judge(trial: Trial, engine: Engine, missed: dict[str, list[int]]) -> bool:
         status = dict(connection.execute(jobs.select().with_only_columns(jobs.c.id, jobs.c.status)).all())
     forgotten = len(trial.acknowledged - set(status))
     failed = sum(one.status >= 400 for one in github.requests)
-    print(f"{len(github.requests):,} requests to GitHub, {failed:,} failed; {KILLS} kills")
+    print(f"{len(github.requests):,} requests to GitHub, {failed:,} failed")
     print(f"deliveries: {trial.unanswered} refused or cut off, {forgotten} acknowledged and not stored")
     print(f"jobs: {dict(Counter(status.values()))}")
     for name, held in found.items():
@@ -194,6 +194,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("database", choices=["sqlite", "postgresql"])
     parser.add_argument("--issues", type=int, default=300)
+    parser.add_argument("--kills", type=int, default=10)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--no-model", action="store_true", help="spares each restart the model's loading")
     arguments = parser.parse_args()
@@ -208,11 +209,11 @@ def main() -> int:
         deployment = stack.enter_context(Deployment(folder, github.app_env | {"DATABASE_URL": url}, settings))
         trial, engine = Trial(github, deployment, roles), make_engine(url)
         deliveries = make_deliveries(github, arguments.issues, chance)
-        *batches, last = (deliveries[place :: KILLS + 1] for place in range(KILLS + 1))
+        *batches, last = (deliveries[place :: arguments.kills + 1] for place in range(arguments.kills + 1))
         github.stall_seconds = 1.1
         github.random_fault = lambda: chance.choice(FAULTS) if chance.random() < FAULT_SHARE else None
         for kill, batch in enumerate(batches):
-            if kill == KILLS // 2:
+            if kill == arguments.kills // 2:
                 github.rename("llvm/renamed")
             trial.send_and_kill(batch, victim=kill % len(roles))
         trial.send_and_fill_the_disk(last, postgres)

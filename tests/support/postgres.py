@@ -33,13 +33,13 @@ class Postgres:
         roomy = MEMORY.is_dir() and shutil.disk_usage(MEMORY).free > 2**30
         self._parent = MEMORY if roomy and not durable else None
         # It refuses to run as root.
-        self._user = "postgres" if os.geteuid() == 0 else None
+        self.user = "postgres" if os.geteuid() == 0 else None
 
     def __enter__(self):
         self._folder = Path(tempfile.mkdtemp(prefix="triage-postgres-", dir=self._parent))
         self._port = free_port()
-        if self._user:
-            shutil.chown(self._folder, self._user)
+        if self.user:
+            shutil.chown(self._folder, self.user)
         self._control("init", "-o", "-U triage -A trust -E UTF8 --no-locale --no-sync")
         self.start()
         return self
@@ -82,4 +82,4 @@ class Postgres:
 
     def _control(self, *arguments):
         command = [find_pg_ctl(), "-w", "-D", self._folder / "data", *arguments]
-        subprocess.run(command, user=self._user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, user=self.user, cwd=self._folder, check=True, stdout=subprocess.DEVNULL)

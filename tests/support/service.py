@@ -3,12 +3,11 @@
 import json
 import os
 import re
-import resource
 import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import requests
@@ -32,19 +31,21 @@ def eventually(probe, seconds=90, what=None):
 
 
 @contextmanager
-def refusing_writes(process_ids):
-    """As on a full disk, every write to a file fails in these processes."""
+def refusing_writes(process_ids, user=None):
+    """As on a full disk, every write to a file fails in these processes, which belong to `user`."""
 
     def limit(size):
         for pid in process_ids:
-            with suppress(ProcessLookupError):
-                resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+            done = subprocess.run(
+                ["prlimit", f"--pid={pid}", f"--fsize={size}:"], user=user, capture_output=True
+            )
+            assert done.returncode == 0 or b"No such process" in done.stderr, done.stderr
 
     limit(0)
     try:
         yield
     finally:
-        limit(resource.RLIM_INFINITY)
+        limit("unlimited")
 
 
 class Process:
