@@ -122,7 +122,7 @@ def test_the_released_server_reads_a_new_runners_answers(release, compilers, rel
 
 
 def test_a_new_plan_runs_on_the_released_runner(compilers, released_code, tmp_path):
-    plan = todays_plan("crash", good="14", bad="19")
+    plan = todays_plan("crash", good="14", bad="19").model_copy(update={"explain_if_quick": True})
     assert decode_result(released_code.run_plan(encode_plan(plan), tmp_path)).verdict == "reproduced"
 
 

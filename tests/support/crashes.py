@@ -30,6 +30,24 @@ define void @buffer(i64 %size) {
   ret void
 }
 """
+# InferAddressSpaces in 22 leaves a null operand in the phi, and a later pass dies of it.
+NULL_OPERAND = """
+target triple = "nvptx64-nvidia-cuda"
+
+define ptr @pick() {
+start:
+  %slot = alloca i32
+  br label %middle
+middle:
+  %nothing = phi ptr [ null, %start ]
+  br i1 false, label %end, label %detour
+detour:
+  br label %end
+end:
+  %chosen = phi ptr [ %slot, %detour ], [ %nothing, %middle ]
+  ret ptr %chosen
+}
+"""
 LLC_FOR_PTX = "llc -mcpu=sm_70 -mattr=+ptx73 test.ll"
 
 

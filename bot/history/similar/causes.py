@@ -101,6 +101,13 @@ def same_error(pair: Pair) -> str | None:
     return f"same error: {ours[:_MAX_QUOTE]}" if ours and theirs and is_same_message(ours, theirs) else None
 
 
+def same_pass(pair: Pair) -> str | None:
+    """A pass has many bugs, so the rest must be close too. A dump's pass may be only the messenger."""
+    ours, theirs = pair.new.facts, pair.old.facts
+    is_same = ours.faulty_pass and ours.faulty_pass == theirs.faulty_pass
+    return f"reruns blame the same pass: {ours.faulty_pass}" if is_same and pair.is_alike else None
+
+
 def same_kernel(pair: Pair) -> str | None:
     names = _shared(*([kernel.name for kernel in told.facts.kernels] for told in (pair.new, pair.old)))
     own = [name for name in names if not _THROWAWAY_KERNEL.fullmatch(name)]
@@ -111,7 +118,7 @@ def same_kernel(pair: Pair) -> str | None:
 def same_construct(pair: Pair) -> str | None:
     """What a report is about is in its title. One name is a pass or a feature, which has many bugs."""
     new, old, stands_out = pair.new, pair.old, pair.ranked.stands_out
-    if pair.has_other_symptom or (pair.has_other_crash and not stands_out):
+    if pair.has_other_symptom or pair.has_other_cause or (pair.has_other_crash and not stands_out):
         return None
     ours, theirs = ({*stems(" ".join(pair.telling(told.subject)))} for told in (new, old))
     names = max(pair.named_among(new.subject, theirs), pair.named_among(old.subject, ours), key=len)
@@ -146,6 +153,7 @@ CAUSES: dict[str, Sequence[Callable[[Pair], str | None]]] = {
         same_assertion,
         same_line,
         same_error,
+        same_pass,
         same_kernel,
         same_construct,
         same_reproducer,
@@ -164,7 +172,8 @@ def resemblances(pair: Pair) -> tuple[str, ...]:
     lines = (
         _naming("same application", _shared(*([one.name for one in facts.applications] for facts in both))),
         _naming("same target", _shared(*((*facts.targets, *facts.inferred_targets) for facts in both))),
-        _naming("same pass", _shared([pair.new.crash.pass_name or ""], [pair.old.crash.pass_name or ""])),
+        _naming("same pass", _shared(pair.new.passes, pair.old.passes)),
+        _naming("same stage", _shared(*([facts.stage or ""] for facts in both))),
     )
     return tuple(filter(None, lines)) or ("similar text only",)
 

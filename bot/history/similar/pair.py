@@ -48,6 +48,11 @@ class Told:
     def crash(self) -> Crash:
         return self.facts.crash or Crash()
 
+    @property
+    def passes(self) -> list[str]:
+        """The one that a rerun found, and the one that its dump names."""
+        return [name for name in (self.facts.faulty_pass, self.crash.pass_name) if name]
+
     @cached_property
     def sites(self) -> list[str]:
         return crash_sites(self.crash.frames)
@@ -139,9 +144,16 @@ class Pair:
         return bool(new.message and old.message and not self.has_same_message)
 
     @property
+    def has_other_cause(self) -> bool:
+        """Reruns placed the two in different stages. Passes are not compared, since releases rename them."""
+        return len({self.new.facts.stage, self.old.facts.stage} - {None}) > 1
+
+    @property
     def is_alike(self) -> bool:
         """The texts are closer than those on one subject are, and show no two different failures."""
-        return self.ranked.stands_out and not (self.has_other_symptom or self.has_other_crash)
+        return self.ranked.stands_out and not (
+            self.has_other_symptom or self.has_other_crash or self.has_other_cause
+        )
 
     def telling(self, names: Collection[str]) -> dict[str, set[str]]:
         """Those names that could be a construct's, each with its stems."""

@@ -37,7 +37,7 @@ class Contrast:
 def cross(contrast: Contrast) -> Cause:
     (old, first), (new, last) = contrast.in_order
     gauge, labels = contrast.gauge, {"old": old.tail.side.label, "new": new.tail.side.label}
-    (old_ir, _), (new_ir, opt_is_faithful) = faithful(old, first, gauge), faithful(new, last, gauge)
+    (old_ir, is_from_opt), (new_ir, opt_is_faithful) = faithful(old, first, gauge), faithful(new, last, gauge)
     if not (old_ir and new_ir):
         side = (new if old_ir else old).tail.side.label
         return Cause(evidence=(note("parts_differ_from_the_build", side=side, subject=contrast.subject),))
@@ -52,10 +52,13 @@ def cross(contrast: Contrast) -> Cause:
         with_opt = gauge(new.tail.lower(new.tail.optimize(old.raw)))
         evidence.append(note("with_new_opt", value=contrast.told(with_opt), **labels))
 
-    stage, name, commands = stage_of_change(first, with_llc, with_opt, last), None, _commands(old, new)
+    stage, name = stage_of_change(first, with_llc, with_opt, last), None
+    commands = _commands(old, new, is_from_opt=is_from_opt, crosses_opt=bool(old.raw and opt_is_faithful))
     if stage is None:
         is_earlier = with_opt is None and accounts_for(with_llc, last, first, last)
         evidence.append(note("before_the_back_end" if is_earlier else "no_one_stage"))
+    elif stage == "frontend" and old.tail.side.sdk != new.tail.side.sdk:
+        stage, evidence = None, [*evidence, note("sdks_may_be_the_cause")]
     elif stage == "backend":
         with suppress(CannotRunError):  # the stage stands, even if the time runs out here
             name, told, more = splice(old.tail, new.tail, old_ir, gauge, (first, last))
@@ -82,16 +85,13 @@ def stage_of_change(first: int, with_llc: int | None, with_opt: int | None, last
     return "frontend" if is_steady_before and accounts_for(with_opt, last, first, last) else None
 
 
-def _commands(old: Route, new: Route) -> list[str]:
-    """In the order of the evidence. Each but the first prints code."""
-
-    def line(*parts: tuple[Route, bool]) -> str:
-        used = [(route.tail.opt if optimizes else route.tail.llc, route) for route, optimizes in parts]
-        first, *rest = [command.shown(route.tail.side) for command, route in used if command]
-        return " | ".join([f"{first} <input.ll", *rest])
-
-    start = [f"{old.start} -o input.ll"] if old.start else []
-    if not old.raw:
-        return [*start, line((old, False)), line((new, False))]
-    cells = [(old, old), (old, new), (new, new)]
-    return [*start, *dict.fromkeys(line((opt, True), (llc, False)) for opt, llc in cells)]
+def _commands(old: Route, new: Route, *, is_from_opt: bool, crosses_opt: bool) -> list[str]:
+    """The first make the IR. The others print the code of each cell, in the order of the evidence."""
+    lines = [f"{old.raw_command} -o input.ll"] if is_from_opt or crosses_opt else []
+    optimizing = f"{old.tail.opt.shown(old.tail.side)} input.ll" if is_from_opt else old.built_command
+    lines.append(f"{optimizing} -o optimized.ll")
+    lines += [f"{tail.llc.shown(tail.side)} <optimized.ll" for tail in (old.tail, new.tail) if tail.llc]
+    if crosses_opt:
+        opt, *llc = (one.shown(new.tail.side) for one in (new.tail.opt, new.tail.llc) if one)
+        lines.append(" | ".join([f"{opt} <input.ll", *llc]))
+    return lines

@@ -19,6 +19,8 @@ from bot.runner.causes.small_kernels import reduce_kernel
 from bot.runner.causes.tracing import find_failure
 from bot.runner.checks.answer import Answer
 from bot.runner.checks.case import BuildSpec, Case
+from bot.runner.checks.codegen import check_figures
+from bot.runner.obstacle import CannotRunError
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ class Inquiry:
 
     @cached_property
     def change(self) -> FigureChange | None:
-        return telling_change(self.case.plan, self.answer.changes)
+        """A figure says nothing of a crash or a wrong result."""
+        plan = self.case.plan
+        return telling_change(plan, self.answer.changes) if plan.kind in ("slowdown", "codegen") else None
 
     @property
     def compiler_failed(self) -> bool:
@@ -59,29 +63,58 @@ class Inquiry:
         if case.method == "lines":
             with self._sides() as (bad, good):
                 return explain_lines(case, bad, good, self.answer)
-        if case.method == "time" and self.answer.identical_code:
-            return Cause(stage="runtime", evidence=(note("kernels_are_cleared"),))
+        return self._explain_device_code() if case.method != "time" else self._explain_slowdown()
+
+    def _explain_slowdown(self) -> Cause:
+        compared = self._with_device_code()
+        answer = compared.answer
+        if answer.identical_code is None:
+            return Cause(evidence=(note("no_device_code_to_compare", why=answer.reason),))
+        if answer.identical_code and not compared.is_from_a_stand_in:
+            return Cause(stage="runtime", evidence=(note("kernels_are_cleared"), note("the_rest_remains")))
+        return compared._explain_device_code()
+
+    def _with_device_code(self) -> "Inquiry":
+        """Timing a program does not look at its kernels."""
+        if self.case.method != "time":
+            return self
+        with self._sides() as (bad, good):
+            try:
+                return replace(self, answer=check_figures(self.case, [good, bad] if good else [bad]))
+            except CannotRunError as obstacle:
+                self.case.bench.seconds_left()
+                return replace(self, answer=replace(self.answer, reason=obstacle.note))
+
+    @property
+    def is_from_a_stand_in(self) -> bool:
+        """Device code that was built without an SDK or OpenMP's runtime is not the real one."""
+        return any(getattr(one, "code", None) in ("shim", "not_linked") for one in self.answer.disclosures)
+
+    def _explain_device_code(self) -> Cause:
+        if self.answer.identical_code:
+            if self.is_from_a_stand_in:
+                return _nothing("stand_in_clears_nothing")
+            return Cause(evidence=(note("kernels_are_cleared"), note("slowdown_was_not_measured")))
         with self._contrast() as contrast:
             if not contrast:
                 return _nothing("kernel_not_isolated" if self.change else "no_figure_to_follow")
             cause = cross(contrast)
-        if case.plan.kind == "codegen" or not cause.stage:
+        is_the_complaint = self.answer.state == "shows" and self.case.plan.kind == "codegen"
+        if is_the_complaint or not cause.stage:
             return cause
         return cause.model_copy(update={"evidence": (*cause.evidence, note("only_about_the_figure"))})
 
     def reduce(self) -> tuple[Reduced | None, Note]:
         if self.answer.seen[-1].outcome == "crash":
             with self._sides() as (bad, good):
-                failure = find_failure(bad, self.case.plan)
-                return (
-                    reduce_crash(self.case, bad, good, failure)
-                    if failure
-                    else (None, note("crash_not_isolated"))
-                )
-        if not self.change:
+                if failure := find_failure(bad, self.case.plan):
+                    return reduce_crash(self.case, bad, good, failure)
+                return None, note("crash_not_isolated")
+        compared = self._with_device_code()
+        if not (change := compared.change):
             return None, note("kind_is_not_reducible")
-        with self._contrast() as contrast:
-            return reduce_kernel(contrast, self.change) if contrast else (None, note("kernel_not_isolated"))
+        with compared._contrast() as contrast:
+            return reduce_kernel(contrast, change) if contrast else (None, note("kernel_not_isolated"))
 
     @contextmanager
     def _sides(self) -> Iterator[tuple[Build, Build | None]]:

@@ -136,6 +136,9 @@ def _linked_route(side: Build, unit: TranslationUnit, recipe: Recipe) -> Route |
     if not (job and run(side, compiling).ok and run(side, linking).ok):
         return None
     saved = [name for name in side.names_in("tmp/link") if name.endswith((".postopt.bc", ".precodegen.bc"))]
-    ir = as_text(side, side.read_bytes(f"tmp/link/{saved[0]}", MAX_IR_BYTES)) if saved else None
-    start = f"# the link's own *.{saved[0].split('.')[-2]}.bc, kept by -Wl,--save-temps:" if saved else ""
-    return Route(tail_of(side, job.without("-emit-llvm.*")), None, lambda: ir, start and f"{start} llvm-dis")
+    if not saved:
+        return None
+    ir = as_text(side, side.read_bytes(f"tmp/link/{saved[0]}", MAX_IR_BYTES))
+    steps = (compiling, linking.writing("program"), Invocation("llvm-dis", ()))
+    command = " && ".join(one.shown(side) for one in steps) + f" *.{saved[0].split('.')[-2]}.bc"
+    return Route(tail_of(side, job.without("-emit-llvm.*")), None, lambda: ir, "", command)

@@ -14,8 +14,8 @@ from bot.runner.obstacle import CannotRunError
 _BESIDE = "/good"
 _FOLDER = f"{SCRATCH}/reducing"
 _TEST = "/triage/interesting.sh"
-# What is kept of the budget for checking the result.
-_SHARE_FOR_CHECKING, _MOST_SECONDS_FOR_CHECKING = 0.25, 120
+# Of the job's remaining time. The rest is for checking the result.
+_MOST_OF_THE_TIME = 0.75
 _COMMENTS = {".ll": ";", ".f90": "!", ".F90": "!", ".f": "!", ".F": "!"}
 
 
@@ -62,8 +62,8 @@ class Reducer:
 
     def reduce(self, specimen: Specimen) -> tuple[Specimen, bool]:
         """The smallest that `is_interesting`, and whether the reducer came to its end."""
-        left = self._bad.bench.seconds_left()
-        seconds = max(left - min(_SHARE_FOR_CHECKING * left, _MOST_SECONDS_FOR_CHECKING), 1)
+        bench = self._bad.bench
+        seconds = min(bench.settings.limits.reduce_seconds, _MOST_OF_THE_TIME * bench.seconds_left())
         script = f"cd {_FOLDER} && {self._program(specimen)} >/dev/null 2>&1"
         finished = bash(self._bad, script, seconds)
         best = self._bad.read_bytes("tmp/best", MAX_IR_BYTES)

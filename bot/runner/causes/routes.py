@@ -62,7 +62,9 @@ class Route:
     tail: Tail
     raw: bytes | None
     built: Callable[[], bytes | None]  # the IR that the build's own back end was given
-    start: str = ""  # the shell line that writes `raw`, or else `built`, less its output
+    # The shell lines that write those two, less their output.
+    raw_command: str
+    built_command: str
 
 
 def route_of(side: Build, call: Invocation) -> Route | None:
@@ -71,13 +73,12 @@ def route_of(side: Build, call: Invocation) -> Route | None:
         source = call.input_file
         ir = contents(side, call.folder, source or call.stdin or "/dev/null")
         llc = Invocation("llc", call.without_output().without(r"-|--?filetype=.*").arguments)
-        return Route(
-            Tail(side, Invocation("opt", ()), llc.without(re.escape(source or ""))), None, lambda: ir
-        )
+        tail = Tail(side, Invocation("opt", ()), llc.without(re.escape(source or "")))
+        return Route(tail, None, lambda: ir, "", Invocation("opt", ("-S", source or "input")).shown(side))
     job = next((job for job in jobs_of(side, call) if job.arguments[:1] == ("-cc1",)), None)
     raw = job and produce(side, emitting_ir(job, optimized=False), "raw.ll")
     if not (job and raw):
         return None
-    start = emitting_ir(call.without_output(), optimized=False).shown(side)
+    commands = [emitting_ir(call.without_output(), optimized=one).shown(side) for one in (False, True)]
     built = cache(lambda: produce(side, emitting_ir(job, optimized=True), "built.ll"))
-    return Route(tail_of(side, job), raw, built, start)
+    return Route(tail_of(side, job), raw, built, *commands)

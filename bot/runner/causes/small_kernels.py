@@ -52,7 +52,8 @@ def reduce_kernel(contrast: Contrast, change: FigureChange) -> tuple[Reduced | N
         before, after = (contrast.gauge(_piped(*one, text)) for one in ((good, small.good), (bad, small.bad)))
         if before is None or after is None or sign * (after - before) < least:
             return None, note("reduction_unconfirmed", why=note("figure_is_lost"))
-        ending = ("| %ptxas -v - -o /dev/null 2>&1 " if is_ptx else "") + "| FileCheck %s"
+        ptxas = f"| ptxas -arch={bad.target} -v - -o /dev/null 2>&1 " if is_ptx else ""
+        ending = f"{ptxas}| FileCheck %s"
         test = as_test(small, whole, ending, [f"CHECK: {spelling.format(before).strip()}"])
         values = {"good": good.label, "before": before, "bad": bad.label, "after": after}
         why = note("still_differs", subject=contrast.subject, **values)

@@ -24,7 +24,7 @@ class Suspicion:
 
 def find_suspects(upstream: Upstream, good: str, bad: str, leads: Sequence[Lead]) -> Suspicion:
     """With no file to go on there are none, since a commit's words alone mostly point to the wrong one."""
-    if not leads or not (ends := _ends(upstream, good, bad)):
+    if not leads or good == f"{bad}^" or not (ends := _ends(upstream, good, bad)):
         return Suspicion()
     older, newer, is_fix = ends
     if len(commits := upstream.log(older, newer)) < 2:  # the report named the commit

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from bot.llvm.source_files import leads
+from bot.llvm.source_files import Lead, leads
 from bot.model.cause import Attachment, Cause
 from bot.model.notes import Note, note
-from bot.model.plan import is_commit
+from bot.model.plan import Plan, is_commit
 from bot.model.result import Result
 from bot.runner.causes.explaining import Inquiry
 from bot.runner.causes.kernels import assembly_of
 from bot.runner.causes.suspects import Suspicion, find_suspects
-from bot.runner.checks.case import BuildSpec
+from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.obstacle import CannotRunError
 from bot.runner.searches.bisecting import Bisection, bisect
 from bot.runner.searches.choosing import Builds
@@ -28,10 +28,22 @@ Found = TypeVar("Found")
 def follow_up(result: Result, found: Comparison, builds: Builds, seconds_so_far: float) -> Iterator[Result]:
     """The result after each search, so that what is known survives a run that is stopped."""
     yield result
+    try:
+        yield from _search(result, found, builds, seconds_so_far)
+    except Exception:
+        log.exception("the searches after the verdict failed")
+
+
+def _search(result: Result, found: Comparison, builds: Builds, seconds_so_far: float) -> Iterator[Result]:
     plan, limits = found.case.plan, found.case.bench.settings.limits
     is_reproduced = found.verdict == "reproduced"
-    # Without a GPU a slowdown stays inconclusive, and yet a figure that changed has a cause.
-    if not (is_reproduced or (found.verdict == "inconclusive" and found.deciding.changes)):
+    # Without a GPU a slowdown stays inconclusive, and yet its device code has something to tell.
+    has_code = plan.kind in ("slowdown", "codegen") and found.deciding.identical_code is not None
+    if not (is_reproduced or (has_code and found.verdict == "inconclusive")):
+        if plan.explain and found.verdict != "not_reproduced":
+            yield _with_suspicion(
+                result, _suspects(found.case, builds.good, builds.bad, _reported_leads(plan))
+            )
         return
     inquiry = _inquiry(found, builds)
     yield (result := _with(result, attachments=_assemblies(inquiry)))
@@ -46,11 +58,11 @@ def follow_up(result: Result, found: Comparison, builds: Builds, seconds_so_far:
 
     suspicion = Suspicion()
     if plan.explain or plan.bisect or (plan.explain_if_quick and found.case.toolchains.upstream.is_copied):
-        suspicion = _within(None, inquiry, lambda one: _suspects(one, result.cause), Suspicion)
-        yield (result := _with(result, suspects=suspicion.suspects, suspects_note=suspicion.summary))
+        suspicion = _suspects(inquiry.case, inquiry.good, inquiry.bad, _leads(inquiry, result.cause))
+        yield (result := _with_suspicion(result, suspicion))
 
     if plan.reduce:
-        reduced, how = _within(limits.reduce_seconds, inquiry, Inquiry.reduce, lambda why: (None, why))
+        reduced, how = _within(None, inquiry, Inquiry.reduce, lambda why: (None, why))
         yield (result := _with(result, reduced=reduced, reduction=how))
 
     if plan.bisect and is_reproduced and (good := builds.good):
@@ -110,15 +122,35 @@ def _assemblies(inquiry: Inquiry) -> list[Attachment]:
     ]
 
 
-def _suspects(inquiry: Inquiry, cause: Cause | None) -> Suspicion:
-    plan, seen = inquiry.case.plan, inquiry.answer.seen[-1]
-    if not inquiry.good:
-        return Suspicion()
-    good, bad = inquiry.good.toolchain, inquiry.bad.toolchain
-    if plan.good and is_commit(plan.good) and is_commit(plan.bad):  # releases may have stood in for them
-        good, bad = plan.good, plan.bad
-    crash = seen.crash if seen.outcome == "crash" else None
-    found = leads(
-        cause.pass_name if cause else None, crash.frames if crash else (), seen.log if crash else ""
+def _leads(inquiry: Inquiry, cause: Cause | None) -> list[Lead]:
+    name, seen = cause.pass_name if cause else None, inquiry.answer.seen[-1]
+    # The stack of a pass that died of another's damage points to the wrong files.
+    is_damage = cause and any(one.code.startswith("broken_") for one in cause.evidence)
+    if is_damage or seen.outcome != "crash" or not seen.crash:
+        return leads(name, (), "")
+    # The reporter's build may have symbols and assertions that ours lacks.
+    return list(
+        dict.fromkeys([*leads(name, seen.crash.frames, seen.log), *_reported_leads(inquiry.case.plan)])
     )
-    return find_suspects(inquiry.case.toolchains.upstream, good, bad, found)
+
+
+def _reported_leads(plan: Plan) -> list[Lead]:
+    return leads(plan.crash.pass_name, plan.crash.frames, "") if plan.crash else []
+
+
+def _suspects(case: Case, good: BuildSpec | None, bad: BuildSpec, found: list[Lead]) -> Suspicion:
+    plan = case.plan
+    if plan.good and is_commit(plan.good) and is_commit(plan.bad):  # releases may have stood in for them
+        ends = plan.good, plan.bad
+    elif good:
+        ends = good.toolchain, bad.toolchain
+    else:
+        return Suspicion()
+    try:
+        return find_suspects(case.toolchains.upstream, *ends, found)
+    except CannotRunError as obstacle:
+        return Suspicion(note("search_was_stopped", why=obstacle.note))
+
+
+def _with_suspicion(result: Result, suspicion: Suspicion) -> Result:
+    return _with(result, suspects=suspicion.suspects, suspects_note=suspicion.summary)

@@ -2,9 +2,14 @@
 
 import pytest
 
+from bot.model.cause import Cause
+from bot.model.clock import now
+from bot.model.plan import Plan
 from bot.model.report import Report
+from bot.model.result import Result
 from bot.store.database import open_database
-from bot.triage.reading import read_report
+from bot.store.runs import StoredRun, rerun_of, save_run
+from bot.triage.reading import enriched, read_report
 from tests.support.embedding import history_with
 from tests.support.histories import unrelated
 
@@ -60,17 +65,32 @@ def ptxas(error):
     return f"```\nptxas /tmp/a.s, line 38; fatal   : {error}\nerror: failed with exit code 255\n```"
 
 
+def explained(number, stage, name):
+    result = Result(
+        verdict="reproduced", kind="wrong_result", reason="", cause=Cause(stage=stage, pass_name=name)
+    )
+    times = {"created_at": now(), "finished_at": now()}
+    return StoredRun(
+        id=str(number), number=number, requester="a", status="done", plan=Plan(), result=result, **times
+    )
+
+
 @pytest.fixture
 def match(tmp_path):
-    def of(older, newer):
-        """Each is a body, or a title and a body."""
+    def of(older, newer, found=()):
+        """Each is a body, or a title and a body. `found` has the stage and pass of each one's rerun."""
         older = ("Nightly job is red", older) if isinstance(older, str) else older
         newer = ("Trouble after upgrading", newer) if isinstance(newer, str) else newer
-        history = history_with(open_database(f"sqlite:///{tmp_path}/triage.sqlite"))
+        history = history_with(engine := open_database(f"sqlite:///{tmp_path}/triage.sqlite"))
+        runs = [explained(number, *cause) for number, cause in zip((100, 200), found, strict=False)]
+        with engine.begin() as connection:
+            for run in runs:
+                save_run(connection, run)
         history.add([*unrelated(), Report(number=100, title=older[0], body=older[1])])
         report = Report(number=200, title=newer[0], body=newer[1])
-        [found] = [one for one in history.similar(report, read_report(report)) if one.number == 100]
-        return found
+        reading = enriched(read_report(report), rerun_of(runs[1].result) if runs else None, ())
+        [linked] = [one for one in history.similar(report, reading) if one.number == 100]
+        return linked
 
     return of
 
@@ -192,3 +212,21 @@ def test_what_unrelated_reports_share_too_is_not_linked(match, older, newer):
 
 def test_a_match_that_is_not_linked_says_what_it_was_found_by(match):
     assert match(*NOT_LINKED["application"]).reasons == ("same application: QMCPACK",)
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "linked", "reasons"),
+    [
+        (("optimizer", "licm"), ("optimizer", "licm"), True, ("reruns blame the same pass: licm",)),
+        (("optimizer", "licm"), ("optimizer", "gvn"), False, ("same stage: optimizer",)),
+        ((None, None), ("optimizer", "licm"), False, ("similar text only",)),
+    ],
+)
+def test_a_reruns_pass_links_and_its_stage_only_resembles(match, older, newer, linked, reasons):
+    body = "The program gives a wrong result when its inner loop stores through a restrict pointer."
+    found = match(body, f"{body} It prints 3.", found=(older, newer))
+    assert (found.linked, found.reasons) == (linked, reasons)
+
+
+def test_reports_in_different_stages_are_not_linked_by_their_reproducer(match):
+    assert not match(*LINKED["reproducer"][:2], found=(("frontend", None), ("backend", None))).linked

@@ -2,27 +2,9 @@
 
 import pytest
 
-from tests.support.crashes import ATOMIC_FLAG, LLC_FOR_PTX, VARIABLE_ALLOCA, ir_report
+from tests.support.crashes import ATOMIC_FLAG, LLC_FOR_PTX, NULL_OPERAND, VARIABLE_ALLOCA, ir_report
 from tests.support.reruns import fence
 
-# InferAddressSpaces in 22 leaves a null operand in the phi, and a later pass dies of it.
-NULL_OPERAND = """
-target triple = "nvptx64-nvidia-cuda"
-
-define ptr @pick() {
-start:
-  %slot = alloca i32
-  br label %middle
-middle:
-  %nothing = phi ptr [ null, %start ]
-  br i1 false, label %end, label %detour
-detour:
-  br label %end
-end:
-  %chosen = phi ptr [ %slot, %detour ], [ %nothing, %middle ]
-  ret ptr %chosen
-}
-"""
 UNROLLED = """
 void f(volatile int *p) {
 #pragma clang loop unroll_count(1000000)

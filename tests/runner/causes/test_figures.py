@@ -1,11 +1,13 @@
 """Crossing and splicing two toolchains, on real compilers."""
 
+import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from bot.runner.causes.crossing import stage_of_change
-from tests.support.reruns import fence
+from tests.support.reruns import fence, release
 
 STENCIL = (Path(__file__).parents[1] / "device/cases/stencil.hip").read_text()
 SPILLS = "[AMDGPU] More register spills on gfx90a"
@@ -18,6 +20,9 @@ __attribute__((amdgpu_kernel)) void sums(array a, array b, array c, int n) {
   *a = sum;
 }
 """
+COMPILE = "clang --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -O3 -S test.c"
+SUMS_REPORT = fence(SUMS, "c") + fence(f"$ {COMPILE}")
+MORE_VGPRS = "[AMDGPU] More VGPRs on gfx90a"
 
 
 @pytest.mark.parametrize(
@@ -56,8 +61,47 @@ def test_two_releases_are_crossed_and_the_kernels_assembly_is_kept(reproduce):
         ("", "-mllvm -unroll-count=16 -mllvm -unroll-runtime", "optimizer", None),
     ],
 )
-def test_a_known_change_comes_out_as_its_stage(reproduce, good_flags, bad_flags, stage, name):
-    body = fence(SUMS, "c") + fence("$ clang --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -O3 -S test.c")
+def test_a_known_change_comes_out_as_its_stage(reproduce, tmp_path, good_flags, bad_flags, stage, name):
     flags = {"good_flags": good_flags, "bad_flags": bad_flags}
-    result = reproduce("[AMDGPU] More VGPRs on gfx90a", body, bad="22", explain=True, **flags)
+    result = reproduce(MORE_VGPRS, SUMS_REPORT, bad="22", explain=True, **flags)
     assert (result.cause.stage, result.cause.pass_name) == (stage, name), result.cause.evidence
+
+    (tmp_path / "test.c").write_text(SUMS)
+    env = {"GOOD": release(22), "BAD": release(22), "PATH": "/usr/bin:/bin"}
+    script = "\n".join(result.cause.commands)
+    printed = subprocess.check_output(["bash", "-ec", script], cwd=tmp_path, env=env, text=True)
+    good, bad = (str(run.kernels[0].vgprs) for run in result.runs)
+    cells = [good, bad, bad, good, bad] if stage == "backend" else [good, good, bad]
+    assert re.findall(r"; NumVgprs: (\d+)", printed) == cells
+
+
+def test_a_kernel_is_reduced_by_itself_and_keeps_its_figure(reproduce, configure):
+    other = "__attribute__((amdgpu_kernel)) void other(array a) { *a = 1; }"
+    body = SUMS_REPORT.replace("*a = sum;\n}", f"*a = sum;\n}}\n{other}")
+    settings = configure(limits={"reduce_seconds": 3})
+    result = reproduce(MORE_VGPRS, body, settings, bad="22", bad_flags="-mllvm -disable-lsr", reduce=True)
+    run, check, *ir = result.reduced.text.splitlines()
+    assert re.fullmatch(r"; RUN: llc .*-disable-lsr.* %s -o - \| FileCheck %s", run)
+    llc = [release(22) / "bin/llc", "-O3", "-mcpu=gfx90a"]
+    assert check.removeprefix("; CHECK: ") in subprocess.check_output(llc, input="\n".join(ir), text=True)
+    assert "@other" not in result.reduced.text
+
+
+@pytest.mark.parametrize(
+    ("flag", "has_gpu", "stage", "last_word"),
+    [
+        ("-w", True, "runtime", "the_rest_remains"),
+        ("-w", False, None, "slowdown_was_not_measured"),
+        ("-mllvm -disable-lsr", True, "backend", "only_about_the_figure"),
+    ],
+)
+def test_identical_device_code_clears_the_kernels(reproduce, configure, flag, has_gpu, stage, last_word):
+    host = """echo 'int puts(); int main() { puts("Runtime: " TIME " seconds\\nLookups/s: 9"); }' >host.c"""
+    script = f"{host}\n{COMPILE.replace('test.c', 'repro.c')}\nclang -w host.c -o host\n./host"
+    gpus = [{"target": "gfx90a", "devices": []}] if has_gpu else []
+    flags = {"good_flags": """-DTIME='"2"'""", "bad_flags": f"""-DTIME='"3"' {flag}"""}
+    settings = configure(gpus=gpus, timing={"max_pairs": 5})
+    title = "[AMDGPU] The kernel is 50% slower on gfx90a"
+    result = reproduce(title, fence(SUMS, "c"), settings, bad="22", script=script, explain=True, **flags)
+    assert result.verdict == ("reproduced" if has_gpu else "inconclusive"), result.reason
+    assert (result.cause.stage, result.cause.evidence[-1].code) == (stage, last_word)
