@@ -11,8 +11,8 @@ user=llvm-runner
 
 apt-get update
 # Applications often need BLAS and LAPACK. Without libelf, a build of LLVM silently omits the AMDGPU plugin.
-apt-get install --yes bubblewrap build-essential ca-certificates ccache cmake git libblas-dev libelf-dev \
-    liblapack-dev ninja-build python3-venv xz-utils zstd
+apt-get install --yes bubblewrap build-essential ca-certificates ccache cmake cvise git libblas-dev \
+    libelf-dev liblapack-dev ninja-build python3-venv xz-utils zstd
 
 id "$user" &>/dev/null || useradd --create-home --shell /bin/bash "$user"
 for group in render video; do

@@ -46,8 +46,8 @@ def test_from_the_comment_to_the_stage_the_pass_and_a_small_test(bot, github, is
     )
     env, artifact = os.environ | {"TRIAGE_PLAN": plan, "TRIAGE_CONFIG": str(settings)}, tmp_path / "result"
     subprocess.run([sys.executable, "-m", "bot.runner", "--output", artifact], env=env, check=True)
-    with open(shutil.make_archive(artifact, "zip", artifact), "rb") as archive:
-        github.finish_run(run, archive=archive.read())
+    shutil.make_archive(artifact, "zip", artifact)
+    github.finish_run(run, archive=artifact.with_suffix(".zip").read_bytes())
 
     said, test = reply(bot, issue), (artifact / "reduced.ll").read_text()
     assert {path.name for path in artifact.iterdir()} == {"result.json", "reduced.ll", "good.log", "bad.log"}

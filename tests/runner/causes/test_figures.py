@@ -71,7 +71,7 @@ def test_a_known_change_comes_out_as_its_stage(reproduce, tmp_path, good_flags, 
     script = "\n".join(result.cause.commands)
     printed = subprocess.check_output(["bash", "-ec", script], cwd=tmp_path, env=env, text=True)
     good, bad = (str(run.kernels[0].vgprs) for run in result.runs)
-    cells = [good, bad, bad, good, bad] if stage == "backend" else [good, good, bad]
+    cells = [good, bad, bad, bad, good] if stage == "backend" else [good, good, bad]
     assert re.findall(r"; NumVgprs: (\d+)", printed) == cells
 
 
