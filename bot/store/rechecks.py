@@ -69,6 +69,7 @@ class Notice(Record):
     first: str  # the banner of the other run's compiler
     before: str  # the banner of the newest compiler that gave the former answer
     fix: str | None = None  # in spite of which the problem shows
+    ends_in_error: bool = False  # as when a diagnostic has taken a crash's place
 
 
 class PoolNews(Record):

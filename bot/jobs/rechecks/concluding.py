@@ -136,7 +136,14 @@ def _finding(
     if state != kept.unconfirmed:
         asked = not run.is_automatic
         return {"unconfirmed": state, "unconfirmed_on": build.compiler, "was_asked_for": asked}, None
-    notice = Notice(number=run.number, run=run.id, first=kept.unconfirmed_on, before=before, fix=fix)
+    notice = Notice(
+        number=run.number,
+        run=run.id,
+        first=kept.unconfirmed_on,
+        before=before,
+        fix=fix,
+        ends_in_error=build.outcome == "error",
+    )
     was_said = state == "gone" and kept.gone_with  # by the approved run's own comment
     changes = {"sighting": _sighting(run, state, build), "settled_on": build.compiler, "gone_with": ""}
     return changes, None if was_said else notice

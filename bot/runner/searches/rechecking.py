@@ -8,11 +8,12 @@ from pathlib import Path
 from bot.model.plan import NEWEST, Plan
 from bot.model.result import Offer
 from bot.runner.checks.case import Case
+from bot.runner.checks.crashes import plain_difference
 from bot.runner.obstacle import CannotRunError
 from bot.runner.searches.choosing import Builds
 from bot.runner.searches.comparing import Comparison, alone
 from bot.runner.toolchains.catalog import Toolchains
-from bot.runner.toolchains.probing import banner_of
+from bot.runner.toolchains.probing import probe_compiler
 from bot.settings.runner import RunnerSettings
 
 
@@ -21,7 +22,7 @@ def newest_offer(settings: RunnerSettings) -> Offer | None:
         toolchains = Toolchains(settings)
         with toolchains.open(NEWEST, seconds=60) as newest:
             name = NEWEST if NEWEST in settings.toolchains else list(toolchains.releases)[-1]
-            return Offer(toolchain=name, compiler=banner_of(newest.folder))
+            return Offer(toolchain=name, compiler=probe_compiler(newest.folder, settings).banner)
     except (CannotRunError, OSError):
         return None
 
@@ -52,4 +53,12 @@ def recheck(case: Case, builds: Builds, investigate: Callable[[Case, Builds], Co
     pinned = control.pinned
     if pinned.baseline and pinned.baseline.toolchain == builds.bad.toolchain:  # it differs by its flags
         pinned = pinned.against(replace(pinned.baseline, toolchain=newest.toolchain))
-    return alone(pinned, newest)
+    found = alone(pinned, newest)
+    if found.verdict != "reproduced":
+        return found
+    # A report with no dump fits any crash, but the control's is known.
+    before, after = control.deciding.seen[-1], found.deciding.seen[-1]
+    compiled_out = bool(before.assertions and not after.assertions)
+    if plain_difference(before.crash, after.crash, compiled_out=compiled_out):
+        return found.qualified("inconclusive", "another_crash", toolchain=builds.bad.toolchain)
+    return found

@@ -65,11 +65,6 @@ def starting_trouble(folder: Path, program: str = "clang") -> str:
     return "" if finished.ok else first_error(finished)
 
 
-def banner_of(folder: Path) -> str:
-    lines = _run(folder, ["clang", "--version"]).stdout.splitlines()
-    return next((line.strip() for line in lines if "version" in line), "")
-
-
 def probe_program(folder: Path, program: str, settings: RunnerSettings) -> Ability:
     return _kept(
         Ability, lambda: Ability(trouble=starting_trouble(folder, program)), settings, program, folder

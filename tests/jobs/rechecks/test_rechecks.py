@@ -44,9 +44,9 @@ class Runner:
         self.bot.settle()
         return comment
 
-    def finish(self, verdict, *builds):
+    def finish(self, verdict, *builds, outcome="ok"):
         runs = [
-            Run(toolchain=name(one), compiler=banner(one), role=role, outcome="ok") for role, one in builds
+            Run(toolchain=name(one), compiler=banner(one), role=role, outcome=outcome) for role, one in builds
         ]
         newest = Offer(toolchain=name(self.newest), compiler=banner(self.newest))
         result = Result(
@@ -219,6 +219,14 @@ def test_two_runs_on_different_compilers_name_both(kept):
     kept.newest = 21
     kept.answer("absent")
     assert "with `clang version 20.1.0` and then `clang version 21.1.0`," in kept.notices[0]
+
+
+@pytest.mark.parametrize("outcome", ["ok", "error"])
+def test_the_notice_says_when_an_error_took_the_problems_place(kept, outcome):
+    kept.gets(20)
+    for _ in range(2):
+        kept.finish("not_reproduced", ("bad", 20), outcome=outcome)
+    assert ("now end in an error" in kept.notices[0]) == (outcome == "error")
 
 
 def test_the_offered_bisection_begins_where_it_last_showed_and_keeps_the_flags(runner):

@@ -59,6 +59,31 @@ int main(void) {
     assert verdicts == ["not_reproduced", "reproduced"]
 
 
+def test_another_crash_than_the_controls_settles_nothing(having):
+    source = """#if __clang_major__ == 22
+int id(void) __asm__("llvm.amdgcn.workitem.id.x");
+int f(void) { return id(); }
+#else
+#pragma clang __debug llvm_fatal_error
+#endif"""
+    plan = pinned(fence(source, "c"), having(15), "Clang crashes")
+    same, other = (rerun_for_a_server(plan, having(15, newest)) for newest in (19, 22))
+    assert (same.verdict, other.verdict, other.why.code) == ("reproduced", "inconclusive", "another_crash")
+
+
+def test_a_slowdown_is_measured_against_the_approved_good_toolchain(having):
+    profile = r"""#include <stdio.h>
+int main(void) {
+  puts("\"Name\",\"Calls\",\"TotalDurationNs\",\"AverageNs\",\"Percentage\"");
+  printf("\"solve.kd\",10,%d,500,50\n", __clang_major__ == 14 || __clang_major__ == 19 ? 4000 : 8000);
+}"""
+    timing = {"max_pairs": 5}
+    plan = pinned(fence(profile, "c"), having(14, 15, timing=timing), "50% slower", good="14", bad="15")
+    for newest, verdict in [(19, "not_reproduced"), (22, "reproduced")]:
+        result = rerun_for_a_server(plan, having(14, 15, newest, timing=timing))
+        assert (result.verdict, [run.toolchain for run in result.runs]) == (verdict, ["14", str(newest)])
+
+
 def test_a_newer_toolchain_that_passed_with_other_flags_cleared_nothing(having):
     plan = plan_for("Fails to compile", report("BUG"), good="19", bad="15", bad_flags="-DBUG")
     result = rerun_for_a_server(plan, having(15, 19))
