@@ -78,6 +78,7 @@ def read_commit(
     if subject.act != "change" or on_release:
         mentions += tuple(f"#{number}" for number in _PULL.findall(line))
     is_made_by_hand = on_release and "(cherry picked from commit" not in body
+    is_vague = subject.act != "change" and not (whole or parts or subject.named or '"' in line)
     suffix = re.search(rf"{_PULL.pattern}$", written[-20:])
     # A revert's subject quotes what the reverted commit claimed to fix.
     closes = _CLOSES.findall(body if subject.act == "revert" else text)
@@ -92,7 +93,7 @@ def read_commit(
         targets=whole or parts,
         picked_from=_references(_PICKS, text) if on_release else (),
         mentions=mentions,
-        touches=_all_references(text) if is_made_by_hand else parts,
+        touches=_all_references(text) if is_made_by_hand or is_vague else parts,
         closes=tuple(dict.fromkeys(map(int, closes)))[:_MOST_REFERENCES],
     )
 

@@ -194,6 +194,17 @@ def test_a_release_commit_that_only_speaks_of_the_fix_or_the_culprit_settles_not
     assert shipped.standings() == ("fixed", None) and shipped.missing == []
 
 
+def test_a_revert_or_reland_in_free_words_settles_nothing(shipped, github):
+    github.commit("[AMDGPU] Reland the unrolling\n\nIt works since #91234.")
+    assert shipped.standings() == ("affected", "affected")
+    github.revert(shipped.culprit)
+    github.commit("[AMDGPU] Re-apply the folds, with care\n\nThis brings back most of #91234.")
+    assert shipped.standings() == (None, "affected") and shipped.missing == []
+    shipped.fix_it("[AMDGPU] Fold fewer operands (#91500)")
+    github.commit("[AMDGPU] Revert to folding all\n\nIt drops the check from #91500.")
+    assert shipped.standings() == (None, "affected") and shipped.missing == []
+
+
 def test_a_fix_that_is_reverted_in_part_beside_another_commit_is_not_asked_for(shipped, github):
     fix = shipped.fix_it()
     github.commit(f"Mend the bots\n\nThis reverts commit 0123abc, and partially reverts {fix}.")

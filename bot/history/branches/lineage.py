@@ -72,11 +72,15 @@ def _effect(commit: BranchCommit, lineage: Lineage, candidates: Collection[Branc
     else:
         effect = _by_subject(commit, lineage, candidates)
     if effect is None:
-        return "unclear" if _named(commit.touches, lineage) else None
+        # A reland names what made it possible, too, and cannot be of something that stands.
+        may_matter = commit.act != "reland" or lineage.effects[lineage.since_origin()[-1]] == "undoes"
+        return "unclear" if may_matter and _named(commit.touches, lineage) else None
     return "unclear" if commit.is_partial else effect
 
 
-def _is_about_another(commit: BranchCommit, origin: BranchCommit, candidates: Collection[BranchCommit]) -> bool:
+def _is_about_another(
+    commit: BranchCommit, origin: BranchCommit, candidates: Collection[BranchCommit]
+) -> bool:
     """For one that names nothing in the lineage as its source or its target."""
     if commit.targets and commit.act != "reland":
         return True

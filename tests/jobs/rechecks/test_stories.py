@@ -2,11 +2,13 @@
 
 import pytest
 
+from bot.digest.compose import compose
+from bot.digest.week import Week
+from bot.model.clock import now
 from bot.model.formats import decode_plan, encode_result
 from bot.runner.job import rerun_for_a_server
 from bot.settings.runner import RunnerSettings
 from bot.store.courses import missing_backports
-from bot.store.rechecks import recurrences, seemingly_fixed
 from bot.store.runs import find_runs
 from tests.support.needs import need_program
 from tests.support.reruns import fence, release
@@ -55,8 +57,9 @@ class Life:
 
     @property
     def to_do(self):
-        lists = {"backport": missing_backports, "back": recurrences, "seems fixed": seemingly_fixed}
-        return [name for name, query in lists.items() for _ in self.ask(query)]
+        settings = self.bot.settings.config.digest
+        digest = self.ask(compose, settings=settings, week=Week.of(now(), settings.zone))
+        return [task.kind for task in digest.to_do]
 
     @property
     def notices(self):
@@ -83,7 +86,7 @@ def test_from_the_report_to_nothing_left_to_do(life, github):
     life.a_day_passes()
     [notice] = life.notices
     assert "This seems fixed" in notice and "version 19." in notice and "bisect good=19 bad=15" in notice
-    assert life.to_do == ["seems fixed"] and github.issues[life.number]["state"] == "open"
+    assert life.to_do == ["seems_fixed"] and github.issues[life.number]["state"] == "open"
     assert [run.result.verdict for run in life.ask(find_runs)] == ["not_reproduced"] * 2 + ["reproduced"]
 
     github.close_issue(life.number, commit=fix)
@@ -113,5 +116,5 @@ def test_a_fixed_regression_comes_back(life, github):
         life.a_day_passes()
     [notice] = life.notices
     assert "The problem is back" in notice and notice.index("version 22.") < notice.index("version 19.")
-    assert life.to_do == ["back"] and github.issues[life.number]["state"] == "closed"
+    assert life.to_do == ["came_back"] and github.issues[life.number]["state"] == "closed"
     assert github.sent(r"PATCH .*/issues/\d+") == []
