@@ -63,7 +63,7 @@ def load(settings: Settings, engine: Engine) -> int:
         if example.kind == "issue":
             _triage(engine, analyst, example, date)
             _record_what_followed(engine, example, date)
-    _record_upkeep(engine, examples[-1].number, date)
+    _record_upkeep(engine, date)
     with engine.begin() as connection:  # a worker has nothing to add to these decisions
         finish_chores(connection, "added", [example.number for example in examples])
         finish_chores(connection, "decide", [example.number for example in examples])
@@ -119,14 +119,14 @@ def _record_what_followed(engine: Engine, example: Example, date: Calendar) -> N
             record_event(connection, example.number, "unlabeled", at, subject=name, actor=MAINTAINER)
 
 
-def _record_upkeep(engine: Engine, number: int, date: Calendar) -> None:
+def _record_upkeep(engine: Engine, date: Calendar) -> None:
     with engine.begin() as connection:
         for weeks_ago in (1, 2, 3):
             week, at = str(date.week - weeks_ago), date(7.3 - 7 * weeks_ago)
             replace_delivery(connection, None, Delivery(week, MAILBOX, "sent", at, "example"))
             record_action(connection, None, "digest", "done", week, MAILBOX, at)
         # An empty label event, so that retrying it does no harm.
-        add_job(connection, Job(FAILED_JOB, "label", number), now())
+        add_job(connection, Job(FAILED_JOB, "label"), now())
         park_job(connection, FAILED_JOB, 8, "Example failure: GitHub answered 502 Bad Gateway")
 
 

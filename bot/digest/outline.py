@@ -45,6 +45,7 @@ class Remark:
 
     words: str = ""
     quoted: str | None = None  # from a report
+    is_title: bool = False  # what is quoted, as against a name from code
     change: str | None = None
     culprit: str | None = None
     issue: int | None = None
@@ -125,7 +126,7 @@ def to_do(digest: Digest, *, whole: bool = False) -> tuple[list[ToDo], int]:
 
 def _to_do(task: Task) -> ToDo:
     first = task.issues[0]
-    about = [Remark(issue=first.number), Remark(quoted=first.title)]
+    about = [Remark(issue=first.number), Remark(quoted=first.title, is_title=True)]
     match task.kind:
         case "backport":
             commits = [Remark(change=sha) for sha in task.commits]

@@ -86,7 +86,8 @@ def _worded(facts: Facts) -> Iterator[str]:
     """What a page shows in other words than the report's."""
     yield from (commit.sha for commit in facts.commits)
     yield from (f"#{pull.number}" for pull in facts.pulls)
-    yield from (*facts.targets, *facts.inferred_targets, *facts.gpus, *facts.triples, facts.symptom or "")
+    yield from (*facts.targets, *facts.gpus, *facts.triples, facts.symptom or "")
+    yield from (f"{target} (inferred)" for target in facts.inferred_targets)
     yield from (name for kernel in facts.kernels for name in (kernel.name, kernel.symbol))
     yield from (application.name for application in facts.applications)
     yield from (f"LLVM {release}" for side in ("good", "bad") for release in facts.releases(side))

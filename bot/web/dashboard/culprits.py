@@ -9,6 +9,7 @@ from bot.store.base import Connection
 from bot.store.courses import courses_of_culprit
 from bot.store.decisions import load_decision
 from bot.store.mentions import spellings_of
+from bot.store.reports import load_reports
 from bot.store.subjects import best_spelling, latest_to_look_up
 
 
@@ -50,9 +51,11 @@ def load_culprit(connection: Connection, spellings: Set[str], number: int | None
     looked_up = latest_to_look_up(connection, spellings)
     decision = load_decision(connection, looked_up) if looked_up else None
     change = next(filter(None, map(decision.changes.of, sorted(spellings))), None) if decision else None
-    return CulpritSheet(
-        best, spellings, change.subject if change else None, change.date if change else None, []
-    )
+    if change and change.subject:
+        return CulpritSheet(best, spellings, change.subject, change.date, [])
+    stored = load_reports(connection, [int(one[1:]) for one in spellings if one[0] == "#"]).values()
+    pull = next((one.report for one in stored if one.report.kind == "pull"), None)
+    return CulpritSheet(best, spellings, pull.title if pull else None, pull.merged_at if pull else None, [])
 
 
 def load_culprits(

@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 from datetime import UTC, datetime
-from urllib.parse import urldefrag, urljoin
+from urllib.parse import urldefrag, urlencode, urljoin
 
 import pytest
 import sqlalchemy as sa
@@ -97,3 +97,17 @@ print(*sorted({{"torch", "sentence_transformers", "sklearn", "scipy"}} & set(sys
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "\n"), done.stderr
+
+
+def test_the_search_finds_each_report_by_every_fact_that_its_page_shows(examples):
+    tried = 0
+    for number in examples.listed("show=topics"):
+        page = examples.page(f"/reports/{number}")
+        for hint in page.select(".fact .hint"):
+            hint.decompose()
+        for shown in page.select("#facts .fact, #labels .chip.strong, .fate dd code, .run summary code"):
+            words = " ".join(shown.text.split())
+            if shown.find_parent("dd") is None or shown.find_previous("dt").text != "Reproducer":
+                assert number in examples.listed(urlencode({"q": words})), words
+                tried += 1
+    assert tried > 100

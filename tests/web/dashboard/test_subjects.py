@@ -61,3 +61,9 @@ def test_each_kernel_and_application_on_a_report_leads_to_its_page(site, story):
     assert led_to == {LONG: [1], "vec::operator/": [1, 2], "xsbench": [1, 2]}
     assert site.words(f"/kernels/{symbol}", "h1") == LONG
     assert site.words("/applications", ".subjects .lead") == "2 reports"
+
+
+def test_a_blamed_pull_request_has_its_stored_title(site, story):
+    story.pull(200, "[AMDGPU] Cluster more loads", merged=1)
+    story.issue(300, body="The regression was introduced by https://github.com/llvm/llvm-project/pull/200.")
+    assert site.words("/culprits/pr200", "h1") == "PR 200 [AMDGPU] Cluster more loads"
