@@ -369,6 +369,14 @@ def test_the_record_spares_the_comment_its_search_for_reverts(shipped, github):
     assert github.sent("GET .*/commits") == []
 
 
+def test_a_dry_run_follows_the_branches_and_writes_nothing(shipped, github):
+    shipped.bot.restart(github.app_env | {"TRIAGE_DRY_RUN": "1"})
+    revert = github.revert(shipped.culprit)
+    github.requests.clear()
+    shipped.follow()
+    assert shipped.missing == [(RELEASE, revert)] and github.sent("(POST|PATCH|DELETE) /repos/.*") == []
+
+
 def test_switched_off_it_reads_and_shows_nothing(shipped, github):
     shipped.fix_it()
     shipped.follow()

@@ -290,6 +290,19 @@ def test_a_recheck_yields_to_a_command_for_other_runners(runner, bot):
     assert recheck["conclusion"] == "cancelled"
 
 
+@pytest.mark.parametrize(
+    "request_", ["POST .*/dispatches", "GET .*/issues/.*/comments", "POST .*/issues/.*/comments"]
+)
+def test_a_rate_limit_only_delays_the_second_run_and_the_notice(kept, bot, github, request_):
+    kept.gets(20)
+    github.fail(request_, "429")
+    for _ in range(2):
+        kept.answer("absent")
+        bot.restart(recheck=ON)
+        bot.wait(minutes=30)
+    assert (len(github.runs), len(kept.notices), bot.failures()) == (3, 1, [])
+
+
 def test_the_weekly_budget_holds_for_all_issues_together(runner, bot, github):
     bot.restart(recheck=ON | {"runs_per_week": 2})
     for _ in range(3):
