@@ -112,6 +112,8 @@ def _in_text(block: Block, match: re.Match[str], before: str, after: str) -> Has
     if before.endswith("@") and mixed and (shorthand := _SHORTHAND.search(before)):
         first = start - len(shorthand[0])
         name = block.text[first : start - 1]
+        if block.kind == "code" and "/" not in name and not re.search("llvm|lang|main|trunk|master", name):
+            return None  # a user at a container
         return Hash(sha, start, end, first, end, name if "/" in name else None)
     if mixed and len(sha) not in (16, 32) and _VERSION_SUFFIX.search(before[-24:]):
         return Hash(sha, start, end, start - len(before.rpartition(" ")[2]), end, in_version=True)

@@ -57,6 +57,8 @@ def _as_object(mention: Mention, clause: Clause) -> Stance | None:
     verb, between = governors[at], governors[:at]
     if verb.text == "fix" and says(governors[at + 1 : at + 3], "verified", "confirmed", "tested") and between:
         return Stance("good", IMPLIED)
+    if verb.means("port") and says(between, "onto", "top of"):
+        return Stance("bad", GUESSED)  # the base that it was picked onto
     modifiers = (
         *takewhile(is_auxiliary, governors[at + 1 :]),
         *between[-2:],
@@ -69,7 +71,9 @@ def _as_object(mention: Mention, clause: Clause) -> Stance | None:
 
 def _reaches(verb: Word, between: Words) -> bool:
     """The verb reaches the mention in "the cause of the crash is X", and not in "the fix crashes on X"."""
-    if has(between, "use") or (has(between[:1], "fine", "fault", "old") and not says(between, "of")):
+    if has(between, "use") or (
+        has(between[:1], "fine", "fault", "old") and not says(between, "of", "a", "the")
+    ):
         return False
     if verb.means("bisect") or not has(between, "fault", "fine", "sign"):
         return True
