@@ -27,7 +27,10 @@ from bot.model.facts import Commit
 _MAJOR = re.compile(r"(?:version |llvmorg-)(\d\d?)\.(?!0\.0)")
 _RANGE_URL = re.compile(r"(?:(?P<good>/compare/|[?&]from=)|\.\.|[?&]to=)$")
 _PROMISE = re.compile(r"\b(?:after|since|by|from) (?:\S+ ){1,5}(?:change|commit|patch)\b")
-_POINTER = re.compile(r"\b(?:(?:commit|patch|change) (?:above|below)|(?:this|that|above) (?:commit|patch))\b")
+_POINTER = re.compile(
+    r"\b(?:(?:commit|patch|change) (?:\w+ ){0,3}(?:above|below|top|first line)"
+    r"|(?:this|that|above|aforementioned|said) (?:commit|patch))\b"
+)
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ _LOG_SUBJECT = re.compile(
 _PREFIX = re.compile(r"(?<![\w=:#])(?:rg|(?<=[a-z] )#|`llvmorg-\S+-g`)$")
 _SHORT_HASH, _AND = (
     r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,12}\b",
-    r"`?(?:,|\.\.|,? (?:and|or|as well as)(?: \w+)?) ?`?",
+    r"`?(?:,|\.\.|,? (?:and|n?or|as well as)(?: \w+)?) ?`?",
 )
 _BESIDE_A_HASH = re.compile(f"{_SHORT_HASH}{_AND}¤|¤{_AND}{_SHORT_HASH}")
 _PHABRICATOR_REVIEW = re.compile(r"d1[0-5]\d{4}")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bot.extract.applications import KNOWN_APPLICATIONS
+from bot.extract.other_projects import PROJECTS
 from bot.extract.blocks import Block
 from bot.extract.document import Document
 from bot.extract.found import Found, capped, distinct
@@ -18,7 +18,7 @@ from bot.model.facts import Kernel
 
 # A back end's error names the function that it was compiling, which may be a kernel by its name.
 _COMPILED = re.compile(
-    rf"(?:[Ii]n function:? |referenced by \S{{1,200}}:\(|on function '@"
+    rf"(?:[Ii]n function:? '?|referenced by \S{{1,200}}:\(|on function '@"
     rf"|Function properties for '?)({SYMBOL})",
     re.ASCII,
 )
@@ -30,20 +30,33 @@ _NAME = re.compile(
 _IDENTIFIER = re.compile(r"_Z\w+|\w*[A-Za-z0-9](?:_|::)\w.*|[A-Za-z][a-z0-9]{2,40}[A-Z]{1,4}[a-z]{2}\w*")
 _NAMED_SO = re.compile(r"_Z\w{4,}|\w+(?:_k|[a-z]K)ernel(?:_\w+|\d+)?|kernel_\w+")
 _KERNELS_BEFORE = re.compile(
-    r"\bkernels?(?: (?:named|called|function|name|is|are|like|such as|affected|in question))*[:,]? \(?$",
+    r"(?:(?:\b|amdgpu_|ptx_)kernels?|__global__`? function)"
+    r"(?: (?:that \w+ (?:is|are)|named|called|function|name|is|are|like|such as|affected|in question))*[:,]? \(?@?$",
     re.IGNORECASE,
 )
 _KERNELS_AFTER = re.compile(
-    r"\)? (?:(?:is|are) (?:the|an?|our) )?(?:(?:GPU|CUDA|HIP|OpenCL|Triton|\w+est|hot"
+    r"\)? (?:(?:is |are |\()(?:the|an?|our) )?(?:(?:device|compute|offload|SYCL|GPU|CUDA|HIP|OpenCL|Triton|\w+est|hot"
     r"|main) )?kernels?\b(?! (?:arg|attr|param|call))"
 )
+# Where the sentence can only be giving names, a plain word is one.
+_PLAIN_LIST = r"[A-Za-z]\w+(?:(?:,?\ and\ |,\ )[A-Za-z]\w+){1,12}"
+_PLAINLY_NAMED = re.compile(
+    rf"""(?:\bkernel,?\ (?:called|named)|__global__`?\ function)\ (?!(?:by|from|in|with|is|that|the)\b)(\w+)
+      | \b(?:kernels(?::\ |\ \(|,?\ (?:namely|called|named)\ )
+          |(?:affected|slowest|regressed|two|three)\ kernels\ are\ (?!slow|fast))({_PLAIN_LIST})(?=[.;)]|$)
+      | \b(?:[Tt]he|[Oo]ur|'s)\ ([A-Z][a-z]+(?:(?:,\ |,?\ and\ )[A-Z][a-z]+)*)\ kernels?\b""",
+    re.VERBOSE | re.MULTILINE,
+)
+_KIND_OF_KERNEL = ("fortran", "vulkan", "metal", "windows", "darwin", "intel", "nvidia", "clang", "flang")
 _IN_A_LIST = re.compile(r"(?: \([^()]{1,40}\))?(?:,|,? and|,? or| ?/) ?(?:the )?")
 _NOT_A_NAME = re.compile(
     r"__\w+__|_*(?:amdgpu|ptx|nvptx|spir|sycl|opencl|device|amdhsa|composable|liger|sgl)_kernel|_*kernels?|gfx\w+|sm_\d+"
     r"|x86_64|parallel_for|omp_\w+|_*kmpc_\w+|_*(?:hip|cuda|cu|cl)\w*Kernel|[A-Z_]+_[A-Z_]+|total|\w{1,2}"
 )
+_OF_KERNELS = re.compile("kernel|__global__")
 _KERNEL_HEADING = re.compile(r"(?:gpu )?kernels?(?:[ _]?name)?", re.IGNORECASE)
 _INTRODUCES_KERNELS = re.compile(r"\bkernels\b[^.]{0,60}:$|kernel tim|per.kernel", re.IGNORECASE)
+_NAME_AND_FIGURE = re.compile(r"\s*(?:[-*] )?[a-z]\w+:? +\d[\d.,]* ?(?:%|[mnuµ]?s\b)")
 _GPU_WORD = re.compile(
     r"gpu|cuda|\bhip|rocm|gfx\d|sm_\d|ptx|amdgcn|offload|opencl|sycl|triton|nvidia|radeon|\bmi\d\d|\b[avh]100"
 )
@@ -68,7 +81,7 @@ def read_kernels(document: Document) -> list[Found[Kernel]]:
         for m in capped(marked_kernels(block.text))
     ]
     symbols += [found for block in blocks for found in capped(_profiled(block))]
-    speaking = [block for block in blocks if "kernel" in block.lower or "kernel" in block.lead.lower()]
+    speaking = [block for block in blocks if _OF_KERNELS.search(f"{block.lead.lower()} {block.lower}")]
     # A CPU benchmark's "kernel" and the Linux kernel are not meant.
     if speaking and (symbols or any(_GPU_WORD.search(block.lower) for block in blocks)):
         named = [found for block in speaking for found in capped(_spoken_of(block, document))]
@@ -85,7 +98,7 @@ def read_kernels(document: Document) -> list[Found[Kernel]]:
 
 
 def _may_be_a_name(word: str) -> bool:
-    return not _NOT_A_NAME.fullmatch(word) and word.lower() not in (*KNOWN_APPLICATIONS, *TOOLS)
+    return not _NOT_A_NAME.fullmatch(word) and word.lower() not in (*PROJECTS, *TOOLS, *_KIND_OF_KERNEL)
 
 
 def _is_short_for(kernel: Kernel, known: Kernel) -> bool:
@@ -125,7 +138,10 @@ def _spoken_of(block: Block, document: Document) -> Iterator[Found[str]]:
         yield from (
             Found.at(m["name"], block, m, "name") for m in items if is_told or _NAMED_SO.fullmatch(m["name"])
         )
-    # A plain word, as in "the stencil kernel", is a name only if code or output has it too.
+    for told in capped(_PLAINLY_NAMED.finditer(text)):
+        words = _NAME.finditer(text, *told.span(told.lastindex or 0))
+        yield from (Found.at(word["name"], block, word, "name") for word in words if word["name"] != "and")
+    # Elsewhere a plain word, as in "the stencil kernel", is a name only if code or output has it too.
     for plain in capped(re.finditer(r"\b(?:[Tt]he|our) ([A-Za-z]\w{2,60}) kernel\b", text)):
         as_code = re.compile(rf"(?m)(?:^\W*|void |@){plain[1]}(?: ?\(|:? +\d)")
         if any(as_code.search(other.text) for other in document.of_kind("code", "table")):
@@ -150,8 +166,9 @@ def _listed(document: Document, speaking: list[Block]) -> Iterator[Found[str]]:
         is_timed = (
             len(line.raw) < 300 and line.kind in ("prose", "source", "log") and find_quantities(line.text)
         )
-        if is_timed or (is_told and re.match(r"\s*[-*] ", line.raw)):
-            yield from _first_name(line, 0, is_told=is_told, is_plain=False)
+        is_a_row = bool(_NAME_AND_FIGURE.match(line.raw))
+        if is_timed or (is_told and (is_a_row or re.match(r"\s*[-*] ", line.raw))):
+            yield from _first_name(line, 0, is_told=is_told, is_plain=is_a_row)
 
 
 def _first_name(line: Line, start: int, *, is_told: bool, is_plain: bool) -> Iterator[Found[str]]:

@@ -24,7 +24,7 @@ _SIGNS: dict[Offer, re.Pattern[str]] = {
 _A_BUILD = re.compile(
     r"\b\d+\.\d+(?:\.\d+)?\b(?! ?(?:%|x|[mnu]?s\b))|\b\d{4}-\d\d-\d\d\b|\b(?=[a-f]*\d)[0-9a-f]{7,40}\b"
 )
-TRACKING = re.compile(r"track(?:ing|er)|\bmeta\b|umbrella")
+TRACKING = re.compile(r"track(?:ing|er)|\bmeta\b|umbrella|checklist")
 _NO_COMPLAINT = re.compile(
     rf"{TRACKING.pattern}|\brfc\b|proposal|feature request|question|\?$|investigate|look into|\btodo\b"
     r"|back-?port|cherry|release/\d|^(?:\W*\[[^\]]*\])*\W*(?:add|support|implement|document|enable|improve|remove)\b"

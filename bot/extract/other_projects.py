@@ -34,7 +34,10 @@ _CHECKED_OUT = re.compile(
 )
 _REACH = 200
 _LLVM_REPOSITORY = re.compile(r"(?:.*/)?(?:llvm|llvm-project[\w-]*|clang|[\w-]*-llvm(?:-project)?)(?:\.git)?")
-_OWN_CODE = r"\b(?:our|my|the) (?:own )?(?:app|application|project|library|benchmark|program|solver)\b"
+_OWN_CODE = (
+    r"\b(?:(?:our|my|the) (?:own )?(?:app|application|project|library|benchmark|program|solver)"
+    r"|(?:our|my) (?:own )?(?:fork|code|codebase|engine|reproducer|test suite))\b"
+)
 _PROPER_NAME = re.compile(r"\w+\.jl|[A-Z]?[a-z]+[A-Z]\w*|[A-Z]{2,}[a-z]{2}\w*")
 _PINS = re.compile(r"\b(?:commit|version|revision|rev|sha|hash)\b|@", re.IGNORECASE)
 
@@ -60,12 +63,11 @@ def names_another_project(block: Block, at: int, *, is_blamed: bool) -> bool:
         return False
     if words[-1].lower().removesuffix("'s").partition("-")[0] in PROJECTS:
         return True
-    is_pinned = not is_blamed and _PINS.search(before.rpartition(words[-1])[2])
-    return bool(
-        is_pinned
-        and (re.search(f"{_OWN_CODE}$", near) or _PROPER_NAME.fullmatch(words[-1]))
-        and not _LLVM_PART.match(words[-1].lower())
-    )
+    between = before.rpartition(words[-1])[2]
+    is_named = re.search(f"{_OWN_CODE}$", near) or _PROPER_NAME.fullmatch(words[-1])
+    # In "our solver (revision X) triggers it", the blame is the solver's.
+    is_pinned = _PINS.search(between) and (not is_blamed or ("(" in between and near.endswith(words[-1])))
+    return bool(is_pinned and is_named and not _LLVM_PART.match(words[-1].lower()))
 
 
 def versions_another_project(before: str, after: str) -> bool:

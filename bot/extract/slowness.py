@@ -46,8 +46,8 @@ SLOW_COMPILE = re.compile(
       (?:\w+\ ){{0,3}}(?:time|minutes|hours?|forever)
     | \b{_PHASE}\ (?:is|gets|got|becomes|became|runs)\ (?:\w+\ ){{0,2}}slow(?:er|ly)?\b
     | \b(?:slow(?:ness|down)?|(?:time|minutes|hours)(?:\ is)?(?:\ spent)?)\ in\ (?:\S+\ )?{_PHASE}
-    | \b(?:configur\w+|cmake|ninja|re-?builds?|our\ builds?)\b[^.\n]{{0,50}}\b(?:drag|crawl|slow
-      |takes?\ \w*\ ?longer)
+    | \b(?:configur\w+|autoconf|cmake|ninja|re-?builds?|(?:our|whole|entire|full|clean)\ builds?)\b[^.\n]{{0,50}}\b(?:drag|crawl|slow
+      |takes?\ (?:\w*\ ?longer|forever|ages))
     | \b(?:quadratic|exponential)\ (?:behavio|complexity|blow-?up) | \bctmark | -time-passes
     | -ftime-(?:trace|report) | \btime\ (?:is\ spent|spent|goes)\ (?:in|to)\b.{{0,80}}\bpass\b
     """,

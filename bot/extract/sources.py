@@ -37,10 +37,9 @@ _FILE = rf"(?<![\w.+-])[\w+-][\w.+-]{{0,80}}\.(?i:{'|'.join(_SUFFIXES)})(?![\w+]
 _FILE_NAME = re.compile(_FILE)
 _CAT = re.compile(rf"\bcat +(?:-n +)?(?:<< ?\S+ +)?(?:> ?)?(?:\S{{0,200}}/)?({_FILE})")
 _NAME_COMMENT = re.compile(rf"\s*(?://|/\*|;|!|#)[ =-]*(?:[Ff]ile(?:name)?: *)?({_FILE})[ =*/:-]*(?:\n|$)")
-# What ends a source file, besides a frame, a banner or a diagnostic.
-_OTHER_OUTPUT = re.compile(
-    r"error: |EOF$|(?:\[\d+\] )?[%$] *$|diff --git|@@ -|Transformation (?:doesn't verify|seems to be)"
-    r"|\((?:gdb|lldb)\) |(?!//|/?\*|[;!#]).{0,600}Assertion [`'‘].{1,1000}['’] failed"
+# Besides output, a source file ends at a here-document's end, an empty prompt, a patch or a quoted assertion.
+_END_OF_SOURCE = re.compile(
+    r"EOF$|(?:\[\d+\] )?[%$] *$|diff --git|@@ -|(?!//|/?\*|[;!#]).{0,600}Assertion [`'‘].{1,1000}['’] failed"
 )
 _MARKS = {
     "mir": r"^body: +\|",
@@ -112,8 +111,10 @@ def _parts(block: Block) -> Iterator[tuple[str | None, Found[str]]]:
 
 
 def _is_output(line: str) -> bool:
-    is_printed = kind_of(line) in ("frame", "banner", "diagnostic") and not line.startswith(("0x", "|"))
-    return is_printed or bool(_OTHER_OUTPUT.match(line))
+    kind = kind_of(line)
+    is_printed = kind in ("frame", "banner", "diagnostic") and not line.startswith(("0x", "|"))
+    is_debugged = kind == "command" and line.startswith("(")
+    return is_printed or is_debugged or bool(_END_OF_SOURCE.match(line))
 
 
 def _language(text: str, declared: str | None, *, trusted: bool) -> str | None:

@@ -34,10 +34,11 @@ _BARE = re.compile(
 )
 _BARE_MAJOR = re.compile(
     r"""(?:\b(?:in|on|with|since|versions?:?|so\ is|from|until|than|not|and|but|the|back\ to|vs\.?|versus)\ `?
+         | regression:?\ (?=\d\d\ (?:->|→|vs|to)\W)
          | ^\[ | (?<=[,;]\ )(?=\d\d\ [a-z]) | \((?=\d\d\ (?:vs|versus|->|to)\b)
          | \b(?=\d\d\ vs\.?\ (?:trunk|main)))
     v?(?P<number>[12]\d(?:\.[01])?|(?<=since\ )3\.\d)
-    (?=[,;)`–]|\.?$|\.\ |\ (?:and|but|or|to|it|is|does|still|on\b(?!\ \w)|onward|works|fails|crashes
+    (?=[,;)`–]|\.?$|\.\ |\ (?:and|but|or|to|it|is|has|does|did|still|→|on\b(?!\ \w)|onward|works|fails|crashes
       |releases?|regression
       |branch|vs|versus
     |->|\())""",

@@ -21,6 +21,7 @@ _NAMED = IMPLIED - 0.05
 _BRANCH_TAG = re.compile(r"release/\d+\.x(?::|\])")
 _DESCRIBED = re.compile(r"-init-\d+-g`?\w+")
 _POINT_RELEASE = re.compile(r"\d+\.\d+\.\d+")
+_OF_ALL = ("both", "each", "every", "neither", "regardless", "either way", "all of", "all three")
 _STEP_JOINTS = ("->", "-->", "=>", "→", "vs", "vs.", "versus", "against")
 
 
@@ -120,15 +121,13 @@ def _votes(document: Document) -> Iterator[Found[Release]]:
         sentence = document.sentences[document.sentence_at(block, listed.start)]
         side, confidence = _weighed(listed, mention, judged, sentence)
         words = (*mention.before, *mention.after, *(mention.lead if mention.is_introduced else ()))
-        is_one_more = (
-            has(words, "likewise")
-            or says(mention.sequel, "both", "each", "every")
-            or says(mention.before, "tried")
-            or len(listed.numbers) > 1
-        )
         is_baseline = confidence == _NAMED or (has(mention.before[-2:], "than") and confidence == IMPLIED)
+        is_one_more = says((*mention.after, *mention.sequel), *_OF_ALL) or (
+            is_baseline
+            and (has(words, "likewise") or says(mention.before, "tried") or len(listed.numbers) > 1)
+        )
         votes = [
-            found.to(Release(found.value, side, confidence, is_baseline, is_one_more and is_baseline))
+            found.to(Release(found.value, side, confidence, is_baseline, is_one_more))
             for found in listed.numbers
         ]
         yield from _split_at_step(votes, _step(listed, mention), is_a_cure=has(mention.before[-4:], "cure"))

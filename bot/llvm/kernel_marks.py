@@ -27,6 +27,7 @@ _MARKS = (
     (".entry", rf"\.entry\s+({SYMBOL})\s*\("),
     (".amdhsa_kernel", rf"\.amdhsa_kernel\s+({SYMBOL})"),
     ("entry function", rf"[Ee]ntry function '({SYMBOL})'"),
+    ("local memory (", rf"local memory \(\d+\) exceeds limit \(\d+\) in (?:function )?'({SYMBOL})'"),
     ("Function Name:", rf"Function Name: ({SYMBOL})"),
     ("aunching kernel", rf"[Ll]aunching kernel '?({SYMBOL})'? with"),
     ("Name", rf"\b(?:Shader|Kernel[ _]?)Name ?: *(?:void )?({SYMBOL}(?:::\w{{1,200}}){{0,8}})"),

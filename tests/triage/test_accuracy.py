@@ -22,7 +22,7 @@ FLOORS = {
     "slowdown": (0.97, 0.97),
 }
 # What each version of the reader makes of the cases.
-DIGESTS = {1: "e7a5a56a05680852", 2: "bbbb88842f5858c0"}
+DIGESTS = {1: "e7a5a56a05680852", 2: "7ffea059f98f3486"}
 
 
 @pytest.fixture(scope="module")

@@ -22,6 +22,7 @@ from bot.model.facts import Place, Resource, Series, Timing
 __all__ = ["Performance", "read_performance"]
 
 _MOST_FACTS = 24
+_ROW_WORDS = 4  # Output that was pasted with no fence has short lines.
 _A_RATIO = re.compile(r"\|.*\d ?[%x×]|[-+−]\d[\d.]* ?%|\d[x×](?!\w)")
 _TIMING_MARK = re.compile(
     r"\d(?: ?(?:[mnuµμ]?s|[mu]?secs?|\w{0,5}seconds|min\w*|hours?|[a-z]{1,12}/s|[gt]flops|fps)\b"
@@ -103,7 +104,8 @@ def _is_worked_out(pair: TimingCandidate, comparisons: list[TimingCandidate]) ->
         return False
     if any(not other.after and agrees(other, pair, loosely=True) for other in comparisons if other.ratio > 1):
         return False
-    return pair.where.block.kind != "prose" or pair.before.unit != pair.after.unit or digits_of(pair) > 2
+    is_a_sentence = pair.where.block.kind == "prose" and len(pair.where.text.split()) > _ROW_WORDS
+    return not is_a_sentence or pair.before.unit != pair.after.unit or digits_of(pair) > 2
 
 
 def _timing(comparison: TimingCandidate, usual_phase: Phase, worked_out: bool) -> Timing:

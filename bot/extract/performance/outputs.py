@@ -152,7 +152,7 @@ def _only_two(figures: Sequence[LoneFigure], is_comparing: bool) -> Iterator[Can
     first, second = figures
     labels = f"{first.label} {second.label}"
     ours, theirs = (
-        set(re.findall("[a-z]{2,}", figure.key.lower())) - {"time", "kernel"} for figure in figures
+        set(re.findall("[a-z]{2,}", figure.key.lower().partition("|")[0])) - {"time", "kernel"} for figure in figures
     )
     if (
         (is_comparing or ours & theirs)

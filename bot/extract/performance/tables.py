@@ -35,7 +35,7 @@ def read_table(grid: Grid, decimal_comma: bool) -> tuple[CandidateGroup, list[Lo
     finding = _with_direction(finding, grid) or list(_stated_changes(grid))
     if not finding:
         return [], list(_figures(grid, measured))
-    phase = phase_in(" ".join([*grid.header.cells, grid.caption]))
+    phase = phase_in(" | ".join([*grid.header.cells, grid.caption]))
     finding.sort(key=lambda entry: (entry.scope == "application", entry.ratio), reverse=True)
     return [replace(entry, phase=entry.phase or phase) for entry in finding], []
 

@@ -7,7 +7,7 @@ from bot.extract.stance.actions import by_action, by_sentence
 from bot.extract.stance.clauses import Clause, clauses_around, is_padding
 from bot.extract.stance.confidence import GUESSED, SILENT, STATED, WORDED, Stance
 from bot.extract.stance.mentions import Mention
-from bot.extract.stance.relations import by_relation, in_range
+from bot.extract.stance.relations import by_relation, in_pair, in_range
 from bot.extract.stance.states import by_neighbours, by_remark, by_state, by_use
 from bot.extract.stance.vocabulary import Words, has, says
 
@@ -25,7 +25,7 @@ def stance(mention: Mention) -> Stance:
 
 def _readings(mention: Mention, clauses: list[Clause]) -> Iterator[Stance | None]:
     """From the most direct evidence to the least."""
-    yield in_range(mention)
+    yield in_range(mention) or in_pair(mention)
     for clause in clauses:
         yield by_relation(mention, clause) or by_action(mention, clause)
         yield by_remark(mention, 2) or by_state(mention, clause)

@@ -50,7 +50,7 @@ def _as_object(mention: Mention, clause: Clause) -> Stance | None:
         if governors[subject].means("names_cause"):
             return _done(mention, clause, governors[subject], governors[:subject], ())
     if mention.kind == "change" and has(governors[1:3], "undo") and says(governors[:1], "in", "by", "with"):
-        return Stance("fix", WORDED)
+        return Stance("culprit" if has(clause.later[:4], "cause") else "fix", WORDED)
     at = next((at for at, word in enumerate(governors) if word.means(*_ACTIONS)), None)
     if at is None or not _reaches(governors[at], governors[:at]):
         return None
@@ -98,11 +98,24 @@ def _done(mention: Mention, clause: Clause, verb: Word, modifiers: Words, rest: 
         was_tried = verb.means("cure") and (mention.kind == "release" or has((*modifiers, *rest), "partly"))
         return Stance("bad", IMPLIED) if was_tried else CLEARED
     if verb.means("cure"):
+        is_partial = has(modifiers, "partly") or says(clause.predicate[:1], "helps")
+        remains = has(clause.later[:1], "contrast") and has(clause.later[:6], "unchanged")
+        if says(clause.auxiliaries, "incomplete") or (is_partial and (remains or says(modifiers, "only"))):
+            return Stance("bad", IMPLIED)
         is_another_matter = has((*clause.head[:4], *rest[:4]), "aside") or has(modifiers, "partly")
         return Stance("fix", GUESSED if is_another_matter else STATED)
     if verb.means("bisect") and has(clause.words, "cure"):
         return Stance("fix", WORDED)
-    return Stance("culprit", STATED)
+    if mention.kind == "release" and verb.text == "introduced" and _is_of_a_feature(clause):
+        return CITED
+    # "It does not look as if X caused it" denies from afar.
+    is_doubted = has(clause.head, "not") and not clause.is_governed_by("by", "bisect", "cause")
+    return Stance("culprit", GUESSED if is_doubted and not verb.means("bisect") else STATED)
+
+
+def _is_of_a_feature(clause: Clause) -> bool:
+    """As in "the attribute was introduced in 11", and not "this bug was" or "it was"."""
+    return any(not word.senses for word in clause.head) and not has(clause.words, "fault", "sign")
 
 
 def by_sentence(mention: Mention, clause: Clause) -> Stance | None:

@@ -17,7 +17,8 @@ _LEAD_REACH = 8  # sentences
 _QUOTATION = re.compile(r'"[^"]{12,}"|“[^”]{12,}”|~~.+?~~')
 _CHANGE = r"https?:?//\S*(?:/commit|/pull|/rG|reviews\.llvm)[^\s)>]*"
 _OTHER_CHANGE = re.compile(
-    rf"\[[^\[\]]{{0,200}}\]\({_CHANGE}\)|{_CHANGE}|#\d{{3,}}|\bD\d{{5,6}}\b|\b(?=[a-f]*\d)[0-9a-f]{{7,40}}\b"
+    rf"\[[^\[\]]{{0,200}}\]\({_CHANGE}\)|{_CHANGE}|#\d{{3,}}|\bD\d{{5,6}}\b|\b(?=[a-f]*\d)[0-9a-f]{{7,40}}\b",
+    re.IGNORECASE,
 )
 # Code, links, flags, paths and handles hold words that are not the writer's.
 _NOT_WORDS = re.compile(
@@ -26,7 +27,7 @@ _NOT_WORDS = re.compile(
 )
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d{1,2}[.)]) ")
 _TAGGED_SUBJECT = re.compile(r"[\s`:\]]*\[[\w+ /-]{1,30}\](?!\()")
-_PLAIN_SUBJECT = re.compile(r"`? +(?:- )?(?:\(.{1,40}\) )?[A-Z][a-z]+ [a-z]+ \w")
+_PLAIN_SUBJECT = re.compile(r"`? +(?:- )?(?:\(.{1,40}\) )?[A-Z][a-z]+ \w+ \w")
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def mention_at(document: Document, block: Block, start: int, end: int, kind: Men
     is_quoted = any(_HERE in quotation for quotation in _QUOTATION.findall(text))
     before, _, after = _plain(text).partition(_HERE)
     lead = _lead(sentences[max(0, index - _LEAD_REACH) : index], sentence, is_listed)
-    sequel = [line for line in sentences[last + 1 : last + 2] if line.source == sentence.source]
+    following = (line for line in sentences[last + 1 : last + 3] if not _TAGGED_SUBJECT.match(line.raw))
+    sequel = [line for line in following if line.source == sentence.source]
     return Mention(
         kind,
         words_of(before),
@@ -85,6 +87,7 @@ def _lead(earlier: list[Line], sentence: Line, is_listed: bool) -> Line | None:
         is_output = line.block.kind == "code" and not line.raw.rstrip().endswith(":")
         if is_output and line.block is not sentence.block:
             break
-        if not (is_output or _TAGGED_SUBJECT.match(line.raw) or (is_listed and _LIST_ITEM.match(line.raw))):
+        is_sibling = is_listed and _LIST_ITEM.match(line.raw) and not line.raw.rstrip().endswith(":")
+        if not (is_output or is_sibling or _TAGGED_SUBJECT.match(line.raw)):
             return line
     return None

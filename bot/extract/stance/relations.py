@@ -1,11 +1,11 @@
 """Roles that follow from the word which governs a mention: "since X", "than X", "reverting X"."""
 
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
-from bot.extract.stance.clauses import Clause, first_verdict, is_padding, verdict
+from bot.extract.stance.clauses import BREAKS, Clause, first_verdict, is_padding, verdict
 from bot.extract.stance.confidence import CITED, CLEARED, GUESSED, IMPLIED, ORDERED, STATED, WORDED, Stance
 from bot.extract.stance.mentions import Mention
-from bot.extract.stance.vocabulary import has, says
+from bot.extract.stance.vocabulary import Words, has, says
 from bot.model.facts import Side
 
 
@@ -27,6 +27,32 @@ def in_range(mention: Mention) -> Stance | None:
         if is_range and at in (first, last) and mention.kind == "change":
             return Stance("good" if at == first else "bad", ORDERED)
     return None
+
+
+def in_pair(mention: Mention) -> Stance | None:
+    """The two captions of "before the patch (X): …" and "with the patch (Y): …"."""
+    if mention.kind != "change" or not says(mention.before[-2:], "("):
+        return None
+    before, own = mention.before, _caption(mention.before[-8:])
+    earlier = before[: -len(own)] if has(before, "reference") else mention.lead
+    later = mention.after if has(mention.after, "reference") else mention.sequel
+    if _is_unpatched(own) and has(later, "reference") and _is_patched(later):
+        return Stance("good", WORDED)
+    is_second = has(earlier, "reference") and _is_unpatched(earlier) and _is_patched(own)
+    is_named = says((*earlier, *own), "patch", "change", "patched") and not has(mention.after, "fine", "gone")
+    return Stance("culprit", IMPLIED) if is_second and is_named else None
+
+
+def _caption(words: Words) -> Words:
+    return tuple(takewhile(lambda word: not word.means(*BREAKS, "reference"), words[::-1]))[::-1]
+
+
+def _is_unpatched(words: Words) -> bool:
+    return has(words, "before") or says(words, "without", "unpatched", "original", "baseline")
+
+
+def _is_patched(words: Words) -> bool:
+    return has(words, "since") or says(words, "with", "patched")
 
 
 def by_relation(mention: Mention, clause: Clause) -> Stance | None:
@@ -80,7 +106,10 @@ def _in_time(mention: Mention, clause: Clause) -> Stance | None:
     if clause.is_governed_by("origin"):
         is_a_bound = says(clause.words, "at least", "as far")
         return Stance("bad" if is_a_bound else "culprit", WORDED)
-    is_onset = says(clause.governors[:1], "as of") and says((*clause.tail, *clause.later), "now", "no longer")
+    is_onset = says(clause.governors[:1], "as of") and (
+        says((*clause.tail, *clause.later), "now", "no longer")
+        or (says(clause.head, "slower", "regressed", "disappears") and not has(clause.head, "unchanged"))
+    )
     if is_onset or clause.is_governed_by("since") or says(clause.tail[:1], "onward", "onwards"):
         if state == "bad" and has(clause.words, "unchanged") and not is_release:
             return Stance("bad", IMPLIED)  # It "still fails after" a commit that did not help.
@@ -98,7 +127,7 @@ def _in_time(mention: Mention, clause: Clause) -> Stance | None:
 def _of_a_move(mention: Mention, clause: Clause) -> Stance | None:
     """An upgrade to or from a build, and a problem that begins with a change."""
     governors = clause.governors
-    moves = [word for word in governors[1:5] if word.means("worsened", "upgrade", "use")][:1]
+    moves = [word for word in governors[1:5] if word.means("worsened", "mended", "upgrade", "use")][:1]
     if says(governors, "from") and not governors[1:] and has(mention.before, "upgrade"):
         return Stance("good", WORDED)  # "We moved to Y (from X)"
     if not moves or moves[0].means("use"):
@@ -109,7 +138,10 @@ def _of_a_move(mention: Mention, clause: Clause) -> Stance | None:
         return found if has(moves, "upgrade") else None
     if says(governors[:1], "from", "over") and mention.kind == "release":
         return Stance("good", WORDED)
-    is_onset = has(moves, "worsened") and (clause.is_governed_by("by") or says(governors[:1], "at"))
+    is_dated = clause.is_governed_by("by") or says(governors[:1], "at")
+    if is_dated and has(moves, "mended") and not has(clause.words, "not", "build"):
+        return Stance("fix", WORDED)
+    is_onset = has(moves, "worsened") and is_dated
     if is_onset and _state(clause) != "good" and not has(clause.words, "not", "unchanged"):
         return Stance("culprit", WORDED)
     return None
@@ -131,4 +163,12 @@ def after_undoing(mention: Mention, clause: Clause) -> Stance:
         if outcome == "bad" and has(words, "unchanged", "likewise"):
             return CLEARED
     is_trial = has(clause.head, "use", "not") or says(clause.governors[:1], "without")
+    # What came of it is told, but in words that are not known here.
+    is_trial = is_trial or (says(clause.later[:1], "and") and first_verdict(clause.later) == "bad")
+    is_trial = is_trial or _tells_an_outcome(clause)
     return Stance("culprit", GUESSED if is_trial else IMPLIED)
+
+
+def _tells_an_outcome(clause: Clause) -> bool:
+    is_subject = len(clause.governors) == 1 and clause.governors[0].text.split()[0].endswith("ing")
+    return is_subject and bool(clause.predicate) and not has(clause.predicate[:1], "place")

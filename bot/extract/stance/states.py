@@ -40,6 +40,8 @@ def by_state(mention: Mention, clause: Clause) -> Stance | None:
         )
         if is_cited or has(clause.predicate[:1], "cite"):
             return None
+    if says(clause.tail[-1:], "did") and not clause.tail[1:] and has(clause.head, "not"):
+        return Stance("good", IMPLIED)  # "It no longer does what X did."
     if not (side := verdict(clause.head, clause.tail)):
         return None
     if not is_a_build(mention, clause):
@@ -76,8 +78,12 @@ def by_neighbours(mention: Mention, clause: Clause) -> Stance | None:
         of_another = False
         for contrasted, words in neighbours[:3]:
             of_another = of_another or has(words, "compiler") or (has(words, "old") and len(words) > 3)
+            if has(words, "undo") and has(words, "reference") and clause.is_governed_by("place", "build"):
+                return Stance("bad", IMPLIED)  # Whatever was reverted there, the problem was there.
             if not (side := verdict(words, weakest=40 if len(words) <= 4 else 8)):
                 continue
+            if side == "good" and has(words, "doubt"):
+                break
             is_alike = has((*clause.words, *words), "likewise")
             is_against = (
                 contrasted or (is_set_apart and (neighbours is backwards or not clause.earlier[1:]))
@@ -90,6 +96,8 @@ def by_neighbours(mention: Mention, clause: Clause) -> Stance | None:
             break
     if not is_denied:
         return None
+    if has(clause.earlier, "rival"):
+        return Stance("bad", IMPLIED)  # Another compiler is named for what it does better.
     side = next((verdict(words) for _, words in split_clauses(mention.lead)[-1:]), None)
     return Stance(opposite(side or "bad"), IMPLIED if side or clause.earlier else GUESSED)
 

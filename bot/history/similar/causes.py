@@ -25,6 +25,7 @@ _MAX_QUOTE = 100
 _RARE = 0.77
 # Cosines.
 _SAME_CODE = 0.7
+_SIMILAR_CODE = 0.5
 _SAME_TITLE = 0.5
 _SIMILAR_TITLE = 0.4
 _NEAR_TITLE = 0.3
@@ -130,6 +131,16 @@ def same_construct(pair: Pair) -> str | None:
     return _naming("both are about", names) if is_close and len(names) >= fewest else None
 
 
+def same_directive(pair: Pair) -> str | None:
+    """An OpenMP construct is in the code, so one title that names it is enough."""
+    new, old = pair.new, pair.old
+    if not new.facts.symptom or new.facts.symptom != old.facts.symptom or pair.has_other_crash:
+        return None
+    names = pair.named_among((*new.subject, *old.subject), new.directives & old.directives)
+    is_close = names and pair.cosine(Channel.CODE, new.code, old.code) >= _SIMILAR_CODE
+    return _naming("same symptom with OpenMP's", names) if is_close else None
+
+
 def same_reproducer(pair: Pair) -> str | None:
     """One fuzzer's programs all look alike, so it takes nearly a copy."""
     if not pair.is_alike or min(len(pair.new.code), len(pair.old.code)) < _ENOUGH_CODE:
@@ -156,6 +167,7 @@ CAUSES: dict[str, Sequence[Callable[[Pair], str | None]]] = {
         same_pass,
         same_kernel,
         same_construct,
+        same_directive,
         same_reproducer,
     ),
     "pull": (same_kernel, changes_the_construct),

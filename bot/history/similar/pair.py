@@ -33,6 +33,8 @@ _UNCOMMON = 0.2
 # `slp-vectorizer` and `shape.from_extents` each name one thing.
 _NAME = re.compile(r"\b[A-Za-z_]\w\w+(?:(?:[-.]|::)\w+)*")
 _PLACE_OR_HASH = re.compile(r"\S*/\S+/\S*|\S+\.(?:cpp|h|inc)\b|\b[0-9a-f]{7,}\b|\S*linux\S*|\brv(?:32|64)\w*")
+_DIRECTIVE = re.compile(r"(?i)(?:#pragma |!\$)omp (.{1,300})")
+_ARGUMENTS = re.compile(r"\([^()]*\)")
 # Reporters tell these apart loosely: a backend's fatal error is a crash, and fails the build.
 _SAME_TROUBLE = {"build_failure": "crash", "slow_compile": "hang"}
 
@@ -77,6 +79,13 @@ class Told:
         text = "\n".join(source.text[:_MAX_TEXT] for source in self.facts.reproducer.sources)[:_MAX_TEXT]
         own = "\n".join(line for line in text.split("\n") if not is_boilerplate(line))
         return list(code_terms(own[:_MAX_SOURCE]))
+
+    @cached_property
+    def directives(self) -> set[str]:
+        """The stems of the OpenMP directives and clauses in its source files."""
+        sources = (source.text[:_MAX_TEXT] for source in self.facts.reproducer.sources)
+        lines = (line for text in sources for line in _DIRECTIVE.findall(text))
+        return set(stems(_ARGUMENTS.sub(" ", " ".join(lines))))
 
     @cached_property
     def subject(self) -> list[str]:

@@ -1,5 +1,6 @@
 """A report's text sorted by what it is, without the lines that tools print for everybody."""
 
+from bot.llvm.line_kinds import kind_of
 import re
 from dataclasses import dataclass
 
@@ -10,32 +11,19 @@ _MAX_CODE = 2500
 _MAX_MESSAGES = 2500
 _MAX_LINE = 500
 
-# Frames are compared as the crash's signature, not as text.
-_FRAME = re.compile(
-    r"\s*(?:(?:\* )?(?:frame )?#\d+:? |\d+ +\S+ +0x[0-9a-f]{6}|0x[0-9a-fA-F]{8}|(?:at|from) /)"
-)
-_BOILERPLATE = re.compile(
+# Of no use to a search, though they are messages or source: a driver's last words, `clang -v`'s search
+# paths, a build's configuration, a module's preamble, and Alive2's tally.
+_SAME_EVERYWHERE = re.compile(
     r"""
       PLEASE | Program\ arguments | Stack\ dump | diagnostic\ msg | command\ failed | Preprocessed\ source
     | Compiler\ returned | Program\ terminated | core\ dumped | unable\ to\ execute | Exception\ Code
     | parser\ at\ end\ of\ file | errors?\ generated | in\ compound\ statement | current\ parser\ token
-    # `clang -v`
-    | InstalledDir | Thread\ model | Build\ config | (?:clang|LLVM)\ version | ^\s*Target: | \(in-process\)
-    | (?:Found|Selected)\ (?:candidate|GCC|multilib|CUDA|HIP) | Candidate\ multilib
-    | search\ (?:starts|list) | ignoring\ (?:nonexistent|duplicate) | ^\ /\S+$ | -cc1\ (?:-triple|version)
-    # a build's configuration, a module's preamble, and Alive2's tally
-    | -D(?:CMAKE|LLVM)_ | ^--\ [A-Z]
+    | \(in-process\) | search\ (?:starts|list) | ignoring\ (?:nonexistent|duplicate) | ^\ /\S+$
+    | -cc1\ (?:-triple|version) | -D(?:CMAKE|LLVM)_ | ^--\ [A-Z]
     | target\ datalayout | ^attributes\ \# | ^! | ^;\ (?:ModuleID|Function\ Attrs) | ^source_filename
     | \d\ (?:\S+\ transformations|Alive2\ errors)
     """,
     re.VERBOSE,
-)
-_MESSAGE = re.compile(
-    r"Assertion|UNREACHABLE|LLVM ERROR|Bad machine code|(?:error|warning|note): |^\d+\.\s",
-)
-# Everybody's command line has the same shape, so only its words are compared.
-_COMMAND = re.compile(
-    r"\s*(?:[$%] |(?:\S*/)?(?:clang|flang|gcc|g\+\+|hipcc|nvcc|opt|llc|mlir-opt|cmake)[\w+.-]*(?: \S+)? -)"
 )
 _WHEREABOUTS = re.compile(r"https?://\S+|(?:[/\\][\w.+-]+){2,}[/\\]|0x[0-9a-fA-F]+")
 
@@ -49,7 +37,7 @@ class Sections:
 
 
 def is_boilerplate(line: str) -> bool:
-    return bool(_BOILERPLATE.search(line[:_MAX_LINE]))
+    return kind_of(line[:_MAX_LINE]) == "banner" or bool(_SAME_EVERYWHERE.search(line[:_MAX_LINE]))
 
 
 def sections_of(document: Document) -> Sections:
@@ -61,11 +49,12 @@ def sections_of(document: Document) -> Sections:
             continue
         for whole_line in block.text.split("\n"):
             line = whole_line[:_MAX_LINE]
-            if _FRAME.match(line):
+            kind = kind_of(line)
+            # Frames are compared as the crash's signature. The dump's numbered lines name the pass.
+            if is_boilerplate(line) or (kind == "frame" and line.lstrip()[1:2] != "."):
                 continue
-            if not is_boilerplate(line):
-                is_code = not (_MESSAGE.search(line) or _COMMAND.match(line))
-                (code if is_code else messages).append(_WHEREABOUTS.sub(" ", line))
+            # Everybody's command line has the same shape, so only its words are compared.
+            (code if kind in ("source", None) else messages).append(_WHEREABOUTS.sub(" ", line))
     return Sections(
         title=_WHEREABOUTS.sub(" ", document.title.text[:_MAX_LINE]),
         prose=document.prose[:_MAX_PROSE],

@@ -16,7 +16,8 @@ from bot.history.similar.words import IDENTIFIER, initials, stems
 from bot.model.facts import Crash
 from bot.triage.reading import Reading
 
-# Raise this when a report's terms change: stored ones are then made again.
+# Raise this when a term comes to mean something else: stored terms are then made again, and stored label
+# models retire. For a change in which lines give terms, the reader's version has every report read again.
 TERMS_VERSION = 2
 
 HASH_BITS = 24

@@ -121,7 +121,7 @@ _AMDGPU = (
     Clue(r"\bamd\b(?!\W{1,3}(?:zen|ryzen|epyc|cpu|processor|threadripper|opteron|64|fx|k\d))", 0.45, 0),
     Clue(
         r"\bradeon(?:si)?\b | \bradv\b | \binstinct\b "
-        r"| \b(?:navi\ ?\d\d|vega(?:\d\d)?|polaris|tahiti|hawaii|tonga"
+        r"| \b(?:navi\ ?\d\d|vega(?:\d\d)?|polaris(?:\d\d)?|tahiti|hawaii|tonga"
         r"|fiji)\b",
         0.9,
         0.35,
@@ -205,7 +205,7 @@ _PERFORMANCE = (
     Clue(
         r"""
           \bmiss(?:ed|es|ing)\ (?:[\w-]+\ )?(?:optimi[sz]|vectori[sz]|fold|combin|simplif|unroll
-            |inlining)\w*
+            |inlining|regression)\w*
         | \bmissed-opt | \b(?:sub-?optim|non-?optimal|inefficien|unprofitabl|pessimi[sz])\w*
         | \bcodegen\ quality
         | \b(?:poor|worse|better|terrible|improved?)\ (?:[\w-]+\ ){0,2}?(?:code\ ?gen\w*|code
@@ -225,7 +225,7 @@ _PERFORMANCE = (
             |more|higher|additional|superfluous|lots\ of|dead|duplicated?)\ (?:[\w-]+\ ){0,2}?(?:spill\w*
             |instructions?|registers?|[vs]gprs?|loads?|stores?|cop(?:y|ies)|moves?|movs?|masks?|[vs]_\w+
             |barriers?|wait(?:cnt)?s?|alloc\w*|shuffles?|branch(?:es)?|conversions?|[sz]exts?|extensions?
-            |nops?|temporar\w+|memcpys?)\b
+            |nops?|compares?|cmps?|shifts?|temporar\w+|memcpys?)\b
         | \b(?:register|reg|[vsa]gpr)\ (?:pressure|usage|use|count|spill\w*) | \boccupancy
         | \b(?:register|[vs]gpr|lds|bandwidth|memory|compute|latency)[\ -](?:limited|bound)\b
         """,

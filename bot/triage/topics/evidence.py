@@ -63,7 +63,7 @@ def from_context(zones: Zones, facts: Facts) -> Iterator[Evidence]:
     if _HIP.search(text) and "cuda" not in text and _DEVICE_KEYWORD.search(f"{text}\n{zones.code}"):
         yield Evidence("amdgpu", 0.5, "device code in HIP", platform=True)
     if facts.symptom is None and "regress" in zones.title and _LIBRARY.search(zones.title):
-        yield Evidence("performance", 0.4, "a library's operation regressed")
+        yield Evidence("performance", 0.5 if "regressed" in zones.title else 0.4, "a library's operation regressed")
 
 
 def from_facts(facts: Facts) -> Iterator[Evidence]:

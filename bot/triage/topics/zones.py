@@ -11,7 +11,7 @@ _CHECK_NAME = re.compile(
     r"\b(?:performance|openmp)-(?:\*|(?!critical|sensitive|related|regress)[a-z]+(?:-[a-z]+)+|enum-size)"
 )
 _LINK_OR_PATH = re.compile(
-    r"https?://\S+|(?<!\S)[`(]?(?:/[\w.+-]+){2,}|\b(?:drivers|drm)/\S+|\bamdgpu(?:\.ko"
+    r"https?://\S+|(?<!\S)[`(]?(?:/[\w.+-]+){2,}|\b(?:drivers|drm)/\S+|\bamdgpu(?:\.ko|_\w+\.[ch]\b"
     r"| (?:kernel )?(?:driver|module))"
 )
 _DENIED = re.compile(
