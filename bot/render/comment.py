@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from bot.model.decision import Decision
+from bot.model.facts import Facts
 from bot.model.news import News
 from bot.render.environment import render
 
@@ -16,6 +17,7 @@ def triage_comment(decision: Decision, news: News, blamed: Collection[str], repo
         decision=decision,
         facts=facts,
         news=news,
+        releases=_nearest_releases(facts),
         repository_url=repository_url,
         unknown=[
             change.reference
@@ -28,3 +30,16 @@ def triage_comment(decision: Decision, news: News, blamed: Collection[str], repo
             if not (change and change.sha in shown)
         ],
     )
+
+
+def _nearest_releases(facts: Facts) -> dict[str, list[str]]:
+    """A long thread names many releases, and those around the first failure say it all."""
+    good, bad = facts.releases("good"), facts.releases("bad")
+    if not (good and bad) or {"good", "bad"} & set(facts.corrected):
+        return {"good": good[:3], "bad": bad[:3]}
+    older = [name for name in good if _order(name) < _order(bad[0])]
+    return {"good": older[-1:], "bad": bad[:1]} if older else {"good": good[:1], "bad": bad[-1:]}
+
+
+def _order(release: str) -> list[int]:
+    return [int(part) for part in release.split(".")]

@@ -152,7 +152,8 @@ def _only_two(figures: Sequence[LoneFigure], is_comparing: bool) -> Iterator[Can
     first, second = figures
     labels = f"{first.label} {second.label}"
     ours, theirs = (
-        set(re.findall("[a-z]{2,}", figure.key.lower().partition("|")[0])) - {"time", "kernel"} for figure in figures
+        set(re.findall("[a-z]{2,}", figure.key.lower().partition("|")[0])) - {"time", "kernel"}
+        for figure in figures
     )
     if (
         (is_comparing or ours & theirs)
@@ -177,7 +178,10 @@ def _across_runs(group: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> C
         own = figure.label if figure.is_whole_run or build_label_of(figure.label).names_build else ""
         by_run[runs[figure.where.number].number, own].append(figure)
     own_side, captions = build_label_of(group[0].key), [runs[number].side for number, _ in by_run]
-    if (own_side.is_dated and not any(side.is_dated for side in captions)) or (
+    # Above "clang-19: 3 s", a caption names a machine or a test, unless two of them say before and after.
+    ages = {side.age for side in captions}
+    is_ordered = {-1, 1} <= ages if own_side.version else any(side.is_dated for side in captions)
+    if (own_side.is_dated and not is_ordered) or (
         own_side.names_build and not any(side.names_build for side in captions)
     ):
         return []  # "old: 2 s" under each benchmark's name belongs with the "new: 3 s" beside it.

@@ -146,7 +146,8 @@ def verdict(head: Words, tail: Words = (), *, weakest: int = 60) -> Side | None:
     is_subject = not has(tuple(dropwhile(is_padding, head[::-1]))[:1], "place", "since", "before", "than")
     for index, word in enumerate(words):
         reach = words[max(0, index - _NEGATION_REACH) : index]
-        is_denied = has(reach, "not", "deny")
+        # In "did not fix the crash", what is denied is the fix.
+        is_denied = has(tuple(takewhile(lambda one: not one.means("cure"), reach[::-1])), "not", "deny")
         distance = index - len(head) if index >= len(head) else len(head) - index + 3 * is_subject
         for sense in word.senses & _WEAKNESS.keys():
             # "Compiling" says nothing, unlike "does not compile" and "is able to compile".

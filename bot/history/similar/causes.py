@@ -53,11 +53,9 @@ def same_stack(pair: Pair) -> str | None:
     site, is_close = pair.shared_sites[0], pair.ranked.stands_out
     if pair.has_same_message:
         # A common check that different callers trip is as many bugs.
-        is_one_bug = (
-            len(pair.shared_sites) > 1
-            or _has_rare_message(pair)
-            or (is_close and not _is_raised_in_header(pair))
-        )
+        signs = (_has_rare_message(pair), is_close and not _is_raised_in_header(pair))
+        has_other_callers = min(len(pair.new.sites), len(pair.old.sites)) > 1
+        is_one_bug = len(pair.shared_sites) > 1 or (all(signs) if has_other_callers else any(signs))
         return f"same failure in {site}: {pair.message[:_MAX_QUOTE]}" if is_one_bug else None
     # A build without assertions crashes a little later, and says nothing.
     is_same_path = len(pair.shared_sites) > (1 if is_close else 2) and not (
@@ -119,7 +117,8 @@ def same_kernel(pair: Pair) -> str | None:
 def same_construct(pair: Pair) -> str | None:
     """What a report is about is in its title. One name is a pass or a feature, which has many bugs."""
     new, old, stands_out = pair.new, pair.old, pair.ranked.stands_out
-    if pair.has_other_symptom or pair.has_other_cause or (pair.has_other_crash and not stands_out):
+    has_similar_code = stands_out and pair.ranked.channels[Channel.CODE] >= _SIMILAR_CODE
+    if pair.has_other_symptom or pair.has_other_cause or (pair.has_other_crash and not has_similar_code):
         return None
     ours, theirs = ({*stems(" ".join(pair.telling(told.subject)))} for told in (new, old))
     names = max(pair.named_among(new.subject, theirs), pair.named_among(old.subject, ours), key=len)
@@ -128,7 +127,8 @@ def same_construct(pair: Pair) -> str | None:
     closeness = (_NEAR_TITLE if is_same_symptom else _SIMILAR_TITLE) if stands_out else _SAME_TITLE
     is_close = pair.cosine(Channel.WORDS, ours, theirs) >= closeness
     is_close = is_close and pair.ranked.channels[Channel.WORDS] >= _SIMILAR_TEXT
-    return _naming("both are about", names) if is_close and len(names) >= fewest else None
+    is_enough = len(names) >= fewest and not _is_one_phrase(names, new.subject, old.subject)
+    return _naming("both are about", names) if is_close and is_enough else None
 
 
 def same_directive(pair: Pair) -> str | None:
@@ -188,6 +188,13 @@ def resemblances(pair: Pair) -> tuple[str, ...]:
         _naming("same stage", _shared(*([facts.stage or ""] for facts in both))),
     )
     return tuple(filter(None, lines)) or ("similar text only",)
+
+
+def _is_one_phrase(names: Sequence[str], *titles: Sequence[str]) -> bool:
+    """Words that stand together in both titles, as "immediately invoked lambda" does, name one feature."""
+    phrase = " ".join(stems(" ".join(names)))
+    is_plain = len(names) > 2 and all(name.isalpha() for name in names)
+    return is_plain and all(phrase in " ".join(stems(" ".join(title))) for title in titles)
 
 
 def _has_rare_message(pair: Pair) -> bool:

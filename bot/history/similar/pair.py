@@ -179,4 +179,6 @@ class Pair:
             is_new = not any(parts <= known for known in found)
             if is_new and parts <= words and self.rarities(Channel.WORDS, parts).max() >= _UNCOMMON:
                 found[frozenset(parts)] = name
-        return list(found.values())
+        # "Tail" adds nothing to "musttail".
+        whole = [name.lower() for name in found.values()]
+        return [name for name in found.values() if sum(name.lower() in other for other in whole) == 1]

@@ -9,7 +9,7 @@ from bot.history.similar.words import IDENTIFIER
 # How near the top of two stacks a shared function must be. Inlining drops a frame or two.
 _SITES = 3
 _TEMPLATE_ARGUMENTS = re.compile(r"<.*>")
-# Casts, containers, allocators and walkers fail on behalf of whoever called them.
+# Casts, containers, allocators, walkers and queries about a type fail on behalf of whoever called them.
 _HELPER = re.compile(
     r"""
       std:: | __(?!kmp|tgt) | __kmp_(?:debug_assert|fatal|abort) | _[A-Z] | operator | decltype | backtrace
@@ -17,6 +17,8 @@ _HELPER = re.compile(
     | syscall$ | RaiseException
     | .*(?:_handler|report_bad_alloc_error|[<>].*)$
     | (?:\w+::)*(?:(?:dyn_)?cast\w*|isa\w*|get(?:As)?|castAs|Visit|visit|operator.*)$
+    | clang::(?:QualType::|ASTContext::get(?:Type(?:Info|Size|Align)|PreferredTypeAlign))
+    | Evaluate(?:InPlace)?$
     | llvm::(?:AP(?:S?Int|Float)|Small|Dense|ArrayRef|String|Pointer|Cast|function_ref|\w*ip?list|detail)
     """,
     re.VERBOSE,

@@ -36,6 +36,7 @@ _GENERAL_WORDS = """
     unexpected valid backport release benchmark suite need fix aborted answer bad badly dominate found
     infinite init instruction llvmorg related under within without
     command exception exit invocation null dereference sycl again another breaks dag involving isel yet
+    argument class function parameter template
 """
 
 

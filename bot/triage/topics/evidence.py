@@ -43,7 +43,7 @@ def from_words(zones: Zones) -> Iterator[Evidence]:
 def from_code_quality(zones: Zones, weight: float) -> Iterator[Evidence]:
     """`weight` is that of one word. A word in the title counts twice."""
     titled = CODE_QUALITY.findall(zones.title)
-    words = list({word[:5]: word for word in (*titled, *CODE_QUALITY.findall(zones.prose))}.values())[:5]
+    words = list({word[:5]: word for word in (*titled, *CODE_QUALITY.findall(zones.body))}.values())[:5]
     if words:
         chance = 1 - (1 - weight) ** (len(words) + (bool(titled) and words != ["regression"]))
         yield Evidence("performance", chance, f"speaks of {', '.join(words)}"[:_MAX_WORDS])
@@ -53,7 +53,7 @@ def from_measuring(zones: Zones) -> Iterator[Evidence]:
     for pattern, what in ((MEASURED, "a figure"), (BENCHMARK, "a benchmark")):
         if pattern.search(zones.title):
             yield Evidence("performance", 0.45, f"{what} in the title")
-        elif pattern.search(zones.prose):
+        elif pattern.search(zones.body):
             yield Evidence("performance", 0.3, f"{what} in the text")
 
 
@@ -63,7 +63,9 @@ def from_context(zones: Zones, facts: Facts) -> Iterator[Evidence]:
     if _HIP.search(text) and "cuda" not in text and _DEVICE_KEYWORD.search(f"{text}\n{zones.code}"):
         yield Evidence("amdgpu", 0.5, "device code in HIP", platform=True)
     if facts.symptom is None and "regress" in zones.title and _LIBRARY.search(zones.title):
-        yield Evidence("performance", 0.5 if "regressed" in zones.title else 0.4, "a library's operation regressed")
+        yield Evidence(
+            "performance", 0.5 if "regressed" in zones.title else 0.4, "a library's operation regressed"
+        )
 
 
 def from_facts(facts: Facts) -> Iterator[Evidence]:

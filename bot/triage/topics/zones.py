@@ -30,18 +30,21 @@ class Zones:
     title: str
     prose: str
     code: str
+    body: str  # the prose without the replies, which wander
 
 
 def zones_of(document: Document) -> Zones:
-    prose, code = [], []
+    prose, code, body = [], [], []
     for line in document.lines:
         lower, block = line.raw.lower(), line.block
         is_prose = block.kind != "code" and block.source != "title"
         is_code = block.kind in ("code", "quote") and _CODE_WORDS.search(lower.replace("comp", ""))
         if (is_prose or is_code) and line.kind not in _INCIDENTAL:
             prose += [lower] * is_prose
+            body += [lower] * (is_prose and block.source == "body")
             code += [lower] * bool(is_code)
-    return Zones(_spoken(document.title.lower), _spoken("\n".join(prose)), "\n".join(code))
+    title, told, opening = map(_spoken, (document.title.lower, "\n".join(prose), "\n".join(body)))
+    return Zones(title, told, "\n".join(code), opening)
 
 
 def _spoken(text: str) -> str:

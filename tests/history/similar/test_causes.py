@@ -56,6 +56,10 @@ attributes #0 = {{ nofree norecurse nosync nounwind willreturn uwtable "target-f
 ```"""
 
 
+def loop(directive):
+    return f"```c\nvoid f() {{\n#pragma omp {directive}\n  for (int i = 0; i < 10; i++) ;\n}}\n```"
+
+
 def cannot_select(node):
     stack = crash(None, "llvm::SelectionDAGISel::CannotYetSelect", "llvm::SelectionDAGISel::SelectCodeCommon")
     return stack.replace("Stack dump:", f"LLVM ERROR: Cannot select: t4: i64,ch = {node} t0\nStack dump:")
@@ -135,6 +139,11 @@ LINKED = {
         ("Hang when nogroup is on a taskloop", "The taskloop never ends once I add nogroup."),
         "both are about: nogroup, taskloop",
     ),
+    "directive": (
+        ("[OpenMP] Crash in the parser", loop("tile sizes(a)")),
+        ("[OpenMP] Crash on undeclared sizes", loop("stripe sizes(a)")),
+        "same symptom with OpenMP's: sizes",
+    ),
     "reproducer": (
         f"Wrong result:\n{SOURCE}",
         f"This is miscompiled:\n{SOURCE}",
@@ -154,6 +163,18 @@ NOT_LINKED = {
     "build-commands": (
         ("Wrong energies", f"Wrong result:\n{BUILD}"),
         ("Wrong forces", f"Wrong result:\n{BUILD}"),
+    ),
+    "another-directive": (
+        ("[OpenMP] Crash in the parser", loop("tile sizes(a)")),
+        ("[OpenMP] Crash on undeclared safelen", loop("simd safelen(a)")),
+    ),
+    "one-feature": (
+        ("Immediately invoked lambda is rejected", "An immediately invoked lambda is rejected."),
+        ("Immediately invoked lambda loses a default", "An immediately invoked lambda has none."),
+    ),
+    "construct-with-another-crash": (
+        ("Crash on taskloop with nogroup", crash(EMPTY, "llvm::LiveRange::append")),
+        ("Taskloop with nogroup crashes", crash(CAST, "clang::Sema::AddAlignAttr")),
     ),
     "filler": (
         ("Reduction badly needs a fix under llvmorg-19-init", "It needs a fix badly."),
