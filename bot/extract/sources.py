@@ -7,33 +7,11 @@ from collections.abc import Iterator, Sequence
 from bot.extract.blocks import Block
 from bot.extract.found import Found, distinct
 from bot.extract.shell_commands import command_in
+from bot.llvm.languages import C_FAMILY, FENCE_WORDS, SUFFIXES, language_of_name, language_of_source
 from bot.llvm.line_kinds import kind_of
 from bot.model.facts import Source
 
-_SUFFIXES_OF = {
-    "c": "c i h",
-    "c++": "cc cpp cxx ii hpp cppm",
-    "cuda": "cu cuh",
-    "hip": "hip",
-    "opencl": "cl",
-    "fortran": "f f90 f95 f03 f08",
-    "llvm": "ll",
-    "mir": "mir",
-    "mlir": "mlir",
-    "hlsl": "hlsl",
-    "objective-c": "m",
-    "objective-c++": "mm",
-    "rust": "rs",
-    "julia": "jl",
-    "python": "py",
-}
-_SUFFIXES = {suffix: language for language, suffixes in _SUFFIXES_OF.items() for suffix in suffixes.split()}
-_FENCE_WORDS = (
-    _SUFFIXES
-    | {name: name for name in _SUFFIXES.values()}
-    | {"llvm-ir": "llvm", "llvmir": "llvm", "ir": "llvm", "objc": "objective-c"}
-)
-_FILE = rf"(?<![\w.+-])[\w+-][\w.+-]{{0,80}}\.(?i:{'|'.join(_SUFFIXES)})(?![\w+]|\.\w)"
+_FILE = rf"(?<![\w.+-])[\w+-][\w.+-]{{0,80}}\.(?i:{'|'.join(SUFFIXES)})(?![\w+]|\.\w)"
 _FILE_NAME = re.compile(_FILE)
 _CAT = re.compile(rf"\bcat +(?:-n +)?(?:<< ?\S+ +)?(?:> ?)?(?:\S{{0,200}}/)?({_FILE})")
 _NAME_COMMENT = re.compile(rf"\s*(?://|/\*|;|!|#)[ =-]*(?:[Ff]ile(?:name)?: *)?({_FILE})[ =*/:-]*(?:\n|$)")
@@ -41,28 +19,7 @@ _NAME_COMMENT = re.compile(rf"\s*(?://|/\*|;|!|#)[ =-]*(?:[Ff]ile(?:name)?: *)?(
 _END_OF_SOURCE = re.compile(
     r"EOF$|(?:\[\d+\] )?[%$] *$|diff --git|@@ -|(?!//|/?\*|[;!#]).{0,600}Assertion [`'‘].{1,1000}['’] failed"
 )
-_MARKS = {
-    "mir": r"^body: +\|",
-    "mlir": r"^ *(?:func\.func|llvm\.func|gpu\.module|module(?: attributes| @\w+)? \{|\"builtin\.module\")",
-    "llvm": r"^ *define [^\n]{0,400}@",
-    "fortran": r"(?i)^ *(?:end(?: ?(?:program|subroutine|module|function)\b.*)?$|implicit none|!\$omp )",
-    "hip": r"hip/hip_runtime|\bhip(?:Malloc|LaunchKernel|Memcpy)",
-    "cuda": r"__(?:global|device)__",
-    "opencl": r"\b(?:__)?kernel void ",
-    "c++": (
-        r"\btemplate ?<|\w::[\w~]|\b(?:namespace|class|constexpr|consteval|decltype|typename|nullptr|using"
-        r"|operator|virtual|concept|requires|static_cast)\b|\bauto[ &]|#include <[a-z_]+>"
-    ),
-    "c": (
-        r"^ *# ?(?:include|define|pragma) |\b(?:int|void|char|float|double|long|short|unsigned|struct"
-        r"|typedef|enum|union|bool|_Bool|\w{1,40}_t)\b[^\n]{0,200}[;{)]"
-    ),
-}
-_LANGUAGES = {language: re.compile(mark, re.MULTILINE) for language, mark in _MARKS.items()}
-_C_FAMILY = ("c", "c++", "cuda", "hip", "opencl")
-_UNMARKED = ("rust", "julia", "python", "hlsl", "objective-c", "objective-c++")
 _NOT_SOURCE = "diff patch asm assembly nasm s ptx cmake json yaml make makefile toml".split()  # noqa: SIM905
-_SAMPLE = 6000
 
 
 def read_sources(blocks: Sequence[Block]) -> list[Found[Source]]:
@@ -76,12 +33,14 @@ def _sources(block: Block) -> Iterator[Found[Source]]:
         text = textwrap.dedent(part.value).strip("\n")
         if name is None and (comment := _NAME_COMMENT.match(text)):
             name = comment[1]
-        named = _language_of_name(name) if name else None
-        language = _language(text, named or _FENCE_WORDS.get(block.language or ""), trusted=named is not None)
+        named = language_of_name(name) if name else None
+        language = language_of_source(
+            text, named or FENCE_WORDS.get(block.language or ""), trusted=named is not None
+        )
         if language is None:
             continue
         if name is None and (name := _name_in(block.lead, language)) and language in ("c", "c++"):
-            language = _language(text, _language_of_name(name), trusted=True)
+            language = language_of_source(text, language_of_name(name), trusted=True)
         yield Found(
             Source(text=text.rstrip() + "\n", language=language, name=name), block, part.start, part.end
         )
@@ -117,36 +76,11 @@ def _is_output(line: str) -> bool:
     return is_printed or is_debugged or bool(_END_OF_SOURCE.match(line))
 
 
-def _language(text: str, declared: str | None, *, trusted: bool) -> str | None:
-    """Reporters mark any block as C++, so the text has a say."""
-    if declared in _UNMARKED:
-        return declared
-    sample = text if len(text) <= _SAMPLE else f"{text[: _SAMPLE // 2]}\n{text[-_SAMPLE // 2 :]}"
-    seen = next((language for language, mark in _LANGUAGES.items() if mark.search(sample)), None)
-    if seen in _C_FAMILY and not (";" in sample or "{" in sample or "#" in sample):
-        seen = None
-    if seen is None:
-        return (
-            declared if trusted or (declared in ("c", "c++") and text.rstrip().endswith((";", "}"))) else None
-        )
-    if declared in _C_FAMILY and seen in _C_FAMILY:
-        more_specific = _C_FAMILY.index(seen) > _C_FAMILY.index(declared) and not trusted
-        return (
-            seen if more_specific and (seen != "c++" or "::" in sample or "template" in sample) else declared
-        )
-    return seen
-
-
-def _language_of_name(name: str) -> str:
-    suffix = name.rpartition(".")[2]
-    return "c++" if suffix == "C" else _SUFFIXES[suffix.lower()]
-
-
 def _name_in(lead: str, language: str) -> str | None:
     """The one file that the line above the block names, if it could hold this language."""
     names = set(_FILE_NAME.findall(re.sub(r"https?://\S+", "", lead)))
     if len(names) != 1:
         return None
     name: str = names.pop()
-    named = _language_of_name(name)
-    return name if named == language or (named in _C_FAMILY and language in _C_FAMILY) else None
+    named = language_of_name(name)
+    return name if named == language or (named in C_FAMILY and language in C_FAMILY) else None

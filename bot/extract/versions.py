@@ -71,6 +71,8 @@ def read_versions(document: Document, *, is_regression: bool, is_slow: bool) -> 
     is_singled_out = [found.block.source == "title" for found in firm] == [False, True]
     if (is_regression or is_slow or is_singled_out) and all(found.value.side == "bad" for found in firm):
         return _with_baselines(firm, trust_output=is_slow) or winners
+    if is_slow:  # An older release that is merely named may be one more baseline.
+        return [found for found in winners if not found.value.may_be_a_baseline or found is winners[-1]]
     return winners
 
 

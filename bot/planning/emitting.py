@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from bot.extract.document import Document
-from bot.extract.listings import ShownCode, read_listings
 from bot.llvm.instructions import is_intel_syntax, read_functions, target_of
 from bot.llvm.passes import pass_named
 from bot.llvm.shell import words
@@ -13,6 +12,7 @@ from bot.llvm.tools import COMPILERS
 from bot.model.facts import Facts
 from bot.model.plan import File, Listing, Plan, Step
 from bot.model.report import Report
+from bot.planning.listings import ShownCode, read_listings
 from bot.planning.recipes.languages import language_of
 from bot.planning.recipes.statements import program_of
 

@@ -22,7 +22,7 @@ FLOORS = {
     "slowdown": (0.97, 0.97),
 }
 # What each version of the reader makes of the cases.
-DIGESTS = {1: "e7a5a56a05680852", 2: "7ffea059f98f3486"}
+DIGESTS = {1: "e7a5a56a05680852", 2: "e9b852d66b1e4ecf"}
 
 
 @pytest.fixture(scope="module")

@@ -45,7 +45,7 @@ def test_news_leads_and_the_rest_is_one_line():
 
 def test_only_the_releases_around_the_first_failure_are_repeated():
     body = f"Clang 16 and 17 work. It is slow with clang 20 and 21.\n\n{TABLE}{CODE}"
-    assert decided(body).comment.endswith("which read: good LLVM 18; bad LLVM 19.")
+    assert decided(body).comment.endswith("which read: good LLVM 17; bad LLVM 20.\n")
 
 
 def test_a_mangled_kernel_is_made_readable():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from bot.extract.document import Document
-from bot.extract.lines import Line
+from bot.extract.lines import Line, line_around
 from bot.extract.offers import TRACKING
 from bot.extract.performance.candidates import CandidateGroup, TimingCandidate
 from bot.extract.performance.grids import find_grids
@@ -99,12 +99,18 @@ def _credible(findings: list[CandidateGroup], concern: Concern, title: str) -> l
 
 
 def _is_worked_out(pair: TimingCandidate, comparisons: list[TimingCandidate]) -> bool:
-    """Whether the reporter gave no ratio, and the two figures do not show it at a glance."""
-    if not (pair.before and pair.after) or _A_RATIO.search(pair.where.raw):
+    """Whether the reporter gave no ratio or an inexact one, and the figures do not show it at a glance."""
+    if not (pair.before and pair.after):
         return False
-    if any(not other.after and agrees(other, pair, loosely=True) for other in comparisons if other.ratio > 1):
+    worded = (other for other in comparisons if other.ratio > 1 and not other.after)
+    if stated := [other for other in worded if agrees(other, pair, loosely=True)]:
+        return all(not one.at_least and pair.ratio - 1 > 1.25 * (one.ratio - 1) for one in stated)
+    if _A_RATIO.search(pair.where.raw):
         return False
-    is_a_sentence = pair.where.block.kind == "prose" and len(pair.where.text.split()) > _ROW_WORDS
+    block, at = pair.where.block, pair.where.start - pair.where.block.offset
+    is_a_sentence = (
+        block.kind == "prose" and len("".join(line_around(block.text, at, at)).split()) > _ROW_WORDS
+    )
     return not is_a_sentence or pair.before.unit != pair.after.unit or digits_of(pair) > 2
 
 

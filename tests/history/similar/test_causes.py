@@ -139,11 +139,6 @@ LINKED = {
         ("Hang when nogroup is on a taskloop", "The taskloop never ends once I add nogroup."),
         "both are about: nogroup, taskloop",
     ),
-    "directive": (
-        ("[OpenMP] Crash in the parser", loop("tile sizes(a)")),
-        ("[OpenMP] Crash on undeclared sizes", loop("stripe sizes(a)")),
-        "same symptom with OpenMP's: sizes",
-    ),
     "reproducer": (
         f"Wrong result:\n{SOURCE}",
         f"This is miscompiled:\n{SOURCE}",
@@ -163,10 +158,6 @@ NOT_LINKED = {
     "build-commands": (
         ("Wrong energies", f"Wrong result:\n{BUILD}"),
         ("Wrong forces", f"Wrong result:\n{BUILD}"),
-    ),
-    "another-directive": (
-        ("[OpenMP] Crash in the parser", loop("tile sizes(a)")),
-        ("[OpenMP] Crash on undeclared safelen", loop("simd safelen(a)")),
     ),
     "one-feature": (
         ("Immediately invoked lambda is rejected", "An immediately invoked lambda is rejected."),
@@ -229,6 +220,13 @@ def test_a_shared_cause_is_linked_and_is_the_only_reason(match, older, newer, re
 @pytest.mark.parametrize(("older", "newer"), NOT_LINKED.values(), ids=NOT_LINKED)
 def test_what_unrelated_reports_share_too_is_not_linked(match, older, newer):
     assert not match(older, newer).linked
+
+
+@pytest.mark.parametrize(("directive", "is_shared"), [("stripe sizes(a)", True), ("simd safelen(a)", False)])
+def test_a_clause_that_a_title_names_is_a_cause_if_both_programs_have_it(match, directive, is_shared):
+    older = ("[OpenMP] Crash in the parser", loop("tile sizes(a)"))
+    found = match(older, ("[OpenMP] Crash on undeclared sizes or safelen", loop(directive)))
+    assert any(reason.startswith("same symptom with OpenMP's") for reason in found.reasons) == is_shared
 
 
 def test_a_match_that_is_not_linked_says_what_it_was_found_by(match):

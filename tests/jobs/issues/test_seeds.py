@@ -21,7 +21,7 @@ IN_THE_COMMENT = {
     "issue-60300": ["1.67×", "5d1dc9fa", "gfx906", "einspline_spo_omp<float>::multi_evaluate_vgh"],
     "issue-53936": ["good LLVM 12; bad LLVM 14", "numbers", "a reproducer"],
     "issue-56063": ["1.48×", "0af3e6a2", "sm_70", "V100"],
-    "issue-110693": ["1.13×", "PR 93526", "06176293", "ac0f64f0"],
+    "issue-110693": ["1.13×", "PR 93526"],
 }
 
 
@@ -85,4 +85,4 @@ def test_through_the_webhook(bot, github):
         [comment] = github.own_comments(number)
         assert [text for text in IN_THE_COMMENT[seed] if text not in comment] == []
         assert len(comment.splitlines()) <= 22
-    assert "[#53936]" in github.own_comments(60300)[0]
+    assert "[#53936]" not in github.own_comments(60300)[0]  # alike, but with no cause in common

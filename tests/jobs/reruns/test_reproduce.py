@@ -306,6 +306,14 @@ def test_code_that_github_hides_is_not_run(bot, github):
     assert [file.text.strip() for file in plan_sent(github).files] == ["int main(void) { return 0; }"]
 
 
+def test_a_hidden_reply_feeds_no_plan(bot, github):
+    number = bot.triaged(body=BODY)
+    github.hide_comment(github.comment(number, STEPS.replace("return 0", "return 41")))
+    github.comment(number, STEPS)
+    command(bot, number)
+    assert [file.text.strip() for file in plan_sent(github).files] == ["int main(void) { return 0; }"]
+
+
 def test_code_that_reads_in_another_order_is_refused(bot, github):
     number = bot.triaged(body=BODY + STEPS.replace("return 0;", "/* \u202e */ return 0;"))
     command(bot, number)
