@@ -27,7 +27,7 @@ _WORDS: dict[Symptom, re.Pattern[str]] = {
     "wrong_result": re.compile(
         r"mis-?compil|miss?-?optimi|wrong[- ]code|\b(?:wrong|incorrect|different|inconsistent|bad"
         r"|invalid|improper|unexpected|erroneous|bogus|corrupt\w*)(?:ly)? (?:\w+ )?"
-        r"(?:results?|sums?|index|indices|numbers?|outputs?|values?|answers?|code ?gen\w*|fold\w*"
+        r"(?:results?|sums?|index|indices|offsets?|lanes?|numbers?|outputs?|values?|answers?|code ?gen\w*|fold\w*"
         r"|transform\w*|optimi[sz]\w+)\b"
         r"|(?:results?|outputs?|values?) (?:is |are )?(?:wrong|incorrect|inconsistent|differs?|mismatch)"
         r"|(?<!what )goes wrong|garbage|stale (?:data|value)"

@@ -142,7 +142,7 @@ def _of_a_move(mention: Mention, clause: Clause) -> Stance | None:
     if is_dated and has(moves, "mended") and not has(clause.words, "not", "build"):
         return Stance("fix", WORDED)
     is_onset = has(moves, "worsened") and is_dated
-    if is_onset and _state(clause) != "good" and not has(clause.words, "not", "unchanged"):
+    if is_onset and _state(clause) != "good" and not has(clause.head, "not", "unchanged"):
         return Stance("culprit", WORDED)
     return None
 
