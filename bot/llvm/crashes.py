@@ -20,6 +20,7 @@ _MESSAGES = [
         ("Bad machine code", r"\*\*\* (Bad machine code: .{1,300}?) \*\*\*"),
         ("\nUNREACHABLE executed", r"(?m)^([A-Za-z][^\n$]{1,200})\nUNREACHABLE executed"),
         ("UNREACHABLE executed", r"(UNREACHABLE executed(?: at \S{1,300}?(?=:\d))?)"),
+        ("`LLVM ERROR: ", r"(?<!`)`LLVM ERROR: ([^`\n]{1,300})`"),
         ("LLVM ERROR: ", r"LLVM ERROR: (.{1,300})"),
         ("error in backend: ", r"error in backend: (.{1,300})"),
         ("fatal internal error: ", r"fatal internal error: (.{1,300}?)(?: failed)? at \S{1,300}\(\d+\)"),

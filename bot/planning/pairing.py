@@ -33,10 +33,15 @@ def choose_pair(facts: Facts, options: Options) -> ToolchainPair:
         return ToolchainPair(None, name) if (name := good or bad) else _alone(facts, reported.bad)
     if good:
         older = good.isdigit() and reported.bad.isdigit() and int(reported.bad) <= int(good)
+        if not bad and good.isdigit() and is_commit(reported.bad):  # few runners can build it
+            return ToolchainPair(good, reported.bad, (NEWEST,))
         return ToolchainPair(good, bad or (NEWEST if older or reported.bad == good else reported.bad))
+    if bad and bad.isdigit():
+        # A release is compared with a release.
+        older_ones = (one for one in _numbers(facts.llvm_versions.good) if one < int(bad))
+        return ToolchainPair(str(max(older_ones, default="")) or None, bad)
     if bad:
-        newer = reported.good and reported.good.isdigit() and bad.isdigit() and int(reported.good) >= int(bad)
-        return ToolchainPair(None if newer else reported.good, bad)
+        return ToolchainPair(reported.good, bad)
     return reported if reported.good else _alone(facts, reported.bad)
 
 

@@ -134,3 +134,14 @@ def test_the_command_is_for_the_reported_target_language_and_file(title, body, c
 def test_this_machine_never_clears_another_back_end():
     plan = plan_for("[AArch64] Miscompile at -O2", PROGRAM)
     assert (plan.other_tool, plan.kind_is_known) == ("AArch64", False)
+
+
+def test_a_message_that_a_sentence_quotes_ends_with_its_quotation():
+    plan = plan_for("Crash", f"It stops with `LLVM ERROR: Unsupported call!` when `a` is wide.{IR}")
+    assert plan.crash.assertion == "Unsupported call!"
+
+
+def test_a_release_that_is_asked_for_is_not_held_up_by_a_commit():
+    body = f"Bisected to {'5d1dc9fa04' * 4}.{CODE}"
+    assert plan_for("Crash", body, bad="19").good is None
+    assert plan_for("Crash", body, good="15").stand_ins == ("newest",)

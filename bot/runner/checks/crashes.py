@@ -50,9 +50,9 @@ def plain_difference(wanted: Crash | None, seen: Crash | None, *, compiled_out: 
         # The same fault can now strike anywhere, but a deliberate stop elsewhere is another matter.
         is_deliberate = seen.assertion and not _DAMAGE.search(seen.assertion)
         elsewhere = is_deliberate and not _same_pass(wanted, seen)
-        return note("crash_with_message", message=seen.assertion) if elsewhere else None
+        return note("crash_with_message") if elsewhere else None
     if wanted.assertion and seen.assertion:
-        return note("crash_with_message", message=seen.assertion)
+        return note("crash_with_message")
     if set(map(_shape, wanted.frames)) & set(map(_shape, seen.frames)):
         return None
     if wanted.pass_name and seen.pass_name:
