@@ -33,5 +33,5 @@ def need_program(name):
 def shared(path):
     """A file of the reference data, which is not distributed with the project."""
     if not (SHARED / path).exists():
-        pytest.skip(f"needs the reference data in ../shared ({path})")
+        pytest.skip(f"needs {path} of the reference data; see docs/development.md")
     return SHARED / path

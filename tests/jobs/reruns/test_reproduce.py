@@ -10,21 +10,10 @@ import pytest
 
 from bot.model.formats import MAX_RESULT_BYTES, decode_plan
 from tests.support.cli import run_cli
-from tests.support.harness import BODY, TITLE
+from tests.support.harness import BODY, STEPS, TITLE
 from tests.support.needs import need_program
 
 DISPATCH = "POST .*/dispatches"
-STEPS = """
-
-```c
-int main(void) { return 0; }
-```
-
-```
-clang -fopenmp --offload-arch=gfx90a test.c
-./a.out
-```
-"""
 RESULT = json.dumps({"verdict": "reproduced", "kind": "slowdown", "reason": "slower", "ratio": 1.4})
 
 
