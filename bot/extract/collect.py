@@ -133,7 +133,8 @@ def _symptom(stated: Symptom | None, crash: Crash | None, timings: Sequence[Timi
     """What was timed tells whether it is the program or the compiler that is slow."""
     if stated is None and crash:
         return "crash"
-    if stated in (None, "slowdown") and timings and timings[0].ratio > 1:
+    is_an_aside = stated == "slow_compile" and any(timing.phase == "compile" for timing in timings[1:])
+    if (is_an_aside or stated in (None, "slowdown")) and timings and timings[0].ratio > 1:
         return "slow_compile" if timings[0].phase == "compile" else "slowdown"
     return stated
 

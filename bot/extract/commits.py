@@ -28,8 +28,8 @@ _MAJOR = re.compile(r"(?:version |llvmorg-)(\d\d?)\.(?!0\.0)")
 _RANGE_URL = re.compile(r"(?:(?P<good>/compare/|[?&]from=)|\.\.|[?&]to=)$")
 _PROMISE = re.compile(r"\b(?:after|since|by|from) (?:\S+ ){1,5}(?:change|commit|patch)\b")
 _POINTER = re.compile(
-    r"\b(?:(?:commit|patch|change) (?:\w+ ){0,3}(?:above|below|top|first line)"
-    r"|(?:this|that|above|aforementioned|said) (?:commit|patch))\b"
+    r"\b(?:(?:commit|patch|change|the one) (?:\w+ ){0,3}(?:above|below|top|first line)"
+    r"|(?:this|that|above|aforementioned|said) (?:commit|patch)|above change)\b"
 )
 
 

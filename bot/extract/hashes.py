@@ -23,7 +23,7 @@ _OTHER_COMMIT_URL = re.compile(r"(?:/rg|/\+/|/commit/(?:\?id=)?|commit(?:diff)?;
 _SHORTHAND = re.compile(r"(?<![\w./-])((?:[\w.-]+/)?[\w.-]+)@$")
 # The hash that a build appends to its version: 19.0.0git6d3cec01, ++2023…+fe9c3c78, -init-123-gabcdef0.
 _VERSION_SUFFIX = re.compile(
-    r"(?:\d[.~+_-]?git[.+-]?|\d[-_+.]g|\d{8}\+|\d\.\d+(?:[a-z]+\d*)?\+|(?:llvm(?:-project)?|[cf]lang|\bopt|\bllc)[-_]|\b20\d{6}-"
+    r"(?:\d[.~+_-]?git[.+-]?|\d[-_+.]g|\d{8}\+|\d\.\d+(?:[a-z]+\d*)?\+|(?:llvm(?:-project)?|[cf]lang|\bopt|\bllc|-trunk|-main)[-_]|\b20\d{6}-"
     r"|\d\.\d+\.\d+(?:\.\w+)?-|\bgit[-.:]|\d\.\d+\.\d+(?:-[a-z]+)? ?\()$"
 )
 _BANNER = re.compile(

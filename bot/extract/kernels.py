@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from bot.extract.other_projects import PROJECTS
 from bot.extract.blocks import Block
 from bot.extract.document import Document
 from bot.extract.found import Found, capped, distinct
 from bot.extract.lines import Line
+from bot.extract.other_projects import PROJECTS
 from bot.extract.performance.grids import find_grids
 from bot.llvm.kernel_marks import SYMBOL, marked_kernels
 from bot.llvm.profiles import read_profile
@@ -31,12 +31,13 @@ _IDENTIFIER = re.compile(r"_Z\w+|\w*[A-Za-z0-9](?:_|::)\w.*|[A-Za-z][a-z0-9]{2,4
 _NAMED_SO = re.compile(r"_Z\w{4,}|\w+(?:_k|[a-z]K)ernel(?:_\w+|\d+)?|kernel_\w+")
 _KERNELS_BEFORE = re.compile(
     r"(?:(?:\b|amdgpu_|ptx_)kernels?|__global__`? function)"
-    r"(?: (?:that \w+ (?:is|are)|named|called|function|name|is|are|like|such as|affected|in question))*[:,]? \(?@?$",
+    r"(?: (?:that \w+ (?:is|are)|named|called|function|name|is|are|like|such as|affected|in question))*"
+    r"[:,]? \(?@?$",
     re.IGNORECASE,
 )
 _KERNELS_AFTER = re.compile(
-    r"\)? (?:(?:is |are |\()(?:the|an?|our) )?(?:(?:device|compute|offload|SYCL|GPU|CUDA|HIP|OpenCL|Triton|\w+est|hot"
-    r"|main) )?kernels?\b(?! (?:arg|attr|param|call))"
+    r"\)? (?:(?:is |are |\()(?:the|an?|our) )?(?:(?:device|compute|offload|SYCL|GPU|CUDA|HIP"
+    r"|OpenCL|Triton|\w+est|hot|main) )?kernels?\b(?! (?:arg|attr|param|call))"
 )
 # Where the sentence can only be giving names, a plain word is one.
 _PLAIN_LIST = r"[A-Za-z]\w+(?:(?:,?\ and\ |,\ )[A-Za-z]\w+){1,12}"
@@ -44,17 +45,20 @@ _PLAINLY_NAMED = re.compile(
     rf"""(?:\bkernel,?\ (?:called|named)|__global__`?\ function)\ (?!(?:by|from|in|with|is|that|the)\b)(\w+)
       | \b(?:kernels(?::\ |\ \(|,?\ (?:namely|called|named)\ )
           |(?:affected|slowest|regressed|two|three)\ kernels\ are\ (?!slow|fast))({_PLAIN_LIST})(?=[.;)]|$)
+      | \b(?:\w+est|hot|affected|regressed|offending)\ kernel\ is\ (?!\w+(?:er|ed|ing)\b)(\w+)(?=[.,;]|$)
       | \b(?:[Tt]he|[Oo]ur|'s)\ ([A-Z][a-z]+(?:(?:,\ |,?\ and\ )[A-Z][a-z]+)*)\ kernels?\b""",
     re.VERBOSE | re.MULTILINE,
 )
 _KIND_OF_KERNEL = ("fortran", "vulkan", "metal", "windows", "darwin", "intel", "nvidia", "clang", "flang")
 _IN_A_LIST = re.compile(r"(?: \([^()]{1,40}\))?(?:,|,? and|,? or| ?/) ?(?:the )?")
 _NOT_A_NAME = re.compile(
-    r"__\w+__|_*(?:amdgpu|ptx|nvptx|spir|sycl|opencl|device|amdhsa|composable|liger|sgl)_kernel|_*kernels?|gfx\w+|sm_\d+"
-    r"|x86_64|parallel_for|omp_\w+|_*kmpc_\w+|_*(?:hip|cuda|cu|cl)\w*Kernel|[A-Z_]+_[A-Z_]+|total|\w{1,2}"
+    r"__\w+__|_*(?:amdgpu|ptx|nvptx|spir|sycl|opencl|device|amdhsa|composable|liger|sgl)_kernel|_*kernels?"
+    r"|gfx\w+|sm_\d+|x86_64|parallel_for|omp_\w+|_*kmpc_\w+|_*(?:hip|cuda|cu|cl)\w*Kernel"
+    r"|[A-Z_]+_[A-Z_]+|total|\w{1,2}|\w*kernel_(?:lib|library|size|args?|name|launch|time)|(?:hip|cuda)[A-Z]\w+"
 )
-_OF_KERNELS = re.compile("kernel|__global__")
-_KERNEL_HEADING = re.compile(r"(?:gpu )?kernels?(?:[ _]?name)?", re.IGNORECASE)
+_A_PACKAGE = re.compile(r" (?:library|project|package|module|submodule|repo|folder|directory|flag|option)")
+_OF_KERNELS = re.compile("kernel|__global__|calls")
+_KERNEL_HEADING = re.compile(r"(?:gpu )?kernels?(?:[ _]?name)?")
 _INTRODUCES_KERNELS = re.compile(r"\bkernels\b[^.]{0,60}:$|kernel tim|per.kernel", re.IGNORECASE)
 _NAME_AND_FIGURE = re.compile(r"\s*(?:[-*] )?[a-z]\w+:? +\d[\d.,]* ?(?:%|[mnuµ]?s\b)")
 _GPU_WORD = re.compile(
@@ -134,6 +138,8 @@ def _spoken_of(block: Block, document: Document) -> Iterator[Found[str]]:
         is_told = _KERNELS_BEFORE.search(before) or (
             is_marked and _KERNELS_AFTER.match(text, items[-1].end())
         )
+        if _A_PACKAGE.match(text, items[-1].end()):
+            continue
         is_told = is_told or re.match(r" is the (?:\w+ )?kernel\b", text[items[-1].end() :][:40])
         yield from (
             Found.at(m["name"], block, m, "name") for m in items if is_told or _NAMED_SO.fullmatch(m["name"])
@@ -151,7 +157,10 @@ def _spoken_of(block: Block, document: Document) -> Iterator[Found[str]]:
 def _listed(document: Document, speaking: list[Block]) -> Iterator[Found[str]]:
     """A table's column of kernels, the items under "These kernels are slow:", and one beside its time."""
     for grid in find_grids(document.lines):
-        for column in (at for at, cell in enumerate(grid.header.cells) if _KERNEL_HEADING.fullmatch(cell)):
+        cells = [cell.lower() for cell in grid.header.cells]
+        is_a_profile = "calls" in cells and "time" in "".join(cells) and "self" not in "".join(cells)
+        headings = ["kernel" if is_a_profile and cell == "name" else cell for cell in cells]
+        for column in (at for at, cell in enumerate(headings) if _KERNEL_HEADING.fullmatch(cell)):
             for row in (
                 row for row in grid.rows if " " not in row.cells[column].partition("(")[0].partition("<")[0]
             ):

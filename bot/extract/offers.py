@@ -27,7 +27,7 @@ _A_BUILD = re.compile(
 TRACKING = re.compile(r"track(?:ing|er)|\bmeta\b|umbrella|checklist")
 _NO_COMPLAINT = re.compile(
     rf"{TRACKING.pattern}|\brfc\b|proposal|feature request|question|\?$|investigate|look into|\btodo\b"
-    r"|back-?port|cherry|release/\d|^(?:\W*\[[^\]]*\])*\W*(?:add|support|implement|document|enable|improve|remove)\b"
+    r"|back-?port|cherry|release/\d|^(?:\W*\[[^\]]*\])*\W*(?:add|support|implement|document|enable|improve|remove|delete)\b"
 )
 
 

@@ -39,7 +39,7 @@ _OWN_CODE = (
     r"|(?:our|my) (?:own )?(?:fork|code|codebase|engine|reproducer|test suite))\b"
 )
 _PROPER_NAME = re.compile(r"\w+\.jl|[A-Z]?[a-z]+[A-Z]\w*|[A-Z]{2,}[a-z]{2}\w*")
-_PINS = re.compile(r"\b(?:commit|version|revision|rev|sha|hash)\b|@", re.IGNORECASE)
+_PINS = re.compile(r"\b(?:commit|version|revision|rev|sha|hash|repo|repository|is at)\b|@", re.IGNORECASE)
 
 
 def is_llvm(repository: str) -> bool:
@@ -52,6 +52,7 @@ def names_another_project(block: Block, at: int, *, is_blamed: bool) -> bool:
     before, after = line_around(block.text, at, at)
     if re.match(rf"\w+`? of {_OWN_CODE}", after):
         return True
+    before = before.rpartition(". ")[2]
     if before.strip() == "Commit":  # as Julia prints it, under its version
         before = block.text[max(0, at - 60) : at]
     words = re.findall(r"\w[\w+.'-]*", re.sub(r"(?i)linux kernel", "linux", before))[-12:]
@@ -64,7 +65,10 @@ def names_another_project(block: Block, at: int, *, is_blamed: bool) -> bool:
     if words[-1].lower().removesuffix("'s").partition("-")[0] in PROJECTS:
         return True
     between = before.rpartition(words[-1])[2]
-    is_named = re.search(f"{_OWN_CODE}$", near) or _PROPER_NAME.fullmatch(words[-1])
+    is_own = re.search(f"{_OWN_CODE}$", near)
+    if is_own and between == " at " and not is_blamed:
+        return True
+    is_named = is_own or _PROPER_NAME.fullmatch(words[-1])
     # In "our solver (revision X) triggers it", the blame is the solver's.
     is_pinned = _PINS.search(between) and (not is_blamed or ("(" in between and near.endswith(words[-1])))
     return bool(is_pinned and is_named and not _LLVM_PART.match(words[-1].lower()))

@@ -46,8 +46,9 @@ SLOW_COMPILE = re.compile(
       (?:\w+\ ){{0,3}}(?:time|minutes|hours?|forever)
     | \b{_PHASE}\ (?:is|gets|got|becomes|became|runs)\ (?:\w+\ ){{0,2}}slow(?:er|ly)?\b
     | \b(?:slow(?:ness|down)?|(?:time|minutes|hours)(?:\ is)?(?:\ spent)?)\ in\ (?:\S+\ )?{_PHASE}
-    | \b(?:configur\w+|autoconf|cmake|ninja|re-?builds?|(?:our|whole|entire|full|clean)\ builds?)\b[^.\n]{{0,50}}\b(?:drag|crawl|slow
-      |takes?\ (?:\w*\ ?longer|forever|ages))
+    | \b(?:configur\w+|autoconf|cmake|ninja|re-?builds?|(?:our|whole|entire|full|clean)\ builds?)\b
+      [^.\n]{{0,50}}\b(?:slow|takes?\ (?:\w*\ ?longer|forever|ages))
+    | \b(?:configur\w+|autoconf|cmake|compil\w+|build\w*)\b[^.\n]{{0,60}}\b(?:drags?|crawls?|sluggish)\b
     | \b(?:quadratic|exponential)\ (?:behavio|complexity|blow-?up) | \bctmark | -time-passes
     | -ftime-(?:trace|report) | \btime\ (?:is\ spent|spent|goes)\ (?:in|to)\b.{{0,80}}\bpass\b
     """,

@@ -26,11 +26,12 @@ _WORDS: dict[Symptom, re.Pattern[str]] = {
     ),
     "wrong_result": re.compile(
         r"mis-?compil|miss?-?optimi|wrong[- ]code|\b(?:wrong|incorrect|different|inconsistent|bad"
-        r"|invalid|improper|unexpected|erroneous|bogus|corrupt\w*)(?:ly)? (?:\w+ )?"
+        r"|invalid|improper|unexpected|erroneous|bogus|junk|stale|corrupt\w*)(?:ly)? (?:\w+ )?"
         r"(?:results?|sums?|index|indices|offsets?|lanes?|numbers?|outputs?|values?|answers?"
         r"|code ?gen\w*|fold\w*|transform\w*|optimi[sz]\w+)\b"
         r"|(?:results?|outputs?|values?) (?:is |are )?(?:wrong|incorrect|inconsistent|differs?|mismatch)"
-        r"|(?<!what )goes wrong|garbage|stale (?:data|value)"
+        r"|(?<!what )goes wrong|garbage|stale data|off by one|too (?:many|few) times|\bnans\b"
+        r"|(?:reads?|writes?) (?:\w+ ){0,2}(?:past|beyond|out of bounds)"
     ),
     "slowdown": SLOWDOWN,
     "build_failure": re.compile(

@@ -33,15 +33,14 @@ _BARE = re.compile(
     re.VERBOSE,
 )
 _BARE_MAJOR = re.compile(
-    r"""(?:\b(?:in|on|with|since|versions?:?|so\ is|from|until|than|not|and|but|the|back\ to|vs\.?|versus)\ `?
+    r"""(?:\b(?:in|on|with|since|versions?:?|so\ (?:is|does)|under|pin\w*\ to|starting\ with
+             |from|until|than|not|and|but|the|back\ (?:to|as)|vs\.?|versus)\ `?
          | regression:?\ (?=\d\d\ (?:->|→|vs|to)\W)
          | ^\[ | (?<=[,;]\ )(?=\d\d\ [a-z]) | \((?=\d\d\ (?:vs|versus|->|to)\b)
          | \b(?=\d\d\ vs\.?\ (?:trunk|main)))
     v?(?P<number>[12]\d(?:\.[01])?|(?<=since\ )3\.\d)
-    (?=[,;)`–]|\.?$|\.\ |\ (?:and|but|or|to|it|is|has|does|did|still|→|on\b(?!\ \w)|onward|works|fails|crashes
-      |releases?|regression
-      |branch|vs|versus
-    |->|\())""",
+    (?=[,;)\]`–]|\.?$|\.\ |\ (?:and|but|or|to|it|is|has|does|did|still|→|on\b(?!\ \w)|onward|works
+      |fails|crashes|releases?|regression|branch|vs|versus|->|\())""",
     re.VERBOSE | re.MULTILINE,
 )
 # Without one of these, a bare number needs a named release earlier in the report.

@@ -21,6 +21,7 @@ _NAMED = IMPLIED - 0.05
 _BRANCH_TAG = re.compile(r"release/\d+\.x(?::|\])")
 _DESCRIBED = re.compile(r"-init-\d+-g`?\w+")
 _POINT_RELEASE = re.compile(r"\d+\.\d+\.\d+")
+_PAST = re.compile(r"\w{3,}ed|was|were|had|did|gave|got|took|kept|found|made|ran")
 _OF_ALL = ("both", "each", "every", "neither", "regardless", "either way", "all of", "all three")
 _STEP_JOINTS = ("->", "-->", "=>", "→", "vs", "vs.", "versus", "against")
 
@@ -32,6 +33,7 @@ class Release:
     confidence: float
     may_be_a_baseline: bool = False  # named with no verdict of its own
     is_one_more: bool = False  # "I also tried…", "all of these"
+    is_described: bool = False  # in the past tense, as in "LLVM 15 removed it"
 
     @property
     def parts(self) -> list[int]:
@@ -72,8 +74,14 @@ def read_versions(document: Document, *, is_regression: bool, is_slow: bool) -> 
     if (is_regression or is_slow or is_singled_out) and all(found.value.side == "bad" for found in firm):
         return _with_baselines(firm, trust_output=is_slow) or winners
     if is_slow:  # An older release that is merely named may be one more baseline.
-        return [found for found in winners if not found.value.may_be_a_baseline or found is winners[-1]]
-    return winners
+        return [one for one in winners if not _is_open(one) or one is winners[-1]]
+    # What is told of an older release in unknown words may be that it worked.
+    is_set_against = len(firm) == 2 and _is_open(firm[0]) and firm[0].value.is_described
+    return [one for one in winners if not (is_set_against and one is firm[0] and firm[1].value.side == "bad")]
+
+
+def _is_open(found: Found[Release]) -> bool:
+    return found.value.may_be_a_baseline and not found.value.is_one_more
 
 
 def _with_baselines(failing: list[Found[Release]], *, trust_output: bool) -> list[Found[Release]]:
@@ -124,12 +132,20 @@ def _votes(document: Document) -> Iterator[Found[Release]]:
         side, confidence = _weighed(listed, mention, judged, sentence)
         words = (*mention.before, *mention.after, *(mention.lead if mention.is_introduced else ()))
         is_baseline = confidence == _NAMED or (has(mention.before[-2:], "than") and confidence == IMPLIED)
+        is_only_tried = has(mention.before, "use") and not (mention.after or mention.before[4:])
         is_one_more = says((*mention.after, *mention.sequel), *_OF_ALL) or (
             is_baseline
-            and (has(words, "likewise") or says(mention.before, "tried") or len(listed.numbers) > 1)
+            and (
+                has(words, "likewise")
+                or says(mention.before, "tried")
+                or is_only_tried
+                or len(listed.numbers) > 1
+            )
         )
+        near = (*mention.before[-4:], *mention.after[:2])
+        is_past = block.kind == "prose" and any(_PAST.fullmatch(w.text) and not w.means("use") for w in near)
         votes = [
-            found.to(Release(found.value, side, confidence, is_baseline, is_one_more))
+            found.to(Release(found.value, side, confidence, is_baseline, is_one_more, is_past))
             for found in listed.numbers
         ]
         yield from _split_at_step(votes, _step(listed, mention), is_a_cure=has(mention.before[-4:], "cure"))

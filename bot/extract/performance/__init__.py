@@ -57,10 +57,12 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
     series = find_series(lines, decimal_comma) if concern != "failure" else None
     findings = find_comparisons(document, grids, series, decimal_comma) if has_timings else []
     findings = _credible(findings, "failure" if is_pull else concern, document.title.lower)
+    # A change that is much smaller than the title's is not the one that the title is about.
+    least = max((1 + (one.ratio - 1) / 3 for one, *_ in findings if one.where.source == "title"), default=0)
     phases: list[Phase] = [
-        finding[0].phase
-        for finding in findings
-        if finding[0].phase and not is_aside(document.lines[finding[0].where.number].text)
+        one.phase
+        for one, *_ in findings
+        if one.phase and one.ratio >= least and not is_aside(document.lines[one.where.number].text)
     ]
     phase = phase_in(document.title.text) or (phases[0] if phases else "run")
     headline, comparisons = most_telling_first(findings, phase)

@@ -23,6 +23,7 @@ _STEP = re.compile(
             | latency|peak|theoretical|read|write|compiling|linking|first|warm-?up|time-?out )\b""",
     re.VERBOSE | re.IGNORECASE,
 )
+_ANY_NAME = {"time", "kernel", "takes", "took", "needs", "runs", "in", "is", "the", "loop", "phase"}
 _CAPTION_REACH = 60  # lines
 _LIST_REACH = 6
 _NAME_WIDTH = 60
@@ -152,8 +153,7 @@ def _only_two(figures: Sequence[LoneFigure], is_comparing: bool) -> Iterator[Can
     first, second = figures
     labels = f"{first.label} {second.label}"
     ours, theirs = (
-        set(re.findall("[a-z]{2,}", figure.key.lower().partition("|")[0])) - {"time", "kernel"}
-        for figure in figures
+        set(re.findall("[a-z]{2,}", figure.key.lower().partition("|")[0])) - _ANY_NAME for figure in figures
     )
     if (
         (is_comparing or ours & theirs)

@@ -37,6 +37,8 @@ def _as_subject(mention: Mention, clause: Clause) -> Stance | None:
         return Stance("culprit", WORDED) if has(predicate, "worsened") else None
     if has(clause.auxiliaries, "not") or says(predicate[1:3], "no", "nothing"):
         return CLEARED
+    if says(predicate, "faster", "quicker", "better") and not says(predicate, "again"):
+        return Stance("fix", GUESSED)  # An optimization need not have mended anything.
     if outcome or predicate[0].means("burden") or says(predicate, "%", "x"):
         return Stance("fix" if outcome == "good" else "culprit", WORDED)
     return Stance("culprit", GUESSED)
@@ -95,27 +97,32 @@ def _done(mention: Mention, clause: Clause, verb: Word, modifiers: Words, rest: 
     if is_denied and verb.means("bisect"):
         return None
     if is_denied:
-        was_tried = verb.means("cure") and (mention.kind == "release" or has((*modifiers, *rest), "partly"))
+        was_tried = verb.means("cure") and (mention.kind == "release" or has((*modifiers, *rest), "wholly"))
         return Stance("bad", IMPLIED) if was_tried else CLEARED
     if verb.means("cure"):
-        is_partial = has(modifiers, "partly") or says(clause.predicate[:1], "helps")
         remains = has(clause.later[:1], "contrast") and has(clause.later[:6], "unchanged")
-        if says(clause.auxiliaries, "incomplete") or (is_partial and (remains or says(modifiers, "only"))):
-            return Stance("bad", IMPLIED)
-        is_another_matter = has((*clause.head[:4], *rest[:4]), "aside") or has(modifiers, "partly")
-        return Stance("fix", GUESSED if is_another_matter else STATED)
+        if has((*modifiers, *rest[:2]), "partly") or (remains and says(clause.predicate[:1], "helps")):
+            return Stance("bad", WORDED)
+        return Stance("fix", GUESSED if has((*clause.head[:4], *rest[:4]), "aside") else STATED)
     if verb.means("bisect") and has(clause.words, "cure"):
         return Stance("fix", WORDED)
-    if mention.kind == "release" and verb.text == "introduced" and _is_of_a_feature(clause):
-        return CITED
+    if verb.text.startswith(("introduced", "come", "came", "origin")) and _is_of_a_feature(clause, verb):
+        return CITED if mention.kind == "release" else Stance("culprit", GUESSED)
     # "It does not look as if X caused it" denies from afar.
-    is_doubted = has(clause.head, "not") and not clause.is_governed_by("by", "bisect", "cause")
-    return Stance("culprit", GUESSED if is_doubted and not verb.means("bisect") else STATED)
+    is_doubted = has(clause.head, "not") and (
+        has(clause.head, "opine") or not clause.is_governed_by("by", "bisect", "cause")
+    )
+    is_withdrawn = has(clause.later[:8], "deny") and not has(clause.later[:8], "reference")
+    return Stance("culprit", GUESSED if is_withdrawn or (is_doubted and not verb.means("bisect")) else STATED)
 
 
-def _is_of_a_feature(clause: Clause) -> bool:
+def _is_of_a_feature(clause: Clause, verb: Word) -> bool:
     """As in "the attribute was introduced in 11", and not "this bug was" or "it was"."""
-    return any(not word.senses for word in clause.head) and not has(clause.words, "fault", "sign")
+    subject = clause.head[: clause.head.index(verb)] if verb in clause.head else ()
+    is_an_addition = verb in clause.tail and has(clause.tail, "new", "standing")
+    return (is_an_addition or any(not word.senses for word in subject)) and not has(
+        clause.words, "fault", "sign"
+    )
 
 
 def by_sentence(mention: Mention, clause: Clause) -> Stance | None:

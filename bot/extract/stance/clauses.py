@@ -61,7 +61,7 @@ def is_padding(word: Word) -> bool:
 
 
 def is_auxiliary(word: Word) -> bool:
-    return word.means(*PADDING, "auxiliary", "copula", "not", "partly")
+    return word.means(*PADDING, "auxiliary", "copula", "not", "partly", "wholly")
 
 
 def opposite(side: Side) -> Side:
@@ -157,9 +157,10 @@ def verdict(head: Words, tail: Words = (), *, weakest: int = 60) -> Side | None:
             # "A fix" is not yet a cure, and "avoids the hang in X" is not said of X.
             is_of_another = has(head[index + 1 :], "fault", "sign")
             is_no_cure = sense == "cure" and not word.text.endswith(("ed", "s"))
+            is_only_due = sense == "fine" and says(reach[-2:], "should", "ought", "must")
             if (
                 (sense == "ability" and not is_asserted)
-                or is_no_cure
+                or (is_no_cure or is_only_due)
                 or (sense in ("cure", "gone") and is_of_another)
             ):
                 continue

@@ -113,7 +113,7 @@ def _in_time(mention: Mention, clause: Clause) -> Stance | None:
     if is_onset or clause.is_governed_by("since") or says(clause.tail[:1], "onward", "onwards"):
         if state == "bad" and has(clause.words, "unchanged") and not is_release:
             return Stance("bad", IMPLIED)  # It "still fails after" a commit that did not help.
-        if not state and has(clause.words, "standing"):
+        if not state and (has(clause.words, "standing") or says(clause.tail[:2], "can")):
             return CITED
         return Stance("fix" if state == "good" else "culprit", WORDED if state or not is_release else IMPLIED)
     if clause.is_governed_by("before") or (says(clause.governors[:1], "until") and not is_release):
@@ -142,6 +142,8 @@ def _of_a_move(mention: Mention, clause: Clause) -> Stance | None:
     if is_dated and has(moves, "mended") and not has(clause.words, "not", "build"):
         return Stance("fix", WORDED)
     is_onset = has(moves, "worsened") and is_dated
+    if is_onset and says(governors[:1], "from", "by") and has(clause.head, "not"):
+        return CLEARED
     if is_onset and _state(clause) != "good" and not has(clause.head, "not", "unchanged"):
         return Stance("culprit", WORDED)
     return None
@@ -156,6 +158,8 @@ def after_undoing(mention: Mention, clause: Clause) -> Stance:
     outcomes = (rest, clause.later, mention.sequel[:15])
     for words in (*outcomes[:2], clause.governors[:0:-1], clause.earlier, outcomes[2]):
         outcome = first_verdict(words)
+        if says(words[:4], "no") and words == rest:
+            return CLEARED  # "…has no impact"
         if outcome == "good" or (has(words, "cause") and not has(words, "not")):
             return Stance("culprit", STATED)
         if words in outcomes and (has(words, "not", "deny", "unchanged") or (outcome and words == rest)):
@@ -163,12 +167,8 @@ def after_undoing(mention: Mention, clause: Clause) -> Stance:
         if outcome == "bad" and has(words, "unchanged", "likewise"):
             return CLEARED
     is_trial = has(clause.head, "use", "not") or says(clause.governors[:1], "without")
-    # What came of it is told, but in words that are not known here.
-    is_trial = is_trial or (says(clause.later[:1], "and") and first_verdict(clause.later) == "bad")
-    is_trial = is_trial or _tells_an_outcome(clause)
-    return Stance("culprit", GUESSED if is_trial else IMPLIED)
-
-
-def _tells_an_outcome(clause: Clause) -> bool:
-    is_subject = len(clause.governors) == 1 and clause.governors[0].text.split()[0].endswith("ing")
-    return is_subject and bool(clause.predicate) and not has(clause.predicate[:1], "place")
+    # What came of it may be told in words that are not known here.
+    is_told = says(clause.later[:1], "and", "but", ";") or (
+        rest[len(clause.auxiliaries) :] and not has(clause.predicate[:1], "place", "undo")
+    )
+    return Stance("culprit", GUESSED if is_trial or is_told else IMPLIED)

@@ -42,9 +42,14 @@ def by_state(mention: Mention, clause: Clause) -> Stance | None:
             return None
     if says(clause.tail[-1:], "did") and not clause.tail[1:] and has(clause.head, "not"):
         return Stance("good", IMPLIED)  # "It no longer does what X did."
-    if not (side := verdict(clause.head, clause.tail)):
+    is_of_a_release = mention.kind == "change" and has(clause.head, "shipment")  # "a new release with X"
+    if not (side := verdict(clause.head, clause.tail, weakest=40 if is_of_a_release else 60)):
         return None
-    if not is_a_build(mention, clause):
+    # "Someone optimized this with X" tells of work that was done, unlike "it is optimized with X".
+    is_a_deed = (
+        mention.kind == "change" and has(clause.head, "done") and not has(clause.head, "copula", "not")
+    )
+    if is_a_deed or not is_a_build(mention, clause):
         return Stance(side, GUESSED)
     if side == "good" and (says(clause.later[:1], "when") or says(clause.tail, "if", "unless", "only")):
         return Stance(side, GUESSED)  # It works on a condition, so it fails without it.

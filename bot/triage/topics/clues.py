@@ -194,8 +194,9 @@ _PERFORMANCE = (
           (?:(?:auto-?)?vectori[sz]|optimi[sz](?!ation\ level)|unroll|hoist|coalesc|fus(?:e|ion)
             |inlin(?:ed|ing)|remateriali[sz]|pipelin(?:ed|ing)|spmd)\w*
         | \b(?:left|stays|remains|kept)\ (?:scalar|rolled|un\w+ed|in(?:side)?\ the\ loop)
+        | \b(?:vectori[sz]ation|optimi[sz]ation|unrolling|inlining|scheduling)\ regression
         | \b(?:cas|cmpxchg)\ loop | \bscalari[sz]ed
-        | \b(?:dead[\ -](?:code|store)\ elimination|dce|dse)\ regress
+        | \b(?:dead[\ -](?:code|store)\ elimination|dce|dse)\ (?:regress|got\ worse)
         | \bregression\ (?:in|of)\ (?:dead[\ -](?:code|store)|dce\b|dse\b)
         | \b(?:call|load|store|code|branch)\b[^.\n]{0,30}\ (?:still\ in\ the\ (?:assembly|output)|survives)
         """,
@@ -210,7 +211,6 @@ _PERFORMANCE = (
         | \bcodegen\ quality
         | \b(?:poor|worse|better|terrible|improved?)\ (?:[\w-]+\ ){0,2}?(?:code\ ?gen\w*|code
             |vectori[sz]ation|scheduling|register\ allocation|lowering|assembly)\b
-        | \b(?:vectori[sz]ation|optimi[sz]ation|unrolling|inlining|scheduling)\ regression
         | \b(?:part(?:ly|ially)|poorly|badly)\ (?:vectori[sz]|optimi[sz]|schedul|unroll)ed
         | \b(?:no|not|less|more)\ efficient
         | \b(?:gcc|gfortran|nvcc)\ (?:is\ )?(?:\w+\ ){0,3}(?:ahead|faster|beats|outperforms)
@@ -223,7 +223,7 @@ _PERFORMANCE = (
         r"""
           \b(?:unnecessar\w+|unneeded|redundant|needless\w*|extra|excess\w*|useless|too\ (?:many|few)
             |more|higher|additional|superfluous|lots\ of|dead|duplicated?)\ (?:[\w-]+\ ){0,2}?(?:spill\w*
-            |instructions?|registers?|[vs]gprs?|loads?|stores?|cop(?:y|ies)|moves?|movs?|masks?|[vs]_\w+
+            |instructions?|registers?|[vs]gprs?|loads?|stores?|cop(?:y|ies)|moves?|mov\w{0,3}|masks?|[vs]_\w+
             |barriers?|wait(?:cnt)?s?|alloc\w*|shuffles?|branch(?:es)?|conversions?|[sz]exts?|extensions?
             |nops?|compares?|cmps?|shifts?|temporar\w+|memcpys?)\b
         | \b(?:register|reg|[vsa]gpr)\ (?:pressure|usage|use|count|spill\w*) | \boccupancy

@@ -12,9 +12,10 @@ from bot.triage.topics.clues import BENCHMARK, CLUES, CODE_QUALITY, MEASURED, Cl
 from bot.triage.topics.zones import Zones
 
 _SUPPORTING_FILE = re.compile(r"/(?:test|unittests|docs)/|^utils/bazel/|^llvm/utils/gn/")
-_HIP = re.compile(r"\bhip\b")
+_LANGUAGE = re.compile(r"\b(?:hip\b|cuda)")
 _DEVICE_KEYWORD = re.compile(r"__(?:global|device|shared|host)__")
 _LIBRARY = re.compile(r"libc\+\+|\bstd::|\[libc\]")
+_WORSE = re.compile(r"(?P<noun>regression)|regress|worse")
 _MAX_WORDS = 60
 _OPENING = 160  # characters, or about one sentence
 
@@ -60,12 +61,10 @@ def from_measuring(zones: Zones) -> Iterator[Evidence]:
 def from_context(zones: Zones, facts: Facts) -> Iterator[Evidence]:
     """Words that tell only beside another."""
     text = f"{zones.title}\n{zones.prose}"
-    if _HIP.search(text) and "cuda" not in text and _DEVICE_KEYWORD.search(f"{text}\n{zones.code}"):
+    if set(_LANGUAGE.findall(text)) == {"hip"} and _DEVICE_KEYWORD.search(f"{text}\n{zones.code}"):
         yield Evidence("amdgpu", 0.5, "device code in HIP", platform=True)
-    if facts.symptom is None and "regress" in zones.title and _LIBRARY.search(zones.title):
-        yield Evidence(
-            "performance", 0.5 if "regressed" in zones.title else 0.4, "a library's operation regressed"
-        )
+    if facts.symptom is None and (worse := _WORSE.search(zones.title)) and _LIBRARY.search(zones.title):
+        yield Evidence("performance", 0.4 if worse["noun"] else 0.5, "a library's operation regressed")
 
 
 def from_facts(facts: Facts) -> Iterator[Evidence]:

@@ -41,7 +41,8 @@ _CHORE = re.compile(
     r"|remove (?:the )?(?:legacy|old|unused))\b"
 )
 _PAPERWORK = re.compile(
-    r"release[ -]?notes?|\b(?:docs?|documentation|typos?|wording|rst|changelog|readme|user'?s? guide)\b"
+    r"release[ -]?notes?|\bthe \S+ notes\b"
+    r"|\b(?:docs?|documentation|typos?|wording|rst|changelog|readme|user'?s? guide)\b"
 )
 _SIZE = re.compile(r"\b(?:(?:code|binary|object|file|stack)[ -](?:size|usage)|memory (?:us|consum)\w+)")
 _CUDA_TAG = re.compile(r"^cuda|[\[/]cuda|cuda[\]/]|cuda and|and cuda")
