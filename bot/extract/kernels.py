@@ -65,14 +65,8 @@ _GPU_WORD = re.compile(
     r"gpu|cuda|\bhip|rocm|gfx\d|sm_\d|ptx|amdgcn|offload|opencl|sycl|triton|nvidia|radeon|\bmi\d\d|\b[avh]100"
 )
 _GPU_PROFILERS = ("rocprof", "nvprof", "nsys", "ncu", "libomptarget")
-_PROFILE_MARKS = (
-    "DurationNs",
-    "GPU activities",
-    "Profiling result",
-    "Instances",
-    "Metric Value",
-    ", Context ",
-    "traceEvents",
+_A_PROFILE = re.compile(
+    "DurationNs|GPU activities|Profiling result|Instances|Metric Value|, Context |traceEvents"
 )
 
 
@@ -110,7 +104,7 @@ def _is_short_for(kernel: Kernel, known: Kernel) -> bool:
 
 
 def _profiled(block: Block) -> Iterator[Found[str]]:
-    if not any(mark in block.text for mark in _PROFILE_MARKS):
+    if not _A_PROFILE.search(block.text):
         return
     for measurement in read_profile(block.text):
         if measurement.scope == "kernel" and measurement.tool.startswith(_GPU_PROFILERS):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 
 from bot.llvm.line_kinds import is_code
 
@@ -44,18 +45,5 @@ def is_mostly_code(lines: Sequence[str]) -> bool:
 def code_lines(lines: Sequence[str], *, presumed: bool = False) -> list[bool]:
     """Which of one paragraph's lines are code. An unclear line goes with its neighbours."""
     looks = [_is_code(line.strip()) if line.strip() else None for line in lines]
-    following: list[bool | None] = []
-    seen = None
-    for look in reversed(looks):
-        seen = seen if look is None else look
-        following.append(seen)
-    result, before = [], None
-    for look, after in zip(looks, reversed(following), strict=True):
-        if look is not None:
-            before = look
-        elif before is None:
-            look = presumed if after is None else after
-        else:
-            look = before
-        result.append(look)
-    return result
+    first = next((look for look in looks if look is not None), presumed)
+    return list(accumulate(looks, lambda last, look: last if look is None else look, initial=first))[1:]

@@ -99,10 +99,8 @@ def _as_listed(before: Words, after: Words) -> Iterator[Clause]:
     wider_after = tuple(dropwhile(_is_listing, after))
     items_before, items_after = before[len(wider_before) :], after[: len(after) - len(wider_after)]
     is_an_item = has(items_before, "compiler") or (own.head and all(map(is_padding, own.head)))
-    if is_an_item:
-        wider_before = tuple(dropwhile(lambda word: _is_listing(word) or is_padding(word), before[::-1]))[
-            ::-1
-        ]
+    while is_an_item and wider_before and (_is_listing(wider_before[-1]) or is_padding(wider_before[-1])):
+        wider_before = wider_before[:-1]
     opens_a_clause = has(own.tail[:1], "auxiliary", "copula", "not") or (
         own.tail and (not is_an_item or says(before[-1:], ","))
     )
@@ -155,20 +153,15 @@ def verdict(head: Words, tail: Words = (), *, weakest: int = 60) -> Side | None:
                 reach, "fine", "fault"
             )
             # "A fix" is not yet a cure, and "avoids the hang in X" is not said of X.
-            is_of_another = has(head[index + 1 :], "fault", "sign")
-            is_no_cure = sense == "cure" and not word.text.endswith(("ed", "s"))
-            is_only_due = sense == "fine" and says(reach[-2:], "should", "ought", "must")
-            if (
+            says_nothing = (
                 (sense == "ability" and not is_asserted)
-                or (is_no_cure or is_only_due)
-                or (sense in ("cure", "gone") and is_of_another)
-            ):
-                continue
-            if _WEAKNESS[sense] <= weakest:
-                is_good = sense not in ("fault", "sign", "new")
-                cues.append(
-                    (distance + _WEAKNESS[sense], is_good != (is_denied and sense not in ("old", "new")))
-                )
+                or (sense == "cure" and not word.text.endswith(("ed", "s")))
+                or (sense in ("cure", "gone") and has(head[index + 1 :], "fault", "sign"))
+                or (sense == "fine" and says(reach[-2:], "should", "ought", "must"))
+            )
+            if _WEAKNESS[sense] <= weakest and not says_nothing:
+                is_reversed = is_denied and sense not in ("old", "new")
+                cues.append((distance + _WEAKNESS[sense], (sense in ("fault", "sign", "new")) == is_reversed))
     return None if not cues else "good" if min(cues)[1] else "bad"
 
 
