@@ -44,6 +44,8 @@ def publish(
             return
         known = load_own_comment(connection, number, purpose)
     if repository is None:
+        if known:
+            _check_edits(engine, known, live=False)
         with engine.begin() as connection:
             save_own_comment(connection, OwnComment(number, purpose, "dry_run", now(), "", body))
             record_action(connection, number, "edit" if known else "comment", "dry_run", purpose, body)
@@ -88,13 +90,7 @@ def _create(engine: Engine, repository: Repository, comment: OwnComment) -> None
 
 def _edit(engine: Engine, repository: Repository, comment: OwnComment) -> None:
     repository.limits.check(writing=True)
-    with engine.connect() as connection:
-        hour_ago = now() - timedelta(hours=1)
-        if (
-            count_writes(connection, hour_ago, number=comment.number, subject=comment.purpose)
-            >= MOST_WRITES_AN_HOUR
-        ):
-            raise NotYetError("the comment has been edited too often this hour", 900)
+    _check_edits(engine, comment, live=True)
     _begin(engine, replace(comment, body=""), "edit", comment.body)  # until answered, its text is unknown
     try:
         repository.write("PATCH", f"/issues/comments/{comment.comment_id}", {"body": _stamped(comment)})
@@ -108,6 +104,14 @@ def _edit(engine: Engine, repository: Repository, comment: OwnComment) -> None:
             drop_pending_comment(connection, comment.number, comment.purpose)
     else:
         _posted(engine, comment, comment.comment_id)
+
+
+def _check_edits(engine: Engine, comment: OwnComment, live: bool) -> None:
+    hour_ago = now() - timedelta(hours=1)
+    with engine.connect() as connection:
+        writes = count_writes(connection, hour_ago, live, number=comment.number, subject=comment.purpose)
+    if writes >= MOST_WRITES_AN_HOUR:
+        raise NotYetError("the comment has been edited too often this hour", 900)
 
 
 def _begin(engine: Engine, comment: OwnComment, kind: ActionKind, body: str | None = None) -> None:

@@ -13,6 +13,7 @@ ActionKind = Literal["label", "comment", "edit", "reaction", "dispatch", "cancel
 # "pending" is written before the request, so one whose answer was lost can be checked.
 # The last three are the brake's: it holds a label, in a dry run it would, or the owner has given that up.
 Status = Literal["pending", "done", "dry_run", "held", "would_hold", "dropped"]
+HELD: tuple[Status, ...] = ("held", "would_hold")
 
 actions = sa.Table(
     "actions",
@@ -113,18 +114,18 @@ def has_reacted(connection: sa.Connection, number: int, comment_id: int) -> bool
     return connection.scalar(sa.select(actions.c.id).where(*same)) is not None
 
 
-def count_writes(connection: sa.Connection, since: datetime, **columns: object) -> int:
-    return connection.scalar(sa.select(sa.func.count()).where(*_sent_since(since), *_with(**columns))) or 0
+def count_writes(connection: sa.Connection, since: datetime, live: bool = True, **columns: object) -> int:
+    written = (*_sent_since(since, live), *_with(**columns))
+    return connection.scalar(sa.select(sa.func.count()).where(*written)) or 0
 
 
 def count_labelled_issues(connection: sa.Connection, since: datetime, besides: int, live: bool) -> int:
-    recent = _sent_since(since) if live else (actions.c.at > since, actions.c.status == "dry_run")
-    labelled = (*recent, actions.c.kind == "label", actions.c.number != besides)
+    labelled = (*_sent_since(since, live), actions.c.kind == "label", actions.c.number != besides)
     return connection.scalar(sa.select(sa.func.count(actions.c.number.distinct())).where(*labelled)) or 0
 
 
-def _sent_since(since: datetime) -> tuple[sa.ColumnElement[bool], ...]:
-    return actions.c.at > since, actions.c.status.in_(["pending", "done"])
+def _sent_since(since: datetime, live: bool) -> tuple[sa.ColumnElement[bool], ...]:
+    return actions.c.at > since, actions.c.status.in_(["pending", "done"] if live else ["dry_run"])
 
 
 def _pending_comment(number: int, purpose: str) -> list[sa.ColumnElement[bool]]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from bot.model.clock import now
-from bot.store.actions import actions, forget_labels, held_labels
+from bot.store.actions import HELD, actions
 from bot.store.approvals import approvals
 from bot.store.backlog import backlog
 from bot.store.courses import courses
@@ -35,7 +35,7 @@ def erase_issue(
     for table in (*derived, approvals, kept_reruns, own_comments, runs, watches):
         connection.execute(table.delete().where(table.c.number == number))
     connection.execute(actions.update().where(actions.c.number == number).values(detail=""))
-    forget_labels(connection, number, held_labels(connection).get(number, []))
+    connection.execute(actions.delete().where(actions.c.number == number, actions.c.status.in_(HELD)))
     unfinished = jobs.update().where(jobs.c.number == number, jobs.c.status != "done")
     connection.execute(unfinished.values(status="done", finished_at=now(), payload="{}", error=None))
     return citing

@@ -9,6 +9,7 @@ import time_machine
 from bot.digest.compose import compose
 from bot.digest.formats import render_digest
 from bot.digest.week import Week
+from bot.jobs.posting import MOST_WRITES_AN_HOUR
 from bot.jobs.queue import migrate_queue
 from bot.store.dashboard import ActionFilter, find_actions
 from bot.store.database import open_database
@@ -65,6 +66,19 @@ def a_busy_week(bot, github):
     bot.run("digest")
 
 
+def past_the_limits(bot, github):
+    for number in range(101, 108):
+        bot.triaged(number=number)
+    github.close_issue(104)
+    github.remove_issue(105)
+    for tenths in range(MOST_WRITES_AN_HOUR + 2):
+        github.edit_issue(101, body=BODY.replace("3.0 s", f"{4 + tenths / 10} s"))
+        bot.wait(seconds=10)
+    bot.wait(minutes=61)
+    github.edit_issue(106, body=BODY + STEPS)
+    bot.settle()
+
+
 def deeds(bot):
     """The bot's own comments use up ids, and only a real run has an address."""
     with bot.engine.connect() as connection:
@@ -87,14 +101,14 @@ def without_score(markdown):
 
 @pytest.fixture
 def week(tmp_path, monkeypatch):
-    def live_through(dry_run):
+    def live_through(events, dry_run):
         engine = open_database(f"sqlite:///{tmp_path}/{dry_run}.sqlite")
         migrate_queue(engine)
         with time_machine.travel(START) as clock, FakeGitHub() as github:
             bot = Bot(github, engine, clock, monkeypatch)
             env = {"TRIAGE_RUNNER_REPOSITORY": RUNNERS, "TRIAGE_DRY_RUN": dry_run}
             bot.restart(github.app_env | env, **SETTINGS)
-            a_busy_week(bot, github)
+            events(bot, github)
             assert bot.failures() == []
             with engine.connect() as connection:
                 settings = bot.settings.config.digest
@@ -105,7 +119,7 @@ def week(tmp_path, monkeypatch):
 
 
 def test_the_same_events_give_the_same_writes(week):
-    (live, github, _), (dry, untouched, digest) = week("0"), week("1")
+    (live, github, _), (dry, untouched, digest) = week(a_busy_week, "0"), week(a_busy_week, "1")
     assert untouched.writes == []
     assert dry == live
 
@@ -126,3 +140,11 @@ def test_the_same_events_give_the_same_writes(week):
     assert {number for number, _, status, _, _ in live if status == "held"} == {106, 107}
     [posted] = [issue["body"] for issue in github.issues.values() if "digest" in issue["title"]]
     assert without_score(digest) == without_score(posted)
+
+
+def test_the_brake_and_the_limit_on_edits_hold_back_the_same_writes(week):
+    live, dry = (week(past_the_limits, dry_run)[0] for dry_run in "01")
+    assert dry == live
+    labelled = {number: status for number, kind, status, _, _ in dry if kind == "label"}
+    assert labelled == {101: "done", 102: "done", 103: "done", 106: "done", 107: "held"}
+    assert [deed[:2] for deed in dry].count((101, "edit")) == MOST_WRITES_AN_HOUR

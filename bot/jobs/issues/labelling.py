@@ -12,6 +12,7 @@ from bot.model.clock import now
 from bot.model.decision import Decision, Label
 from bot.model.report import Report
 from bot.store.actions import (
+    HELD,
     Status,
     confirm_labels,
     count_labelled_issues,
@@ -33,7 +34,7 @@ def labels_to_add(services: Services, number: int, report: Report, decision: Dec
         # A request whose answer was lost did arrive if its label is there, or has been taken off since.
         if arrived := [name for name in (*(report.labels or ()), *removed) if tried.get(name) == "pending"]:
             confirm_labels(connection, number, arrived)
-        finished = ("done", "dropped") if services.live else ("done", "dropped", "dry_run", "would_hold")
+        finished = ("done", "dropped") if services.live else ("done", "dropped", "dry_run")
         settled = {
             name.casefold() for name in (*removed, *(name for name in tried if tried[name] in finished))
         }
@@ -43,7 +44,7 @@ def labels_to_add(services: Services, number: int, report: Report, decision: Dec
             for label in (decision.labels if is_open_to_labels else ())
             if not label.present and label.name.casefold() not in settled
         }
-        if needless := [name for name in tried if tried[name] == "held" and name.casefold() not in wanted]:
+        if needless := [name for name in tried if tried[name] in HELD and name.casefold() not in wanted]:
             forget_labels(connection, number, needless)
     return list(wanted.values())
 
