@@ -6,7 +6,6 @@ from datetime import datetime
 
 from bot.model.decision import Decision, Rerun
 from bot.model.facts import Facts
-from bot.model.plan import is_commit
 from bot.model.report import Report
 from bot.model.topic import TopicName
 from bot.store.base import Connection
@@ -35,10 +34,9 @@ class DigestCase:
 
     @property
     def culprit(self) -> str | None:
-        """A commit's hash, or "#123" for a pull request."""
-        first_bad = self.rerun and self.rerun.first_bad
-        bisected = [first_bad] if first_bad and is_commit(first_bad) else []
-        return next(iter([*self.facts.culprits, *bisected]), None)
+        """A commit's hash, or "#123" for a pull request. It has a page, so only an issue has one."""
+        culprits = with_rerun(self.facts, self.rerun).culprits if self.report.kind == "issue" else ()
+        return next(iter(culprits), None)
 
 
 def load_cases(connection: Connection, moment: datetime, numbers: Sequence[int]) -> list[DigestCase]:

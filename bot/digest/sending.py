@@ -44,9 +44,9 @@ def name_of(destination: Destination) -> str:
     return f"{name} ({destination.topic})" if destination.topic else name
 
 
-def is_for(delivery: Delivery, topic: TopicName | None) -> bool:
-    """Whether it was of that topic's digest, or with None of the whole one."""
-    return next((name for name in TOPICS if delivery.destination.endswith(f" ({name})")), None) == topic
+def topic_sent_to(name: str) -> TopicName | None:
+    """From a destination's name. None stands for the whole digest."""
+    return next((topic for topic in TOPICS if name.endswith(f" ({topic})")), None)
 
 
 def send_week(

@@ -10,7 +10,7 @@ from pydantic import Field
 from bot.model.bounded import Log, Name, Sentence, at_most
 from bot.model.cause import Attachment, Cause, Reduced, SuspectCommit
 from bot.model.notes import Note
-from bot.model.plan import ProblemKind
+from bot.model.plan import ProblemKind, is_full_hash
 from bot.model.record import Record
 
 Verdict = Literal["reproduced", "not_reproduced", "inconclusive", "cannot_run"]
@@ -121,6 +121,12 @@ class Result(Record):
     suspects: Annotated[tuple[SuspectCommit, ...], at_most(5)] = ()  # the likeliest first
     suspects_note: Note | None = None  # where they were sought, or why they could not be
     attachments: Annotated[tuple[Attachment, ...], at_most(2)] = ()  # the changed kernel's assembly
+
+    @property
+    def culprit(self) -> str | None:
+        """The commit that a bisection ended at. One over releases or named toolchains blames none."""
+        is_one = self.verdict == "reproduced" and self.first_bad and is_full_hash(self.first_bad)
+        return self.first_bad if is_one else None
 
     @property
     def seeks_the_fix(self) -> bool:

@@ -1,5 +1,6 @@
 """The dashboard's queries. None of them writes."""
 
+import heapq
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -83,11 +84,13 @@ def find_numbers(
 
 
 def in_order_of_time(connection: sa.Connection, numbers: Collection[int]) -> list[int]:
-    """Oldest first. An issue that was transferred, or moved from Bugzilla, is older than its number."""
-    query = sa.select(reports.c.number).where(_SHOWN["all"])
-    return _those_among(
-        connection, query.order_by(reports.c.created_at.nulls_first(), reports.c.number), numbers
+    """Oldest first. A transferred issue is older than its number, which places only those with no date."""
+    query = sa.select(reports.c.number).where(_SHOWN["all"]).order_by(reports.c.created_at, reports.c.number)
+    is_undated = reports.c.created_at.is_(None)
+    dated, undated = (
+        _those_among(connection, query.where(one), numbers) for one in (~is_undated, is_undated)
     )
+    return list(heapq.merge(dated, undated))
 
 
 def _those_among(connection: sa.Connection, query: sa.Select[Any], numbers: Collection[int]) -> list[int]:

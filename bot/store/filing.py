@@ -12,7 +12,6 @@ from bot.model.decision import Decision
 from bot.model.facts import Facts
 from bot.model.headline import ratio_of
 from bot.model.notes import Note
-from bot.model.plan import is_full_hash
 from bot.model.record import Record
 from bot.model.report import Report
 from bot.model.result import Result
@@ -54,23 +53,25 @@ def file_results(connection: sa.Connection, number: int, results: Sequence[Resul
     lines = dict.fromkeys(line for text in texts for line in text.splitlines())
     stages = (STAGE_NAMES[one.cause.stage] for one in results if one.cause and one.cause.stage)
     save_text(connection, number, Origin.RERUNS, [*stages, *lines])
-    found = [mention for result in results if result.verdict == "reproduced" for mention in _shown_by(result)]
+    found = [mention for result in results for mention in _shown_by(result)]
     save_mentions(connection, number, Origin.RERUNS, found)
 
 
 def file_courses(connection: sa.Connection, number: int, courses: Sequence[Course]) -> None:
     landings = [landing for course in courses for landing in _landings(course)]
     texts = [text for one in landings for text in (*_spellings(one.sha, one.pull), one.subject)]
-    texts += [branch.branch for course in courses for branch in course.branches]
+    for branch in (branch for course in courses for branch in course.branches):
+        texts += [branch.branch, "backport missing" if branch.lacks else branch.standing]
     save_text(connection, number, Origin.BRANCHES, texts)
     culprits = [course.culprit for course in courses]
     found = [Naming("culprit", key, one.sha) for one in culprits for key in _spellings(one.sha, one.pull)]
     save_mentions(connection, number, Origin.BRANCHES, found)
 
 
-def kernel_of_region(name: str) -> str:
-    """A rerun tells the OpenMP regions of one function apart, as `main:7`. A report does not."""
-    return re.sub(r"(?::\d+)?(?: \(\d+\))?$", "", name) or name
+def changed_kernels(result: Result) -> dict[str, str]:
+    """Each with its page's name: only a rerun tells the OpenMP regions of one function apart, as `main:7`."""
+    names = [change.kernel for change in result.changes] if result.verdict == "reproduced" else []
+    return {name: re.sub(r"(?::\d+)?(?: \(\d+\))?$", "", name) or name for name in names}
 
 
 def _spellings(sha: str | None, pull: int | None) -> list[str]:
@@ -98,7 +99,7 @@ def _worded(facts: Facts) -> Iterator[str]:
     if facts.is_regression:
         yield "regression"
     if ratio := ratio_of(facts):
-        yield f"{ratio:.2f}"
+        yield f"{ratio:.2f}" if ratio < 10 else f"{ratio:,.0f}"
 
 
 def _named(facts: Facts) -> Iterator[Naming]:
@@ -122,9 +123,9 @@ def _names_one_change_twice(facts: Facts) -> bool:
 
 
 def _shown_by(result: Result) -> Iterator[Naming]:
-    if result.first_bad and is_full_hash(result.first_bad):
-        yield Naming("culprit", result.first_bad, result.first_bad)
-    yield from (_mention("kernel", kernel_of_region(change.kernel)) for change in result.changes)
+    if result.culprit:
+        yield Naming("culprit", result.culprit, result.culprit)
+    yield from (_mention("kernel", name) for name in changed_kernels(result).values())
 
 
 def _mention(kind: MentionKind, name: str) -> Naming:

@@ -6,7 +6,7 @@ from bot.model.change import Change, Changes
 from bot.model.notes import verbatim
 from bot.store.erasure import erase_issue
 from bot.store.search import search
-from tests.digest.stories import CULPRIT, FIX, PICKED, Story, reply
+from tests.digest.stories import CULPRIT, FIX, PICKED, SLOWER, Story, reply, took
 
 
 @pytest.fixture
@@ -48,6 +48,7 @@ def test_words_phrases_and_names(engine, story):
     )
     story.issue(2, body="The pressure on each register is high.\n\nRunning pass SIFoldOperands for sm_90a.")
     story.issue(3, "lld: no topic", comments=(reply(2, "Zanzibar"),), labels=("confirmed",))
+    story.issue(4, SLOWER, took(126))
     story.rerun(2, on=2, cause={"stage": "backend", "pass": "machine-scheduler"})
     wanted = {
         "pressure register": [1, 2],
@@ -66,6 +67,7 @@ def test_words_phrases_and_names(engine, story):
         "zanzi confirmed": [3],
         "zanzibar pressure": [],
         "3": [3],
+        "13×": [4],
         "* ' \" & | ! :*": [],
         "NEAR(pressure OR": [],
         "x" * 2000: [],

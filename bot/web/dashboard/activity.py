@@ -4,6 +4,7 @@ import shlex
 
 from pydantic import Field
 
+from bot.digest.sending import topic_sent_to
 from bot.model.topic import TopicName
 from bot.store.actions import ActionKind, Status
 from bot.store.dashboard import ActionFilter, find_actions, headings
@@ -43,6 +44,7 @@ def activity_page(visit: Visit) -> View:
             "reports": headings(connection, {row["number"] for row in (*actions, *failures)} - {None}),
             "queue": queue_state(connection, visit.settings.config.jobs.worker_timeout_seconds),
             "week": week,
+            "topic_sent_to": topic_sent_to,
             "shell_quote": shlex.quote,
         },
     )

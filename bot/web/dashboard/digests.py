@@ -4,7 +4,7 @@ from collections import Counter
 from http import HTTPStatus
 
 from bot.digest.compose import compose
-from bot.digest.sending import is_for
+from bot.digest.sending import topic_sent_to
 from bot.digest.week import Week
 from bot.digest.week_history import LISTS, WeekHistory
 from bot.model.clock import now
@@ -48,7 +48,7 @@ def digest_page(visit: Visit) -> View:
             "digest": compose(visit.connection, uncapped, week, query.topic),
             "week": week,
             "query": query,
-            "deliveries": [one for one in deliveries if is_for(one, query.topic)],
+            "deliveries": [one for one in deliveries if topic_sent_to(one.destination) == query.topic],
         },
     )
 

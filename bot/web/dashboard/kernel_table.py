@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.model.result import KernelFigures, Run
+from bot.model.result import KernelFigures, Result, Run
+from bot.store.filing import changed_kernels
 
 _HEADINGS = {
     "vgprs": "VGPRs",
@@ -24,6 +25,7 @@ _HEADINGS = {
 class KernelRow:
     name: str
     cells: Sequence[Sequence[int | None]]  # for each figure, its value in each run
+    page: str | None  # the name of its page, if this rerun is listed there
 
     @property
     def has_changed(self) -> bool:
@@ -37,13 +39,16 @@ class KernelTable:
     rows: Sequence[KernelRow]  # those that changed first
 
 
-def kernel_table(runs: Sequence[Run]) -> KernelTable:
-    built = sorted((run for run in runs if run.kernels), key=lambda run: run.role != "good")
+def kernel_table(result: Result) -> KernelTable:
+    pages = changed_kernels(result)
+    built = sorted((run for run in result.runs if run.kernels), key=lambda run: run.role != "good")
     kernels = [kernel for run in built for kernel in run.kernels]
     figures = [name for name in _HEADINGS if any(getattr(kernel, name) is not None for kernel in kernels)]
     by_name = [{kernel.name: kernel for kernel in run.kernels} for run in built]
     rows = [
-        KernelRow(name, [[_figure(run.get(name), figure) for run in by_name] for figure in figures])
+        KernelRow(
+            name, [[_figure(run.get(name), figure) for run in by_name] for figure in figures], pages.get(name)
+        )
         for name in dict.fromkeys(kernel.name for kernel in kernels)
     ]
     rows.sort(key=lambda row: not row.has_changed)

@@ -6,7 +6,6 @@ from http import HTTPStatus
 from bot.model.decision import Label
 from bot.model.headline import is_about_compile_time, ratio_of
 from bot.model.match import Match
-from bot.model.plan import is_full_hash
 from bot.model.report import Report
 from bot.store.actions import label_actions
 from bot.store.base import Connection
@@ -39,8 +38,7 @@ def report_page(visit: Visit) -> View:
     # A decision remembers the titles of reports that may have been deleted since.
     existing = headings(connection, [*(match.number for match in matches), *later])
     removed, runs = sorted(subjects(connection, number, "unlabeled")), find_runs(connection, number=number)
-    bisected = [run.result.first_bad for run in runs if run.result and run.result.verdict == "reproduced"]
-    culprits = [*facts.culprits, *(sha for sha in bisected if sha and is_full_hash(sha))]
+    culprits = [*facts.culprits, *(run.result.culprit for run in runs if run.result and run.result.culprit)]
     series = facts.series if facts.series and facts.series.points else None
     return View(
         "report.html",

@@ -46,11 +46,14 @@ def test_a_digest_says_only_where_it_was_sent_itself(site, engine):
     with engine.begin() as connection:
         for name in ("mail to all@example.org", "mail to cuda@example.org (cuda)"):
             replace_delivery(connection, None, Delivery(WEEK, name, "sent", day(7), "stamp"))
+            record_action(connection, None, "digest", "done", WEEK, name)
     mailed = {
         topic: re.findall(r"\w+@", site.words(f"/digests/{WEEK}?topic={topic}"))
         for topic in ("", "cuda", "openmp")
     }
     assert mailed == {"": ["all@"], "cuda": ["cuda@"], "openmp": []}
+    links = [link["href"] for link in site.page("/activity").select(".actions a")]
+    assert links == [f"./digests/{WEEK}?topic=cuda", f"./digests/{WEEK}"]
 
 
 def test_what_a_rerun_found_is_in_the_digest_of_its_week_also_for_an_earlier_report(site, story):

@@ -8,7 +8,7 @@ from bot.model.facts import Facts, Kernel, Place, Point, Series, Timing
 from bot.model.normal_form import normalize
 from bot.model.plan import Plan
 from bot.model.report import Report
-from bot.model.result import Run
+from bot.model.result import Result, Run
 from bot.store.runs import StoredRun, save_run
 from bot.triage.reading import read_report
 from bot.web.dashboard.charts import bars_of, series_chart
@@ -120,7 +120,8 @@ def test_a_series_has_a_level_on_each_side_of_its_change_point(step, levels):
 def test_the_kernel_table_has_the_figures_that_are_known_and_changes_first():
     same = {"name": "same", "registers": 8}
     bad = Run(toolchain="19", outcome="ok", kernels=[same, {"name": "new", "registers": 40}])
-    table = kernel_table([bad, Run(toolchain="18", role="good", outcome="ok", kernels=[same])])
+    good = Run(toolchain="18", role="good", outcome="ok", kernels=[same])
+    table = kernel_table(Result(verdict="inconclusive", kind="slowdown", reason="", runs=[bad, good]))
     assert table.headings == ["Registers"]
     assert [(row.name, row.cells) for row in table.rows] == [("new", [[None, 40]]), ("same", [[8, 8]])]
 

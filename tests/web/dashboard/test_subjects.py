@@ -2,7 +2,7 @@
 
 from urllib.parse import urljoin
 
-from tests.digest.stories import CULPRIT, FIX, PICKED, SLOWER, took
+from tests.digest.stories import CULPRIT, FIX, PICKED, SLOWER, WEEK, day, took
 
 LONG = "ns::" + "very_long_name_" * 30 + "kernel"
 
@@ -45,10 +45,12 @@ def test_the_fix_and_a_missing_backport_show_until_it_is_picked(site, story):
         )
         assert "/cherry-pick" not in site.get(path).text
     assert all("backport missing" in site.words(path) for path in ("/", "/culprits"))
+    assert site.listed('q="backport missing"') == [1]
     story.course(1, backported=True)
     for path in pages:
         assert f"release/20.x {PICKED[:10]} fixed" in site.words(path, ".fate")
     assert not any("backport missing" in site.words(path) for path in ["/", "/culprits", *pages])
+    assert site.listed('q="backport missing"') == []
 
 
 def test_each_kernel_and_application_on_a_report_leads_to_its_page(site, story):
@@ -67,3 +69,30 @@ def test_a_blamed_pull_request_has_its_stored_title(site, story):
     story.pull(200, "[AMDGPU] Cluster more loads", merged=1)
     story.issue(300, body="The regression was introduced by https://github.com/llvm/llvm-project/pull/200.")
     assert site.words("/culprits/pr200", "h1") == "PR 200 [AMDGPU] Cluster more loads"
+
+
+def test_a_report_without_a_date_is_placed_by_its_number(site, story):
+    for number, date in enumerate([day(1), None, day(3), day(2), None], 1):
+        story.issue(number, body=f"Bisected to {CULPRIT}.", created_at=date)
+    assert timeline(site, f"/culprits/{CULPRIT}") == [1, 2, 4, 3, 5]
+
+
+def test_a_rerun_links_what_it_found_and_nothing_links_to_a_page_that_is_not_there(site, story):
+    found = {
+        "runs": [{"toolchain": "19", "outcome": "ok", "kernels": [{"name": "main:7"}, {"name": "same"}]}],
+        "changes": [{"kernel": "main:7", "figure": "vgprs", "good": 1, "bad": 2}],
+    }
+    reruns = [("reproduced", CULPRIT), ("reproduced", FIX[:12]), ("inconclusive", FIX)]
+    for number, (verdict, first_bad) in enumerate(reruns, 1):
+        story.issue(number)
+        story.rerun(number, on=2, verdict=verdict, first_bad=first_bad, **found)
+    story.pull(4, "[AMDGPU] Mend a crash", f"The regression was introduced by {PICKED}.", merged=1)
+
+    def pages(path, within):
+        links = site.page(path).select_one(within).select("a[href*='/culprits/'], a[href*='/kernels/']")
+        return {urljoin(path, link["href"]) for link in links}
+
+    assert pages("/reports/1", "#reruns") == {f"/culprits/{CULPRIT}", "/kernels/main"}
+    assert timeline(site, "/kernels/main") == [1, 2]
+    assert pages("/reports/3", "main") == set()
+    assert pages("/?show=all", "main") == pages(f"/digests/{WEEK}", "main") == {f"/culprits/{CULPRIT}"}
