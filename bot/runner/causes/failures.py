@@ -8,7 +8,7 @@ from bot.llvm.pass_logs import Pass
 from bot.model.cause import Cause, Stage
 from bot.model.notes import Note, note
 from bot.runner.build import Build
-from bot.runner.causes.command import SCRATCH, bash, name_of
+from bot.runner.causes.command import SCRATCH, bash, name_of, run
 from bot.runner.causes.damage import Damage, inspect_dumps, inspect_with_verifiers
 from bot.runner.causes.tracing import Failure, tracing
 from bot.runner.checks.case import BuildSpec, Case
@@ -30,7 +30,8 @@ def explain_failure(case: Case, side: Build, failure: Failure, good: BuildSpec |
         reads_source = job.compiles and "ir" not in job.values_of("-x")
         if reads_source and not _PAST_THE_FRONT_END.search(trace.said):
             return Cause(stage="frontend", evidence=(note("fails_before_any_pass"),), commands=commands)
-        return Cause(evidence=(note("fails_outside_any_pass"),), commands=commands)
+        stage: Stage | None = "backend" if _is_in_the_back_end(side, failure) else None
+        return Cause(stage=stage, evidence=(note("fails_outside_any_pass"),), commands=commands)
 
     inspection = inspect_dumps(side, failure)
     if not inspection.damage:
@@ -45,12 +46,24 @@ def explain_failure(case: Case, side: Build, failure: Failure, good: BuildSpec |
     if doubt := _doubt(case, failure, trace.last):
         # A compiler that was not stopped in its tracks may have met the trouble in any stage.
         is_sure = job.tool in STAGE_OF_TOOL or (case.plan.kind == "crash" and trace.last.is_legacy)
-        return Cause(stage=stage if is_sure else None, evidence=(doubt,), commands=commands)
+        unsure: Stage | None = (
+            "backend" if case.plan.kind == "crash" and _is_in_the_back_end(side, failure) else None
+        )
+        return Cause(stage=stage if is_sure else unsure, evidence=(doubt,), commands=commands)
     name = name_of(side, trace.last)
     event = note("is_stuck_in" if case.plan.kind == "hang" else "dies_in", name=name)
     if not inspection.is_sound:
         return Cause(stage=stage, evidence=(event, note("input_is_unverified")), commands=commands)
     return Cause(stage=stage, pass_name=name, evidence=(event, note("input_is_valid")), commands=commands)
+
+
+def _is_in_the_back_end(side: Build, failure: Failure) -> bool:
+    """While it sets itself up. llc has then got past reading its input, if opt does."""
+    job = failure.job
+    if job.tool != "llc":
+        return bool(re.search(r"^\d+\.\tCode generation", failure.trace.said, re.MULTILINE))
+    reading = ("-passes=verify", "-disable-output", job.input_file or "-")
+    return bool(job.input_file or job.stdin) and run(side, replace(job, tool="opt", arguments=reading)).ok
 
 
 def _stage(failure: Failure, ran: Pass) -> Stage:
