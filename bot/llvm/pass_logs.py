@@ -9,6 +9,7 @@ from itertools import takewhile
 TRACE_LINES = r"^Running pass: | (Executing|Freeing) Pass '|^Clearing all analysis|^# (After|Before) "
 
 _RUN = re.compile(r"^Running pass: (.+?) on | Executing Pass '(.+)' on \w[\w ]* '", re.MULTILINE)
+_IN_STACK_DUMP = re.compile(r"""^\d+\.\tRunning pass (['"])(.+?)\1 on """, re.MULTILINE)
 _BISECT = re.compile(r"^BISECT: running pass \(\d+\) (.+?) on ", re.MULTILINE)
 _DUMP = re.compile(r"^(; |# )?\*\*\* IR Dump After (.+?) \*\*\*.*\n", re.MULTILINE)
 _LEGACY_BANNER = re.compile(r"(.+) \(([\w-]+)\)")
@@ -59,6 +60,11 @@ class Pass:
 def passes_run(trace: str) -> list[Pass]:
     """From -debug-pass-manager and -debug-pass=Executions."""
     return [Pass(new or legacy, is_legacy=not new) for new, legacy in _RUN.findall(trace)]
+
+
+def passes_in_dump(said: str) -> list[Pass]:
+    """Those that a crash's stack dump names as running, the innermost last."""
+    return [Pass(name, is_legacy=quote == "'") for quote, name in _IN_STACK_DUMP.findall(said)]
 
 
 def bisected_pass(trace: str) -> Pass | None:

@@ -30,7 +30,7 @@ from bot.settings.runner import Gpu, RunnerSettings
 STATE = f"{JOB}/state"
 _TRACE_LIBRARIES = f"export LD_DEBUG=libs LD_DEBUG_OUTPUT={STATE}/libraries/process\n"
 _RUNTIME = re.compile(r"calling init: ([!-~]*/lib(?:omp|omptarget|gomp|amdhip64|cudart|cuda)\.so[!-~]*)")
-_CUDA, _ROCM = "/triage/cuda", "/sdk/rocm"
+CUDA, ROCM = "/triage/cuda", "/sdk/rocm"
 _SDK_PARTS = {"nvptx": "CUDA|cudart|ptxas", "amdgpu": "HIP|amdhip"}
 _TARGET_FOLDERS = "*-linux-*"
 _MAX_CALL_BYTES = 16 * 1024 * 1024
@@ -89,9 +89,9 @@ class Build:
         cuda = next((one for one in (sdk, *find_sdks(settings)) if one and one.vendor == "nvptx"), None)
         rocm = sdk if sdk and sdk.vendor == "amdgpu" else None
         mounts = {"/triage": self._control, self.root: self.toolchain.folder}
-        mounts |= {inside: one.folder for inside, one in (("/sdk/cuda", cuda), (_ROCM, rocm)) if one}
+        mounts |= {inside: one.folder for inside, one in (("/sdk/cuda", cuda), (ROCM, rocm)) if one}
         show_cuda(self._control, cuda.folder if cuda else None)
-        self._cuda, self._rocm = _CUDA if cuda else "", _ROCM if rocm else ""
+        self._cuda, self._rocm = CUDA if cuda else "", ROCM if rocm else ""
         devices = self.bench.gpu.devices if self.bench.gpu else ()
         self._sandbox = Sandbox(self._job, settings, mounts, devices, self._environment())
 
@@ -105,13 +105,13 @@ class Build:
         settings, folder = self.bench.settings, self.toolchain.folder
         own = ["lib", *(f"lib/{path.name}" for path in folder.glob(f"lib/{_TARGET_FOLDERS}"))]
         # The machine's own SDKs come last, for their profilers.
-        programs = [f"{root}/bin" for root in (self.root, _CUDA, _ROCM, settings.cuda, settings.rocm)]
-        libraries = ":".join([*(f"{self.root}/{name}" for name in own), f"{_CUDA}/lib64", f"{_ROCM}/lib"])
+        programs = [f"{root}/bin" for root in (self.root, CUDA, ROCM, settings.cuda, settings.rocm)]
+        libraries = ":".join([*(f"{self.root}/{name}" for name in own), f"{CUDA}/lib64", f"{ROCM}/lib"])
         roots = {"CUDA_PATH": self._cuda, "CUDA_HOME": self._cuda, "ROCM_PATH": self._rocm}
         return {name: root for name, root in roots.items() if root} | {
             "PATH": ":".join(["/triage/bin", *programs, SYSTEM_PATH]),
             "LD_LIBRARY_PATH": libraries,
-            "LIBRARY_PATH": f"{libraries}:{_CUDA}/lib64/stubs",
+            "LIBRARY_PATH": f"{libraries}:{CUDA}/lib64/stubs",
             "OMP_TARGET_OFFLOAD": "MANDATORY",
             "CC": "clang",
             "CXX": "clang++",

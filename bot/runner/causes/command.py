@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Self
 
 from bot.llvm.pass_logs import Pass, pipeline_name
-from bot.runner.build import STATE, Build, Call
+from bot.runner.build import CUDA, ROCM, STATE, Build, Call
 from bot.runner.sandbox.bubblewrap import JOB
 from bot.runner.sandbox.process import Finished
 
@@ -83,7 +83,9 @@ class Invocation:
 
     @property
     def typed(self) -> str:
-        words = [_OUR_FOLDERS.sub("", one) for one in self.without(_ADDED_BY_US).arguments]
+        arguments = self.without(_ADDED_BY_US).arguments
+        usual = (one.replace(CUDA, "/usr/local/cuda").replace(ROCM, "/opt/rocm") for one in arguments)
+        words = [_OUR_FOLDERS.sub("", one) for one in usual]
         return shlex.join([PurePosixPath(self.tool).name, *words]) + (" <input" if self.stdin else "")
 
 

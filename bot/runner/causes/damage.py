@@ -16,7 +16,6 @@ _DUMP_SECONDS = 40
 _FIRST_CLANG_THAT_VERIFIES_EACH = 17
 _VERIFIER_SPOKE = re.compile(r"Broken (?:module|function) found|llvm::verify(?:Function|Module)\(")
 _BAD_MACHINE_CODE = re.compile(r"\*\*\* (Bad machine code: .+?) \*\*\*")
-_HAS_MACHINE_CODE = re.compile(r"Verify generated machine code|Instruction Selection|IRTranslator")
 
 
 @dataclass(frozen=True)
@@ -96,8 +95,7 @@ def inspect_with_verifiers(side: Build, plan: Plan, failure: Failure) -> Inspect
     if not trace.last or trace.last != failure.trace.last:
         return Inspection()
     # In the back end, IR is verified only before the first pass and after the last.
-    is_machine_code = _HAS_MACHINE_CODE.search("\n".join(trace.steps.splitlines()[-20:]))
-    return Inspection(is_sound=bool(is_machine_code) if trace.last.is_legacy else each)
+    return Inspection(is_sound=trace.has_machine_code if trace.last.is_legacy else each)
 
 
 def _verifying(side: Build, command: Invocation) -> Invocation:

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from bot.llvm.crashes import read_crash
-from bot.llvm.pass_logs import Pass
+from bot.llvm.crashes import crash_message, read_crash
+from bot.llvm.pass_logs import Pass, passes_in_dump
 from bot.model.cause import Cause, Stage
 from bot.model.notes import Note, note
 from bot.runner.build import Build
@@ -16,15 +16,22 @@ from bot.runner.checks.check import check
 
 STAGE_OF_TOOL: dict[str, Stage] = {"opt": "optimizer", "llc": "backend"}
 _PAST_THE_FRONT_END = re.compile(r"^\d+\.\t(?:Optimizer|Code generation|Per-\w+ optimization)", re.MULTILINE)
-_DUMPED_PASS = re.compile(r"""^\d+\.\tRunning pass (['"])(.+?)\1 on """, re.MULTILINE)
+_ABOUT_THE_TARGET = re.compile(r"subtarget|\b(?:ABI|CPU)\b|processor|architecture", re.IGNORECASE)
 
 
 def explain_failure(case: Case, side: Build, failure: Failure, good: BuildSpec | None) -> Cause:
+    cause = _explain(case, side, failure, good)
+    if not failure.link:
+        return cause
+    return cause.model_copy(update={"commands": (failure.link.shown(side), *cause.commands)})
+
+
+def _explain(case: Case, side: Build, failure: Failure, good: BuildSpec | None) -> Cause:
     job, trace = failure.job, failure.trace
     if job.tool == "mlir-opt":
-        return _in_mlir(side, failure)
+        return _in_mlir(case, side, failure)
     if not (job.compiles or job.tool in STAGE_OF_TOOL):
-        return _in_another_program(failure)
+        return _in_another_program(side, failure)
     commands = (tracing(failure.call).shown(side),)
     if not trace.last:
         reads_source = job.compiles and "ir" not in job.values_of("-x")
@@ -46,10 +53,9 @@ def explain_failure(case: Case, side: Build, failure: Failure, good: BuildSpec |
     if doubt := _doubt(case, failure, trace.last):
         # A compiler that was not stopped in its tracks may have met the trouble in any stage.
         is_sure = job.tool in STAGE_OF_TOOL or (case.plan.kind == "crash" and trace.last.is_legacy)
-        unsure: Stage | None = (
-            "backend" if case.plan.kind == "crash" and _is_in_the_back_end(side, failure) else None
-        )
-        return Cause(stage=stage if is_sure else unsure, evidence=(doubt,), commands=commands)
+        if not is_sure:
+            stage = "backend" if case.plan.kind == "crash" and _is_in_the_back_end(side, failure) else None
+        return Cause(stage=stage, evidence=(doubt,), commands=commands)
     name = name_of(side, trace.last)
     event = note("is_stuck_in" if case.plan.kind == "hang" else "dies_in", name=name)
     if not inspection.is_sound:
@@ -58,7 +64,7 @@ def explain_failure(case: Case, side: Build, failure: Failure, good: BuildSpec |
 
 
 def _is_in_the_back_end(side: Build, failure: Failure) -> bool:
-    """While it sets itself up. llc has then got past reading its input, if opt does."""
+    """Outside its passes. llc has got past reading its input if opt does."""
     job = failure.job
     if job.tool != "llc":
         return bool(re.search(r"^\d+\.\tCode generation", failure.trace.said, re.MULTILINE))
@@ -78,8 +84,11 @@ def _doubt(case: Case, failure: Failure, last: Pass) -> Note | None:
             return note("no_pass_is_stuck")
     elif trace.status < 128 and not read_crash(trace.said):
         return note("error_does_not_stop")
+    message = crash_message(trace.said)
+    if last.is_legacy and message and _ABOUT_THE_TARGET.search(message[1]) and not trace.has_machine_code:
+        return note("target_is_refused")
     if last.is_legacy and "Stack dump:" in trace.said:
-        is_running = last.name in [name for _, name in _DUMPED_PASS.findall(trace.said)]
+        is_running = last.name in [one.name for one in passes_in_dump(trace.said)]
     elif last.is_legacy:
         is_running = "Executing Pass" in trace.steps.splitlines()[-1]
     else:
@@ -92,6 +101,8 @@ def _doubt(case: Case, failure: Failure, last: Pass) -> Note | None:
 
 def _damaged(side: Build, failure: Failure, damage: Damage) -> Cause:
     commands = (damage.shown_by.shown(side),)
+    if damage.from_the_start and "ir" in failure.job.values_of("-x"):
+        return Cause(evidence=(note("input_is_broken", complaint=damage.complaint),), commands=commands)
     if damage.from_the_start:
         evidence = note("broken_from_the_start", complaint=damage.complaint)
         return Cause(stage="frontend", evidence=(evidence,), commands=commands)
@@ -111,26 +122,31 @@ def _is_no_news(case: Case, good: BuildSpec, failure: Failure, damage: Damage) -
         return False
     flags = failure.call.plus_llvm("-verify-machineinstrs").arguments[len(failure.call.arguments) :]
     seen = check(case, replace(good, flags=(*good.flags, *flags))).seen
+    case.bench.seconds_left()  # a check that ran out of time says nothing
     return any(one.crash and one.crash.assertion == damage.complaint for one in seen)
 
 
-def _in_mlir(side: Build, failure: Failure) -> Cause:
+def _in_mlir(case: Case, side: Build, failure: Failure) -> Cause:
     """MLIR has passes, and none of LLVM's stages."""
     flags = ("--mlir-disable-threading", "--mlir-print-ir-before-all", "--mlir-print-ir-after-all")
-    command = failure.job.without("|".join(flags)).plus(*flags)
-    script = f"{command.script(side.root)} >/dev/null 2>{SCRATCH}/trace || grep -a 'IR Dump' {SCRATCH}/trace"
-    banner = bash(side, f"{{ {script}; }} | tail -n 1").stdout
+    command = failure.job.without("|".join([*flags, "--?verify-each=.*"])).plus(*flags)
+    is_hang, commands = case.plan.kind == "hang", (command.shown(side),)
+    seconds, trace = case.bench.settings.limits.hang_seconds, f"{SCRATCH}/trace"
+    start = f"timeout {seconds if is_hang else 0} {command.script(side.root)} >/dev/null 2>{trace}"
+    banner = bash(side, f"{start} || grep -a 'IR Dump' {trace} | tail -n 1").stdout
+    if is_hang and bash(side, f"find {trace} -newermt '{seconds / 2:.0f} seconds ago'").stdout:
+        return Cause(evidence=(note("no_pass_is_stuck"),), commands=commands)
     if not (found := re.search(r"Dump Before \S+ \(([\w-]+)\)", banner)):
-        return Cause(evidence=(note("fails_outside_any_pass"),), commands=(command.shown(side),))
-    evidence = (note("dies_in", name=found[1]), note("input_is_valid"))
-    return Cause(pass_name=found[1], evidence=evidence, commands=(command.shown(side),))
+        return Cause(evidence=(note("fails_outside_any_pass"),), commands=commands)
+    evidence = (note("is_stuck_in" if is_hang else "dies_in", name=found[1]), note("input_is_valid"))
+    return Cause(pass_name=found[1], evidence=evidence, commands=commands)
 
 
-def _in_another_program(failure: Failure) -> Cause:
+def _in_another_program(side: Build, failure: Failure) -> Cause:
     """A linker runs the optimizer and the back end too, and only its stack dump tells of them."""
     program = failure.job.typed.split()[0]
-    passes = [Pass(name, quote == "'") for quote, name in _DUMPED_PASS.findall(failure.trace.said)]
+    passes, commands = passes_in_dump(failure.trace.said), (failure.call.shown(side),)
     if not passes or passes[-1].is_messenger:
-        return Cause(evidence=(note("fails_in_another_program", program=program),))
+        return Cause(evidence=(note("fails_in_another_program", program=program),), commands=commands)
     evidence = (note("dies_in", name=passes[-1].name), note("input_is_unverified"))
-    return Cause(stage=_stage(failure, passes[-1]), evidence=evidence)
+    return Cause(stage=_stage(failure, passes[-1]), evidence=evidence, commands=commands)

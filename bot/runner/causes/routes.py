@@ -50,9 +50,15 @@ def tail_of(side: Build, job: Invocation) -> Tail:
     opt += ["-disable-loop-unrolling"] if "-fno-unroll-loops" in job.arguments else []
     llc = [f"-O{level if level.isdigit() else 2}", *target, *options]
     llc += ["-relocation-model=pic"] if "pic" in job.values_of("-mrelocation-model") else []
-    llc += ["-fp-contract=fast"] if "-ffp-contract=fast" in job.arguments else []
+    llc += ["-fp-contract=fast"] if _fuses_freely(job) else []
     stops_at_ir = "-emit-llvm" in job.arguments
     return Tail(side, Invocation("opt", (*opt, "-S")), None if stops_at_ir else Invocation("llc", tuple(llc)))
+
+
+def _fuses_freely(job: Invocation) -> bool:
+    """For CUDA that is the default, which no argument shows."""
+    modes = [one.removeprefix("-ffp-contract=") for one in job.arguments if one.startswith("-ffp-contract=")]
+    return modes[-1] == "fast" if modes else "cuda" in job.values_of("-x")
 
 
 @dataclass(frozen=True)

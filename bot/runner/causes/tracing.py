@@ -3,9 +3,10 @@
 import re
 import shlex
 from dataclasses import dataclass
+from itertools import takewhile
 
 from bot.llvm.crashes import crash_message
-from bot.llvm.pass_logs import TRACE_LINES, Pass, passes_run
+from bot.llvm.pass_logs import TRACE_LINES, Pass, passes_in_dump, passes_run
 from bot.model.plan import Plan
 from bot.runner.build import Build
 from bot.runner.causes.command import SCRATCH, Invocation, bash, jobs_of
@@ -15,6 +16,7 @@ _TIMED_OUT = 124
 # A crash that depends on where memory happens to lie strikes only now and then.
 _TRIES = 4
 _TRACE = f"{SCRATCH}/trace"
+_MACHINE_CODE = re.compile(r"Verify generated machine code|Instruction Selection|IRTranslator")
 _NEEDS_LEGACY_FLAG = re.compile(r"-?-enable-new-pm=(?:0|false)")
 
 
@@ -29,6 +31,14 @@ class Trace:
     def last(self) -> Pass | None:
         return next(reversed(passes_run(self.steps)), None)
 
+    @property
+    def has_machine_code(self) -> bool:
+        """Whether the function at hand has reached instruction selection. The one before it may be done."""
+        runs = re.findall(r"Executing Pass '(.+)' on (?:Function '(.*)')?", self.steps)
+        at_hand = runs[-1][1] if runs else ""
+        own = takewhile(lambda run: not at_hand or run[1] in ("", at_hand), reversed(runs))
+        return any(_MACHINE_CODE.search(name) for name, _ in own)
+
     def fails_as(self, plan: Plan) -> bool:
         if plan.kind == "hang":
             return self.status == _TIMED_OUT
@@ -41,6 +51,7 @@ class Failure:
     call: Invocation  # as the report's steps ran it
     job: Invocation  # the process that failed; for a driver, one that it starts
     trace: Trace
+    link: Invocation | None = None  # the command that saved the input, where llc stands in for a linker
 
 
 def find_failure(side: Build, plan: Plan) -> Failure | None:
@@ -54,10 +65,27 @@ def find_failure(side: Build, plan: Plan) -> Failure | None:
             command = Invocation.recorded(side, call)
             for job in jobs_of(side, command):
                 if (trace := traced(side, plan, job)).fails_as(plan):
-                    return Failure(command, job, trace)
+                    found = Failure(command, job, trace)
+                    return _outside_the_link(side, plan, found) or found
                 if trace.status:
                     break
     return None
+
+
+def _outside_the_link(side: Build, plan: Plan, failure: Failure) -> Failure | None:
+    """Offloaded and LTO code meets the back end in the link. llc may die in the same pass on the saved IR."""
+    call, running = failure.call, passes_in_dump(failure.trace.said)
+    if not (call.is_driver and running) or failure.job.compiles:
+        return None
+    link = call.plus("-Wl,--save-temps")
+    newest = f"cd {shlex.quote(call.folder)} && ls -t -- *.postopt.bc *.precodegen.bc | head -n 1"
+    saved = bash(side, f"{link.script(side.root)} &>/dev/null; {newest}").stdout.strip()
+    level = ["-O2", *(one for one in call.arguments if re.fullmatch("-O[0-3]", one))][-1]
+    processor = [f"-mcpu={side.target}"] if side.target else []
+    llc = Invocation("llc", (level, *processor, saved), call.folder)
+    if not (saved and (trace := traced(side, plan, llc)).fails_as(plan)):
+        return None
+    return Failure(llc, llc, trace, link) if passes_in_dump(trace.said)[-1:] == running[-1:] else None
 
 
 def tracing(command: Invocation, *, legacy: bool = False) -> Invocation:

@@ -37,7 +37,11 @@ def same_message(one: Crash | None, other: Crash | None) -> bool:
 
 def same_place(one: Crash | None, other: Crash | None) -> bool:
     """For two runs of one compiler, whose stacks can be compared exactly."""
-    return not (one and other) or (one.pass_name, one.frames[:1]) == (other.pass_name, other.frames[:1])
+    if not (one and other):
+        return True
+    places = [(crash.pass_name, crash.frames[:1]) for crash in (one, other)]
+    # An offload compilation's fatal error has no stack, and llc's has one.
+    return places[0] == places[1] or ((None, ()) in places and same_message(one, other))
 
 
 def plain_difference(wanted: Crash | None, seen: Crash | None, *, compiled_out: bool) -> Note | None:

@@ -28,6 +28,7 @@ class Bisection:
     first_bad: str | None = None
     first_good: str | None = None
     trials: Sequence[Trial] = ()
+    closest: tuple[str, str] | None = None  # the good and the bad toolchain, unless a fresh run disagreed
 
 
 def narrow(size: int, probe: Callable[[int], State], first: Iterable[int] = ()) -> tuple[int, int]:
@@ -79,11 +80,11 @@ def bisect(case: Case, good: BuildSpec, bad: BuildSpec, first: Iterable[str] = (
         "after": after[:12],
     }
     if high - low > 1:
-        return Bisection(note("bisection_range", **ends), trials=trials)
+        return Bisection(note("bisection_range", **ends), trials=trials, closest=(without, having))
     if not _confirmed(case, replace(bad, toolchain=without, role="good"), replace(bad, toolchain=having)):
         return Bisection(note("bisection_unconfirmed", **ends), trials=trials)
-    summary = note("bisection_confirmed", **ends)
-    return Bisection(summary, None if finds_fix else after, after if finds_fix else None, trials)
+    first_bad, first_good = (None, after) if finds_fix else (after, None)
+    return Bisection(note("bisection_confirmed", **ends), first_bad, first_good, trials, (without, having))
 
 
 def _confirmed(case: Case, good: BuildSpec, bad: BuildSpec) -> bool:

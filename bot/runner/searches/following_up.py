@@ -19,10 +19,12 @@ from bot.runner.obstacle import CannotRunError
 from bot.runner.searches.bisecting import Bisection, bisect
 from bot.runner.searches.choosing import Builds
 from bot.runner.searches.comparing import Comparison
+from bot.runner.toolchains.upstream import Upstream
 
 log = logging.getLogger(__name__)
 
 Found = TypeVar("Found")
+Range = tuple[str, str]  # a good and a bad toolchain
 
 
 def follow_up(result: Result, found: Comparison, builds: Builds, seconds_so_far: float) -> Iterator[Result]:
@@ -41,9 +43,8 @@ def _search(result: Result, found: Comparison, builds: Builds, seconds_so_far: f
     has_code = plan.kind in ("slowdown", "codegen") and found.deciding.identical_code is not None
     if not (is_reproduced or (has_code and found.verdict == "inconclusive")):
         if plan.explain and found.verdict != "not_reproduced":
-            yield _with_suspicion(
-                result, _suspects(found.case, builds.good, builds.bad, _reported_leads(plan))
-            )
+            ends = _range(plan, builds.good, builds.bad)
+            yield _with_suspicion(result, _suspects(found.case, ends, _reported_leads(plan)))
         return
     inquiry = _inquiry(found, builds)
     yield (result := _with(result, attachments=_assemblies(inquiry)))
@@ -56,9 +57,13 @@ def _search(result: Result, found: Comparison, builds: Builds, seconds_so_far: f
         if plan.explain or cause.stage or cause.pass_name:
             yield (result := _with(result, cause=cause))
 
-    suspicion = Suspicion()
+    suspicion, ends, clues = (
+        Suspicion(),
+        _range(plan, inquiry.good, inquiry.bad),
+        _leads(inquiry, result.cause),
+    )
     if plan.explain or plan.bisect or (plan.explain_if_quick and found.case.toolchains.upstream.is_copied):
-        suspicion = _suspects(inquiry.case, inquiry.good, inquiry.bad, _leads(inquiry, result.cause))
+        suspicion = _suspects(found.case, ends, clues)
         yield (result := _with_suspicion(result, suspicion))
 
     if plan.reduce:
@@ -73,8 +78,11 @@ def _search(result: Result, found: Comparison, builds: Builds, seconds_so_far: f
             lambda why: Bisection(note("no_bisection", why=why)),
         )
         why = note("both", first=found.reason, second=bisection.summary)
-        ends = {"first_bad": bisection.first_bad, "first_good": bisection.first_good}
-        yield _with(result, why=why, reason=str(why), trials=bisection.trials, **ends)
+        firsts = {"first_bad": bisection.first_bad, "first_good": bisection.first_good}
+        yield (result := _with(result, why=why, reason=str(why), trials=bisection.trials, **firsts))
+        # It has cleared the suspects outside what is left of their range.
+        if bisection.closest and ends == (good.toolchain, builds.bad.toolchain) != bisection.closest:
+            yield _with_suspicion(result, _suspects(found.case, bisection.closest, clues))
 
 
 def _within(
@@ -138,16 +146,23 @@ def _reported_leads(plan: Plan) -> list[Lead]:
     return leads(plan.crash.pass_name, plan.crash.frames, "") if plan.crash else []
 
 
-def _suspects(case: Case, good: BuildSpec | None, bad: BuildSpec, found: list[Lead]) -> Suspicion:
-    plan = case.plan
+def _range(plan: Plan, good: BuildSpec | None, bad: BuildSpec) -> Range | None:
     if plan.good and is_commit(plan.good) and is_commit(plan.bad):  # releases may have stood in for them
-        ends = plan.good, plan.bad
-    elif good:
-        ends = good.toolchain, bad.toolchain
-    else:
+        return plan.good, plan.bad
+    return (good.toolchain, bad.toolchain) if good else None
+
+
+def _suspects(case: Case, ends: Range | None, clues: list[Lead]) -> Suspicion:
+    if not (ends and clues):
+        return Suspicion()
+    plan, settings = case.plan, case.bench.settings
+    is_asked_for = plan.explain or plan.bisect
+    if not (
+        seconds := settings.limits.explain_seconds if is_asked_for else settings.limits.quick_explain_seconds
+    ):
         return Suspicion()
     try:
-        return find_suspects(case.toolchains.upstream, *ends, found)
+        return find_suspects(Upstream(settings, min(seconds, case.bench.seconds_left())), *ends, clues)
     except CannotRunError as obstacle:
         return Suspicion(note("search_was_stopped", why=obstacle.note))
 

@@ -24,10 +24,11 @@ class LoggedCommit:
 
 
 class Upstream:
-    def __init__(self, settings: RunnerSettings) -> None:
+    def __init__(self, settings: RunnerSettings, seconds: float | None = None) -> None:
+        """`seconds` limits each Git command."""
         self._settings = settings
         self._folder = settings.cache / "upstream.git"
-        self._bounds = Bounds(settings.toolchain_seconds)
+        self._bounds = Bounds(seconds or settings.toolchain_seconds)
 
     def resolve(self, name: str) -> str:
         """The full hash of `name`, which may be short or end in ^."""

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.runner.causes.tracing import Trace
 from tests.support.crashes import ATOMIC_FLAG, LLC_FOR_PTX, NULL_OPERAND, VARIABLE_ALLOCA, ir_report
 from tests.support.reruns import fence
 
@@ -74,6 +75,46 @@ def test_clang_is_followed_into_its_back_end(explain):
     body = fence(source, "c") + fence("$ clang --target=nvptx64 -O1 -S test.c")
     cause = explain("clang crashes", body, bad="15")
     assert (cause.stage, cause.pass_name) == ("backend", "NVPTX DAG->DAG Pattern Instruction Selection")
+
+
+@pytest.mark.parametrize(
+    ("command", "message", "code"),
+    [
+        (
+            "llc -mtriple=aarch64 -code-model=medium",
+            "Only small, tiny and large code models are allowed on AArch64",
+            "fails_outside_any_pass",
+        ),
+        (
+            "clang --target=x86_64 -c -Xclang -target-feature -Xclang -64bit",
+            "64-bit code requested on a subtarget that doesn't support it!",
+            "target_is_refused",
+        ),
+    ],
+)
+def test_no_pass_is_blamed_while_the_back_end_sets_itself_up(explain, command, message, code):
+    body = ir_report("define void @f() {\n  ret void\n}", f"{command} test.ll")
+    cause = explain("It crashes", body + fence(f"LLVM ERROR: {message}"), bad="22")
+    assert (cause.stage, cause.pass_name, codes(cause)) == ("backend", None, [code])
+
+
+def test_a_crash_in_the_link_is_followed_into_llc(explain):
+    body = fence('float g(float) __asm__("llvm.amdgcn.rcp.f32");\nfloat f(float x) { return g(x); }', "c")
+    cause = explain(
+        "clang crashes", body + fence("$ clang -O1 -flto -fuse-ld=lld -shared test.c -o t.so"), bad="22"
+    )
+    assert (cause.stage, cause.pass_name) == ("backend", "X86 DAG->DAG Instruction Selection")
+    assert cause.commands[0].endswith("-Wl,--save-temps")
+    assert cause.commands[1].startswith("$BAD/bin/llc -O1 t.so.")
+
+
+@pytest.mark.parametrize(
+    ("unit", "has_it"), [("Function 'first'", True), ("Module 'a.ll'", True), ("Function 'second'", False)]
+)
+def test_another_functions_machine_code_says_nothing_of_the_one_at_hand(unit, has_it):
+    steps = " Executing Pass 'X86 DAG->DAG Instruction Selection' on Function 'first'...\n"
+    steps += f" Executing Pass 'Another' on {unit}..."
+    assert Trace(134, steps, "").has_machine_code == has_it
 
 
 def test_a_hang_is_placed_in_the_pass_that_never_ends(explain, configure):

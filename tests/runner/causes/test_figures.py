@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from bot.runner.causes.command import Invocation
 from bot.runner.causes.crossing import stage_of_change
+from bot.runner.causes.routes import tail_of
 from tests.support.reruns import fence, release
 
 STENCIL = (Path(__file__).parents[1] / "device/cases/stencil.hip").read_text()
@@ -73,6 +75,25 @@ def test_a_known_change_comes_out_as_its_stage(reproduce, tmp_path, good_flags, 
     good, bad = (str(run.kernels[0].vgprs) for run in result.runs)
     cells = [good, bad, bad, bad, good] if stage == "backend" else [good, good, bad]
     assert re.findall(r"; NumVgprs: (\d+)", printed) == cells
+
+
+@pytest.mark.parametrize(
+    ("arguments", "fuses"),
+    [
+        ("-x cuda", True),
+        ("-ffp-contract=on -x cuda", False),
+        ("-x hip", False),
+        ("-ffp-contract=fast -x c", True),
+    ],
+)
+def test_llc_fuses_multiplications_where_clang_would(arguments, fuses):
+    tail = tail_of(None, Invocation("clang", ("-cc1", "-O3", *arguments.split())))
+    assert ("-fp-contract=fast" in tail.llc.arguments) == fuses
+
+
+def test_a_command_is_shown_with_the_usual_folders_of_the_sdks():
+    command = Invocation("clang", ("-I/sdk/rocm/include", "--cuda-path=/triage/cuda", "/job/work/a.hip"))
+    assert command.typed == "clang -I/opt/rocm/include --cuda-path=/usr/local/cuda a.hip"
 
 
 def test_a_kernel_is_reduced_by_itself_and_keeps_its_figure(reproduce, configure):

@@ -35,6 +35,14 @@ def test_a_crash_of_clangs_back_end_becomes_ir_for_llc(reproduce, tmp_path):
     assert status(15, result.reduced, tmp_path) != 0
 
 
+def test_a_crash_of_cudas_device_code_is_the_same_in_llc_though_it_has_no_stack(reproduce, configure):
+    source = "__attribute__((global)) void k(long n) { *(volatile char *)__builtin_alloca(n) = 1; }"
+    body = fence(source, "cuda") + fence("$ clang++ -O2 -nocudainc --offload-arch=sm_70 -c test.cu")
+    settings = configure(limits={"reduce_seconds": 1})
+    result = reproduce("[CUDA] clang crashes", body, settings, good="19", bad="15", reduce=True)
+    assert result.reduced.text.startswith("; RUN: llc -O2 -mcpu=sm_70 "), result.reduction
+
+
 def test_the_best_so_far_is_kept_when_the_budget_ends(reproduce, configure, tmp_path):
     ir = padded(ATOMIC_FLAG, functions=40)
     settings = configure(limits={"reduce_seconds": 0.5})

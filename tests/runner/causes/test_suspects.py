@@ -6,8 +6,9 @@ import pytest
 
 from bot.llvm.source_files import leads
 from bot.runner.causes.suspects import find_suspects
+from bot.runner.job import rerun
 from bot.runner.toolchains.upstream import Upstream
-from tests.support.reruns import commit, fence, git, system_clang
+from tests.support.reruns import commit, fence, git, plan_for, system_clang
 
 CULPRIT = 700
 PREPROCESSOR = "clang/lib/Lex/Preprocessor.cpp"
@@ -42,31 +43,47 @@ def shas(tmp_path):
 
 
 @pytest.fixture
-def bisect(reproduce, configure, shas, tmp_path):
-    """The result, and the commits that were built between the two ends."""
+def bisect(configure, shas, tmp_path):
+    """The suspects before it began, the result, and the commits that were built between the two ends."""
 
     def run(title, trouble):
         script = tmp_path / "build"
         script.write_text(BUILD.format(folder=tmp_path, culprit=CULPRIT, clang=system_clang()))
         script.chmod(0o755)
         body = fence(f"#ifdef BUG\n{trouble}\n#endif\nint x;", "c") + fence("$ clang -c test.c")
-        settings = configure(toolchain_command=[str(script)])
-        result = reproduce(title, body, settings, good=shas[0], bad=shas[-1], bisect=True)
-        return result, [shas.index(sha) for sha in (tmp_path / "built").read_text().split()[2:]]
+        plan, kept = plan_for(title, body, good=shas[0], bad=shas[-1], bisect=True), []
+        result = rerun(plan, configure(toolchain_command=[str(script)]), kept.append)
+        suspects = [one.suspects for one in kept if not one.trials][-1]
+        return suspects, result, [shas.index(sha) for sha in (tmp_path / "built").read_text().split()[2:]]
 
     return run
 
 
 def test_a_right_suspect_takes_two_builds(bisect, shas):
-    result, built = bisect("clang crashes", "#pragma clang __debug crash")
-    assert [shas.index(one.sha) for one in result.suspects] == [CULPRIT, 200, 100]
-    assert PREPROCESSOR in str(result.suspects[0].reason)
+    suspects, result, built = bisect("clang crashes", "#pragma clang __debug crash")
+    assert [shas.index(one.sha) for one in suspects] == [CULPRIT, 200, 100]
+    assert PREPROCESSOR in str(suspects[0].reason)
     assert (result.first_bad, built) == (shas[CULPRIT], [CULPRIT, CULPRIT - 1])
+    assert (result.suspects, result.suspects_note) == ((), None)
+
+
+def test_a_bisection_of_releases_leaves_only_the_suspects_of_the_first_bad_one(
+    reproduce, configure, shas, tmp_path
+):
+    for release, number in {14: 0, 15: 250, 19: 750, 22: 1024}.items():
+        git(tmp_path / "upstream", "branch", f"release/{release}.x", shas[number])
+    Upstream(configure()).resolve(shas[0])
+    body = fence("#if __clang_major__ > 15\n#pragma clang __debug crash\n#endif", "c") + fence(
+        "$ clang -c test.c"
+    )
+    result = reproduce("clang crashes", body, good="14", bad="22", bisect=True)
+    assert (result.first_bad, [one.sha for one in result.suspects]) == ("19", [shas[CULPRIT]])
+    assert "500 commits between 15 and 19" in str(result.suspects_note)
 
 
 def test_with_no_file_to_go_on_there_is_no_suspect_and_it_takes_ten(bisect, shas):
-    result, built = bisect("Fails to compile", "#error it is broken")
-    assert (result.suspects, result.first_bad, len(built)) == ((), shas[CULPRIT], 10)
+    suspects, result, built = bisect("Fails to compile", "#error it is broken")
+    assert (suspects, result.first_bad, len(built)) == ((), shas[CULPRIT], 10)
 
 
 @pytest.mark.parametrize(("good", "bad", "code"), [(0, -1, "suspects"), (-1, 0, "may_be_the_fix")])
