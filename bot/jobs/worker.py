@@ -5,7 +5,9 @@ import os
 import threading
 import time
 import uuid
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 
 from dbos import DBOS, DBOSPortableJSONSerializer, ScheduleInput
 
@@ -58,25 +60,44 @@ class Worker:
                 LIVE_SINCE.set_once(connection, now().replace(microsecond=0))
 
     def start(self) -> None:
-        """Returns when the first issue will be as quick as any other."""
-        services = self._services
-        services.analyst.warm_up()
+        """Returns when the first issue will be as quick as any other. It waits out a lost database."""
+        schedules = self._register()
+        for step in (self._services.analyst.warm_up, self._launch, partial(self._schedule, schedules)):
+            _despite_outages(step)
+        self._heart.start()
+        self._intake.start()
+        log.info("worker started", extra={"worker": self._id, "live": self._services.live})
+
+    def stop(self) -> None:
+        """The process must exit next: jobs still running are offered to other workers."""
+        self._stopping.set()
+        DBOS.destroy(workflow_completion_timeout_sec=FINISH_SECONDS)
+        with self._services.engine.begin() as connection:
+            beat(connection, self._id, machine_name(), os.getpid(), at=datetime.fromtimestamp(0, UTC))
+
+    def _launch(self) -> None:
+        engine = self._services.engine
+        with engine.begin() as connection:
+            beat(connection, self._id, machine_name(), os.getpid())
         DBOS(
             config={
                 "name": APPLICATION,
                 "application_version": APPLICATION_VERSION,
                 "executor_id": self._id,
-                "system_database_url": services.engine.url.render_as_string(hide_password=False),
-                "system_database_engine": services.engine,
+                "system_database_url": engine.url.render_as_string(hide_password=False),
+                "system_database_engine": engine,
                 "serializer": DBOSPortableJSONSerializer(),
                 "run_migrations": False,
                 "log_level": "WARNING",
             }
         )
-        schedules = self._register()
-        with services.engine.begin() as connection:
-            beat(connection, self._id, machine_name(), os.getpid())
-        DBOS.launch()
+        try:
+            DBOS.launch()
+        except OUTAGE_ERRORS:
+            DBOS.destroy()  # or it would count as launched
+            raise
+
+    def _schedule(self, schedules: list[ScheduleInput]) -> None:
         DBOS.register_queue(
             QUEUE, worker_concurrency=JOBS_AT_ONCE, partition_concurrency=1, polling_interval_sec=0.25
         )
@@ -86,16 +107,6 @@ class Worker:
             if all(stored["schedule_name"] != wanted["schedule_name"] for wanted in schedules):
                 DBOS.delete_schedule(stored["schedule_name"])
         self._submit([kind for kind in UPKEEP if not (self._is_going_live and kind == "catch_up")], now())
-        self._heart.start()
-        self._intake.start()
-        log.info("worker started", extra={"worker": self._id, "live": services.live})
-
-    def stop(self) -> None:
-        """The process must exit next: jobs still running are offered to other workers."""
-        self._stopping.set()
-        DBOS.destroy(workflow_completion_timeout_sec=FINISH_SECONDS)
-        with self._services.engine.begin() as connection:
-            beat(connection, self._id, machine_name(), os.getpid(), at=datetime.fromtimestamp(0, UTC))
 
     def _register(self) -> list[ScheduleInput]:
         @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=MOST_RECOVERIES)
@@ -162,3 +173,12 @@ class Worker:
                 log.warning("heartbeat failed: %s", error, exc_info=not isinstance(error, OUTAGE_ERRORS))
                 steady_since = time.monotonic() + timeout / 2
             self._stopping.wait(min(timeout / 6, 2))
+
+
+def _despite_outages(step: Callable[[], None]) -> None:
+    while True:
+        try:
+            return step()
+        except OUTAGE_ERRORS as error:
+            log.warning("the worker waits for the database: %s", error)
+            time.sleep(2)

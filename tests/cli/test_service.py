@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from bot.jobs.queue import migrate_queue
+from bot.store.database import open_database
 from tests.support.harness import BODY, LABELS, TITLE
 from tests.support.needs import ROOT
 from tests.support.postgres import Postgres, free_port
@@ -146,6 +148,21 @@ def test_an_outage_of_the_database_gives_503_and_then_passes(github, postgres, d
         database.start()
         assert server.deliver(*deliveries) == [202]
         eventually(lambda: is_triaged(github, number), what=server.log.read_text)
+
+
+@pytest.mark.parametrize("table", ["workers", "dbos.application_versions", "dbos.workflow_schedules"])
+def test_a_worker_that_is_starting_waits_out_an_outage(github, postgres, deployment, table):
+    deployment.env["DATABASE_URL"] = url = postgres.new_database()
+    migrate_queue(engine := open_database(url))
+    blocked = "SELECT pg_terminate_backend(pid) FROM pg_locks WHERE NOT granted"
+    with engine.begin() as connection:
+        connection.exec_driver_sql(f"LOCK TABLE {table}")
+        server = deployment.start("serve")
+        eventually(lambda: connection.exec_driver_sql(blocked).all(), what=server.log.read_text)
+    engine.dispose()
+    server.wait_for("worker started")
+    number = open_and_deliver(github, server)
+    eventually(lambda: is_triaged(github, number), what=server.log.read_text)
 
 
 def test_jobs_cut_off_by_a_full_disk_go_on_by_themselves_once(github, deployment):
