@@ -194,7 +194,9 @@ def _is_one_phrase(names: Sequence[str], *titles: Sequence[str]) -> bool:
     """Words that stand together in both titles, as "immediately invoked lambda" does, name one feature."""
     phrase = " ".join(stems(" ".join(names)))
     is_plain = len(names) > 2 and all(name.isalpha() for name in names)
-    return is_plain and all(phrase in " ".join(stems(" ".join(title))) for title in titles)
+    stemmed = {" ".join(stems(" ".join(title))) for title in titles}
+    # Two titles that say nothing else are one title.
+    return is_plain and len(stemmed) > 1 and all(phrase in title for title in stemmed)
 
 
 def _has_rare_message(pair: Pair) -> bool:
