@@ -20,7 +20,7 @@ _OPTIONAL = ("lld", "llvm-openmp", "clang-tools")
 # A release uses the machine's C library, C++ headers and linker, as the distribution's releases do.
 _HOST_TOOLS = re.compile(r"(sysroot|kernel-headers|binutils|gcc|gxx|ld_impl|lib\w+-devel)(_.*)?")
 _FAILURES: tuple[type[Exception], ...] = tuple(
-    one for one in vars(exceptions).values() if isinstance(one, type)
+    one for one in vars(exceptions).values() if isinstance(one, type) and issubclass(one, Exception)
 )
 
 
