@@ -32,7 +32,7 @@ def test_a_plan_is_shown_without_a_toolchain_to_run_it():
 def test_a_report_that_lacks_a_reproducer_is_no_failure_of_the_command():
     done = reproduce(report="It is slow\n\nVery.")
     assert (done.returncode, "Could not run" in done.stdout) == (0, True)
-    assert "the report lacks source code" in done.stdout
+    assert "the report lacks `source code" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ def test_from_a_search_to_a_reports_evidence_chart_and_run(page, examples):
     page.get_by_label("Search").fill("4c7e19ab")
     page.get_by_role("button", name="Apply").click()
     page.wait_for_url("**/?q=*")
-    expect(page.locator(".reports .badge")).to_have_text(["1.70×", "1.22×"])
+    expect(page.locator(".reports .lead .badge")).to_have_text(["1.70×", "1.22×"])
     expect(page.get_by_label("Topic")).to_have_value("amdgpu")
 
     page.get_by_role("link", name="Lattice Boltzmann").click()
