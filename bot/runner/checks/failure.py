@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 
 from bot.llvm.diagnostics import is_internal_error, is_set_up_error, same_error
 from bot.model.notes import Note, note
@@ -26,7 +25,11 @@ _NO_USABLE_SDK = re.compile(
     re.VERBOSE,
 )
 # A crash that depends on where memory happens to lie strikes only now and then.
-_CRASH_TRIES, _STEADY_TRIES, _CRASH_SECONDS = 12, 4, 5
+_CRASH_TRIES, _CRASH_SECONDS = 12, 5
+# Crashes that are this many ahead of clean runs, or behind them, settle which is usual.
+_CLEAR_LEAD = 4
+# A close count gets this many times the tries and the time.
+_PATIENCE = 4
 # A build that needs this share of the time allowed to a hang is merely a little faster.
 _NEARLY_HUNG = 0.25
 # Two messages that are this much alike may be one error, as two releases word it.
@@ -36,17 +39,19 @@ _AKIN = 0.5
 def check_failure(case: Case, sides: Sequence[Build]) -> Answer:
     plan, side, disclosures = case.plan, sides[-1], list[Note]()
     # Past an assertion that is compiled out, any crash counts. One that is mere luck is too little.
-    must_be_steady = plan.needs_assertions and not side.assertions and not case.shown
+    must_be_usual = plan.needs_assertions and not side.assertions and not case.shown
     with gpu_turn(side.bench):
-        tries = _tries(plan, side)
-        seen = next(tries)
-        if plan.kind == "crash" and not (must_be_steady or seen.obstacle or _dies(seen)):
-            for number, again in enumerate(tries, 2):
-                if _dies(again):
-                    disclosures.append(note("crash_comes_and_goes", side=side.label, tries=number))
-                    seen = again
-                    break
-        is_luck = must_be_steady and _dies(seen) and not all(map(_dies, islice(tries, _STEADY_TRIES)))
+        tries, lead = [], 0
+        for seen in _tries(plan, side, _PATIENCE if must_be_usual else 1):
+            tries.append(seen)
+            lead += 1 if _dies(seen) else -1
+            is_settled = abs(lead) >= _CLEAR_LEAD if must_be_usual else _dies(seen)
+            if is_settled or seen.obstacle or plan.kind != "crash":
+                break
+    number, seen = next(((n, one) for n, one in enumerate(tries, 1) if _dies(one)), (1, tries[0]))
+    if number > 1:
+        disclosures.append(note("crash_comes_and_goes", side=side.label, tries=number))
+    is_luck = must_be_usual and _dies(seen) and lead <= 0
     if plan.vendor and not plan.needs_gpu and seen.outcome == "error" and _NO_USABLE_SDK.search(seen.log):
         seen = build_device_code(plan, [side], disclosures)[0].observation
     answer = judge_failure(plan, seen, case.shown, side.bench.settings.limits.hang_seconds)
@@ -55,10 +60,10 @@ def check_failure(case: Case, sides: Sequence[Build]) -> Answer:
     return replace(answer, runs=[side.describe(seen)], seen=[seen], disclosures=disclosures)
 
 
-def _tries(plan: Plan, side: Build) -> Iterator[Observation]:
+def _tries(plan: Plan, side: Build, patience: int) -> Iterator[Observation]:
     """One run of the steps, and more for as long as they are cheap."""
-    deadline = time.monotonic() + _CRASH_SECONDS
-    for _ in range(_CRASH_TRIES):
+    deadline = time.monotonic() + _CRASH_SECONDS * patience
+    for _ in range(_CRASH_TRIES * patience):
         yield observe(side, plan, plan.steps)
         if time.monotonic() > deadline:
             return
@@ -129,7 +134,8 @@ def _judge_error(plan: Plan, seen: Observation, shown: Observation | None) -> An
         return unknown(seen.told("program_fails"))
     if any(map(is_internal_error, seen.errors)):
         return unknown(seen.summary, "untested")
-    if is_quoted and plan.crash:  # the diagnostics that came before the crash
+    died_after_it = shown and shown.outcome == "crash" and _has_reported_error(plan, shown)
+    if is_quoted and (plan.crash or died_after_it):  # the diagnostics that came before the crash
         return None
     if is_quoted:  # with no dump in the report, this error may be what it calls a crash
         return unknown(seen.told("fails_as_quoted"))

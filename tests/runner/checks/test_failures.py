@@ -112,6 +112,13 @@ def test_an_error_must_be_the_quoted_one(reproduce, quoted, verdict):
     assert outcomes(result) == {"15": "ok", "19": "error"}
 
 
+def test_an_error_that_comes_before_the_crash_is_no_fault_of_the_good_side(reproduce):
+    source = fence(f"#error no such type\n#if __clang_major__ >= 19\n{CRASH}\n#endif", "c")
+    output = fence("<source>:1:2: error: no such type\nProgram terminated with signal: SIGSEGV")
+    result = reproduce("clang crashes on invalid code", source + output, good="15", bad="19")
+    assert (result.verdict, outcomes(result)) == ("reproduced", {"15": "error", "19": "crash"})
+
+
 def test_a_hang(reproduce, configure):
     source = "#include <unistd.h>\nint main(void) { if (__clang_major__ >= 19) pause(); }"
     settings = configure(limits={"hang_seconds": 5})
@@ -220,9 +227,10 @@ def test_two_releases_that_are_wrong_alike_clear_nothing(reproduce):
         ("clang crashes", {2}, "reproduced"),
         ("Assertion in Sema", {1}, "inconclusive"),
         ("Assertion in Sema", range(99), "reproduced"),
+        ("Assertion in Sema", {2, 3, 5, 6, 7, 8}, "reproduced"),
     ],
 )
-def test_a_crash_that_comes_and_goes_counts_unless_it_stands_for_an_assertion(
+def test_a_crash_that_comes_and_goes_counts_for_an_assertion_only_if_it_is_usual(
     reproduce, monkeypatch, title, crashing_runs, verdict
 ):
     runs, observe = count(1), failure.observe
