@@ -33,12 +33,12 @@ _NO_COMPLAINT = re.compile(
 
 def read_offers(document: Document) -> tuple[Offer, ...]:
     text = "\n".join(block.lower for block in document.abridged)
-    offers = {offer for offer, sign in _SIGNS.items() if sign.search(text)}
+    # Code shows a missed optimization as well as figures do.
+    has_code = any(line.kind in ("source", "command") for line in document.lines)
+    offers = {offer for offer, sign in _SIGNS.items() if has_code or sign.search(text)}
     # Two releases of ROCm, two dates or two commits; or a change or a dashboard, which tells when.
     if len(set(_A_BUILD.findall(text))) > 1 or any(sign in text for sign in ("/pull/", "/commit/", "//lnt.")):
         offers.add("versions")
-    if any(line.kind in ("source", "command") for line in document.lines):
-        offers |= {"reproducer", "numbers"}  # Code shows a missed optimization as well as figures do.
     return tuple(sorted(offers))
 
 

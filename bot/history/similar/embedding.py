@@ -15,7 +15,7 @@ Vector = NDArray[np.float32]
 
 RETRY_SECONDS = 300
 # A report says what it is about early, and the cost grows with every token.
-MAX_TOKENS = 128
+MAX_TOKENS = 96
 _MAX_CHARACTERS = 16 * MAX_TOKENS
 _REMEMBERED = 64
 
