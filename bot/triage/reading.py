@@ -15,7 +15,7 @@ from bot.triage.corrections import apply_corrections
 from bot.triage.topics.weighing import HOLDS, weigh_topics
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reading:
     document: Document
     facts: Facts

@@ -6,6 +6,7 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -72,6 +73,7 @@ def locate(ids: Ids, vocabulary: Ids) -> tuple[NDArray[np.intp], NDArray[np.bool
     return places[known], known
 
 
+@lru_cache(maxsize=1)  # The search and the label model ask for the same report's.
 def terms_of(reading: Reading) -> Terms:
     text, crash = sections_of(reading.document), reading.facts.crash or Crash()
     channels: dict[Channel, Mapping[str, float]] = {

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from bot.history.similar.embedding import Vector, unpack_vectors
 
 # Rows are widened to floats a few at a time, so that they stay in the processor's cache.
-_AT_ONCE = 256
+_AT_ONCE = 1024
 
 
 class Vectors:
