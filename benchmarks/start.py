@@ -63,7 +63,9 @@ def first_issue(folder: Path) -> None:
             for count in range(200):
                 github.open_issue(f"{TITLE} ({count})", BODY)
             github.take_deliveries()
-            deployment.start("sync").popen.wait()
+            # Without `reread`, the worker's review of those reports would be counted as the issue's cost.
+            for command in ("sync", "reread"):
+                deployment.start(command).popen.wait()
             server = deployment.start("serve")
             server.wait_for("worker started", 600)
             process, costs = psutil.Process(server.popen.pid), []
