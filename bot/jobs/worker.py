@@ -26,8 +26,8 @@ log = logging.getLogger(__name__)
 
 JOBS_AT_ONCE = 4
 TAKE_IN_SECONDS = 0.2
-# DBOS looks for new queues once a second, and runs nothing until it has found ours.
-QUEUE_FOUND_SECONDS = 2
+# DBOS takes a second to find our queue. Upkeep that is still going after this long is a backlog.
+UPKEEP_SECONDS = 3
 # Heroku kills a process 30 s after asking it to stop. An unfinished job runs again elsewhere.
 FINISH_SECONDS = 10
 # A job that takes its worker down this often counts as having failed once.
@@ -52,7 +52,7 @@ class Worker:
         self._services = services
         self._id = uuid.uuid4().hex
         self._recovery = Recovery(services, self._id)
-        self._stopping, self._has_worked = threading.Event(), threading.Event()
+        self._stopping = threading.Event()
         self._heart = threading.Thread(target=self._keep_watch, name="heartbeat", daemon=True)
         self._intake = threading.Thread(target=self._take_in, name="take-in", daemon=True)
         # Before any delivery is taken, so that none is from before it.
@@ -68,7 +68,7 @@ class Worker:
             _despite_outages(step)
         self._heart.start()
         self._intake.start()
-        self._has_worked.wait(QUEUE_FOUND_SECONDS)
+        _despite_outages(self._await_upkeep)
         log.info("worker started", extra={"worker": self._id, "live": self._services.live})
 
     def stop(self) -> None:
@@ -111,12 +111,19 @@ class Worker:
                 DBOS.delete_schedule(stored["schedule_name"])
         self._submit([kind for kind in UPKEEP if not (self._is_going_live and kind == "catch_up")], now())
 
+    def _await_upkeep(self) -> None:
+        deadline = time.monotonic() + UPKEEP_SECONDS
+        while time.monotonic() < deadline:
+            with self._services.engine.connect() as connection:
+                if not any(is_waiting(connection, kind) for kind in UPKEEP):
+                    return
+            time.sleep(0.1)
+
     def _register(self) -> list[ScheduleInput]:
         @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=MOST_RECOVERIES)
         def run_job(job_id: str) -> None:
             with self._recovery.running():
                 DBOS.run_step({"name": "attempt"}, attempt, self._services, job_id)
-            self._has_worked.set()
             # Its slot is free only once this returns.
             threading.Timer(0.01, self._wake).start()
 
