@@ -1,5 +1,6 @@
 """A digest's wording, once for every format. The templates add the markup and the quoting."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -127,19 +128,18 @@ def to_do(digest: Digest, *, whole: bool = False) -> tuple[list[ToDo], int]:
 def _to_do(task: Task) -> ToDo:
     first = task.issues[0]
     about = [Remark(issue=first.number), Remark(quoted=first.title, is_title=True)]
+    toolchain = task.toolchain and toolchain_name(task.toolchain)
     match task.kind:
         case "backport":
             commits = [Remark(change=sha) for sha in task.commits]
             lack = Remark(f"to {task.branch}, which has the culprit", culprit=task.culprit)
             return ToDo("Backport", [*commits, lack, Remark("of"), *_issues(task)], task.command)
         case "came_back":
-            return ToDo(
-                "Back again", [*about, Remark("was fixed, and fails again with", quoted=task.toolchain)]
-            )
+            return ToDo("Back again", [*about, Remark("was fixed, and fails again with", quoted=toolchain)])
         case "recurrence":
             return ToDo("Back again?", [*about, Remark("looks like the fixed", issue=task.recurrence_of)])
         case "seems_fixed":
-            return ToDo("Close?", [*about, Remark("no longer reproduces with", quoted=task.toolchain)])
+            return ToDo("Close?", [*about, Remark("no longer reproduces with", quoted=toolchain)])
         case "shared_culprit":
             behind = Remark(f"is behind {len(task.issues)} open reports:")
             return ToDo("One culprit", [Remark(culprit=task.culprit), behind, *_issues(task)])
@@ -149,6 +149,11 @@ def _issues(task: Task) -> list[Remark]:
     rest = len(task.issues[_ISSUES_OF_A_TASK:])
     shown = [Remark(issue=issue.number) for issue in task.issues[:_ISSUES_OF_A_TASK]]
     return [*shown, Remark(f"and {rest} more")] if rest else shown
+
+
+def toolchain_name(name: str) -> str:
+    """A runner knows a release by its number alone."""
+    return f"LLVM {name}" if re.fullmatch(r"\d{1,2}(\.\d+)*", name) else name
 
 
 def change(count: OpenCount) -> str:
@@ -182,7 +187,7 @@ def small_print(digest: Digest) -> Iterator[Count]:
             Count(str(score.would_apply), "would-apply"),
             Count(". "),
         )
-    yield Count("Figures and culprits are the reporters' own unless a rerun is named.")
+    yield Count("Figures and culprits come from the reports and replies, unless a rerun is named.")
 
 
 def parts(digest: Digest) -> list[Part]:
@@ -244,7 +249,7 @@ def _reasons(need: Need) -> Iterator[Remark]:
     if need.recurrence_of:
         yield Remark("possible recurrence of", issue=need.recurrence_of)
     if need.unassigned_culprit:
-        yield Remark("unassigned, though bisected to", culprit=need.unassigned_culprit)
+        yield Remark("unassigned, with the culprit", culprit=need.unassigned_culprit)
     if need.unanswered_days is not None:
         yield Remark(f"no maintainer's reply in {_count(need.unanswered_days, 'day')}")
     if need.asked_days_ago is not None:

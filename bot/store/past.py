@@ -69,7 +69,13 @@ def in_state(
 
 
 def _existed(moment: datetime) -> Condition:
-    return sa.or_(reports.c.created_at < moment, reports.c.created_at.is_(None))
+    """Numbers rise with time, so a report without a date is placed by its number."""
+    dated = reports.alias()
+    next_opened = (
+        sa.select(dated.c.number).where(dated.c.created_at >= moment).order_by(dated.c.created_at).limit(1)
+    ).scalar_subquery()
+    is_older = sa.or_(next_opened.is_(None), reports.c.number < next_opened)
+    return sa.or_(reports.c.created_at < moment, sa.and_(reports.c.created_at.is_(None), is_older))
 
 
 def closed_within(

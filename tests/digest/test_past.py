@@ -60,3 +60,11 @@ def test_an_issue_that_was_closed_and_reopened_through_webhooks(bot, github, sto
     assert [digest.open_counts[0].open for digest in digests] == [1, 0, 1]
     assert [[item.fixed_by for item in digest.fixed.items] for digest in digests] == [[], [CULPRIT], []]
     assert [(digest.score.applied, digest.score.removed) for digest in digests] == [(3, 0), (0, 1), (0, 0)]
+
+
+def test_a_report_without_a_date_is_not_open_before_its_number_was_given_out(story):
+    story.issue(1, created_at=None)
+    story.issue(2, opened=8)
+    story.issue(3, created_at=None)
+    counts = [story.digest(week, "amdgpu").open_counts[0].open for week in ("2025-W11", "2025-W12")]
+    assert counts == [1, 3]

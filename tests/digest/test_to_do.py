@@ -44,6 +44,8 @@ def test_it_comes_first_and_its_command_starts_nothing(busy, form):
     text = render_digest(busy.digest(), form, settings_with())
     assert text.lower().index("to do") < text.lower().index("new regressions")
     assert f"cherry-pick {FIX}" in text and "/cherry-pick" not in text and "release/20.x" in text
+    to_do = text[: text.lower().index("new regressions")]
+    assert "milestone" in to_do and to_do.count("LLVM 22") == 2 and "/issues/4" in to_do
 
 
 def test_a_new_task_is_a_reason_to_write_and_an_old_one_is_not(story):

@@ -34,11 +34,13 @@ def report_page(visit: Visit) -> View:
     report, facts = stored.report, stored.facts
     decision = load_decision(connection, number)
     matches = (*decision.similar, *decision.related_changes) if decision else ()
-    later = numbers_linking_to(connection, number)[-_MOST_LATER:]
+    linking = numbers_linking_to(connection, number)
+    later = linking[-_MOST_LATER:]
     # A decision remembers the titles of reports that may have been deleted since.
     existing = headings(connection, [*(match.number for match in matches), *later])
     removed, runs = sorted(subjects(connection, number, "unlabeled")), find_runs(connection, number=number)
     culprits = [*facts.culprits, *(run.result.culprit for run in runs if run.result and run.result.culprit)]
+    measured = {round(run.result.ratio, 3) for run in runs if run.result and run.result.ratio}
     series = facts.series if facts.series and facts.series.points else None
     return View(
         "report.html",
@@ -48,6 +50,7 @@ def report_page(visit: Visit) -> View:
             "topics": stored.topics,
             "ratio": ratio_of(facts),
             "is_compile_time": is_about_compile_time(facts),
+            "is_slowdown_measured": facts.slowdown in measured,
             "fix": fixed_by(connection, number, facts) if report.state == "closed" else None,
             "title": mark_line(report.title, "title", facts.places),
             "marked": partial(mark_text, places=facts.places),
@@ -63,6 +66,7 @@ def report_page(visit: Visit) -> View:
                 for other, match in _links_to(connection, number, later)
                 if other in existing
             ],
+            "later_total": len(linking),
             "label_status": {name.casefold(): how for name, how in label_actions(connection, number).items()},
             "removed": removed,
             "similar": [(match, existing[match.number]) for match in matches if match.number in existing],

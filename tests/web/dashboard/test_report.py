@@ -4,13 +4,16 @@ import re
 import pytest
 from bs4 import BeautifulSoup
 
+from bot.model.decision import Rerun
 from bot.model.facts import Facts, Kernel, Place, Point, Series, Timing
+from bot.model.match import Match
 from bot.model.normal_form import normalize
 from bot.model.plan import Plan
 from bot.model.report import Report
 from bot.model.result import Result, Run
+from bot.store.reports import load_report, save_report
 from bot.store.runs import StoredRun, save_run
-from bot.triage.reading import read_report
+from bot.triage.reading import read_report, with_rerun
 from bot.web.dashboard.charts import bars_of, series_chart
 from bot.web.dashboard.comments import comment_html
 from bot.web.dashboard.evidence import MOST_CHARACTERS, mark_line, mark_text
@@ -63,6 +66,40 @@ def test_a_rerun_shows_its_cause_its_small_test_and_its_assembly(site, story):
         assert shown in words
     assert f"{CULPRIT[:10]} from a rerun" in site.words("/reports/1", "#facts")
     assert "in the back end, pass si-fold-operands" in site.words(f"/digests/{WEEK}")
+
+
+def test_a_measured_slowdown_is_not_called_the_reporters(site, story, engine):
+    story.issue(1, SLOWER)
+    story.issue(2, SLOWER, took(20))
+    for number in (1, 2):
+        story.rerun(number, on=2, ratio=2.0)
+    with engine.begin() as connection:  # as triage does after a rerun
+        stored = load_report(connection, 1)
+        facts = with_rerun(stored.facts, Rerun(verdict="reproduced", ratio=2.0))
+        save_report(connection, stored.report, facts, stored.topics)
+    assert "2.00× from a rerun" in site.words("/reports/1", "#facts")
+    assert "from a rerun" not in site.words("/reports/2", "#facts")
+
+
+def test_a_recheck_does_not_replace_the_reruns_verdict(site, story, engine):
+    story.issue(1)
+    story.rerun(1, on=2)
+    story.recheck(1, "gone", on=9)
+    gone = Result(verdict="not_reproduced", kind="crash", reason="it compiles")
+    fields = {"number": 1, "requester": "", "status": "done", "plan": Plan(), "created_at": day(9)}
+    with engine.begin() as connection:
+        save_run(connection, StoredRun(id="later", recheck_of="1-2", result=gone, **fields))
+    assert site.words("/reports/1", "#facts .badge") == "reproduced"
+    assert "seems fixed with LLVM 22" in site.words("/reports/1", ".byline")
+
+
+def test_a_report_lists_the_later_ones_and_says_when_there_are_more(site, story):
+    story.issue(1)
+    linked = {"similar": [Match(number=1, score=1, linked=True, reasons=("same crash",))]}
+    for number in range(2, 24):
+        story.issue(number, context=linked)
+    words = site.words("/reports/1", "#later")
+    assert "the newest 20 of 22" in words and "#23 open same crash" in words
 
 
 def test_overlapping_places_keep_the_text_whole():
