@@ -122,6 +122,10 @@ def recheck_findings(connection: sa.Connection, numbers: Collection[int]) -> dic
     return {sighting.number: sighting for sighting in found}
 
 
+def numbers_found(connection: sa.Connection, state: ProblemState) -> set[int]:
+    return {sighting.number for sighting in _sightings(connection, kept_reruns.c.state == state)}
+
+
 def _sightings(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Sighting]:
     found = [kept.sighting for kept in _load(connection, ~kept_reruns.c.ended, *conditions)]
     return sorted(found, key=lambda sighting: sighting.at, reverse=True)

@@ -4,9 +4,13 @@ import sqlalchemy as sa
 
 from bot.store.dashboard import headings
 from bot.store.mentions import numbers_naming, spelled_like, spellings_of
+from bot.store.rechecks import ProblemState, numbers_found
 from bot.store.reports import fixes
 from bot.store.search_texts import numbers_with
 from bot.store.search_words import SearchTerm, parse_search
+
+# What the pages call the findings of rechecks, which are in no report's text.
+_FINDINGS: dict[str, ProblemState] = {"seems fixed": "gone", "back again": "back"}
 
 
 def search(connection: sa.Connection, text: str) -> set[int]:
@@ -22,6 +26,8 @@ def search(connection: sa.Connection, text: str) -> set[int]:
 
 def _matching(connection: sa.Connection, term: SearchTerm) -> set[int]:
     found = numbers_with(connection, term)
+    if state := _FINDINGS.get(" ".join(term.words)):
+        found |= numbers_found(connection, state)
     if reference := term.reference:
         found |= numbers_naming(connection, "culprit", spellings_of(connection, [reference]))
         found |= {

@@ -149,3 +149,10 @@ def test_a_deleted_report_leaves_every_list(site, story, engine):
     for path in ("/?show=all", "/activity", f"/digests/{WEEK}"):
         assert "private" not in site.words(path)
     assert "private" not in site.words("/reports/2", "#similar")
+
+
+def test_the_search_finds_what_a_recheck_found(site, story):
+    for number, state in enumerate(["gone", "back", "shows"], 1):
+        story.issue(number)
+        story.recheck(number, state, on=2)
+    assert (site.listed('q="seems fixed"'), site.listed('q="Back again" gfx90a')) == ([1], [2])
