@@ -60,6 +60,9 @@ def load(settings: Settings, engine: Engine) -> int:
     analyst = Analyst(settings, engine, Embedder(settings.config.similar.model))
     analyst.history.add(example.report(date) for example in examples)
     for example in examples:
+        if example.kind == "pull":
+            _save_pull(engine, example, date)
+    for example in examples:
         if example.kind == "issue":
             _triage(engine, analyst, example, date)
             _record_what_followed(engine, example, date)
@@ -68,6 +71,14 @@ def load(settings: Settings, engine: Engine) -> int:
         finish_chores(connection, "added", [example.number for example in examples])
         finish_chores(connection, "decide", [example.number for example in examples])
     return len(examples)
+
+
+def _save_pull(engine: Engine, example: Example, date: Calendar) -> None:
+    """The history skips one that is unchanged since an earlier load, whose fixes have just been dropped."""
+    report = example.report(date)
+    reading = read_report(report)
+    with engine.begin() as connection:
+        save_report(connection, report, reading.facts, reading.topic_names)
 
 
 def _triage(engine: Engine, analyst: Analyst, example: Example, date: Calendar) -> None:

@@ -37,6 +37,7 @@ def test_it_fills_every_section_even_as_a_week_begins_and_loads_again_alike(engi
         last, this = story.digest("2026-W53"), story.digest("2027-W01")
     for name in ("regressions", "compile_time", "needs_person", "fixed", "merged", "other_reports"):
         assert getattr(last, name).items, name
+    assert "#900016" in [item.fixed_by for item in last.fixed.items]
     assert last.score.applied and last.score.removed and this.regressions.items
     assert len({task.kind for task in last.to_do + this.to_do}) == 5
 
