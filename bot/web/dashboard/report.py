@@ -12,6 +12,7 @@ from bot.store.base import Connection
 from bot.store.dashboard import headings, number_in
 from bot.store.decisions import load_decision, load_decisions, numbers_linking_to
 from bot.store.events import subjects
+from bot.store.mentions import spellings_of
 from bot.store.rechecks import recheck_findings
 from bot.store.reports import GONE, StoredReport, fixed_by, load_report
 from bot.store.runs import find_runs
@@ -66,6 +67,7 @@ def report_page(visit: Visit) -> View:
                 for other, match in _links_to(connection, number, later)
                 if other in existing
             ],
+            "is_blamed": report.kind == "pull" and bool(spellings_of(connection, [f"#{number}"])),
             "later_total": len(linking),
             "label_status": {name.casefold(): how for name, how in label_actions(connection, number).items()},
             "removed": removed,

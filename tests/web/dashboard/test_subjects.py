@@ -65,10 +65,13 @@ def test_each_kernel_and_application_on_a_report_leads_to_its_page(site, story):
     assert site.words("/applications", ".subjects .lead") == "2 reports"
 
 
-def test_a_blamed_pull_request_has_its_stored_title(site, story):
+def test_a_blamed_pull_request_has_its_stored_title_and_leads_to_its_reports(site, story):
     story.pull(200, "[AMDGPU] Cluster more loads", merged=1)
     story.issue(300, body="The regression was introduced by https://github.com/llvm/llvm-project/pull/200.")
     assert site.words("/culprits/pr200", "h1") == "PR 200 [AMDGPU] Cluster more loads"
+    assert site.page("/reports/200").select_one(".subject a")["href"] == "../culprits/pr200"
+    story.pull(201, "[AMDGPU] Cluster fewer loads", merged=2)
+    assert not site.page("/reports/201").select(".subject")
 
 
 def test_a_report_without_a_date_is_placed_by_its_number(site, story):
