@@ -81,7 +81,8 @@ def test_the_command_does_it_at_once(bot, tmp_path, monkeypatch):
     read_badly_by_an_older_reader(bot)
     (tmp_path / "triage.toml").write_text(NO_MODEL_TOML)
     monkeypatch.setenv("TRIAGE_CONFIG", str(tmp_path / "triage.toml"))
-    assert run_cli("reread").stdout == "Read 1 report again.\n"
+    said = run_cli("reread").stdout
+    assert said == "Read 1 report again.\nLabels, similar reports and the search are now up to date.\n"
     assert bot.stored(number).facts.slowdown == 1.5
     assert run_cli("reread").stdout == "Read 0 reports again.\n"
 

@@ -10,7 +10,8 @@ def command() -> None:
     settings = load_settings()
     engine = open_database(settings.env.database_url)
     analyst = Analyst(settings, engine, Embedder(settings.config.similar.model))
-    history, reviewer, done = analyst.history, Reviewer(engine, analyst), 0
+    history, reviewer = analyst.history, Reviewer(engine, analyst)
+    done = reviewed = 0
     with progress_bar() as bar:
         task = bar.add_task("Reading again", total=history.left_to_reread())
         while count := history.reread_some():
@@ -18,5 +19,8 @@ def command() -> None:
             bar.advance(task, count)
         bar.reset(task, description="Finding labels and similar reports", total=reviewer.left())
         while count := reviewer.review_some():
+            reviewed += count
             bar.advance(task, count)
     print(f"Read {done:,} {'report' if done == 1 else 'reports'} again.")
+    if reviewed:
+        print("Labels, similar reports and the search are now up to date.")
