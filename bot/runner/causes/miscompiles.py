@@ -80,9 +80,7 @@ def _limits(compilations: Sequence[_Compilation], position: int) -> dict[str, in
 def _cause(side: Build, limits: dict[str, int]) -> Cause:
     """The sandbox holds the logs of the run with these limits."""
     key, number = list(limits.items())[-2]
-    lines = (
-        f"grep -aE 'Executing Pass|^BISECT' {_LOGS}/{key} | grep -m1 -B1 '^BISECT: running pass ({number}) '"
-    )
+    lines = f"sed -n '/Executing Pass/h; /^BISECT: running pass ({number}) /{{H;x;p;q}}' {_LOGS}/{key}"
     ran = bisected_pass(bash(side, lines).stdout)
     record = side.read(f"state/limited/{key}.call", 1000).strip()
     call = next((one for one in side.calls() if one.record == record), None)

@@ -127,7 +127,7 @@ def test_the_first_pass_that_changes_a_programs_output_is_named(explain):
     script = "echo 'int other(int x) { return x; }' >other.c\nclang other.c repro.c -o test\n./test"
     flags = {"good_flags": "-O0", "bad_flags": "-O1"}
     cause = explain("Wrong result at -O1", fence(OVERFLOW, "c"), bad="22", script=script, **flags)
-    assert (cause.stage, cause.pass_name) == ("optimizer", "sroa")
+    assert (cause.stage, cause.pass_name) == ("optimizer", "early-cse")  # x + 1 > x becomes true
     before, after = (int(command.rpartition("=")[2]) for command in cause.commands)
     assert after == before + 1
 
