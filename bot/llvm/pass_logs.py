@@ -22,7 +22,7 @@ _IR_LINE = re.compile(
 _MESSENGER = re.compile(
     r"^verify$|Verif(?:y|ier)|^Print|Printer(?:Pass)?$(?<!Assembly Printer)|Bitcode ?Writer|Pass ?Manager"
     r"|Adaptor|(?:Require|Invalidate)\w*Analys|(?:Wrapper|Repeated)Pass"
-    r"|^(?:function|cgscc|module|loop(?:-mssa)?)(?:\(|$)"
+    r"|^(?:function|cgscc|module|loop(?:-mssa)?|require|devirt|coro-cond)(?:\(|$)"
 )
 # The classes whose name in a pipeline is not just their own, spelled otherwise.
 PIPELINE_NAMES = {
@@ -78,7 +78,10 @@ def machine_verifier_blames(trace: str) -> Pass | None:
     banner = re.search(r"^# After (.+)", trace, re.MULTILINE)
     if not banner:
         return None
-    selectors = (one for one in passes_run(trace) if "DAG" in one.name and one.name.endswith(banner[1]))
+    ran = passes_run(trace)
+    if ran and not ran[-1].is_messenger:  # it ran the verifier itself, under a banner of its own wording
+        return ran[-1]
+    selectors = (one for one in ran if "DAG" in one.name and one.name.endswith(banner[1]))
     return next(selectors, Pass(banner[1], is_legacy=True))
 
 
@@ -97,6 +100,20 @@ def pipeline_name(class_name: str, known: Iterable[str]) -> str:
     bare = class_name.rpartition("::")[2].removesuffix("Pass")
     spelled = (name for name in known if squashed(name) == squashed(bare))
     return PIPELINE_NAMES.get(bare) or next(spelled, class_name)
+
+
+def may_be_one_pass(one: str, other: str) -> bool:
+    """Releases reword a pass's name, but keep a word of it. A target's name is in many passes' titles."""
+    ours, theirs = (_stems(name.partition("<")[0]) for name in (one, other))
+    if " " in one and one.split()[0] == other.split()[0]:
+        ours -= _stems(one.split()[0])
+    return squashed(one) == squashed(other) or bool(ours & theirs)
+
+
+def _stems(name: str) -> set[str]:
+    name = PIPELINE_NAMES.get(name.removesuffix("Pass"), name)
+    words = {word[:4].lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
+    return words - {"pass"}
 
 
 def squashed(name: str) -> str:

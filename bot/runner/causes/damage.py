@@ -13,6 +13,7 @@ from bot.runner.searches.bisecting import narrow
 
 _MAX_DUMP_BYTES = 24 * 1024 * 1024
 _DUMP_SECONDS = 40
+_VERIFYING_IS_SLOWER = 5
 _FIRST_CLANG_THAT_VERIFIES_EACH = 17
 _VERIFIER_SPOKE = re.compile(r"Broken (?:module|function) found|llvm::verify(?:Function|Module)\(")
 _BAD_MACHINE_CODE = re.compile(r"\*\*\* (Bad machine code: .+?) \*\*\*")
@@ -83,7 +84,10 @@ def _complaint(said: str) -> str:
 def inspect_with_verifiers(side: Build, plan: Plan, failure: Failure) -> Inspection:
     """Runs the failure again with LLVM's own verifiers between the passes."""
     job = _verifying(side, failure.job.without("-disable-llvm-verifier|--?disable-verify"))
-    trace, shown_by = traced(side, plan, job), _verifying(side, failure.call)
+    trace, shown_by = (
+        traced(side, plan, job, _VERIFYING_IS_SLOWER * failure.seconds),
+        _verifying(side, failure.call),
+    )
     if not trace.status:
         return Inspection()
     if bad := _BAD_MACHINE_CODE.search(trace.said):

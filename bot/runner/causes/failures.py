@@ -2,21 +2,24 @@
 
 import re
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from bot.llvm.crashes import crash_message, read_crash
-from bot.llvm.pass_logs import Pass, passes_in_dump
+from bot.llvm.pass_logs import Pass, may_be_one_pass, passes_in_dump
 from bot.model.cause import Cause, Stage
 from bot.model.notes import Note, note
+from bot.model.plan import Plan
 from bot.runner.build import Build
 from bot.runner.causes.command import SCRATCH, bash, name_of, run
 from bot.runner.causes.damage import Damage, inspect_dumps, inspect_with_verifiers
-from bot.runner.causes.tracing import Failure, tracing
+from bot.runner.causes.tracing import Failure, Trace, tracing
 from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.checks.check import check
 
 STAGE_OF_TOOL: dict[str, Stage] = {"opt": "optimizer", "llc": "backend"}
 _PAST_THE_FRONT_END = re.compile(r"^\d+\.\t(?:Optimizer|Code generation|Per-\w+ optimization)", re.MULTILINE)
 _ABOUT_THE_TARGET = re.compile(r"subtarget|\b(?:ABI|CPU)\b|processor|architecture", re.IGNORECASE)
+_AT_A_PLACE_IN_THE_SOURCE = re.compile(r"^\d+\.\t\S+:\d+:\d+", re.MULTILINE)
 
 
 def explain_failure(case: Case, side: Build, failure: Failure, good: BuildSpec | None) -> Cause:
@@ -36,6 +39,8 @@ def _explain(case: Case, side: Build, failure: Failure, good: BuildSpec | None) 
     if not trace.last:
         reads_source = job.compiles and "ir" not in job.values_of("-x")
         if reads_source and not _PAST_THE_FRONT_END.search(trace.said):
+            if case.plan.kind == "crash" and _needs_no_source(side, failure):
+                return Cause(evidence=(note("fails_on_an_empty_file"),), commands=commands)
             return Cause(stage="frontend", evidence=(note("fails_before_any_pass"),), commands=commands)
         stage: Stage | None = "backend" if _is_in_the_back_end(side, failure) else None
         return Cause(stage=stage, evidence=(note("fails_outside_any_pass"),), commands=commands)
@@ -58,9 +63,34 @@ def _explain(case: Case, side: Build, failure: Failure, good: BuildSpec | None) 
         return Cause(stage=stage, evidence=(doubt,), commands=commands)
     name = name_of(side, trace.last)
     event = note("is_stuck_in" if case.plan.kind == "hang" else "dies_in", name=name)
+    if reported := _another_reported_pass(case.plan, trace):
+        # The report's own crash may be in another stage, unless the program has only one.
+        evidence = (event, note("reported_in_another_pass", name=reported))
+        return Cause(stage=STAGE_OF_TOOL.get(job.tool), evidence=evidence, commands=commands)
     if not inspection.is_sound:
         return Cause(stage=stage, evidence=(event, note("input_is_unverified")), commands=commands)
     return Cause(stage=stage, pass_name=name, evidence=(event, note("input_is_valid")), commands=commands)
+
+
+def _needs_no_source(side: Build, failure: Failure) -> bool:
+    """clang sets the back end up before any pass, and its stack dump then looks like the front end's."""
+    job = failure.job
+    if _AT_A_PLACE_IN_THE_SOURCE.search(failure.trace.said):
+        return False
+    source = job.input_file or job.arguments[-1]
+    empty = side.hand_in(f"empty{PurePosixPath(source).suffix}", b"")
+    job = replace(job, arguments=tuple(empty if one == source else one for one in job.arguments))
+    return run(side, job.writing("output")).status == failure.trace.status
+
+
+def _another_reported_pass(plan: Plan, trace: Trace) -> str | None:
+    """The pass of the report's stack dump, if this build dies in another."""
+    reported = plan.crash.pass_name if plan.crash else None
+    # clang -cc1 prints no dump for a fatal error. A legacy pass has the same title in both places.
+    running = passes_in_dump(trace.said) or [one for one in [trace.last] if one and one.is_legacy]
+    if not (reported and running) or Pass(reported).is_messenger or running[-1].is_messenger:
+        return None
+    return None if may_be_one_pass(reported, running[-1].name) else reported
 
 
 def _is_in_the_back_end(side: Build, failure: Failure) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import time
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -15,6 +16,8 @@ from bot.runner.checks.observing import observe
 _TIMED_OUT = 124
 # A crash that depends on where memory happens to lie strikes only now and then.
 _TRIES = 4
+# Such a crash may also turn into an endless loop, so a watched run gets only this much longer than the steps.
+_SLOWER, _SPARE_SECONDS = 10, 10
 _TRACE = f"{SCRATCH}/trace"
 _MACHINE_CODE = re.compile(r"Verify generated machine code|Instruction Selection|IRTranslator")
 _NEEDS_LEGACY_FLAG = re.compile(r"-?-enable-new-pm=(?:0|false)")
@@ -43,7 +46,7 @@ class Trace:
         if plan.kind == "hang":
             return self.status == _TIMED_OUT
         crashed = self.status > 128 or "Stack dump:" in self.said or crash_message(self.said)
-        return self.status != 0 and (plan.kind == "error" or bool(crashed))
+        return self.status not in (0, _TIMED_OUT) and (plan.kind == "error" or bool(crashed))
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Failure:
     call: Invocation  # as the report's steps ran it
     job: Invocation  # the process that failed; for a driver, one that it starts
     trace: Trace
+    seconds: float  # how long a watched run of it may take
     link: Invocation | None = None  # the command that saved the input, where llc stands in for a linker
 
 
@@ -58,14 +62,16 @@ def find_failure(side: Build, plan: Plan) -> Failure | None:
     """Runs the steps, and leaves their files in the sandbox."""
     for _ in range(_TRIES if plan.kind == "crash" else 1):
         side.reset(device="keep")
+        started = time.monotonic()
         observe(side, plan, plan.steps)
+        seconds = _SLOWER * (time.monotonic() - started) + _SPARE_SECONDS
         failed = [call for call in side.calls() if call.status not in ("0", "missing")]
         # The tools after a crash fail too, for want of their input.
         for call in sorted(failed, key=lambda call: call.status == "1" and plan.kind != "error")[:3]:
             command = Invocation.recorded(side, call)
             for job in jobs_of(side, command):
-                if (trace := traced(side, plan, job)).fails_as(plan):
-                    found = Failure(command, job, trace)
+                if (trace := traced(side, plan, job, seconds)).fails_as(plan):
+                    found = Failure(command, job, trace, seconds)
                     return _outside_the_link(side, plan, found) or found
                 if trace.status:
                     break
@@ -83,9 +89,10 @@ def _outside_the_link(side: Build, plan: Plan, failure: Failure) -> Failure | No
     level = ["-O2", *(one for one in call.arguments if re.fullmatch("-O[0-3]", one))][-1]
     processor = [f"-mcpu={side.target}"] if side.target else []
     llc = Invocation("llc", (level, *processor, saved), call.folder)
-    if not (saved and (trace := traced(side, plan, llc)).fails_as(plan)):
+    if not (saved and (trace := traced(side, plan, llc, failure.seconds)).fails_as(plan)):
         return None
-    return Failure(llc, llc, trace, link) if passes_in_dump(trace.said)[-1:] == running[-1:] else None
+    is_the_same = passes_in_dump(trace.said)[-1:] == running[-1:]
+    return Failure(llc, llc, trace, failure.seconds, link) if is_the_same else None
 
 
 def tracing(command: Invocation, *, legacy: bool = False) -> Invocation:
@@ -99,15 +106,16 @@ def tracing(command: Invocation, *, legacy: bool = False) -> Invocation:
     return command.plus("-debug-pass=Executions") if command.tool in ("opt", "llc") else command
 
 
-def traced(side: Build, plan: Plan, job: Invocation) -> Trace:
-    trace = _watch(side, plan, tracing(job))
+def traced(side: Build, plan: Plan, job: Invocation, seconds: float) -> Trace:
+    trace = _watch(side, plan, tracing(job), seconds)
     # Old releases of opt choose the legacy pass manager by themselves, for the back end's passes.
-    if job.tool == "opt" and not trace.last and (again := _watch(side, plan, tracing(job, legacy=True))).last:
-        return again
+    if job.tool == "opt" and not trace.last:
+        again = _watch(side, plan, tracing(job, legacy=True), seconds)
+        return again if again.last else trace
     return trace
 
 
-def _watch(side: Build, plan: Plan, command: Invocation) -> Trace:
+def _watch(side: Build, plan: Plan, command: Invocation, seconds: float) -> Trace:
     steps = f"grep -aE {shlex.quote(TRACE_LINES)} {_TRACE}"
     start = f"{command.script(side.root)} >/dev/null 2>{_TRACE}"
     if plan.kind == "hang":
@@ -117,7 +125,7 @@ def _watch(side: Build, plan: Plan, command: Invocation) -> Trace:
             f"timeout -k 10 -s ABRT {seconds} {start} & sleep {seconds / 2} & wait -n; {steps} -c; wait %1"
         )
     else:
-        start = f"echo; {start}"
+        start = f"echo; timeout -k 10 {seconds:.0f} {start}"
     report = f"{steps} -c; {steps} | tail -n 200 | cut -c-400; tail -c 200000 {_TRACE} >&2"
     finished = bash(side, f"{start}; status=$?; {report}; exit $status")
     halfway, at_the_end, lines = [*finished.stdout.split("\n", 2), "", ""][:3]

@@ -8,6 +8,7 @@ from bot.model.notes import Note, note
 
 # A release build's stack names only exported functions, so a short one proves nothing.
 _ENOUGH_FRAMES = 5
+_RUNS_PASSES = re.compile(r"Pass(?:Manager|Model|Adaptor)")
 _IN_THE_PARSER = re.compile(r"clang::(?:Parser|Preprocessor|Sema)::")
 # A compiler stops with these on purpose, for input that it does not support.
 _REFUSAL = re.compile(
@@ -61,7 +62,9 @@ def plain_difference(wanted: Crash | None, seen: Crash | None, *, compiled_out: 
         return None
     if wanted.pass_name and seen.pass_name:
         return None if _same_pass(wanted, seen) else note("crash_in_pass", name=seen.pass_name)
-    if min(len(wanted.frames), len(seen.frames)) >= _ENOUGH_FRAMES:
+    if all(
+        sum(not _RUNS_PASSES.search(one) for one in side.frames) >= _ENOUGH_FRAMES for side in (wanted, seen)
+    ):
         return note("crash_in_frame", name=seen.frames[0])
     return None
 

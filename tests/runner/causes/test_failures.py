@@ -2,7 +2,8 @@
 
 import pytest
 
-from bot.runner.causes.tracing import Trace
+from bot.runner.causes.command import Invocation
+from bot.runner.causes.tracing import Trace, tracing
 from tests.support.crashes import ATOMIC_FLAG, LLC_FOR_PTX, NULL_OPERAND, VARIABLE_ALLOCA, ir_report
 from tests.support.reruns import fence
 
@@ -98,6 +99,26 @@ def test_no_pass_is_blamed_while_the_back_end_sets_itself_up(explain, command, m
     assert (cause.stage, cause.pass_name, codes(cause)) == ("backend", None, [code])
 
 
+@pytest.mark.parametrize("bad", ["15", "22"])
+def test_the_front_end_is_not_blamed_while_clang_sets_the_target_up(explain, bad):
+    command = "$ clang --target=aarch64 -Xclang -mcmodel=medium -c test.c"
+    said = "fatal error: error in backend: Only small, tiny and large code models are allowed on AArch64"
+    cause = explain(
+        "clang crashes", fence("int f(void) { return 1; }", "c") + fence(f"{command}\n{said}"), bad=bad
+    )
+    assert (cause.stage, cause.pass_name, codes(cause)) == (None, None, ["fails_on_an_empty_file"])
+
+
+def test_no_pass_is_named_when_the_report_died_in_another(explain):
+    dump = """Stack dump:
+1.\tRunning pass 'Function Pass Manager' on module 'test.ll'.
+2.\tRunning pass 'NVPTX Assembly Printer' on function '@buffer'
+ #0 0x0000000002d883dd llvm::MachineFunctionPass::runOnFunction(llvm::Function&) (/opt/llc+0x2d883dd)"""
+    cause = explain("llc crashes", ir_report(VARIABLE_ALLOCA, LLC_FOR_PTX) + fence(dump), good="19", bad="15")
+    assert (cause.stage, cause.pass_name) == ("backend", None)
+    assert codes(cause) == ["dies_in", "reported_in_another_pass"]
+
+
 def test_a_crash_in_the_link_is_followed_into_llc(explain):
     body = fence('float g(float) __asm__("llvm.amdgcn.rcp.f32");\nfloat f(float x) { return g(x); }', "c")
     cause = explain(
@@ -115,6 +136,18 @@ def test_another_functions_machine_code_says_nothing_of_the_one_at_hand(unit, ha
     steps = " Executing Pass 'X86 DAG->DAG Instruction Selection' on Function 'first'...\n"
     steps += f" Executing Pass 'Another' on {unit}..."
     assert Trace(134, steps, "").has_machine_code == has_it
+
+
+def test_a_crash_that_hangs_when_watched_does_not_use_up_the_search(explain, monkeypatch):
+    def first_hangs(command, **options):
+        watched.append(command)
+        return Invocation("/bin/sleep", ("1000",)) if len(watched) == 1 else tracing(command, **options)
+
+    watched = []
+    monkeypatch.setattr("bot.runner.causes.tracing.tracing", first_hangs)
+    monkeypatch.setattr("bot.runner.causes.tracing._SPARE_SECONDS", 2)
+    cause = explain("llc crashes", ir_report(VARIABLE_ALLOCA, LLC_FOR_PTX), good="19", bad="15")
+    assert cause.pass_name == "NVPTX DAG->DAG Pattern Instruction Selection"
 
 
 def test_a_hang_is_placed_in_the_pass_that_never_ends(explain, configure):
