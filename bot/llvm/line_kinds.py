@@ -26,9 +26,11 @@ _KINDS = re.compile(
       | LLVM\ ERROR: | UNREACHABLE\ executed | [\w.+/-]{{1,200}}:\ \S{{1,300}}:\d+:[ ]
       | In\ file\ included\ from[ ] | (?:fatal\ (?:internal\ )?)?error:[ ] | CMake\ Error\ at[ ]
       | \*\*\*\ Bad\ machine\ code | Transformation\ (?:doesn't\ verify|seems\ to\ be)
-      | Assertion\ (?:failed:|failure\ at|`) | \d*\ *\|\ +[\^~] | \d+\ \|\ (?!.*\|) | \S+\ :\ (?:Depends|Breaks|Conflicts): )
+      | Assertion\ (?:failed:|failure\ at|`) | \d*\ *\|\ +[\^~] | \d+\ \|\ (?!.*\|)
+      | \S+\ :\ (?:Depends|Breaks|Conflicts): )
   | (?P<command>
-        (?:[\w.@:~/\[\]()-]{{0,60}}\$|%|❯|➜)\ +[\w./~] | -D\w | --?[a-z][\w-]*=\S*(?:\ -|$) | \((?:gdb|lldb)\)[ ]
+        (?:[\w.@:~/\[\]()-]{{0,60}}\$|%|❯|➜)\ +[\w./~] | -D\w | --?[a-z][\w-]*=\S*(?:\ -|$)
+      | \((?:gdb|lldb)\)[ ]
       | (?:[\w.~/-]{{0,200}}/)?(?:{_COMPILER})(?:-\d+)?(?:\.exe)?
         \ +(?:(?:[\w./+-]+\.\w+\ +)*"?-[-\w]|[\w./+-]+\.[a-zA-Z]\w{{0,3}}$)
       | python3?\ \S+\.py\b | (?:bazel|cargo)\ (?:build|run|test)\b | [A-Z][A-Z_]+=\S+\ +(?:[A-Z_]+=|\./)
@@ -52,7 +54,8 @@ _KINDS = re.compile(
 )
 _INVENTORY = re.compile(
     r"""[>*$+`\ -]{0,8}(?:
-        .{0,300}?(?:-d(?:llvm|libomp|openmp|clang)_|llvm_(?:enable|targets)_\w+["=:]|\./configure\ (?!.*flags=))
+        .{0,300}?(?:-d(?:llvm|libomp|openmp|clang)_|llvm_(?:enable|targets)_\w+["=:]
+                   |\./configure\ (?!.*flags=))
       | offload_target_ | "[^"]{1,300}"\ "?-cc1 | registered\ targets | \w+\ +-\ (?:amd|nvidia)
       | (?:is\ )?(?:cuda|hip|rocm|miopen|nvidia|cudnn)[\w()\ ]{0,24}(?:version|available|build
         |set\ to)\b.{0,40}:

@@ -125,6 +125,4 @@ def _follows(fix: Lineage, culprit: Lineage) -> bool:
 
 def _undoes_any(fix: Lineage, others: Iterable[Lineage]) -> bool:
     """GitHub lets the revert of "Fix #123" close that issue again."""
-    return any(
-        other.effects.get(fix.origin) == "undoes" and _follows(fix, other) for other in others
-    )
+    return any(other.effects.get(fix.origin) == "undoes" and _follows(fix, other) for other in others)

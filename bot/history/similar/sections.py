@@ -1,10 +1,10 @@
 """A report's text sorted by what it is, without the lines that tools print for everybody."""
 
-from bot.llvm.line_kinds import kind_of
 import re
 from dataclasses import dataclass
 
 from bot.extract.document import Document
+from bot.llvm.line_kinds import kind_of
 
 _MAX_PROSE = 8000
 _MAX_CODE = 2500
