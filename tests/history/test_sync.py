@@ -10,6 +10,8 @@ from tests.support.cli import run_cli
 from tests.support.embedding import NO_MODEL_TOML
 from tests.support.harness import BODY, TITLE
 
+pytestmark = pytest.mark.slow
+
 LISTING = "GET /repos/llvm/llvm-project/issues"
 START = datetime(2024, 1, 1, tzinfo=UTC)
 
@@ -73,7 +75,6 @@ def test_it_waits_out_a_rate_limit_or_a_failure(github, engine, fault):
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-@pytest.mark.slow
 def test_it_pages_past_ten_thousand_at_one_request_a_page(github, engine):
     class Shelf(list):
         add = list.extend

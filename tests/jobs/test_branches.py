@@ -13,7 +13,7 @@ from tests.support.harness import BODY, STEPS
 RELEASE = "release/21.x"
 PATHS = ["llvm/lib/Target/AMDGPU/SIFoldOperands.cpp"]
 
-pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)]
 
 
 class Story:

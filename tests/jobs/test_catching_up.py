@@ -7,7 +7,7 @@ from bot.store.reports import fixed_by
 from tests.support.fake_github import api
 from tests.support.harness import BODY, STEPS, TITLE
 
-pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)]
 
 CULPRIT = " I bisected it to 5d1dc9fa043f8ee239cbc16347025a4f0831e132."
 

@@ -18,6 +18,8 @@ from tests.support.fake_github import FakeGitHub
 from tests.support.fake_github.world import RUNNERS
 from tests.support.harness import BODY, STEPS, TITLE, Bot
 
+pytestmark = pytest.mark.slow
+
 START = datetime(2025, 3, 11, tzinfo=UTC)
 SETTINGS = {
     "similar": {"model": NO_MODEL},

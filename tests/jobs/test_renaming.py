@@ -8,7 +8,7 @@ from tests.support.cli import run_cli
 from tests.support.fake_github.world import REPOSITORY, RUNNERS_ID, Delivery
 from tests.support.harness import BODY, LABELS, STEPS, TITLE
 
-pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)]
 
 NEW_NAME = "llvm/compiler"
 EDITED = BODY.replace("3.0 s", "4.0 s")

@@ -10,7 +10,7 @@ from bot.store.rechecks import load_kept_rerun, recheck_findings
 from bot.store.runs import find_runs, latest_reruns
 from tests.support.harness import BODY, STEPS
 
-pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)]
 
 ON = {"enabled": True}
 VERDICTS = {"shows": "reproduced", "absent": "not_reproduced", "unknown": "inconclusive"}

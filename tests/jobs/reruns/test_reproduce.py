@@ -14,6 +14,8 @@ from tests.support.harness import BODY, STEPS, TITLE
 from tests.support.needs import need_program
 from tests.support.reruns import release
 
+pytestmark = pytest.mark.slow
+
 DISPATCH = "POST .*/dispatches"
 RESULT = json.dumps({"verdict": "reproduced", "kind": "slowdown", "reason": "slower", "ratio": 1.4})
 
@@ -194,7 +196,6 @@ def test_a_forks_commit_is_never_built(bot, github, issue):
     assert not github.runs
 
 
-@pytest.mark.slow
 def test_a_plan_that_does_not_fit_is_refused(bot, github):
     table = ",\n".join(str(random.Random(row).getrandbits(60)) for row in range(8000))
     number = bot.triaged(body=BODY + STEPS.replace("int main", f"long table[] = {{{table}}};\nint main"))

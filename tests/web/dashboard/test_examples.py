@@ -20,6 +20,8 @@ from tests.support.embedding import NO_MODEL_TOML
 from tests.support.needs import ROOT
 from tests.web.dashboard.site import settings_for
 
+pytestmark = pytest.mark.slow
+
 
 def contents(engine):
     with engine.connect() as connection:
@@ -49,7 +51,6 @@ def test_it_fills_every_section_even_as_a_week_begins_and_loads_again_alike(engi
 
 
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-@pytest.mark.slow
 def test_the_command_refuses_a_real_history(story):
     story.issue(1, author="example-reporter")
     done = subprocess.run([sys.executable, "-m", "examples.load"], cwd=ROOT, capture_output=True, text=True)
@@ -84,7 +85,6 @@ def test_every_link_leads_somewhere_also_below_a_proxys_path(examples):
     assert len(seen) > 25
 
 
-@pytest.mark.slow
 def test_serving_every_page_imports_no_model_or_statistics_library(example_url):
     program = f"""
 import sys
