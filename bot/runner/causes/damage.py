@@ -84,10 +84,8 @@ def _complaint(said: str) -> str:
 def inspect_with_verifiers(side: Build, plan: Plan, failure: Failure) -> Inspection:
     """Runs the failure again with LLVM's own verifiers between the passes."""
     job = _verifying(side, failure.job.without("-disable-llvm-verifier|--?disable-verify"))
-    trace, shown_by = (
-        traced(side, plan, job, _VERIFYING_IS_SLOWER * failure.seconds),
-        _verifying(side, failure.call),
-    )
+    trace = traced(side, plan, job, _VERIFYING_IS_SLOWER * failure.seconds)
+    shown_by = _verifying(side, failure.call)
     if not trace.status:
         return Inspection()
     if bad := _BAD_MACHINE_CODE.search(trace.said):

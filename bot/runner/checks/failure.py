@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.llvm.diagnostics import is_internal_error, is_set_up_error, same_error
@@ -41,17 +41,11 @@ def check_failure(case: Case, sides: Sequence[Build]) -> Answer:
     # Past an assertion that is compiled out, any crash counts. One that is mere luck is too little.
     must_be_usual = plan.needs_assertions and not side.assertions and not case.shown
     with gpu_turn(side.bench):
-        tries, lead = [], 0
-        for seen in _tries(plan, side, _PATIENCE if must_be_usual else 1):
-            tries.append(seen)
-            lead += 1 if _dies(seen) else -1
-            is_settled = abs(lead) >= _CLEAR_LEAD if must_be_usual else _dies(seen)
-            if is_settled or seen.obstacle or plan.kind != "crash":
-                break
+        tries = _tries(plan, side, must_be_usual)
     number, seen = next(((n, one) for n, one in enumerate(tries, 1) if _dies(one)), (1, tries[0]))
     if number > 1:
         disclosures.append(note("crash_comes_and_goes", side=side.label, tries=number))
-    is_luck = must_be_usual and _dies(seen) and lead <= 0
+    is_luck = must_be_usual and _dies(seen) and _lead(tries) <= 0
     if plan.vendor and not plan.needs_gpu and seen.outcome == "error" and _NO_USABLE_SDK.search(seen.log):
         seen = build_device_code(plan, [side], disclosures)[0].observation
     answer = judge_failure(plan, seen, case.shown, side.bench.settings.limits.hang_seconds)
@@ -60,14 +54,22 @@ def check_failure(case: Case, sides: Sequence[Build]) -> Answer:
     return replace(answer, runs=[side.describe(seen)], seen=[seen], disclosures=disclosures)
 
 
-def _tries(plan: Plan, side: Build, patience: int) -> Iterator[Observation]:
-    """One run of the steps, and more for as long as they are cheap."""
-    deadline = time.monotonic() + _CRASH_SECONDS * patience
+def _tries(plan: Plan, side: Build, must_be_usual: bool) -> list[Observation]:
+    """One run of the steps. A crash gets more, until it is settled, for as long as they are cheap."""
+    patience = _PATIENCE if must_be_usual else 1
+    tries, deadline = [], time.monotonic() + _CRASH_SECONDS * patience
     for _ in range(_CRASH_TRIES * patience):
-        yield observe(side, plan, plan.steps)
-        if time.monotonic() > deadline:
-            return
+        tries.append(seen := observe(side, plan, plan.steps))
+        is_settled = abs(_lead(tries)) >= _CLEAR_LEAD if must_be_usual else _dies(seen)
+        if is_settled or seen.obstacle or plan.kind != "crash" or time.monotonic() > deadline:
+            break
         side.reset()
+    return tries
+
+
+def _lead(tries: Sequence[Observation]) -> int:
+    """Crashes less clean runs."""
+    return sum(1 if _dies(one) else -1 for one in tries)
 
 
 def _dies(seen: Observation) -> bool:

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from bot.model.formats import MAX_RESULT_BYTES, decode_plan
+from tests.releases.checkout import runner_settings_in
 from tests.support.cli import run_cli
 from tests.support.harness import BODY, STEPS, TITLE
 from tests.support.needs import need_program
@@ -63,9 +64,7 @@ def test_one_comment_follows_the_run_and_its_result_feeds_the_facts(bot, github,
 
 def test_from_comment_to_verdict_on_a_real_compiler(bot, github, tmp_path):
     need_program("bwrap")
-    (settings := tmp_path / "runner.toml").write_text(
-        f'[runner]\nreleases = ["{release(15)}", "{release(19)}"]\ncache = "{tmp_path}/cache"\n'
-    )
+    release(15), release(19)
     number = bot.triaged(
         "[OpenMP] Valid code is rejected since Clang 19",
         "This compiles with Clang 15 and fails with Clang 19.\n\n"
@@ -77,7 +76,7 @@ def test_from_comment_to_verdict_on_a_real_compiler(bot, github, tmp_path):
     command(bot, number)
 
     plan = github.runs[last_run(github)]["inputs"]["plan"]
-    env = os.environ | {"TRIAGE_PLAN": plan, "TRIAGE_CONFIG": str(settings)}
+    env = os.environ | {"TRIAGE_PLAN": plan, "TRIAGE_CONFIG": str(runner_settings_in(tmp_path))}
     subprocess.run([sys.executable, "-m", "bot.runner", "--output", tmp_path], env=env, check=True)
     github.finish_run(last_run(github), result=(tmp_path / "result.json").read_text())
     bot.settle()
