@@ -76,6 +76,12 @@ def test_a_report_without_a_reproducer_is_told_what_it_lacks():
         ("Crash", C + dump("/ce/clang++ -O1 <source>"), ["clang++ -O1 repro.cpp -c"]),
         ("Crash", C + dump("/b/clang -cc1 -emit-obj -fopenmp -x c /me/a.c"), ["clang -fopenmp repro.c -c"]),
         ("Crash", IR + dump("/ce/opt -passes=loop(licm) <source>"), ["opt '-passes=loop(licm)' repro.ll"]),
+        ("Crash", IR + fence("$ opt -passes=gvn<no-pre> a.ll"), ["opt '-passes=gvn<no-pre>' a.ll"]),
+        ("Crash", IR + fence("$ opt -passes=dse -S <input path>"), ["opt -passes=dse -S repro.ll"]),
+        ("Crash", IR + fence("$ opt -passes=dse {test} -S"), ["opt -passes=dse -S repro.ll"]),
+        ("Crash", IR + fence("$ opt -passes=dse < $INPUT"), ["opt -passes=dse repro.ll"]),
+        ("Crash", IR + fence("$ llc <%s -o /dev/null"), ["llc -o /dev/null repro.ll"]),
+        ("Crash", C + fence("$ clang -I <src> -O3 a.c"), ["clang -c -I <src> -O3 a.c"]),
     ],
 )  # fmt: skip
 def test_inline_sources_with_and_without_a_command(title, body, expected):

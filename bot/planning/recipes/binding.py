@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import count
+from itertools import count, pairwise
 
 from bot.llvm.shell import has_here_document, words
 from bot.model.facts import Source
@@ -11,6 +11,13 @@ from bot.planning.recipes.languages import SUFFIXES, family_of, language_of
 from bot.planning.recipes.statements import program_of, purpose_of
 
 _PLACEHOLDERS = ("%s", "<source>", "<stdin>", "<file>", "$1")
+# Other ways to write "the input goes here".
+_GAP = re.compile(
+    r"""(?<!\ -o)(?<!\ >)\ +(?:<\ ?)?
+        (?: [<{\[](?!source>|file>)[\w\ ./-]{0,30}(?:input|file|source|src|test|repro)[\w\ ./-]{0,30}[>}\]]
+          | \$\{?(?:input|file|source|src)\w*\}? | (?<=<)%s )(?!\S)""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _NAMES_AN_OUTPUT = ("-o", ">", ">>", "-MF", "-MT", "-main-file-name")
 _FAMILY_OF_TOOL = {"opt": "llvm", "ll": "llvm", "mlir": "mlir", "flang": "fortran", "amdflang": "fortran"}
 
@@ -39,13 +46,12 @@ class Binder:
 
     def bind(self, statement: str) -> str | None:
         """The statement on our files; None if it needs one that the report does not hold."""
-        typed = words(statement)
         if has_here_document(statement) or (
             purpose_of(statement) != "tool" and program_of(statement) != "lli"
         ):
             self._outputs.update(re.findall(r"> *(\S+)", statement.partition("\n")[0]))
             return statement
-        bound, inputs = [], 0
+        typed, bound, inputs = _without_its_gap(statement), [], 0
         for before, word in zip(["", *typed], typed, strict=False):
             plain = word.strip("\"'")
             is_file = language_of(plain) or _local(plain) in self._files
@@ -92,6 +98,13 @@ class Binder:
         name = re.sub(r"\.bc$", ".ll", name)
         self._files[name] = (unused or fitting)[0]
         return name
+
+
+def _without_its_gap(statement: str) -> list[str]:
+    """Its words. Beside a named input, a gap stands for something else, such as a folder of headers."""
+    rest = words(_GAP.sub("", statement, count=1))
+    inputs = (word for before, word in pairwise(rest) if before not in _NAMES_AN_OUTPUT)
+    return words(statement) if any(language_of(word) or word in _PLACEHOLDERS for word in inputs) else rest
 
 
 def _family_of_tool(tool: str) -> str:

@@ -29,6 +29,8 @@ _UNUSABLE = re.compile(
       | \ --(?:gcc-toolchain|gcc-install-dir|sysroot)=\S+""",
     re.VERBOSE,
 )
+# Copied from a crash dump, a pipeline has lost the quotes that hide its brackets from the shell.
+_BARE_PIPELINE = re.compile(r"""(?<= )--?passes=[^\s"'\\]*(?:<[^\s"']*>|\([^\s"']*\))[^\s"']*""")
 _COMPILER_OF = {"CC": "clang", "CXX": "clang++", "FC": "flang"}
 _CHOOSES_ITS_OUTPUT = re.compile(
     r" (?:-[cSE]|-[cf]c1|-fsyntax-only|--analyze|--precompile|-flto\S*|-shared|\S+\.o)(?: |$)"
@@ -84,6 +86,7 @@ def _reported(binder: Binder, statements: Sequence[str], plan: Plan) -> list[str
     built: set[str] = set()
     for typed in statements:
         statement = _COMPILER_VARIABLE.sub(lambda found: _COMPILER_OF[found[1]], typed)
+        statement = _BARE_PIPELINE.sub(lambda found: shlex.quote(found[0]), statement)
         purpose, program = purpose_of(statement), program_of(statement)
         if purpose == "tool" or program == "lli":
             if bound := binder.bind(_UNUSABLE.sub("", statement)):
