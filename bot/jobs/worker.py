@@ -61,15 +61,21 @@ class Worker:
             if self._is_going_live:
                 LIVE_SINCE.set_once(connection, now().replace(microsecond=0))
 
-    def start(self) -> None:
-        """Returns when the first issue will be as quick as any other. It waits out a lost database."""
+    def start(self, is_called_off: Callable[[], bool]) -> bool:
+        """Returns when the first issue will be as quick as any other. It waits out a lost database.
+
+        False if it was called off while it waited. The process must then exit, without `stop`.
+        """
         schedules = self._register()
         for step in (self._services.analyst.warm_up, self._launch, partial(self._schedule, schedules)):
-            _despite_outages(step)
+            if not _despite_outages(step, is_called_off):
+                return False
         self._heart.start()
         self._intake.start()
-        _despite_outages(self._await_upkeep)
+        if not _despite_outages(self._await_upkeep, is_called_off):
+            return False
         log.info("worker started", extra={"worker": self._id, "live": self._services.live})
+        return True
 
     def stop(self) -> None:
         """The process must exit next: jobs still running are offered to other workers."""
@@ -186,10 +192,14 @@ class Worker:
             self._stopping.wait(min(timeout / 6, 2))
 
 
-def _despite_outages(step: Callable[[], None]) -> None:
+def _despite_outages(step: Callable[[], None], is_called_off: Callable[[], bool]) -> bool:
     while True:
         try:
-            return step()
+            step()
         except OUTAGE_ERRORS as error:
+            if is_called_off():
+                return False
             log.warning("the worker waits for the database: %s", error)
             time.sleep(2)
+        else:
+            return True

@@ -165,6 +165,23 @@ def test_a_worker_that_is_starting_waits_out_an_outage(github, postgres, deploym
     eventually(lambda: is_triaged(github, number), what=server.log.read_text)
 
 
+def test_a_worker_that_waits_for_its_database_stops_when_asked(deployment):
+    with Postgres() as database:
+        deployment.env["DATABASE_URL"] = url = database.new_database()
+        migrate_queue(engine := open_database(url))
+        connection = engine.connect()
+        connection.exec_driver_sql("LOCK TABLE workers")
+        server = deployment.start("serve")
+        blocked = "SELECT pid FROM pg_locks WHERE NOT granted"
+        eventually(lambda: connection.exec_driver_sql(blocked).all(), what=server.log.read_text)
+        database.stop()
+        connection.invalidate()
+        server.wait_for("the worker waits for the database")
+        server.stop()
+        database.start()
+    assert "stopped" in [entry["message"] for entry in server.entries()]
+
+
 def test_jobs_cut_off_by_a_full_disk_go_on_by_themselves_once(github, deployment):
     deployment.configure(QUICK_TOML + "[jobs]\nretry_seconds = 0.1\n")
     github.fail("POST .*/comments", "slow")
