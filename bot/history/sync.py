@@ -14,11 +14,13 @@ from bot.github.commits import timestamp
 from bot.github.errors import GitHubError, RateLimitError
 from bot.history.correctors import with_checked_role
 from bot.history.history import History
+from bot.model.clock import now
 from bot.model.errors import first_problem
 from bot.model.report import Comment, Report
 from bot.readers.github_json import comment_from_json, is_own_text, report_from_json
 from bot.store.base import Engine
 from bot.store.erasure import unmark_transferred
+from bot.store.own_comments import TRIAGE, OwnComment, save_own_comment
 from bot.store.reports import load_reports
 from bot.store.state import SYNC_CURSORS
 
@@ -133,9 +135,18 @@ class Sync:
         with self._engine.begin() as connection:
             returned = unmark_transferred(connection, [report.number for report in wanted if report.number])
         self._history.add(wanted)
-        self._store_threads([item for item in page if item["number"] in returned])
+        for number in returned:
+            self._restore_thread(number)
         self._synced.issues += sum(report.kind == "issue" for report in wanted)
         self._synced.pulls += sum(report.kind == "pull" for report in wanted)
+
+    def _restore_thread(self, number: int) -> None:
+        thread = self._thread(number)
+        self._store_comments(thread)
+        # The record of our comment was erased with the issue, and a second one would mail everyone again.
+        if any(is_own_text(comment.get("body") or "") for comment in thread):
+            with self._engine.begin() as connection:
+                save_own_comment(connection, OwnComment(number, TRIAGE, "deleted", now(), "", ""))
 
     def _is_wanted(self, report: Report) -> bool:
         if report.kind == "pull":

@@ -6,13 +6,12 @@ from bot.github.client import Json
 from bot.github.errors import GitHubError, RateLimitError
 from bot.history.branches.culprits import Tracer
 from bot.history.branches.recording import AllowanceSpentError, Recorder
-from bot.jobs.issues.triaging import PURPOSE
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.course import Course
 from bot.store.courses import blaming_issues, courses_of_issues, keep_only_courses_of, save_courses
 from bot.store.jobs import triage_job
-from bot.store.own_comments import load_own_comment
+from bot.store.own_comments import TRIAGE, load_own_comment
 from bot.store.reports import GONE, load_report
 
 log = logging.getLogger(__name__)
@@ -54,7 +53,7 @@ def _save(services: Services, number: int, found: list[Course]) -> None:
             return
         save_courses(connection, number, found)
         # Our comment names the revert. An edit sends no mail.
-        if _reverts(found) != _reverts(before) and load_own_comment(connection, number, PURPOSE):
+        if _reverts(found) != _reverts(before) and load_own_comment(connection, number, TRIAGE):
             services.queue.add(connection, triage_job(f"reverted:{number}:{now()}", number))
 
 

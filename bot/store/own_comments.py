@@ -8,6 +8,8 @@ import sqlalchemy as sa
 
 from bot.store.base import Time, metadata, upsert
 
+TRIAGE = "triage"  # the purpose of the comment on the report itself
+
 own_comments = sa.Table(
     "own_comments",
     metadata,
@@ -25,7 +27,8 @@ own_comments = sa.Table(
 class OwnComment:
     number: int
     purpose: str
-    # "sending": the request may or may not have arrived. "deleted": by a person, so it stays away.
+    # "sending": the request may or may not have arrived. "deleted": by a person, or its record
+    # was lost, so it stays away.
     status: Literal["dry_run", "sending", "refused", "posted", "deleted"]
     at: datetime
     # Hidden in the comment, to find one whose answer was lost. Random, so that no one can forge it.

@@ -101,6 +101,9 @@ def test_sync_restores_what_version_1_erased_on_a_rename(bot, github, engine):
     restored = bot.stored(number).report
     assert (restored.body, [one.body for one in restored.comments]) == (BODY, ["I see it too."])
     assert bot.stored(moved).report.state == "transferred"
+    github.edit_issue(number, body=EDITED)
+    bot.settle()
+    assert (bot.stored(number).report.body, len(github.own_comments(number))) == (EDITED, 1)
 
 
 def test_reruns_go_on_when_the_runner_repository_is_renamed(bot, github):

@@ -15,11 +15,9 @@ from bot.model.report import Report
 from bot.render.environment import render
 from bot.store.decisions import save_decision
 from bot.store.jobs import triage_job
-from bot.store.own_comments import load_own_comment
+from bot.store.own_comments import TRIAGE, load_own_comment
 from bot.store.reports import GONE, load_report, save_report
 from bot.store.watches import watched_since
-
-PURPOSE = "triage"
 
 
 def triage_stored(services: Services, payload: Json) -> None:
@@ -54,7 +52,7 @@ def triage_issue(services: Services, number: int, report: Report, *, locked: boo
         apply_labels(services, number, report, decision)
     may_create = not locked and _deserves_a_comment(services, report, decision, since)
     if body := _comment_to_write(services, number, decision, may_create):
-        services.publish(number, PURPOSE, body, may_create=may_create)
+        services.publish(number, TRIAGE, body, may_create=may_create)
     return decision
 
 
@@ -109,11 +107,11 @@ def _comment_to_write(services: Services, number: int, decision: Decision, may_c
     if not services.settings.config.comments.enabled:
         return None
     with services.engine.connect() as connection:
-        known = load_own_comment(connection, number, PURPOSE)
+        known = load_own_comment(connection, number, TRIAGE)
         may_exist = known is not None and known.status in (
             ("sending", "posted") if services.live else ("dry_run",)
         )
         if not (may_exist or may_create):
             return None
         body = decision.comment or render("triage-withdrawn.md")
-        return None if is_current(connection, number, PURPOSE, body, services.live) else body
+        return None if is_current(connection, number, TRIAGE, body, services.live) else body
