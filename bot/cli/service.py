@@ -42,8 +42,10 @@ async def _serve(settings: Settings, engine: Engine, with_web: bool, with_worker
         worker = await asyncio.to_thread(_make_worker, settings, engine) if with_worker else None
         if with_web:  # deliveries are stored while the worker loads its model
             await _start_web(settings, engine, running)
-        if worker and await asyncio.to_thread(worker.start, stopping.is_set):
-            running.push_async_callback(asyncio.to_thread, worker.stop)
+        if worker:
+            has_started = await asyncio.to_thread(worker.start, stopping.is_set)
+            if has_started:
+                running.push_async_callback(asyncio.to_thread, worker.stop)
         await stopping.wait()
     log.info("stopped")
     # Python would wait for the threads of unfinished jobs, which other workers may have taken over by then.
