@@ -22,6 +22,10 @@ _DESCRIBED = re.compile(
     r"\b(?:the|in|of|our) `?([A-Z]\w*[A-Z0-9]\w*|[a-z]+[A-Z]\w+)`? (?:\w+ )?(?:benchmark|mini-?app|proxy app)"
 )
 _GENERIC = ("llvm", "openmp", "gpu", "cpu", "cuda", "hip", "sycl", "opencl", "amd", "hpc", "spec", "mpi")
+# Repositories of compilers, tools, test inputs and documents, in which no problem "shows".
+_NO_APPLICATION = re.compile(
+    r"llvm|clang|gcc|alive2|toolchain|test|repro|crash|bug$|\b(?:specs|abi|scripts)\b"
+)
 
 
 def read_applications(
@@ -31,11 +35,9 @@ def read_applications(
     found = []
     for repository in repositories:
         name = repository.value.url.rpartition("/")[2]
-        application = Application(name=name, repository=repository.value.url)
-        found.append(repository.to(application))
-    for block in blocks:
-        if block.kind == "code":
-            continue
+        if name.lower() in KNOWN_APPLICATIONS or not _NO_APPLICATION.search(name.lower()):
+            found.append(repository.to(Application(name=name, repository=repository.value.url)))
+    for block in (block for block in blocks if block.kind != "code"):
         named = [
             (KNOWN_APPLICATIONS[m[0]], m, 0)
             for m in _WORD.finditer(block.lower)

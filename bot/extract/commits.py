@@ -136,7 +136,7 @@ def _judge(document: Document, block: Block, found: Hash) -> _Naming:
         # Trunk keeps its number for months, so only a release's banner takes the side of its major.
         major = next(reversed(_MAJOR.findall(before[-100:])), "trunk")
         is_output = block.kind == "code" and "llvmorg" not in before[-40:]
-        if judged == SILENT or (is_output and not (judged.role == "good" and judged.is_firm)):
+        if judged == SILENT or (is_output and judged.role != "good"):
             judged = Stance("bad", IMPLIED)  # A banner is the failing compiler's, unless words say otherwise.
         return _Naming(found.sha, judged, release=major)
     if not found.repository:

@@ -12,8 +12,6 @@ from bot.llvm.line_kinds import kind_of
 from bot.model.normal_form import normalize
 from bot.model.report import Report
 
-__all__ = ["Block", "BlockKind", "Document", "normalize"]
-
 _DIFF = re.compile(r"\s*(?:diff -|index [0-9a-f]+\.\.|--- \S.*\n\+\+\+ |@@ -\d)")
 _TOP_FRAMES = 3
 _BOILERPLATE = re.compile(

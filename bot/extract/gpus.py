@@ -9,6 +9,7 @@ from bot.extract.lines import line_around
 from bot.llvm.gpu_products import PRODUCT, product_key, spelling_of
 
 _VENDOR_BEFORE = re.compile(r"(?:nvidia|tesla|geforce|radeon(?: pro)?|instinct|gpu:?|\bmy)\W{1,3}$")
+_HARDWARE = (" gpu", " card", " node")
 _IN_A_PATH = re.compile(r"(?:^|\s|:/)/\S*$|[a-z]{4}(?<!nvidia)(?<!tesla)-$")
 _GPU_LINE = re.compile(r"nvidia|tesla|geforce|quadro|radeon|instinct|\bgpu\b|marketing name")
 
@@ -27,7 +28,7 @@ def _products(blocks: Sequence[Block]) -> Iterator[Found[str]]:
             continue
         for match in PRODUCT.finditer(text):
             before, after = line_around(text, *match.span(), reach=80)
-            if match["short"] and not (_VENDOR_BEFORE.search(before) or after.startswith(" gpu")):
+            if match["short"] and not (_VENDOR_BEFORE.search(before) or after.startswith(_HARDWARE)):
                 continue
             if before.endswith(("/", "-")) and _IN_A_PATH.search(before):
                 continue

@@ -9,6 +9,7 @@ from bot.extract.found import Found, capped, distinct
 from bot.extract.lines import Line
 from bot.extract.other_projects import PROJECTS
 from bot.extract.performance.grids import find_grids
+from bot.extract.stance.vocabulary import words_of
 from bot.llvm.kernel_marks import SYMBOL, marked_kernels
 from bot.llvm.profiles import read_profile
 from bot.llvm.profiles.quantities import find_quantities
@@ -27,7 +28,7 @@ _NAME = re.compile(
     rf"(?<![\w/.-])(?P<quote>[`\"'*]{{0,2}})(?P<name>{_WORD})(?:<[^`\n]{{0,200}}>)?(?:\(\))?(?P=quote)(?![./-]?\w)",
     re.ASCII,
 )
-_IDENTIFIER = re.compile(r"_Z\w+|\w*[A-Za-z0-9](?:_|::)\w.*|[A-Za-z][a-z0-9]{2,40}[A-Z]{1,4}[a-z]{2}\w*")
+_IDENTIFIER = re.compile(r"_Z\w+|\w*[A-Za-z0-9](?:_|::)\w.*|[A-Za-z][a-z0-9]{1,40}[A-Z]\w*")
 _NAMED_SO = re.compile(r"_Z\w{4,}|\w+(?:_k|[a-z]K)ernel(?:_\w+|\d+)?|kernel_\w+")
 _KERNELS_BEFORE = re.compile(
     r"(?:(?:\b|amdgpu_|ptx_)kernels?|__global__`? function)"
@@ -49,12 +50,20 @@ _PLAINLY_NAMED = re.compile(
       | \b(?:[Tt]he|[Oo]ur|'s)\ ([A-Z][a-z]+(?:(?:,\ |,?\ and\ )[A-Z][a-z]+)*)\ kernels?\b""",
     re.VERBOSE | re.MULTILINE,
 )
-_KIND_OF_KERNEL = ("fortran", "vulkan", "metal", "windows", "darwin", "intel", "nvidia", "clang", "flang")
+_ONE_WORD = re.compile(r"\b(?:[Tt]he|[Oo]ur|[Mm]y|'s) ([a-z][a-z0-9]{2,40}) kernel\b(?! (?:arg|attr|param))")
+# Words that tell which kernel is meant, or what sort it is, and so need not be its name.
+_DESCRIPTIVE = re.compile(
+    r"\w+(?:ed|ing|er|est|al|ic|ive|ous|ble|[ae]nt|[ts]ion|ary|ly|wise)|first|second|third|fourth|last|next"
+    r"|whole|entire|full|single|small|large|big|tiny|short|long|simple|empty|dummy|toy|sample|example|repro"
+    r"|above|below|hot|own|key|core|real|naive|custom|plain|host|device|target|offload|teams|spmd|compute"
+    r"|micro|benchmark|library|runtime|init|setup|sum|copy|loop|forward|backward|sparse|dense|vector|scalar"
+)
 _IN_A_LIST = re.compile(r"(?: \([^()]{1,40}\))?(?:,|,? and|,? or| ?/) ?(?:the )?")
 _NOT_A_NAME = re.compile(
     r"__\w+__|_*(?:amdgpu|ptx|nvptx|spir|sycl|opencl|device|amdhsa|composable|liger|sgl)_kernel|_*kernels?"
     r"|gfx\w+|sm_\d+|x86_64|parallel_for|omp_\w+|_*kmpc_\w+|_*(?:hip|cuda|cu|cl)\w*Kernel"
     r"|[A-Z_]+_[A-Z_]+|total|\w{1,2}|\w*kernel_(?:lib|library|size|args?|name|launch|time)|(?:hip|cuda)[A-Z]\w+"
+    r"|(?i:fortran|vulkan|metal|windows|darwin|macos|intel|nvidia|open(?:cl|mp|acc|gl)|sycl|cuda|[cg]pu)"
 )
 _A_PACKAGE = re.compile(r" (?:library|project|package|module|submodule|repo|folder|directory|flag|option)")
 _OF_KERNELS = re.compile("kernel|__global__|calls")
@@ -62,7 +71,8 @@ _KERNEL_HEADING = re.compile(r"(?:gpu )?kernels?(?:[ _]?name)?")
 _INTRODUCES_KERNELS = re.compile(r"\bkernels\b[^.]{0,60}:$|kernel tim|per.kernel", re.IGNORECASE)
 _NAME_AND_FIGURE = re.compile(r"\s*(?:[-*] )?[a-z]\w+:? +\d[\d.,]* ?(?:%|[mnuµ]?s\b)")
 _GPU_WORD = re.compile(
-    r"gpu|cuda|\bhip|rocm|gfx\d|sm_\d|ptx|amdgcn|offload|opencl|sycl|triton|nvidia|radeon|\bmi\d\d|\b[avh]100"
+    r"gpu|cuda|\bhip|rocm|gfx\d|sm_\d|ptx|amdgcn|offload|opencl|sycl|triton|nvidia|radeon|\bmi\d\d"
+    r"|\bg?[abhv][12]00"
 )
 _GPU_PROFILERS = ("rocprof", "nvprof", "nsys", "ncu", "libomptarget")
 _A_PROFILE = re.compile(
@@ -96,7 +106,7 @@ def read_kernels(document: Document) -> list[Found[Kernel]]:
 
 
 def _may_be_a_name(word: str) -> bool:
-    return not _NOT_A_NAME.fullmatch(word) and word.lower() not in (*PROJECTS, *TOOLS, *_KIND_OF_KERNEL)
+    return not _NOT_A_NAME.fullmatch(word) and word.lower() not in (*PROJECTS, *TOOLS)
 
 
 def _is_short_for(kernel: Kernel, known: Kernel) -> bool:
@@ -134,17 +144,17 @@ def _spoken_of(block: Block, document: Document) -> Iterator[Found[str]]:
         )
         if _A_PACKAGE.match(text, items[-1].end()):
             continue
-        is_told = is_told or re.match(r" is the (?:\w+ )?kernel\b", text[items[-1].end() :][:40])
+        is_told = is_told or re.match(r"(?: is| as|,) the (?:\w+ )?kernel\b", text[items[-1].end() :][:40])
         yield from (
             Found.at(m["name"], block, m, "name") for m in items if is_told or _NAMED_SO.fullmatch(m["name"])
         )
     for told in capped(_PLAINLY_NAMED.finditer(text)):
         words = _NAME.finditer(text, *told.span(told.lastindex or 0))
         yield from (Found.at(word["name"], block, word, "name") for word in words if word["name"] != "and")
-    # Elsewhere a plain word, as in "the stencil kernel", is a name only if code or output has it too.
-    for plain in capped(re.finditer(r"\b(?:[Tt]he|our) ([A-Za-z]\w{2,60}) kernel\b", text)):
+    for plain in capped(_ONE_WORD.finditer(text)):
         as_code = re.compile(rf"(?m)(?:^\W*|void |@){plain[1]}(?: ?\(|:? +\d)")
-        if any(as_code.search(other.text) for other in document.of_kind("code", "table")):
+        describes = _DESCRIPTIVE.fullmatch(plain[1]) or words_of(plain[1])[0].senses
+        if not describes or any(as_code.search(other.text) for other in document.of_kind("code", "table")):
             yield Found.at(plain[1], block, plain, 1)
 
 
@@ -170,7 +180,7 @@ def _listed(document: Document, speaking: list[Block]) -> Iterator[Found[str]]:
             len(line.raw) < 300 and line.kind in ("prose", "source", "log") and find_quantities(line.text)
         )
         is_a_row = bool(_NAME_AND_FIGURE.match(line.raw))
-        if is_timed or (is_told and (is_a_row or re.match(r"\s*[-*] ", line.raw))):
+        if is_timed or (is_told and (is_a_row or re.match(r"\s*(?:[-*]|\d+[.)]) ", line.raw))):
             yield from _first_name(line, 0, is_told=is_told, is_plain=is_a_row)
 
 

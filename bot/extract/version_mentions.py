@@ -33,14 +33,15 @@ _BARE = re.compile(
     re.VERBOSE,
 )
 _BARE_MAJOR = re.compile(
-    r"""(?:\b(?:in|on|with|since|versions?:?|so\ (?:is|does)|under|pin\w*\ to|starting\ with
-             |from|until|than|not|and|but|the|back\ (?:to|as)|vs\.?|versus)\ `?
+    r"""(?:\b(?:in|on|with|since|versions?:?|(?<!,\ )releases?|so\ (?:is|does)|under|starting\ with
+             |(?:pin|downgrad)\w*\ to|from|until|than|not|and|but|the|back\ (?:to|as)|vs\.?|versus)\ `?
          | regression:?\ (?=\d\d\ (?:->|→|vs|to)\W)
          | ^\[ | (?<=[,;]\ )(?=\d\d\ [a-z]) | \((?=\d\d\ (?:vs|versus|->|to)\b)
          | \b(?=\d\d\ vs\.?\ (?:trunk|main)))
     v?(?P<number>[12]\d(?:\.[01])?|(?<=since\ )3\.\d)
     (?=[,;)\]`–]|\.?$|\.\ |\ (?:and|but|or|to|it|is|has|does|did|still|→|on\b(?!\ \w)|onward|works
-      |fails|crashes|releases?|regression|branch|vs|versus|->|\())""",
+      |fails|crashes|releases?|regression|branch|vs|versus|through|->|\()
+      | (?<=(?:version|release|ding\ to)\ \d\d)\ (?:[a-z]+s\b|of\ (?:llvm|[cf]lang)))""",
     re.VERBOSE | re.MULTILINE,
 )
 # Without one of these, a bare number needs a named release earlier in the report.
@@ -49,7 +50,7 @@ _FIELD = re.compile(
     r"(?:\| version \| |version of (?:[cf]lang|llvm)\S{0,8} ?: ?)(?P<number>[12]?\d\.\d(?:\.\d)?)(?![\d.])"
 )
 _NEXT = re.compile(
-    rf"""[`*]{{0,2}}(?P<joint>,?\ (?:and|or|&|to|through|vs\.?|versus|against|as\ well\ as)[ ]
+    rf"""[`*]{{0,2}}(?P<joint>,?\ (?:and|or|&|to|with|through|vs\.?|versus|against|as\ well\ as)[ ]
       |\ ?(?:[,/–]|-+>|=>|→|\.\.)\ ?|-|\ -\ )
     [`*]{{0,2}}(?:{_TOOL}[-\ ]?)?v?{_NUMBER}""",
     re.VERBOSE,
@@ -121,7 +122,7 @@ def _is_llvm(block: Block, match: re.Match[str]) -> bool:
     before = line_around(block.lower, *match.span(), reach=40)[0]
     if match.re is _NAMED or match.re is _FIELD:
         return not _OWN_NUMBERING.search(before)
-    if match.re is _BARE_MAJOR and not match[0].startswith("version"):
+    if match.re is _BARE_MAJOR and not match[0].startswith(("version", "release")):
         return not re.search(
             r"(?:gcc|cuda|rocm|ubuntu|c\+\+|line)\W*\d*\W*$|\d(?: [a-z]+s\b\W*(?:and )?| )$", before
         )
@@ -146,7 +147,8 @@ def _list_from(block: Block, first: re.Match[str]) -> ReleaseList:
         is_new_subject = following["joint"] in (", ", ", and ") and len(numbers) == 1
         is_new_subject &= block.lower[following.end("joint") : following.end()].lstrip("`*")[:2].isalpha()
         is_singular = following["joint"] == " and " and _SINGULAR.match(block.lower, following.end())
-        if is_singular or (is_new_subject and _VERB.match(block.lower, following.end())):
+        is_apart = following["joint"] == " with " and "compar" not in block.lower[: first.start()][-20:]
+        if is_singular or is_apart or (is_new_subject and _VERB.match(block.lower, following.end())):
             break
         numbers.append(Found.at(following["number"], block, following, "number"))
         joints.append(following["joint"].strip(", "))

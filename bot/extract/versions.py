@@ -9,6 +9,7 @@ from bot.extract.document import Document
 from bot.extract.found import Found, capped, values
 from bot.extract.lines import Line
 from bot.extract.stance import stance
+from bot.extract.stance.clauses import verdict
 from bot.extract.stance.confidence import CERTAIN, GUESSED, IMPLIED, SILENT, STATED, WORDED, Stance
 from bot.extract.stance.mentions import Mention, mention_at
 from bot.extract.stance.vocabulary import has, says
@@ -21,9 +22,9 @@ _NAMED = IMPLIED - 0.05
 _BRANCH_TAG = re.compile(r"release/\d+\.x(?::|\])")
 _DESCRIBED = re.compile(r"-init-\d+-g`?\w+")
 _POINT_RELEASE = re.compile(r"\d+\.\d+\.\d+")
-_PAST = re.compile(r"\w{3,}ed|was|were|had|did|gave|got|took|kept|found|made|ran")
+_DEED = re.compile(r"\w{3,}ed|was|were|had|did|gave|got|took|kept|found|made|ran|(?:get|give|take|emit)s")
 _OF_ALL = ("both", "each", "every", "neither", "regardless", "either way", "all of", "all three")
-_STEP_JOINTS = ("->", "-->", "=>", "→", "vs", "vs.", "versus", "against")
+_STEP_JOINTS = ("->", "-->", "=>", "→", "vs", "vs.", "versus", "against", "with")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Release:
     confidence: float
     may_be_a_baseline: bool = False  # named with no verdict of its own
     is_one_more: bool = False  # "I also tried…", "all of these"
-    is_described: bool = False  # in the past tense, as in "LLVM 15 removed it"
+    is_described: bool = False  # by what it does, as in "LLVM 15 removed it"
 
     @property
     def parts(self) -> list[int]:
@@ -136,16 +137,16 @@ def _votes(document: Document) -> Iterator[Found[Release]]:
         is_one_more = says((*mention.after, *mention.sequel), *_OF_ALL) or (
             is_baseline
             and (
-                has(words, "likewise")
+                (has(words, "likewise") and len(find_quantities(sentence.text)) < 2)
                 or says(mention.before, "tried")
                 or is_only_tried
                 or len(listed.numbers) > 1
             )
         )
         near = (*mention.before[-4:], *mention.after[:2])
-        is_past = block.kind == "prose" and any(_PAST.fullmatch(w.text) and not w.means("use") for w in near)
+        is_told = block.kind == "prose" and any(_DEED.fullmatch(w.text) and not w.means("use") for w in near)
         votes = [
-            found.to(Release(found.value, side, confidence, is_baseline, is_one_more, is_past))
+            found.to(Release(found.value, side, confidence, is_baseline, is_one_more, is_told))
             for found in listed.numbers
         ]
         yield from _split_at_step(votes, _step(listed, mention), is_a_cure=has(mention.before[-4:], "cure"))
@@ -158,10 +159,13 @@ def _weighed(listed: ReleaseList, mention: Mention, judged: Stance, sentence: Li
         return "bad", WORDED if block.source == "body" else _NAMED
     if judged.role == "good" and (block.kind != "code" or judged.is_firm):
         return "good", judged.confidence
-    if block.kind == "code":
-        return "bad", _NAMED
+    if block.kind == "code":  # "I cannot reproduce it" may stand above a reply's banner.
+        is_cleared = mention.is_in_reply and verdict(mention.lead[-12:], weakest=8) == "good"
+        return "bad", GUESSED if is_cleared else _NAMED
     if block.text[listed.start : listed.numbers[0].start].rstrip().endswith(">"):
         return "good", WORDED
+    if [word.text for word in mention.before[-2:]] == ["regression", "since"]:
+        return "bad", _NAMED  # It is as often the last release that worked as the first that failed.
     if block.source == "title" and judged.confidence != GUESSED:
         return "bad", CERTAIN if judged.is_firm or not mention.before else WORDED
     if judged == SILENT:
@@ -173,7 +177,8 @@ def _weighed(listed: ReleaseList, mention: Mention, judged: Stance, sentence: Li
 
 def _step(listed: ReleaseList, mention: Mention) -> int | None:
     """Where "18/19 to 20" changes sides. "Crashes from 14 to 17" is a span and has no step."""
-    is_change = has((*mention.before, *mention.after), "upgrade", "worsened", "cause", "bisect")
+    words = (*mention.before, *mention.after)
+    is_change = has(words, "upgrade", "worsened", "cause", "bisect") or says(words, "%", "slower")
     for index, joint in enumerate(listed.joints, start=1):
         is_between = joint == "and" and has(mention.before[-1:], "between")
         if joint in _STEP_JOINTS or is_between or (joint == "to" and is_change):

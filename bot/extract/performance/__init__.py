@@ -19,8 +19,6 @@ from bot.extract.slowness import is_aside
 from bot.llvm.profiles.quantities import uses_decimal_comma
 from bot.model.facts import Place, Resource, Series, Timing
 
-__all__ = ["Performance", "read_performance"]
-
 _MOST_FACTS = 24
 _ROW_WORDS = 4  # Output that was pasted with no fence has short lines.
 _A_RATIO = re.compile(r"\|.*\d ?[%x×]|[-+−]\d[\d.]* ?%|\d[x×](?!\w)")

@@ -16,14 +16,6 @@ from bot.model.facts import Scope
 _HEADING = re.compile(r"\s*(?:#{1,6} |[$>] |\*\*|\S{1,60}[$#] |\w{1,12}> )|.*:\W*$")
 _VARYING = re.compile(r"\d+(?:[-:.,]\d+)+|\b[0-9a-f]{5,}\b")
 _NOT_WALL_TIME = re.compile(r"\W*(?:sys|system|min|max|std\w*|range|eta)\b", re.IGNORECASE)
-_DIGITS = re.compile(r"\d+")
-_STEP = re.compile(
-    r"""\b(?: init\w*|set-?up|start\w*|load\w*|solve\w*|cop(?:y|ies|ying)|transfer\w*|alloc\w*|total|overall
-            | each|then|of\ which|user|spen[dt]\w*|[hd]2[hd]
-            | latency|peak|theoretical|read|write|compiling|linking|first|warm-?up|time-?out )\b""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_ANY_NAME = {"time", "kernel", "takes", "took", "needs", "runs", "in", "is", "the", "loop", "phase"}
 _CAPTION_REACH = 60  # lines
 _LIST_REACH = 6
 _NAME_WIDTH = 60
@@ -39,7 +31,6 @@ class LoneFigure:
     key: str  # equal for the same output line in two runs
     name: str | None = None
     scope: Scope | None = None
-    is_profiled: bool = False  # one kernel's part of a run
     is_whole_run: bool = False  # printed once by each run, as `time` does
 
 
@@ -88,7 +79,7 @@ def split_outputs(lines: Sequence[Line], measured: set[int]) -> dict[int, Captio
 
 
 def compare_outputs(
-    figures: Sequence[LoneFigure], runs: dict[int, CaptionedOutput], *, is_comparing: bool
+    figures: Sequence[LoneFigure], runs: dict[int, CaptionedOutput]
 ) -> Iterator[CandidateGroup]:
     same_line: defaultdict[tuple[str, str, bool], list[LoneFigure]] = defaultdict(list)
     for figure in figures:
@@ -104,10 +95,7 @@ def compare_outputs(
     for finding in repeated.values():
         yield sorted(finding, key=_weight, reverse=True)
     alone.sort(key=lambda figure: (figure.where.number, figure.where.start))
-    listed = list(filter(None, [_in_order(alone, runs)])) or list(filter(None, _lists(alone, runs)))
-    yield from listed
-    if not repeated and not listed:
-        yield from _only_two(figures, is_comparing)
+    yield from list(filter(None, [_in_order(alone, runs)])) or filter(None, _lists(alone, runs))
 
 
 def _in_order(figures: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> CandidateGroup:
@@ -144,31 +132,6 @@ def _is_one_build(figures: list[LoneFigure]) -> bool:
 
 def _is_unchanged(group: list[LoneFigure]) -> bool:
     return len(group) > 1 and len({figure.quantity.cost for figure in group}) == 1
-
-
-def _only_two(figures: Sequence[LoneFigure], is_comparing: bool) -> Iterator[CandidateGroup]:
-    """A report's only two figures are a pair if it says that it compares, or if they are named alike."""
-    if len(figures) != 2:
-        return
-    first, second = figures
-    labels = f"{first.label} {second.label}"
-    ours, theirs = (
-        set(re.findall("[a-z]{2,}", figure.key.lower().partition("|")[0])) - _ANY_NAME for figure in figures
-    )
-    if (
-        (is_comparing or ours & theirs)
-        and first.quantity.unit.dimension == second.quantity.unit.dimension
-        and first.quantity.unit is not UNKNOWN
-        and 0 < abs(first.where.number - second.where.number) <= _LIST_REACH
-        and all(
-            figure.name and len(figure.name.split()) <= 4 and not figure.is_profiled for figure in figures
-        )
-        and _DIGITS.sub("", first.key) != _DIGITS.sub("", second.key)  # not two problem sizes
-        and not _STEP.search(labels)
-    ):
-        readings = [Datum(figure.quantity, build_label_of(figure.label), figure.where) for figure in figures]
-        finding = compare(readings, phase=phase_in(labels), scope=scope_in(labels))
-        yield [replace(entry, is_guess=True) for entry in finding]
 
 
 def _across_runs(group: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> CandidateGroup:

@@ -21,7 +21,6 @@ from bot.llvm.profiles import read_profile
 from bot.llvm.profiles.quantities import COST, Quantity, Unit, unit_in
 
 _TIMES_A_COMMAND = ("time", "perf", "hyperfine")
-_COMPARES = re.compile(r"\b(?:than|vs|versus|compar\w+|against|regress\w+|slower|faster)\b")
 _REFERS_BACK = re.compile(r"\bits?\b", re.IGNORECASE)
 # For the body and for each reply. Weighing a figure's words is slow, and past this many it is all logs.
 _MOST_FIGURES = 2000
@@ -57,8 +56,7 @@ def find_comparisons(
     has_wall_time = any(figure.is_whole_run for figure in figures)
     figures += [figure for figure in sentence_figures if figure.key != "user" or not has_wall_time]
     runs = split_outputs(lines, {figure.where.number for figure in figures})
-    is_comparing = any(_COMPARES.search(block.lower) for block in document.of_kind("prose"))
-    findings += compare_outputs(figures, runs, is_comparing=is_comparing)
+    findings += compare_outputs(figures, runs)
     return sorted(filter(None, findings), key=lambda found: (found[0].where.number, found[0].where.start))
 
 
@@ -107,8 +105,9 @@ def _profile_figures(lines: Sequence[Line]) -> Iterator[LoneFigure]:
             label = where.text[:LABEL_WIDTH] if "% cpu" in where.text else entry.name
             yield LoneFigure(quantity, where, label, "command", None, entry.scope, is_whole_run=True)
         else:
-            key, is_profiled = _without_build_ids(entry.name), entry.tool != "google-benchmark"
-            yield LoneFigure(quantity, where, entry.name, key, entry.name, entry.scope, is_profiled)
+            yield LoneFigure(
+                quantity, where, entry.name, _without_build_ids(entry.name), entry.name, entry.scope
+            )
 
 
 def _without_build_ids(name: str) -> str:

@@ -7,6 +7,7 @@ from bot.extract.stance.clauses import Clause, is_auxiliary, verdict
 from bot.extract.stance.confidence import CITED, CLEARED, GUESSED, IMPLIED, STATED, WORDED, Stance
 from bot.extract.stance.mentions import Mention
 from bot.extract.stance.relations import after_undoing
+from bot.extract.stance.states import is_called_a_build
 from bot.extract.stance.vocabulary import Word, Words, has, says
 
 _ACTIONS = ("cause", "bisect", "cure", "port")
@@ -22,7 +23,7 @@ def _as_subject(mention: Mention, clause: Clause) -> Stance | None:
     """As in "X broke it" and "X is the first bad commit"."""
     if clause.is_governed_by("place") and not has(clause.governors[:5], "bisect"):
         return None
-    is_build = has(clause.governors[:2], "build", "old") and mention.kind == "change"
+    is_build = mention.kind == "change" and is_called_a_build(mention) and has(mention.before, "build", "old")
     predicate, is_described = clause.predicate, has(clause.auxiliaries, "copula")
     for index, word in enumerate(predicate[: 4 if is_described else 1]):
         if word.means(*_ACTIONS) or (word.means("names_cause") and is_described):
@@ -68,7 +69,8 @@ def _as_object(mention: Mention, clause: Clause) -> Stance | None:
     )
     found = _done(mention, clause, verb, modifiers, between[::-1])
     is_build = has(between[:2], "build") and mention.kind == "change" and not verb.means("bisect", "port")
-    return _of_a_build(found) if is_build and not says(between[:1], "by", "with", "in") else found
+    is_named = verb.text == "fix" or says(between[:1], "by", "with", "in")  # "The fix is on main: X"
+    return _of_a_build(found) if is_build and not is_named else found
 
 
 def _reaches(verb: Word, between: Words) -> bool:
@@ -101,7 +103,7 @@ def _done(mention: Mention, clause: Clause, verb: Word, modifiers: Words, rest: 
         return Stance("bad", IMPLIED) if was_tried else CLEARED
     if verb.means("cure"):
         remains = has(clause.later[:1], "contrast") and has(clause.later[:6], "unchanged")
-        if has((*modifiers, *rest[:2]), "partly") or (remains and says(clause.predicate[:1], "helps")):
+        if has((*modifiers, *rest[:2], *clause.auxiliaries), "partly") or (remains and "help" in verb.text):
             return Stance("bad", WORDED)
         return Stance("fix", GUESSED if has((*clause.head[:4], *rest[:4]), "aside") else STATED)
     if verb.means("bisect") and has(clause.words, "cure"):
@@ -138,16 +140,11 @@ def by_sentence(mention: Mention, clause: Clause) -> Stance | None:
     if has(clause.later[:6], "undo") and not clause.is_governed_by("place"):
         return after_undoing(mention, replace(clause, head=(), tail=()))
     # "Reverting it helps" and "That is what bisecting gave" go on about the last change named.
-    if not has((*mention.after, *mention.sequel), "reference"):
-        if has(mention.sequel[:2], "undo") and says(mention.sequel[1:3], "it", "that", "this"):
-            return after_undoing(replace(mention, sequel=()), Clause((), (), (), mention.sequel[1:]))
-        if (
-            says(mention.sequel[:1], "that", "this")
-            and has(mention.sequel, "bisect")
-            and not has(mention.sequel, "not")
-        ):
-            return Stance("culprit", IMPLIED)
-    if has(words, "bisect") and not has(words, "not", "reference"):
+    sequel = () if has((*mention.after, *mention.sequel), "reference") else mention.sequel
+    if has(sequel[:2], "undo") and says(sequel[1:3], "it", "that", "this"):
+        return after_undoing(replace(mention, sequel=()), Clause((), (), (), sequel[1:]))
+    told = (words, sequel if says(sequel[:1], "that", "this") else ())
+    if any(has(one, "bisect") and not has(one, "not", "reference") for one in told):
         return Stance("culprit", IMPLIED)
     if has(words, "cure") and not has(words, "not", "reference"):
         return Stance("fix", GUESSED)

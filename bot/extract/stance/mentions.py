@@ -41,6 +41,7 @@ class Mention:
     is_question: bool = False
     is_quoted: bool = False  # within quotation marks, or struck out
     is_output: bool = False
+    is_in_reply: bool = False
 
 
 def mention_at(document: Document, block: Block, start: int, end: int, kind: MentionKind) -> Mention:
@@ -71,6 +72,7 @@ def mention_at(document: Document, block: Block, start: int, end: int, kind: Men
         is_question=ending.stop == "?",
         is_quoted=is_quoted and block.kind != "code",
         is_output=block.kind == "code",
+        is_in_reply=block.source.startswith("comment"),
     )
 
 

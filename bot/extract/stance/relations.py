@@ -89,7 +89,8 @@ def by_relation(mention: Mention, clause: Clause) -> Stance | None:
         and not has(clause.head, "place")
     ):
         return Stance("good", WORDED) if has(clause.tail[1:2], "build") else None  # "19 vs trunk"
-    is_label = len(governors) == 1 and says(mention.before[-1:], ":", "=", "|", "(")
+    is_label = len(governors) == 1 + has(governors[:1], "copula")
+    is_label &= says(mention.before[-1:], ":", "=", "|", "(", "is", "was")
     if is_label and says(governors, "before", "after", "from") and not says(clause.head, "the", "this"):
         return Stance("bad" if says(governors, "after") else "good", WORDED)
     return _in_time(mention, clause) or _of_a_move(mention, clause)
@@ -115,6 +116,8 @@ def _in_time(mention: Mention, clause: Clause) -> Stance | None:
             return Stance("bad", IMPLIED)  # It "still fails after" a commit that did not help.
         if not state and (has(clause.words, "standing") or says(clause.tail[:2], "can")):
             return CITED
+        if not state and mention.is_in_reply and not is_release:
+            return Stance("culprit", GUESSED)  # A reply tells of improvements too.
         return Stance("fix" if state == "good" else "culprit", WORDED if state or not is_release else IMPLIED)
     if clause.is_governed_by("before") or (says(clause.governors[:1], "until") and not is_release):
         if state == "bad" and not is_release and has(clause.words, "likewise", "unchanged"):
@@ -138,7 +141,7 @@ def _of_a_move(mention: Mention, clause: Clause) -> Stance | None:
         return found if has(moves, "upgrade") else None
     if says(governors[:1], "from", "over") and mention.kind == "release":
         return Stance("good", WORDED)
-    is_dated = clause.is_governed_by("by") or says(governors[:1], "at")
+    is_dated = clause.is_governed_by("by") or says(governors[:1], "at", "on")
     if is_dated and has(moves, "mended") and not has(clause.words, "not", "build"):
         return Stance("fix", WORDED)
     is_onset = has(moves, "worsened") and is_dated

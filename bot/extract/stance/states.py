@@ -2,26 +2,37 @@
 
 from itertools import takewhile
 
-from bot.extract.stance.clauses import Clause, is_auxiliary, opposite, split_clauses, verdict
+from bot.extract.stance.clauses import Clause, is_auxiliary, is_padding, opposite, split_clauses, verdict
 from bot.extract.stance.confidence import CLEARED, GUESSED, IMPLIED, WORDED, Stance
 from bot.extract.stance.mentions import Mention
 from bot.extract.stance.vocabulary import has, says
 
+_BUILD = ("use", "build", "old", "new", "number", "upgrade")
+
+
+def is_called_a_build(mention: Mention) -> bool:
+    """As in "tested with X" and "trunk (X)", and not "the tests in X" or "merged to main as X"."""
+    is_inside = False
+    for word in reversed(mention.before):
+        if word.means(*_BUILD):
+            return not is_inside or word.means("build")
+        if not (is_padding(word) or word.means("place") or word.text in ("(", ",", "—", "is", "was", "to")):
+            break
+        is_inside = is_inside or word.text in ("in", "of", "for")
+    return False
+
 
 def is_a_build(mention: Mention, clause: Clause) -> bool:
-    """Only a build works or fails. A commit that merely stands near "bug" or "correct" may be none."""
+    """Only a build works or fails. A report mostly names builds, and a reply mostly changes."""
     governors = clause.governors
-    if (
-        mention.kind == "release"
-        or mention.is_output
-        or has(mention.before[-6:], "use", "build", "old", "new", "number", "upgrade")
-    ):
+    is_near_one = not mention.is_in_reply and has(mention.before[-6:], *_BUILD)
+    if mention.kind == "release" or mention.is_output or is_near_one or is_called_a_build(mention):
         return True
+    if says(governors[:1], "in", "from", "for"):  # "It crashes in X", and not "the crash in X"
+        verb = governors[1:2] if not says(governors[2:4], "a", "an", "the") else ()
+        return has(verb, "fine", "fault", "sign") or says(governors[1:2], "present")
     if clause.is_governed_by("place"):
-        return not (
-            says(governors[:1], "in", "from", "for")
-            and says(governors[1:2], "bug", "error", "issue", "problem")
-        )
+        return True
     is_labelled = has(governors[:1], "fine", "fault") or (
         has(governors[:1], "copula") and has(governors[1:4], "fine", "fault")
     )
@@ -51,9 +62,20 @@ def by_state(mention: Mention, clause: Clause) -> Stance | None:
     )
     if is_a_deed or not is_a_build(mention, clause):
         return Stance(side, GUESSED)
+    if side == "bad" and _may_be_the_cause(mention, clause):
+        return Stance("culprit", GUESSED)
     if side == "good" and (says(clause.later[:1], "when") or says(clause.tail, "if", "unless", "only")):
         return Stance(side, GUESSED)  # It works on a condition, so it fails without it.
     return Stance(side, WORDED if verdict(clause.head, clause.tail, weakest=8) else IMPLIED)
+
+
+def _may_be_the_cause(mention: Mention, clause: Clause) -> bool:
+    """As in "it now fails with X" and "it fails with X, and not with its parent"."""
+    if mention.kind != "change" or not says(clause.governors[:1], "with") or is_called_a_build(mention):
+        return False
+    is_set_against = has(clause.later, "old", "undo") and has(clause.later, "fine", "not")
+    is_new = says(clause.words, "now", "no longer", "patch", "change")
+    return is_new or (is_set_against and not has(clause.later, "reference"))
 
 
 def by_remark(mention: Mention, longest: int) -> Stance | None:
@@ -108,20 +130,24 @@ def by_neighbours(mention: Mention, clause: Clause) -> Stance | None:
 
 
 def by_use(mention: Mention, clause: Clause) -> Stance | None:
-    """The build that someone used shows the problem, unless a remark beside it says that it is gone."""
+    """The build that someone used shows the problem, unless what is said beside it tells otherwise."""
     near = (*mention.before[-7:], *(mention.after[:2] if says(mention.after[:1], "(") else ()))
     is_field = (
         says(mention.before[-1:], ":", "=") and has(mention.before[-3:], "change") and not clause.governors
     )
     is_used = (
-        has(near, "use", "build")
-        or has(near[-3:], "number")
+        is_called_a_build(mention)
+        or (has(near, "use", "build") and (mention.is_output or not mention.is_in_reply))
         or says(near[-3:], "llvm")
-        or says(clause.governors[:1], "at", "on")
+        or (says(clause.governors[:1], "at", "on", "as of") and not has(clause.governors[:2], "cite"))
     )
     if mention.kind == "release" or not (is_field or is_used):
         return None
     for words in () if mention.is_output else (mention.lead, mention.sequel):
         if len(words) <= 8 and verdict(words, weakest=0) == "good":
             return Stance("good", GUESSED if has(words, "reference", "compiler", "doubt") else IMPLIED)
-    return Stance("bad", IMPLIED)
+    # Whoever tries a build in a reply often finds it well, and may say so in words that are not known here.
+    beside = (mention.lead[-12:],) if mention.is_output else (mention.after, mention.lead, mention.sequel)
+    side = next(filter(None, (verdict(words, weakest=8) for words in beside)), None)
+    is_open = side == "good" or (not side and mention.after[2:] and not mention.is_output)
+    return Stance(side or "bad", GUESSED) if mention.is_in_reply and is_open else Stance("bad", IMPLIED)

@@ -29,7 +29,7 @@ TABLES = {
         "| b | old | 20 |\n| b | new | 30 |",
         1.5,
     ),
-    "two rows with any names": ("| Schedule | Time |\n|-|-|\n| static | 2 s |\n| dynamic | 3 s |", 1.5),
+    "two rows, no builds": ("| Schedule | Time |\n|-|-|\n| static | 2 s |\n| dynamic | 3 s |", None),
     "fixed width": (
         "```\nname     before    after\n-------  ------    -----\nfoo      2.0 ms    3.0 ms\n```",
         1.5,
