@@ -91,5 +91,5 @@ def _frames(text: str) -> Iterator[str]:
 @lru_cache(maxsize=4096)
 def _function_name(signature: str) -> str | None:
     """None for the frames that every crash has."""
-    name = kernel_name(signature)
+    name = kernel_name(signature.removesuffix("()"))  # Windows adds these to a mangled name too
     return None if _HANDLER.match(name) else name

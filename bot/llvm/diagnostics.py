@@ -41,6 +41,10 @@ def is_set_up_error(message: str) -> bool:
     return bool(_SET_UP.search(message))
 
 
+def is_link_error(message: str) -> bool:
+    return bool(re.match(r"undefined (?:reference|(?:hidden )?symbol)|duplicate symbol|relocation ", message))
+
+
 def is_internal_error(message: str) -> bool:
     return bool(_INTERNAL.search(message))
 

@@ -40,8 +40,18 @@ _SPELLINGS = {
     "function-attrs": r"functionattrs",
     "openmp-opt": r"openmpopt(?!i)",
 }
+_AS_OPTION = re.compile(rf" --?({'|'.join(_SPELLINGS)})(?!\S)")
 
 
 def pass_named(text: str) -> str | None:
     squashed = re.sub(r"[-\s]", "", text.lower())
     return next((name for name, spelling in _SPELLINGS.items() if re.search(spelling, squashed)), None)
+
+
+def with_pipeline(command: str) -> str:
+    """`opt -licm` as `opt -passes=licm`, the only form that LLVM 16 and later take."""
+    first, pipe, rest = command.partition(" | ")
+    names = _AS_OPTION.findall(first)
+    if not first.startswith("opt ") or not names or re.search(r" --?(?:passes|p|O\w|enable-new-pm)\b", first):
+        return command
+    return f"opt -passes={','.join(names)}{_AS_OPTION.sub('', first).removeprefix('opt')}{pipe}{rest}"

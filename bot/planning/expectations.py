@@ -33,13 +33,19 @@ _UNCHANGED = re.compile(
 )
 # The message, or what is left when it was not pasted. Release builds skip clang's verifier too.
 _ASSERTION = re.compile(
-    r"Assertion[^\n]{0,2000}fail|UNREACHABLE executed|__assert_(?:fail|rtn)|llvm_unreachable_internal"
+    r"[Aa]ssertion(?: `|(?!s)[^\n]{0,2000}fail)|UNREACHABLE executed|__assert_(?:fail|rtn)"
+    r"|llvm_unreachable_internal"
     r"|Broken (?:module|function) found|Bad machine code|(?:Address|Memory|UndefinedBehavior)Sanitizer"
 )
 _WANTS_AN_ERROR = re.compile(
     r"accepts?\b|accepted|missing (?:\w+ )?(?:diagnos|error|warning)"
     r"|should (?:be )?(?:reject|diagnos|warn|error)"
     r"|(?:not|n't|fails? to) (?:be )?(?:reject|diagnos|detect|warn)|\bno (?:error|diagnostic|warning)",
+    re.IGNORECASE,
+)
+_WRONGLY_ACCEPTED = re.compile(
+    r"\b(?:but|while|whereas|yet|however),? (?:(?:it )?(?:is )?accepted by clang|clang\S* (?:\w+ly )?accepts)"
+    r"|clang\S* (?:wrongly|incorrectly|erroneously|silently) accepts",
     re.IGNORECASE,
 )
 _BLAMES_THE_COMPILER = re.compile(
@@ -72,7 +78,8 @@ def reported_kind(report: Report, facts: Facts, prose: str, errors: Sequence[str
     if compiler_died and facts.symptom not in ("hang", "slow_compile"):
         return "crash"
     # The error that such a report quotes is the one that it wants.
-    if _WANTS_AN_ERROR.search(report.title) and facts.symptom in (None, "build_failure"):
+    wants_an_error = _WANTS_AN_ERROR.search(report.title) or _WRONGLY_ACCEPTED.search(prose)
+    if wants_an_error and facts.symptom in (None, "build_failure"):
         return None
     if facts.symptom:
         return _KINDS[facts.symptom]

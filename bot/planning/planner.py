@@ -28,7 +28,12 @@ from bot.planning.expectations import (
 from bot.planning.other_tools import with_reported_tool
 from bot.planning.pairing import choose_pair, releases_around, split_flags
 from bot.planning.recipes.binding import Binder
-from bot.planning.recipes.flags import commands_in_words, flags_in_words, standard_and_level
+from bot.planning.recipes.flags import (
+    commands_in_words,
+    flags_in_words,
+    standard_and_level,
+    with_needed_standard,
+)
 from bot.planning.recipes.inline import arrange, with_plain_steps
 from bot.planning.recipes.languages import SUFFIXES, as_compiled, as_hip, has_main, language_of
 from bot.planning.recipes.project import choose_checkout, with_build_folder
@@ -140,7 +145,8 @@ def _expectations(
 def _flags(report: Report, facts: Facts, prose: str, sources: Sequence[Source]) -> tuple[str, ...]:
     dumped = with_tools_under_test(facts.reproducer.crash_command or "")
     if program_of(dumped) not in COMPILERS:
-        return (*flags_in_words(report.title, prose, report.body), *_reported_target(report, facts, sources))
+        named = with_needed_standard(flags_in_words(report.title, prose, report.body), sources)
+        return (*named, *_reported_target(report, facts, sources))
     flags = flags_of_command(dumped, any_target=not any("#include <" in source.text for source in sources))
     # Compiler Explorer always adds -g, so it is kept only where the crash has to do with it.
     crash_text = " ".join([report.title, *(facts.crash.frames if facts.crash else ())])

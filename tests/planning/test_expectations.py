@@ -30,6 +30,9 @@ def test_a_symptom_may_be_described_and_not_named(text, kind):
     [
         ("Stack dump:\nAborted", True),
         ("#7 0x00007f2b __assert_fail (/lib/libc.so.6+0x39e96)", True),
+        ('opt: Assertion `Picked->isReady() && "m\nust be ready"\' failed.', True),
+        ("It ends with an assertion failure: `n > 0 failed`", True),
+        ("Optimized build with assertions, which fails.\nStack dump:\nSegmentation fault", False),
         ("Stack dump:\nSegmentation fault", False),
         ("LLVM ERROR: Cannot select: t1\nAborted", False),
     ],
@@ -62,6 +65,15 @@ def test_a_plain_compilation_never_clears_another_tool(title, dump, program):
         ),
         (CODE + fence("clang -march=z16 -c a.c"), "clang --target=s390x-linux-gnu -march=z16 -c a.c"),
         (CODE + fence("clang -std=c23 -c a.c"), "clang -std=c2x -c a.c"),
+        (IR + fence("opt -S -sroa -gvn a.ll"), "opt -passes=sroa,gvn -S a.ll"),
+        (IR + fence("opt -enable-new-pm=0 -gvn a.ll"), "opt -enable-new-pm=0 -gvn a.ll"),
+        (fence("template <class T> concept C = true;", "cpp"), "clang++ -std=c++20 repro.cpp -c"),
+        (fence("struct S { void f(this S &self); };", "cpp"), "clang++ -std=c++2b repro.cpp -c"),
+        ("With -std=c++17:" + fence("auto x = 1 <=> 2;", "cpp"), "clang++ -std=c++17 repro.cpp -c"),
+        (
+            CODE + fence("$ timeout 60 clang-19 -c a.c -o - | llvm-objdump-19 -d -"),
+            "clang -c a.c -o - | llvm-objdump -d -",
+        ),
     ],
 )
 def test_what_the_report_says_elsewhere_completes_the_command(body, expected):
@@ -93,10 +105,25 @@ def test_compiler_explorers_compiler_gives_the_target_and_options(language, comp
     assert commands(fit_to_sources(Plan(), sources, f"{tool} {options}")) == [expected]
 
 
-def test_an_error_that_the_report_wants_is_not_looked_for():
-    assert not plan_for(
-        "Clang accepts an invalid cast", CODE + fence("a.c:1:1: error: invalid cast")
-    ).kind_is_known
+@pytest.mark.parametrize(
+    ("title", "text"),
+    [("Clang accepts an invalid cast", ""), ("A cast", "GCC rejects this, but it is accepted by Clang.")],
+)
+def test_an_error_that_the_report_wants_is_not_looked_for(title, text):
+    assert not plan_for(title, text + CODE + fence("a.c:1:1: error: invalid cast")).kind_is_known
+
+
+@pytest.mark.parametrize(
+    ("title", "last", "expected"),
+    [
+        ("Wrong code at -O1", "$ timeout -s 9 5 ./a.out", "timeout -s 9 5 ./a.out"),
+        ("The program hangs at -O1", "$ timeout -s 9 5 ./a.out", "./a.out"),
+        ("Wrong code at -O1", "", "./a.out"),
+    ],
+)
+def test_the_last_build_is_run_too(title, last, expected):
+    plan = plan_for(title, PROGRAM + fence(f"$ clang -O0 a.c; ./a.out\n$ clang -O1 a.c\n{last}"))
+    assert commands(plan) == ["clang -O0 a.c", "./a.out", "clang -O1 a.c", expected]
 
 
 @pytest.mark.parametrize(
@@ -104,6 +131,11 @@ def test_an_error_that_the_report_wants_is_not_looked_for():
 )
 def test_a_crash_that_may_be_the_programs_runs_the_program(title, runs):
     assert plan_for(title, PROGRAM).runs_program is runs
+
+
+def test_the_linkers_error_is_looked_for_by_linking():
+    plan = plan_for("Build fails since 19", PROGRAM + fence("a.c:(.text+0x5): undefined reference to `f'"))
+    assert commands(plan) == ["clang repro.c -o repro -lm"]
 
 
 def test_options_that_no_release_can_use_are_left_out():

@@ -2,8 +2,10 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 
 from bot.llvm.passes import pass_named
+from bot.model.facts import Source
 from bot.model.plan import Plan
 
 _FLAG_IN_WORDS = re.compile(
@@ -15,6 +17,14 @@ _LEVEL = re.compile(r"(?<![\w-])-O[1-3sz]\b")
 _STANDARD = re.compile(r"(?<![\w-])-?(-std=(?:c|gnu)(?:\+\+)?\d\w)\b")
 # In the spellings that old releases know too.
 _STANDARD_NAMES = {"C++20": "-std=c++20", "C++23": "-std=c++2b", "C++26": "-std=c++2c"}
+# What only these standards, the newest first, can compile.
+_STANDARD_FEATURES = {
+    "-std=c++2b": re.compile(r"\(\s*this (?:const )?\w+[ &]|\bif !?consteval\b"),
+    "-std=c++20": re.compile(
+        r"\bconcept \w+\s*=|\brequires\s*(?:[({]|[\w:]+<)|<=>|\bconst(?:eval|init) "
+        r"|\bco_(?:await|yield|return)\b|#include <(?:compare|concepts|coroutine|ranges|span)>"
+    ),
+}
 _C_STANDARD = re.compile(r"\bC(?:23|2[xy])\b")
 _FLAGS_IN_A_SPAN = re.compile(r"(?:with|using|flags?:?|options?:?|under|at) +`(-[^`\n]{1,300})`", re.I)
 _PASSES = re.compile(r"""(?<![\w-])--?(?:passes[= ]|p )["']?([a-z][\w,;=<>()-]*)""")
@@ -24,6 +34,13 @@ _EXCEPTION = re.compile(r"without|\bnot?\b|n't|\bfine\b|\bworks?\b|goes away|dis
 def standard_and_level(text: str) -> list[str]:
     """The first `-std` and the first optimizing `-O` that are written anywhere."""
     return [*_STANDARD.findall(text)[:1], *_LEVEL.findall(text)[:1]]
+
+
+def with_needed_standard(flags: Sequence[str], sources: Sequence[Source]) -> list[str]:
+    """Where the report names no standard, and its C++ could not even be parsed without one."""
+    code = "\n".join(source.text for source in sources if source.language in ("c++", "cuda", "hip"))
+    needed = [flag for flag, feature in _STANDARD_FEATURES.items() if feature.search(code)]
+    return [*flags, *([] if _STANDARD.search(" ".join(flags)) else needed[:1])]
 
 
 def flags_in_words(title: str, prose: str, body: str) -> list[str]:

@@ -4,7 +4,9 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from bot.llvm.diagnostics import is_link_error
 from bot.llvm.flags import for_old_releases_too, target_of_processor
+from bot.llvm.passes import with_pipeline
 from bot.llvm.processors import vendor_of
 from bot.llvm.shell import words
 from bot.llvm.tools import COMPILERS
@@ -12,7 +14,7 @@ from bot.model.facts import Source
 from bot.model.plan import File, Plan, Step
 from bot.planning.recipes.binding import Binder
 from bot.planning.recipes.languages import SUFFIXES, compile_command, family_of, fits, has_main, language_of
-from bot.planning.recipes.statements import program_of, purpose_of
+from bot.planning.recipes.statements import program_of, purpose_of, without_time_limit
 
 _MAX_SEPARATE_SOURCES = 3
 _HEADERS = {
@@ -47,7 +49,7 @@ def arrange(
     if not any(purpose_of(statement) == "tool" or program_of(statement) == "lli" for statement in bound):
         binder = Binder(sources)
         bound = _usual_statements([binder.named(source) for source in _worth_compiling(sources, plan)], plan)
-    elif plan.runs_program and "program" not in map(purpose_of, bound) and any(map(has_main, sources)):
+    elif plan.runs_program and purpose_of(bound[-1]) == "tool" and any(map(has_main, sources)):
         bound += filter(None, [_executable(bound[-1])])
     return binder.files, list(map(for_old_releases_too, bound))
 
@@ -88,9 +90,11 @@ def _reported(binder: Binder, statements: Sequence[str], plan: Plan) -> list[str
         statement = _COMPILER_VARIABLE.sub(lambda found: _COMPILER_OF[found[1]], typed)
         statement = _BARE_PIPELINE.sub(lambda found: shlex.quote(found[0]), statement)
         purpose, program = purpose_of(statement), program_of(statement)
+        if purpose == "tool" or plan.kind == "hang":  # our own limit tells a hang from a failure
+            statement = without_time_limit(statement)
         if purpose == "tool" or program == "lli":
             if bound := binder.bind(_UNUSABLE.sub("", statement)):
-                kept.append(_completed(bound, plan) if program in COMPILERS else bound)
+                kept.append(_completed(bound, plan) if program in COMPILERS else with_pipeline(bound))
                 built.update(filter(None, [_executable(kept[-1])]))
         elif purpose == "program" and plan.runs_program:
             kept += filter(None, [_running_what_was_built(statement, built)])
@@ -173,4 +177,6 @@ def _usual_statements(sources: Sequence[Source], plan: Plan) -> list[str]:
         flags.append("-O3" if plan.target or sources[0].language in ("cuda", "hip") else "-O2")
     if plan.runs_program and any(map(has_main, sources)):
         return [compile_command(sources, flags, plan.target, link=True), "./repro"]
+    if plan.kind == "error" and any(map(is_link_error, plan.errors)) and any(map(has_main, sources)):
+        return [compile_command(sources, flags, plan.target, link=True)]
     return [compile_command([source], flags, plan.target, link=False) for source in sources]

@@ -8,7 +8,9 @@ from bot.llvm.tools import TOOLS
 
 Purpose = Literal["tool", "build", "program", "other"]
 
-_TOOL_NAMES = "|".join(sorted(map(re.escape, TOOLS), key=len, reverse=True))
+# These come with the toolchain too, but only look at what it made.
+_UTILITIES = [f"llvm-{name}" for name in ("objdump", "readelf", "readobj", "nm", "size", "dwarfdump")]
+_TOOL_NAMES = "|".join(sorted(map(re.escape, (*TOOLS, *_UTILITIES)), key=len, reverse=True))
 _TYPED_TOOL = re.compile(
     rf"""(?<![^\s=(|;&])(?P<quote>["']?)
         (?:(?:<[\w .-]{{1,60}}>)?[\w.~$+{{}}:\\/@-]{{0,300}}[\\/]|%)?  # the reporter's folder, or lit's sign
@@ -22,6 +24,7 @@ _TAKES_A_PATH = re.compile(
 )
 _ASSIGNMENT = re.compile(r"\w+=")
 _PREFIXES = ("time", "env", "/usr/bin/time", "not", "--crash", "exec")
+_TIME_LIMIT = re.compile(r"^timeout(?: +(?:-[sk] +\S+|-\S+))* +[\d.]+[smh]? +")
 _LAUNCHERS = re.compile(
     r"rocprof(v[23])?|nvprof|nsys|ncu|perf|hyperfine|mpirun|mpiexec|numactl|taskset|ctest|lli"
 )
@@ -46,11 +49,14 @@ def with_tools_under_test(text: str) -> str:
     return _TYPED_TOOL.sub(plain, text.replace("%clang_cc1", "clang -cc1").replace("%clangxx", "clang++"))
 
 
+def without_time_limit(statement: str) -> str:
+    return _TIME_LIMIT.sub("", statement)
+
+
 def program_of(statement: str) -> str:
     """Its first word, after variables and the likes of `time`."""
-    return next(
-        (word for word in words(statement) if not _ASSIGNMENT.match(word) and word not in _PREFIXES), ""
-    )
+    typed = words(without_time_limit(statement))
+    return next((word for word in typed if not _ASSIGNMENT.match(word) and word not in _PREFIXES), "")
 
 
 def purpose_of(statement: str) -> Purpose:
