@@ -50,7 +50,13 @@ _PLAINLY_NAMED = re.compile(
       | \b(?:[Tt]he|[Oo]ur|'s)\ ([A-Z][a-z]+(?:(?:,\ |,?\ and\ )[A-Z][a-z]+)*)\ kernels?\b""",
     re.VERBOSE | re.MULTILINE,
 )
-_ONE_WORD = re.compile(r"\b(?:[Tt]he|[Oo]ur|[Mm]y|'s) ([a-z][a-z0-9]{2,40}) kernel\b(?! (?:arg|attr|param))")
+_PLAIN_WORDS = re.compile(
+    r"\b(?:[Tt]he|[Oo]ur|[Mm]y|'s) ([a-z]\w{2,40}(?= kernel\b(?! (?:arg|attr|param)))"
+    r"|[a-z]\w{2,40}(?:(?:, \w{3,40}){1,12},?)? and \w{3,40}(?= kernels\b))"
+)
+_TOLD_AFTER = re.compile(
+    r"(?: is| as|,) the (?:\w+ )?kernel\b|[;.:] (?:[Tt]h[eo]se|[Bb]oth|[Tt]h(?:is|at))(?: two| three)? kernel"
+)
 # Words that tell which kernel is meant, or what sort it is, and so need not be its name.
 _DESCRIPTIVE = re.compile(
     r"\w+(?:ed|ing|er|est|al|ic|ive|ous|ble|[ae]nt|[ts]ion|ary|ly|wise)|first|second|third|fourth|last|next"
@@ -72,7 +78,7 @@ _INTRODUCES_KERNELS = re.compile(r"\bkernels\b[^.]{0,60}:$|kernel tim|per.kernel
 _NAME_AND_FIGURE = re.compile(r"\s*(?:[-*] )?[a-z]\w+:? +\d[\d.,]* ?(?:%|[mnuµ]?s\b)")
 _GPU_WORD = re.compile(
     r"gpu|cuda|\bhip|rocm|gfx\d|sm_\d|ptx|amdgcn|offload|opencl|sycl|triton|nvidia|radeon|\bmi\d\d"
-    r"|\bg?[abhv][12]00"
+    r"|\bg?[abhpv][12]00|\brtx|tesla|[sv]gpr|omp target"
 )
 _GPU_PROFILERS = ("rocprof", "nvprof", "nsys", "ncu", "libomptarget")
 _A_PROFILE = re.compile(
@@ -144,18 +150,19 @@ def _spoken_of(block: Block, document: Document) -> Iterator[Found[str]]:
         )
         if _A_PACKAGE.match(text, items[-1].end()):
             continue
-        is_told = is_told or re.match(r"(?: is| as|,) the (?:\w+ )?kernel\b", text[items[-1].end() :][:40])
+        is_told = is_told or _TOLD_AFTER.match(text, items[-1].end())
         yield from (
             Found.at(m["name"], block, m, "name") for m in items if is_told or _NAMED_SO.fullmatch(m["name"])
         )
     for told in capped(_PLAINLY_NAMED.finditer(text)):
         words = _NAME.finditer(text, *told.span(told.lastindex or 0))
         yield from (Found.at(word["name"], block, word, "name") for word in words if word["name"] != "and")
-    for plain in capped(_ONE_WORD.finditer(text)):
-        as_code = re.compile(rf"(?m)(?:^\W*|void |@){plain[1]}(?: ?\(|:? +\d)")
-        describes = _DESCRIPTIVE.fullmatch(plain[1]) or words_of(plain[1])[0].senses
-        if not describes or any(as_code.search(other.text) for other in document.of_kind("code", "table")):
-            yield Found.at(plain[1], block, plain, 1)
+    for told in capped(_PLAIN_WORDS.finditer(text)):
+        for plain in (word for word in _NAME.finditer(text, *told.span(1)) if word[0] != "and"):
+            as_code = re.compile(rf"(?m)(?:^\W*|void |@){plain[0]}(?: ?\(|:? +\d)")
+            describes = _DESCRIPTIVE.fullmatch(plain[0]) or words_of(plain[0])[0].senses
+            if not describes or any(as_code.search(one.text) for one in document.of_kind("code", "table")):
+                yield Found.at(plain[0], block, plain)
 
 
 def _listed(document: Document, speaking: list[Block]) -> Iterator[Found[str]]:

@@ -13,8 +13,8 @@ _WORDS: dict[Symptom, re.Pattern[str]] = {
     "slow_compile": SLOW_COMPILE,
     "hang": re.compile(
         r"\bhang(?:s|ing|ed)?\b|\bhung\b|infinite(?:ly)? loop|endless loop|deadlock|livelock"
-        r"|never (?:finish|terminat|return|complet)"
-        r"|(?:not|n't) terminate|\bfreezes\b|\bstuck\b|(?:loops|runs|spins) forever|\btimes? ?out\b"
+        r"|never (?:finish|terminat|return|complet)|(?:not|n't) terminate"
+        r"|\bfreezes\b|\bstuck\b(?! around)|(?:loops|runs|spins) forever|\btimes? ?out\b"
     ),
     "crash": re.compile(
         r"crash|segfault|seg(?:mentation)? fault|sig(?:segv|abrt|ill|bus)|\bice\b"
