@@ -8,6 +8,7 @@ from bot.planning.recipes.statements import program_of
 
 _TRIPLES = {
     r"aarch64|arm64": "aarch64-linux-gnu",
+    r"arm64ec": "arm64ec-pc-windows-msvc",
     r"risc-?v32|rv32": "riscv32-linux-gnu",
     r"risc-?v(?:64)?|rv64": "riscv64-linux-gnu",
     r"systemz|s390x": "s390x-linux-gnu",

@@ -34,7 +34,7 @@ _UNCHANGED = re.compile(
 # The message, or what is left when it was not pasted. Release builds skip clang's verifier too.
 _ASSERTION = re.compile(
     r"[Aa]ssertion(?: `|(?!s)[^\n]{0,2000}fail)|UNREACHABLE executed|__assert_(?:fail|rtn)"
-    r"|llvm_unreachable_internal"
+    r"|llvm_unreachable_internal|(?:only|crash\w*|fails?) (?:with|when|in|on) (?:an? )?assert"
     r"|Broken (?:module|function) found|Bad machine code|(?:Address|Memory|UndefinedBehavior)Sanitizer"
 )
 _WANTS_AN_ERROR = re.compile(
@@ -74,8 +74,9 @@ _ASSERTION_IN_TITLE = re.compile(r"\bassert(?:ions?|s)?\b|\bunreachable executed
 
 def reported_kind(report: Report, facts: Facts, prose: str, errors: Sequence[str]) -> ProblemKind | None:
     compiler_died = facts.crash is not None and facts.reproducer.crash_command is not None
-    # An interrupted compiler prints a dump too.
-    if compiler_died and facts.symptom not in ("hang", "slow_compile"):
+    # An interrupted compiler prints a dump too, but no message.
+    has_message = facts.crash is not None and facts.crash.assertion
+    if compiler_died and (has_message or facts.symptom not in ("hang", "slow_compile")):
         return "crash"
     # The error that such a report quotes is the one that it wants.
     wants_an_error = _WANTS_AN_ERROR.search(report.title) or _WRONGLY_ACCEPTED.search(prose)

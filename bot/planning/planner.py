@@ -74,7 +74,8 @@ def make_plan(report: Report, facts: Facts, options: Options) -> Plan:
 def _expectations(
     report: Report, facts: Facts, options: Options, sources: Sequence[Source], statements: Sequence[str]
 ) -> Plan:
-    prose = Document.of(report).prose
+    document = Document.of(report)
+    prose = document.prose
     errors = read_errors(report.body)
     kind = reported_kind(report, facts, prose, errors)
     target = first_target([*facts.targets, *facts.inferred_targets])
@@ -112,7 +113,7 @@ def _expectations(
         kind=kind or "crash",
         kind_is_known=kind is not None,
         runs_program=runs_program,
-        flags=_flags(report, facts, prose, sources),
+        flags=_flags(report, facts, document, sources),
         good=pair.good,
         bad=pair.bad,
         stand_ins=pair.stand_ins,
@@ -142,10 +143,12 @@ def _expectations(
     )
 
 
-def _flags(report: Report, facts: Facts, prose: str, sources: Sequence[Source]) -> tuple[str, ...]:
+def _flags(report: Report, facts: Facts, document: Document, sources: Sequence[Source]) -> tuple[str, ...]:
     dumped = with_tools_under_test(facts.reproducer.crash_command or "")
     if program_of(dumped) not in COMPILERS:
-        named = with_needed_standard(flags_in_words(report.title, prose, report.body), sources)
+        # As typed, since `document.prose` has lost the marks around inline code.
+        typed = "\n".join(block.text for block in document.of_kind("prose") if block.source == "body")
+        named = with_needed_standard(flags_in_words(report.title, typed, report.body), sources)
         return (*named, *_reported_target(report, facts, sources))
     flags = flags_of_command(dumped, any_target=not any("#include <" in source.text for source in sources))
     # Compiler Explorer always adds -g, so it is kept only where the crash has to do with it.

@@ -33,6 +33,7 @@ def test_a_symptom_may_be_described_and_not_named(text, kind):
         ('opt: Assertion `Picked->isReady() && "m\nust be ready"\' failed.', True),
         ("It ends with an assertion failure: `n > 0 failed`", True),
         ("Optimized build with assertions, which fails.\nStack dump:\nSegmentation fault", False),
+        ("This causes a crash with assertions enabled.", True),
         ("Stack dump:\nSegmentation fault", False),
         ("LLVM ERROR: Cannot select: t1\nAborted", False),
     ],
@@ -65,6 +66,13 @@ def test_a_plain_compilation_never_clears_another_tool(title, dump, program):
         ),
         (CODE + fence("clang -march=z16 -c a.c"), "clang --target=s390x-linux-gnu -march=z16 -c a.c"),
         (CODE + fence("clang -std=c23 -c a.c"), "clang -std=c2x -c a.c"),
+        (f"It fails w/ `-O2 -fno-builtin`.{CODE}", "clang -O2 -fno-builtin repro.c -c"),
+        (f"It also fails with `-march`.{CODE}", "clang repro.c -c"),
+        (f"Every level higher than -O1 fails, such as -O3.{CODE}", "clang -O3 repro.c -c"),
+        (
+            "It fails with `-fopenmp-simd`." + fence("void f(void) {\n#pragma omp simd\nfor (;;);\n}", "c"),
+            "clang -fopenmp-simd repro.c -c",
+        ),
         (IR + fence("opt -S -sroa -gvn a.ll"), "opt -passes=sroa,gvn -S a.ll"),
         (IR + fence("opt -enable-new-pm=0 -gvn a.ll"), "opt -enable-new-pm=0 -gvn a.ll"),
         (fence("template <class T> concept C = true;", "cpp"), "clang++ -std=c++20 repro.cpp -c"),
@@ -131,6 +139,11 @@ def test_the_last_build_is_run_too(title, last, expected):
 )
 def test_a_crash_that_may_be_the_programs_runs_the_program(title, runs):
     assert plan_for(title, PROGRAM).runs_program is runs
+
+
+def test_a_dump_with_a_message_is_no_interrupted_hang():
+    dump = "opt: Assertion `Depth < 9' failed.\nStack dump:\n0.\tProgram arguments: opt -O2 a.ll"
+    assert plan_for("InstCombine is stuck in an infinite loop", IR + fence(dump)).kind == "crash"
 
 
 def test_the_linkers_error_is_looked_for_by_linking():

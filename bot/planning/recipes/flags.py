@@ -9,11 +9,12 @@ from bot.model.facts import Source
 from bot.model.plan import Plan
 
 _FLAG_IN_WORDS = re.compile(
-    r"""(?<![\w-])(?: -mllvm\ -[\w=-]+ | -Ofast | -(?!mllvm)[fmW][a-z][\w=,+-]*\w
+    r"""(?<![\w-])(?: -mllvm\ -[\w=-]+ | -Ofast
+                    | -(?!mllvm|m(?:arch|cpu|tune|abi)(?![\w=-]))[fmW][a-z][\w=,+-]*\w
                     | --(?:target|offload-arch)=[\w.-]*\w )""",
     re.VERBOSE,
 )
-_LEVEL = re.compile(r"(?<![\w-])-O[1-3sz]\b")
+_LEVEL = re.compile(r"(?<![\w-])(?<!than )(?<!above )-O[1-3sz]\b")
 _STANDARD = re.compile(r"(?<![\w-])-?(-std=(?:c|gnu)(?:\+\+)?\d\w)\b")
 # In the spellings that old releases know too.
 _STANDARD_NAMES = {"C++20": "-std=c++20", "C++23": "-std=c++2b", "C++26": "-std=c++2c"}
@@ -26,7 +27,7 @@ _STANDARD_FEATURES = {
     ),
 }
 _C_STANDARD = re.compile(r"\bC(?:23|2[xy])\b")
-_FLAGS_IN_A_SPAN = re.compile(r"(?:with|using|flags?:?|options?:?|under|at) +`(-[^`\n]{1,300})`", re.I)
+_FLAGS_IN_A_SPAN = re.compile(r"(?:with|w/|using|flags?:?|options?:?|under|at) +`(-[^`\n]{1,300})`", re.I)
 _PASSES = re.compile(r"""(?<![\w-])--?(?:passes[= ]|p )["']?([a-z][\w,;=<>()-]*)""")
 _EXCEPTION = re.compile(r"without|\bnot?\b|n't|\bfine\b|\bworks?\b|goes away|disappears|avoid", re.I)
 

@@ -120,7 +120,7 @@ def _offload_flags(source: Source, given: str, target: str | None, *, link: bool
         return [f"--target={triple}", *processor, "-nogpulib", "-S"]
     if not re.search(r"^\s*(?:#\s*pragma omp|!\$omp)", source.text, re.MULTILINE | re.IGNORECASE):
         return []
-    openmp = [] if "-fopenmp" in given.split() else ["-fopenmp"]
+    openmp = [] if {"-fopenmp", "-fopenmp-simd"} & set(given.split()) else ["-fopenmp"]
     if has_target or not re.search(r"omp\s+target", source.text, re.IGNORECASE):
         return openmp
     return openmp + (

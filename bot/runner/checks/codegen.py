@@ -126,6 +126,8 @@ def judge_codegen(
             figure = note(f"figure_{most.figure}")
             state = note("figure_moved", figure=figure, good=most.good, bad=most.bad, kernel=most.kernel)
         return unknown(note("both", first=not_run, second=state))
+    if identical and plan.good_is_unproven and not plan.complaints:
+        return unknown(note("both_may_be_wrong", reason=state))
     if identical:
         return absent(state)
     if not plan.complaints:

@@ -134,6 +134,12 @@ def test_identical_code_does_not_clear_a_program_that_never_ran(kind):
     assert str(answer.reason).endswith("the device code is identical")
 
 
+@pytest.mark.parametrize(("unproven", "state"), [(False, "absent"), (True, "unknown")])
+def test_identical_code_clears_a_report_without_a_figure_only_against_a_good_toolchain(unproven, state):
+    plan, kernels = Plan(kind="codegen", good_is_unproven=unproven), [KernelFigures(name="k")]
+    assert judge_codegen(plan, kernels, kernels, identical=True).state == state
+
+
 def test_a_printed_time_is_no_wrong_result_even_when_it_repeats():
     sides = [Observation("", "ok", behaviours=(Behaviour(0, ("sum 42", f"took {n} ms")),)) for n in (12, 15)]
     assert judge_behaviour(*(without_noise(side, side) for side in sides)).state == "unknown"
