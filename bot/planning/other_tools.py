@@ -13,6 +13,7 @@ from bot.planning.recipes.languages import family_of, fits
 _CHECK = (
     r"\b(?:bugprone|modernize|readability|performance|cppcoreguidelines|misc|cert|hicpp|google)-[a-z][\w-]*\w"
 )
+_BINARY_TOOLS = [f"llvm-{name}" for name in ("ar", "lib", "cov", "profdata", "objcopy", "objdump", "strip")]
 # For each: what shows it in a title, what shows it in a dump or a stack, and what shows that steps use it.
 _TOOLS = {
     "clang-tidy": (
@@ -29,6 +30,7 @@ _TOOLS = {
     "libclang": (r"libclang|c-index-test", r"\bclang_(?:parse|visit|get)\w+", "c-index-test"),
     "lldb": (r"\blldb\b", r"lldb_private::", "lldb"),
     "lld": (r"\blld\b", r"\blld::", "lld"),
+    **{name: (rf"\b{name}\b", rf"/{name} ", name) for name in _BINARY_TOOLS},
     "ClangIR": (r"\bCIR\b|clangir", r"clang::CIRGen::", "clangir|emit-cir"),
 }
 

@@ -48,6 +48,7 @@ def test_an_abort_without_a_message_may_be_an_assertion(dump, needs):
         ("A check crashes", "ASTMatcher: Processing 'modernize-use-auto' against:", "clang-tidy"),
         ("[clangd] Crash on hover", "", "clangd"),
         ("[HLSL] Crash", "", "clang"),
+        ("llvm-cov crashes on this", "", "clang"),
     ],
 )
 def test_a_plain_compilation_never_clears_another_tool(title, dump, program):
