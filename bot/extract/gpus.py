@@ -22,9 +22,7 @@ def _products(blocks: Sequence[Block]) -> Iterator[Found[str]]:
     for block in blocks:
         text = block.lower
         # In code, `v100` and `a100` are variables, so there a product needs a vendor on its line.
-        if block.kind == "code" and not any(
-            word in text for word in ("nvidia", "tesla", "radeon", "instinct", "gpu")
-        ):
+        if block.kind == "code" and not _GPU_LINE.search(text):
             continue
         for match in PRODUCT.finditer(text):
             before, after = line_around(text, *match.span(), reach=80)

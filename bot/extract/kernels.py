@@ -89,11 +89,8 @@ _A_PROFILE = re.compile(
 def read_kernels(document: Document) -> list[Found[Kernel]]:
     """Two builds give one OpenMP kernel two symbols, so a name may come twice."""
     blocks = document.abridged
-    symbols = [
-        Found.at(m[1].rstrip("."), block, m, 1)
-        for block in blocks
-        for m in capped(marked_kernels(block.text))
-    ]
+    marked = ((block, mark) for block in blocks for mark in capped(marked_kernels(block.text)))
+    symbols = [Found.at(mark[1].rstrip("."), block, mark, 1) for block, mark in marked]
     symbols += [found for block in blocks for found in capped(_profiled(block))]
     speaking = [block for block in blocks if _OF_KERNELS.search(f"{block.lead.lower()} {block.lower}")]
     # A CPU benchmark's "kernel" and the Linux kernel are not meant.

@@ -36,7 +36,7 @@ SLOW_COMPILE = re.compile(
         |speed|slowdown)|(?:compil(?:e|ation)|build|link(?:ing)?)[- ]performance)\b(?!\ (?:const|error|eval
         |check|known|value|assert|expr|fail|crash|option|flag|partial))
     | \b(?:slow(?:er)?|long|excessive|quadratic|exponential)\ (?:\w+\ )?(?:compil(?:e|es|ation|ing)
-        |builds?|link(?:ing)?)\b
+        |(?<!the\ slow\ )(?<!the\ slower\ )builds?|link(?:ing)?)\b
     | \b(?:compil(?:ation|ing|es)|linking|linker|build(?:ing)?)\ (?:\S+\ ){{0,4}}?(?:is\ |are\ )?(?:very[ ]
         |extremely\ |too\ |much\ )?(?:slow(?:ly|er)?\b|(?:takes?|took|went\ from)\ (?:\w+\ ){{0,2}}
       (?:forever|ages|long|\d))

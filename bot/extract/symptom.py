@@ -14,7 +14,7 @@ _WORDS: dict[Symptom, re.Pattern[str]] = {
     "hang": re.compile(
         r"\bhang(?:s|ing|ed)?\b|\bhung\b|infinite(?:ly)? loop|endless loop|deadlock|livelock"
         r"|never (?:finish|terminat|return|complet)|(?:not|n't) terminate"
-        r"|\bfreezes\b|\bstuck\b(?! around)|(?:loops|runs|spins) forever|\btimes? ?out\b"
+        r"|(?<!ing )\bfreezes\b|\bstuck\b(?! around)|(?:loops|runs|spins) forever|\btimes? ?out\b"
     ),
     "crash": re.compile(
         r"crash|segfault|seg(?:mentation)? fault|sig(?:segv|abrt|ill|bus)|\bice\b"

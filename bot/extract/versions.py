@@ -21,6 +21,7 @@ from bot.model.facts import Side
 _NAMED = IMPLIED - 0.05
 _BRANCH_TAG = re.compile(r"release/\d+\.x(?::|\])")
 _DESCRIBED = re.compile(r"-init-\d+-g`?\w+")
+_TRUNK = re.compile(r"\b(?:trunk|(?:on|in|with) (?:main|head))\b")
 _POINT_RELEASE = re.compile(r"\d+\.\d+\.\d+")
 _DEED = re.compile(r"\w{3,}ed|was|were|had|did|gave|got|took|kept|found|made|ran|(?:get|give|take|emit)s")
 _OF_ALL = ("both", "each", "every", "neither", "regardless", "either way", "all of", "all three")
@@ -70,6 +71,9 @@ def read_versions(document: Document, *, is_regression: bool, is_slow: bool) -> 
         for found in winners
     ]
     firm = [found for found in winners if found.value.is_firm]
+    # A release that has only a time, in a complaint about trunk's, is more likely the baseline.
+    if is_slow and list(map(_is_open, firm)) == [True] and _TRUNK.search(document.title.lower):
+        return []
     # A title that names the newest release only is complaining about that one.
     is_singled_out = [found.block.source == "title" for found in firm] == [False, True]
     if (is_regression or is_slow or is_singled_out) and all(found.value.side == "bad" for found in firm):
@@ -134,15 +138,10 @@ def _votes(document: Document) -> Iterator[Found[Release]]:
         words = (*mention.before, *mention.after, *(mention.lead if mention.is_introduced else ()))
         is_baseline = confidence == _NAMED or (has(mention.before[-2:], "than") and confidence == IMPLIED)
         is_only_tried = has(mention.before, "use") and not (mention.after or mention.before[4:])
-        is_one_more = says((*mention.after, *mention.sequel), *_OF_ALL) or (
-            is_baseline
-            and (
-                (has(words, "likewise") and len(find_quantities(sentence.text)) < 2)
-                or says(mention.before, "tried")
-                or is_only_tried
-                or len(listed.numbers) > 1
-            )
-        )
+        figures = len(find_quantities(sentence.text))
+        is_added = (has(words, "likewise") and figures < 2) or says(mention.before, "tried") or is_only_tried
+        is_of_all = says((*mention.after, *(() if figures else mention.sequel)), *_OF_ALL)
+        is_one_more = is_of_all or (is_baseline and bool(is_added or listed.numbers[1:]))
         near = (*mention.before[-4:], *mention.after[:2])
         is_told = block.kind == "prose" and any(_DEED.fullmatch(w.text) and not w.means("use") for w in near)
         votes = [

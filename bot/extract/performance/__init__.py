@@ -23,11 +23,11 @@ _MOST_FACTS = 24
 _ROW_WORDS = 4  # Output that was pasted with no fence has short lines.
 _A_RATIO = re.compile(r"\|.*\d ?[%x×]|[-+−]\d[\d.]* ?%|\d[x×](?!\w)")
 _TIMING_MARK = re.compile(
-    r"\d(?: ?(?:[mnuµμ]?s|[mu]?secs?|\w{0,5}seconds|min\w*|hours?|[a-z]{1,12}/s|[gt]flops|fps)\b"
+    r"\d(?: ?(?:[mnuµμ]?s|[mu]?secs?|\w{0,5}seconds|min\w*|hours?|[a-z]{1,12}/s(?:ec)?|[gt]flops|fps)\b"
     r"|%[ ,.)]|[x×] \w{4}| times )"
 )
 _TIMING_WORDS = re.compile(
-    r"slow(?:er|down|s |ed )|faster|as (?:long|fast|slow)| doubl| halve| [(\[]m?s[)\]]|[gm]b/s"
+    r"slow(?:er|down|s |ed )|faster|as (?:long|fast|slow)| doubl| halve| [(\[]m?s[)\]]|[gm]b/s|, context \d"
 )
 _Fact = TypeVar("_Fact")
 

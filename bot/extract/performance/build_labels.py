@@ -40,7 +40,7 @@ _VERSION = re.compile(
             | ^(?=\d\d?\.\d\d?\ [a-z]{4})
             | (?=\d\d?\.\d\d?\ (?:gave|gives|g[eo]ts?|took|takes|need|r[au]n|ha[sd]|is|was))
             | ^(?=\d\d?(?:\.[\dx]+)?:?$) )
-        (?P<number>\d{1,6}(?:\.\d{1,4}){0,3})""",
+        (?![\da-f]{7})(?P<number>\d{1,6}(?:\.\d{1,4}){0,3})""",
     re.VERBOSE,
 )
 _SAME_PRODUCT = {"clang": "llvm", "flang": "llvm", "llvmorg": "llvm", "version": "", "release": "", "v": ""}

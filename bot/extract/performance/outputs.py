@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, permutations
 
 from bot.extract.lines import Line, read_sentences
 from bot.extract.performance.build_labels import LABEL_WIDTH, BuildLabel, build_label_of, names_setting
@@ -32,6 +32,7 @@ class LoneFigure:
     name: str | None = None
     scope: Scope | None = None
     is_whole_run: bool = False  # printed once by each run, as `time` does
+    is_row: bool = False  # of a profile or a table, whose other rows are of the same build
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,9 +101,7 @@ def compare_outputs(
 
 def _in_order(figures: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> CandidateGroup:
     """Two builds' lists of equal length are of the same tests, however each is worded."""
-    lists = [
-        (run, list(group)) for run, group in groupby(figures, key=lambda figure: runs[figure.where.number])
-    ]
+    lists = [(run, list(group)) for run, group in groupby(figures, key=lambda one: runs[one.where.number])]
     if len(lists) != 2 or any(build_label_of(figure.label).is_dated for figure in figures):
         return []
     (one, ones), (other, others) = lists
@@ -190,11 +189,19 @@ def _lists(figures: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> Itera
         named = [(figure, side) for figure, side in group if side.names_build]
         if len(named) < 2 and len(group) == 2 and any(side.age for _, side in group):
             named = group
+        named = _without_stray_rows(named)
         is_one_build = len({side for _, side in named}) == 1 and _is_one_build([f for f, _ in named])
         if len({figure.label for figure, _ in named}) > 1 and not is_one_build:
             labels = " ".join(figure.label for figure, _ in named[:2])
             readings = [Datum(figure.quantity, side, figure.where) for figure, side in named]
             yield compare(readings, phase=phase_in(labels), scope=scope_in(labels))
+
+
+def _without_stray_rows(named: list[tuple[LoneFigure, BuildLabel]]) -> list[tuple[LoneFigure, BuildLabel]]:
+    """A row is held only against an earlier or later build's row, or against what a sentence recalls."""
+    is_opposed = any(one.is_before(other) for (_, one), (_, other) in permutations(named[:12], 2))
+    is_alike = all(figure.is_row or figure.where.block.kind == "prose" for figure, _ in named)
+    return named if is_opposed and is_alike else [pair for pair in named if not pair[0].is_row]
 
 
 def _belongs(group: list[tuple[LoneFigure, BuildLabel]], figure: LoneFigure, side: BuildLabel) -> bool:

@@ -148,8 +148,8 @@ def _figures(grid: Grid, measured: Columns) -> Iterator[LoneFigure]:
         for index, quantities in measured.items():
             heading, quantity = grid.header.cells[index], quantities[position]
             if quantity and (_is_timing(quantity, heading) or _is_measured(row.cells[index])):
-                scope = scope_in(f"{heading} {name}")
-                yield LoneFigure(quantity, row.line, label, f"{name}|{heading}", name or None, scope)
+                scope, key = scope_in(f"{heading} {name}"), f"{name}|{heading}"
+                yield LoneFigure(quantity, row.line, label, key, name or None, scope, is_row=True)
 
 
 def _is_timing(quantity: Quantity, heading: str) -> bool:

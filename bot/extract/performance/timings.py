@@ -18,6 +18,7 @@ from bot.extract.performance.statements import amounts_in, read_statements
 from bot.extract.performance.subject import scope_in
 from bot.extract.performance.tables import read_table
 from bot.llvm.profiles import read_profile
+from bot.llvm.profiles.nvprof import is_row
 from bot.llvm.profiles.quantities import COST, Quantity, Unit, unit_in
 
 _TIMES_A_COMMAND = ("time", "perf", "hyperfine")
@@ -35,7 +36,7 @@ def find_comparisons(
     profiled = {
         f.quantity.value: (f.quantity.unit, f.name) for f in figures if f.name and f.scope == "kernel"
     }
-    taken = {figure.where.number for figure in figures}
+    taken = {figure.where.number for figure in figures} | {one.number for one in lines if is_row(one.text)}
     findings: list[CandidateGroup] = []
     if series:
         taken.update(line.number for line in series.lines)
@@ -105,11 +106,6 @@ def _profile_figures(lines: Sequence[Line]) -> Iterator[LoneFigure]:
             label = where.text[:LABEL_WIDTH] if "% cpu" in where.text else entry.name
             yield LoneFigure(quantity, where, label, "command", None, entry.scope, is_whole_run=True)
         else:
-            yield LoneFigure(
-                quantity, where, entry.name, _without_build_ids(entry.name), entry.name, entry.scope
-            )
-
-
-def _without_build_ids(name: str) -> str:
-    """An OpenMP kernel's symbol holds a device and a file id, which change from one build to the next."""
-    return name.split("_", 6)[-1] if name.startswith("__omp_offloading_") else name
+            # An OpenMP kernel's symbol holds a device and a file id, which change between builds.
+            key = entry.name.split("_", 6)[-1] if entry.name.startswith("__omp_offloading_") else entry.name
+            yield LoneFigure(quantity, where, entry.name, key, entry.name, entry.scope, is_row=True)

@@ -114,7 +114,8 @@ def _done(mention: Mention, clause: Clause, verb: Word, modifiers: Words, rest: 
     is_doubted = has(clause.head, "not") and (
         has(clause.head, "opine") or not clause.is_governed_by("by", "bisect", "cause")
     )
-    is_withdrawn = has(clause.later[:8], "deny") and not has(clause.later[:8], "reference")
+    is_in_vain = has(clause.later, "undo") and has(clause.later, "unchanged", "not", "deny")
+    is_withdrawn = (is_in_vain or has(clause.later[:8], "deny")) and not has(clause.later[:8], "reference")
     return Stance("culprit", GUESSED if is_withdrawn or (is_doubted and not verb.means("bisect")) else STATED)
 
 

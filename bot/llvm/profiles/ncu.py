@@ -31,7 +31,8 @@ def read_ncu_text(lines: Sequence[str]) -> Iterator[ProfileFigure]:
     launches: list[ProfileFigure] = []
     name = ""
     for number, line in enumerate(lines):
-        if "==PROF== Connected" in line:
+        # A run begins with ncu's greeting or, where that was left out, under the reporter's caption.
+        if "==PROF== Connected" in line or (line.rstrip(" *").endswith(":") and not line.startswith(" ")):
             yield from summed(launches)
             launches = []
         elif heading := _LAUNCH.search(line):

@@ -15,6 +15,11 @@ _ROW = re.compile(
 )
 
 
+def is_row(line: str) -> bool:
+    """Also for copies and API calls, which give no figure."""
+    return "%" in line and bool(_ROW.match(line.strip()))
+
+
 def read_nvprof(lines: Sequence[str]) -> Iterator[ProfileFigure]:
     in_kernels = False
     for number, line in enumerate(lines):
