@@ -42,7 +42,7 @@ def read_facts(report: Report, document: Document) -> Facts:
         symptom = read_printed_symptom(blocks)
     blamed = blames_a_review or any(commit.role == "culprit" for commit in values(named_commits))
     kind = _symptom(symptom.value if symptom else None, crash, performance.timings)
-    is_slow = kind in ("slowdown", "slow_compile")
+    is_slow = kind in ("slowdown", "slow_compile") or any(one.before for one in performance.resources)
     releases = read_versions(document, is_regression=blamed or regression is not None, is_slow=is_slow)
     firm = [release for release in values(releases) if release.is_firm]
     versions = _versions(firm, lambda release: release.major)

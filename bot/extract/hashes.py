@@ -38,7 +38,7 @@ _NOT_A_COMMIT = re.compile(
 )
 _COMMIT_WORD = re.compile(
     r"(?:\b(?:commits?|commit[ _-](?:id|hash)|revision|rev|sha|git[ _-]hash|checkout|cherry-pick|revert\w*"
-    r"|head|trunk|main"
+    r"|head|trunk|main|llvm(?==)"
     r"|good|bad|culprit|bisected to|--hard|git show)\b|llvm[\w -]{0,12}(?:version"
     r"|hash))\W{0,5}(?:[0-9a-f]{7,40}\W{1,3})*$"
 )

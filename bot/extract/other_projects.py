@@ -36,7 +36,7 @@ _REACH = 200
 _LLVM_REPOSITORY = re.compile(r"(?:.*/)?(?:llvm|llvm-project[\w-]*|clang|[\w-]*-llvm(?:-project)?)(?:\.git)?")
 _OWN_CODE = (
     r"\b(?:(?:our|my|the) (?:own )?(?:app|application|project|library|benchmark|program|solver)"
-    r"|(?:our|my) (?:own )?(?:fork|code|codebase|engine|reproducer|test suite))\b"
+    r"|(?:our|my) (?:own )?(?:fork|code|codebase|repo|repository|engine|reproducer|test suite))\b"
 )
 _PROPER_NAME = re.compile(r"\w+\.jl|[A-Z]?[a-z]+[A-Z]\w*|[A-Z]{2,}[a-z]{2}\w*")
 _PINS = re.compile(r"\b(?:commit|version|revision|rev|sha|hash|repo|repository|is at)\b|@", re.IGNORECASE)
@@ -50,7 +50,7 @@ def is_llvm(repository: str) -> bool:
 def names_another_project(block: Block, at: int, *, is_blamed: bool) -> bool:
     """As in "scipy at commit …", "our solver (commit …)" or "Kokkos, the develop branch, sha …"."""
     before, after = line_around(block.text, at, at)
-    if re.match(rf"\w+`? of {_OWN_CODE}", after):
+    if re.match(rf"\w+`? (?:of {_OWN_CODE}|in our (?:own )?repo)", after):
         return True
     before = before.rpartition(". ")[2]
     if before.strip() == "Commit":  # as Julia prints it, under its version

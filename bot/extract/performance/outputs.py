@@ -137,8 +137,8 @@ def _across_runs(group: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> C
     by_run: defaultdict[tuple[int, str], list[LoneFigure]] = defaultdict(list)
     for figure in group:
         # Two commands timed one after the other are two runs, and so are "3 s (old)" and "4 s (new)".
-        own = figure.label if figure.is_whole_run or build_label_of(figure.label).names_build else ""
-        by_run[runs[figure.where.number].number, own].append(figure)
+        is_own = figure.is_whole_run or (build_label_of(figure.label).names_build and not figure.is_row)
+        by_run[runs[figure.where.number].number, figure.label if is_own else ""].append(figure)
     own_side, captions = build_label_of(group[0].key), [runs[number].side for number, _ in by_run]
     # Above "clang-19: 3 s", a caption names a machine or a test, unless two of them say before and after.
     ages = {side.age for side in captions}

@@ -16,6 +16,7 @@ from bot.llvm.profiles.quantities import Quantity, Unit
 _LEADS_TO = re.compile(rf"(?:{ARROW}|(?<!compared )(?<!opposed )(?<!used )\bto\b)\s?{ROUGHLY}{{0,2}}$")
 _FROM = re.compile(r"from\b|:|\(|went|goes|creas|dropp|regress|slow", re.IGNORECASE)
 _RANGE = re.compile(r"\b(?:var(?:y|ies|ying|ied)|rang(?:e[sd]?|ing)|anywhere|fluctuat\w+)\b", re.IGNORECASE)
+_A_SETTING = re.compile(r"\b(?:I|[Ww]e) (?:changed|set|raised|increased|bumped) +(?:\S+ +){1,3}from $")
 _BOUND = re.compile(r"(?:[<>]=?|\b(?:over|under|than|at least|at most)) ?$")
 _CONTRAST = "vs|versus|compared|against|instead|than|whereas|while"
 _AGAINST = re.compile(rf"\b(?:{_CONTRAST}|as opposed to|from|was)\b", re.IGNORECASE)
@@ -81,8 +82,9 @@ def _linked(text: str, first: Datum, second: Datum) -> CandidateGroup | None:
     around = lead + text[first.quantity.start : second.quantity.end + 40]
     phase, scope = phase_in(around), scope_in(lead) or scope_in(around)
     if _LEADS_TO.search(" ".join(gap.split()) + " "):
-        if _RANGE.search(lead[-60:]) or (gap.strip() == "to" and not _FROM.search(lead[-60:])):
-            return None  # "takes 3 to 9 s"
+        is_a_range = _RANGE.search(lead[-60:]) or (gap.strip() == "to" and not _FROM.search(lead[-60:]))
+        if is_a_range or _A_SETTING.search(lead):
+            return None  # "takes 3 to 9 s", "we raised the limit from 3 to 9 s"
         improved = second.quantity.cost < first.quantity.cost
         if improved and (REMEDY.search(around) or second.side.is_before(first.side)):
             return [replace(between(second, first, phase=phase, scope=scope), explicit=False)]

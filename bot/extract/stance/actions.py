@@ -75,9 +75,8 @@ def _as_object(mention: Mention, clause: Clause) -> Stance | None:
 
 def _reaches(verb: Word, between: Words) -> bool:
     """The verb reaches the mention in "the cause of the crash is X", and not in "the fix crashes on X"."""
-    if has(between, "use") or (
-        has(between[:1], "fine", "fault", "old") and not says(between, "of", "a", "the")
-    ):
+    is_a_state = has(between[:1], "fine", "fault", "old") and not says(between, "of", "a", "the")
+    if is_a_state or has(between, "use") or (verb.text.startswith("cost") and has(between[:1], "place")):
         return False
     if verb.means("bisect") or not has(between, "fault", "fine", "sign"):
         return True
@@ -115,7 +114,8 @@ def _done(mention: Mention, clause: Clause, verb: Word, modifiers: Words, rest: 
         has(clause.head, "opine") or not clause.is_governed_by("by", "bisect", "cause")
     )
     is_in_vain = has(clause.later, "undo") and has(clause.later, "unchanged", "not", "deny")
-    is_withdrawn = (is_in_vain or has(clause.later[:8], "deny")) and not has(clause.later[:8], "reference")
+    next_words = clause.later[:8] or mention.sequel[:1]
+    is_withdrawn = (is_in_vain or has(next_words, "deny")) and not has(next_words, "reference")
     return Stance("culprit", GUESSED if is_withdrawn or (is_doubted and not verb.means("bisect")) else STATED)
 
 

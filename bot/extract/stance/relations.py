@@ -61,12 +61,8 @@ def by_relation(mention: Mention, clause: Clause) -> Stance | None:
         return Stance(verdict(governors[:0:-1], weakest=40) or "good", WORDED)  # "It crashes going back to X"
     if mention.kind == "change" and has((*governors[:1], *clause.predicate[:1]), "undo"):
         return after_undoing(mention, clause)
-    if (
-        mention.kind == "change"
-        and clause.is_governed_by("place")
-        and has(governors[1:4], "undo")
-        and not says(governors[:1], "in", "with")
-    ):
+    is_a_base = clause.is_governed_by("place") and not says(governors[:1], "in", "with")
+    if is_a_base and has(governors[1:4], "undo"):
         return Stance("bad", IMPLIED)  # Whatever was reverted on top of it, the problem was there.
     if than := next((at for at, word in enumerate(governors[:4], 1) if word.means("than")), 0):
         is_better = verdict(governors[: than - 1 : -1]) == "good" or says(governors[:than], "as fast as")
