@@ -51,11 +51,12 @@ _PLAINLY_NAMED = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _PLAIN_WORDS = re.compile(
-    r"\b(?:[Tt]he|[Oo]ur|[Mm]y|'s) ([a-z]\w{2,40}(?= kernel\b(?! (?:arg|attr|param)))"
+    r"\b(?:[Tt]he|[Oo]ur|[Mm]y|'s) ([a-z]\w{2,40}(?= kernel\b(?![ -](?:arg|attr|param|time|launch|dur|exec"
+    r"|run ?time|call|code|size|name|count|perf|lat|overh|source|sign|func|mod|driv|vers|stat|desc)))"
     r"|[a-z]\w{2,40}(?:(?:, \w{3,40}){1,12},?)? and \w{3,40}(?= kernels\b))"
 )
 _TOLD_AFTER = re.compile(
-    r"(?: is| as|,) the (?:\w+ )?kernel\b|[;.:] (?:[Tt]h[eo]se|[Bb]oth|[Tt]h(?:is|at))(?: two| three)? kernel"
+    r"(?: is| as|,) the (?:\w+ )?kernel\b|[;.:] (?:[Tt]h[eo]se|[Bb]oth)(?: two)? kernels"
 )
 # Words that tell which kernel is meant, or what sort it is, and so need not be its name.
 _DESCRIPTIVE = re.compile(
@@ -63,6 +64,7 @@ _DESCRIPTIVE = re.compile(
     r"|whole|entire|full|single|small|large|big|tiny|short|long|simple|empty|dummy|toy|sample|example|repro"
     r"|above|below|hot|own|key|core|real|naive|custom|plain|host|device|target|offload|teams|spmd|compute"
     r"|micro|benchmark|library|runtime|init|setup|sum|copy|loop|forward|backward|sparse|dense|vector|scalar"
+    r"|average|mean|median|input|output|two|three|four|few|many|top|only|amdgpu|amdgcn|nvptx|ptx|hip|rocm|amd"
 )
 _IN_A_LIST = re.compile(r"(?: \([^()]{1,40}\))?(?:,|,? and|,? or| ?/) ?(?:the )?")
 _NOT_A_NAME = re.compile(
@@ -156,7 +158,7 @@ def _spoken_of(block: Block, document: Document) -> Iterator[Found[str]]:
         yield from (Found.at(word["name"], block, word, "name") for word in words if word["name"] != "and")
     for told in capped(_PLAIN_WORDS.finditer(text)):
         for plain in (word for word in _NAME.finditer(text, *told.span(1)) if word[0] != "and"):
-            as_code = re.compile(rf"(?m)(?:^\W*|void |@){plain[0]}(?: ?\(|:? +\d)")
+            as_code = re.compile(rf"(?m)(?:^[^\w\n]{{0,40}}|void |@){plain[0]}(?: ?\(|:? +\d)")
             describes = _DESCRIPTIVE.fullmatch(plain[0]) or words_of(plain[0])[0].senses
             if not describes or any(as_code.search(one.text) for one in document.of_kind("code", "table")):
                 yield Found.at(plain[0], block, plain)

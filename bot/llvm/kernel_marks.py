@@ -30,7 +30,7 @@ _MARKS = (
     ("local memory (", rf"local memory \(\d+\) exceeds limit \(\d+\) in (?:function )?'({SYMBOL})'"),
     ("Function Name:", rf"Function Name: ({SYMBOL})"),
     ("aunching kernel", rf"[Ll]aunching kernel '?({SYMBOL})'? with"),
-    ("Kernel:", r"(?m)^\W*Kernel:[ *`]*([a-z]\w*_\w+)`? *$"),
+    ("Kernel:", r"(?m)^[^\w\n]{0,8}Kernel:[ *`]{0,8}([a-z][^\W_]{0,200}_\w{1,300})`? *$"),
     ("ame", rf"\b(?:ShaderN|Kernel[ _]?[Nn])ame ?: *`?(?:void )?({SYMBOL}(?:::\w{{1,200}}){{0,8}})"),
     ("_fused", r"\b(triton_[a-z]{3}_fused\w{0,300})"),
     ("[SIMD", r"\"(\w{1,300})\[SIMD\d"),

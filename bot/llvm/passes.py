@@ -40,7 +40,6 @@ _SPELLINGS = {
     "function-attrs": r"functionattrs",
     "openmp-opt": r"openmpopt(?!i)",
 }
-_AS_OPTION = re.compile(rf" --?({'|'.join(_SPELLINGS)})(?!\S)")
 
 
 def pass_named(text: str) -> str | None:
@@ -49,9 +48,13 @@ def pass_named(text: str) -> str | None:
 
 
 def with_pipeline(command: str) -> str:
-    """`opt -licm` as `opt -passes=licm`, the only form that LLVM 16 and later take."""
-    first, pipe, rest = command.partition(" | ")
-    names = _AS_OPTION.findall(first)
-    if not first.startswith("opt ") or not names or re.search(r" --?(?:passes|p|O\w|enable-new-pm)\b", first):
+    """`opt -licm` as `opt -passes=licm`, the only form that LLVM 16 and later take.
+
+    Several passes would each need their own adaptor, so any other switch leaves the command as it is.
+    """
+    switches = re.findall(r"(?<= )--?([\w-]+)(?!\S)", command.partition(" | ")[0])
+    names = [one for one in switches if one not in ("S", "o", "disable-output")]
+    is_new = re.search(r"-(?:passes|enable-new-pm)=", command)
+    if not command.startswith("opt ") or is_new or len(names) != 1 or names[0] not in _SPELLINGS:
         return command
-    return f"opt -passes={','.join(names)}{_AS_OPTION.sub('', first).removeprefix('opt')}{pipe}{rest}"
+    return re.sub(rf"(?<= )--?{names[0]}(?!\S)", f"-passes={names[0]}", command, count=1)

@@ -43,9 +43,10 @@ _WANTS_AN_ERROR = re.compile(
     r"|(?:not|n't|fails? to) (?:be )?(?:reject|diagnos|detect|warn)|\bno (?:error|diagnostic|warning)",
     re.IGNORECASE,
 )
+# A clang with a version is the good side of a regression.
 _WRONGLY_ACCEPTED = re.compile(
-    r"\b(?:but|while|whereas|yet|however),? (?:(?:it )?(?:is )?accepted by clang|clang\S* (?:\w+ly )?accepts)"
-    r"|clang\S* (?:wrongly|incorrectly|erroneously|silently) accepts",
+    r"\b(?:but|while|whereas|yet|however),? (?:(?:it )?(?:is )?accepted by clang(?![-+ ]*\d)"
+    r"|clang\+{0,2} (?:\w+ly )?accepts)|clang\S{0,20} (?:wrongly|incorrectly|erroneously|silently) accepts",
     re.IGNORECASE,
 )
 _BLAMES_THE_COMPILER = re.compile(

@@ -74,7 +74,11 @@ def test_a_plain_compilation_never_clears_another_tool(title, dump, program):
             "It fails with `-fopenmp-simd`." + fence("void f(void) {\n#pragma omp simd\nfor (;;);\n}", "c"),
             "clang -fopenmp-simd repro.c -c",
         ),
-        (IR + fence("opt -S -sroa -gvn a.ll"), "opt -passes=sroa,gvn -S a.ll"),
+        (f"As a workaround for the crash, build with `-fno-builtin`.{CODE}", "clang repro.c -c"),
+        (f"With `-fno-builtin` the result is correct.{CODE}", "clang repro.c -c"),
+        (fence("// (this is reduced)\nnamespace a {}", "cpp"), "clang++ repro.cpp -c"),
+        (IR + fence("opt -S -gvn a.ll"), "opt -S -passes=gvn a.ll"),
+        (IR + fence("opt -loop-rotate -licm a.ll"), "opt -loop-rotate -licm a.ll"),
         (IR + fence("opt -enable-new-pm=0 -gvn a.ll"), "opt -enable-new-pm=0 -gvn a.ll"),
         (fence("template <class T> concept C = true;", "cpp"), "clang++ -std=c++20 repro.cpp -c"),
         (fence("struct S { void f(this S &self); };", "cpp"), "clang++ -std=c++2b repro.cpp -c"),
@@ -150,6 +154,13 @@ def test_a_dump_with_a_message_is_no_interrupted_hang():
 def test_the_linkers_error_is_looked_for_by_linking():
     plan = plan_for("Build fails since 19", PROGRAM + fence("a.c:(.text+0x5): undefined reference to `f'"))
     assert commands(plan) == ["clang repro.c -o repro -lm"]
+    plan = plan_for("Build fails", PROGRAM + CODE + fence("a.c:(.text+0x5): undefined reference to `f'"))
+    assert commands(plan) == ["clang repro.c repro2.c -o repro -lm"]
+
+
+def test_an_older_clang_that_accepts_the_code_is_the_good_side():
+    text = "Clang 19 rejects this, but clang-18 accepts it."
+    assert plan_for("A cast", text + CODE + fence("a.c:1:1: error: invalid cast")).kind == "error"
 
 
 def test_options_that_no_release_can_use_are_left_out():

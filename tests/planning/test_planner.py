@@ -80,6 +80,7 @@ def test_a_report_without_a_reproducer_is_told_what_it_lacks():
         ("Crash", IR + fence("$ opt -passes=dse -S <input path>"), ["opt -passes=dse -S repro.ll"]),
         ("Crash", IR + fence("$ opt -passes=dse {test} -S"), ["opt -passes=dse -S repro.ll"]),
         ("Crash", IR + fence("$ opt -passes=dse < $INPUT"), ["opt -passes=dse repro.ll"]),
+        ("Crash", C + fence("$ clang -I <src> -c <input>"), ["clang -I <src> -c repro.c"]),
         ("Crash", IR + fence("$ llc <%s -o /dev/null"), ["llc -o /dev/null repro.ll"]),
         ("Crash", C + fence("$ clang -I <src> -O3 a.c"), ["clang -c -I <src> -O3 a.c"]),
     ],

@@ -13,7 +13,7 @@ from bot.planning.recipes.statements import program_of, purpose_of
 _PLACEHOLDERS = ("%s", "<source>", "<stdin>", "<file>", "$1")
 # Other ways to write "the input goes here".
 _GAP = re.compile(
-    r"""(?<!\ -o)(?<!\ >)\ +(?:<\ ?)?
+    r"""(?<!\ -[oILBF])(?<!\ -MF)(?<!\ -include)(?<!\ -isystem)(?<!\ >)(?<!\ )\ +(?:<\ ?)?
         (?: [<{\[](?!source>|file>)[\w\ ./-]{0,30}(?:input|file|source|src|test|repro)[\w\ ./-]{0,30}[>}\]]
           | \$\{?(?:input|file|source|src)\w*\}? | (?<=<)%s )(?!\S)""",
     re.VERBOSE | re.IGNORECASE,

@@ -30,6 +30,14 @@ _C_STANDARD = re.compile(r"\bC(?:23|2[xy])\b")
 _FLAGS_IN_A_SPAN = re.compile(r"(?:with|w/|using|flags?:?|options?:?|under|at) +`(-[^`\n]{1,300})`", re.I)
 _PASSES = re.compile(r"""(?<![\w-])--?(?:passes[= ]|p )["']?([a-z][\w,;=<>()-]*)""")
 _EXCEPTION = re.compile(r"without|\bnot?\b|n't|\bfine\b|\bworks?\b|goes away|disappears|avoid", re.I)
+# A sentence's flags count when it tells of the problem, and not of what makes it go away.
+_CURE = re.compile(
+    r"work-? ?around|\bgone\b|\bcorrect|succe|clean|\bfix|\bpass(?:es)?\b|\bok\b|suppress", re.I
+)
+_PROBLEM = re.compile(
+    r"fail|crash|miscompil|hang|wrong|incorrect|assert|error|segf|reject|produc|result|output|generat", re.I
+)
+_NOT_CODE = re.compile(r'//.*|/\*(?s:.*?)(?:\*/|\Z)|"[^"\n]*"')
 
 
 def standard_and_level(text: str) -> list[str]:
@@ -39,7 +47,7 @@ def standard_and_level(text: str) -> list[str]:
 
 def with_needed_standard(flags: Sequence[str], sources: Sequence[Source]) -> list[str]:
     """Where the report names no standard, and its C++ could not even be parsed without one."""
-    code = "\n".join(source.text for source in sources if source.language in ("c++", "cuda", "hip"))
+    code = "\n".join(_NOT_CODE.sub("", one.text) for one in sources if one.language in ("c++", "cuda", "hip"))
     needed = [flag for flag, feature in _STANDARD_FEATURES.items() if feature.search(code)]
     return [*flags, *([] if _STANDARD.search(" ".join(flags)) else needed[:1])]
 
@@ -52,7 +60,8 @@ def flags_in_words(title: str, prose: str, body: str) -> list[str]:
     if not _STANDARD.search(" ".join(flags)):
         flags += [flag for name, flag in _STANDARD_NAMES.items() if name in f"{title}\n{prose}".upper()][-1:]
     sentences = (one for one in re.split(r"\.\s|\n|, but |; ", prose) if not _EXCEPTION.search(one))
-    spans = [span for sentence in sentences for span in _FLAGS_IN_A_SPAN.findall(sentence)]
+    telling = (one for one in sentences if _PROBLEM.search(one) and not _CURE.search(one))
+    spans = [span for sentence in telling for span in _FLAGS_IN_A_SPAN.findall(sentence)]
     others = _FLAG_IN_WORDS.findall(" ".join(spans if _EXCEPTION.search(title) else [title, *spans]))
     return flags + [word for flag in dict.fromkeys(others) for word in flag.split()]
 

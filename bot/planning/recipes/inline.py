@@ -32,7 +32,7 @@ _UNUSABLE = re.compile(
     re.VERBOSE,
 )
 # Copied from a crash dump, a pipeline has lost the quotes that hide its brackets from the shell.
-_BARE_PIPELINE = re.compile(r"""(?<= )--?passes=[^\s"'\\]*(?:<[^\s"']*>|\([^\s"']*\))[^\s"']*""")
+_BARE_PIPELINE = re.compile(r"""(?<= )--?passes=(?=[\w,-]*+[<(][^\s"'>)]*+[>)])[^\s"']*+(?!\S)""")
 _COMPILER_OF = {"CC": "clang", "CXX": "clang++", "FC": "flang"}
 _CHOOSES_ITS_OUTPUT = re.compile(
     r" (?:-[cSE]|-[cf]c1|-fsyntax-only|--analyze|--precompile|-flto\S*|-shared|\S+\.o)(?: |$)"
@@ -163,11 +163,17 @@ def _worth_compiling(sources: Sequence[Source], plan: Plan) -> list[Source]:
     alike = [source for source in units if family_of(source.language) == family_of(units[0].language)]
     if plan.kind in ("crash", "hang") and not plan.runs_program:
         return alike[:_MAX_SEPARATE_SOURCES]
+    if _fails_to_link(alike, plan):  # Half of a program lacks symbols with any compiler.
+        return alike
     first = next((source for source in alike if plan.runs_program and has_main(source)), alike[0])
     return [
         first,
         *(one for one in alike if one is not first and one.name and first.name and not has_main(one)),
     ]
+
+
+def _fails_to_link(sources: Sequence[Source], plan: Plan) -> bool:
+    return plan.kind == "error" and any(map(is_link_error, plan.errors)) and sum(map(has_main, sources)) == 1
 
 
 def _usual_statements(sources: Sequence[Source], plan: Plan) -> list[str]:
@@ -177,6 +183,6 @@ def _usual_statements(sources: Sequence[Source], plan: Plan) -> list[str]:
         flags.append("-O3" if plan.target or sources[0].language in ("cuda", "hip") else "-O2")
     if plan.runs_program and any(map(has_main, sources)):
         return [compile_command(sources, flags, plan.target, link=True), "./repro"]
-    if plan.kind == "error" and any(map(is_link_error, plan.errors)) and any(map(has_main, sources)):
+    if _fails_to_link(sources, plan):
         return [compile_command(sources, flags, plan.target, link=True)]
     return [compile_command([source], flags, plan.target, link=False) for source in sources]

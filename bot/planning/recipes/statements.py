@@ -24,7 +24,7 @@ _TAKES_A_PATH = re.compile(
 )
 _ASSIGNMENT = re.compile(r"\w+=")
 _PREFIXES = ("time", "env", "/usr/bin/time", "not", "--crash", "exec")
-_TIME_LIMIT = re.compile(r"^timeout(?: +(?:-[sk] +\S+|-\S+))* +[\d.]+[smh]? +")
+_TIME_LIMIT = re.compile(r"^timeout(?: +(?:-[sk] +\w+|-\S+)){0,4} +[\d.]+[smh]? +")
 _LAUNCHERS = re.compile(
     r"rocprof(v[23])?|nvprof|nsys|ncu|perf|hyperfine|mpirun|mpiexec|numactl|taskset|ctest|lli"
 )
