@@ -29,7 +29,7 @@ def read_facts(report: Report, document: Document) -> Facts:
     pulls, reviews, regression = read_pulls(document), read_blamed_reviews(document), read_regression(blocks)
     blames_a_review = bool(reviews) or any(pull.role == "culprit" for pull in values(pulls))
     got_worse = (regression is not None or performance.slowdown is not None) and not blames_a_review
-    named_commits = read_commits(document, got_worse=got_worse)
+    named_commits = read_commits(document, performance.timings, got_worse=got_worse)
     closes = read_closed_issues(blocks) if report.kind == "pull" else []
     targets, triples, gpus = read_targets(blocks), read_triples(blocks), read_gpus(blocks)
     kernels = read_kernels(document)
@@ -47,7 +47,9 @@ def read_facts(report: Report, document: Document) -> Facts:
     firm = [release for release in values(releases) if release.is_firm]
     versions = _versions(firm, lambda release: release.major)
     if named_commits and (good_majors := set(versions.good) - set(versions.bad)):
-        named_commits = read_commits(document, got_worse=got_worse, good_majors=good_majors)
+        named_commits = read_commits(
+            document, performance.timings, got_worse=got_worse, good_majors=good_majors
+        )
     commits = _with_step(values(named_commits), performance.series)
     inferred = dict.fromkeys(filter(None, map(architecture_of, values(gpus))))
     return Facts(

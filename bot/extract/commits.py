@@ -1,8 +1,9 @@
 """The commits that a report names, each with its role."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import isclose
 
 from bot.extract.blocks import Block
 from bot.extract.document import Document
@@ -22,10 +23,11 @@ from bot.extract.stance import stance
 from bot.extract.stance.confidence import CERTAIN, GUESSED, IMPLIED, ORDERED, SILENT, STATED, WORDED, Stance
 from bot.extract.stance.mentions import mention_at
 from bot.extract.stance.vocabulary import has, words_of
-from bot.model.facts import Commit
+from bot.model.facts import Commit, Timing
 
 _MAJOR = re.compile(r"(?:version |llvmorg-)(\d\d?)\.(?!0\.0)")
 _RANGE_URL = re.compile(r"(?:(?P<good>/compare/|[?&]from=)|\.\.|[?&]to=)$")
+_FIGURE = re.compile(r"(?<![\w.-])\d+(?:\.\d+)?(?= ?(?:[mnuµ]?s\b|sec|min|\w{1,9}/s)| *\|? *$)")
 _PROMISE = re.compile(r"\b(?:after|since|by|from) (?:\S+ ){1,5}(?:change|commit|patch)\b")
 _POINTER = re.compile(
     r"\b(?:(?:commit|patch|change|the one) (?:\w+ ){0,3}(?:above|below|top|first line)"
@@ -42,14 +44,14 @@ class _Naming:
 
 
 def read_commits(
-    document: Document, *, got_worse: bool, good_majors: Collection[str] = ()
+    document: Document, timings: Sequence[Timing], *, got_worse: bool, good_majors: Collection[str] = ()
 ) -> list[Found[Commit]]:
     """In order of first mention, except that the most firmly blamed commits come first."""
     namings: dict[str, list[Found[_Naming]]] = {}
     for found in capped(_namings(document)):
         namings.setdefault(found.value.sha[:7], []).append(found)
     usual, commits = _usual_stance(document) if namings else SILENT, []
-    for same in namings.values():
+    for sha, same in namings.items():
         # The firmer claim wins, and of equally firm ones the later.
         best = max(reversed(same), key=lambda found: _rank(found.value.stance))
         judged = best.value.stance
@@ -59,6 +61,8 @@ def read_commits(
             judged = usual
         elif not judged.is_firm and best.value.repository is None:
             judged = _pointed_at(document, best, len(namings)) or judged
+        if judged.confidence <= IMPLIED and judged.role in ("bad", "mention") and namings.keys() - {sha}:
+            judged = _as_timed(document, best, timings) or judged
         if judged == SILENT and got_worse and best.block.kind == "prose":
             # A title such as "Slower after the LSR change" promises the one commit that the text then gives.
             is_promised = len(namings) == 1 and _PROMISE.search(document.title.lower)
@@ -86,6 +90,16 @@ def _usual_stance(document: Document) -> Stance:
     return Stance("external", STATED) if is_about_another_project(document.abridged) else SILENT
 
 
+def _as_timed(document: Document, found: Found[_Naming], timings: Sequence[Timing]) -> Stance | None:
+    """A commit whose own row or sentence holds one figure of a slowdown is on that figure's side."""
+    row = document.sentences[document.sentence_at(found.block, found.start)].raw
+    figures = [float(one) for one in _FIGURE.findall(row[:300])]
+    slower = [one for one in timings if one.ratio > 1.03]
+    is_before = any(isclose(one, pair.before or -1, rel_tol=0.01) for one in figures for pair in slower)
+    is_after = any(isclose(one, pair.after or -1, rel_tol=0.01) for one in figures for pair in slower)
+    return None if is_before == is_after else Stance("good" if is_before else "bad", WORDED)
+
+
 def _pointed_at(document: Document, found: Found[_Naming], count: int) -> Stance | None:
     """What is said of "the commit above" holds for one that stands on a line of its own."""
     before = line_around(found.block.lower, found.start, found.end)[0]
@@ -96,9 +110,8 @@ def _pointed_at(document: Document, found: Found[_Naming], count: int) -> Stance
             for pointer in capped(_POINTER.finditer(block.lower)):
                 mention = mention_at(document, block, *pointer.span(), "change")
                 judged = stance(mention)
-                if judged.role in ("culprit", "fix") and not has(
-                    (*mention.before, *mention.after), "reference"
-                ):
+                names_another = has((*mention.before, *mention.after), "reference")
+                if judged.role in ("culprit", "fix") and not names_another:
                     return judged._replace(confidence=min(judged.confidence, WORDED))
     return None
 
@@ -108,9 +121,8 @@ def _namings(document: Document) -> Iterator[Found[_Naming]]:
         external_end = None
         for found in find_hashes(block):
             naming = _judge(document, block, found)
-            is_open = naming.stance.role not in ("culprit", "fix") and not (
-                found.repository or found.in_version
-            )
+            is_placed = found.repository or found.in_version
+            is_open = naming.stance.role not in ("culprit", "fix") and not is_placed
             if is_open and external_end and continues_the_subject(block, external_end, found.start):
                 naming = replace(naming, stance=Stance("external", STATED))
             is_external = naming.stance.role == "external" and not found.names_file
@@ -126,9 +138,8 @@ def _judge(document: Document, block: Block, found: Hash) -> _Naming:
     before, after = line_around(block.lower, found.start, found.end)
     if found.outer_start < found.start and (end := _RANGE_URL.search(before[-10:])):
         return _Naming(found.sha, Stance("good" if end["good"] else "bad", ORDERED))
-    mention = mention_at(
-        document, block, *widen_to_link(block.text, found.outer_start, found.outer_end), "change"
-    )
+    span = widen_to_link(block.text, found.outer_start, found.outer_end)
+    mention = mention_at(document, block, *span, "change")
     judged = stance(mention)
     if found.in_version:
         if versions_another_project(before, after):
@@ -144,11 +155,8 @@ def _judge(document: Document, block: Block, found: Hash) -> _Naming:
             return _Naming(found.sha, Stance("external", STATED), repository)
         if names_another_project(block, found.outer_start, is_blamed=judged.role in ("culprit", "fix")):
             return _Naming(found.sha, Stance("external", STATED))
-    is_forks = (
-        found.repository
-        and found.repository.lower() != "llvm/llvm-project"
-        and not has(mention.before, "use", "build")
-    )
+    is_a_fork = found.repository and found.repository.lower() != "llvm/llvm-project"
+    is_forks = is_a_fork and not has(mention.before, "use", "build")
     if (is_forks and judged == ("bad", IMPLIED)) or ("#diff-" in after[:130] and judged.role == "bad"):
         judged = Stance("bad", GUESSED)
     return _Naming(found.sha, judged)

@@ -33,9 +33,7 @@ def is_a_build(mention: Mention, clause: Clause) -> bool:
         return has(verb, "fine", "fault", "sign") or says(governors[1:2], "present")
     if clause.is_governed_by("place"):
         return True
-    is_labelled = has(governors[:1], "fine", "fault") or (
-        has(governors[:1], "copula") and has(governors[1:4], "fine", "fault")
-    )
+    is_labelled = has(governors[: 4 if has(governors[:1], "copula") else 1], "fine", "fault")
     governors = () if says(governors[:1], "neither", "nor") else governors
     return is_labelled or (
         not governors and (not clause.predicate or has(clause.predicate[:4], "fine", "fault", "sign", "old"))
@@ -46,10 +44,8 @@ def by_state(mention: Mention, clause: Clause) -> Stance | None:
     if mention.kind == "change":
         if has((*clause.predicate[:1], *clause.governors[:2]), "deny"):
             return CLEARED
-        is_cited = has(
-            clause.governors[:1] if says(clause.governors[:1], "on", "at") else clause.governors[:2], "cite"
-        )
-        if is_cited or has(clause.predicate[:1], "cite"):
+        reach = 1 if says(clause.governors[:1], "on", "at") else 2
+        if has((*clause.governors[:reach], *clause.predicate[:1]), "cite"):
             return None
     if says(clause.tail[-1:], "did") and not clause.tail[1:] and has(clause.head, "not"):
         return Stance("good", IMPLIED)  # "It no longer does what X did."
@@ -57,10 +53,8 @@ def by_state(mention: Mention, clause: Clause) -> Stance | None:
     if not (side := verdict(clause.head, clause.tail, weakest=40 if is_of_a_release else 60)):
         return None
     # "Someone optimized this with X" tells of work that was done, unlike "it is optimized with X".
-    is_a_deed = (
-        mention.kind == "change" and has(clause.head, "done") and not has(clause.head, "copula", "not")
-    )
-    if is_a_deed or not is_a_build(mention, clause):
+    is_a_deed = has(clause.head, "done") and not has(clause.head, "copula", "not")
+    if (is_a_deed and mention.kind == "change") or not is_a_build(mention, clause):
         return Stance(side, GUESSED)
     if side == "bad" and _may_be_the_cause(mention, clause):
         return Stance("culprit", GUESSED)
@@ -95,9 +89,8 @@ def by_neighbours(mention: Mention, clause: Clause) -> Stance | None:
         is_auxiliary(word) or word.means("place", "build", "since") for word in clause.words
     )
     is_bare = mention.kind == "change" and (not clause.governors or says(clause.governors[:1], "in"))
-    if not is_a_build(mention, clause) or (
-        is_bare and not (is_denied or has(mention.before, "use", "build"))
-    ):
+    is_tried = is_denied or has(mention.before, "use", "build")
+    if not is_a_build(mention, clause) or (is_bare and not is_tried):
         return None
     is_set_apart = has(clause.earlier[-1:], "contrast") or says(clause.head[:1], "only")
     backwards = [(contrasted, words[::-1]) for contrasted, words in split_clauses(clause.earlier[::-1])]
@@ -112,9 +105,8 @@ def by_neighbours(mention: Mention, clause: Clause) -> Stance | None:
             if side == "good" and has(words, "doubt"):
                 break
             is_alike = has((*clause.words, *words), "likewise")
-            is_against = (
-                contrasted or (is_set_apart and (neighbours is backwards or not clause.earlier[1:]))
-            ) and not is_alike
+            is_opposed = contrasted or (is_set_apart and (neighbours is backwards or not clause.earlier[1:]))
+            is_against = is_opposed and not is_alike
             if is_denied or (of_another and is_against and not has(clause.words, "compiler")):
                 return Stance(opposite(side), IMPLIED)
             # "X is built with assertions, and the test passes at -O0" does not clear X.
@@ -132,16 +124,14 @@ def by_neighbours(mention: Mention, clause: Clause) -> Stance | None:
 def by_use(mention: Mention, clause: Clause) -> Stance | None:
     """The build that someone used shows the problem, unless what is said beside it tells otherwise."""
     near = (*mention.before[-7:], *(mention.after[:2] if says(mention.after[:1], "(") else ()))
-    is_field = (
-        says(mention.before[-1:], ":", "=") and has(mention.before[-3:], "change") and not clause.governors
-    )
+    is_field = says(mention.before[-1:], ":", "=") and has(mention.before[-3:], "change")
     is_used = (
         is_called_a_build(mention)
         or (has(near, "use", "build") and (mention.is_output or not mention.is_in_reply))
         or says(near[-3:], "llvm")
         or (says(clause.governors[:1], "at", "on", "as of") and not has(clause.governors[:2], "cite"))
     )
-    if mention.kind == "release" or not (is_field or is_used):
+    if mention.kind == "release" or not ((is_field and not clause.governors) or is_used):
         return None
     for words in () if mention.is_output else (mention.lead, mention.sequel):
         if len(words) <= 8 and verdict(words, weakest=0) == "good":
