@@ -51,7 +51,7 @@ def read_commits(
     for found in capped(_namings(document)):
         namings.setdefault(found.value.sha[:7], []).append(found)
     usual, commits = _usual_stance(document) if namings else SILENT, []
-    for sha, same in namings.items():
+    for same in namings.values():
         # The firmer claim wins, and of equally firm ones the later.
         best = max(reversed(same), key=lambda found: _rank(found.value.stance))
         judged = best.value.stance
@@ -61,7 +61,7 @@ def read_commits(
             judged = usual
         elif not judged.is_firm and best.value.repository is None:
             judged = _pointed_at(document, best, len(namings)) or judged
-        if judged.confidence <= IMPLIED and judged.role in ("bad", "mention") and namings.keys() - {sha}:
+        if judged.confidence <= IMPLIED and judged.role in ("bad", "mention") and len(namings) > 1:
             judged = _as_timed(document, best, timings) or judged
         if judged == SILENT and got_worse and best.block.kind == "prose":
             # A title such as "Slower after the LSR change" promises the one commit that the text then gives.

@@ -158,9 +158,9 @@ def _spoken_of(block: Block, document: Document) -> Iterator[Found[str]]:
         yield from (Found.at(word["name"], block, word, "name") for word in words if word["name"] != "and")
     for told in capped(_PLAIN_WORDS.finditer(text)):
         for plain in (word for word in _NAME.finditer(text, *told.span(1)) if word[0] != "and"):
-            as_code = re.compile(rf"(?m)(?:^[^\w\n]{{0,40}}|void |@){plain[0]}(?: ?\(|:? +\d)")
+            called = rf"(?m)(?:^[^\w\n]{{0,40}}|void |@){plain[0]}(?: ?\(|:? +\d)"
             describes = _DESCRIPTIVE.fullmatch(plain[0]) or words_of(plain[0])[0].senses
-            if not describes or any(as_code.search(one.text) for one in document.of_kind("code", "table")):
+            if not describes or any(re.search(called, one.text) for one in document.of_kind("code", "table")):
                 yield Found.at(plain[0], block, plain)
 
 

@@ -134,11 +134,11 @@ def _votes(document: Document) -> Iterator[Found[Release]]:
         if (judged.role == "mention" and judged != SILENT) or (described and judged.role == "good"):
             continue
         sentence = document.sentences[document.sentence_at(block, listed.start)]
-        side, confidence = _weighed(listed, mention, judged, sentence)
+        figures = len(find_quantities(sentence.text))
+        side, confidence = _weighed(listed, mention, judged, sentence, figures)
         words = (*mention.before, *mention.after, *(mention.lead if mention.is_introduced else ()))
         is_baseline = confidence == _NAMED or (has(mention.before[-2:], "than") and confidence == IMPLIED)
         is_only_tried = has(mention.before, "use") and not (mention.after or mention.before[4:])
-        figures = len(find_quantities(sentence.text))
         is_added = (has(words, "likewise") and figures < 2) or says(mention.before, "tried") or is_only_tried
         is_of_all = says((*mention.after, *(() if figures else mention.sequel)), *_OF_ALL)
         is_one_more = is_of_all or (is_baseline and bool(is_added or listed.numbers[1:]))
@@ -151,7 +151,9 @@ def _votes(document: Document) -> Iterator[Found[Release]]:
         yield from _split_at_step(votes, _step(listed, mention), is_a_cure=has(mention.before[-4:], "cure"))
 
 
-def _weighed(listed: ReleaseList, mention: Mention, judged: Stance, sentence: Line) -> tuple[Side, float]:
+def _weighed(
+    listed: ReleaseList, mention: Mention, judged: Stance, sentence: Line, figures: int
+) -> tuple[Side, float]:
     """Where a release is named counts too: a title and a crash's dump are about the one that fails."""
     block = listed.block
     if sentence.kind in ("frame", "diagnostic"):
@@ -170,8 +172,7 @@ def _weighed(listed: ReleaseList, mention: Mention, judged: Stance, sentence: Li
     if judged == SILENT:
         return "bad", _NAMED if block.source == "body" or has(mention.before, "use", "build") else GUESSED
     # Where each of two releases has its time, "slower" or "regressed" is not said of both.
-    is_one_of_two = len(find_quantities(sentence.text)) > 1
-    return "bad", min(judged.confidence, _NAMED if is_one_of_two else CERTAIN)
+    return "bad", min(judged.confidence, _NAMED if figures > 1 else CERTAIN)
 
 
 def _step(listed: ReleaseList, mention: Mention) -> int | None:

@@ -135,8 +135,9 @@ class Sync:
         with self._engine.begin() as connection:
             returned = unmark_transferred(connection, [report.number for report in wanted if report.number])
         self._history.add(wanted)
-        for number in returned:
-            self._restore_thread(number)
+        for item in page:
+            if item["number"] in returned and item.get("comments"):
+                self._restore_thread(item["number"])
         self._synced.issues += sum(report.kind == "issue" for report in wanted)
         self._synced.pulls += sum(report.kind == "pull" for report in wanted)
 

@@ -18,7 +18,7 @@ from bot.extract.performance.statements import amounts_in, read_statements
 from bot.extract.performance.subject import scope_in
 from bot.extract.performance.tables import read_table
 from bot.llvm.profiles import read_profile
-from bot.llvm.profiles.nvprof import is_row
+from bot.llvm.profiles.nvprof import is_nvprof_row
 from bot.llvm.profiles.quantities import COST, Quantity, Unit, unit_in
 
 _TIMES_A_COMMAND = ("time", "perf", "hyperfine")
@@ -36,7 +36,8 @@ def find_comparisons(
     profiled = {
         f.quantity.value: (f.quantity.unit, f.name) for f in figures if f.name and f.scope == "kernel"
     }
-    taken = {figure.where.number for figure in figures} | {one.number for one in lines if is_row(one.text)}
+    taken = {figure.where.number for figure in figures}
+    taken.update(line.number for line in lines if is_nvprof_row(line.text))
     findings: list[CandidateGroup] = []
     if series:
         taken.update(line.number for line in series.lines)

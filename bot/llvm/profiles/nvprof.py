@@ -15,7 +15,7 @@ _ROW = re.compile(
 )
 
 
-def is_row(line: str) -> bool:
+def is_nvprof_row(line: str) -> bool:
     """Also for copies and API calls, which give no figure."""
     return "%" in line and bool(_ROW.match(line.strip()))
 

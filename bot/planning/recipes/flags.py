@@ -47,9 +47,10 @@ def standard_and_level(text: str) -> list[str]:
 
 def with_needed_standard(flags: Sequence[str], sources: Sequence[Source]) -> list[str]:
     """Where the report names no standard, and its C++ could not even be parsed without one."""
+    if _STANDARD.search(" ".join(flags)):
+        return list(flags)
     code = "\n".join(_NOT_CODE.sub("", one.text) for one in sources if one.language in ("c++", "cuda", "hip"))
-    needed = [flag for flag, feature in _STANDARD_FEATURES.items() if feature.search(code)]
-    return [*flags, *([] if _STANDARD.search(" ".join(flags)) else needed[:1])]
+    return [*flags, *[flag for flag, feature in _STANDARD_FEATURES.items() if feature.search(code)][:1]]
 
 
 def flags_in_words(title: str, prose: str, body: str) -> list[str]:
@@ -59,8 +60,8 @@ def flags_in_words(title: str, prose: str, body: str) -> list[str]:
         flags.append(f"-std={of_c[0].lower()}")
     if not _STANDARD.search(" ".join(flags)):
         flags += [flag for name, flag in _STANDARD_NAMES.items() if name in f"{title}\n{prose}".upper()][-1:]
-    sentences = (one for one in re.split(r"\.\s|\n|, but |; ", prose) if not _EXCEPTION.search(one))
-    telling = (one for one in sentences if _PROBLEM.search(one) and not _CURE.search(one))
+    sentences = filter(_PROBLEM.search, re.split(r"\.\s|\n|, but |; ", prose))
+    telling = (one for one in sentences if not (_EXCEPTION.search(one) or _CURE.search(one)))
     spans = [span for sentence in telling for span in _FLAGS_IN_A_SPAN.findall(sentence)]
     others = _FLAG_IN_WORDS.findall(" ".join(spans if _EXCEPTION.search(title) else [title, *spans]))
     return flags + [word for flag in dict.fromkeys(others) for word in flag.split()]
