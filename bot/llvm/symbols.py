@@ -2,7 +2,7 @@
 
 import re
 
-import pycxxfilt
+from bot.llvm.demangler import demangle
 
 _OFFLOAD = re.compile(
     r"_*omp_offloading_(?:[0-9a-f]+_[0-9a-f]+|\.\.\.|…)_(.+?)_l\d+(?:_\d+)?(?:_debug__\w*|_omp_outlined\w*"
@@ -25,7 +25,7 @@ def kernel_name(symbol: str) -> str:
         return "::".join(filter(None, fortran.groups()))
     # The demangler would read a bare `f` as `float`.
     if re.fullmatch(r"_Z[\w$.]+", name, re.ASCII):
-        name = _demangled(name.partition(".")[0])
+        name = demangle(name.partition(".")[0])
     return bare_function(name.replace("__device_stub__", "").removeprefix("typeinfo name for ")) or symbol
 
 
@@ -42,10 +42,3 @@ def bare_function(signature: str) -> str:
             start = mark.end()
         depth += (mark[0] in "<({") - (mark[0] in ">)}")
     return text[start:end].lstrip("*&")
-
-
-def _demangled(symbol: str) -> str:
-    try:
-        return str(pycxxfilt.demangle(symbol) or symbol)
-    except ValueError:
-        return symbol
