@@ -50,7 +50,9 @@ def _settings(settings: Settings) -> Iterator[Diagnosis]:
         remedy = "set TRIAGE_GITHUB_APP_ID and TRIAGE_GITHUB_APP_KEY, or TRIAGE_GITHUB_TOKEN"
         yield Diagnosis("note", "credentials", "none, so GitHub is never contacted", remedy)
     if env.dry_run:
-        yield Diagnosis("note", "dry run", "nothing is written to GitHub", "unset TRIAGE_DRY_RUN to go live")
+        yield Diagnosis("note", "mode", env.mode, "set TRIAGE_DRY_RUN=0 to go live")
+    else:
+        yield Diagnosis("ok", "mode", env.mode)
     if not env.runner_repository:
         yield Diagnosis("note", "runners", "/reproduce only plans", "set TRIAGE_RUNNER_REPOSITORY")
 

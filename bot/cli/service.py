@@ -28,6 +28,7 @@ EXIT_SECONDS = 22
 
 def run(settings: Settings, *, with_web: bool, with_worker: bool) -> NoReturn:
     start_logging(settings.env)
+    log.info(settings.env.mode, extra={"dry_run": settings.env.dry_run})
     engine = open_database(settings.env.database_url)
     asyncio.run(_serve(settings, engine, with_web, with_worker))
     raise AssertionError("_serve ends the process")

@@ -1,5 +1,6 @@
 """Settings: secrets and addresses from the environment, everything else from a TOML file."""
 
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -36,7 +37,7 @@ class Environment(BaseSettings):
     runner_repository: str | None = Field(None, pattern=REPOSITORY_PATTERN)
     dashboard_password: SecretStr | None = None
     smtp_password: SecretStr | None = None
-    dry_run: bool = False
+    dry_run: bool = True
     config: Path | None = None
 
     @field_validator("database_url")
@@ -45,6 +46,20 @@ class Environment(BaseSettings):
         if not url.startswith(("sqlite:///", "postgresql://", "postgres://")) or url == "sqlite:///":
             raise ValueError("must be sqlite:///PATH or postgresql://…")
         return url
+
+    @field_validator("dry_run", mode="wrap")
+    @classmethod
+    def _only_0_goes_live(cls, value: object, as_boolean: Callable[[object], bool]) -> bool:
+        return as_boolean(value) or value not in ("0", False)
+
+    @property
+    def mode(self) -> str:
+        """What the bot may write, for the log and `doctor`."""
+        if self.dry_run:
+            return "dry run: nothing is written to GitHub or mailed unless TRIAGE_DRY_RUN is 0"
+        if not self.has_credentials:
+            return "live, but without credentials: digests are mailed, and nothing is written to GitHub"
+        return f"live: the bot writes to {self.repository}"
 
     @property
     def database_exists(self) -> bool:

@@ -27,6 +27,14 @@ def test_a_sound_installation_passes_and_nothing_is_written(deployed, github):
     assert not github.writes
 
 
+@pytest.mark.parametrize(
+    ("value", "mode"), [("", "mode: dry run"), ("0", "mode: live: the bot writes to llvm/")]
+)
+def test_the_mode_is_named(deployed, monkeypatch, value, mode):
+    monkeypatch.setenv("TRIAGE_DRY_RUN", value)
+    assert mode in run_cli("doctor").stdout
+
+
 def test_each_fault_is_named_with_its_remedy(deployed, github, monkeypatch, tmp_path):
     (tmp_path / "triage.toml").write_text(NO_MODEL_TOML)
     monkeypatch.setenv("TRIAGE_CONFIG", str(tmp_path / "triage.toml"))

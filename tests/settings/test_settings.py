@@ -31,6 +31,16 @@ def test_a_bad_variable_is_named(monkeypatch, name, value):
     assert refusal().startswith(f"llvm-triage: {name}") and "hunter2" not in refusal()
 
 
+@pytest.mark.parametrize("value", [None, "", "1", "true", "false", "off", "0"])
+def test_only_0_ends_the_dry_run(monkeypatch, value):
+    monkeypatch.setenv("TRIAGE_GITHUB_TOKEN", "only-for-sync")
+    if value is not None:
+        monkeypatch.setenv("TRIAGE_DRY_RUN", value)
+    env = load_settings().env
+    assert env.dry_run == (value != "0")
+    assert env.mode.startswith("live: " if value == "0" else "dry run: ")
+
+
 @pytest.mark.parametrize(
     ("toml", "place"),
     [

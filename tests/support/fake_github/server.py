@@ -86,7 +86,7 @@ class FakeGitHub(World):
 
     @property
     def token_env(self):
-        return {"TRIAGE_GITHUB_API_URL": self.url, "TRIAGE_GITHUB_TOKEN": TOKEN}
+        return {"TRIAGE_GITHUB_API_URL": self.url, "TRIAGE_GITHUB_TOKEN": TOKEN, "TRIAGE_DRY_RUN": "0"}
 
     @property
     def app_env(self):
@@ -97,6 +97,7 @@ class FakeGitHub(World):
             "TRIAGE_GITHUB_API_URL": self.url,
             "TRIAGE_GITHUB_APP_ID": APP_ID,
             "TRIAGE_GITHUB_APP_KEY": pem.decode(),
+            "TRIAGE_DRY_RUN": "0",
         }
 
     def fail(self, request, fault, times=1):
