@@ -19,7 +19,7 @@ from bot.model.errors import first_problem
 from bot.model.report import Comment, Report
 from bot.readers.github_json import comment_from_json, is_own_text, report_from_json
 from bot.store.base import Engine
-from bot.store.erasure import unmark_transferred
+from bot.store.erasure import unmark_transferred, unmark_unreadable
 from bot.store.own_comments import TRIAGE, OwnComment, save_own_comment
 from bot.store.reports import load_reports
 from bot.store.state import SYNC_CURSORS
@@ -133,7 +133,9 @@ class Sync:
     def _store_issues(self, page: list[Json]) -> None:
         wanted = [report for report in _readable(page) if self._is_wanted(report)]
         with self._engine.begin() as connection:
-            returned = unmark_transferred(connection, [report.number for report in wanted if report.number])
+            numbers = [report.number for report in wanted if report.number]
+            unmark_unreadable(connection, numbers)
+            returned = unmark_transferred(connection, numbers)
         self._history.add(wanted)
         for item in page:
             if item["number"] in returned and item.get("comments"):

@@ -73,7 +73,7 @@ def attempt(services: Services, job_id: str) -> None:
     except Exception as error:
         log.warning("job failed: %s", error, exc_info=not isinstance(error, GitHubError), extra=_about(job))
         fail(services, job, f"{type(error).__name__}: {error}")
-        if isinstance(error, GitHubError) and error.status in (410, REDIRECTED) and job.number:
+        if isinstance(error, GitHubError) and error.status in (404, 410, REDIRECTED) and job.number:
             _ask_whether_it_is_gone(services, job, job.number)
     else:
         with services.engine.begin() as connection:

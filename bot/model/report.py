@@ -10,7 +10,8 @@ from bot.model.record import Record
 MAX_TEXT_CHARACTERS = 1024 * 1024
 
 ReportKind = Literal["issue", "pull"]
-State = Literal["open", "closed", "deleted", "transferred"]
+# "unreadable": GitHub answers 404, as for an issue that was moved to a private repository.
+State = Literal["open", "closed", "deleted", "transferred", "unreadable"]
 
 
 class Comment(Record):

@@ -7,16 +7,18 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from bot.model.clock import now
+from bot.model.facts import Facts
 from bot.store.actions import HELD, actions
 from bot.store.approvals import approvals
 from bot.store.backlog import backlog
+from bot.store.base import is_among
 from bot.store.courses import courses
 from bot.store.decisions import citations, decisions, decisions_citing
 from bot.store.jobs import jobs
 from bot.store.mentions import mentions
 from bot.store.own_comments import own_comments
 from bot.store.rechecks import kept_reruns
-from bot.store.reports import drop_text, reports, still_exists
+from bot.store.reports import GONE, drop_text, load_report, reports, save_report, still_exists
 from bot.store.runs import runs
 from bot.store.search_texts import erase_texts
 from bot.store.watches import watches
@@ -26,19 +28,38 @@ def erase_issue(
     connection: sa.Connection, number: int, state: Literal["deleted", "transferred"]
 ) -> list[int]:
     """Returns the issues that cite it, which must be decided again."""
-    citing = decisions_citing(connection, number)
+    citing = _drop_derived(connection, number)
     quoted = (actions.c.number.in_(citing), actions.c.detail.contains(f"[#{number}]"))
     connection.execute(actions.update().where(*quoted).values(detail=""))
     drop_text(connection, number, state)
     erase_texts(connection, number)
-    derived = (backlog, citations, courses, decisions, mentions)
-    for table in (*derived, approvals, kept_reruns, own_comments, runs, watches):
+    for table in (approvals, kept_reruns, own_comments, runs, watches):
         connection.execute(table.delete().where(table.c.number == number))
     connection.execute(actions.update().where(actions.c.number == number).values(detail=""))
     connection.execute(actions.delete().where(actions.c.number == number, actions.c.status.in_(HELD)))
     unfinished = jobs.update().where(jobs.c.number == number, jobs.c.status != "done")
     connection.execute(unfinished.values(status="done", finished_at=now(), payload="{}", error=None))
     return citing
+
+
+def withhold_issue(connection: sa.Connection, number: int) -> list[int]:
+    """Like `erase_issue`, but its text and runs stay, because a 404 may pass."""
+    stored = load_report(connection, number)
+    if stored is None or stored.report.state in GONE:
+        return []
+    save_report(connection, stored.report.model_copy(update={"state": "unreadable"}), Facts(), ())
+    return _drop_derived(connection, number)
+
+
+def unreadable_among(connection: sa.Connection, numbers: Collection[int]) -> list[int]:
+    query = sa.select(reports.c.number).where(reports.c.state == "unreadable")
+    return list(connection.scalars(query.where(is_among(connection, reports.c.number, numbers))))
+
+
+def unmark_unreadable(connection: sa.Connection, numbers: Collection[int]) -> None:
+    """For issues that GitHub shows again. Store each one next."""
+    marked = reports.update().where(reports.c.number.in_(numbers), reports.c.state == "unreadable")
+    connection.execute(marked.values(state=None, updated_at=None))
 
 
 def unmark_transferred(connection: sa.Connection, numbers: Collection[int]) -> set[int]:
@@ -65,6 +86,12 @@ def quoted_issues(connection: sa.Connection, below: int | None, most: int) -> li
     cited = sa.select(citations.c.cited).where(citations.c.number.in_(commented))
     query = _existing_issues().where(reports.c.number.in_(cited)).limit(most)
     return list(connection.scalars(query.where(reports.c.number < below) if below else query))
+
+
+def _drop_derived(connection: sa.Connection, number: int) -> list[int]:
+    for table in (backlog, citations, courses, decisions, mentions):
+        connection.execute(table.delete().where(table.c.number == number))
+    return decisions_citing(connection, number)
 
 
 def _existing_issues() -> sa.Select[Any]:

@@ -73,7 +73,8 @@ fixes = sa.Table(
     sa.Column("undone_at", Time),  # when the issue was reopened after it
 )
 
-GONE = ("deleted", "transferred")
+ERASED = ("deleted", "transferred")
+GONE = (*ERASED, "unreadable")
 _REPORT_COLUMNS = [name for name in Report.model_fields if name != "comments"]
 _BATCH = 500
 

@@ -1,13 +1,14 @@
 """The jobs for webhooks about issues, comments, pull requests and labels."""
 
 import logging
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from bot.github.client import Json
 from bot.github.errors import GitHubError
 from bot.jobs.issues import tracking
 from bot.jobs.issues.triaging import triage_issue
-from bot.jobs.issues.vanishing import forget
+from bot.jobs.issues.vanishing import forget, is_readable
 from bot.jobs.reruns.answering import answer_command
 from bot.jobs.reruns.approval import Asking
 from bot.jobs.reruns.withdrawing import asks_for_a_run, is_cancel, withdraw, withdraw_all_but
@@ -19,7 +20,7 @@ from bot.readers.commands.triage import USAGE, parse_correction
 from bot.readers.github_json import is_own_text, report_from_json
 from bot.render.environment import render
 from bot.store.events import record_event, subjects
-from bot.store.reports import GONE, load_report
+from bot.store.reports import ERASED, GONE, load_report
 from bot.store.state import LIVE_SINCE, REPOSITORY_LABELS
 from bot.store.watches import call_in, watch, watched_since
 
@@ -29,7 +30,7 @@ log = logging.getLogger(__name__)
 def on_issue(services: Services, payload: Json) -> None:
     action, issue = payload["action"], payload["issue"]
     number, label = issue["number"], (payload.get("label") or {}).get("name", "")
-    if action in GONE:
+    if action in ERASED:
         forget(services, number, action)
         return
     seen = report_from_json(issue)
@@ -135,6 +136,14 @@ def _latest(services: Services, number: int, seen: Report, opened: bool = False)
     """The newest that we know of the issue; None for one that is gone, or is our own digest."""
     with services.engine.connect() as connection:
         stored = load_report(connection, number)
+    # The delivery may be from before it was hidden, so only GitHub can say that it is back.
+    if (
+        stored
+        and stored.report.state == "unreadable"
+        and services.repository
+        and is_readable(services, number)
+    ):
+        stored = replace(stored, report=seen.model_copy(update={"comments": stored.report.comments}))
     if (stored and stored.report.state in GONE) or is_own_text(seen.body):
         return None
     if opened or is_recent_and_ours(services, seen):

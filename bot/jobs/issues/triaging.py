@@ -6,7 +6,7 @@ from bot.github.client import Json
 from bot.github.issues import IssueGoneError
 from bot.jobs.issues import tracking
 from bot.jobs.issues.labelling import apply_labels, is_released, labels_to_add
-from bot.jobs.issues.vanishing import forget
+from bot.jobs.issues.vanishing import forget, is_readable
 from bot.jobs.posting import is_current
 from bot.jobs.services import Services
 from bot.model.clock import now
@@ -17,7 +17,7 @@ from bot.store.decisions import save_decision
 from bot.store.jobs import triage_job
 from bot.store.own_comments import TRIAGE, load_own_comment
 from bot.store.reports import GONE, load_report, save_report
-from bot.store.watches import watched_since
+from bot.store.watches import watched_among, watched_since
 
 
 def triage_stored(services: Services, payload: Json) -> None:
@@ -50,6 +50,8 @@ def triage_issue(services: Services, number: int, report: Report, *, locked: boo
         locked = bool(issue.get("locked"))
     if not locked and _labels_are_due(services, number, report, decision, since):
         apply_labels(services, number, report, decision)
+    if not _may_quote(services, decision):
+        decision = _decide(services, report, watched=True)
     may_create = not locked and _deserves_a_comment(services, report, decision, since)
     if body := _comment_to_write(services, number, decision, may_create):
         services.publish(number, TRIAGE, body, may_create=may_create)
@@ -65,6 +67,14 @@ def _decide(services: Services, report: Report, watched: bool) -> Decision:
         save_decision(connection, decision if watched else decision.model_copy(update={"comment": None}))
     services.analyst.history.index(report, reading)
     return decision
+
+
+def _may_quote(services: Services, decision: Decision) -> bool:
+    """It is new issues that get moved out of sight, and the sweep takes days to come round to them."""
+    linked = [match.number for match in decision.similar if match.linked and decision.comment]
+    with services.engine.connect() as connection:
+        recent = watched_among(connection, linked)
+    return not [number for number in recent if not is_readable(services, number)]
 
 
 def _has_work(services: Services, number: int, report: Report, decision: Decision, since: datetime) -> bool:

@@ -1,17 +1,26 @@
-"""Issues that were deleted or transferred. No listing shows them, so without a webhook they are sought."""
+"""Issues that were deleted, transferred or made private. Without a webhook, they must be sought."""
 
+import json
 from datetime import datetime
 from itertools import islice
 from typing import Literal
 
 from bot.github.client import Json, Repository
+from bot.github.commits import timestamp
 from bot.github.errors import GitHubError
 from bot.github.issues import IssueGoneError, fetch_issue
 from bot.jobs.reruns.stopping import stop_job
 from bot.jobs.services import Services
 from bot.model.clock import now
-from bot.store.erasure import erase_issue, issues_created_between, quoted_issues
-from bot.store.jobs import issue_job, triage_job
+from bot.store.erasure import (
+    erase_issue,
+    issues_created_between,
+    quoted_issues,
+    unmark_unreadable,
+    unreadable_among,
+    withhold_issue,
+)
+from bot.store.jobs import Job, issue_job, triage_job
 from bot.store.runs import ACTIVE, find_runs
 from bot.store.state import SWEEP, Sweep
 
@@ -30,16 +39,31 @@ def forget(services: Services, number: int, state: Literal["deleted", "transferr
 
 
 def check_issue(services: Services, payload: Json) -> None:
-    """Erases it only on GitHub's own word."""
+    is_readable(services, payload["number"])
+
+
+def is_readable(services: Services, number: int) -> bool:
+    """Asks GitHub, and then erases, withholds or restores the stored issue."""
     if services.repository is None:
-        return
+        return True
     try:
-        fetch_issue(services.repository, payload["number"])
+        issue = fetch_issue(services.repository, number)
     except IssueGoneError as gone:
-        forget(services, payload["number"], gone.state)
+        forget(services, number, gone.state)
+        return False
     except GitHubError as error:
         if error.status != 404 or not error.is_absent:
             raise
+        with services.engine.begin() as connection:
+            for other in withhold_issue(connection, number):
+                services.queue.add(connection, triage_job(f"uncite:{number}:{other}:{now()}", other))
+        return False
+    with services.engine.begin() as connection:
+        if unreadable_among(connection, [number]):
+            unmark_unreadable(connection, [number])
+            payload = json.dumps({"issue": issue, "since": timestamp(now())})
+            services.queue.add(connection, Job(f"restore:{number}:{now()}", "missed_issue", number, payload))
+    return True
 
 
 def sweep(services: Services, repository: Repository) -> None:
@@ -56,9 +80,10 @@ def sweep(services: Services, repository: Repository) -> None:
     reached = min(listed.values()) if listed and next_page else None
     with services.engine.begin() as connection:
         quoted = quoted_issues(connection, before.quoted_below, CHECKS_AT_ONCE)
-        for number in {*quoted, *(run.number for run in find_runs(connection, status=ACTIVE))} - set(listed):
+        missed = {*quoted, *(run.number for run in find_runs(connection, status=ACTIVE))} - set(listed)
+        for number in (*missed, *unreadable_among(connection, listed)):
             services.queue.add(connection, issue_job(f"check:{number}:{now()}", "check_issue", number))
-        # A job's id is taken only once, so an issue that only gives 404 is left alone for the week.
+        # A job's id is taken only once, so an issue that the listing overlooks is checked once a week.
         unlisted = (
             issue_job(f"unlisted:{number}:{now():%G-%V}", "check_issue", number)
             for number in issues_created_between(connection, reached, before.created_before)

@@ -100,6 +100,8 @@ def _find(visit: Visit) -> tuple[int, StoredReport]:
     stored = load_report(visit.connection, number)
     if stored is None:
         raise PageError(HTTPStatus.NOT_FOUND, f"#{number} is not in the history.")
+    if stored.report.state == "unreadable":
+        raise PageError(HTTPStatus.GONE, f"GitHub no longer shows #{number}, so its text is withheld.")
     if stored.report.state in GONE:
         raise PageError(
             HTTPStatus.GONE, f"#{number} was {stored.report.state}, and its text is no longer kept."
