@@ -39,7 +39,10 @@ class Scenario:
         self._load_examples()
         self._learn_labels()
         self.server, self.worker = self._start("serve", "--no-worker"), self._start_worker()
+        self._recheck("rechecked")
+        self._finish_run("rechecked")  # the run that confirms it
         self._finish_some_work()
+        self._recheck("recheck_unconfirmed")  # its confirmation waits for the run that is under way
         overtaken = self._leave_approvals()
         self._leave_delayed_jobs()
         self._die_mid_job()
@@ -70,6 +73,14 @@ class Scenario:
             self.github.start_run(self._run_of(name))
         self._finish_run("rerun_done")
         self._settle()
+
+    def _recheck(self, name):
+        """Of a crash that 15 has and 19 does not."""
+        self._open(name, SAMPLES["crash"].title, SAMPLES["crash"].body.replace("> 14", "== 15"))
+        for command in ("/reproduce good=14 bad=15", "/reproduce recheck"):
+            self._command(name, command)
+            self._finish_run(name)
+            self._settle()
 
     def _leave_approvals(self):
         """Returns the deliveries of a command that its cancellation overtook."""
@@ -154,8 +165,7 @@ class Scenario:
         self._settle()
 
     def _run_of(self, name):
-        [run] = runs_on(self.github, self.issues[name])
-        return run["id"]
+        return runs_on(self.github, self.issues[name])[-1]["id"]
 
     def _finish_run(self, name):
         run = self._run_of(name)
