@@ -22,8 +22,8 @@ from bot.runner.sandbox.bubblewrap import JOB, SYSTEM_PATH, Sandbox
 from bot.runner.sandbox.folders import list_names, read_bytes, read_text, remove
 from bot.runner.sandbox.process import Finished
 from bot.runner.toolchains.catalog import Toolchain
-from bot.runner.toolchains.pairing import pair
-from bot.runner.toolchains.probing import probe_compiler
+from bot.runner.toolchains.probes import probe_compiler
+from bot.runner.toolchains.sdk_choice import pair
 from bot.runner.toolchains.sdks import Sdk, find_sdks
 from bot.settings.runner import Gpu, RunnerSettings
 

@@ -10,7 +10,7 @@ import typer
 from bot.model.errors import InputError
 
 if TYPE_CHECKING:
-    from bot.runner.toolchains.installing import Installer
+    from bot.runner.toolchains.installer import Installer
     from bot.settings.runner import RunnerSettings
 
 command = typer.Typer(help="Install, list and remove the releases that reruns use.", no_args_is_help=True)
@@ -27,7 +27,7 @@ def install(
 ) -> None:
     """Install complete releases and their GPU SDKs in the runner's cache."""
     from bot.runner.obstacle import CannotRunError
-    from bot.runner.toolchains.installing import EXTRAS, require_installable
+    from bot.runner.toolchains.installer import EXTRAS, require_installable
     from bot.settings.runner import configured_runner_settings
 
     settings = configured_runner_settings()
@@ -58,7 +58,7 @@ def list_(
 ) -> None:
     """Say what each toolchain can do, and what it lacks."""
     from bot.runner.toolchains.catalog import named_toolchains
-    from bot.runner.toolchains.probing import forget_probes
+    from bot.runner.toolchains.probes import forget_probes
     from bot.settings.runner import configured_runner_settings
 
     settings = configured_runner_settings()
@@ -72,7 +72,7 @@ def list_(
 @command.command()
 def remove(releases: Releases) -> None:
     """Remove releases from the runner's cache, once no job uses them."""
-    from bot.runner.toolchains.installing import require_name
+    from bot.runner.toolchains.installer import require_name
     from bot.settings.runner import configured_runner_settings
 
     for name in releases:
@@ -88,7 +88,7 @@ def _installer(settings: "RunnerSettings") -> Iterator["Installer"]:
     import signal
 
     from bot.runner.obstacle import CannotRunError
-    from bot.runner.toolchains.installing import installer
+    from bot.runner.toolchains.installer import installer
 
     logging.basicConfig(format="%(message)s")
     logging.getLogger("bot.runner").setLevel(logging.INFO)

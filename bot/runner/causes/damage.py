@@ -7,7 +7,7 @@ from bot.llvm.pass_logs import Pass, ir_dumps, machine_verifier_blames
 from bot.model.plan import Plan
 from bot.runner.build import Build
 from bot.runner.causes.command import SCRATCH, Invocation, bash, run
-from bot.runner.causes.tracing import Failure, Trace, traced
+from bot.runner.causes.traces import Failure, Trace, traced
 from bot.runner.checks.answer import State
 from bot.runner.searches.bisecting import narrow
 

@@ -12,7 +12,7 @@ from bot.model.plan import Plan
 from bot.runner.build import Build
 from bot.runner.causes.command import SCRATCH, bash, name_of, run
 from bot.runner.causes.damage import Damage, inspect_dumps, inspect_with_verifiers
-from bot.runner.causes.tracing import Failure, Trace, tracing
+from bot.runner.causes.traces import Failure, Trace, tracing
 from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.checks.check import check
 

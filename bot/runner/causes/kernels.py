@@ -11,14 +11,14 @@ from bot.model.plan import Plan, Step
 from bot.model.result import FigureChange, KernelFigures
 from bot.runner.build import Build
 from bot.runner.causes.command import MAX_IR_BYTES, SCRATCH, Invocation, bash, jobs_of, run
-from bot.runner.causes.crossing import Contrast
 from bot.runner.causes.routes import Route, route_of, tail_of
+from bot.runner.causes.stage_search import Contrast
 from bot.runner.checks.codegen import FIGURES
 from bot.runner.checks.observing import observe
-from bot.runner.device.apart import read_module
 from bot.runner.device.assembly import steady
-from bot.runner.device.building import recipe_for
 from bot.runner.device.commands import ASSEMBLY, Recipe, compile_commands, link_commands
+from bot.runner.device.device_code import recipe_for
+from bot.runner.device.device_only import read_module
 from bot.runner.device.units import TranslationUnit, find_units
 
 _MOST_TELLING = ("registers", "vgprs", "spill_bytes", "spills", "scratch_bytes", "occupancy", "shared_bytes")

@@ -7,10 +7,10 @@ from bot.model.cause import Cause
 from bot.model.notes import note
 from bot.runner.build import Build
 from bot.runner.causes.command import Invocation, name_of, run
-from bot.runner.causes.crossing import Contrast, cross
 from bot.runner.causes.failures import STAGE_OF_TOOL
 from bot.runner.causes.routes import route_of
-from bot.runner.causes.tracing import tracing
+from bot.runner.causes.stage_search import Contrast, cross
+from bot.runner.causes.traces import tracing
 from bot.runner.checks.answer import Answer
 from bot.runner.checks.case import Case
 from bot.runner.checks.emitted import judge_lines

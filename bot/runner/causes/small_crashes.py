@@ -15,7 +15,7 @@ from bot.runner.causes.command import Invocation, contents, jobs_of, produce
 from bot.runner.causes.kernels import as_text
 from bot.runner.causes.reducer import Reducer, Specimen, as_test
 from bot.runner.causes.routes import emitting_ir, tail_of
-from bot.runner.causes.tracing import Failure
+from bot.runner.causes.traces import Failure
 from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.checks.check import check
 

@@ -8,9 +8,9 @@ from bot.model.notes import Note, note
 from bot.model.result import FigureChange
 from bot.runner.build import Build
 from bot.runner.causes.command import Invocation, produce
-from bot.runner.causes.crossing import Contrast
 from bot.runner.causes.kernels import as_text, defined_in, symbol_of
 from bot.runner.causes.reducer import Reducer, Specimen, as_test
+from bot.runner.causes.stage_search import Contrast
 
 _IR = "reduced.ll"
 # How AMDGPU's assembly or ptxas gives each figure, with the number left open.

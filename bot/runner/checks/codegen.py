@@ -13,7 +13,7 @@ from bot.runner.checks.answer import Answer, absent, shows, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.failure import judge_failure
 from bot.runner.checks.observing import why_not_comparable
-from bot.runner.device.building import DeviceCode, build_device_code
+from bot.runner.device.device_code import DeviceCode, build_device_code
 
 # The figures that bear on each complaint, most direct first. AMDGPU's spills go to scratch memory.
 FIGURES: dict[FigureName, tuple[str, ...]] = {

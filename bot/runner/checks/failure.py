@@ -14,7 +14,7 @@ from bot.runner.checks.answer import Answer, absent, shows, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Observation
 from bot.runner.checks.observing import gpu_turn, observe
-from bot.runner.device.building import build_device_code
+from bot.runner.device.device_code import build_device_code
 
 _NO_USABLE_SDK = re.compile(
     r"""cannot\ find\ (?:ROCm|HIP|CUDA|libdevice) | no\ library\ 'libomptarget-

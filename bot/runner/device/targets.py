@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from bot.llvm.processors import vendor_of
 from bot.model.plan import Vendor
 from bot.runner.build import Build
-from bot.runner.toolchains.probing import probe_sdk
+from bot.runner.toolchains.probes import probe_sdk
 
 
 def common_target(wanted: str, vendor: Vendor, sides: Sequence[Build]) -> str | None:

@@ -11,8 +11,8 @@ from bot.model.cause import Attachment, Cause
 from bot.model.notes import Note, note
 from bot.model.plan import Plan, is_commit
 from bot.model.result import Result
-from bot.runner.causes.explaining import Inquiry
 from bot.runner.causes.kernels import assembly_of
+from bot.runner.causes.search import CauseSearch
 from bot.runner.causes.suspects import Suspicion, find_suspects
 from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.obstacle import CannotRunError
@@ -46,34 +46,34 @@ def _search(result: Result, found: Comparison, builds: Builds, seconds_so_far: f
             ends = _range(plan, builds.good, builds.bad)
             yield _with_suspicion(result, _suspects(found.case, ends, _reported_leads(plan)))
         return
-    inquiry = _inquiry(found, builds)
-    yield (result := _with(result, attachments=_assemblies(inquiry)))
+    search = _cause_search(found, builds)
+    yield (result := _with(result, attachments=_assemblies(search)))
 
     is_quick = is_reproduced and seconds_so_far < limits.quick_explain_seconds
     if plan.explain or (is_quick and (plan.explain_if_quick or plan.bisect)):
         seconds = limits.explain_seconds if plan.explain else limits.quick_explain_seconds
-        cause = _within(seconds, inquiry, Inquiry.explain, lambda why: Cause(evidence=(why,)))
+        cause = _within(seconds, search, CauseSearch.explain, lambda why: Cause(evidence=(why,)))
         # Nobody asked, so nobody need hear that nothing was found.
         if plan.explain or cause.stage or cause.pass_name:
             yield (result := _with(result, cause=cause))
 
     suspicion, ends, clues = (
         Suspicion(),
-        _range(plan, inquiry.good, inquiry.bad),
-        _leads(inquiry, result.cause),
+        _range(plan, search.good, search.bad),
+        _leads(search, result.cause),
     )
     if plan.explain or plan.bisect or (plan.explain_if_quick and found.case.toolchains.upstream.is_copied):
         suspicion = _suspects(found.case, ends, clues)
         yield (result := _with_suspicion(result, suspicion))
 
     if plan.reduce:
-        reduced, how = _within(None, inquiry, Inquiry.reduce, lambda why: (None, why))
+        reduced, how = _within(None, search, CauseSearch.reduce, lambda why: (None, why))
         yield (result := _with(result, reduced=reduced, reduction=how))
 
     if plan.bisect and is_reproduced and (good := builds.good):
         bisection = _within(
             None,
-            inquiry,
+            search,
             lambda one: bisect(one.case, good, builds.bad, suspicion.to_try),
             lambda why: Bisection(note("no_bisection", why=why)),
         )
@@ -87,16 +87,16 @@ def _search(result: Result, found: Comparison, builds: Builds, seconds_so_far: f
 
 def _within(
     seconds: float | None,
-    inquiry: Inquiry,
-    search: Callable[[Inquiry], Found],
+    search: CauseSearch,
+    step: Callable[[CauseSearch], Found],
     instead: Callable[[Note], Found],
 ) -> Found:
     started = time.monotonic()
-    inquiry = inquiry.until(started + seconds) if seconds else inquiry
+    search = search.until(started + seconds) if seconds else search
     try:
-        return search(inquiry)
+        return step(search)
     except CannotRunError as obstacle:
-        if time.monotonic() >= inquiry.case.bench.deadline:
+        if time.monotonic() >= search.case.bench.deadline:
             return instead(note("out_of_time", seconds=round(time.monotonic() - started)))
         return instead(note("search_was_stopped", why=obstacle.note))
     except Exception as error:
@@ -109,20 +109,20 @@ def _with(result: Result, **fields: object) -> Result:
     return Result.model_validate(dict(result) | fields)
 
 
-def _inquiry(found: Comparison, builds: Builds) -> Inquiry:
+def _cause_search(found: Comparison, builds: Builds) -> CauseSearch:
     """With no good toolchain named, the problem may have shown only on the newest, or be gone there."""
     showed_on_newest = found.deciding.runs[-1].role == "newest"
     bad = replace(builds.newest, role="bad") if showed_on_newest else builds.bad
     good: BuildSpec | None = builds.good
     if not good and found.persists is False:
         good = replace(builds.newest, role="good")
-    return Inquiry(found.pinned, found.deciding, bad, good)
+    return CauseSearch(found.pinned, found.deciding, bad, good)
 
 
-def _assemblies(inquiry: Inquiry) -> list[Attachment]:
-    if not (change := inquiry.change):
+def _assemblies(search: CauseSearch) -> list[Attachment]:
+    if not (change := search.change):
         return []
-    sides = zip(("good.s", "bad.s"), inquiry.answer.assemblies, strict=False)
+    sides = zip(("good.s", "bad.s"), search.answer.assemblies, strict=False)
     return [
         Attachment(name=name, text=text)
         for name, whole in sides
@@ -130,15 +130,15 @@ def _assemblies(inquiry: Inquiry) -> list[Attachment]:
     ]
 
 
-def _leads(inquiry: Inquiry, cause: Cause | None) -> list[Lead]:
-    name, seen = cause.pass_name if cause else None, inquiry.answer.seen[-1]
+def _leads(search: CauseSearch, cause: Cause | None) -> list[Lead]:
+    name, seen = cause.pass_name if cause else None, search.answer.seen[-1]
     # The stack of a pass that died of another's damage points to the wrong files.
     is_damage = cause and any(one.code.startswith("broken_") for one in cause.evidence)
     if is_damage or seen.outcome != "crash" or not seen.crash:
         return leads(name, (), "")
     # The reporter's build may have symbols and assertions that ours lacks.
     return list(
-        dict.fromkeys([*leads(name, seen.crash.frames, seen.log), *_reported_leads(inquiry.case.plan)])
+        dict.fromkeys([*leads(name, seen.crash.frames, seen.log), *_reported_leads(search.case.plan)])
     )
 
 

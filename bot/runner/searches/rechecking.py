@@ -13,7 +13,7 @@ from bot.runner.obstacle import CannotRunError
 from bot.runner.searches.choosing import Builds
 from bot.runner.searches.comparing import Comparison, alone
 from bot.runner.toolchains.catalog import Toolchains
-from bot.runner.toolchains.probing import probe_compiler
+from bot.runner.toolchains.probes import probe_compiler
 from bot.settings.runner import RunnerSettings
 
 

@@ -11,7 +11,7 @@ from bot.model.notes import Note, note
 from bot.model.plan import NEWEST, is_commit, is_full_hash
 from bot.runner.obstacle import CannotRunError
 from bot.runner.toolchains.cache import Cache
-from bot.runner.toolchains.probing import probe_compiler
+from bot.runner.toolchains.probes import probe_compiler
 from bot.runner.toolchains.providers.archive import expected_checksum, install_archive
 from bot.runner.toolchains.providers.command import build_commit
 from bot.runner.toolchains.providers.programs import NotOfferedError

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.runner.toolchains.catalog import install_command
-from bot.runner.toolchains.probing import (
+from bot.runner.toolchains.probes import (
     PROGRAMS,
     probe_compiler,
     probe_offload,

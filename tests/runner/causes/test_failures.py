@@ -3,7 +3,7 @@
 import pytest
 
 from bot.runner.causes.command import Invocation
-from bot.runner.causes.tracing import Trace, tracing
+from bot.runner.causes.traces import Trace, tracing
 from tests.support.crashes import ATOMIC_FLAG, LLC_FOR_PTX, NULL_OPERAND, VARIABLE_ALLOCA, ir_report
 from tests.support.reruns import fence
 
@@ -144,8 +144,8 @@ def test_a_crash_that_hangs_when_watched_does_not_use_up_the_search(explain, mon
         return Invocation("/bin/sleep", ("1000",)) if len(watched) == 1 else tracing(command, **options)
 
     watched = []
-    monkeypatch.setattr("bot.runner.causes.tracing.tracing", first_hangs)
-    monkeypatch.setattr("bot.runner.causes.tracing._SPARE_SECONDS", 2)
+    monkeypatch.setattr("bot.runner.causes.traces.tracing", first_hangs)
+    monkeypatch.setattr("bot.runner.causes.traces._SPARE_SECONDS", 2)
     cause = explain("llc crashes", ir_report(VARIABLE_ALLOCA, LLC_FOR_PTX), good="19", bad="15")
     assert cause.pass_name == "NVPTX DAG->DAG Pattern Instruction Selection"
 

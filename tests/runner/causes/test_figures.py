@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from bot.runner.causes.command import Invocation
-from bot.runner.causes.crossing import stage_of_change
 from bot.runner.causes.routes import tail_of
+from bot.runner.causes.stage_search import stage_of_change
 from tests.support.reruns import fence, release
 
 STENCIL = (Path(__file__).parents[1] / "device/cases/stencil.hip").read_text()

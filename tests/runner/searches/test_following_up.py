@@ -20,7 +20,7 @@ def test_a_plain_rerun_is_explained_only_when_that_is_quick(configure, seconds, 
 
 
 def test_searches_that_run_out_of_time_or_fail_leave_the_verdict(configure, monkeypatch):
-    monkeypatch.setattr("bot.runner.causes.explaining.reduce_crash", lambda *_: 1 / 0)
+    monkeypatch.setattr("bot.runner.causes.search.reduce_crash", lambda *_: 1 / 0)
     asked, kept = plan(explain=True, reduce=True), []
     result = rerun(asked, configure(limits={"explain_seconds": 0.001}), kept.append)
     assert (kept[0].verdict, kept[0].cause, kept[-1]) == ("reproduced", None, result)

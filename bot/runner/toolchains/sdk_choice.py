@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bot.model.plan import Vendor
-from bot.runner.toolchains.probing import probe_sdk
+from bot.runner.toolchains.probes import probe_sdk
 from bot.runner.toolchains.sdks import Sdk, find_sdks
 from bot.settings.runner import RunnerSettings
 

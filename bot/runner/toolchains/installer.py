@@ -13,7 +13,7 @@ from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.folders import scratch_folder
 from bot.runner.toolchains.cache import Cache
 from bot.runner.toolchains.catalog import is_release
-from bot.runner.toolchains.probing import probe_compiler, starting_trouble
+from bot.runner.toolchains.probes import probe_compiler, starting_trouble
 from bot.runner.toolchains.providers.archive import expected_checksum, install_archive
 from bot.runner.toolchains.providers.conda import Conda
 from bot.runner.toolchains.providers.distribution import Distribution

@@ -9,14 +9,14 @@ from bot.model.cause import Cause, Reduced
 from bot.model.notes import Note, note
 from bot.model.result import FigureChange
 from bot.runner.build import Build
-from bot.runner.causes.crossing import Contrast, cross
 from bot.runner.causes.failures import explain_failure
 from bot.runner.causes.kernels import contrast_kernel, telling_change
 from bot.runner.causes.listings import explain_lines
 from bot.runner.causes.miscompiles import explain_misbehaviour
 from bot.runner.causes.small_crashes import reduce_crash
 from bot.runner.causes.small_kernels import reduce_kernel
-from bot.runner.causes.tracing import find_failure
+from bot.runner.causes.stage_search import Contrast, cross
+from bot.runner.causes.traces import find_failure
 from bot.runner.checks.answer import Answer
 from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.checks.codegen import check_figures
@@ -24,7 +24,7 @@ from bot.runner.obstacle import CannotRunError
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class CauseSearch:
     """A problem that showed. Each search opens its own sandboxes."""
 
     case: Case  # pinned
@@ -32,7 +32,7 @@ class Inquiry:
     bad: BuildSpec
     good: BuildSpec | None
 
-    def until(self, deadline: float) -> "Inquiry":
+    def until(self, deadline: float) -> "CauseSearch":
         bench = replace(self.case.bench, deadline=min(deadline, self.case.bench.deadline))
         return replace(self, case=replace(self.case, bench=bench))
 
@@ -74,7 +74,7 @@ class Inquiry:
             return Cause(stage="runtime", evidence=(note("kernels_are_cleared"), note("the_rest_remains")))
         return compared._explain_device_code()
 
-    def _with_device_code(self) -> "Inquiry":
+    def _with_device_code(self) -> "CauseSearch":
         """Timing a program does not look at its kernels."""
         if self.case.method != "time":
             return self

@@ -12,14 +12,14 @@ from bot.model.result import KernelFigures
 from bot.runner.build import Build, DeviceMode, share_sdk
 from bot.runner.checks.observation import Observation
 from bot.runner.checks.observing import observe
-from bot.runner.device.apart import compile_apart
 from bot.runner.device.assembly import essence, steady
 from bot.runner.device.commands import Recipe
+from bot.runner.device.device_only import compile_apart
 from bot.runner.device.images import Module, linked_modules
 from bot.runner.device.targets import common_target
 from bot.runner.device.units import TranslationUnit, find_units
 from bot.runner.obstacle import CannotRunError
-from bot.runner.toolchains.probing import probe_offload
+from bot.runner.toolchains.probes import probe_offload
 from bot.runner.toolchains.sdks import LANGUAGES
 
 _USUAL_TARGETS: dict[Vendor, str] = {"amdgpu": "gfx90a", "nvptx": "sm_80"}

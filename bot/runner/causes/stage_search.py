@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from bot.model.cause import Cause, Stage
 from bot.model.notes import Note, note
+from bot.runner.causes.pass_search import Gauge, accounts_for, splice
 from bot.runner.causes.routes import Route
-from bot.runner.causes.splicing import Gauge, accounts_for, splice
 from bot.runner.obstacle import CannotRunError
 
 
