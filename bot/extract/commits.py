@@ -19,10 +19,10 @@ from bot.extract.other_projects import (
     names_another_project,
     versions_another_project,
 )
-from bot.extract.stance import stance
-from bot.extract.stance.confidence import CERTAIN, GUESSED, IMPLIED, ORDERED, SILENT, STATED, WORDED, Stance
-from bot.extract.stance.mentions import mention_at
-from bot.extract.stance.vocabulary import has, words_of
+from bot.extract.roles import judge
+from bot.extract.roles.confidence import CERTAIN, GUESSED, IMPLIED, ORDERED, SILENT, STATED, WORDED, Claim
+from bot.extract.roles.mentions import mention_at
+from bot.extract.roles.vocabulary import has, words_of
 from bot.model.facts import Commit, Timing
 
 _MAJOR = re.compile(r"(?:version |llvmorg-)(\d\d?)\.(?!0\.0)")
@@ -38,7 +38,7 @@ _POINTER = re.compile(
 @dataclass(frozen=True)
 class _Naming:
     sha: str
-    stance: Stance
+    claim: Claim
     repository: str | None = None
     release: str | None = None  # the major in the banner that holds it
 
@@ -50,13 +50,13 @@ def read_commits(
     namings: dict[str, list[Found[_Naming]]] = {}
     for found in capped(_namings(document)):
         namings.setdefault(found.value.sha[:7], []).append(found)
-    usual, commits = _usual_stance(document) if namings else SILENT, []
+    usual, commits = _usual_claim(document) if namings else SILENT, []
     for same in namings.values():
         # The firmer claim wins, and of equally firm ones the later.
-        best = max(reversed(same), key=lambda found: _rank(found.value.stance))
-        judged = best.value.stance
+        best = max(reversed(same), key=lambda found: _rank(found.value.claim))
+        judged = best.value.claim
         if judged == ("bad", IMPLIED) and best.value.release in good_majors:
-            judged = Stance("good", IMPLIED)
+            judged = Claim("good", IMPLIED)
         elif judged.confidence < usual.confidence and not best.value.release:
             judged = usual
         elif not judged.is_firm and best.value.repository is None:
@@ -66,7 +66,7 @@ def read_commits(
         if judged == SILENT and got_worse and best.block.kind == "prose":
             # A title such as "Slower after the LSR change" promises the one commit that the text then gives.
             is_promised = len(namings) == 1 and _PROMISE.search(document.title.lower)
-            judged = Stance("culprit", IMPLIED if is_promised else GUESSED)
+            judged = Claim("culprit", IMPLIED if is_promised else GUESSED)
         commit = Commit(
             sha=max((found.value.sha for found in same), key=len),
             role=judged.role if judged.is_firm else "mention",
@@ -78,29 +78,29 @@ def read_commits(
     return sorted(commits, key=lambda found: -found.value.confidence * (found.value.role == "culprit"))
 
 
-def _rank(said: Stance) -> float:
+def _rank(said: Claim) -> float:
     """A culprit is bad too, and a fix is good too, so those say more."""
     return said.confidence + 0.1 * (said.role == "culprit" or said.role == "fix") * (said.confidence < STATED)
 
 
-def _usual_stance(document: Document) -> Stance:
+def _usual_claim(document: Document) -> Claim:
     """What the kind of report implies for a commit that its sentence gives no part."""
     if has(words_of(document.title.text[:300]), "port"):
-        return Stance("fix", WORDED + 0.05)
-    return Stance("external", STATED) if is_about_another_project(document.abridged) else SILENT
+        return Claim("fix", WORDED + 0.05)
+    return Claim("external", STATED) if is_about_another_project(document.abridged) else SILENT
 
 
-def _as_timed(document: Document, found: Found[_Naming], timings: Sequence[Timing]) -> Stance | None:
+def _as_timed(document: Document, found: Found[_Naming], timings: Sequence[Timing]) -> Claim | None:
     """A commit whose own row or sentence holds one figure of a slowdown is on that figure's side."""
     row = document.sentences[document.sentence_at(found.block, found.start)].raw
     figures = [float(one) for one in _FIGURE.findall(row[:300])]
     slower = [one for one in timings if one.ratio > 1.03]
     is_before = any(isclose(one, pair.before or -1, rel_tol=0.01) for one in figures for pair in slower)
     is_after = any(isclose(one, pair.after or -1, rel_tol=0.01) for one in figures for pair in slower)
-    return None if is_before == is_after else Stance("good" if is_before else "bad", WORDED)
+    return None if is_before == is_after else Claim("good" if is_before else "bad", WORDED)
 
 
-def _pointed_at(document: Document, found: Found[_Naming], count: int) -> Stance | None:
+def _pointed_at(document: Document, found: Found[_Naming], count: int) -> Claim | None:
     """What is said of "the commit above" holds for one that stands on a line of its own."""
     before = line_around(found.block.lower, found.start, found.end)[0]
     if count > 4 or not re.fullmatch(r"\W*(?:commit |\S+/commit/)?", before):
@@ -109,7 +109,7 @@ def _pointed_at(document: Document, found: Found[_Naming], count: int) -> Stance
         if block.source == found.block.source and block.kind == "prose":
             for pointer in capped(_POINTER.finditer(block.lower)):
                 mention = mention_at(document, block, *pointer.span(), "change")
-                judged = stance(mention)
+                judged = judge(mention)
                 names_another = has((*mention.before, *mention.after), "reference")
                 if judged.role in ("culprit", "fix") and not names_another:
                     return judged._replace(confidence=min(judged.confidence, WORDED))
@@ -120,43 +120,43 @@ def _namings(document: Document) -> Iterator[Found[_Naming]]:
     for block in document.abridged:
         external_end = None
         for found in find_hashes(block):
-            naming = _judge(document, block, found)
+            naming = _naming(document, block, found)
             is_placed = found.repository or found.in_version
-            is_open = naming.stance.role not in ("culprit", "fix") and not is_placed
+            is_open = naming.claim.role not in ("culprit", "fix") and not is_placed
             if is_open and external_end and continues_the_subject(block, external_end, found.start):
-                naming = replace(naming, stance=Stance("external", STATED))
-            is_external = naming.stance.role == "external" and not found.names_file
+                naming = replace(naming, claim=Claim("external", STATED))
+            is_external = naming.claim.role == "external" and not found.names_file
             external_end = found.outer_end if is_external else None
             yield Found(naming, block, found.start, found.end)
 
 
-def _judge(document: Document, block: Block, found: Hash) -> _Naming:
+def _naming(document: Document, block: Block, found: Hash) -> _Naming:
     if found.repository and not is_llvm(found.repository):
-        return _Naming(found.sha, Stance("external", CERTAIN), found.repository)
+        return _Naming(found.sha, Claim("external", CERTAIN), found.repository)
     if found.names_file:
-        return _Naming(found.sha, Stance("mention", 0.1))
+        return _Naming(found.sha, Claim("mention", 0.1))
     before, after = line_around(block.lower, found.start, found.end)
     if found.outer_start < found.start and (end := _RANGE_URL.search(before[-10:])):
-        return _Naming(found.sha, Stance("good" if end["good"] else "bad", ORDERED))
+        return _Naming(found.sha, Claim("good" if end["good"] else "bad", ORDERED))
     span = widen_to_link(block.text, found.outer_start, found.outer_end)
     mention = mention_at(document, block, *span, "change")
-    judged = stance(mention)
+    judged = judge(mention)
     if found.in_version:
         if versions_another_project(before, after):
-            return _Naming(found.sha, Stance("external", STATED))
+            return _Naming(found.sha, Claim("external", STATED))
         # Trunk keeps its number for months, so only a release's banner takes the side of its major.
         major = next(reversed(_MAJOR.findall(before[-100:])), "trunk")
         is_output = block.kind == "code" and "llvmorg" not in before[-40:]
         if judged == SILENT or (is_output and judged.role != "good"):
-            judged = Stance("bad", IMPLIED)  # A banner is the failing compiler's, unless words say otherwise.
+            judged = Claim("bad", IMPLIED)  # A banner is the failing compiler's, unless words say otherwise.
         return _Naming(found.sha, judged, release=major)
     if not found.repository:
         if repository := checked_out_repository(block, found.start):
-            return _Naming(found.sha, Stance("external", STATED), repository)
+            return _Naming(found.sha, Claim("external", STATED), repository)
         if names_another_project(block, found.outer_start, is_blamed=judged.role in ("culprit", "fix")):
-            return _Naming(found.sha, Stance("external", STATED))
+            return _Naming(found.sha, Claim("external", STATED))
     is_a_fork = found.repository and found.repository.lower() != "llvm/llvm-project"
     is_forks = is_a_fork and not has(mention.before, "use", "build")
     if (is_forks and judged == ("bad", IMPLIED)) or ("#diff-" in after[:130] and judged.role == "bad"):
-        judged = Stance("bad", GUESSED)
+        judged = Claim("bad", GUESSED)
     return _Naming(found.sha, judged)

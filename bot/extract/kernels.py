@@ -9,7 +9,7 @@ from bot.extract.found import Found, capped, distinct
 from bot.extract.lines import Line
 from bot.extract.other_projects import PROJECTS
 from bot.extract.performance.grids import find_grids
-from bot.extract.stance.vocabulary import words_of
+from bot.extract.roles.vocabulary import words_of
 from bot.llvm.kernel_marks import SYMBOL, marked_kernels
 from bot.llvm.profiles import read_profile
 from bot.llvm.profiles.quantities import find_quantities

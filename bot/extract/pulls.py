@@ -8,9 +8,9 @@ from bot.extract.document import Document
 from bot.extract.found import Found, capped, distinct
 from bot.extract.lines import line_around
 from bot.extract.links import widen_to_link
-from bot.extract.stance import stance
-from bot.extract.stance.confidence import SILENT, Stance
-from bot.extract.stance.mentions import mention_at
+from bot.extract.roles import judge
+from bot.extract.roles.confidence import SILENT, Claim
+from bot.extract.roles.mentions import mention_at
 from bot.model.facts import Pull, PullRole
 
 _REFERENCE = re.compile(
@@ -47,7 +47,7 @@ def read_blamed_reviews(document: Document) -> list[Found[str]]:
         for block in document.of_kind("prose")
         for match in _REVIEW.finditer(block.text)
     )
-    judged = ((_stance_at(document, found.block, found.start, found.end), found) for found in capped(reviews))
+    judged = ((_claim_at(document, found.block, found.start, found.end), found) for found in capped(reviews))
     return distinct(found for said, found in judged if said.role == "culprit" and said.is_firm)
 
 
@@ -61,8 +61,8 @@ def read_closed_issues(blocks: Sequence[Block]) -> list[Found[int]]:
     )
 
 
-def _stance_at(document: Document, block: Block, start: int, end: int) -> Stance:
-    return stance(mention_at(document, block, *widen_to_link(block.text, start, end), "change"))
+def _claim_at(document: Document, block: Block, start: int, end: int) -> Claim:
+    return judge(mention_at(document, block, *widen_to_link(block.text, start, end), "change"))
 
 
 def _pulls(document: Document) -> Iterator[Found[Pull]]:
@@ -77,7 +77,7 @@ def _pulls(document: Document) -> Iterator[Found[Pull]]:
                 continue
             # A link to a comment cites the discussion, not the change.
             is_comment = "#issuecomment" in match[0] or "#discussion" in match[0]
-            judged = SILENT if is_comment else _stance_at(document, block, *match.span())
+            judged = SILENT if is_comment else _claim_at(document, block, *match.span())
             role: PullRole = judged.role if judged.role in ("culprit", "fix") else "mention"
             # "#123" may as well be an issue, unless it is blamed or ends a commit's subject.
             if match["bare"]:

@@ -8,11 +8,11 @@ from itertools import takewhile
 from bot.extract.document import Document
 from bot.extract.found import Found, capped, values
 from bot.extract.lines import Line
-from bot.extract.stance import stance
-from bot.extract.stance.clauses import verdict
-from bot.extract.stance.confidence import CERTAIN, GUESSED, IMPLIED, SILENT, STATED, WORDED, Stance
-from bot.extract.stance.mentions import Mention, mention_at
-from bot.extract.stance.vocabulary import has, says
+from bot.extract.roles import judge
+from bot.extract.roles.clauses import verdict
+from bot.extract.roles.confidence import CERTAIN, GUESSED, IMPLIED, SILENT, STATED, WORDED, Claim
+from bot.extract.roles.mentions import Mention, mention_at
+from bot.extract.roles.vocabulary import has, says
 from bot.extract.version_mentions import ReleaseList, find_release_lists
 from bot.llvm.profiles.quantities import find_quantities
 from bot.model.facts import Side
@@ -130,7 +130,7 @@ def _votes(document: Document) -> Iterator[Found[Release]]:
         # `git describe` names the release that a commit came after. A fix there does not clear that release.
         described = _DESCRIBED.match(block.lower, end)
         mention = mention_at(document, block, listed.start, described.end() if described else end, "release")
-        judged = stance(mention)
+        judged = judge(mention)
         if (judged.role == "mention" and judged != SILENT) or (described and judged.role == "good"):
             continue
         sentence = document.sentences[document.sentence_at(block, listed.start)]
@@ -152,7 +152,7 @@ def _votes(document: Document) -> Iterator[Found[Release]]:
 
 
 def _weighed(
-    listed: ReleaseList, mention: Mention, judged: Stance, sentence: Line, figures: int
+    listed: ReleaseList, mention: Mention, judged: Claim, sentence: Line, figures: int
 ) -> tuple[Side, float]:
     """Where a release is named counts too: a title and a crash's dump are about the one that fails."""
     block = listed.block

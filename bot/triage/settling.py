@@ -1,6 +1,6 @@
 """Correcting what was read with what GitHub knows. A maintainer's word stays as it is."""
 
-from bot.extract.stance.confidence import GUESSED, ORDERED
+from bot.extract.roles.confidence import GUESSED, ORDERED
 from bot.model.change import Change, Changes
 from bot.model.facts import Commit, Facts, Pull
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from bot.extract.stance import stance
-from bot.extract.stance.mentions import Mention
-from bot.extract.stance.vocabulary import has, words_of
+from bot.extract.roles import judge
+from bot.extract.roles.mentions import Mention
+from bot.extract.roles.vocabulary import has, words_of
 from bot.llvm.tools import OTHER_COMPILERS
 
 # A gain that comes from undoing or avoiding something measures the loss.
@@ -93,7 +93,7 @@ def names_setting(label: str) -> bool:
 def build_label_of(label: str) -> BuildLabel:
     label = label[-LABEL_WIDTH:].lower().replace("_", " ").strip()
     words = words_of(re.sub(r"(?:^\W*|\()was\b", " before", label))
-    age = {"good": -1, "bad": 1}.get(stance(Mention("figure", words, ())).role, 0)
+    age = {"good": -1, "bad": 1}.get(judge(Mention("figure", words, ())).role, 0)
     rival, llvm = bool(_RIVAL.search(label)), bool(_LLVM.search(label))
     versions = list(_VERSION.finditer(label))
     product = ""

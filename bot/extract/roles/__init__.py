@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bot.extract.stance.actions import by_action, by_sentence
-from bot.extract.stance.clauses import Clause, clauses_around, is_padding
-from bot.extract.stance.confidence import GUESSED, SILENT, STATED, WORDED, Stance
-from bot.extract.stance.mentions import Mention
-from bot.extract.stance.relations import by_relation, in_pair, in_range
-from bot.extract.stance.states import by_neighbours, by_remark, by_state, by_use
-from bot.extract.stance.vocabulary import Words, has, says
+from bot.extract.roles.actions import by_action, by_sentence
+from bot.extract.roles.clauses import Clause, clauses_around, is_padding
+from bot.extract.roles.confidence import GUESSED, SILENT, STATED, WORDED, Claim
+from bot.extract.roles.mentions import Mention
+from bot.extract.roles.relations import by_relation, in_pair, in_range
+from bot.extract.roles.states import by_neighbours, by_remark, by_state, by_use
+from bot.extract.roles.vocabulary import Words, has, says
 
 
-def stance(mention: Mention) -> Stance:
+def judge(mention: Mention) -> Claim:
     """A release or a figure is only ever good or bad. SILENT when the words do not tell."""
     if mention.kind == "figure":
         return _of_label((*mention.before, *mention.after))
@@ -23,7 +23,7 @@ def stance(mention: Mention) -> Stance:
     return found._replace(confidence=GUESSED) if _is_unsure(mention, clauses, found) else found
 
 
-def _readings(mention: Mention, clauses: list[Clause]) -> Iterator[Stance | None]:
+def _readings(mention: Mention, clauses: list[Clause]) -> Iterator[Claim | None]:
     """From the most direct evidence to the least."""
     yield in_range(mention) or in_pair(mention)
     for clause in clauses:
@@ -31,7 +31,7 @@ def _readings(mention: Mention, clauses: list[Clause]) -> Iterator[Stance | None
         yield by_remark(mention, 2) or by_state(mention, clause)
     yield by_remark(mention, 5)
     if lead := _introduction(mention, clauses[0]):
-        introduced = stance(
+        introduced = judge(
             replace(mention, before=(*lead, *mention.before), after=(), lead=(), is_output=False)
         )
         is_weak = (
@@ -58,7 +58,7 @@ def _introduction(mention: Mention, clause: Clause) -> Words:
     return mention.lead if points_on and mention.kind == "change" else ()
 
 
-def _is_unsure(mention: Mention, clauses: list[Clause], found: Stance) -> bool:
+def _is_unsure(mention: Mention, clauses: list[Clause], found: Claim) -> bool:
     if found.role == "fix" and has((*mention.before, *mention.after, *mention.lead), "port", "shipment"):
         return False  # To ask for a backport is not to doubt the fix.
     clause, words = clauses[-1], (*mention.before, *mention.after)
@@ -79,10 +79,10 @@ def _is_unsure(mention: Mention, clauses: list[Clause], found: Stance) -> bool:
     )
 
 
-def _of_label(words: Words) -> Stance:
+def _of_label(words: Words) -> Claim:
     """A label is no sentence, so all of its words count. "Without the patch" is the earlier build."""
     is_undone = any(word.means("undo", "back") and word.text != "without" for word in words)
     if is_undone or (says(words[-5:], "without") and has(words[-4:], "change")):
-        return Stance("good", WORDED)
+        return Claim("good", WORDED)
     age = has(words, "later") - has(words, "earlier")
-    return Stance("good" if age < 0 else "bad", WORDED) if age else SILENT
+    return Claim("good" if age < 0 else "bad", WORDED) if age else SILENT

@@ -7,7 +7,7 @@ from typing import Literal
 from bot.extract.blocks import Block
 from bot.extract.document import Document
 from bot.extract.lines import Line
-from bot.extract.stance.vocabulary import REFERENCE, Words, words_of
+from bot.extract.roles.vocabulary import REFERENCE, Words, words_of
 
 MentionKind = Literal["change", "release", "figure"]
 

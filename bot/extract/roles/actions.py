@@ -3,23 +3,23 @@
 from dataclasses import replace
 from itertools import takewhile
 
-from bot.extract.stance.clauses import Clause, is_auxiliary, verdict
-from bot.extract.stance.confidence import CITED, CLEARED, GUESSED, IMPLIED, STATED, WORDED, Stance
-from bot.extract.stance.mentions import Mention
-from bot.extract.stance.relations import after_undoing
-from bot.extract.stance.states import is_called_a_build
-from bot.extract.stance.vocabulary import Word, Words, has, says
+from bot.extract.roles.clauses import Clause, is_auxiliary, verdict
+from bot.extract.roles.confidence import CITED, CLEARED, GUESSED, IMPLIED, STATED, WORDED, Claim
+from bot.extract.roles.mentions import Mention
+from bot.extract.roles.relations import after_undoing
+from bot.extract.roles.states import is_called_a_build
+from bot.extract.roles.vocabulary import Word, Words, has, says
 
 _ACTIONS = ("cause", "bisect", "cure", "port")
 
 
-def by_action(mention: Mention, clause: Clause) -> Stance | None:
+def by_action(mention: Mention, clause: Clause) -> Claim | None:
     if mention.kind == "release" and has(clause.words, "port"):
         return CITED  # The release that a fix is meant for neither works nor fails.
     return _as_subject(mention, clause) or _as_object(mention, clause)
 
 
-def _as_subject(mention: Mention, clause: Clause) -> Stance | None:
+def _as_subject(mention: Mention, clause: Clause) -> Claim | None:
     """As in "X broke it" and "X is the first bad commit"."""
     if clause.is_governed_by("place") and not has(clause.governors[:5], "bisect"):
         return None
@@ -35,17 +35,17 @@ def _as_subject(mention: Mention, clause: Clause) -> Stance | None:
         return None
     outcome = verdict((), predicate[1:], weakest=40)
     if predicate[0].means("yield"):  # "X gives the wrong answer" is said of a build.
-        return Stance("culprit", WORDED) if has(predicate, "worsened") else None
+        return Claim("culprit", WORDED) if has(predicate, "worsened") else None
     if has(clause.auxiliaries, "not") or says(predicate[1:3], "no", "nothing"):
         return CLEARED
     if says(predicate, "faster", "quicker", "better") and not says(predicate, "again"):
-        return Stance("fix", GUESSED)  # An optimization need not have mended anything.
+        return Claim("fix", GUESSED)  # An optimization need not have mended anything.
     if outcome or predicate[0].means("burden") or says(predicate, "%", "x"):
-        return Stance("fix" if outcome == "good" else "culprit", WORDED)
-    return Stance("culprit", GUESSED)
+        return Claim("fix" if outcome == "good" else "culprit", WORDED)
+    return Claim("culprit", GUESSED)
 
 
-def _as_object(mention: Mention, clause: Clause) -> Stance | None:
+def _as_object(mention: Mention, clause: Clause) -> Claim | None:
     """As in "caused by X" and "the commit to blame is X"."""
     governors = clause.governors
     if mention.kind == "change" and has(governors[:1], "copula"):
@@ -53,15 +53,15 @@ def _as_object(mention: Mention, clause: Clause) -> Stance | None:
         if governors[subject].means("names_cause"):
             return _done(mention, clause, governors[subject], governors[:subject], ())
     if mention.kind == "change" and has(governors[1:3], "undo") and says(governors[:1], "in", "by", "with"):
-        return Stance("culprit" if has(clause.later[:4], "cause") else "fix", WORDED)
+        return Claim("culprit" if has(clause.later[:4], "cause") else "fix", WORDED)
     at = next((at for at, word in enumerate(governors) if word.means(*_ACTIONS)), None)
     if at is None or not _reaches(governors[at], governors[:at]):
         return None
     verb, between = governors[at], governors[:at]
     if verb.text == "fix" and says(governors[at + 1 : at + 3], "verified", "confirmed", "tested") and between:
-        return Stance("good", IMPLIED)
+        return Claim("good", IMPLIED)
     if verb.means("port") and says(between, "onto", "top of"):
-        return Stance("bad", GUESSED)  # the base that it was picked onto
+        return Claim("bad", GUESSED)  # the base that it was picked onto
     modifiers = (
         *takewhile(is_auxiliary, governors[at + 1 :]),
         *between[-2:],
@@ -83,32 +83,32 @@ def _reaches(verb: Word, between: Words) -> bool:
     return not between[0].means("place") or (verb.text.endswith("ed") and says(between[:1], "in", "with"))
 
 
-def _of_a_build(found: Stance | None) -> Stance | None:
+def _of_a_build(found: Claim | None) -> Claim | None:
     """A nightly that "broke" holds the culprit and is not it. One that is "fixed" may be the fix itself."""
-    sides = {"culprit": Stance("bad", WORDED), "fix": Stance("good", GUESSED)}
+    sides = {"culprit": Claim("bad", WORDED), "fix": Claim("good", GUESSED)}
     return found and sides.get(found.role, found)
 
 
-def _done(mention: Mention, clause: Clause, verb: Word, modifiers: Words, rest: Words) -> Stance | None:
+def _done(mention: Mention, clause: Clause, verb: Word, modifiers: Words, rest: Words) -> Claim | None:
     is_denied = (
         has(modifiers, "not") or has((*clause.head, *rest[:2]), "deny") or says(rest[:1], "nothing", "no")
     )
     if verb.means("port"):
-        return Stance("fix", STATED)
+        return Claim("fix", STATED)
     if is_denied and verb.means("bisect"):
         return None
     if is_denied:
         was_tried = verb.means("cure") and (mention.kind == "release" or has((*modifiers, *rest), "wholly"))
-        return Stance("bad", IMPLIED) if was_tried else CLEARED
+        return Claim("bad", IMPLIED) if was_tried else CLEARED
     if verb.means("cure"):
         remains = has(clause.later[:1], "contrast") and has(clause.later[:6], "unchanged")
         if has((*modifiers, *rest[:2], *clause.auxiliaries), "partly") or (remains and "help" in verb.text):
-            return Stance("bad", WORDED)
-        return Stance("fix", GUESSED if has((*clause.head[:4], *rest[:4]), "aside") else STATED)
+            return Claim("bad", WORDED)
+        return Claim("fix", GUESSED if has((*clause.head[:4], *rest[:4]), "aside") else STATED)
     if verb.means("bisect") and has(clause.words, "cure"):
-        return Stance("fix", WORDED)
+        return Claim("fix", WORDED)
     if verb.text.startswith(("introduced", "come", "came", "origin")) and _is_of_a_feature(clause, verb):
-        return CITED if mention.kind == "release" else Stance("culprit", GUESSED)
+        return CITED if mention.kind == "release" else Claim("culprit", GUESSED)
     # "It does not look as if X caused it" denies from afar.
     is_doubted = has(clause.head, "not") and (
         has(clause.head, "opine") or not clause.is_governed_by("by", "bisect", "cause")
@@ -116,7 +116,7 @@ def _done(mention: Mention, clause: Clause, verb: Word, modifiers: Words, rest: 
     is_in_vain = has(clause.later, "undo") and has(clause.later, "unchanged", "not", "deny")
     next_words = clause.later[:8] or mention.sequel[:1]
     is_withdrawn = (is_in_vain or has(next_words, "deny")) and not has(next_words, "reference")
-    return Stance("culprit", GUESSED if is_withdrawn or (is_doubted and not verb.means("bisect")) else STATED)
+    return Claim("culprit", GUESSED if is_withdrawn or (is_doubted and not verb.means("bisect")) else STATED)
 
 
 def _is_of_a_feature(clause: Clause, verb: Word) -> bool:
@@ -128,14 +128,14 @@ def _is_of_a_feature(clause: Clause, verb: Word) -> bool:
     )
 
 
-def by_sentence(mention: Mention, clause: Clause) -> Stance | None:
+def by_sentence(mention: Mention, clause: Clause) -> Claim | None:
     """Words anywhere in the sentence, for a mention whose own clause is silent."""
     words = (*mention.before, *mention.after)
     if mention.kind == "release":
         return CITED if has(words, "port") or has(clause.governors[:3], "cite") else None
     is_wanted = has(words, "want") or says(mention.before[:1], "could", "can")
     if has(words, "port") or (is_wanted and has(words, "shipment")):
-        return Stance("fix", IMPLIED)
+        return Claim("fix", IMPLIED)
     if has(clause.governors[:3], "use", "build"):
         return None
     if has(clause.later[:6], "undo") and not clause.is_governed_by("place"):
@@ -146,7 +146,7 @@ def by_sentence(mention: Mention, clause: Clause) -> Stance | None:
         return after_undoing(replace(mention, sequel=()), Clause((), (), (), sequel[1:]))
     told = (words, sequel if says(sequel[:1], "that", "this") else ())
     if any(has(one, "bisect") and not has(one, "not", "reference") for one in told):
-        return Stance("culprit", IMPLIED)
+        return Claim("culprit", IMPLIED)
     if has(words, "cure") and not has(words, "not", "reference"):
-        return Stance("fix", GUESSED)
+        return Claim("fix", GUESSED)
     return CITED if has(clause.words, "cite") else None

@@ -1,6 +1,6 @@
-"""Rules or a model? Five-fold cross-validation of a linear model for commits' roles, beside `stance`.
+"""Rules or a model? Five-fold cross-validation of a linear model for commits' roles, beside `judge`.
 
-Usage: python benchmarks/stance.py THREADS
+Usage: python benchmarks/roles.py THREADS
 Each line of THREADS is an issue as JSON, with its comments and with "roles": {"a1b2c3d": "culprit", …}.
 """
 
@@ -15,7 +15,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from bot.extract.hashes import find_hashes
 from bot.extract.links import widen_to_link
-from bot.extract.stance.mentions import mention_at
+from bot.extract.roles.mentions import mention_at
 from bot.readers.github_json import report_from_json
 from bot.triage.reading import Reading, read_report
 

@@ -10,7 +10,7 @@ GUESSED, IMPLIED, WORDED, STATED, CERTAIN = 0.3, 0.6, 0.75, 0.9, 1.0
 ORDERED = 0.85
 
 
-class Stance(NamedTuple):
+class Claim(NamedTuple):
     role: CommitRole
     confidence: float
 
@@ -19,6 +19,6 @@ class Stance(NamedTuple):
         return self.confidence >= IMPLIED
 
 
-SILENT = Stance("mention", 0.0)
-CITED = Stance("mention", GUESSED)  # named for another reason, such as "see also"
-CLEARED = Stance("mention", STATED)  # said not to be the cause, or not the cure
+SILENT = Claim("mention", 0.0)
+CITED = Claim("mention", GUESSED)  # named for another reason, such as "see also"
+CLEARED = Claim("mention", STATED)  # said not to be the cause, or not the cure

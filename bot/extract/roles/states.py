@@ -2,10 +2,10 @@
 
 from itertools import takewhile
 
-from bot.extract.stance.clauses import Clause, is_auxiliary, is_padding, opposite, split_clauses, verdict
-from bot.extract.stance.confidence import CLEARED, GUESSED, IMPLIED, WORDED, Stance
-from bot.extract.stance.mentions import Mention
-from bot.extract.stance.vocabulary import has, says
+from bot.extract.roles.clauses import Clause, is_auxiliary, is_padding, opposite, split_clauses, verdict
+from bot.extract.roles.confidence import CLEARED, GUESSED, IMPLIED, WORDED, Claim
+from bot.extract.roles.mentions import Mention
+from bot.extract.roles.vocabulary import has, says
 
 _BUILD = ("use", "build", "old", "new", "number", "upgrade")
 
@@ -40,7 +40,7 @@ def is_a_build(mention: Mention, clause: Clause) -> bool:
     )
 
 
-def by_state(mention: Mention, clause: Clause) -> Stance | None:
+def by_state(mention: Mention, clause: Clause) -> Claim | None:
     if mention.kind == "change":
         if has((*clause.predicate[:1], *clause.governors[:2]), "deny"):
             return CLEARED
@@ -48,19 +48,19 @@ def by_state(mention: Mention, clause: Clause) -> Stance | None:
         if has((*clause.governors[:reach], *clause.predicate[:1]), "cite"):
             return None
     if says(clause.tail[-1:], "did") and not clause.tail[1:] and has(clause.head, "not"):
-        return Stance("good", IMPLIED)  # "It no longer does what X did."
+        return Claim("good", IMPLIED)  # "It no longer does what X did."
     is_of_a_release = mention.kind == "change" and has(clause.head, "shipment")  # "a new release with X"
     if not (side := verdict(clause.head, clause.tail, weakest=40 if is_of_a_release else 60)):
         return None
     # "Someone optimized this with X" tells of work that was done, unlike "it is optimized with X".
     is_a_deed = has(clause.head, "done") and not has(clause.head, "copula", "not")
     if (is_a_deed and mention.kind == "change") or not is_a_build(mention, clause):
-        return Stance(side, GUESSED)
+        return Claim(side, GUESSED)
     if side == "bad" and _may_be_the_cause(mention, clause):
-        return Stance("culprit", GUESSED)
+        return Claim("culprit", GUESSED)
     if side == "good" and (says(clause.later[:1], "when") or says(clause.tail, "if", "unless", "only")):
-        return Stance(side, GUESSED)  # It works on a condition, so it fails without it.
-    return Stance(side, WORDED if verdict(clause.head, clause.tail, weakest=8) else IMPLIED)
+        return Claim(side, GUESSED)  # It works on a condition, so it fails without it.
+    return Claim(side, WORDED if verdict(clause.head, clause.tail, weakest=8) else IMPLIED)
 
 
 def _may_be_the_cause(mention: Mention, clause: Clause) -> bool:
@@ -72,18 +72,18 @@ def _may_be_the_cause(mention: Mention, clause: Clause) -> bool:
     return is_new or (is_set_against and not has(clause.later, "reference"))
 
 
-def by_remark(mention: Mention, longest: int) -> Stance | None:
+def by_remark(mention: Mention, longest: int) -> Claim | None:
     """A few words in brackets, as in "X (last known good)"."""
     remark = tuple(takewhile(lambda word: word.text != ")", mention.after[1:7]))
     if not says(mention.after[:1], "(") or len(remark) > longest:
         return None
     if has(remark, "cause"):
-        return Stance("culprit", WORDED)
+        return Claim("culprit", WORDED)
     side = "good" if says(remark, "before") else "bad" if says(remark, "after") else verdict(remark)
-    return Stance(side, WORDED) if side else None
+    return Claim(side, WORDED) if side else None
 
 
-def by_neighbours(mention: Mention, clause: Clause) -> Stance | None:
+def by_neighbours(mention: Mention, clause: Clause) -> Claim | None:
     """A neighbour's verdict, reversed where this clause denies it or sets another build against it."""
     is_denied = has(clause.words, "not") and all(
         is_auxiliary(word) or word.means("place", "build", "since") for word in clause.words
@@ -99,7 +99,7 @@ def by_neighbours(mention: Mention, clause: Clause) -> Stance | None:
         for contrasted, words in neighbours[:3]:
             of_another = of_another or has(words, "compiler") or (has(words, "old") and len(words) > 3)
             if has(words, "undo") and has(words, "reference") and clause.is_governed_by("place", "build"):
-                return Stance("bad", IMPLIED)  # Whatever was reverted there, the problem was there.
+                return Claim("bad", IMPLIED)  # Whatever was reverted there, the problem was there.
             if not (side := verdict(words, weakest=40 if len(words) <= 4 else 8)):
                 continue
             if side == "good" and has(words, "doubt"):
@@ -108,20 +108,20 @@ def by_neighbours(mention: Mention, clause: Clause) -> Stance | None:
             is_opposed = contrasted or (is_set_apart and (neighbours is backwards or not clause.earlier[1:]))
             is_against = is_opposed and not is_alike
             if is_denied or (of_another and is_against and not has(clause.words, "compiler")):
-                return Stance(opposite(side), IMPLIED)
+                return Claim(opposite(side), IMPLIED)
             # "X is built with assertions, and the test passes at -O0" does not clear X.
             if is_alike or not (of_another or (side == "good" and contrasted)):
-                return Stance(side, IMPLIED)
+                return Claim(side, IMPLIED)
             break
     if not is_denied:
         return None
     if has(clause.earlier, "rival"):
-        return Stance("bad", IMPLIED)  # Another compiler is named for what it does better.
+        return Claim("bad", IMPLIED)  # Another compiler is named for what it does better.
     side = next((verdict(words) for _, words in split_clauses(mention.lead)[-1:]), None)
-    return Stance(opposite(side or "bad"), IMPLIED if side or clause.earlier else GUESSED)
+    return Claim(opposite(side or "bad"), IMPLIED if side or clause.earlier else GUESSED)
 
 
-def by_use(mention: Mention, clause: Clause) -> Stance | None:
+def by_use(mention: Mention, clause: Clause) -> Claim | None:
     """The build that someone used shows the problem, unless what is said beside it tells otherwise."""
     near = (*mention.before[-7:], *(mention.after[:2] if says(mention.after[:1], "(") else ()))
     is_field = says(mention.before[-1:], ":", "=") and has(mention.before[-3:], "change")
@@ -135,9 +135,9 @@ def by_use(mention: Mention, clause: Clause) -> Stance | None:
         return None
     for words in () if mention.is_output else (mention.lead, mention.sequel):
         if len(words) <= 8 and verdict(words, weakest=0) == "good":
-            return Stance("good", GUESSED if has(words, "reference", "compiler", "doubt") else IMPLIED)
+            return Claim("good", GUESSED if has(words, "reference", "compiler", "doubt") else IMPLIED)
     # Whoever tries a build in a reply often finds it well, and may say so in words that are not known here.
     beside = (mention.lead[-12:],) if mention.is_output else (mention.after, mention.lead, mention.sequel)
     side = next(filter(None, (verdict(words, weakest=8) for words in beside)), None)
     is_open = side == "good" or (not side and mention.after[2:] and not mention.is_output)
-    return Stance(side or "bad", GUESSED) if mention.is_in_reply and is_open else Stance("bad", IMPLIED)
+    return Claim(side or "bad", GUESSED) if mention.is_in_reply and is_open else Claim("bad", IMPLIED)

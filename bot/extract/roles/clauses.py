@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 
-from bot.extract.stance.vocabulary import Word, Words, has, says
+from bot.extract.roles.vocabulary import Word, Words, has, says
 from bot.model.facts import Side
 
 BREAKS = ("joint", "contrast")

@@ -2,14 +2,14 @@
 
 from itertools import pairwise, takewhile
 
-from bot.extract.stance.clauses import BREAKS, Clause, first_verdict, is_padding, verdict
-from bot.extract.stance.confidence import CITED, CLEARED, GUESSED, IMPLIED, ORDERED, STATED, WORDED, Stance
-from bot.extract.stance.mentions import Mention
-from bot.extract.stance.vocabulary import Words, has, says
+from bot.extract.roles.clauses import BREAKS, Clause, first_verdict, is_padding, verdict
+from bot.extract.roles.confidence import CITED, CLEARED, GUESSED, IMPLIED, ORDERED, STATED, WORDED, Claim
+from bot.extract.roles.mentions import Mention
+from bot.extract.roles.vocabulary import Words, has, says
 from bot.model.facts import Side
 
 
-def in_range(mention: Mention) -> Stance | None:
+def in_range(mention: Mention) -> Claim | None:
     """The two ends of "between X and Y", "from X to Y", "X..Y" and "after X but before Y"."""
     before, after = (
         [word.text for word in words if word.means("reference") or not is_padding(word)]
@@ -25,11 +25,11 @@ def in_range(mention: Mention) -> Stance | None:
             or (opener & {"after", "since"} and gap & {"before", "than", "until"} and gap & {"and", "but"})
         )
         if is_range and at in (first, last) and mention.kind == "change":
-            return Stance("good" if at == first else "bad", ORDERED)
+            return Claim("good" if at == first else "bad", ORDERED)
     return None
 
 
-def in_pair(mention: Mention) -> Stance | None:
+def in_pair(mention: Mention) -> Claim | None:
     """The two captions of "before the patch (X): …" and "with the patch (Y): …"."""
     if mention.kind != "change" or not says(mention.before[-2:], "("):
         return None
@@ -37,10 +37,10 @@ def in_pair(mention: Mention) -> Stance | None:
     earlier = before[: -len(own)] if has(before, "reference") else mention.lead
     later = mention.after if has(mention.after, "reference") else mention.sequel
     if _is_unpatched(own) and has(later, "reference") and _is_patched(later):
-        return Stance("good", WORDED)
+        return Claim("good", WORDED)
     is_second = has(earlier, "reference") and _is_unpatched(earlier) and _is_patched(own)
     is_named = says((*earlier, *own), "patch", "change", "patched") and not has(mention.after, "fine", "gone")
-    return Stance("culprit", IMPLIED) if is_second and is_named else None
+    return Claim("culprit", IMPLIED) if is_second and is_named else None
 
 
 def _caption(words: Words) -> Words:
@@ -55,15 +55,15 @@ def _is_patched(words: Words) -> bool:
     return has(words, "since") or says(words, "with", "patched")
 
 
-def by_relation(mention: Mention, clause: Clause) -> Stance | None:
+def by_relation(mention: Mention, clause: Clause) -> Claim | None:
     governors = clause.governors
     if clause.is_governed_by("back"):
-        return Stance(verdict(governors[:0:-1], weakest=40) or "good", WORDED)  # "It crashes going back to X"
+        return Claim(verdict(governors[:0:-1], weakest=40) or "good", WORDED)  # "It crashes going back to X"
     if mention.kind == "change" and has((*governors[:1], *clause.predicate[:1]), "undo"):
         return after_undoing(mention, clause)
     is_a_base = clause.is_governed_by("place") and not says(governors[:1], "in", "with")
     if is_a_base and has(governors[1:4], "undo"):
-        return Stance("bad", IMPLIED)  # Whatever was reverted on top of it, the problem was there.
+        return Claim("bad", IMPLIED)  # Whatever was reverted on top of it, the problem was there.
     if than := next((at for at, word in enumerate(governors[:4], 1) if word.means("than")), 0):
         is_better = verdict(governors[: than - 1 : -1]) == "good" or says(governors[:than], "as fast as")
         is_symmetric = (
@@ -74,9 +74,7 @@ def by_relation(mention: Mention, clause: Clause) -> Stance | None:
         is_a_base = says(governors[:than], "against") and has(governors[than : than + 2], "use", "ability")
         if not (is_symmetric or is_a_base or has(governors[: than - 1], "fine", "fault", "compiler")):
             return (
-                Stance("bad", IMPLIED)
-                if is_better and not has(clause.head, "not")
-                else Stance("good", STATED)
+                Claim("bad", IMPLIED) if is_better and not has(clause.head, "not") else Claim("good", STATED)
             )
     if (
         mention.kind == "release"
@@ -84,11 +82,11 @@ def by_relation(mention: Mention, clause: Clause) -> Stance | None:
         and has(clause.tail[1:2], "compiler")
         and not has(clause.head, "place")
     ):
-        return Stance("good", WORDED) if has(clause.tail[1:2], "build") else None  # "19 vs trunk"
+        return Claim("good", WORDED) if has(clause.tail[1:2], "build") else None  # "19 vs trunk"
     is_label = len(governors) == 1 + has(governors[:1], "copula")
     is_label &= says(mention.before[-1:], ":", "=", "|", "(", "is", "was")
     if is_label and says(governors, "before", "after", "from") and not says(clause.head, "the", "this"):
-        return Stance("bad" if says(governors, "after") else "good", WORDED)
+        return Claim("bad" if says(governors, "after") else "good", WORDED)
     return _in_time(mention, clause) or _of_a_move(mention, clause)
 
 
@@ -98,61 +96,61 @@ def _state(clause: Clause) -> Side | None:
     return own or (None if clause.governors[1:] else first_verdict(clause.later))
 
 
-def _in_time(mention: Mention, clause: Clause) -> Stance | None:
+def _in_time(mention: Mention, clause: Clause) -> Claim | None:
     is_release, state = mention.kind == "release", _state(clause)
     if clause.is_governed_by("origin"):
         is_a_bound = says(clause.words, "at least", "as far")
-        return Stance("bad" if is_a_bound else "culprit", WORDED)
+        return Claim("bad" if is_a_bound else "culprit", WORDED)
     is_onset = says(clause.governors[:1], "as of") and (
         says((*clause.tail, *clause.later), "now", "no longer")
         or (says(clause.head, "slower", "regressed", "disappears") and not has(clause.head, "unchanged"))
     )
     if is_onset or clause.is_governed_by("since") or says(clause.tail[:1], "onward", "onwards"):
         if state == "bad" and has(clause.words, "unchanged") and not is_release:
-            return Stance("bad", IMPLIED)  # It "still fails after" a commit that did not help.
+            return Claim("bad", IMPLIED)  # It "still fails after" a commit that did not help.
         if not state and (has(clause.words, "standing") or says(clause.tail[:2], "can")):
             return CITED
         if not state and mention.is_in_reply and not is_release:
-            return Stance("culprit", GUESSED)  # A reply tells of improvements too.
-        return Stance("fix" if state == "good" else "culprit", WORDED if state or not is_release else IMPLIED)
+            return Claim("culprit", GUESSED)  # A reply tells of improvements too.
+        return Claim("fix" if state == "good" else "culprit", WORDED if state or not is_release else IMPLIED)
     if clause.is_governed_by("before") or (says(clause.governors[:1], "until") and not is_release):
         if state == "bad" and not is_release and has(clause.words, "likewise", "unchanged"):
             return CLEARED
         is_contrast = not (state or is_release) and (not clause.governors[1:] or says(mention.after, "now"))
-        return Stance("culprit", IMPLIED if state == "good" or is_contrast else GUESSED)
+        return Claim("culprit", IMPLIED if state == "good" or is_contrast else GUESSED)
     return None
 
 
-def _of_a_move(mention: Mention, clause: Clause) -> Stance | None:
+def _of_a_move(mention: Mention, clause: Clause) -> Claim | None:
     """An upgrade to or from a build, and a problem that begins with a change."""
     governors = clause.governors
     moves = [word for word in governors[1:5] if word.means("worsened", "mended", "upgrade", "use")][:1]
     if says(governors, "from") and not governors[1:] and has(mention.before, "upgrade"):
-        return Stance("good", WORDED)  # "We moved to Y (from X)"
+        return Claim("good", WORDED)  # "We moved to Y (from X)"
     if not moves or moves[0].means("use"):
         return None
     if says(governors[:1], "to"):
         is_mended = verdict((), clause.tail, weakest=4) == "good"
-        found = Stance("good", WORDED) if is_mended else Stance("bad", IMPLIED)
+        found = Claim("good", WORDED) if is_mended else Claim("bad", IMPLIED)
         return found if has(moves, "upgrade") else None
     if says(governors[:1], "from", "over") and mention.kind == "release":
-        return Stance("good", WORDED)
+        return Claim("good", WORDED)
     is_dated = clause.is_governed_by("by") or says(governors[:1], "at", "on")
     if is_dated and has(moves, "mended") and not has(clause.words, "not", "build"):
-        return Stance("fix", WORDED)
+        return Claim("fix", WORDED)
     is_onset = has(moves, "worsened") and is_dated
     if is_onset and says(governors[:1], "from", "by") and has(clause.head, "not"):
         return CLEARED
     if is_onset and _state(clause) != "good" and not has(clause.head, "not", "unchanged"):
-        return Stance("culprit", WORDED)
+        return Claim("culprit", WORDED)
     return None
 
 
-def after_undoing(mention: Mention, clause: Clause) -> Stance:
+def after_undoing(mention: Mention, clause: Clause) -> Claim:
     """A revert blames the commit, unless it did not help."""
     is_noun = has(clause.head[-5:], "copula") and says(clause.governors[:1], "revert")
     if mention.is_output or (is_noun and says(clause.head[-2:], "of")):
-        return Stance("culprit", GUESSED)  # A commit that "is a revert of X" may itself be the culprit.
+        return Claim("culprit", GUESSED)  # A commit that "is a revert of X" may itself be the culprit.
     rest = tuple(word for word in clause.tail if not word.means("undo"))
     outcomes = (rest, clause.later, mention.sequel[:15])
     for words in (*outcomes[:2], clause.governors[:0:-1], clause.earlier, outcomes[2]):
@@ -160,7 +158,7 @@ def after_undoing(mention: Mention, clause: Clause) -> Stance:
         if says(words[:4], "no") and words == rest:
             return CLEARED  # "…has no impact"
         if outcome == "good" or (has(words, "cause") and not has(words, "not")):
-            return Stance("culprit", STATED)
+            return Claim("culprit", STATED)
         if words in outcomes and (has(words, "not", "deny", "unchanged") or (outcome and words == rest)):
             return CLEARED
         if outcome == "bad" and has(words, "unchanged", "likewise"):
@@ -170,4 +168,4 @@ def after_undoing(mention: Mention, clause: Clause) -> Stance:
     is_told = says(clause.later[:1], "and", "but", ";") or (
         rest[len(clause.auxiliaries) :] and not has(clause.predicate[:1], "place", "undo")
     )
-    return Stance("culprit", GUESSED if is_trial or is_told else IMPLIED)
+    return Claim("culprit", GUESSED if is_trial or is_told else IMPLIED)
