@@ -18,6 +18,7 @@ from tests.releases.scenario import SETTINGS, Scenario
 from tests.support.embedding import NO_MODEL_TOML
 from tests.support.fake_github import FakeGitHub
 from tests.support.fake_github.world import RUNNERS
+from tests.support.needs import CASES
 from tests.support.postgres import Postgres
 from tests.support.reruns import FILED
 from tests.support.service import Deployment
@@ -32,6 +33,10 @@ def record_surface(checkout, release, scratch):
     for pattern in SHIPPED:
         for path in checkout.folder.glob(pattern):
             shutil.copyfile(path, release.shipped / path.name)
+
+
+def record_facts(checkout, release):
+    release.facts.write_text(checkout.python(Path(__file__).with_name("facts.py"), CASES))
 
 
 def record_formats(checkout, release, scratch):
@@ -64,6 +69,7 @@ def record(checkout):
     with TemporaryDirectory() as name, Postgres() as postgres:
         scratch = Path(name)
         record_surface(checkout, release, scratch)
+        record_facts(checkout, release)
         record_formats(checkout, release, scratch)
         urls = {"sqlite": f"sqlite:///{scratch}/triage.sqlite", "postgresql": postgres.new_database()}
         for database, url in urls.items():

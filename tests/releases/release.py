@@ -23,6 +23,11 @@ class Release:
         return self.folder / "surface.txt"
 
     @property
+    def facts(self):
+        """Its READER_VERSION, and a digest of what it read in each real case."""
+        return self.folder / "facts.json"
+
+    @property
     def shipped(self):
         """Files that operators copied, and that an upgrade does not replace."""
         return self.folder / "shipped"

@@ -1,6 +1,5 @@
 """The reader's scores on real reports. Raise a floor when a change earns it."""
 
-import hashlib
 import json
 import re
 
@@ -9,6 +8,8 @@ import pytest
 from bot.model.facts import READER_VERSION
 from bot.model.report import Report
 from bot.triage.reading import read_report
+from tests.releases.facts import digests
+from tests.releases.release import FOLDER
 from tests.support.needs import CASES
 
 # Precision and recall.
@@ -21,8 +22,6 @@ FLOORS = {
     "releases": (0.94, 0.92),
     "slowdown": (0.97, 0.97),
 }
-# What each version of the reader makes of the cases.
-DIGESTS = {1: "e7a5a56a05680852", 2: "e9b852d66b1e4ecf"}
 
 
 @pytest.fixture(scope="module")
@@ -71,8 +70,16 @@ def test_precision_and_recall_do_not_drop(read_cases, kind):
     assert recall >= FLOORS[kind][1]
 
 
-def test_a_reader_that_reads_differently_has_a_new_version(read_cases):
-    digest = hashlib.sha256(json.dumps([read for _, read in read_cases]).encode()).hexdigest()[:16]
-    assert DIGESTS.get(READER_VERSION) == digest, (
-        "stored reports must be read again: raise READER_VERSION once for each release, and note the digest"
-    )
+def test_facts_differ_from_a_releases_only_under_a_higher_reader_version():
+    """Otherwise an upgrade would not read the stored reports again."""
+    recorded = {path.parent.name: json.loads(path.read_text()) for path in FOLDER.glob("*/facts.json")}
+    assert recorded
+    today = digests(CASES)
+    for commit, then in recorded.items():
+        common = today.keys() & then["digests"].keys()
+        assert common
+        changed = sorted(case for case in common if today[case] != then["digests"][case])
+        lowest = then["reader_version"] + bool(changed)
+        assert lowest <= READER_VERSION, (
+            f"raise READER_VERSION to {lowest}: {commit} read {changed} otherwise"
+        )
