@@ -1,10 +1,4 @@
-"""Plans and results as they travel between a server and runners, which are upgraded on different days.
-
-Both carry a `format`, and their readers ignore fields that they do not know. The first release ignores
-nothing, so a plan travels as two compressed JSON objects in a row: the fields that it knows, and then the
-later ones. It stops reading after the first. A plan without the second comes from its server, which
-must get a result with only the fields that it knows.
-"""
+"""Plans and results as they travel between a server and its runners, which must be of one release."""
 
 import base64
 import zlib
@@ -14,15 +8,11 @@ from pydantic import ValidationError
 from pydantic_core import from_json, to_json
 
 from bot.model.errors import InputError, first_problem
-from bot.model.first_format import FIRST_PLAN_FIELDS, FIRST_RESULT_FIELDS
-from bot.model.plan import Plan
+from bot.model.plan import PLAN_FORMAT, Plan
 from bot.model.result import Result
 
-# The newest that this release knows. Only a change that an older reader must not overlook raises one.
-PLAN_FORMAT = 2
+# A run may end during an upgrade, so the server must still read the format before this one.
 RESULT_FORMAT = 1
-# A runner that overlooked `Plan.recheck` would give a verdict on the old toolchain.
-RECHECK_FORMAT = 2
 
 # GitHub allows 65,535 characters for all inputs together; the rest is for the other two.
 MAX_ENCODED_CHARACTERS = 64_000
@@ -30,23 +20,14 @@ MAX_DECODED_BYTES = 4 * 1024 * 1024
 # No result within the bounds of its fields is larger.
 MAX_RESULT_BYTES = 8 * 1024 * 1024
 
-_UNREADABLE_PLAN = "the plan is not one that this release of the runner reads"
-_UPGRADE = "upgrade the runner"
-
 
 def encode_plan(plan: Plan) -> str:
     """Raises InputError when the plan does not fit in a workflow's inputs."""
-    first = plan.model_dump(mode="json", include=FIRST_PLAN_FIELDS)
-    fields = plan.model_dump(mode="json").items()
-    later = {name: value for name, value in fields if name not in first or value != first[name]}
-    parts = [to_json(first), to_json(later)]
-    text, size = (
-        base64.b64encode(b"".join(zlib.compress(part, 9) for part in parts)).decode(),
-        sum(map(len, parts)),
-    )
-    if len(text) > MAX_ENCODED_CHARACTERS or size > MAX_DECODED_BYTES:
+    data = to_json(plan.model_dump(mode="json") | {"format": PLAN_FORMAT})
+    text = base64.b64encode(zlib.compress(data, 9)).decode()
+    if len(text) > MAX_ENCODED_CHARACTERS or len(data) > MAX_DECODED_BYTES:
         raise InputError(
-            f"the plan does not fit in a workflow input ({size:,} bytes, {len(text):,} compressed; "
+            f"the plan does not fit in a workflow input ({len(data):,} bytes, {len(text):,} compressed; "
             f"the limits are {MAX_DECODED_BYTES:,} and {MAX_ENCODED_CHARACTERS:,}): "
             "attach the sources to the issue as a file instead"
         )
@@ -54,23 +35,25 @@ def encode_plan(plan: Plan) -> str:
 
 
 def decode_plan(text: str) -> Plan:
-    """Raises InputError for a broken plan, and for one that asks for more than this release can do."""
-    first, later = _parts(text)
-    fields = first | (later or {})
-    if _is_newer(fields, PLAN_FORMAT):
+    """Raises InputError for a broken plan, and for one of another format."""
+    try:
+        fields = _as_object(_inflate(base64.b64decode(text.strip(), validate=True)))
+    except (ValueError, zlib.error):
+        raise InputError("the plan is not JSON that is compressed and in Base64") from None
+    if isinstance(found := fields.get("format"), int) and found != PLAN_FORMAT:
+        older = "runner" if found > PLAN_FORMAT else "server"
         raise InputError(
-            f"the plan has format {fields['format']}, and this runner knows {PLAN_FORMAT}; {_UPGRADE}"
+            f"the plan has format {found}, and this runner reads {PLAN_FORMAT}; upgrade the {older}"
         )
     try:
-        return Plan.model_validate(fields, extra="ignore")
+        return Plan.model_validate(fields)
     except ValidationError as error:
-        raise InputError(f"{_UNREADABLE_PLAN} ({first_problem(error)}); {_UPGRADE}") from None
+        raise InputError(
+            f"this runner cannot read the plan ({first_problem(error)}); upgrade the runner"
+        ) from None
 
 
-def encode_result(result: Result, answering: str | None = None) -> str:
-    """`answering` is the encoded plan, which tells what its server can read."""
-    if answering is not None and _may_be_from_the_first_release(answering):
-        return result.model_dump_json(include=FIRST_RESULT_FIELDS)
+def encode_result(result: Result) -> str:
     return to_json({"format": RESULT_FORMAT, **result.model_dump(mode="json")}).decode()
 
 
@@ -78,48 +61,23 @@ def decode_result(data: bytes | str) -> Result:
     """Raises InputError with the rest of a sentence about "the result"."""
     try:
         fields = _as_object(data)
-        if _is_newer(fields, RESULT_FORMAT):
+        if isinstance(found := fields.get("format"), int) and found > RESULT_FORMAT:
             raise InputError(f"has a format newer than {RESULT_FORMAT}; upgrade the server")
-        result = Result.model_validate(fields, extra="ignore")
+        return Result.model_validate(fields, extra="ignore")
     except ValidationError as error:
         if all(problem["type"] == "literal_error" for problem in error.errors()):
             raise InputError(f"has an unknown value ({first_problem(error)}); upgrade the server") from None
         raise InputError(f"is corrupt ({first_problem(error)})") from None
     except ValueError:
         raise InputError("is corrupt (not a JSON object)") from None
-    # A runner of the first release names no remedy.
-    if result.reason.startswith(_UNREADABLE_PLAN) and _UPGRADE not in result.reason:
-        return result.model_copy(update={"reason": f"{result.reason}; {_UPGRADE}"})
-    return result
 
 
-def _may_be_from_the_first_release(text: str) -> bool:
-    try:
-        first, later = _parts(text)
-    except InputError:
-        return True
-    return later is None and first.keys() <= FIRST_PLAN_FIELDS.keys() and not _is_newer(first, 1)
-
-
-def _is_newer(fields: dict[str, Any], known: int) -> bool:
-    return isinstance(fields.get("format"), int) and fields["format"] > known
-
-
-def _parts(text: str) -> tuple[dict[str, Any], dict[str, Any] | None]:
-    try:
-        first, rest = _inflate(base64.b64decode(text.strip(), validate=True))
-        return first, _inflate(rest)[0] if rest else None
-    except (ValueError, zlib.error):
-        raise InputError("the plan is not JSON that is compressed and in Base64") from None
-
-
-def _inflate(packed: bytes) -> tuple[dict[str, Any], bytes]:
-    """The first object, and the bytes after it."""
+def _inflate(packed: bytes) -> bytes:
     inflater = zlib.decompressobj()
     data = inflater.decompress(packed, MAX_DECODED_BYTES + 1)
     if not inflater.eof or len(data) > MAX_DECODED_BYTES:
         raise InputError(f"the plan is cut short or larger than {MAX_DECODED_BYTES:,} bytes")
-    return _as_object(data), inflater.unused_data
+    return data
 
 
 def _as_object(data: bytes | str) -> dict[str, Any]:

@@ -16,6 +16,9 @@ FigureName = Literal[
     "vgprs", "sgprs", "agprs", "registers", "spills", "scratch", "shared", "occupancy", "code_size"
 ]
 
+# Raise this once in each release that changes what a plan holds or means.
+PLAN_FORMAT = 3
+
 # The toolchain name that stands for a runner's highest release.
 NEWEST = "newest"
 
@@ -91,8 +94,7 @@ class RecheckTerms(Record):
 
 
 class Plan(Record):
-    # The oldest format whose runners can do all that this plan asks; see `formats.py`.
-    format: int = Field(1, ge=1)
+    format: int = PLAN_FORMAT
     kind: ProblemKind = "crash"
     kind_is_known: bool = True  # False: the report does not say what is wrong, so a pass proves nothing
     other_tool: str | None = None  # the report is about this tool or mode, and gives no command for it
@@ -124,7 +126,6 @@ class Plan(Record):
     good_flags: tuple[str, ...] = ()
     bad_flags: tuple[str, ...] = ()
     bisect: bool = False
-    # A runner that does not know these three gives the verdict alone.
     explain: bool = False
     explain_if_quick: bool = False
     reduce: bool = False

@@ -45,7 +45,6 @@ def with_reported_tool(plan: Plan, report: Report, facts: Facts, sources: Sequen
     source = next((one for one in sources if family_of(one.language) == "c"), None)
     binder = Binder(sources)
     command = source and _command(tool, binder.named(source), plan, f"{report.title}\n{report.body}")
-    # An older runner overlooks `other_tool`, but not `kind_is_known`.
     plan = plan.model_copy(update={"other_tool": tool, "kind_is_known": False})
     if not command:
         return plan

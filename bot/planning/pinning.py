@@ -1,6 +1,5 @@
 """From a rerun that reproduced its report to the plan that rechecks it."""
 
-from bot.model.formats import RECHECK_FORMAT
 from bot.model.plan import NEWEST, Plan, RecheckTerms, is_commit
 from bot.model.result import Result, Run
 
@@ -30,7 +29,7 @@ def has_same_reproducer(one: Plan, other: Plan) -> bool:
 def pinned_plan(plan: Plan, result: Result) -> Plan | None:
     """With the toolchains and sources that were used. None if it did not reproduce, or cannot be pinned."""
     bad = showing_run(result)
-    # A gist can be edited, and a runner of the first release does not say what it got.
+    # A gist can be edited, so only its digest pins it.
     has_loose_gist = any(link.kind == "gist" for link in plan.downloads) and not result.downloads_digest
     if bad is None or has_loose_gist or (plan.repository and not result.repository_commit):
         return None
@@ -39,7 +38,6 @@ def pinned_plan(plan: Plan, result: Result) -> Plan | None:
         return None
     repository = plan.repository and plan.repository.model_copy(update={"commit": result.repository_commit})
     changes = {
-        "format": max(plan.format, RECHECK_FORMAT),
         "recheck": RecheckTerms(downloads_digest=result.downloads_digest),
         "repository": repository,
         "good": _baseline(plan, result, bad),

@@ -32,7 +32,7 @@ def _result(encoded: str, output: Path) -> Result:
 
     def keep(result: Result) -> None:
         kept.append(result)
-        _write(result, encoded, output)
+        _write(result, output)
 
     try:
         if not encoded:
@@ -50,9 +50,9 @@ def _result(encoded: str, output: Path) -> Result:
     return kept[-1] if kept else Result(verdict="cannot_run", kind=kind, reason=reason)
 
 
-def _write(result: Result, encoded: str, output: Path) -> None:
+def _write(result: Result, output: Path) -> None:
     """Each file appears whole, since the job may be killed at any moment."""
-    for name, text in (result.files | {"result.json": encode_result(result, answering=encoded)}).items():
+    for name, text in (result.files | {"result.json": encode_result(result)}).items():
         (output / ".partial").write_text(text, "utf-8")
         (output / ".partial").replace(output / name)
 
@@ -83,9 +83,8 @@ def main() -> int:
     logging.basicConfig(level=logging.INFO, handlers=[handler])
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     arguments.output.mkdir(parents=True, exist_ok=True)
-    encoded = os.environ.get("TRIAGE_PLAN", "")
-    result = _result(encoded, arguments.output)
-    _write(result, encoded, arguments.output)
+    result = _result(os.environ.get("TRIAGE_PLAN", ""), arguments.output)
+    _write(result, arguments.output)
     # Not the reason, which quotes a stranger.
     print(result.verdict)
     return 0

@@ -11,14 +11,13 @@ from markdown_it import MarkdownIt
 from bot.model.errors import InputError
 from bot.model.formats import (
     MAX_DECODED_BYTES,
-    PLAN_FORMAT,
     RESULT_FORMAT,
     decode_plan,
     decode_result,
     encode_plan,
     encode_result,
 )
-from bot.model.plan import File, Plan
+from bot.model.plan import PLAN_FORMAT, File, Plan
 from bot.model.result import Result
 from bot.render.environment import render
 from tests.support.reruns import fence, plan_for
@@ -26,12 +25,6 @@ from tests.support.reruns import fence, plan_for
 
 def packed(data):
     return base64.b64encode(zlib.compress(data)).decode()
-
-
-def in_two_parts(first, later):
-    return base64.b64encode(
-        b"".join(zlib.compress(json.dumps(part).encode()) for part in (first, later))
-    ).decode()
 
 
 def test_a_plan_survives_the_trip():
@@ -61,46 +54,28 @@ def test_a_bad_plan_is_an_input_error(text):
         decode_plan(text)
 
 
-def test_a_plan_carries_its_format():
-    assert json.loads(zlib.decompressobj().decompress(base64.b64decode(encode_plan(Plan()))))["format"] == 1
-
-
-def test_a_plans_unknown_fields_are_ignored():
-    first = {"bad": "19", "files": [{"name": "a.c", "text": ""}]}
-    later = {"colour": "blue", "files": [{"name": "a.c", "text": "", "mode": 644}]}
-    assert decode_plan(in_two_parts(first, later)) == Plan(bad="19", files=[File(name="a.c", text="")])
-
-
-def test_a_field_that_the_first_release_lacks_travels_in_the_second_part():
-    class LaterFile(File):
-        mode: int = 644
-
-    class LaterPlan(Plan):
-        colour: str = "blue"
-        files: tuple[LaterFile, ...] = ()
-
-    inflater = zlib.decompressobj()
-    first = inflater.decompress(base64.b64decode(encode_plan(LaterPlan(files=[{"name": "a", "text": ""}]))))
-    later = json.loads(zlib.decompress(inflater.unused_data))
-    assert Plan.model_validate_json(first) == Plan(files=[File(name="a", text="")])
-    assert (later["colour"], later["files"][0]["mode"]) == ("blue", 644)
+def test_a_plan_is_one_object_that_carries_its_format():
+    assert json.loads(zlib.decompress(base64.b64decode(encode_plan(Plan()))))["format"] == PLAN_FORMAT
 
 
 @pytest.mark.parametrize(
-    "asked", [{"format": PLAN_FORMAT + 1}, {"kind": "a_later_kind"}, {"vendor": "a_later_vendor"}], ids=str
+    ("fields", "older"),
+    [
+        ({"format": PLAN_FORMAT + 1}, "runner"),
+        ({"format": PLAN_FORMAT, "colour": "blue"}, "runner"),
+        ({"format": PLAN_FORMAT - 1}, "server"),
+    ],
+    ids=str,
 )
-def test_a_plan_that_asks_for_something_new_calls_for_an_upgrade(asked):
-    for text in (in_two_parts(asked, {}), in_two_parts({}, asked)):
-        with pytest.raises(InputError, match="upgrade the runner"):
-            decode_plan(text)
+def test_a_plan_of_another_release_names_the_side_to_upgrade(fields, older):
+    with pytest.raises(InputError, match=f"upgrade the {older}"):
+        decode_plan(packed(json.dumps(fields).encode()))
 
 
-def test_a_result_carries_its_format_unless_the_first_release_asked():
+def test_a_result_carries_its_format():
     result = Result(verdict="reproduced", kind="crash", reason="it crashes")
-    answer = encode_result(result, answering=encode_plan(Plan()))
-    assert json.loads(answer)["format"] == RESULT_FORMAT
-    assert decode_result(answer) == result
-    assert "format" not in json.loads(encode_result(result, answering=packed(b'{"format": 1}')))
+    assert json.loads(encode_result(result))["format"] == RESULT_FORMAT
+    assert decode_result(encode_result(result)) == result
 
 
 def test_a_results_unknown_fields_are_ignored():

@@ -49,7 +49,7 @@ class Life:
     def run(self, plan):
         folders = [str(release(number)) for number in self.releases]
         settings = RunnerSettings(releases=folders, cache=self.tmp_path / "cache", gpus=[])
-        return encode_result(rerun_for_a_server(decode_plan(plan), settings), answering=plan)
+        return encode_result(rerun_for_a_server(decode_plan(plan), settings))
 
     def ask(self, query, **more):
         with self.bot.engine.connect() as connection:
