@@ -1,4 +1,4 @@
-"""Runs every case in tests/extract/cases/*.toml. docs/extraction.md describes the format."""
+"""Runs every case in tests/extract/cases/*.toml. docs/development.md describes the format."""
 
 import tomllib
 
