@@ -110,7 +110,7 @@ def _pointed_at(document: Document, found: Found[_Naming], count: int) -> Claim 
             for pointer in capped(_POINTER.finditer(block.lower)):
                 mention = mention_at(document, block, *pointer.span(), "change")
                 judged = judge(mention)
-                names_another = has((*mention.before, *mention.after), "reference")
+                names_another = has(mention.words, "reference")
                 if judged.role in ("culprit", "fix") and not names_another:
                     return judged._replace(confidence=min(judged.confidence, WORDED))
     return None

@@ -1,46 +1,106 @@
-"""What a sentence says of the commit, pull request, release or figure that it mentions."""
+"""The role that a sentence gives to the commit, pull request, release or figure that it mentions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
-from bot.extract.roles.actions import by_action, by_sentence
-from bot.extract.roles.clauses import Clause, clauses_around, is_padding
+from bot.extract.roles import actions, labels, relations, sentences, states
+from bot.extract.roles.clauses import Clause, is_padding
 from bot.extract.roles.confidence import GUESSED, SILENT, STATED, WORDED, Claim
 from bot.extract.roles.mentions import Mention
-from bot.extract.roles.relations import by_relation, in_pair, in_range
-from bot.extract.roles.states import by_neighbours, by_remark, by_state, by_use
 from bot.extract.roles.vocabulary import Words, has, says
 
 
+class Rule(NamedTuple):
+    name: str
+    # A text that this rule decides, then "=>" and the role. X is the commit, and Y is another one.
+    example: str
+    apply: Callable[[Mention, Clause], Claim | None]
+
+
+def _introduced(mention: Mention, _: Clause) -> Claim | None:
+    """Judges a mention that stands alone as if it ended the sentence before."""
+    if not (lead := _introduction(mention, mention.clauses[0])):
+        return None
+    found = judge(replace(mention, before=(*lead, *mention.before), after=(), lead=(), is_output=False))
+    is_weak = found.role == "bad" and found.confidence < WORDED and not has(lead[-4:], "use", "build")
+    return None if found == SILENT or is_weak else found
+
+
+# The first rule that answers decides, so the most direct evidence comes first.
+PAIR_RULES = (
+    Rule("range", "It broke between X and Y. => good", relations.in_range),
+    Rule("captions", "Without the patch (X): 2 s, with the patch (Y): 3 s => good", relations.in_pair),
+)
+# These are tried on each clause around the mention, narrowest first.
+CLAUSE_RULES = (
+    Rule("gone back to", "We rolled back to X. => good", relations.gone_back_to),
+    Rule("reverted", "Reverting X fixes the crash. => culprit", relations.reverted),
+    Rule("base of a revert", "I tried a revert on top of X. => bad", relations.base_of_revert),
+    Rule("than", "It is slower than X. => good", relations.after_than),
+    Rule("versus trunk", "Here is LLVM 19 vs trunk. => good", relations.versus_trunk),
+    Rule("labelled", "After: X => bad", relations.labelled),
+    Rule("dating from", "The crash dates back to X. => culprit", relations.dating_from),
+    Rule("since", "It crashes since X. => culprit", relations.since),
+    Rule("until", "It worked before X. => culprit", relations.until),
+    Rule("moved from", "We upgraded from LLVM 19. => good", relations.moved_from),
+    Rule("upgraded to", "We upgraded to X. => bad", relations.upgraded_to),
+    Rule("began or ended", "The crash went away with X. => fix", relations.began_or_ended),
+    Rule("backport target", "The fix was backported to LLVM 19. => mention", actions.backport_target),
+    Rule("subject of an action", "X broke the build. => culprit", actions.subject_of_action),
+    Rule("subject of an effect", "X doubles the register count. => culprit", actions.subject_of_effect),
+    Rule("named as the cause", "The reason is X. => culprit", actions.named_as_cause),
+    Rule("reverted by", "That was reverted in X. => fix", actions.reverted_by),
+    Rule("object of an action", "I bisected it to X. => culprit", actions.object_of_action),
+    Rule("short remark", "X (good) => good", partial(states.remarked, longest=2)),
+    Rule("ruled out", "X is unrelated. => mention", states.ruled_out),
+    Rule("works or fails", "It crashes at X. => bad", states.works_or_fails),
+)
+SENTENCE_RULES = (
+    Rule("long remark", "X (the last one that works) => good", partial(states.remarked, longest=5)),
+    Rule("introduced", "The first bad commit is:\n\nX => culprit", _introduced),
+    Rule("cited release", "See also LLVM 19. => mention", sentences.cited_release),
+    Rule("backport wanted", "We would appreciate X in the point release. => fix", sentences.backport_wanted),
+    Rule("reverted later", "I looked into X. Reverting it helps. => culprit", sentences.reverted_later),
+    Rule("near a bisection", "I ran a bisection, and got X. => culprit", sentences.near_bisection),
+    Rule("near a fix", "I wrote a fix, and pushed X. => fix", sentences.near_fix),
+    Rule("cited change", "See also X. => mention", sentences.cited_change),
+    Rule("neighbouring clause", "It crashes, but not with X. => good", states.by_neighbours),
+    Rule("bare denial", "GCC unrolls the loop, but LLVM 19 does not. => bad", states.bare_denial),
+    Rule("build in use", "I am using X. => bad", states.by_use),
+)
+FIGURE_RULES = (
+    Rule("unpatched", "Without the patch: 2 s\nWith the patch: 3 s => good", labels.unpatched),
+    Rule("old or new", "Before: 2 s\nAfter: 3 s => good", labels.old_or_new),
+)
+
+
 def judge(mention: Mention) -> Claim:
-    """A release or a figure is only ever good or bad. SILENT when the words do not tell."""
+    """A release or a figure is never a culprit or a fix. SILENT means that no rule applies."""
+    _, found = first_answer(mention)
     if mention.kind == "figure":
-        return _of_label((*mention.before, *mention.after))
-    clauses = list(clauses_around(mention.before, mention.after))
-    found = next(filter(None, _readings(mention, clauses)), SILENT)
+        return found
     if mention.kind == "release" and found.role in ("culprit", "fix"):
         found = found._replace(role="bad" if found.role == "culprit" else "good")
-    return found._replace(confidence=GUESSED) if _is_unsure(mention, clauses, found) else found
+    return found._replace(confidence=GUESSED) if _is_unsure(mention, found) else found
 
 
-def _readings(mention: Mention, clauses: list[Clause]) -> Iterator[Claim | None]:
-    """From the most direct evidence to the least."""
-    yield in_range(mention) or in_pair(mention)
-    for clause in clauses:
-        yield by_relation(mention, clause) or by_action(mention, clause)
-        yield by_remark(mention, 2) or by_state(mention, clause)
-    yield by_remark(mention, 5)
-    if lead := _introduction(mention, clauses[0]):
-        introduced = judge(
-            replace(mention, before=(*lead, *mention.before), after=(), lead=(), is_output=False)
-        )
-        is_weak = (
-            introduced.role == "bad" and introduced.confidence < WORDED and not has(lead[-4:], "use", "build")
-        )
-        yield None if introduced == SILENT or is_weak else introduced
-    if not mention.is_output:
-        yield by_sentence(mention, clauses[-1]) or by_neighbours(mention, clauses[-1])
-    yield by_use(mention, clauses[-1])
+def first_answer(mention: Mention) -> tuple[Rule | None, Claim]:
+    for rules, clause in _tables(mention):
+        for rule in rules:
+            if found := rule.apply(mention, clause):
+                return rule, found
+    return None, SILENT
+
+
+def _tables(mention: Mention) -> Iterator[tuple[tuple[Rule, ...], Clause]]:
+    if mention.kind == "figure":
+        yield FIGURE_RULES, Clause(mention.before, mention.after, (), ())
+        return
+    yield PAIR_RULES, mention.clauses[-1]
+    yield from ((CLAUSE_RULES, clause) for clause in mention.clauses)
+    yield SENTENCE_RULES, mention.clauses[-1]
 
 
 def _introduction(mention: Mention, clause: Clause) -> Words:
@@ -49,7 +109,7 @@ def _introduction(mention: Mention, clause: Clause) -> Words:
     if not all(map(is_padding, mention.before)) or is_field or (clause.tail[2:] and not mention.is_output):
         return ()
     if mention.is_output and mention.kind == "release" and has(mention.lead, "compiler"):
-        return ()  # What is said there is said of that compiler.
+        return ()  # That sentence is about the compiler that it names.
     if says(mention.lead[-1:], ":") or (
         mention.is_introduced and mention.lead[-1:] and not mention.lead[-1].means("compiler")
     ):
@@ -58,18 +118,19 @@ def _introduction(mention: Mention, clause: Clause) -> Words:
     return mention.lead if points_on and mention.kind == "change" else ()
 
 
-def _is_unsure(mention: Mention, clauses: list[Clause], found: Claim) -> bool:
-    if found.role == "fix" and has((*mention.before, *mention.after, *mention.lead), "port", "shipment"):
-        return False  # To ask for a backport is not to doubt the fix.
-    clause, words = clauses[-1], (*mention.before, *mention.after)
-    # Beside talk of a fix or a bisection, a commit that is no build has some other part than "bad".
+def _is_unsure(mention: Mention, found: Claim) -> bool:
+    """Whether the claim is quoted, asked or doubted, and so only a guess."""
+    if found.role == "fix" and has((*mention.words, *mention.lead), "port", "shipment"):
+        return False  # A request for a backport is a question, but the fix is not in doubt.
+    clause, words = mention.clauses[-1], mention.words
+    # In a sentence about a fix or a bisection, a commit is more likely the fix or the culprit than "bad".
     has_a_part = has(words, "bisect") or (has(words, "cure") and found.confidence < WORDED)
     is_plain = mention.is_output or has(words, "use", "build", "not", "intent", "reference")
     if (mention.kind, found.role) == ("change", "bad") and has_a_part and not is_plain:
         return True
     is_asked = mention.is_question and (has(mention.before[:1], "asks") or not clause.later)
     is_doubted = any(
-        has((*one.head, *one.auxiliaries, *one.predicate[:1]), "doubt", "intent") for one in clauses
+        has((*one.head, *one.auxiliaries, *one.predicate[:1]), "doubt", "intent") for one in mention.clauses
     )
     is_a_trial = says(clause.head[:1], "if") and found == ("culprit", STATED) and has(clause.words, "undo")
     return (
@@ -77,12 +138,3 @@ def _is_unsure(mention: Mention, clauses: list[Clause], found: Claim) -> bool:
         or is_asked
         or (is_doubted and not is_a_trial and not has(clause.governors[:3], "bisect"))
     )
-
-
-def _of_label(words: Words) -> Claim:
-    """A label is no sentence, so all of its words count. "Without the patch" is the earlier build."""
-    is_undone = any(word.means("undo", "back") and word.text != "without" for word in words)
-    if is_undone or (says(words[-5:], "without") and has(words[-4:], "change")):
-        return Claim("good", WORDED)
-    age = has(words, "later") - has(words, "earlier")
-    return Claim("good" if age < 0 else "bad", WORDED) if age else SILENT

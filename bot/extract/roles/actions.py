@@ -1,37 +1,48 @@
 """Roles that follow from what a change is said to have done: caused the problem, or cured it."""
 
-from dataclasses import replace
 from itertools import takewhile
 
 from bot.extract.roles.clauses import Clause, is_auxiliary, verdict
 from bot.extract.roles.confidence import CITED, CLEARED, GUESSED, IMPLIED, STATED, WORDED, Claim
 from bot.extract.roles.mentions import Mention
-from bot.extract.roles.relations import after_undoing
 from bot.extract.roles.states import is_called_a_build
 from bot.extract.roles.vocabulary import Word, Words, has, says
 
 _ACTIONS = ("cause", "bisect", "cure", "port")
 
 
-def by_action(mention: Mention, clause: Clause) -> Claim | None:
-    if mention.kind == "release" and has(clause.words, "port"):
-        return CITED  # The release that a fix is meant for neither works nor fails.
-    return _as_subject(mention, clause) or _as_object(mention, clause)
+def backport_target(mention: Mention, clause: Clause) -> Claim | None:
+    """The release that a fix is meant for neither works nor fails."""
+    return CITED if mention.kind == "release" and has(clause.words, "port") else None
 
 
-def _as_subject(mention: Mention, clause: Clause) -> Claim | None:
-    """As in "X broke it" and "X is the first bad commit"."""
-    if clause.is_governed_by("place") and not has(clause.governors[:5], "bisect"):
+def subject_of_action(mention: Mention, clause: Clause) -> Claim | None:
+    at, predicate = _action_at(clause), clause.predicate
+    if at is None or not _is_subject(clause):
         return None
-    is_build = mention.kind == "change" and is_called_a_build(mention) and has(mention.before, "build", "old")
-    predicate, is_described = clause.predicate, has(clause.auxiliaries, "copula")
-    for index, word in enumerate(predicate[: 4 if is_described else 1]):
-        if word.means(*_ACTIONS) or (word.means("names_cause") and is_described):
-            found = _done(
-                mention, clause, word, (*clause.auxiliaries, *predicate[:index]), predicate[index + 1 :]
-            )
-            return _of_a_build(found) if is_build else found
-    if not has(predicate[:1], "effect", "burden", "yield") or mention.kind != "change" or is_build:
+    found = _done(mention, clause, predicate[at], (*clause.auxiliaries, *predicate[:at]), predicate[at + 1 :])
+    return _of_a_build(found) if _names_a_build(mention) else found
+
+
+def _action_at(clause: Clause) -> int | None:
+    is_described = has(clause.auxiliaries, "copula")
+    senses, reach = ((*_ACTIONS, "names_cause"), 4) if is_described else (_ACTIONS, 1)
+    return next((at for at, word in enumerate(clause.predicate[:reach]) if word.means(*senses)), None)
+
+
+def _is_subject(clause: Clause) -> bool:
+    return not clause.is_governed_by("place") or has(clause.governors[:5], "bisect")
+
+
+def _names_a_build(mention: Mention) -> bool:
+    return mention.kind == "change" and is_called_a_build(mention) and has(mention.before, "build", "old")
+
+
+def subject_of_effect(mention: Mention, clause: Clause) -> Claim | None:
+    predicate = clause.predicate
+    if mention.kind != "change" or not has(predicate[:1], "effect", "burden", "yield"):
+        return None
+    if not _is_subject(clause) or _names_a_build(mention) or _action_at(clause) is not None:
         return None
     outcome = verdict((), predicate[1:], weakest=40)
     if predicate[0].means("yield"):  # "X gives the wrong answer" is said of a build.
@@ -45,15 +56,27 @@ def _as_subject(mention: Mention, clause: Clause) -> Claim | None:
     return Claim("culprit", GUESSED)
 
 
-def _as_object(mention: Mention, clause: Clause) -> Claim | None:
-    """As in "caused by X" and "the commit to blame is X"."""
+def named_as_cause(mention: Mention, clause: Clause) -> Claim | None:
     governors = clause.governors
-    if mention.kind == "change" and has(governors[:1], "copula"):
-        subject = next((at for at, word in enumerate(governors) if not is_auxiliary(word)), 0)
-        if governors[subject].means("names_cause"):
-            return _done(mention, clause, governors[subject], governors[:subject], ())
+    if mention.kind != "change" or not has(governors[:1], "copula"):
+        return None
+    at = next((at for at, word in enumerate(governors) if not is_auxiliary(word)), 0)
+    return (
+        _done(mention, clause, governors[at], governors[:at], ())
+        if governors[at].means("names_cause")
+        else None
+    )
+
+
+def reverted_by(mention: Mention, clause: Clause) -> Claim | None:
+    governors = clause.governors
     if mention.kind == "change" and has(governors[1:3], "undo") and says(governors[:1], "in", "by", "with"):
         return Claim("culprit" if has(clause.later[:4], "cause") else "fix", WORDED)
+    return None
+
+
+def object_of_action(mention: Mention, clause: Clause) -> Claim | None:
+    governors = clause.governors
     at = next((at for at, word in enumerate(governors) if word.means(*_ACTIONS)), None)
     if at is None or not _reaches(governors[at], governors[:at]):
         return None
@@ -84,7 +107,7 @@ def _reaches(verb: Word, between: Words) -> bool:
 
 
 def _of_a_build(found: Claim | None) -> Claim | None:
-    """A nightly that "broke" holds the culprit and is not it. One that is "fixed" may be the fix itself."""
+    """A build that "broke" is bad, not the culprit. A "fixed" one is only a guess: it may be the fix."""
     sides = {"culprit": Claim("bad", WORDED), "fix": Claim("good", GUESSED)}
     return found and sides.get(found.role, found)
 
@@ -109,7 +132,7 @@ def _done(mention: Mention, clause: Clause, verb: Word, modifiers: Words, rest: 
         return Claim("fix", WORDED)
     if verb.text.startswith(("introduced", "come", "came", "origin")) and _is_of_a_feature(clause, verb):
         return CITED if mention.kind == "release" else Claim("culprit", GUESSED)
-    # "It does not look as if X caused it" denies from afar.
+    # "It does not look as if X caused it" has its "not" far from the verb.
     is_doubted = has(clause.head, "not") and (
         has(clause.head, "opine") or not clause.is_governed_by("by", "bisect", "cause")
     )
@@ -126,27 +149,3 @@ def _is_of_a_feature(clause: Clause, verb: Word) -> bool:
     return (is_an_addition or any(not word.senses for word in subject)) and not has(
         clause.words, "fault", "sign"
     )
-
-
-def by_sentence(mention: Mention, clause: Clause) -> Claim | None:
-    """Words anywhere in the sentence, for a mention whose own clause is silent."""
-    words = (*mention.before, *mention.after)
-    if mention.kind == "release":
-        return CITED if has(words, "port") or has(clause.governors[:3], "cite") else None
-    is_wanted = has(words, "want") or says(mention.before[:1], "could", "can")
-    if has(words, "port") or (is_wanted and has(words, "shipment")):
-        return Claim("fix", IMPLIED)
-    if has(clause.governors[:3], "use", "build"):
-        return None
-    if has(clause.later[:6], "undo") and not clause.is_governed_by("place"):
-        return after_undoing(mention, replace(clause, head=(), tail=()))
-    # "Reverting it helps" and "That is what bisecting gave" go on about the last change named.
-    sequel = () if has((*mention.after, *mention.sequel), "reference") else mention.sequel
-    if has(sequel[:2], "undo") and says(sequel[1:3], "it", "that", "this"):
-        return after_undoing(replace(mention, sequel=()), Clause((), (), (), sequel[1:]))
-    told = (words, sequel if says(sequel[:1], "that", "this") else ())
-    if any(has(one, "bisect") and not has(one, "not", "reference") for one in told):
-        return Claim("culprit", IMPLIED)
-    if has(words, "cure") and not has(words, "not", "reference"):
-        return Claim("fix", GUESSED)
-    return CITED if has(clause.words, "cite") else None

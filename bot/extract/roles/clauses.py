@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import dropwhile, takewhile
 
 from bot.extract.roles.vocabulary import Word, Words, has, says
@@ -34,21 +35,21 @@ class Clause:
     earlier: Words
     later: Words
 
-    @property
+    @cached_property
     def words(self) -> Words:
         return (*self.head, *self.tail)
 
-    @property
+    @cached_property
     def governors(self) -> Words:
         """The head without its padding, nearest word first."""
         return tuple(dropwhile(is_padding, reversed(self.head)))
 
-    @property
+    @cached_property
     def auxiliaries(self) -> Words:
         """The words of the tail that come before its verb, as in "X does not seem to …"."""
         return tuple(takewhile(is_auxiliary, self.tail))
 
-    @property
+    @cached_property
     def predicate(self) -> Words:
         return self.tail[len(self.auxiliaries) :]
 

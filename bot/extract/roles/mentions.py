@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from bot.extract.blocks import Block
 from bot.extract.document import Document
 from bot.extract.lines import Line
+from bot.extract.roles.clauses import Clause, clauses_around
 from bot.extract.roles.vocabulary import REFERENCE, Words, words_of
 
 MentionKind = Literal["change", "release", "figure"]
@@ -42,6 +44,15 @@ class Mention:
     is_quoted: bool = False  # within quotation marks, or struck out
     is_output: bool = False
     is_in_reply: bool = False
+
+    @property
+    def words(self) -> Words:
+        return (*self.before, *self.after)
+
+    @cached_property
+    def clauses(self) -> tuple[Clause, ...]:
+        """The clauses that hold it, narrowest first."""
+        return tuple(clauses_around(self.before, self.after))
 
 
 def mention_at(document: Document, block: Block, start: int, end: int, kind: MentionKind) -> Mention:

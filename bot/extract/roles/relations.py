@@ -9,7 +9,7 @@ from bot.extract.roles.vocabulary import Words, has, says
 from bot.model.facts import Side
 
 
-def in_range(mention: Mention) -> Claim | None:
+def in_range(mention: Mention, _: Clause) -> Claim | None:
     """The two ends of "between X and Y", "from X to Y", "X..Y" and "after X but before Y"."""
     before, after = (
         [word.text for word in words if word.means("reference") or not is_padding(word)]
@@ -29,7 +29,7 @@ def in_range(mention: Mention) -> Claim | None:
     return None
 
 
-def in_pair(mention: Mention) -> Claim | None:
+def in_pair(mention: Mention, _: Clause) -> Claim | None:
     """The two captions of "before the patch (X): …" and "with the patch (Y): …"."""
     if mention.kind != "change" or not says(mention.before[-2:], "("):
         return None
@@ -55,95 +55,146 @@ def _is_patched(words: Words) -> bool:
     return has(words, "since") or says(words, "with", "patched")
 
 
-def by_relation(mention: Mention, clause: Clause) -> Claim | None:
+def gone_back_to(_: Mention, clause: Clause) -> Claim | None:
+    if not clause.is_governed_by("back"):
+        return None
+    return Claim(
+        verdict(clause.governors[:0:-1], weakest=40) or "good", WORDED
+    )  # "It crashes going back to X"
+
+
+def reverted(mention: Mention, clause: Clause) -> Claim | None:
+    is_reverted = mention.kind == "change" and has((*clause.governors[:1], *clause.predicate[:1]), "undo")
+    return after_undoing(mention, clause) if is_reverted else None
+
+
+def base_of_revert(_: Mention, clause: Clause) -> Claim | None:
+    is_a_base = clause.is_governed_by("place") and not says(clause.governors[:1], "in", "with")
+    return Claim("bad", IMPLIED) if is_a_base and has(clause.governors[1:4], "undo") else None
+
+
+def after_than(mention: Mention, clause: Clause) -> Claim | None:
     governors = clause.governors
-    if clause.is_governed_by("back"):
-        return Claim(verdict(governors[:0:-1], weakest=40) or "good", WORDED)  # "It crashes going back to X"
-    if mention.kind == "change" and has((*governors[:1], *clause.predicate[:1]), "undo"):
-        return after_undoing(mention, clause)
-    is_a_base = clause.is_governed_by("place") and not says(governors[:1], "in", "with")
-    if is_a_base and has(governors[1:4], "undo"):
-        return Claim("bad", IMPLIED)  # Whatever was reverted on top of it, the problem was there.
-    if than := next((at for at, word in enumerate(governors[:4], 1) if word.means("than")), 0):
-        is_better = verdict(governors[: than - 1 : -1]) == "good" or says(governors[:than], "as fast as")
-        is_symmetric = (
-            mention.kind == "change"
-            and says(governors[:than], "vs", "versus", "against")
-            and has(governors, "reference")
-        )
-        is_a_base = says(governors[:than], "against") and has(governors[than : than + 2], "use", "ability")
-        if not (is_symmetric or is_a_base or has(governors[: than - 1], "fine", "fault", "compiler")):
-            return (
-                Claim("bad", IMPLIED) if is_better and not has(clause.head, "not") else Claim("good", STATED)
-            )
-    if (
+    than = next((at for at, word in enumerate(governors[:4], 1) if word.means("than")), 0)
+    if not than:
+        return None
+    is_symmetric = (
+        mention.kind == "change"
+        and says(governors[:than], "vs", "versus", "against")
+        and has(governors, "reference")
+    )
+    is_a_base = says(governors[:than], "against") and has(governors[than : than + 2], "use", "ability")
+    if is_symmetric or is_a_base or has(governors[: than - 1], "fine", "fault", "compiler"):
+        return None
+    is_better = verdict(governors[: than - 1 : -1]) == "good" or says(governors[:than], "as fast as")
+    return Claim("bad", IMPLIED) if is_better and not has(clause.head, "not") else Claim("good", STATED)
+
+
+def versus_trunk(mention: Mention, clause: Clause) -> Claim | None:
+    return Claim("good", WORDED) if _is_versus(mention, clause) and has(clause.tail[1:2], "build") else None
+
+
+def _is_versus(mention: Mention, clause: Clause) -> bool:
+    """In "from LLVM 19 vs GCC", the word before the release says nothing about it."""
+    return (
         mention.kind == "release"
         and has(clause.tail[:1], "than")
         and has(clause.tail[1:2], "compiler")
         and not has(clause.head, "place")
-    ):
-        return Claim("good", WORDED) if has(clause.tail[1:2], "build") else None  # "19 vs trunk"
-    is_label = len(governors) == 1 + has(governors[:1], "copula")
-    is_label &= says(mention.before[-1:], ":", "=", "|", "(", "is", "was")
-    if is_label and says(governors, "before", "after", "from") and not says(clause.head, "the", "this"):
-        return Claim("bad" if says(governors, "after") else "good", WORDED)
-    return _in_time(mention, clause) or _of_a_move(mention, clause)
+    )
 
 
-def _state(clause: Clause) -> Side | None:
-    """Of the clause, or of the next one after a bare "Since X, …"."""
-    own = verdict(clause.governors[:0:-1], clause.tail, weakest=40)
-    return own or (None if clause.governors[1:] else first_verdict(clause.later))
+def labelled(mention: Mention, clause: Clause) -> Claim | None:
+    governors = clause.governors
+    is_label = (
+        says(governors, "before", "after", "from")
+        and len(governors) == 1 + has(governors[:1], "copula")
+        and says(mention.before[-1:], ":", "=", "|", "(", "is", "was")
+    )
+    if not is_label or says(clause.head, "the", "this") or _is_versus(mention, clause):
+        return None
+    return Claim("bad" if says(governors, "after") else "good", WORDED)
 
 
-def _in_time(mention: Mention, clause: Clause) -> Claim | None:
-    is_release, state = mention.kind == "release", _state(clause)
-    if clause.is_governed_by("origin"):
-        is_a_bound = says(clause.words, "at least", "as far")
-        return Claim("bad" if is_a_bound else "culprit", WORDED)
+def dating_from(mention: Mention, clause: Clause) -> Claim | None:
+    if not clause.is_governed_by("origin") or _is_versus(mention, clause):
+        return None
+    return Claim("bad" if says(clause.words, "at least", "as far") else "culprit", WORDED)
+
+
+def since(mention: Mention, clause: Clause) -> Claim | None:
     is_onset = says(clause.governors[:1], "as of") and (
         says((*clause.tail, *clause.later), "now", "no longer")
         or (says(clause.head, "slower", "regressed", "disappears") and not has(clause.head, "unchanged"))
     )
-    if is_onset or clause.is_governed_by("since") or says(clause.tail[:1], "onward", "onwards"):
-        if state == "bad" and has(clause.words, "unchanged") and not is_release:
-            return Claim("bad", IMPLIED)  # It "still fails after" a commit that did not help.
-        if not state and (has(clause.words, "standing") or says(clause.tail[:2], "can")):
-            return CITED
-        if not state and mention.is_in_reply and not is_release:
-            return Claim("culprit", GUESSED)  # A reply tells of improvements too.
-        return Claim("fix" if state == "good" else "culprit", WORDED if state or not is_release else IMPLIED)
-    if clause.is_governed_by("before") or (says(clause.governors[:1], "until") and not is_release):
-        if state == "bad" and not is_release and has(clause.words, "likewise", "unchanged"):
-            return CLEARED
-        is_contrast = not (state or is_release) and (not clause.governors[1:] or says(mention.after, "now"))
-        return Claim("culprit", IMPLIED if state == "good" or is_contrast else GUESSED)
-    return None
-
-
-def _of_a_move(mention: Mention, clause: Clause) -> Claim | None:
-    """An upgrade to or from a build, and a problem that begins with a change."""
-    governors = clause.governors
-    moves = [word for word in governors[1:5] if word.means("worsened", "mended", "upgrade", "use")][:1]
-    if says(governors, "from") and not governors[1:] and has(mention.before, "upgrade"):
-        return Claim("good", WORDED)  # "We moved to Y (from X)"
-    if not moves or moves[0].means("use"):
+    is_since = is_onset or clause.is_governed_by("since") or says(clause.tail[:1], "onward", "onwards")
+    if not is_since or _is_versus(mention, clause):
         return None
-    if says(governors[:1], "to"):
-        is_mended = verdict((), clause.tail, weakest=4) == "good"
-        found = Claim("good", WORDED) if is_mended else Claim("bad", IMPLIED)
-        return found if has(moves, "upgrade") else None
-    if says(governors[:1], "from", "over") and mention.kind == "release":
-        return Claim("good", WORDED)
-    is_dated = clause.is_governed_by("by") or says(governors[:1], "at", "on")
-    if is_dated and has(moves, "mended") and not has(clause.words, "not", "build"):
-        return Claim("fix", WORDED)
-    is_onset = has(moves, "worsened") and is_dated
-    if is_onset and says(governors[:1], "from", "by") and has(clause.head, "not"):
+    is_release, state = mention.kind == "release", _state(clause)
+    if state == "bad" and has(clause.words, "unchanged") and not is_release:
+        return Claim("bad", IMPLIED)  # It "still fails after" a commit that did not help.
+    if not state and (has(clause.words, "standing") or says(clause.tail[:2], "can")):
+        return CITED
+    if not state and mention.is_in_reply and not is_release:
+        return Claim("culprit", GUESSED)  # Replies also report improvements.
+    return Claim("fix" if state == "good" else "culprit", WORDED if state or not is_release else IMPLIED)
+
+
+def until(mention: Mention, clause: Clause) -> Claim | None:
+    is_release = mention.kind == "release"
+    is_until = clause.is_governed_by("before") or (says(clause.governors[:1], "until") and not is_release)
+    if not is_until or _is_versus(mention, clause):
+        return None
+    state = _state(clause)
+    if state == "bad" and not is_release and has(clause.words, "likewise", "unchanged"):
         return CLEARED
-    if is_onset and _state(clause) != "good" and not has(clause.head, "not", "unchanged"):
-        return Claim("culprit", WORDED)
-    return None
+    is_contrast = not (state or is_release) and (not clause.governors[1:] or says(mention.after, "now"))
+    return Claim("culprit", IMPLIED if state == "good" or is_contrast else GUESSED)
+
+
+def _state(clause: Clause) -> Side | None:
+    """The verdict of the clause, or of the next one after a bare "Since X, …"."""
+    own = verdict(clause.governors[:0:-1], clause.tail, weakest=40)
+    return own or (None if clause.governors[1:] else first_verdict(clause.later))
+
+
+def moved_from(mention: Mention, clause: Clause) -> Claim | None:
+    governors = clause.governors
+    if not says(governors[:1], "from", "over") or _is_versus(mention, clause):
+        return None
+    is_aside = (
+        says(governors, "from") and not governors[1:] and has(mention.before, "upgrade")
+    )  # "to Y (from X)"
+    return (
+        Claim("good", WORDED) if is_aside or (mention.kind == "release" and _move(mention, clause)) else None
+    )
+
+
+def upgraded_to(mention: Mention, clause: Clause) -> Claim | None:
+    if not says(clause.governors[:1], "to") or not has(_move(mention, clause), "upgrade"):
+        return None
+    is_mended = verdict((), clause.tail, weakest=4) == "good"
+    return Claim("good", WORDED) if is_mended else Claim("bad", IMPLIED)
+
+
+def began_or_ended(mention: Mention, clause: Clause) -> Claim | None:
+    if not (clause.is_governed_by("by") or says(clause.governors[:1], "at", "on")):
+        return None
+    move = _move(mention, clause)
+    if has(move, "mended") and not has(clause.words, "not", "build"):
+        return Claim("fix", WORDED)
+    if not has(move, "worsened"):
+        return None
+    if says(clause.governors[:1], "from", "by") and has(clause.head, "not"):
+        return CLEARED
+    is_blamed = _state(clause) != "good" and not has(clause.head, "not", "unchanged")
+    return Claim("culprit", WORDED) if is_blamed else None
+
+
+def _move(mention: Mention, clause: Clause) -> Words:
+    """The word such as "upgraded", "began" or "disappeared" shortly before the mention, if any."""
+    words = [word for word in clause.governors[1:5] if word.means("worsened", "mended", "upgrade", "use")][:1]
+    return () if has(words, "use") or _is_versus(mention, clause) else tuple(words)
 
 
 def after_undoing(mention: Mention, clause: Clause) -> Claim:
@@ -164,7 +215,7 @@ def after_undoing(mention: Mention, clause: Clause) -> Claim:
         if outcome == "bad" and has(words, "unchanged", "likewise"):
             return CLEARED
     is_trial = has(clause.head, "use", "not") or says(clause.governors[:1], "without")
-    # What came of it may be told in words that are not known here.
+    # The outcome may be given in words that the vocabulary lacks.
     is_told = says(clause.later[:1], "and", "but", ";") or (
         rest[len(clause.auxiliaries) :] and not has(clause.predicate[:1], "place", "undo")
     )

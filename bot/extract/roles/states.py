@@ -23,7 +23,7 @@ def is_called_a_build(mention: Mention) -> bool:
 
 
 def is_a_build(mention: Mention, clause: Clause) -> bool:
-    """Only a build works or fails. A report mostly names builds, and a reply mostly changes."""
+    """Whether a hash stands for a build, as it mostly does in a report, or for a change, as in a reply."""
     governors = clause.governors
     is_near_one = not mention.is_in_reply and has(mention.before[-6:], *_BUILD)
     if mention.kind == "release" or mention.is_output or is_near_one or is_called_a_build(mention):
@@ -40,13 +40,15 @@ def is_a_build(mention: Mention, clause: Clause) -> bool:
     )
 
 
-def by_state(mention: Mention, clause: Clause) -> Claim | None:
-    if mention.kind == "change":
-        if has((*clause.predicate[:1], *clause.governors[:2]), "deny"):
-            return CLEARED
-        reach = 1 if says(clause.governors[:1], "on", "at") else 2
-        if has((*clause.governors[:reach], *clause.predicate[:1]), "cite"):
-            return None
+def ruled_out(mention: Mention, clause: Clause) -> Claim | None:
+    is_denied = mention.kind == "change" and has((*clause.predicate[:1], *clause.governors[:2]), "deny")
+    return CLEARED if is_denied else None
+
+
+def works_or_fails(mention: Mention, clause: Clause) -> Claim | None:
+    reach = 1 if says(clause.governors[:1], "on", "at") else 2
+    if mention.kind == "change" and has((*clause.governors[:reach], *clause.predicate[:1]), "cite"):
+        return None
     if says(clause.tail[-1:], "did") and not clause.tail[1:] and has(clause.head, "not"):
         return Claim("good", IMPLIED)  # "It no longer does what X did."
     is_of_a_release = mention.kind == "change" and has(clause.head, "shipment")  # "a new release with X"
@@ -72,8 +74,7 @@ def _may_be_the_cause(mention: Mention, clause: Clause) -> bool:
     return is_new or (is_set_against and not has(clause.later, "reference"))
 
 
-def by_remark(mention: Mention, longest: int) -> Claim | None:
-    """A few words in brackets, as in "X (last known good)"."""
+def remarked(mention: Mention, _: Clause, *, longest: int) -> Claim | None:
     remark = tuple(takewhile(lambda word: word.text != ")", mention.after[1:7]))
     if not says(mention.after[:1], "(") or len(remark) > longest:
         return None
@@ -85,12 +86,10 @@ def by_remark(mention: Mention, longest: int) -> Claim | None:
 
 def by_neighbours(mention: Mention, clause: Clause) -> Claim | None:
     """A neighbour's verdict, reversed where this clause denies it or sets another build against it."""
-    is_denied = has(clause.words, "not") and all(
-        is_auxiliary(word) or word.means("place", "build", "since") for word in clause.words
-    )
+    is_denied = _is_a_denial(clause)
     is_bare = mention.kind == "change" and (not clause.governors or says(clause.governors[:1], "in"))
     is_tried = is_denied or has(mention.before, "use", "build")
-    if not is_a_build(mention, clause) or (is_bare and not is_tried):
+    if mention.is_output or not is_a_build(mention, clause) or (is_bare and not is_tried):
         return None
     is_set_apart = has(clause.earlier[-1:], "contrast") or says(clause.head[:1], "only")
     backwards = [(contrasted, words[::-1]) for contrasted, words in split_clauses(clause.earlier[::-1])]
@@ -113,7 +112,18 @@ def by_neighbours(mention: Mention, clause: Clause) -> Claim | None:
             if is_alike or not (of_another or (side == "good" and contrasted)):
                 return Claim(side, IMPLIED)
             break
-    if not is_denied:
+    return None
+
+
+def _is_a_denial(clause: Clause) -> bool:
+    """As in "but not with X" and "X does not"."""
+    return has(clause.words, "not") and all(
+        is_auxiliary(word) or word.means("place", "build", "since") for word in clause.words
+    )
+
+
+def bare_denial(mention: Mention, clause: Clause) -> Claim | None:
+    if mention.is_output or not _is_a_denial(clause) or not is_a_build(mention, clause):
         return None
     if has(clause.earlier, "rival"):
         return Claim("bad", IMPLIED)  # Another compiler is named for what it does better.
@@ -136,7 +146,7 @@ def by_use(mention: Mention, clause: Clause) -> Claim | None:
     for words in () if mention.is_output else (mention.lead, mention.sequel):
         if len(words) <= 8 and verdict(words, weakest=0) == "good":
             return Claim("good", GUESSED if has(words, "reference", "compiler", "doubt") else IMPLIED)
-    # Whoever tries a build in a reply often finds it well, and may say so in words that are not known here.
+    # A build tried in a reply often works, and the reply may say so in words that the vocabulary lacks.
     beside = (mention.lead[-12:],) if mention.is_output else (mention.after, mention.lead, mention.sequel)
     side = next(filter(None, (verdict(words, weakest=8) for words in beside)), None)
     is_open = side == "good" or (not side and mention.after[2:] and not mention.is_output)
