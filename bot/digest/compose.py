@@ -9,7 +9,7 @@ from bot.digest.week import Week
 from bot.digest.week_history import WeekHistory
 from bot.model.topic import TOPICS, TopicName
 from bot.settings.digest import DigestSettings
-from bot.store import past
+from bot.store import digest_queries as queries
 from bot.store.base import Connection
 
 _NO_SCORE = Score(applied=0, would_apply=0, removed=0)
@@ -23,8 +23,8 @@ def compose(
     start, end = history.start, history.end
     needs, merged, rerun, tasks = history.needs(), history.merged(), history.rerun(), find_tasks(history)
     score = _score(connection, start, end, topic)
-    open_now, unknown = past.count_states(connection, end, topic)
-    open_before, _ = past.count_states(connection, start, topic)
+    open_now, unknown = queries.count_states(connection, end, topic)
+    open_before, _ = queries.count_states(connection, start, topic)
     # What was overdue a week ago is no news, and alone is no reason to write.
     fell_due = any(need.unanswered_days in range(settings.reply_days + 7) for need in needs)
     has_news = fell_due or any(task.is_new for task in tasks)
@@ -61,7 +61,7 @@ def compose(
 
 def _score(connection: Connection, start: datetime, end: datetime, topic: TopicName | None) -> Score:
     return Score(
-        applied=past.count_labels(connection, "done", start, end, topic),
-        would_apply=past.count_labels(connection, "dry_run", start, end, topic),
-        removed=past.count_removed_labels(connection, start, end, topic),
+        applied=queries.count_labels(connection, "done", start, end, topic),
+        would_apply=queries.count_labels(connection, "dry_run", start, end, topic),
+        removed=queries.count_removed_labels(connection, start, end, topic),
     )

@@ -3,8 +3,8 @@
 from typing import Literal
 
 from bot.digest import outline
-from bot.digest.addresses import Addresses
 from bot.digest.content import Digest
+from bot.digest.links import Addresses
 from bot.render.environment import render
 from bot.settings.server import Settings
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from bot.digest.cases import DigestCase
 from bot.digest.content import Regression
+from bot.digest.report_states import DigestCase
 from bot.model.headline import GRAVEST_FIRST, ratio_of
 
 _SHORTEST_HASH = 7

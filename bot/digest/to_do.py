@@ -4,15 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import cache
 
-from bot.digest.cases import DigestCase
 from bot.digest.content import Item, Task
 from bot.digest.regressions import gravity
+from bot.digest.report_states import DigestCase
 from bot.digest.week_history import WeekHistory
 from bot.store.courses import missing_backports
-from bot.store.mentions import spellings_of
-from bot.store.past import states_at, titles_about
+from bot.store.digest_queries import states_at, titles_about
+from bot.store.mentions import best_spelling, spellings_of
 from bot.store.rechecks import recurrences, seemingly_fixed
-from bot.store.subjects import best_spelling
 
 
 def find_tasks(week: WeekHistory) -> list[Task]:

@@ -1,22 +1,27 @@
 """The reports that a week's digest counts. The dashboard lists the same ones."""
 
+import re
 from collections.abc import Callable, Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 
-from bot.digest.cases import DigestCase, load_cases
 from bot.digest.content import Fixed, Item, Need, Regression
-from bot.digest.needs import find_needs
-from bot.digest.regressions import is_trouble, rank
+from bot.digest.regressions import gravity, is_trouble, rank
+from bot.digest.report_states import DigestCase, load_cases
 from bot.digest.week import Week
 from bot.history.similar.outcome import was_fixed
 from bot.model.clock import now
 from bot.model.headline import is_about_compile_time
+from bot.model.report import Comment, Report
 from bot.model.topic import TopicName
 from bot.settings.digest import DigestSettings
-from bot.store import past
+from bot.store import digest_queries as queries
 from bot.store.base import Connection
 from bot.store.reports import fixed_by
+from bot.triage.missing import missing_facts
+
+# A question mark that ends a sentence outside a quote: not one in a URL, nor C's operator.
+_QUESTION = re.compile(r"^(?!>).*\S\?(?:\s|$)", re.MULTILINE)
 
 
 class WeekHistory:
@@ -31,16 +36,16 @@ class WeekHistory:
 
     @cached_property
     def new(self) -> list[DigestCase]:
-        return self._cases(past.opened_within(self.connection, self.start, self.end, self.topic))
+        return self._cases(queries.opened_within(self.connection, self.start, self.end, self.topic))
 
     @cached_property
     def closed(self) -> list[DigestCase]:
-        return self._cases(past.closed_within(self.connection, self.start, self.end, self.topic))
+        return self._cases(queries.closed_within(self.connection, self.start, self.end, self.topic))
 
     @cached_property
     def unresolved(self) -> list[DigestCase]:
         recently = self.end - timedelta(days=self._settings.look_back_days)
-        return self._cases(past.left_open(self.connection, recently, self.end, self.topic))
+        return self._cases(queries.left_open(self.connection, recently, self.end, self.topic))
 
     @cached_property
     def fixed(self) -> list[Fixed]:
@@ -61,7 +66,7 @@ class WeekHistory:
 
     def rerun(self) -> list[Regression]:
         """Earlier reports. A new one's rerun is in its own line."""
-        return rank(self._cases(past.rerun_within(self.connection, self.start, self.end, self.topic)))
+        return rank(self._cases(queries.rerun_within(self.connection, self.start, self.end, self.topic)))
 
     def other_reports(self) -> list[Item]:
         return [
@@ -72,12 +77,12 @@ class WeekHistory:
         return find_needs(self.unresolved, self.end, self._settings.reply_days)
 
     def merged(self) -> list[Item]:
-        titles = past.merged_within(self.connection, self.start, self.end, self.topic)
+        titles = queries.merged_within(self.connection, self.start, self.end, self.topic)
         return [Item(number=number, title=title) for number, title in titles.items()]
 
     def in_state(self, state: str | None) -> list[int]:
         """Newest first."""
-        return past.in_state(self.connection, state, self.end, self.topic)[::-1]
+        return queries.in_state(self.connection, state, self.end, self.topic)[::-1]
 
     def _cases(self, numbers: list[int]) -> list[DigestCase]:
         return load_cases(self.connection, self.end, numbers)
@@ -101,3 +106,43 @@ LISTS: dict[str, Callable[[WeekHistory], list[int]]] = {
     "open": lambda week: week.in_state("open"),
     "unknown-state": lambda week: week.in_state(None),
 }
+
+
+def find_needs(cases: Iterable[DigestCase], moment: datetime, reply_days: int) -> list[Need]:
+    """Recurrences first, then what a maintainer can act on, then what waits for its reporter."""
+    needs = (_need(case, moment, reply_days) for case in sorted(cases, key=gravity))
+    return sorted(
+        filter(None, needs),
+        key=lambda need: (not need.recurrence_of, not need.unassigned_culprit, need.unanswered_days is None),
+    )
+
+
+def _need(case: DigestCase, moment: datetime, reply_days: int) -> Need | None:
+    report = case.report
+    age = (moment - (report.created_at or moment)).days
+    replies = [reply for reply in report.comments if reply.maintainer and not _is_by_reporter(reply, report)]
+    question = _open_question(report, replies)
+    waited = (moment - question.created_at).days if question and question.created_at else None
+    bot_asked = case.decision and case.decision.comment and "performance" in case.topics and age >= reply_days
+    need = Need(
+        number=case.number,
+        title=report.title,
+        recurrence_of=None if report.assignees else case.recurrence_of,
+        unassigned_culprit=None if report.assignees else case.culprit,
+        unanswered_days=age if age >= reply_days and not replies else None,
+        asked_days_ago=waited if waited is not None and waited >= reply_days else None,
+        missing=missing_facts(case.facts, case.rerun) if bot_asked else (),
+    )
+    return None if need == Need(number=need.number, title=need.title) else need
+
+
+def _open_question(report: Report, replies: list[Comment]) -> Comment | None:
+    """The maintainers' last reply, if it asks something and the reporter has not written since."""
+    if not replies or not _QUESTION.search(replies[-1].body):
+        return None
+    since = report.comments[report.comments.index(replies[-1]) :]
+    return None if any(_is_by_reporter(reply, report) for reply in since) else replies[-1]
+
+
+def _is_by_reporter(reply: Comment, report: Report) -> bool:
+    return bool(reply.author) and reply.author == report.author

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bot.extract.blocks import Block
-from bot.extract.found import Found, distinct
+from bot.extract.spans import Found, distinct
 from bot.model.facts import Application, ApplicationRepository
 
 _KNOWN = """

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, groupby
@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
 
-from bot.extract.unfenced import code_lines, is_mostly_code
+from bot.llvm.line_kinds import is_code
 
 BlockKind = Literal["prose", "code", "table", "quote"]
 
@@ -20,6 +20,14 @@ _MARKDOWN.disable(["inline", "text_join", "html_block", "reference", "lheading"]
 _LEAD = 300
 _LINE_START = 32
 _COMMAND = re.compile(r" {0,3}/(?:reproduce|triage)\b", re.IGNORECASE)
+_CODE_END = ("{", "}", "};", ");", " \\", "*/")
+_CODE_BEFORE_COMMENT = re.compile(r"[;{}] *(?://|/\*)")
+_PLAIN_WORD = re.compile(r"(?<!\S)[(\"*]{0,2}[A-Za-z][a-z']*[.,:?!)\"*]{0,3}(?!\S)")
+_SENTENCE_WORD = re.compile(
+    r"(?<!\S)(?:the|is|are|was|that|with|I|we|it|of|to|this|but|when|on|and|a)(?!\S)", re.IGNORECASE
+)
+_INLINE_CODE = re.compile(r"`[^`]{1,200}`|https?://\S+")
+_SAMPLE = 400
 
 
 @dataclass(frozen=True)
@@ -103,9 +111,9 @@ def _loose_spans(lines: list[str], first: int, end: int, *, presumed: bool = Fal
             continue
         numbers = [number for number, _ in group]
         start = numbers[0]
-        for is_code, run in groupby(code_lines(lines[start : numbers[-1] + 1], presumed=presumed)):
+        for as_code, run in groupby(code_lines(lines[start : numbers[-1] + 1], presumed=presumed)):
             length = len(list(run))
-            yield _Span("code" if is_code else "prose", start, start + length)
+            yield _Span("code" if as_code else "prose", start, start + length)
             start += length
 
 
@@ -128,3 +136,36 @@ def _join_code(spans: Iterator[_Span]) -> list[_Span]:
         else:
             joined.append(span)
     return joined
+
+
+def _is_code(line: str) -> bool | None:
+    """None when the line alone does not tell."""
+    sample = line[:_SAMPLE]
+    if is_code(sample) or _CODE_BEFORE_COMMENT.search(sample):
+        return True
+    sample = _INLINE_CODE.sub("it", sample)
+    tokens, words = len(sample.split()), len(_PLAIN_WORD.findall(sample))
+    wordy = words >= 0.5 * tokens
+    sentence = wordy and words >= 3 and bool(_SENTENCE_WORD.search(sample))
+    if line.startswith(("- ", "* ")) and line[2:3].isalpha() and not any(mark in sample for mark in "={}"):
+        return False if words >= 3 else None
+    if line.endswith(_CODE_END) or (line.endswith(";") and not sentence):
+        return not (sentence and words >= 8)
+    if sentence or (wordy and words >= 2 and line[0].isupper() and line[-1] in ".:?!"):
+        return False
+    if line.startswith(("##", "**")) or "`" in line:
+        return False
+    return None
+
+
+def is_mostly_code(lines: Sequence[str]) -> bool:
+    """People indent sentences too, so indentation alone does not make code."""
+    looks = [_is_code(line.strip()) for line in lines if line.strip()]
+    return looks.count(True) >= max(1, looks.count(False))
+
+
+def code_lines(lines: Sequence[str], *, presumed: bool = False) -> list[bool]:
+    """Which of one paragraph's lines are code. An unclear line goes with its neighbours."""
+    looks = [_is_code(line.strip()) if line.strip() else None for line in lines]
+    first = next((look for look in looks if look is not None), presumed)
+    return list(accumulate(looks, lambda last, look: last if look is None else look, initial=first))[1:]

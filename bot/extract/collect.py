@@ -6,16 +6,15 @@ from itertools import groupby
 from bot.extract.applications import read_applications
 from bot.extract.commits import read_commits
 from bot.extract.document import Document
-from bot.extract.found import Found, values
-from bot.extract.gpus import read_gpus
 from bot.extract.kernels import read_kernels
 from bot.extract.links import read_repositories
-from bot.extract.offers import is_complaint, read_offers
+from bot.extract.missing_info import is_complaint, read_offers
 from bot.extract.performance import read_performance
 from bot.extract.pulls import read_blamed_reviews, read_closed_issues, read_pulls
 from bot.extract.reproducer import is_enough, read_reproducer
+from bot.extract.spans import Found, values
 from bot.extract.symptom import read_printed_symptom, read_regression, read_symptom
-from bot.extract.targets import read_targets, read_triples
+from bot.extract.targets import read_gpus, read_targets, read_triples
 from bot.extract.versions import Release, read_versions
 from bot.llvm.crashes import crash_message, read_crash
 from bot.llvm.gpu_products import architecture_of

@@ -7,7 +7,6 @@ from math import isclose
 
 from bot.extract.blocks import Block
 from bot.extract.document import Document
-from bot.extract.found import Found, capped
 from bot.extract.hashes import Hash, find_hashes
 from bot.extract.lines import line_around
 from bot.extract.links import widen_to_link
@@ -23,6 +22,7 @@ from bot.extract.roles import judge
 from bot.extract.roles.confidence import CERTAIN, GUESSED, IMPLIED, ORDERED, SILENT, STATED, WORDED, Claim
 from bot.extract.roles.mentions import mention_at
 from bot.extract.roles.vocabulary import has, words_of
+from bot.extract.spans import Found, capped
 from bot.model.facts import Commit, Timing
 
 _MAJOR = re.compile(r"(?:version |llvmorg-)(\d\d?)\.(?!0\.0)")

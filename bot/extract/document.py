@@ -9,8 +9,8 @@ from typing import Self
 from bot.extract.blocks import Block, BlockKind, split_blocks
 from bot.extract.lines import Line, read_lines, read_sentences
 from bot.llvm.line_kinds import kind_of
-from bot.model.normal_form import normalize
 from bot.model.report import Report
+from bot.model.text import normalize
 
 _DIFF = re.compile(r"\s*(?:diff -|index [0-9a-f]+\.\.|--- \S.*\n\+\+\+ |@@ -\d)")
 _TOP_FRAMES = 3

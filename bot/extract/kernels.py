@@ -5,22 +5,22 @@ from collections.abc import Iterator
 
 from bot.extract.blocks import Block
 from bot.extract.document import Document
-from bot.extract.found import Found, capped, distinct
 from bot.extract.lines import Line
 from bot.extract.other_projects import PROJECTS
 from bot.extract.performance.grids import find_grids
 from bot.extract.roles.vocabulary import words_of
-from bot.llvm.kernel_marks import SYMBOL, marked_kernels
+from bot.extract.spans import Found, capped, distinct
 from bot.llvm.profiles import read_profile
 from bot.llvm.profiles.quantities import find_quantities
 from bot.llvm.symbols import kernel_name
 from bot.llvm.tools import TOOLS
 from bot.model.facts import Kernel
 
+_SYMBOL = r"[A-Za-z_][\w$.]{0,2000}"
 # A back end's error names the function that it was compiling, which may be a kernel by its name.
 _COMPILED = re.compile(
     rf"(?:[Ii]n function:? '?|referenced by \S{{1,200}}:\(|on function '@"
-    rf"|Function properties for '?)({SYMBOL})",
+    rf"|Function properties for '?)({_SYMBOL})",
     re.ASCII,
 )
 _WORD = r"[A-Za-z_]\w{0,2000}(?:(?:::|\$)\w{1,200}){0,8}!?"
@@ -86,12 +86,52 @@ _GPU_PROFILERS = ("rocprof", "nvprof", "nsys", "ncu", "libomptarget")
 _A_PROFILE = re.compile(
     "DurationNs|GPU activities|Profiling result|Instances|Metric Value|, Context |traceEvents"
 )
+# How GPU languages and tools mark a name as a kernel's.
+_ATTRIBUTES = (
+    r"(?:(?:__launch_bounds__|__attribute__) ?\([^\n{;]{0,120}?\)\s+|(?:static|inline|__\w+__)\s+){0,4}"
+)
+_OFFLOAD = (
+    r"_{0,2}omp_offloading_(?:[0-9a-f]+_[0-9a-f]+|\.\.\.|…)_\w{1,2000}?_l\d+"
+    r"(?:_\d+\b|_kernel_environment|\.kd)?"
+)
+# Each pattern is compiled and tried only where its literal occurs.
+_MARKS = (
+    ("omp_offloading_", rf"(?<![\w])({_OFFLOAD})"),
+    (".kd", rf"(?<![\w$.])({_SYMBOL}\.kd)\b"),
+    ("__global__", rf"__global__\s+{_ATTRIBUTES}void\s+{_ATTRIBUTES}([A-Za-z_][\w:]*)\s*[(<]"),
+    ("__global__", r"void\s+__global__\s+([A-Za-z_][\w:]*)\s*\("),
+    ("((global))", rf"\(\(global\)\)\s+{_ATTRIBUTES}void\s+(\w+)\s*\("),
+    ("_kernel))", rf"_kernel\)\)\s+{_ATTRIBUTES}void\s+(\w+)\s*\("),
+    ("kernel", rf"\b(?:__)?kernel\s+{_ATTRIBUTES}void\s+{_ATTRIBUTES}(\w+)\s*\("),
+    ("_kernel ", rf"\b(?:amdgpu|ptx|spir)_kernel void @\"?({_SYMBOL})"),
+    ('!"kernel"', rf"@\"?({_SYMBOL})\"?, !\"kernel\""),
+    ("<<<", r"\b([A-Za-z_]\w{0,200})(?:<[^<>\n]{0,80}>)? ?<<<[^<]"),
+    ("hipLaunchKernelGGL", r"hipLaunchKernelGGL\(\s*\(?(?:HIP_KERNEL_NAME\()?(\w+)"),
+    (".entry", rf"\.entry\s+({_SYMBOL})\s*\("),
+    (".amdhsa_kernel", rf"\.amdhsa_kernel\s+({_SYMBOL})"),
+    ("entry function", rf"[Ee]ntry function '({_SYMBOL})'"),
+    ("local memory (", rf"local memory \(\d+\) exceeds limit \(\d+\) in (?:function )?'({_SYMBOL})'"),
+    ("Function Name:", rf"Function Name: ({_SYMBOL})"),
+    ("aunching kernel", rf"[Ll]aunching kernel '?({_SYMBOL})'? with"),
+    ("Kernel:", r"(?m)^[^\w\n]{0,8}Kernel:[ *`]{0,8}([a-z][^\W_]{0,200}_\w{1,300})`? *$"),
+    ("ame", rf"\b(?:ShaderN|Kernel[ _]?[Nn])ame ?: *`?(?:void )?({_SYMBOL}(?:::\w{{1,200}}){{0,8}})"),
+    ("_fused", r"\b(triton_[a-z]{3}_fused\w{0,300})"),
+    ("[SIMD", r"\"(\w{1,300})\[SIMD\d"),
+    ("<class ", r"(?:parallel_for|single_task)<class (\w+)>"),
+    (".func @", r"\b(?:gpu|llvm)\.func @(\w+)\([^\n]{0,600}(?: kernel\b|(?:nvvm|rocdl|gpu)\.kernel)"),
+    ("=========", r"(?m)^========= +at (?:0x[0-9a-f]+ in (?:\S+:\d+:)?)?(?:void )?([A-Za-z_][\w:]*)"),
+    ("@cuda", r"@cuda (?:\w+ ?= ?\S+ ){0,5}(\w+!?)\("),
+    ("@roc", r"@roc (?:\w+ ?= ?\S+ ){0,5}(\w+!?)\("),
+    ("@kernel", r"@kernel function (\w+!?)\("),
+    (".jit", r"@(?:triton|cuda|gluon)\.jit\b.{0,200}\s+def (\w+)"),
+    ("attributes(global)", r"attributes\(global\) +subroutine +(\w+)"),
+)
 
 
 def read_kernels(document: Document) -> list[Found[Kernel]]:
     """Two builds give one OpenMP kernel two symbols, so a name may come twice."""
     blocks = document.abridged
-    marked = ((block, mark) for block in blocks for mark in capped(marked_kernels(block.text)))
+    marked = ((block, mark) for block in blocks for mark in capped(_marked_kernels(block.text)))
     symbols = [Found.at(mark[1].rstrip("."), block, mark, 1) for block, mark in marked]
     symbols += [found for block in blocks for found in capped(_profiled(block))]
     speaking = [block for block in blocks if _OF_KERNELS.search(f"{block.lead.lower()} {block.lower}")]
@@ -197,3 +237,10 @@ def _first_name(line: Line, start: int, *, is_told: bool, is_plain: bool) -> Ite
         if _NAMED_SO.fullmatch(match["name"]) or (is_told and position == 0 and is_name):
             yield Found(match["name"], line.block, offset + match.start("name"), offset + match.end("name"))
             return
+
+
+def _marked_kernels(text: str) -> Iterator[re.Match[str]]:
+    """Each match has the symbol as its first group."""
+    for literal, pattern in _MARKS:
+        if literal in text:
+            yield from re.finditer(pattern, text, re.ASCII)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bot.extract.blocks import Block
-from bot.extract.found import Found, distinct
 from bot.extract.lines import line_around
 from bot.extract.other_projects import is_llvm
+from bot.extract.spans import Found, distinct
 from bot.model.facts import ApplicationRepository, Commit, Link
 
 # The colon is optional because reporters drop it.

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from bot.extract.blocks import Block
 from bot.extract.document import Document
-from bot.extract.found import Found, capped, distinct
 from bot.extract.lines import line_around
 from bot.extract.links import widen_to_link
 from bot.extract.roles import judge
 from bot.extract.roles.confidence import SILENT, Claim
 from bot.extract.roles.mentions import mention_at
+from bot.extract.spans import Found, capped, distinct
 from bot.model.facts import Pull, PullRole
 
 _REFERENCE = re.compile(

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from bot.extract.blocks import Block
-from bot.extract.found import Found, values
 from bot.extract.links import read_links
 from bot.extract.shell_commands import read_commands, read_crash_command
 from bot.extract.sources import read_sources
+from bot.extract.spans import Found, values
 from bot.model.facts import ApplicationRepository, Place, Reproducer
 
 _RUNS_SOMETHING = re.compile(

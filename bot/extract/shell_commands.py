@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from bot.extract.blocks import Block
-from bot.extract.found import Found, distinct
+from bot.extract.spans import Found, distinct
 
 _PROMPT = re.compile(
     r"(?:\([\w.-]+\) )?(?:(?:\[[^\]\n]{1,80}\]|[\w.@:~/-]{0,120}) ?\$|[\w.-]+@[\w.:~/ -]{1,120}[#%>]"

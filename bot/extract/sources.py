@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from bot.extract.blocks import Block
-from bot.extract.found import Found, distinct
 from bot.extract.shell_commands import command_in
+from bot.extract.spans import Found, distinct
 from bot.llvm.languages import C_FAMILY, FENCE_WORDS, SUFFIXES, language_of_name, language_of_source
 from bot.llvm.line_kinds import kind_of
 from bot.model.facts import Source

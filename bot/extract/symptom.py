@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from bot.extract.blocks import Block
-from bot.extract.found import Found
 from bot.extract.lines import line_around
-from bot.extract.slowness import RUNNING, SLOW_COMPILE, SLOWDOWN, is_aside
+from bot.extract.slowdown_phrases import RUNNING, SLOW_COMPILE, SLOWDOWN, is_aside
+from bot.extract.spans import Found
 from bot.model.facts import Symptom
 
 _WORDS: dict[Symptom, re.Pattern[str]] = {

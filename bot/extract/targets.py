@@ -1,13 +1,13 @@
-"""Processors, spelled as `-mcpu` takes them, and target triples."""
+"""The processors, GPU products and target triples that a report names."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from bot.extract.blocks import Block
-from bot.extract.found import Found, distinct
 from bot.extract.lines import line_around
+from bot.extract.spans import Found, distinct
+from bot.llvm.gpu_products import PRODUCT, product_key, spelling_of
 from bot.llvm.processors import GPU_IN_TRIPLE, GPU_TARGET, is_processor, spoken_processor
-from bot.llvm.triples import TRIPLE
 
 _CPU_FLAG = re.compile(
     r"(?:-m(?:cpu|arch)[= ]|(?<!aux-)target-cpu\"?[= ](?:-xclang )?|--offload-arch=)[\"']?(\w[\w.-]*\w\+?)"
@@ -20,6 +20,23 @@ _CPU_NAME = re.compile(
     re.VERBOSE,
 )
 _TRIPLE_LINE = re.compile(r"triple|target")
+_VENDOR_BEFORE = re.compile(r"(?:nvidia|tesla|geforce|radeon(?: pro)?|instinct|gpu:?|\bmy)\W{1,3}$")
+_HARDWARE = (" gpu", " card", " node")
+_IN_A_PATH = re.compile(r"(?:^|\s|:/)/\S*$|[a-z]{4}(?<!nvidia)(?<!tesla)-$")
+_GPU_LINE = re.compile(r"nvidia|tesla|geforce|quadro|radeon|instinct|\bgpu\b|marketing name")
+TRIPLE = re.compile(
+    r"""(?<![a-z0-9_])
+    (?:amdgcn|amdgpu(?:\d{1,2}(?:\.\w{1,2})?)?|r600|nvptx(?:64)?|spirv?(?:32|64)?|x86_64|i[3-6]86|aarch64(?:_be)?|arm64e?
+    |(?:arm|thumb)(?:v\d[\w.]{0,8})?
+      |riscv(?:32|64)|(?:powerpc|ppc)(?:64)?(?:le)?|s390x|wasm(?:32|64)|mips(?:64)?(?:el)?|loongarch64
+        |sparc(?:v9|64)?|hexagon)
+    (?:--?(?:amd|nvidia|unknown|pc|apple|ibm|none|w64|redhat|suse|alpine|linux|windows|amdhsa|amdpal|mesa3d
+    |cuda|nvcl|elf
+      |(?:gnu|musl|android)?eabi(?:hf)?|gnu|musl|msvc|android\d*|mingw32|wasi|emscripten
+        |(?:darwin|macosx?|ios|freebsd|aix))){1,3}
+    (?![a-z])""",
+    re.VERBOSE,
+)
 
 
 def read_targets(blocks: Sequence[Block]) -> list[Found[str]]:
@@ -73,3 +90,23 @@ def _triples(block: Block) -> Iterator[Found[str]]:
             and text[match.end() : match.end() + 1] in " \n\"'`,.);:"
         ):
             yield Found.at(match[0], block, match)
+
+
+def read_gpus(blocks: Sequence[Block]) -> list[Found[str]]:
+    return distinct(_products(blocks), key=product_key)
+
+
+def _products(blocks: Sequence[Block]) -> Iterator[Found[str]]:
+    for block in blocks:
+        text = block.lower
+        # In code, `v100` and `a100` are variables, so there a product needs a vendor on its line.
+        if block.kind == "code" and not _GPU_LINE.search(text):
+            continue
+        for match in PRODUCT.finditer(text):
+            before, after = line_around(text, *match.span(), reach=80)
+            if match["short"] and not (_VENDOR_BEFORE.search(before) or after.startswith(_HARDWARE)):
+                continue
+            if before.endswith(("/", "-")) and _IN_A_PATH.search(before):
+                continue
+            if block.kind != "code" or _GPU_LINE.search(before + after):
+                yield Found.at(spelling_of(match[0], before), block, match)

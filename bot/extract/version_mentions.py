@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bot.extract.blocks import Block
-from bot.extract.found import Found, capped
 from bot.extract.lines import line_around
 from bot.extract.other_projects import PROJECTS
+from bot.extract.spans import Found, capped
 
 _NUMBER = r"""(?P<number>
     (?:[12]\d|[4-9]|[23](?=\.\d)|3\d(?=\.[01]\.\d))(?:\.(?:\d{1,2}|x)){0,2}(?:git|svn|-?rc\d?)?

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from bot.extract.document import Document
-from bot.extract.found import Found, capped, values
 from bot.extract.lines import Line
 from bot.extract.roles import judge
 from bot.extract.roles.clauses import verdict
 from bot.extract.roles.confidence import CERTAIN, GUESSED, IMPLIED, SILENT, STATED, WORDED, Claim
 from bot.extract.roles.mentions import Mention, mention_at
 from bot.extract.roles.vocabulary import has, says
+from bot.extract.spans import Found, capped, values
 from bot.extract.version_mentions import ReleaseList, find_release_lists
 from bot.llvm.profiles.quantities import find_quantities
 from bot.model.facts import Side

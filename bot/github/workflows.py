@@ -12,7 +12,7 @@ from bot.github.errors import GitHubError
 from bot.model.errors import InputError
 from bot.model.formats import MAX_RESULT_BYTES, decode_result
 from bot.model.result import Result
-from bot.settings.reproduce import ReproduceSettings
+from bot.settings.config import ReproduceSettings
 
 ARTIFACT = "result"
 RESULT_FILE = "result.json"

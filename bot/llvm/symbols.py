@@ -1,4 +1,4 @@
-"""Readable names for kernels' symbols, the same from one build to the next."""
+"""Readable names for kernels' symbols, which compare between builds and with a report's."""
 
 import re
 
@@ -12,6 +12,7 @@ _FORTRAN = re.compile(r"_Q(?:M(?P<module>[a-z0-9_]+))?(?:F[a-z0-9_]*)*P(?P<name>
 _OPERATOR = re.compile(r"operator(?:\(\)|<<=?|>>=?|->|<=>|[<>]=?)")
 _ANONYMOUS = "(anonymous namespace)::"
 _MAX_SYMBOL = 4000
+_OPENMP_LINE = re.compile(r"omp_offloading_.*_l(\d+)")
 
 
 def kernel_name(symbol: str) -> str:
@@ -42,3 +43,18 @@ def bare_function(signature: str) -> str:
             start = mark.end()
         depth += (mark[0] in "<({") - (mark[0] in ">)}")
     return text[start:end].lstrip("*&")
+
+
+def readable_name(symbol: str) -> str:
+    """One function may hold several OpenMP regions, so each keeps its line."""
+    region = _OPENMP_LINE.search(symbol)
+    return f"{kernel_name(symbol)}:{region[1]}" if region else kernel_name(symbol)
+
+
+def is_reported(name: str, reported: tuple[str, ...]) -> bool:
+    """Whether a readable name is that of one of the report's kernels."""
+    return _bare(name) in map(_bare, reported)
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"<.*>|(?::|_l)\d+$| \(\d+\)$", "", name).rpartition("::")[2]

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from bot.model.bounded import Log, Name, Text, at_most
 from bot.model.notes import Note
 from bot.model.record import Record
+from bot.model.size_limits import Log, Name, Text, at_most
 
 # "optimizer" is what opt runs, and "backend" what llc runs.
 # "runtime" is all that is not device code: the runtime libraries and the host's code.

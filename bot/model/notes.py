@@ -8,8 +8,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from bot.model.bounded import Name, Sentence
 from bot.model.record import Record
+from bot.model.size_limits import Name, Sentence
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the templates inside the package; a checkout keeps them at its top.

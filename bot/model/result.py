@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from bot.model.bounded import Log, Name, Sentence, at_most
 from bot.model.cause import Attachment, Cause, Reduced, SuspectCommit
 from bot.model.notes import Note
 from bot.model.plan import ProblemKind, is_full_hash
 from bot.model.record import Record
+from bot.model.size_limits import Log, Name, Sentence, at_most
 
 Verdict = Literal["reproduced", "not_reproduced", "inconclusive", "cannot_run"]
 Outcome = Literal["ok", "error", "crash", "timeout"]

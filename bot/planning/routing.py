@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from bot.model.errors import InputError
 from bot.model.plan import Plan
-from bot.settings.reproduce import RunnerPool
+from bot.settings.config import RunnerPool
 
 _TARGET_PREFIX = {"amdgpu": "gfx", "nvptx": "sm_"}
 

@@ -13,7 +13,7 @@ from bot.model.report import ReportKind
 from bot.model.topic import TopicName
 from bot.store.actions import ActionKind, Status, actions
 from bot.store.base import is_among
-from bot.store.past import Condition, about, of_topic, removed_within, within
+from bot.store.digest_queries import Condition, about, of_topic, removed_within, within
 from bot.store.reports import reports, still_exists
 
 Show = Literal["trouble", "regressions", "topics", "all"]

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from bot.model.decision import Label
 from bot.model.suggestion import Suggestion
 from bot.model.topic import Topic
-from bot.settings.labels import LabelSettings
+from bot.settings.config import LabelSettings
 
 LEARNED_EVIDENCE = "learned from the history"
 

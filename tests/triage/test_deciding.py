@@ -5,7 +5,7 @@ import pytest
 from bot.model.change import Change, Changes
 from bot.model.match import Match
 from bot.model.report import Report
-from bot.settings.labels import LabelSettings
+from bot.settings.config import LabelSettings
 from bot.settings.server import load_settings
 from bot.triage.deciding import Background, decide
 from bot.triage.labels import choose_labels

@@ -11,7 +11,7 @@ def command(
     ],
 ) -> None:
     """Create the GitHub App through your browser, and save its key and secret in this folder."""
-    from bot.cli.registering import KEY_FILE, SETTINGS_FILE, register
+    from bot.cli.github_app import KEY_FILE, SETTINGS_FILE, register
     from bot.settings.server import load_settings
 
     app = register(load_settings(), manifest, url)

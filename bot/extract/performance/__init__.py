@@ -7,15 +7,15 @@ from typing import TypeVar
 
 from bot.extract.document import Document
 from bot.extract.lines import Line, line_around
-from bot.extract.offers import TRACKING
+from bot.extract.missing_info import TRACKING
 from bot.extract.performance.candidates import CandidateGroup, TimingCandidate
 from bot.extract.performance.grids import find_grids
 from bot.extract.performance.headline import agrees, digits_of, most_telling_first
+from bot.extract.performance.metrics import Concern, Phase, concern_of, is_about_size, phase_in
 from bot.extract.performance.resources import find_resources, may_hold_resources
 from bot.extract.performance.series import find_series
-from bot.extract.performance.subject import Concern, Phase, concern_of, is_about_size, phase_in
 from bot.extract.performance.timings import find_comparisons
-from bot.extract.slowness import is_aside
+from bot.extract.slowdown_phrases import is_aside
 from bot.llvm.profiles.quantities import uses_decimal_comma
 from bot.model.facts import Place, Resource, Series, Timing
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from bot.extract.lines import Line
 from bot.extract.performance.build_labels import BuildLabel
-from bot.extract.performance.subject import Phase
+from bot.extract.performance.metrics import Phase
 from bot.llvm.profiles.quantities import Quantity
 from bot.model.facts import Scope
 

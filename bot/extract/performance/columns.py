@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bot.extract.performance.build_labels import build_label_of
 from bot.extract.performance.grids import NUMERIC_CELL, Grid
-from bot.extract.performance.subject import metric_in
+from bot.extract.performance.metrics import metric_in
 from bot.llvm.profiles.quantities import (
     COST,
     FIGURE,

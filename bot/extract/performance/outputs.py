@@ -9,7 +9,7 @@ from itertools import groupby, permutations
 from bot.extract.lines import Line, read_sentences
 from bot.extract.performance.build_labels import LABEL_WIDTH, BuildLabel, build_label_of, names_setting
 from bot.extract.performance.candidates import CandidateGroup, Datum, TimingCandidate, compare
-from bot.extract.performance.subject import Phase, phase_in, scope_in
+from bot.extract.performance.metrics import Phase, phase_in, scope_in
 from bot.llvm.profiles.quantities import UNKNOWN, Quantity
 from bot.model.facts import Scope
 

@@ -9,8 +9,14 @@ from itertools import pairwise
 from bot.extract.lines import Line
 from bot.extract.performance.build_labels import LABEL_WIDTH, REMEDY, build_label_of
 from bot.extract.performance.candidates import CandidateGroup, Datum, between, compare
-from bot.extract.performance.levels import ARROW, ROUGHLY, bare_levels, unitless_pairs, with_bare_partners
-from bot.extract.performance.subject import phase_in, scope_in
+from bot.extract.performance.metrics import phase_in, scope_in
+from bot.extract.performance.prose_figures import (
+    ARROW,
+    ROUGHLY,
+    bare_levels,
+    unitless_pairs,
+    with_bare_partners,
+)
 from bot.llvm.profiles.quantities import Quantity, Unit
 
 _LEADS_TO = re.compile(rf"(?:{ARROW}|(?<!compared )(?<!opposed )(?<!used )\bto\b)\s?{ROUGHLY}{{0,2}}$")

@@ -8,7 +8,7 @@ from statistics import median
 
 from bot.extract.lines import Line
 from bot.extract.performance.candidates import TimingCandidate
-from bot.extract.performance.subject import metric_in, phase_in, scope_in
+from bot.extract.performance.metrics import metric_in, phase_in, scope_in
 from bot.llvm.profiles.quantities import COST, SCORE, Quantity, Unit, figure, find_quantities, unit_in
 from bot.model.facts import Point, Series
 

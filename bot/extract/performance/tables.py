@@ -16,8 +16,8 @@ from bot.extract.performance.columns import (
     measured_columns,
 )
 from bot.extract.performance.grids import Grid, GridRow
+from bot.extract.performance.metrics import Phase, metric_in, phase_in, scope_in
 from bot.extract.performance.outputs import LoneFigure
-from bot.extract.performance.subject import Phase, metric_in, phase_in, scope_in
 from bot.llvm.profiles.quantities import FIGURE, UNKNOWN, Quantity, figure
 
 _CHANGE_CELL = re.compile(rf"~?(?P<sign>[-+−]?)(?P<size>{FIGURE}) ?(?P<kind>[%x×]?)")

@@ -10,15 +10,15 @@ from bot.extract.lines import Line
 from bot.extract.performance.build_labels import LABEL_WIDTH
 from bot.extract.performance.candidates import CandidateGroup
 from bot.extract.performance.grids import Grid
-from bot.extract.performance.levels import in_the_unit_before, levels_in
+from bot.extract.performance.metrics import scope_in
 from bot.extract.performance.outputs import LoneFigure, compare_outputs, figure_in, split_outputs
+from bot.extract.performance.prose_figures import in_the_unit_before, levels_in
 from bot.extract.performance.prose_pairs import read_pairs, read_unitless_pairs
 from bot.extract.performance.series import FoundSeries
-from bot.extract.performance.statements import amounts_in, read_statements
-from bot.extract.performance.subject import scope_in
+from bot.extract.performance.stated_ratios import amounts_in, read_statements
 from bot.extract.performance.tables import read_table
 from bot.llvm.profiles import read_profile
-from bot.llvm.profiles.nvprof import is_nvprof_row
+from bot.llvm.profiles.nvidia import is_nvprof_row
 from bot.llvm.profiles.quantities import COST, Quantity, Unit, unit_in
 
 _TIMES_A_COMMAND = ("time", "perf", "hyperfine")

@@ -10,7 +10,7 @@ from bot.github.commits import compare, fetch_ancestors, fetch_heads
 from bot.history.branches.log import CommitLog, commit_from_json
 from bot.model.branch import Branch, BranchCommit
 from bot.model.clock import now
-from bot.settings.following import BranchSettings
+from bot.settings.config import BranchSettings
 from bot.store.base import Engine
 from bot.store.branches import add_commits, drop_branch, end_of, load_branches, save_branch
 from bot.store.state import QUOTA

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.settings.learning import LearningSettings
+from bot.settings.config import LearningSettings
 from bot.store.label_history import LabelHistory
 
 # Older issues are read for a label until it has this many examples.

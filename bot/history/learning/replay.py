@@ -7,7 +7,7 @@ from bot.history.learning.examples import Example, as_filed
 from bot.history.learning.features import features_of
 from bot.history.learning.judgements import Judgements, judgements_of, learnable_labels, worth_reading
 from bot.history.learning.scores import LabelScores, Tally
-from bot.settings.learning import LearningSettings
+from bot.settings.config import LearningSettings
 from bot.settings.server import Settings
 from bot.store.base import Engine
 from bot.store.label_history import label_histories

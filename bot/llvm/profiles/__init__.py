@@ -3,17 +3,18 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from bot.llvm.profiles.benchmarks import (
+    read_babelstream,
+    read_google_benchmark_console,
+    read_google_benchmark_json,
+    read_lookup_benchmarks,
+)
 from bot.llvm.profiles.figure import ProfileFigure
-from bot.llvm.profiles.google_benchmark import read_google_benchmark_console, read_google_benchmark_json
-from bot.llvm.profiles.hyperfine import read_hyperfine_console, read_hyperfine_json
 from bot.llvm.profiles.json_objects import json_objects
 from bot.llvm.profiles.libomptarget import read_libomptarget
-from bot.llvm.profiles.mini_apps import read_babelstream, read_lookup_benchmarks
-from bot.llvm.profiles.ncu import read_ncu_csv, read_ncu_text
-from bot.llvm.profiles.nsys import read_nsys
-from bot.llvm.profiles.nvprof import read_nvprof
+from bot.llvm.profiles.nvidia import read_ncu_csv, read_ncu_text, read_nsys, read_nvprof
 from bot.llvm.profiles.rocprof import read_rocprof, read_rocprof_rows
-from bot.llvm.profiles.wall_time import read_perf_stat, read_time
+from bot.llvm.profiles.wall_time import read_hyperfine_console, read_hyperfine_json, read_perf_stat, read_time
 
 __all__ = ["ProfileFigure", "read_profile"]
 

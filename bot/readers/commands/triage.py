@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 
-from bot.model.normal_form import normalize
+from bot.model.text import normalize
 
 USAGE = (
     "Usage: /triage culprit=COMMIT|#PULL good=COMMIT|RELEASE bad=COMMIT|RELEASE slowdown=1.5|30%. "

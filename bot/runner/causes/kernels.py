@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.llvm.kernel_names import is_reported, readable_name
+from bot.llvm.symbols import is_reported, readable_name
 from bot.model.notes import note
 from bot.model.plan import Plan, Step
 from bot.model.result import FigureChange, KernelFigures

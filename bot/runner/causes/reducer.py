@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from bot.model.bounded import MAX_TEXT
 from bot.model.cause import Reduced
+from bot.model.size_limits import MAX_TEXT
 from bot.runner.build import Build
 from bot.runner.causes.command import MAX_IR_BYTES, SCRATCH, Invocation, bash
 from bot.runner.obstacle import CannotRunError

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from bot.llvm.kernel_names import is_reported
+from bot.llvm.symbols import is_reported
 from bot.model.notes import Note, note
 from bot.model.plan import Complaint, FigureName, Plan
 from bot.model.result import FigureChange, KernelFigures, Run

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
-from bot.llvm.kernel_names import is_reported, readable_name
 from bot.llvm.profiles import read_profile
 from bot.llvm.profiles.figure import ProfileFigure
+from bot.llvm.symbols import is_reported, readable_name
 from bot.model.notes import note
 from bot.model.plan import Plan, Step
 from bot.runner.build import Build, share_sdk

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 
-from bot.llvm.kernel_names import readable_name
+from bot.llvm.symbols import readable_name
 from bot.model.result import KernelFigures
 from bot.runner.device.assembly import instruction_mix, opcodes, reached_from
 from bot.runner.device.occupancy import amd_waves

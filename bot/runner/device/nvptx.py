@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from math import prod
 
-from bot.llvm.kernel_names import readable_name
+from bot.llvm.symbols import readable_name
 from bot.model.result import KernelFigures
 from bot.runner.device.assembly import instruction_mix, opcodes, reached_from
 from bot.runner.device.occupancy import nvidia_warps

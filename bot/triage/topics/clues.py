@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from bot.extract.slowness import SLOWDOWN
+from bot.extract.slowdown_phrases import SLOWDOWN
 from bot.model.topic import TopicName
 
 

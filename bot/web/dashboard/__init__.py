@@ -6,10 +6,10 @@ from bot.settings.server import Settings
 from bot.store.base import Engine
 from bot.web.dashboard.activity import activity_page
 from bot.web.dashboard.digests import counted_page, digest_page, weeks_page
+from bot.web.dashboard.mentions import index_page, subject_page
 from bot.web.dashboard.regressions import regressions_page
 from bot.web.dashboard.report import report_page
-from bot.web.dashboard.serving import Site, no_such_page, without_last_slash
-from bot.web.dashboard.subjects import index_page, subject_page
+from bot.web.dashboard.site import Site, no_such_page, without_last_slash
 
 
 def add_dashboard(app: web.Application, settings: Settings, engine: Engine) -> None:

@@ -8,9 +8,8 @@ from bot.model.course import BranchStanding, Course, MissingBackport
 from bot.store.base import Connection
 from bot.store.courses import courses_of_culprit
 from bot.store.decisions import load_decision
-from bot.store.mentions import spellings_of
+from bot.store.mentions import best_spelling, latest_to_look_up, spellings_of
 from bot.store.reports import load_reports
-from bot.store.subjects import best_spelling, latest_to_look_up
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from bot.extract.blocks import split_blocks
 from bot.model.facts import Place
-from bot.model.normal_form import normalize
+from bot.model.text import normalize
 
 # GitHub's own limit on a body; only an imported file can be longer.
 MOST_CHARACTERS = 65_536

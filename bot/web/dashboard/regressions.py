@@ -6,8 +6,8 @@ from bot.model.topic import TopicName
 from bot.store.backlog import count_chores
 from bot.store.dashboard import Filter, Order, Show, find_numbers, headings, number_in, recent_targets
 from bot.store.search import search
+from bot.web.dashboard.mentions import subjects_called
 from bot.web.dashboard.rows import PAGE_SIZE, load_rows
-from bot.web.dashboard.subjects import subjects_called
 from bot.web.dashboard.visit import Paging, Query, View, Visit, Words
 
 

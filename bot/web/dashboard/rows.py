@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.digest.cases import DigestCase, load_cases
+from bot.digest.report_states import DigestCase, load_cases
 from bot.model.clock import now
 from bot.model.headline import is_about_compile_time, ratio_of
 from bot.store.base import Connection

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.model.normal_form import normalize
+from bot.model.text import normalize
 
 OUTPUTS = {
     "time": ("real\t0m2.000s\nuser\t0m1.900s", "real\t0m3.000s\nuser\t0m2.100s"),

@@ -2,7 +2,7 @@ import pytest
 
 from bot.extract.document import Document
 from bot.extract.performance import read_performance
-from bot.model.normal_form import normalize
+from bot.model.text import normalize
 from bot.readers.files import read_files
 from tests.support.needs import shared
 

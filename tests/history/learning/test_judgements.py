@@ -4,7 +4,7 @@ import pytest
 
 from bot.history.learning.judgements import Judgements, judgements_of, learnable_labels, worth_reading
 from bot.model.report import Report
-from bot.settings.learning import LearningSettings
+from bot.settings.config import LearningSettings
 from bot.store.actions import record_action
 from bot.store.events import record_event
 from bot.store.label_history import label_histories

@@ -7,7 +7,7 @@ from bot.history.learning.suggesting import Suggester
 from bot.history.learning.training import train
 from bot.jobs.upkeep import retrain
 from bot.model.report import Report
-from bot.settings.learning import LearningSettings
+from bot.settings.config import LearningSettings
 from bot.settings.server import Environment, Settings
 from bot.store.actions import record_action
 from bot.triage.reading import read_report

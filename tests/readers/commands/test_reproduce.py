@@ -4,7 +4,7 @@ from bot.model.errors import InputError
 from bot.model.plan import Plan
 from bot.planning.routing import runner_labels
 from bot.readers.commands.reproduce import is_command, parse_command
-from bot.settings.reproduce import RunnerPool
+from bot.settings.config import RunnerPool
 
 POOLS = [
     RunnerPool(name="mi250", labels=("mi250",), targets=("gfx90a",)),

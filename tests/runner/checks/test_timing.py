@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from bot.llvm.kernel_names import is_reported
+from bot.llvm.symbols import is_reported
 from bot.runner.job import rerun
 from bot.runner.locks import locked
 from tests.support.reruns import fence, plan_for

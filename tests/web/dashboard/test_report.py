@@ -7,10 +7,10 @@ from bs4 import BeautifulSoup
 from bot.model.decision import Rerun
 from bot.model.facts import Facts, Kernel, Place, Point, Series, Timing
 from bot.model.match import Match
-from bot.model.normal_form import normalize
 from bot.model.plan import Plan
 from bot.model.report import Report
 from bot.model.result import Result, Run
+from bot.model.text import normalize
 from bot.store.reports import load_report, save_report
 from bot.store.runs import StoredRun, save_run
 from bot.triage.reading import read_report, with_rerun

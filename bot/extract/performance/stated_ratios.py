@@ -11,7 +11,7 @@ from itertools import islice
 from bot.extract.lines import Line
 from bot.extract.performance.build_labels import REMEDY
 from bot.extract.performance.candidates import CandidateGroup, TimingCandidate
-from bot.extract.performance.subject import METRIC, Metric, metric_of, phase_in, scope_in
+from bot.extract.performance.metrics import METRIC, Metric, metric_of, phase_in, scope_in
 from bot.llvm.profiles.quantities import MOST_IN_A_SENTENCE, NUMBER_WORDS, figure
 
 _FIGURE = r"\d{1,6}(?:[.,]\d{1,4})?"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from bot.extract.performance.build_labels import build_label_of
-from bot.extract.performance.subject import METRIC, metric_in
+from bot.extract.performance.metrics import METRIC, metric_in
 from bot.llvm.profiles.quantities import (
     COST,
     FIGURE,

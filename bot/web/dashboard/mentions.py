@@ -9,9 +9,16 @@ from bot.llvm.symbols import kernel_name
 from bot.model.references import parse_reference
 from bot.store.base import Connection
 from bot.store.dashboard import headings, in_order_of_time
-from bot.store.mentions import MentionKind, key_of, numbers_naming, spellings_of
+from bot.store.mentions import (
+    MentionKind,
+    best_spelling,
+    key_of,
+    name_of,
+    numbers_naming,
+    spellings_of,
+    tally,
+)
 from bot.store.runs import find_runs
-from bot.store.subjects import best_spelling, name_of, tally
 from bot.web.dashboard.culprits import load_culprit, load_culprits
 from bot.web.dashboard.rows import PAGE_SIZE, ReportRow, load_rows
 from bot.web.dashboard.visit import PageError, Paging, Query, View, Visit

@@ -11,7 +11,7 @@ from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
 from bot.digest import outline
-from bot.digest.addresses import Addresses
+from bot.digest.links import Addresses
 from bot.model.notes import TEMPLATES
 from bot.render.environment import render
 from bot.settings.server import Settings

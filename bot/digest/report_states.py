@@ -10,7 +10,7 @@ from bot.model.report import Report
 from bot.model.topic import TopicName
 from bot.store.base import Connection
 from bot.store.decisions import load_decisions
-from bot.store.past import assignees_at, states_at
+from bot.store.digest_queries import assignees_at, states_at
 from bot.store.reports import load_reports
 from bot.store.runs import StoredRun, find_runs, rerun_of
 from bot.triage.reading import read_report, with_rerun
