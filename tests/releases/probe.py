@@ -15,7 +15,7 @@ import typer
 from aiohttp.test_utils import TestClient, TestServer
 from typer.testing import CliRunner
 
-_ENTRANCES = ("bot.runner.__main__", "bot.api", "bot.cli", "bot.web.app")
+_ENTRANCES = ("bot.runner.__main__", "bot.api", "bot.cli", "bot.web.app", "bot.store.database")
 _REPORT = "The OpenMP kernel got slower\n\nIt took 2 s with LLVM 18 and takes 3 s with LLVM 19."
 
 
