@@ -17,13 +17,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import requests
+import sqlalchemy as sa
 
 from bot.model.facts import Facts
 from bot.store.base import Engine
 from bot.store.database import make_engine
 from bot.store.events import subjects
-from bot.store.jobs import jobs
+from bot.store.inbox import inbox
 from bot.store.reports import fixed_by, load_reports
+from bot.store.workflows import unfinished_jobs
 from tests.support.embedding import NO_MODEL_TOML
 from tests.support.fake_github import FakeGitHub
 from tests.support.fake_github.world import Delivery
@@ -179,12 +181,12 @@ def settle(trial: Trial, engine: Engine, missed: dict[str, list[int]]) -> None:
 def judge(trial: Trial, engine: Engine, missed: dict[str, list[int]]) -> bool:
     github, found = trial.github, outcomes(trial.github, engine, missed)
     with engine.connect() as connection:
-        status = dict(connection.execute(jobs.select().with_only_columns(jobs.c.id, jobs.c.status)).all())
-    forgotten = len(trial.acknowledged - set(status))
+        stored, left = set(connection.scalars(sa.select(inbox.c.id))), unfinished_jobs(connection)
+    forgotten = len(trial.acknowledged - stored)
     failed = sum(one.status >= 400 for one in github.requests)
     print(f"{len(github.requests):,} requests to GitHub, {failed:,} failed")
     print(f"deliveries: {trial.unanswered} refused or cut off, {forgotten} acknowledged and not stored")
-    print(f"jobs: {dict(Counter(status.values()))}")
+    print(f"jobs: {len(stored):,}; parked: {dict(Counter(job.cause for job in left if job.parked))}")
     for name, held in found.items():
         print(f"{name}: {sum(held)} of {len(held)}")
     return not forgotten and all(map(all, found.values()))

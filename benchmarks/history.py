@@ -26,13 +26,14 @@ from bot.analyst.analyst import Analyst
 from bot.history.learning.training import train
 from bot.history.similar.embedding import Embedder, load_model, pack_vector, unpack_vectors
 from bot.history.similar.terms import HASH_BITS, unpack_terms
-from bot.jobs.queue import JobQueue, migrate_queue
+from bot.jobs.queue import JobQueue
 from bot.model.report import Report
 from bot.readers.files import read_files
 from bot.settings.server import Environment, Settings
 from bot.store.database import open_database
+from bot.store.inbox import UNFINISHED, Job, inbox
 from bot.store.index_entries import IndexEntry, index_entries, load_entries, next_revision
-from bot.store.jobs import Job, jobs
+from bot.store.migrating import migrate_queue
 from bot.store.reports import reports
 
 IMPORTED, IMPORT_ROUNDS, TRIAGED, WARM_UP, DELIVERED = 1024, 4, 100, 3, 40
@@ -123,7 +124,7 @@ def worker_peak(engine: sa.Engine, rows: Sequence[Row]) -> float:
     for number, row in enumerate(rows, NEW_NUMBERS):
         issue = {"number": number, "title": row["title"], "body": row["body"], "labels": ["new issue"]}
         queue.submit(Job(f"new:{number}", "issues", number, json.dumps({"action": "opened", "issue": issue})))
-    done = sa.select(sa.func.count()).where(jobs.c.kind == "issues", jobs.c.status == "done")
+    done = sa.select(sa.func.count()).where(inbox.c.kind == "issues", ~UNFINISHED)
     # Without credentials, so that it contacts nothing.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("TRIAGE_")}
     environment["DATABASE_URL"] = str(engine.url)

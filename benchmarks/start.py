@@ -10,16 +10,19 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
 
+from bot.settings.similar import SimilarSettings
 from tests.support.fake_github import FakeGitHub
 from tests.support.harness import BODY, STEPS, TITLE
 from tests.support.service import COMMAND, Deployment
 
 ROUNDS = 9
+MODEL = f"import sentence_transformers as st; st.SentenceTransformer({SimilarSettings().model!r}).encode('a')"
 LIBRARIES = "import typer, pydantic_settings, sqlalchemy, jinja2, markdown_it"
 MAIL = f"""From: llvm-bugs at lists.llvm.org
 Subject: [llvm-bugs] [Bug 1] {TITLE}
@@ -56,7 +59,7 @@ def analyze(folder: Path) -> None:
 
 
 def first_issue(folder: Path) -> None:
-    """From the delivery to the end of its job, on a worker that has a history."""
+    """From the launch of a worker that has a history to the end of its first issue's job."""
     with FakeGitHub() as github:
         env = github.app_env | {"DATABASE_URL": f"sqlite:///{folder}/triage.sqlite"}
         with Deployment(folder, env, toml="[github]\nseconds_between_writes = 0\n") as deployment:
@@ -66,20 +69,20 @@ def first_issue(folder: Path) -> None:
             # Without `reread`, the worker's review of those reports would be counted as the issue's cost.
             for command in ("sync", "reread"):
                 deployment.start(command).popen.wait()
-            server = deployment.start("serve")
-            server.wait_for("worker started", 600)
-            process, costs = psutil.Process(server.popen.pid), []
+            bare = cpu_seconds([sys.executable, "-c", MODEL], os.environ)
+            started, server = time.perf_counter(), deployment.start("serve")
+            process, totals = psutil.Process(server.popen.pid), []
             for count in range(ROUNDS + 1):
                 github.take_deliveries()
                 github.open_issue(f"{TITLE} [{count}]", BODY + STEPS)
                 [opened] = github.take_deliveries()
-                cpu, started = sum(process.cpu_times()[:2]), time.perf_counter()
                 server.deliver(opened)
-                server.wait_for(f'"job done".*{opened.guid}')
-                costs.append((sum(process.cpu_times()[:2]) - cpu, time.perf_counter() - started))
-    for what, (first, *later) in zip(("CPU", "wall time"), zip(*costs, strict=True), strict=True):
-        usual = statistics.median(later)
-        print(f"the first issue, in {what}: {first:.2f} s, {first / usual:.2f} times a later one")
+                server.wait_for(f'"job done".*{opened.guid}', 600)
+                totals.append((sum(process.cpu_times()[:2]), time.perf_counter() - started))
+    cpu, wall = totals[0]
+    print(f"to the first issue's end: {wall:.1f} s; {cpu:.1f} s of CPU, {cpu / bare:.2f} times the model")
+    later = statistics.median(after[0] - before[0] for before, after in pairwise(totals))
+    print(f"a later issue: {later:.2f} s of CPU")
 
 
 TRIALS = {trial.__name__: trial for trial in (analyze, first_issue)}

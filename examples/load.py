@@ -12,6 +12,7 @@ from datetime import datetime, timedelta
 from bot.analyst.analyst import Analyst
 from bot.digest.week import Week
 from bot.history.similar.embedding import Embedder
+from bot.jobs.queue import JobQueue
 from bot.model.clock import now
 from bot.model.errors import InputError
 from bot.model.rerun_options import Options
@@ -26,10 +27,12 @@ from bot.store.decisions import save_decision
 from bot.store.digests import Delivery, replace_delivery
 from bot.store.events import record_event
 from bot.store.examples import holds_real_data, make_room_for_examples
-from bot.store.jobs import Job, add_job, drop_jobs, park_job
+from bot.store.inbox import Job, drop_jobs
+from bot.store.migrating import migrate_queue
 from bot.store.rechecks import save_kept_rerun
 from bot.store.reports import record_fix, save_report
 from bot.store.runs import StoredRun, save_run
+from bot.store.workflows import unfinished_jobs
 from bot.triage.reading import read_report
 from examples.history import (
     MAINTAINER,
@@ -136,9 +139,12 @@ def _record_upkeep(engine: Engine, date: Calendar) -> None:
             week, at = str(date.week - weeks_ago), date(7.3 - 7 * weeks_ago)
             replace_delivery(connection, None, Delivery(week, MAILBOX, "sent", at, "example"))
             record_action(connection, None, "digest", "done", week, MAILBOX, at)
-        # An empty label event, so that retrying it does no harm.
-        add_job(connection, Job(FAILED_JOB, "label"), now())
-        park_job(connection, FAILED_JOB, 8, "Example failure: GitHub answered 502 Bad Gateway")
+    migrate_queue(engine)
+    queue = JobQueue(engine)
+    queue.submit(Job(FAILED_JOB, "label"), 60)  # an empty event, so that retrying it does no harm
+    with engine.connect() as connection:
+        [job] = unfinished_jobs(connection, id=FAILED_JOB)
+    queue.postpone(job, "Example failure: GitHub answered 502 Bad Gateway", 8, None)
 
 
 def main() -> None:

@@ -5,9 +5,9 @@ from unittest.mock import patch
 import pytest
 import time_machine
 
-from bot.jobs.queue import migrate_queue
 from bot.model.clock import now
 from bot.store.database import open_database
+from bot.store.migrating import migrate_queue
 from tests.support.fake_github import FakeGitHub
 from tests.support.needs import QUICK, need, skip_if_quick
 from tests.support.postgres import Postgres, find_pg_ctl
@@ -94,5 +94,5 @@ def bot(github, engine, monkeypatch):
     with time_machine.travel(now()) as clock:
         running = Bot(github, engine, clock, monkeypatch)
         yield running
-        unexpected = [job["error"] for job in running.failures() if "GitHubError" not in job["error"]]
+        unexpected = [job.cause for job in running.failures() if "GitHubError" not in job.cause]
         assert unexpected == []

@@ -61,9 +61,9 @@ def _stop(stopping: asyncio.Event) -> None:
 
 def _make_worker(settings: Settings, engine: Engine) -> "Worker":
     from bot.history.similar.embedding import Embedder
-    from bot.jobs.queue import migrate_queue
     from bot.jobs.services import Services
     from bot.jobs.worker import Worker
+    from bot.store.migrating import migrate_queue
 
     migrate_queue(engine)
     return Worker(Services.of(settings, engine, Embedder(settings.config.similar.model)))

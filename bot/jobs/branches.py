@@ -6,17 +6,19 @@ from bot.github.client import Json
 from bot.github.errors import GitHubError, RateLimitError
 from bot.history.branches.culprits import Tracer
 from bot.history.branches.recording import AllowanceSpentError, Recorder
+from bot.jobs.queue import handles
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.course import Course
 from bot.store.courses import blaming_issues, courses_of_issues, keep_only_courses_of, save_courses
-from bot.store.jobs import triage_job
+from bot.store.inbox import triage_job
 from bot.store.own_comments import TRIAGE, load_own_comment
 from bot.store.reports import GONE, load_report
 
 log = logging.getLogger(__name__)
 
 
+@handles("follow_branches")
 def follow_branches(services: Services, _payload: Json) -> None:
     repository, settings = services.repository, services.settings.config.branches
     if repository is None:

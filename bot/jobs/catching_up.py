@@ -6,13 +6,14 @@ from datetime import datetime, timedelta
 from bot.github.client import Json
 from bot.github.commits import timestamp
 from bot.jobs.issues.vanishing import sweep
+from bot.jobs.queue import handles
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.report import Report
 from bot.readers.github_json import is_own_text, report_from_json
 from bot.store.actions import label_actions, labelled_at
 from bot.store.base import Connection
-from bot.store.jobs import Job, issue_job
+from bot.store.inbox import Job, issue_job
 from bot.store.own_comments import count_posted
 from bot.store.reports import load_report
 from bot.store.runs import ACTIVE, find_runs
@@ -24,6 +25,7 @@ _OVERLAP = timedelta(minutes=10)
 _A_MOMENT = timedelta(seconds=5)
 
 
+@handles("catch_up")
 def catch_up(services: Services, _payload: Json) -> None:
     repository, started = services.writable, now()
     with services.engine.connect() as connection:

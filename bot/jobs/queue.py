@@ -1,31 +1,45 @@
-"""Putting jobs on DBOS's queue, in the same transaction as their rows."""
+"""Putting jobs on DBOS's queue. Each attempt at a job is one workflow, named for the job's kind."""
 
-from datetime import timedelta
+import uuid
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
+from dbos import DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 
-from bot.model.clock import now
 from bot.store.base import Connection, Engine
-from bot.store.jobs import Job, add_job, take_unenqueued
+from bot.store.inbox import Job, add_job, replace_workflow, without_workflow
+from bot.store.workflows import JobStatus
 
 APPLICATION = "llvm-triage"
 # Never changed: a worker ignores jobs of another version, and ours must survive an upgrade.
 APPLICATION_VERSION = "1"
 QUEUE = "jobs"
-WORKFLOW = "run_job"
 # Few, because on SQLite webhooks wait meanwhile.
 TAKEN_AT_ONCE = 20
+# A parked job is one whose timer does not run out.
+_PARKED_SECONDS = 100 * 365 * 86400
+
+Handler = TypeVar("Handler", bound=Callable[..., object])
+KINDS: dict[str, Callable[[Any, Any], object]] = {}
 
 
-def migrate_queue(engine: Engine) -> None:
-    """Create or update DBOS's own tables, beside ours."""
-    DBOS.migrate(engine.url.render_as_string(hide_password=False))
+def handles(kind: str) -> Callable[[Handler], Handler]:
+    """Declares a function of the services and a payload as a job. It may run twice.
+
+    Queued jobs outlive an upgrade, so renaming a kind takes a migration.
+    """
+
+    def declare(handler: Handler) -> Handler:
+        KINDS[kind] = handler
+        return handler
+
+    return declare
 
 
 class JobQueue:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._client = DBOSClient(
+        self.client = DBOSClient(
             system_database_engine=engine,
             application_name=APPLICATION,
             serializer=DBOSPortableJSONSerializer(),
@@ -37,31 +51,48 @@ class JobQueue:
             return self.add(connection, job, delay_seconds)
 
     def add(self, connection: Connection, job: Job, delay_seconds: float = 0) -> bool:
-        """False when a job with this id is waiting or has succeeded. One that failed runs again."""
-        serial = add_job(connection, job, now() + timedelta(seconds=delay_seconds))
-        if serial is not None:
-            self.enqueue(connection, job, serial, delay_seconds)
-        return serial is not None
+        """False when a job with this id is queued or has succeeded. One that failed runs again."""
+        return add_job(connection, job) and self._enqueue(connection, job, None, delay_seconds)
 
     def take_in(self) -> int:
-        """Enqueue some of the deliveries that the web server has stored. Returns how many."""
+        """Enqueue some of the jobs that other processes have put in the inbox. Returns how many."""
         with self._engine.begin() as connection:
-            stored = take_unenqueued(connection, TAKEN_AT_ONCE)
-            for job in stored:
-                self.enqueue(connection, job, job.serial, 0)
-        return len(stored)
+            return sum(
+                self._enqueue(connection, job, None) for job in without_workflow(connection, TAKEN_AT_ONCE)
+            )
 
-    def enqueue(self, connection: Connection, job: Job, serial: int, delay_seconds: float) -> None:
-        """One attempt at a job that is stored already."""
+    def postpone(self, job: JobStatus, cause: str, failures: int, seconds: float | None) -> None:
+        """Without `seconds` it is parked. Unlike DBOS.sleep, a delay does not hold the issue's slot."""
+        attributes = {"failures": failures, "parked": seconds is None}
+        with self._engine.begin() as connection:
+            delay = _PARKED_SECONDS if seconds is None else seconds
+            self._enqueue(connection, job, job.workflow_id, delay, cause, attributes)
+
+    def _enqueue(
+        self,
+        connection: Connection,
+        job: Job | JobStatus,
+        replaces: str | None,
+        delay_seconds: float = 0,
+        cause: str | None = None,
+        attributes: dict[str, Any] | None = None,
+    ) -> bool:
+        workflow_id = uuid.uuid4().hex
+        serial = replace_workflow(connection, job.id, replaces, workflow_id, cause)
+        if serial is None:
+            return False
         options: EnqueueOptions = {
-            "workflow_name": WORKFLOW,
+            "workflow_id": workflow_id,
+            "workflow_name": job.kind,
             "queue_name": QUEUE,
             "app_version": APPLICATION_VERSION,
             # One job at a time in each partition, so an issue's events never race.
             "queue_partition_key": job.kind if job.number is None else str(job.number),
             # Without it, SQLite before 3.42 loses the order within a second.
             "priority": serial % (2**31 - 1) + 1,
+            "attributes": attributes or {},
         }
-        if delay_seconds > 0:
+        if delay_seconds > 0 or replaces:
             options["delay_seconds"] = delay_seconds
-        self._client.enqueue_in_transaction(connection, options, job.id)
+        self.client.enqueue_in_transaction(connection, options, job.id)
+        return True

@@ -8,10 +8,9 @@ from dbos import DBOS
 
 from bot.jobs.attempts import fail
 from bot.jobs.liveness import dead_workers
-from bot.jobs.queue import WORKFLOW
 from bot.jobs.services import Services
-from bot.store.jobs import load_job
 from bot.store.workers import forget_workers
+from bot.store.workflows import unfinished_jobs
 
 log = logging.getLogger(__name__)
 
@@ -60,12 +59,11 @@ class Recovery:
         self._idle_last_time = idle - set(abandoned)
 
     def _count_unrecorded_failures(self) -> None:
-        """These could not even record their failure: the database was down, or they killed workers."""
-        for workflow in DBOS.list_workflows(
-            name=WORKFLOW, status=["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"], limit=100
-        ):
+        """These could not even record their failure, because the database was down."""
+        failed = ["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+        for workflow in DBOS.list_workflows(status=failed, limit=100, load_input=False):
             with self._services.engine.connect() as connection:
-                job = load_job(connection, workflow.input["args"][0]) if workflow.input else None
-            if job:
-                fail(self._services, job, str(workflow.error or "its worker died each time that it ran"))
+                jobs = unfinished_jobs(connection, workflow_id=workflow.workflow_id)
+            for job in jobs:
+                fail(self._services, job, str(workflow.error or "it was cut off too often"))
             DBOS.delete_workflow(workflow.workflow_id)

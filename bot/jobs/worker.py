@@ -11,27 +11,24 @@ from functools import partial
 
 from dbos import DBOS, DBOSPortableJSONSerializer, ScheduleInput
 
-from bot.jobs.attempts import attempt
+from bot.jobs.attempts import attempt, declare_jobs
 from bot.jobs.liveness import machine_name
-from bot.jobs.queue import APPLICATION, APPLICATION_VERSION, QUEUE, WORKFLOW
+from bot.jobs.queue import APPLICATION, APPLICATION_VERSION, QUEUE
 from bot.jobs.recovery import Recovery
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.store.base import OUTAGE_ERRORS
-from bot.store.jobs import Job, is_waiting
+from bot.store.inbox import Job
 from bot.store.state import LIVE_SINCE
 from bot.store.workers import beat
+from bot.store.workflows import is_waiting
 
 log = logging.getLogger(__name__)
 
 JOBS_AT_ONCE = 4
 TAKE_IN_SECONDS = 0.2
-# DBOS takes a second to find our queue. Upkeep that is still going after this long is a backlog.
-UPKEEP_SECONDS = 3
 # Heroku kills a process 30 s after asking it to stop. An unfinished job runs again elsewhere.
 FINISH_SECONDS = 10
-# A job that takes its worker down this often counts as having failed once.
-MOST_RECOVERIES = 3
 UPKEEP = [
     "list_labels",
     "catch_up",
@@ -62,7 +59,7 @@ class Worker:
                 LIVE_SINCE.set_once(connection, now().replace(microsecond=0))
 
     def start(self, is_called_off: Callable[[], bool]) -> bool:
-        """Returns when the first issue will be as quick as any other. It waits out a lost database.
+        """Loads the model and starts the queue. It waits out a lost database.
 
         False if it was called off while it waited. The process must then exit, without `stop`.
         """
@@ -72,8 +69,6 @@ class Worker:
                 return False
         self._heart.start()
         self._intake.start()
-        if not _despite_outages(self._await_upkeep, is_called_off):
-            return False
         log.info("worker started", extra={"worker": self._id, "live": self._services.live})
         return True
 
@@ -117,21 +112,15 @@ class Worker:
                 DBOS.delete_schedule(stored["schedule_name"])
         self._submit([kind for kind in UPKEEP if not (self._is_going_live and kind == "catch_up")], now())
 
-    def _await_upkeep(self) -> None:
-        deadline = time.monotonic() + UPKEEP_SECONDS
-        while time.monotonic() < deadline:
-            with self._services.engine.connect() as connection:
-                if not any(is_waiting(connection, kind) for kind in UPKEEP):
-                    return
-            time.sleep(0.1)
-
     def _register(self) -> list[ScheduleInput]:
-        @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=MOST_RECOVERIES)
-        def run_job(job_id: str) -> None:
-            with self._recovery.running():
-                DBOS.run_step({"name": "attempt"}, attempt, self._services, job_id)
-            # Its slot is free only once this returns.
-            threading.Timer(0.01, self._wake).start()
+        for kind in declare_jobs():
+
+            @DBOS.workflow(name=kind)
+            def run(_job_id: str) -> None:
+                with self._recovery.running():
+                    DBOS.run_step({"name": "attempt"}, attempt, self._services, str(DBOS.workflow_id))
+                # Its slot is free only once this returns.
+                threading.Timer(0.01, self._wake).start()
 
         @DBOS.workflow(name="submit_scheduled")
         def submit_scheduled(due: datetime, kinds: list[str]) -> None:

@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from bot.model.clock import now
 from bot.model.facts import Facts
 from bot.store.actions import HELD, actions
 from bot.store.approvals import approvals
@@ -14,7 +13,7 @@ from bot.store.backlog import backlog
 from bot.store.base import is_among
 from bot.store.courses import courses
 from bot.store.decisions import citations, decisions, decisions_citing
-from bot.store.jobs import jobs
+from bot.store.inbox import finish_jobs
 from bot.store.mentions import mentions
 from bot.store.own_comments import own_comments
 from bot.store.rechecks import kept_reruns
@@ -37,8 +36,7 @@ def erase_issue(
         connection.execute(table.delete().where(table.c.number == number))
     connection.execute(actions.update().where(actions.c.number == number).values(detail=""))
     connection.execute(actions.delete().where(actions.c.number == number, actions.c.status.in_(HELD)))
-    unfinished = jobs.update().where(jobs.c.number == number, jobs.c.status != "done")
-    connection.execute(unfinished.values(status="done", finished_at=now(), payload="{}", error=None))
+    finish_jobs(connection, number=number)
     return citing
 
 

@@ -8,12 +8,13 @@ import sqlalchemy as sa
 from bot.model.clock import now
 from bot.store.actions import actions
 from bot.store.base import DatabaseError
-from bot.store.jobs import jobs
+from bot.store.inbox import last_finished
 from bot.store.reports import count_to_reread
 from bot.store.state import LAST_HEALTH_CHECK
 from bot.store.workers import count_workers
+from bot.store.workflows import JobStatus, unfinished_jobs
 
-LATENCY_SAMPLE = 1000
+_SAMPLE = 1000
 # Scheduled jobs wait for each other, and retraining or embedding a history takes minutes.
 UPKEEP_PATIENCE = timedelta(minutes=30)
 
@@ -32,22 +33,18 @@ class QueueState:
 
 
 def queue_state(connection: sa.Connection, worker_timeout_seconds: float) -> QueueState:
-    moment = now()
-    queued = jobs.c.status == "queued"
-
-    def count(table: sa.Table, *conditions: sa.ColumnElement[bool]) -> int:
-        return connection.scalar(sa.select(sa.func.count()).select_from(table).where(*conditions)) or 0
-
-    oldest = connection.scalar(sa.select(sa.func.min(jobs.c.due_at)).where(queued))
+    moment, jobs = now(), unfinished_jobs(connection)
+    queued = [job for job in jobs if not job.parked]
+    due = [job.due_at for job in queued if job.due_at <= moment]
     return QueueState(
         workers=count_workers(connection, moment - timedelta(seconds=worker_timeout_seconds)),
-        due=count(jobs, queued, jobs.c.due_at <= moment),
-        delayed=count(jobs, queued, jobs.c.due_at > moment),
-        oldest_due_seconds=round(max(0, (moment - oldest).total_seconds()), 1) if oldest else 0,
-        stuck=count(jobs, _is_stuck(connection, worker_timeout_seconds)),
-        retrying=count(jobs, queued, jobs.c.failures > 0),
-        parked=count(jobs, jobs.c.status == "parked"),
-        held_labels=count(actions, actions.c.status == "held"),
+        due=len(due),
+        delayed=len(queued) - len(due),
+        oldest_due_seconds=round((moment - min(due, default=moment)).total_seconds(), 1),
+        stuck=len(stuck_among(connection, jobs, worker_timeout_seconds)),
+        retrying=sum(job.failures > 0 for job in queued),
+        parked=len(jobs) - len(queued),
+        held_labels=connection.scalar(sa.select(sa.func.count()).where(actions.c.status == "held")) or 0,
         reports_to_reread=count_to_reread(connection),
     )
 
@@ -62,29 +59,18 @@ def takes_writes(engine: sa.Engine) -> bool:
     return True
 
 
-def stuck_jobs(connection: sa.Connection, patience_seconds: float) -> list[sa.RowMapping]:
-    query = sa.select(jobs.c.id, jobs.c.kind, jobs.c.number, jobs.c.due_at)
-    stuck = query.where(_is_stuck(connection, patience_seconds)).order_by(jobs.c.due_at)
-    return list(connection.execute(stuck).mappings())
-
-
-def _is_stuck(connection: sa.Connection, patience_seconds: float) -> sa.ColumnElement[bool]:
+def stuck_among(connection: sa.Connection, jobs: list[JobStatus], patience_seconds: float) -> list[JobStatus]:
     """Overdue, and not for a backlog of issues: nothing moves, or later jobs have passed it."""
     patience, moment = timedelta(seconds=patience_seconds), now()
-    of_an_issue = jobs.c.number.is_not(None)
-    just_done = (jobs.c.status == "done", of_an_issue, jobs.c.finished_at > moment - patience)
-    oldest_due = sa.select(sa.func.min(jobs.c.due_at)).where(jobs.c.status == "queued")
-    near_the_front = jobs.c.due_at > (connection.scalar(oldest_due) or moment) - timedelta(hours=1)  # indexed
-    reached = connection.scalar(sa.select(sa.func.max(jobs.c.created_at)).where(*just_done, near_the_front))
-    overdue = sa.or_(
-        sa.and_(of_an_issue, jobs.c.due_at < (reached or moment) - patience),
-        sa.and_(~of_an_issue, jobs.c.due_at < moment - UPKEEP_PATIENCE),
-    )
-    return sa.and_(jobs.c.status == "queued", overdue)
+    overdue = [job for job in jobs if job.due_at < moment - (patience if job.number else UPKEEP_PATIENCE)]
+    finished = last_finished(connection, _SAMPLE) if overdue else []
+    reached = max((start for _, start, end in finished if end > moment - patience), default=moment)
+    return [job for job in overdue if not job.number or job.due_at < reached - patience]
 
 
 def recent_latencies(connection: sa.Connection) -> list[float]:
     """Seconds from storing to finishing, for the latest deliveries about issues."""
-    finished = (jobs.c.status == "done", jobs.c.kind.in_(["issues", "issue_comment"]))
-    query = sa.select(jobs.c.created_at, jobs.c.finished_at).where(*finished).order_by(jobs.c.due_at.desc())
-    return [(end - start).total_seconds() for start, end in connection.execute(query.limit(LATENCY_SAMPLE))]
+    finished = last_finished(connection, _SAMPLE)
+    return [
+        (end - start).total_seconds() for kind, start, end in finished if kind in ("issues", "issue_comment")
+    ]

@@ -57,7 +57,16 @@ def migrate(engine: sa.Engine) -> None:
         if engine.dialect.name == "sqlite":
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
         if found != revisions()[-1]:
+            if found:  # a migration may enqueue the jobs that are left
+                migrate_queue(engine)
             _upgrade(connection)
+
+
+def migrate_queue(engine: sa.Engine) -> None:
+    """Create or update DBOS's own tables, beside ours."""
+    from dbos import DBOS
+
+    DBOS.migrate(engine.url.render_as_string(hide_password=False))
 
 
 @contextmanager

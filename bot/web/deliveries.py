@@ -9,7 +9,7 @@ from urllib.parse import parse_qs
 from pydantic import BaseModel, Field, ValidationError
 
 from bot.model.errors import InputError, first_problem
-from bot.store.jobs import Job
+from bot.store.inbox import Job
 
 ISSUE_ACTIONS = {
     *("opened", "edited", "closed", "reopened", "deleted", "transferred"),

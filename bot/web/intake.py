@@ -3,9 +3,8 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-from bot.model.clock import now
 from bot.store.base import Engine
-from bot.store.jobs import Job, add_job
+from bot.store.inbox import Job, add_job
 
 
 class Intake:
@@ -42,4 +41,4 @@ class Intake:
     def _commit(self, jobs: list[Job]) -> None:
         with self._engine.begin() as connection:
             for job in jobs:
-                add_job(connection, job, now(), enqueued=False)
+                add_job(connection, job)

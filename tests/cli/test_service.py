@@ -5,6 +5,7 @@ import signal
 import socket
 import sqlite3
 import subprocess
+import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -12,8 +13,10 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from bot.jobs.queue import migrate_queue
+from bot.jobs.attempts import MOST_DEATHS
 from bot.store.database import open_database
+from bot.store.migrating import migrate_queue
+from tests.support.cli import run_cli
 from tests.support.harness import BODY, LABELS, TITLE
 from tests.support.needs import ROOT
 from tests.support.postgres import Postgres, free_port
@@ -83,6 +86,28 @@ def test_a_job_cut_off_while_posting_is_finished_once(github, database_url, depl
     eventually(lambda: is_triaged(github, number) and is_at_rest(second), what=second.log.read_text)
 
     assert len(github.sent("POST .*/comments")) == len(github.sent("POST .*/labels")) == 1
+
+
+def test_a_report_that_kills_workers_is_parked_and_the_rest_go_on(github, deployment):
+    server = deployment.start("serve", "--no-worker")
+    deadly, *others = [open_and_deliver(github, server) for _ in range(4)]
+    crashing = f"""if True:
+        import os, time
+        from bot.cli import main
+        from bot.jobs.attempts import KINDS, declare_jobs
+        declare_jobs()
+        def on_issue(services, payload, real=KINDS["issues"]):
+            time.sleep(0.5)  # so that others are under way
+            os.kill(os.getpid(), 9) if payload["issue"]["number"] == {deadly} else real(services, payload)
+        KINDS["issues"] = on_issue
+        main()"""
+    for _ in range(1 + MOST_DEATHS):
+        assert deployment.start("-c", crashing, "worker", program=sys.executable).popen.wait(120) == -9
+    deployment.start("-c", crashing, "worker", program=sys.executable)
+
+    eventually(lambda: all(is_triaged(github, number) for number in others) and is_at_rest(server))
+    assert server.get("/healthz").json()["parked"] == 1
+    assert f"issues #{deadly}  parked after 1  its worker died" in run_cli("jobs").stdout
 
 
 def test_another_worker_takes_over_from_one_that_never_returns(github, postgres, deployment):

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.store.health import queue_state
-from bot.store.jobs import Job, triage_job
+from bot.store.inbox import Job, triage_job
 from tests.support.cli import run_cli
 from tests.support.harness import BODY, LABELS, TITLE
 
@@ -93,7 +93,7 @@ def parked(bot, github):
 
 def test_a_job_that_keeps_failing_is_parked_and_blocks_no_other(bot, github, parked):
     [job] = bot.failures()
-    assert job["status"] == "parked" and "not accessible by integration" in job["error"]
+    assert job.parked and "not accessible by integration" in job.cause
     assert_triaged_once(github, bot.triaged())
 
 

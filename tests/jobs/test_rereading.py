@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from bot.jobs.attempts import attempt
 from bot.model.facts import READER_VERSION, Facts
-from bot.store.jobs import Job
+from bot.store.inbox import Job
 from bot.store.reports import fixed_by, reports, save_report
 from bot.triage.reading import read_report
 from tests.support.cli import run_cli
@@ -57,7 +56,7 @@ def test_it_goes_on_after_a_restart_and_shows_its_progress(bot, monkeypatch, cap
     read_badly_by_an_older_reader(bot)
     bot.services.queue.submit(Job("reread:1", "reread"))
     with caplog.at_level("INFO"):
-        attempt(bot.services, "reread:1")
+        bot.attempt_one()
     assert "reading stored reports again: 3 left" in caplog.text
     assert [bot.stored(number).facts.slowdown for number in numbers] == [None, None, None, 1.5, 1.5]
     bot.restart()

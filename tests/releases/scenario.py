@@ -127,7 +127,7 @@ class Scenario:
         for name in ("begun_1", "begun_2", "begun_3", "queued"):
             self._open(name)
         self._deliver()
-        eventually(lambda: not self._sql("SELECT id FROM jobs WHERE NOT enqueued"))
+        eventually(lambda: not self._sql("SELECT id FROM inbox WHERE workflow_id IS NULL"))
 
     def _kill_worker(self):
         self.worker.kill()

@@ -1,6 +1,7 @@
 """A release's database opens whole."""
 
 import json
+from datetime import datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -9,12 +10,14 @@ import sqlalchemy as sa
 from bot.analyst.analyst import Analyst
 from bot.analyst.reviewer import Reviewer
 from bot.api import Triager, read_files
+from bot.model.clock import as_utc
 from bot.store.approvals import cancelled_up_to, shown_plan, was_denied
 from bot.store.database import make_engine, open_database
 from bot.store.decisions import decisions_citing, load_decisions
 from bot.store.reports import load_report, load_reports
 from bot.store.runs import find_runs
 from bot.store.search import search
+from bot.store.workflows import unfinished_jobs
 from tests.releases import snapshot
 from tests.releases.scenario import CORRECTED_SLOWDOWN, STRANGER
 from tests.support.embedding import NO_MODEL, NO_MODEL_TOML, embedder_for, real_model
@@ -25,6 +28,8 @@ from tests.web.dashboard.site import settings_for
 
 # Migration 0002 gave these keys of the table `state` tables of their own.
 MOVED_KEYS = ("plan:", "cancel:", "denied:")
+# Each of these tables has a test of its own. SQLite holds DBOS's beside ours.
+RESHAPED = {"jobs", "workflow_status", "operation_outputs"}
 
 
 class IdleGitHub(World):
@@ -60,10 +65,23 @@ def connection(opened):
 def test_every_row_is_kept_as_it_was(opened):
     after = every_row(opened.engine)
     assert len(opened.before["reports"]) > 100
-    for table, rows in opened.before.items():
-        for row in rows:
+    for table in opened.before.keys() - RESHAPED:
+        for row in opened.before[table]:
             if not (table == "state" and row["key"].startswith(MOVED_KEYS)):
                 assert any(row.items() <= kept.items() for kept in after[table]), (table, row)
+
+
+def test_every_job_keeps_its_input_its_failures_and_its_timer(opened, connection):
+    stored = {row["id"]: row for row in every_row(opened.engine)["inbox"]}
+    unfinished = {job.id: job for job in unfinished_jobs(connection)}
+    assert {"queued", "parked", "done"} == {row["status"] for row in opened.before["jobs"]}
+    for row in opened.before["jobs"]:
+        assert json.loads(row["payload"]).items() <= json.loads(stored[row["id"]]["payload"]).items()
+        assert (row["id"] in unfinished) == (row["status"] != "done")
+        if job := unfinished.get(row["id"]):
+            assert (job.kind, job.number, job.cause) == (row["kind"], row["number"], row["error"])
+            assert (job.failures, job.parked) == (row["failures"], row["status"] == "parked")
+            assert job.due_at >= as_utc(datetime.fromisoformat(str(row["due_at"]))) - timedelta(seconds=1)
 
 
 def test_every_report_decision_and_run_can_be_read(opened, connection):

@@ -11,7 +11,7 @@ import requests
 import sqlalchemy as sa
 
 from bot.store.database import make_engine
-from bot.store.jobs import jobs
+from bot.store.inbox import inbox
 from bot.store.reports import load_report
 from bot.store.runs import find_runs
 from bot.triage.reading import read_report
@@ -55,7 +55,7 @@ def upgraded(release, database, empty_database, tmp_path_factory):
         issues = snapshot.restore(release.snapshot(database), empty_database, github)
         engine = make_engine(empty_database)
         with engine.connect() as connection:
-            left = connection.scalars(sa.select(jobs.c.id).where(jobs.c.status == "queued")).all()
+            left = connection.scalars(sa.text("SELECT id FROM jobs WHERE status = 'queued'")).all()
             facts = dict(connection.exec_driver_sql("SELECT number, facts FROM reports").all())
         env = github.app_env | {
             "DATABASE_URL": empty_database,
@@ -106,11 +106,11 @@ def command(service, issue, text, by="maintainer"):
 
 def test_the_jobs_that_were_left_are_done(upgraded):
     with upgraded.engine.connect() as connection:
-        rows = connection.execute(jobs.select().where(jobs.c.id.in_(upgraded.jobs_left))).all()
+        rows = connection.execute(inbox.select().where(inbox.c.id.in_(upgraded.jobs_left))).all()
     assert len(rows) == len(upgraded.jobs_left) > len(UNFINISHED_TRIAGE)
     # A poll of a run that has ended meanwhile is done at its next turn.
     assert {
-        (row.kind, row.error) for row in rows if row.status != "done" and row.kind != "follow_run"
+        (row.kind, row.cause) for row in rows if not row.finished_at and row.kind != "follow_run"
     } == set()
     health = upgraded.web.get("/healthz").json()
     assert (health["retrying"], health["parked"]) == (0, 1)  # the examples bring one that is parked

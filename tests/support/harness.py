@@ -7,17 +7,17 @@ tests of the running service cover.
 import os
 from datetime import timedelta
 
-import sqlalchemy as sa
-
-from bot.jobs.attempts import attempt
+from bot.jobs.attempts import attempt, declare_jobs
+from bot.jobs.queue import JobQueue
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.settings.config import Config
 from bot.settings.server import load_settings
 from bot.store.actions import actions
-from bot.store.jobs import Job, failed_jobs, jobs
+from bot.store.inbox import Job
 from bot.store.reports import load_report
 from bot.store.state import LIVE_SINCE
+from bot.store.workflows import failed_jobs, unfinished_jobs
 from bot.web.deliveries import job_for
 from bot.web.origins import Origins
 from tests.support.embedding import embedder_for
@@ -41,9 +41,19 @@ clang -fopenmp --offload-arch=gfx90a test.c
 LABELS = ["openmp", "backend:AMDGPU", "performance"]
 
 
+def failed_job(engine, job, cause, failures, retry_in=None):
+    """Parked, without `retry_in`."""
+    queue = JobQueue(engine)
+    queue.submit(job)
+    with engine.connect() as connection:
+        [status] = unfinished_jobs(connection, id=job.id)
+    queue.postpone(status, cause, failures, retry_in)
+
+
 class Bot:
     def __init__(self, github, engine, clock, monkeypatch):
         self.github, self.engine, self.clock, self._monkeypatch = github, engine, clock, monkeypatch
+        declare_jobs()
         self.restart()
 
     def restart(self, env=None, **config):
@@ -77,12 +87,13 @@ class Bot:
         raise AssertionError("the bot never came to rest")
 
     def attempt_one(self):
-        due = sa.select(jobs.c.id).where(jobs.c.status == "queued", jobs.c.due_at <= now())
+        while self.services.queue.take_in():
+            pass
         with self.engine.connect() as connection:
-            job_id = connection.scalar(due.order_by(jobs.c.serial).limit(1))
-        if job_id is not None:
-            attempt(self.services, job_id)
-        return job_id is not None
+            due = next((job for job in unfinished_jobs(connection) if job.due_at <= now()), None)
+        if due:
+            attempt(self.services, due.workflow_id)
+        return due is not None
 
     def wait(self, *, hears=True, **duration):
         self.clock.shift(timedelta(**duration))

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from aiohttp.test_utils import TestClient, TestServer
 
 from bot.settings.server import load_settings
-from bot.store.jobs import jobs
+from bot.store.inbox import inbox
 from bot.web.app import make_app
 from bot.web.deliveries import job_for
 from bot.web.webhook import MAX_BODY_BYTES
@@ -38,7 +38,7 @@ class Hook:
 
     def stored(self):
         with self.engine.connect() as connection:
-            return [json.loads(payload) for payload in connection.scalars(sa.select(jobs.c.payload))]
+            return [json.loads(payload) for payload in connection.scalars(sa.select(inbox.c.payload))]
 
 
 @pytest.fixture

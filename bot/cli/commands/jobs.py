@@ -13,11 +13,11 @@ def command(
 ) -> None:
     """List the jobs that failed or are stuck; run failed ones again, or give them up."""
     from bot.cli.troubles import troubles
-    from bot.jobs.queue import JobQueue, migrate_queue
     from bot.model.errors import InputError
     from bot.settings.server import load_settings
     from bot.store.database import open_database
-    from bot.store.jobs import Job, drop_jobs, failed_jobs
+    from bot.store.inbox import drop_jobs, retry_jobs
+    from bot.store.workflows import failed_jobs
 
     settings = load_settings()
     engine = open_database(settings.env.database_url)
@@ -25,20 +25,13 @@ def command(
         print("\n".join(troubles(engine, settings.config.jobs)) or "No job has failed.")
         return
     with engine.connect() as connection:
-        failed = {job["id"]: job for job in failed_jobs(connection)}
+        failed = [job.id for job in failed_jobs(connection)]
     if retry and drop:
         raise InputError("--retry and --drop: give one of them")
     named = retry or drop or []
-    chosen = list(failed) if "all" in named else named
+    chosen = failed if "all" in named else named
     if unknown := [job_id for job_id in chosen if job_id not in failed]:
         raise InputError(f"{'--drop' if drop else '--retry'}: no failed job has the id {unknown[0]}")
-    if drop:
-        with engine.begin() as connection:
-            drop_jobs(connection, chosen)
-        print(f"Dropped: {len(chosen)}.")
-        return
-    migrate_queue(engine)
-    queue = JobQueue(engine)
-    for job_id in chosen:
-        queue.submit(Job(job_id, failed[job_id]["kind"], failed[job_id]["number"]))
-    print(f"Queued again: {len(chosen)}.")
+    with engine.begin() as connection:
+        (drop_jobs if drop else retry_jobs)(connection, chosen)
+    print(f"{'Dropped' if drop else 'Queued again'}: {len(chosen)}.")

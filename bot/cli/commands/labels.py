@@ -14,13 +14,12 @@ def command(
     ] = None,
 ) -> None:
     """List the labels that the brake holds, release them or give them up."""
-    from bot.jobs.queue import JobQueue, migrate_queue
     from bot.model.clock import now
     from bot.model.errors import InputError
     from bot.settings.server import load_settings
     from bot.store.actions import drop_held_labels, held_labels
     from bot.store.database import open_database
-    from bot.store.jobs import triage_job
+    from bot.store.inbox import add_job, triage_job
     from bot.store.state import RELEASED_LABELS
 
     if release and drop:
@@ -40,11 +39,9 @@ def command(
             drop_held_labels(connection, chosen)
         print(f"Issues whose labels are dropped: {len(chosen)}.")
         return
-    migrate_queue(engine)
-    queue = JobQueue(engine)
     with engine.begin() as connection:
         for number in chosen:
             RELEASED_LABELS.of(str(number)).set(connection, True)
-            queue.add(connection, triage_job(f"release:{number}:{now()}", number))
+            add_job(connection, triage_job(f"release:{number}:{now()}", number))
     print(f"Issues whose labels are released: {len(chosen)}. A worker adds those that still fit.")
     print("A locked issue's labels stay held until it is unlocked, or you drop them.")

@@ -9,6 +9,7 @@ from bot.github.errors import GitHubError
 from bot.jobs.issues import tracking
 from bot.jobs.issues.triaging import triage_issue
 from bot.jobs.issues.vanishing import forget, is_readable
+from bot.jobs.queue import handles
 from bot.jobs.reruns.answering import answer_command
 from bot.jobs.reruns.approval import Asking
 from bot.jobs.reruns.withdrawing import asks_for_a_run, is_cancel, withdraw, withdraw_all_but
@@ -27,6 +28,7 @@ from bot.store.watches import call_in, watch, watched_since
 log = logging.getLogger(__name__)
 
 
+@handles("issues")
 def on_issue(services: Services, payload: Json) -> None:
     action, issue = payload["action"], payload["issue"]
     number, label = issue["number"], (payload.get("label") or {}).get("name", "")
@@ -50,6 +52,7 @@ def on_issue(services: Services, payload: Json) -> None:
         tracking.fetch_events(services, services.repository, number)  # for the commit that closed it
 
 
+@handles("issue_comment")
 def on_comment(services: Services, payload: Json) -> None:
     issue, data, action = payload["issue"], payload["comment"], payload["action"]
     number, seen = issue["number"], report_from_json(issue)
@@ -78,6 +81,7 @@ def on_comment(services: Services, payload: Json) -> None:
     triage_issue(services, number, report, locked=bool(issue.get("locked")))
 
 
+@handles("missed_issue")
 def on_missed_issue(services: Services, payload: Json) -> None:
     """An issue that changed after `since`, maybe without a webhook. Does what the webhooks would have."""
     issue, repository = payload["issue"], services.repository
@@ -90,7 +94,7 @@ def on_missed_issue(services: Services, payload: Json) -> None:
     listed = tracking.fetch_comments(repository, number) if has_comments else []
     report = tracking.with_comments(services, before, listed)
     withdraw_all_but(services, number, listed)
-    since = datetime.fromisoformat(payload["since"]) if "since" in payload else now()
+    since = datetime.fromisoformat(payload["since"])
     known, by_id = {comment.id for comment in before.comments}, {data["id"]: data for data in listed}
     fresh = [comment for comment in report.comments if comment.updated_at and comment.updated_at >= since]
     # Editing a comment gives no command. Cancels go first, so that what they withdraw never starts.
@@ -102,6 +106,7 @@ def on_missed_issue(services: Services, payload: Json) -> None:
     triage_issue(services, number, report)
 
 
+@handles("pull_request")
 def on_merged_pull(services: Services, payload: Json) -> None:
     """Pull requests are remembered, never labelled or commented on."""
     pull = payload["pull_request"]
@@ -117,6 +122,7 @@ def on_merged_pull(services: Services, payload: Json) -> None:
     services.analyst.history.add([report])
 
 
+@handles("label")
 def on_label(services: Services, _payload: Json) -> None:
     with services.engine.begin() as connection:
         REPOSITORY_LABELS.clear(connection)

@@ -8,18 +8,20 @@ from bot.jobs.issues import tracking
 from bot.jobs.issues.labelling import apply_labels, is_released, labels_to_add
 from bot.jobs.issues.vanishing import forget, is_readable
 from bot.jobs.posting import is_current
+from bot.jobs.queue import handles
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.decision import Decision
 from bot.model.report import Report
 from bot.render.environment import render
 from bot.store.decisions import save_decision
-from bot.store.jobs import triage_job
+from bot.store.inbox import triage_job
 from bot.store.own_comments import TRIAGE, load_own_comment
 from bot.store.reports import GONE, load_report, save_report
 from bot.store.watches import watched_among, watched_since
 
 
+@handles("triage")
 def triage_stored(services: Services, payload: Json) -> None:
     with services.engine.connect() as connection:
         stored = load_report(connection, payload["number"])

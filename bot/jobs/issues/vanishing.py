@@ -9,6 +9,7 @@ from bot.github.client import Json, Repository
 from bot.github.commits import timestamp
 from bot.github.errors import GitHubError
 from bot.github.issues import IssueGoneError, fetch_issue
+from bot.jobs.queue import handles
 from bot.jobs.reruns.stopping import stop_job
 from bot.jobs.services import Services
 from bot.model.clock import now
@@ -20,7 +21,7 @@ from bot.store.erasure import (
     unreadable_among,
     withhold_issue,
 )
-from bot.store.jobs import Job, issue_job, triage_job
+from bot.store.inbox import Job, issue_job, triage_job
 from bot.store.runs import ACTIVE, find_runs
 from bot.store.state import SWEEP, Sweep
 
@@ -38,6 +39,7 @@ def forget(services: Services, number: int, state: Literal["deleted", "transferr
             services.queue.add(connection, triage_job(f"uncite:{number}:{other}", other))
 
 
+@handles("check_issue")
 def check_issue(services: Services, payload: Json) -> None:
     is_readable(services, payload["number"])
 

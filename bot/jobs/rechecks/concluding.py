@@ -4,6 +4,7 @@ import logging
 from datetime import timedelta
 
 from bot.github.client import Json
+from bot.jobs.queue import handles
 from bot.jobs.rechecks.ordering import fix_within, is_newer
 from bot.jobs.services import Services
 from bot.model.clock import now
@@ -11,7 +12,7 @@ from bot.model.result import Result, Run
 from bot.planning.pinning import clearing_runs, has_same_reproducer, pinned_plan, showing_run
 from bot.store.approvals import cancelled_up_to
 from bot.store.base import Connection
-from bot.store.jobs import Job
+from bot.store.inbox import Job
 from bot.store.rechecks import (
     KeptRerun,
     Notice,
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 REST = timedelta(days=1)
 
 
+@handles("conclude_run")
 def conclude(services: Services, payload: Json) -> None:
     """A job of its own, so that its look-ups never hold up a result. Safe to repeat."""
     with services.engine.begin() as connection:

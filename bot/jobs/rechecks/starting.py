@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from bot.github.client import Json
 from bot.jobs.issues.tracking import fetch_comments
+from bot.jobs.queue import handles
 from bot.jobs.rechecks.ordering import is_newer
 from bot.jobs.rechecks.standing import issue_if_still_approved
 from bot.jobs.reruns import following
@@ -13,11 +14,13 @@ from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.plan import RecheckTerms
 from bot.readers.commands.reproduce import is_command
-from bot.store.jobs import Job, is_waiting
+from bot.store.inbox import Job
 from bot.store.rechecks import KeptRerun, load_kept_rerun, news_of, reruns_to_recheck
 from bot.store.runs import ACTIVE, NOBODY, StoredRun, count_runs, find_runs, load_run
+from bot.store.workflows import is_waiting
 
 
+@handles("recheck")
 def choose(services: Services, _payload: Json) -> None:
     """The scheduled job. The start is left to a job of the issue's own, which races none of its events."""
     settings = services.settings.config.recheck
@@ -44,6 +47,7 @@ def choose(services: Services, _payload: Json) -> None:
             return
 
 
+@handles("start_recheck")
 def start_chosen(services: Services, payload: Json) -> None:
     with services.engine.connect() as connection:
         kept = load_kept_rerun(connection, payload["number"])
@@ -103,6 +107,7 @@ def make_way(services: Services) -> None:
             services.queue.add(connection, Job(f"yield:{run.id}", "yield_recheck", run.number, payload))
 
 
+@handles("yield_recheck")
 def yield_recheck(services: Services, payload: Json) -> None:
     with services.engine.connect() as connection:
         run = load_run(connection, payload["run"])

@@ -3,6 +3,7 @@
 import shlex
 
 from bot.github.client import Json
+from bot.jobs.queue import handles
 from bot.jobs.rechecks.ordering import descends
 from bot.jobs.rechecks.standing import issue_if_still_approved
 from bot.jobs.services import Services
@@ -11,6 +12,7 @@ from bot.render.environment import render
 from bot.store.rechecks import KeptRerun, Notice, load_kept_rerun
 
 
+@handles("recheck_notice")
 def tell(services: Services, payload: Json) -> None:
     notice = Notice.model_validate(payload)
     with services.engine.connect() as connection:

@@ -7,6 +7,7 @@ from bot.github import workflows
 from bot.github.client import Json, Repository
 from bot.github.errors import GitHubError, RateLimitError
 from bot.jobs.issues.triaging import triage_stored
+from bot.jobs.queue import handles
 from bot.jobs.reruns.stopping import POLLS_FOR_A_LOST_DISPATCH
 from bot.jobs.services import Services
 from bot.model.clock import now
@@ -15,7 +16,7 @@ from bot.model.formats import encode_plan
 from bot.planning.routing import labels_of_any_runner
 from bot.render.environment import render
 from bot.store.actions import record_action
-from bot.store.jobs import Job
+from bot.store.inbox import Job
 from bot.store.runs import ACTIVE, StoredRun, drop_run, find_runs, load_run, save_run
 
 _REFUSED = "GitHub refused to start the workflow, with status {}"
@@ -67,6 +68,7 @@ def cancel(services: Services, run: StoredRun) -> None:
     services.queue.submit(_job(f"cancelled:{run.id}", "check_run", run))
 
 
+@handles("workflow_run")
 def on_workflow_run(services: Services, payload: Json) -> None:
     """The event is only a hint to look now; it counts for runs that we started."""
     with services.engine.connect() as connection:
@@ -75,6 +77,7 @@ def on_workflow_run(services: Services, payload: Json) -> None:
         services.queue.submit(_job(f"check:{run.id}:{payload['action']}", "check_run", run))
 
 
+@handles("follow_run")
 def follow_run(services: Services, payload: Json) -> None:
     """Polls, because GitHub never repeats a lost event."""
     if check_run(services, payload):
@@ -82,6 +85,7 @@ def follow_run(services: Services, payload: Json) -> None:
         raise NotYetError("the run has not ended", seconds, went_well=True)
 
 
+@handles("check_run")
 def check_run(services: Services, payload: Json) -> bool:
     """Bring the run and its comment up to date. Whether it is still going."""
     with services.engine.connect() as connection:

@@ -5,10 +5,11 @@ from datetime import datetime, timedelta
 
 from bot.github import workflows
 from bot.github.client import Json
+from bot.jobs.queue import handles
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.errors import NotYetError
-from bot.store.jobs import Job
+from bot.store.inbox import Job
 from bot.store.runs import StoredRun
 
 # How many polls a lost dispatch gets to show up among the workflow's runs.
@@ -21,6 +22,7 @@ def stop_job(run: StoredRun) -> Job:
     return Job(f"stop:{run.id}", "stop_run", None, json.dumps(kept))
 
 
+@handles("stop_run")
 def stop_run(services: Services, run: Json) -> None:
     repository, settings = services.runners(), services.settings.config.reproduce
     sent_at = datetime.fromisoformat(run["created_at"])

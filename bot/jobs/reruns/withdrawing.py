@@ -6,6 +6,7 @@ from datetime import datetime
 from bot.github.client import Json
 from bot.github.errors import GitHubError
 from bot.jobs.issues.tracking import fetch_comments
+from bot.jobs.queue import handles
 from bot.jobs.reruns import following, rehearsing
 from bot.jobs.reruns.approval import RefusalError
 from bot.jobs.services import Services
@@ -73,6 +74,7 @@ def withdraw_all_but(services: Services, number: int, listed: list[Json]) -> Non
             _stop(services, run)
 
 
+@handles("check_commands")
 def check_commands(services: Services, payload: Json) -> None:
     """A command can be hidden or edited without a webhook, and without moving the issue's date."""
     number = payload["number"]

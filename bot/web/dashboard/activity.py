@@ -9,7 +9,7 @@ from bot.model.topic import TopicName
 from bot.store.actions import ActionKind, Status
 from bot.store.dashboard import ActionFilter, find_actions, headings
 from bot.store.health import queue_state
-from bot.store.jobs import failed_jobs
+from bot.store.workflows import failed_jobs
 from bot.web.dashboard.visit import Paging, Query, View, Visit, Words
 
 PAGE_SIZE = 50
@@ -32,7 +32,8 @@ def activity_page(visit: Visit) -> View:
     during = (week.start, week.end) if week else None
     wanted = ActionFilter(query.kind, query.status, query.number, query.topic, during, query.removed)
     actions, total = find_actions(connection, wanted, paging.offset, paging.size)
-    failures = failed_jobs(connection, _MOST_FAILURES)
+    failures = failed_jobs(connection)[:_MOST_FAILURES]
+    numbers = [row["number"] for row in actions] + [job.number for job in failures]
     return View(
         "activity.html",
         {
@@ -41,7 +42,7 @@ def activity_page(visit: Visit) -> View:
             "total": total,
             "actions": actions,
             "failures": failures,
-            "reports": headings(connection, {row["number"] for row in (*actions, *failures)} - {None}),
+            "reports": headings(connection, {*filter(None, numbers)}),
             "queue": queue_state(connection, visit.settings.config.jobs.worker_timeout_seconds),
             "week": week,
             "topic_sent_to": topic_sent_to,

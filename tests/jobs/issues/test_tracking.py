@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from bot.model.clock import now
 from bot.store.actions import actions
-from bot.store.jobs import jobs
+from bot.store.inbox import inbox
 from bot.store.migrating import all_tables
 from bot.store.pruning import prune
 from bot.store.reports import fixed_by
@@ -112,7 +112,7 @@ def test_old_deliveries_and_logs_are_pruned(bot, engine):
     bot.triaged()
     with engine.begin() as connection:
         prune(connection, now() + timedelta(seconds=1))
-        assert connection.scalars(sa.select(jobs.c.id)).all() == []
+        assert connection.scalars(sa.select(inbox.c.id)).all() == []
         assert set(connection.scalars(sa.select(actions.c.kind))) == {"label"}
 
 

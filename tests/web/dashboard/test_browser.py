@@ -5,8 +5,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from bot.model.match import Match
 from bot.store.actions import record_action
-from bot.store.jobs import Job, add_job, park_job
-from tests.digest.stories import WEEK, day, reply
+from bot.store.inbox import Job
+from tests.digest.stories import WEEK, reply
+from tests.support.harness import failed_job
 from tests.support.needs import need_program
 
 PAGES = ["/", "/reports/900012", "/reports/900022", "/activity", "/digests", "/digests/last", "/reports/1"]
@@ -142,8 +143,7 @@ def test_hostile_text_stays_text_on_every_page(page, site, story, engine):
     with engine.begin() as connection:
         record_action(connection, 2, "comment", "dry_run", "triage", long)
         record_action(connection, 2, "label", "done", long, long)
-        add_job(connection, Job(long, "issues", 2), day(1))
-        park_job(connection, long, 1, long)
+    failed_job(engine, Job(long, "issues", 2), long, 1)
     page.set_viewport_size(PHONE)
     kernel = site.page("/kernels").select_one(".name a")["href"].removeprefix(".")
     for path in [

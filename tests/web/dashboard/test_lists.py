@@ -5,9 +5,10 @@ import pytest
 from bot.model.match import Match
 from bot.store.actions import record_action
 from bot.store.erasure import erase_issue
-from bot.store.jobs import Job, add_job, park_job, postpone_job
+from bot.store.inbox import Job
 from bot.web.dashboard.regressions import PAGE_SIZE
 from tests.digest.stories import CULPRIT, SLOWER, WEEK, day, reply, took
+from tests.support.harness import failed_job
 
 
 def test_filters_and_orders(site, story):
@@ -108,10 +109,8 @@ def test_activity_tells_deeds_from_dry_runs_and_shows_why_jobs_failed(site, stor
     with engine.begin() as connection:
         record_action(connection, 1, "label", "done", "backend:AMDGPU", "gfx90a in the title", day(1))
         record_action(connection, 2, "comment", "dry_run", "triage", "<!--IGNORE-->\n**Slowdown**", day(2))
-        for job_id in ("first", "second; echo"):
-            add_job(connection, Job(job_id, "issues", 1), day(1))
-        park_job(connection, "first", 8, "GitHubError: 502")
-        postpone_job(connection, "second; echo", 1, "TimeoutError", day(2))
+    failed_job(engine, Job("first", "issues", 1), "GitHubError: 502", 8)
+    failed_job(engine, Job("second; echo", "issues", 1), "TimeoutError", 1, retry_in=60)
     newest, oldest = (" ".join(row.text.split()) for row in site.page("/activity").select(".actions > li"))
     assert f"Would comment on #2 {SLOWER} The comment Slowdown" in newest
     assert "Labelled #1" in oldest and "backend:AMDGPU gfx90a in the title" in oldest
