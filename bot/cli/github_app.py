@@ -1,4 +1,4 @@
-"""Creating the GitHub App from its manifest: a page on this machine sends it, and takes GitHub's answer."""
+"""Creates the GitHub App: a local page posts the manifest to GitHub, and receives the redirect."""
 
 import asyncio
 import json

@@ -25,7 +25,7 @@ def compose(
     score = _score(connection, start, end, topic)
     open_now, unknown = queries.count_states(connection, end, topic)
     open_before, _ = queries.count_states(connection, start, topic)
-    # What was overdue a week ago is no news, and alone is no reason to write.
+    # A report that was already overdue last week does not make a digest worth sending.
     fell_due = any(need.unanswered_days in range(settings.reply_days + 7) for need in needs)
     has_news = fell_due or any(task.is_new for task in tasks)
 

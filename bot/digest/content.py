@@ -59,7 +59,7 @@ AnyItem = TypeVar("AnyItem", bound=Item)
 
 class Section(Record, Generic[AnyItem]):
     items: tuple[AnyItem, ...]
-    more: int  # left out by the cap
+    more: int  # how many items `section_size` left out
 
     @property
     def total(self) -> int:

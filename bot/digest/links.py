@@ -1,4 +1,4 @@
-"""Where the links of a digest or a page lead. None is no link."""
+"""The URLs in a digest or on a page. None means that there is nothing to link to."""
 
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode

@@ -46,7 +46,7 @@ class Remark:
 
     words: str = ""
     quoted: str | None = None  # from a report
-    is_title: bool = False  # what is quoted, as against a name from code
+    is_title: bool = False  # `quoted` is a title, and not a name from code
     change: str | None = None
     culprit: str | None = None
     issue: int | None = None
@@ -55,7 +55,7 @@ class Remark:
 
 @dataclass(frozen=True)
 class Count:
-    """Words that link to the list of what they count, where they name one."""
+    """Words that link to the list `list_name`, if it is set."""
 
     words: str
     list_name: str | None = None
@@ -117,7 +117,7 @@ def counts(digest: Digest) -> list[Count]:
 
 
 def to_do(digest: Digest, *, whole: bool = False) -> tuple[list[ToDo], int]:
-    """A few lines, with the news of each kind first, and how many are left out."""
+    """The first few tasks of each kind, new ones first, and how many are left out."""
     lines: list[ToDo] = []
     for _, tasks in groupby(digest.to_do, key=lambda task: task.kind):
         chosen = sorted(tasks, key=lambda task: not task.is_new)[: None if whole else _TASKS_OF_A_KIND]
@@ -152,7 +152,7 @@ def _issues(task: Task) -> list[Remark]:
 
 
 def toolchain_name(name: str) -> str:
-    """A runner knows a release by its number alone."""
+    """Turns a runner's "19" into "LLVM 19"."""
     return f"LLVM {name}" if re.fullmatch(r"\d{1,2}(\.\d+)*", name) else name
 
 
@@ -191,7 +191,7 @@ def small_print(digest: Digest) -> Iterator[Count]:
 
 
 def parts(digest: Digest) -> list[Part]:
-    """The sections that have something in them."""
+    """The sections that are not empty."""
     every = [
         _regressions("regressions", digest.regressions),
         _regressions("compile-time", digest.compile_time),

@@ -16,7 +16,7 @@ def is_trouble(case: DigestCase) -> bool:
 
 
 def rank(cases: Iterable[DigestCase]) -> list[Regression]:
-    """A group stands where its worst report would."""
+    """Groups the reports by culprit, and sorts the groups by their worst report."""
     groups: list[tuple[set[str], list[DigestCase]]] = []
     for case in sorted(cases, key=gravity):
         names = _names_of_culprit(case)
@@ -47,7 +47,7 @@ def gravity(case: DigestCase) -> tuple[int, float, int]:
 
 
 def _names_of_culprit(case: DigestCase) -> set[str]:
-    """One report may name it by a short hash, another by a long one, a third by its pull request."""
+    """Every name of its culprit, so that short hashes, long hashes and pull requests match."""
     if case.culprit is None:
         return set()
     names = [case.culprit]

@@ -15,7 +15,7 @@ from bot.store.rechecks import recurrences, seemingly_fixed
 
 
 def find_tasks(week: WeekHistory) -> list[Task]:
-    """The most pressing kind first. Branches and rechecks keep no past, so what is done now is left out."""
+    """The most urgent kind first. Only today's state is stored, so tasks done since are left out."""
     return [
         *_backports(week),
         *_came_back(week),
@@ -40,7 +40,7 @@ def _backports(week: WeekHistory) -> Iterator[Task]:
 
 
 def _came_back(week: WeekHistory) -> Iterator[Task]:
-    """Until somebody reopens the issue."""
+    """Problems that a recheck found again. Each is listed until its issue is reopened."""
     seen = [one for one in recurrences(week.connection) if one.at < week.end]
     states = states_at(week.connection, [one.number for one in seen], week.end)
     for one in seen:
@@ -50,7 +50,7 @@ def _came_back(week: WeekHistory) -> Iterator[Task]:
 
 
 def _recurrences(week: WeekHistory) -> Iterator[Task]:
-    """Only in their first week. After that they are under "Needs a person", until somebody takes them."""
+    """New reports that resemble a fixed one. In later weeks they are under "Needs a person"."""
     for case in week.new:
         if case.recurrence_of and case.report.state == "open":
             yield Task(

@@ -20,7 +20,7 @@ from bot.store.base import Connection
 from bot.store.reports import fixed_by
 from bot.triage.missing import missing_facts
 
-# A question mark that ends a sentence outside a quote: not one in a URL, nor C's operator.
+# A question mark that ends an unquoted sentence, and is not in a URL or C's `?:`.
 _QUESTION = re.compile(r"^(?!>).*\S\?(?:\s|$)", re.MULTILINE)
 
 
@@ -65,7 +65,7 @@ class WeekHistory:
         return rank(case for case in trouble if is_about_compile_time(case.facts) == of_compile_time)
 
     def rerun(self) -> list[Regression]:
-        """Earlier reports. A new one's rerun is in its own line."""
+        """Older reports that were rerun this week. A new report's rerun is shown with that report."""
         return rank(self._cases(queries.rerun_within(self.connection, self.start, self.end, self.topic)))
 
     def other_reports(self) -> list[Item]:
@@ -92,7 +92,7 @@ def _numbers(items: Iterable[Item | DigestCase]) -> list[int]:
     return [item.number for item in items]
 
 
-# The keys are part of the addresses in digests that have been sent, and those of `outline.LIST_NAMES`.
+# Sent digests link to these keys, so do not rename them. `outline.LIST_NAMES` has the same keys.
 LISTS: dict[str, Callable[[WeekHistory], list[int]]] = {
     "new": lambda week: _numbers(week.new),
     "regressions": lambda week: _numbers(week.regressions(of_compile_time=False)),
@@ -109,7 +109,7 @@ LISTS: dict[str, Callable[[WeekHistory], list[int]]] = {
 
 
 def find_needs(cases: Iterable[DigestCase], moment: datetime, reply_days: int) -> list[Need]:
-    """Recurrences first, then what a maintainer can act on, then what waits for its reporter."""
+    """Open reports that need a person: recurrences, then those for a maintainer, then for a reporter."""
     needs = (_need(case, moment, reply_days) for case in sorted(cases, key=gravity))
     return sorted(
         filter(None, needs),

@@ -40,7 +40,7 @@ class Block:
     offset: int
     language: str | None = None  # a fence's info word, in lower case
     fenced: bool = False
-    lead: str = ""  # the last line of the prose just above, which often says what the block is
+    lead: str = ""  # the last line of prose above it, which often describes it
 
     @cached_property
     def lower(self) -> str:
@@ -77,7 +77,7 @@ def split_blocks(text: str, source: str) -> list[Block]:
 
 
 def _spans(lines: list[str]) -> Iterator[_Span]:
-    # The parser walks every character, yet only a table's row or a fence is told by more than its start.
+    # The parser is slow on long lines, and needs more than a line's start only for tables and fences.
     outline = "\n".join(line if "|" in line or "``" in line else line[:_LINE_START] for line in lines)
     done = 0
     for token in _MARKDOWN.parse(outline):
@@ -92,7 +92,7 @@ def _spans(lines: list[str]) -> Iterator[_Span]:
             language = next(iter(token.info.lower().split()), None)
             if end - first > 1 and lines[end - 1].strip().startswith(token.markup):
                 yield _Span("code", first + 1, end - 1, language, fenced=True)
-            else:  # Never closed, so it has swallowed whatever prose follows.
+            else:  # An unclosed fence also holds the prose that follows it.
                 for span in _loose_spans(lines, first + 1, end, presumed=True):
                     yield span._replace(language=language) if span.kind == "code" else span
                     language = language if span.kind == "code" else None
@@ -127,7 +127,7 @@ def _shown_lines(lines: list[str], first: int, end: int) -> Iterator[tuple[int, 
 
 
 def _join_code(spans: Iterator[_Span]) -> list[_Span]:
-    """Unfenced code goes on across its blank lines."""
+    """Joins unfenced code across blank lines."""
     joined: list[_Span] = []
     for span in spans:
         last = joined[-1] if joined else None
@@ -139,7 +139,7 @@ def _join_code(spans: Iterator[_Span]) -> list[_Span]:
 
 
 def _is_code(line: str) -> bool | None:
-    """None when the line alone does not tell."""
+    """None if the line could be either code or prose."""
     sample = line[:_SAMPLE]
     if is_code(sample) or _CODE_BEFORE_COMMENT.search(sample):
         return True
@@ -165,7 +165,7 @@ def is_mostly_code(lines: Sequence[str]) -> bool:
 
 
 def code_lines(lines: Sequence[str], *, presumed: bool = False) -> list[bool]:
-    """Which of one paragraph's lines are code. An unclear line goes with its neighbours."""
+    """Whether each line of a paragraph is code. An unclear line counts as the line before it."""
     looks = [_is_code(line.strip()) if line.strip() else None for line in lines]
     first = next((look for look in looks if look is not None), presumed)
     return list(accumulate(looks, lambda last, look: last if look is None else look, initial=first))[1:]

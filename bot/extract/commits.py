@@ -40,7 +40,7 @@ class _Naming:
     sha: str
     claim: Claim
     repository: str | None = None
-    release: str | None = None  # the major in the banner that holds it
+    release: str | None = None  # the major release, if the hash is in a `--version` line
 
 
 def read_commits(
@@ -52,7 +52,7 @@ def read_commits(
         namings.setdefault(found.value.sha[:7], []).append(found)
     usual, commits = _usual_claim(document) if namings else SILENT, []
     for same in namings.values():
-        # The firmer claim wins, and of equally firm ones the later.
+        # The more confident claim wins. In a tie, the later one does.
         best = max(reversed(same), key=lambda found: _rank(found.value.claim))
         judged = best.value.claim
         if judged == ("bad", IMPLIED) and best.value.release in good_majors:
@@ -64,7 +64,7 @@ def read_commits(
         if judged.confidence <= IMPLIED and judged.role in ("bad", "mention") and len(namings) > 1:
             judged = _as_timed(document, best, timings) or judged
         if judged == SILENT and got_worse and best.block.kind == "prose":
-            # A title such as "Slower after the LSR change" promises the one commit that the text then gives.
+            # A title such as "Slower after the LSR change" blames the only commit in the text.
             is_promised = len(namings) == 1 and _PROMISE.search(document.title.lower)
             judged = Claim("culprit", IMPLIED if is_promised else GUESSED)
         commit = Commit(
@@ -79,19 +79,19 @@ def read_commits(
 
 
 def _rank(said: Claim) -> float:
-    """A culprit is bad too, and a fix is good too, so those say more."""
+    """Prefers "culprit" to "bad" and "fix" to "good", because they are more specific."""
     return said.confidence + 0.1 * (said.role == "culprit" or said.role == "fix") * (said.confidence < STATED)
 
 
 def _usual_claim(document: Document) -> Claim:
-    """What the kind of report implies for a commit that its sentence gives no part."""
+    """The default role: "fix" in a backport request, and "external" in another project's report."""
     if has(words_of(document.title.text[:300]), "port"):
         return Claim("fix", WORDED + 0.05)
     return Claim("external", STATED) if is_about_another_project(document.abridged) else SILENT
 
 
 def _as_timed(document: Document, found: Found[_Naming], timings: Sequence[Timing]) -> Claim | None:
-    """A commit whose own row or sentence holds one figure of a slowdown is on that figure's side."""
+    """A commit that stands beside the earlier or later figure of a slowdown is good or bad."""
     row = document.sentences[document.sentence_at(found.block, found.start)].raw
     figures = [float(one) for one in _FIGURE.findall(row[:300])]
     slower = [one for one in timings if one.ratio > 1.03]
@@ -101,7 +101,7 @@ def _as_timed(document: Document, found: Found[_Naming], timings: Sequence[Timin
 
 
 def _pointed_at(document: Document, found: Found[_Naming], count: int) -> Claim | None:
-    """What is said of "the commit above" holds for one that stands on a line of its own."""
+    """Applies a sentence about "the commit above" to a hash that stands on its own line."""
     before = line_around(found.block.lower, found.start, found.end)[0]
     if count > 4 or not re.fullmatch(r"\W*(?:commit |\S+/commit/)?", before):
         return None
@@ -144,11 +144,11 @@ def _naming(document: Document, block: Block, found: Hash) -> _Naming:
     if found.in_version:
         if versions_another_project(before, after):
             return _Naming(found.sha, Claim("external", STATED))
-        # Trunk keeps its number for months, so only a release's banner takes the side of its major.
+        # Trunk keeps its version for months, so only a release's hash shares its major's side.
         major = next(reversed(_MAJOR.findall(before[-100:])), "trunk")
         is_output = block.kind == "code" and "llvmorg" not in before[-40:]
         if judged == SILENT or (is_output and judged.role != "good"):
-            judged = Claim("bad", IMPLIED)  # A banner is the failing compiler's, unless words say otherwise.
+            judged = Claim("bad", IMPLIED)  # By default, a banner is the failing compiler's.
         return _Naming(found.sha, judged, release=major)
     if not found.repository:
         if repository := checked_out_repository(block, found.start):

@@ -38,7 +38,7 @@ class Document:
         for comment in report.comments:
             source = f"comment:{comment.id}"
             texts[source] = normalize(comment.body)
-            # What a reply quotes is either in the thread already or the bot's own comment.
+            # Quotes in replies repeat the thread or the bot's own comment.
             blocks += [block for block in split_blocks(texts[source], source) if block.kind != "quote"]
         return cls(tuple(blocks), texts)
 
@@ -51,13 +51,12 @@ class Document:
 
     @cached_property
     def abridged(self) -> tuple[Block, ...]:
-        """Without patches, whose hashes and kernels are not the report's, or deep stack frames."""
+        """The blocks without diffs and deep stack frames, whose names are not the report's subject."""
         blocks = (block for block in self.blocks if block.kind != "code" or not _DIFF.match(block.text))
         return tuple(map(_without_deep_frames, blocks))
 
     @cached_property
     def lines(self) -> list[Line]:
-        """Of the abridged blocks. Each knows its kind."""
         return read_lines(self.abridged)
 
     @cached_property
@@ -84,7 +83,7 @@ class Document:
 
 
 def _without_deep_frames(block: Block) -> Block:
-    """Frames are most of a crash report's text, and past the first few they tell only of the crash."""
+    """Blanks all but the top frames of a stack, which are all that the extractors need."""
     if block.kind != "code" or " 0x" not in block.text:
         return block
     lines, depth = [], 0

@@ -47,7 +47,7 @@ _LOG_SUBJECT = re.compile(
     r" +(?:- )?(?:\(head|\(tag|\(origin|\[[a-z][\w+ /-]*\]|revert |reland |reapply |[\w-]+: [a-z]+ "
     r"|(?:[a-z]{2,} ){3})"
 )
-# Phabricator's, a "#" as for an issue, and the output of `git describe` with its hash outside the code span.
+# What may precede a hash: Phabricator's "rG", a "#", or the start of `git describe` output.
 _PREFIX = re.compile(r"(?<![\w=:#])(?:rg|(?<=[a-z] )#|`llvmorg-\S+-g`)$")
 _SHORT_HASH, _AND = (
     r"\b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,12}\b",
@@ -67,7 +67,7 @@ class Hash:
     outer_end: int
     repository: str | None = None  # "owner/name", when a link tells
     in_version: bool = False
-    names_file: bool = False  # a permalink to source, which says nothing of the commit
+    names_file: bool = False  # a permalink to a source file, which gives the commit no role
 
 
 def find_hashes(block: Block) -> Iterator[Hash]:
@@ -113,7 +113,7 @@ def _in_text(block: Block, match: re.Match[str], before: str, after: str) -> Has
         first = start - len(shorthand[0])
         name = block.text[first : start - 1]
         if block.kind == "code" and "/" not in name and not re.search("llvm|lang|main|trunk|master", name):
-            return None  # a user at a container
+            return None  # a prompt such as user@container
         return Hash(sha, start, end, first, end, name if "/" in name else None)
     if mixed and len(sha) not in (16, 32) and _VERSION_SUFFIX.search(before[-24:]):
         return Hash(sha, start, end, start - len(before.rpartition(" ")[2]), end, in_version=True)

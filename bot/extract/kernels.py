@@ -17,7 +17,7 @@ from bot.llvm.tools import TOOLS
 from bot.model.facts import Kernel
 
 _SYMBOL = r"[A-Za-z_][\w$.]{0,2000}"
-# A back end's error names the function that it was compiling, which may be a kernel by its name.
+# A back end's error names the function that it was compiling, which counts if "kernel" is in its name.
 _COMPILED = re.compile(
     rf"(?:[Ii]n function:? '?|referenced by \S{{1,200}}:\(|on function '@"
     rf"|Function properties for '?)({_SYMBOL})",
@@ -40,7 +40,7 @@ _KERNELS_AFTER = re.compile(
     r"\)? (?:(?:is |are |\()(?:the|an?|our) )?(?:(?:device|compute|offload|SYCL|GPU|CUDA|HIP"
     r"|OpenCL|Triton|\w+est|hot|main) )?kernels?\b(?! (?:arg|attr|param|call))"
 )
-# Where the sentence can only be giving names, a plain word is one.
+# Sentences such as "the kernel called foo", in which an ordinary word is a name.
 _PLAIN_LIST = r"[A-Za-z]\w+(?:(?:,?\ and\ |,\ )[A-Za-z]\w+){1,12}"
 _PLAINLY_NAMED = re.compile(
     rf"""(?:\bkernel,?\ (?:called|named)|__global__`?\ function)\ (?!(?:by|from|in|with|is|that|the)\b)(\w+)
@@ -58,7 +58,7 @@ _PLAIN_WORDS = re.compile(
 _TOLD_AFTER = re.compile(
     r"(?: is| as|,) the (?:\w+ )?kernel\b|[;.:] (?:[Tt]h[eo]se|[Bb]oth)(?: two)? kernels"
 )
-# Words that tell which kernel is meant, or what sort it is, and so need not be its name.
+# Words that describe a kernel and do not name it.
 _DESCRIPTIVE = re.compile(
     r"\w+(?:ed|ing|er|est|al|ic|ive|ous|ble|[ae]nt|[ts]ion|ary|ly|wise)|first|second|third|fourth|last|next"
     r"|whole|entire|full|single|small|large|big|tiny|short|long|simple|empty|dummy|toy|sample|example|repro"
@@ -129,7 +129,7 @@ _MARKS = (
 
 
 def read_kernels(document: Document) -> list[Found[Kernel]]:
-    """Two builds give one OpenMP kernel two symbols, so a name may come twice."""
+    """A name may repeat, because an OpenMP kernel's symbol differs between builds."""
     blocks = document.abridged
     marked = ((block, mark) for block in blocks for mark in capped(_marked_kernels(block.text)))
     symbols = [Found.at(mark[1].rstrip("."), block, mark, 1) for block, mark in marked]
@@ -205,7 +205,7 @@ def _spoken_of(block: Block, document: Document) -> Iterator[Found[str]]:
 
 
 def _listed(document: Document, speaking: list[Block]) -> Iterator[Found[str]]:
-    """A table's column of kernels, the items under "These kernels are slow:", and one beside its time."""
+    """Names in a table's kernel column, in a list under "These kernels are slow:", or beside a time."""
     for grid in find_grids(document.lines):
         cells = [cell.lower() for cell in grid.header.cells]
         is_a_profile = "calls" in cells and "time" in "".join(cells) and "self" not in "".join(cells)

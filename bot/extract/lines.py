@@ -16,7 +16,7 @@ _SENTENCE_END = re.compile(
 _OPEN_END = re.compile(r"(?:[A-Za-z']{2,}[ ,]+){2}\S{0,60}(?<![.:;!?{}|])$")
 _CONTINUATION = re.compile(r" {0,3}(?:[a-z(]|~?\d[\d.,]* ?[a-z%×])(?!.{0,30}[:=])")
 _WRAPPED_WIDTH = 45
-# A pattern that ignores case takes these for ASCII letters, and `str.lower` does not.
+# `re.IGNORECASE` matches these as ASCII letters, but `str.lower` does not make them so.
 _LOOKALIKES = str.maketrans("ıİſ", "iIs")
 
 
@@ -67,7 +67,7 @@ def read_lines(blocks: Iterable[Block]) -> list[Line]:
 
 
 def read_sentences(lines: Iterable[Line]) -> Iterator[Line]:
-    """Joins what an editor wrapped, and cuts at full stops. A line of output is one sentence."""
+    """Joins wrapped lines, and splits at full stops. A line of output is one sentence."""
     for paragraph in _unwrapped(line for line in lines if line.raw.strip()):
         start = 0
         for stop in _SENTENCE_END.finditer(paragraph.text):

@@ -1,4 +1,4 @@
-"""Signs that a report gives something, or needs nothing. To ask is to claim a lack, so any sign counts."""
+"""Signs that a report has numbers, versions or a reproducer. Any sign stops the bot asking for one."""
 
 import re
 
@@ -33,10 +33,10 @@ _NO_COMPLAINT = re.compile(
 
 def read_offers(document: Document) -> tuple[Offer, ...]:
     text = "\n".join(block.lower for block in document.abridged)
-    # Code shows a missed optimization as well as figures do.
+    # A report with code needs no numbers: the code shows the missed optimization.
     has_code = any(line.kind in ("source", "command") for line in document.lines)
     offers = {offer for offer, sign in _SIGNS.items() if has_code or sign.search(text)}
-    # Two releases of ROCm, two dates or two commits; or a change or a dashboard, which tells when.
+    # Two versions, dates or commits, or a link to a change or to LNT, date the problem.
     if len(set(_A_BUILD.findall(text))) > 1 or any(sign in text for sign in ("/pull/", "/commit/", "//lnt.")):
         offers.add("versions")
     return tuple(sorted(offers))

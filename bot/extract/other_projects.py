@@ -1,4 +1,4 @@
-"""Telling that a hash belongs to a project other than LLVM."""
+"""Whether a hash belongs to a project other than LLVM."""
 
 import re
 from collections.abc import Sequence
@@ -69,7 +69,7 @@ def names_another_project(block: Block, at: int, *, is_blamed: bool) -> bool:
     if is_own and between == " at " and not is_blamed:
         return True
     is_named = is_own or _PROPER_NAME.fullmatch(words[-1])
-    # In "our solver (revision X) triggers it", the blame is the solver's.
+    # In "our solver (revision X) triggers it", X is the solver's commit although it is blamed.
     is_pinned = _PINS.search(between) and (not is_blamed or ("(" in between and near.endswith(words[-1])))
     return bool(is_pinned and is_named and not _LLVM_PART.match(words[-1].lower()))
 
@@ -85,7 +85,7 @@ def versions_another_project(before: str, after: str) -> bool:
 
 
 def continues_the_subject(block: Block, start: int, end: int) -> bool:
-    """Whether the text between two hashes stays in one sentence and brings no compiler into it."""
+    """Whether two hashes are in one sentence, with no compiler named between them."""
     between = block.lower[start : min(end, start + _REACH)]
     return end - start < _REACH and not _COMPILER_WORD.search(between) and not re.search(r"\. |\n", between)
 

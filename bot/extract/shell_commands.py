@@ -93,7 +93,7 @@ def _in_code(block: Block) -> Iterator[Found[str]]:
 
 
 def _here_document(command: str, text: str, at: int) -> str:
-    """The lines that a command reads, from `at` to its delimiter. A script's are read as commands instead."""
+    """A command's here-document. None is returned for a script, whose lines are read as commands."""
     if not (opening := _HERE_DOCUMENT.search(command)) or ".sh" in command:
         return ""
     closing = re.compile(rf"\n\t*{opening[1]}$", re.MULTILINE).search(text, at, at + _MAX_LENGTH)

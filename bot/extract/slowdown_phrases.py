@@ -68,5 +68,5 @@ _ASIDE = re.compile(
 
 
 def is_aside(sentence: str) -> bool:
-    """ "Compile time also went up" is not what the report is about."""
+    """Whether it is a side remark, such as "Compile time also went up"."""
     return bool(_ASIDE.search(sentence))

@@ -61,7 +61,7 @@ def _parts(block: Block) -> Iterator[tuple[str | None, Found[str]]]:
             if any(lines):
                 yield name, Found("\n".join(lines), block, start, at - 1)
             cat = _CAT.search(command or "")
-            # Without a prompt, a command above the source is a heading and not a session.
+            # A command without a prompt, at the top of the block, is followed by source and not by output.
             in_source = bool(cat) or (command == shown.strip() and not any(lines) and at < 500)
             name, start, lines = cat[1] if cat else None, at + len(line) + 1, []
         elif in_source:

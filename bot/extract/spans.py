@@ -1,4 +1,4 @@
-"""Facts together with where they were read."""
+"""A fact, with the span of text that it was read from."""
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -12,7 +12,7 @@ from bot.model.facts import Place
 T = TypeVar("T")
 U = TypeVar("U")
 
-# Of one kind of fact, no more mentions than this are examined. A longer list is a log, not a claim.
+# The most mentions of one kind of fact that are examined. More than this come only from logs.
 MAX_MENTIONS = 300
 
 

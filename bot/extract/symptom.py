@@ -54,7 +54,7 @@ _REGRESSION = re.compile(
     """,
     re.VERBOSE,
 )
-# In a title these tell of a change. In the text they are as often about an experiment.
+# These mean a regression only in a title. In the body they often describe an experiment.
 _CHANGED = re.compile(
     r"\b(?:no longer|after the (?:\S+ ){0,3}(?:up(?:grad|dat)\w+|change|patch|rewrite)|since|now|worse)\b"
 )
@@ -68,7 +68,7 @@ _OUTPUT: dict[Symptom, re.Pattern[str]] = {
 
 
 def read_symptom(blocks: Sequence[Block], *, crashed: bool) -> Found[Symptom] | None:
-    """The title decides. Failing that a crash's dump does, and then the first paragraph that tells."""
+    """From the title if it has one. Otherwise, unless there is a crash dump, from the earliest prose."""
     for block in blocks:
         if block.kind == "code":
             continue
@@ -96,7 +96,7 @@ def read_printed_symptom(blocks: Sequence[Block]) -> Found[Symptom] | None:
 
 
 def _slow_compile(blocks: Sequence[Block]) -> Found[Symptom] | None:
-    """ "Clang is slow" means compile time if that is what the text comes to before it speaks of running."""
+    """Reads "Clang is slow" as compile time, if the text mentions compiling before running."""
     for block in blocks:
         if block.kind == "prose":
             running, compiling = RUNNING.search(block.lower), SLOW_COMPILE.search(block.lower)

@@ -12,7 +12,7 @@ from bot.llvm.processors import GPU_IN_TRIPLE, GPU_TARGET, is_processor, spoken_
 _CPU_FLAG = re.compile(
     r"(?:-m(?:cpu|arch)[= ]|(?<!aux-)target-cpu\"?[= ](?:-xclang )?|--offload-arch=)[\"']?(\w[\w.-]*\w\+?)"
 )
-# What may be a processor's name in a sentence. The table decides.
+# Candidates for a processor's name in prose. `spoken_processor` checks each.
 _CPU_NAME = re.compile(
     r"""\b(?: (?:zen|power|cortex|neoverse|apple|sifive|spacemit)[ -]?[a-z]{0,2}\d\w*
             | [a-z]+[ -]?(?:lake|bridge|rapids|forest)(?:-(?:avx512|client|server))?
@@ -44,7 +44,7 @@ def read_targets(blocks: Sequence[Block]) -> list[Found[str]]:
 
 
 def read_triples(blocks: Sequence[Block]) -> list[Found[str]]:
-    """Those that are asked for or spoken of, and not those in the paths of a dump."""
+    """Triples in options and prose, but not those in paths."""
     return distinct(found for block in blocks for found in _triples(block))
 
 

@@ -17,7 +17,7 @@ from bot.extract.version_mentions import ReleaseList, find_release_lists
 from bot.llvm.profiles.quantities import find_quantities
 from bot.model.facts import Side
 
-# Just above a guess: the report is about a release that it merely names, unless anything says otherwise.
+# The confidence that a release which is only named is bad. It is just enough to count.
 _NAMED = IMPLIED - 0.05
 _BRANCH_TAG = re.compile(r"release/\d+\.x(?::|\])")
 _DESCRIBED = re.compile(r"-init-\d+-g`?\w+")
@@ -33,9 +33,9 @@ class Release:
     number: str  # as written
     side: Side
     confidence: float
-    may_be_a_baseline: bool = False  # named with no verdict of its own
+    may_be_a_baseline: bool = False  # the text does not say whether it works
     is_one_more: bool = False  # "I also tried…", "all of these"
-    is_described: bool = False  # by what it does, as in "LLVM 15 removed it"
+    is_described: bool = False  # the text says what it did, as in "LLVM 15 removed it"
 
     @property
     def parts(self) -> list[int]:
@@ -60,7 +60,7 @@ def read_versions(document: Document, *, is_regression: bool, is_slow: bool) -> 
     for found in capped(_votes(document)):
         votes.setdefault(found.value.parts[0], []).append(found)
     winners = [found for major in sorted(votes) for found in _winners(votes[major])]
-    # That a newer release works where an older one fails is unusual, so it takes plain words.
+    # A good release that is newer than a bad one is unusual, so an implied one is only a guess.
     oldest_bad = min(
         (one.parts for one in values(winners) if one.side == "bad" and one.is_firm), default=[99]
     )
@@ -71,7 +71,7 @@ def read_versions(document: Document, *, is_regression: bool, is_slow: bool) -> 
         for found in winners
     ]
     firm = [found for found in winners if found.value.is_firm]
-    # A release that has only a time, in a complaint about trunk's, is more likely the baseline.
+    # In a complaint that trunk is slow, the one release with a timing is probably the baseline.
     if is_slow and list(map(_is_open, firm)) == [True] and _TRUNK.search(document.title.lower):
         return []
     # A title that names the newest release only is complaining about that one.
@@ -80,7 +80,7 @@ def read_versions(document: Document, *, is_regression: bool, is_slow: bool) -> 
         return _with_baselines(firm, trust_output=is_slow) or winners
     if is_slow:  # An older release that is merely named may be one more baseline.
         return [one for one in winners if not _is_open(one) or one is winners[-1]]
-    # What is told of an older release in unknown words may be that it worked.
+    # An older release that is described in unknown words may be the one that worked.
     is_set_against = len(firm) == 2 and _is_open(firm[0]) and firm[0].value.is_described
     return [one for one in winners if not (is_set_against and one is firm[0] and firm[1].value.side == "bad")]
 
@@ -90,7 +90,7 @@ def _is_open(found: Found[Release]) -> bool:
 
 
 def _with_baselines(failing: list[Found[Release]], *, trust_output: bool) -> list[Found[Release]]:
-    """Where something got worse, older releases that the same writer merely names are those that worked."""
+    """In a regression, marks as good the older releases that the same writer names without a verdict."""
     older = list(takewhile(lambda found: found.value.may_be_a_baseline, failing[:-1]))
     newer = failing[len(older) :]
     if not older or any(found.value.is_one_more for found in (*older, newer[0])):
@@ -98,7 +98,7 @@ def _with_baselines(failing: list[Found[Release]], *, trust_output: bool) -> lis
     is_one_writer = newer[0].block.source in ("title", older[0].block.source)
     if not is_one_writer or (older[0].block.kind == "code" and not trust_output):
         return []
-    # With no verdict at all, nothing is known of those between the oldest and the newest.
+    # If no release has a verdict, those between the oldest and the newest are unknown.
     older = older[:1] if newer[0].value.may_be_a_baseline else older
     return [*(found.to(replace(found.value, side="good", confidence=IMPLIED)) for found in older), *newer]
 
@@ -154,7 +154,7 @@ def _votes(document: Document) -> Iterator[Found[Release]]:
 def _weighed(
     listed: ReleaseList, mention: Mention, judged: Claim, sentence: Line, figures: int
 ) -> tuple[Side, float]:
-    """Where a release is named counts too: a title and a crash's dump are about the one that fails."""
+    """The side and confidence, allowing for place: a release in a title or a crash dump is bad."""
     block = listed.block
     if sentence.kind in ("frame", "diagnostic"):
         return "bad", WORDED if block.source == "body" else _NAMED
@@ -166,17 +166,17 @@ def _weighed(
     if block.text[listed.start : listed.numbers[0].start].rstrip().endswith(">"):
         return "good", WORDED
     if [word.text for word in mention.before[-2:]] == ["regression", "since"]:
-        return "bad", _NAMED  # It is as often the last release that worked as the first that failed.
+        return "bad", _NAMED  # That release may be the last good one or the first bad one.
     if block.source == "title" and judged.confidence != GUESSED:
         return "bad", CERTAIN if judged.is_firm or not mention.before else WORDED
     if judged == SILENT:
         return "bad", _NAMED if block.source == "body" or has(mention.before, "use", "build") else GUESSED
-    # Where each of two releases has its time, "slower" or "regressed" is not said of both.
+    # With two timings in the sentence, "slower" may be about the other release.
     return "bad", min(judged.confidence, _NAMED if figures > 1 else CERTAIN)
 
 
 def _step(listed: ReleaseList, mention: Mention) -> int | None:
-    """Where "18/19 to 20" changes sides. "Crashes from 14 to 17" is a span and has no step."""
+    """The index at which "18/19 to 20" changes sides. "Crashes from 14 to 17" has none."""
     words = (*mention.before, *mention.after)
     is_change = has(words, "upgrade", "worsened", "cause", "bisect") or says(words, "%", "slower")
     for index, joint in enumerate(listed.joints, start=1):

@@ -1,4 +1,4 @@
-"""Questions about commits and pull requests."""
+"""Reads commits and pull requests from GitHub."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from bot.llvm.paths import areas_of
 from bot.model.change import Change, Range, Suspect
 from bot.model.clock import as_utc
 
-# Reverts come soon. A bound keeps an old commit's look-up to a request or two.
+# Most reverts come within this time, and the limit keeps a look-up to a request or two.
 REVERT_WINDOW = timedelta(days=60)
 _PULL_SUFFIX = re.compile(r"\s*\(#(\d{1,9})\)$")
 
@@ -51,7 +51,7 @@ def fetch_change(repository: Repository, reference: str, branches: Iterable[str]
 
 
 def fetch_later_commits(repository: Repository, branch: str, change: Change) -> list[Json]:
-    """Those to one of the change's files that came soon enough to be its revert, oldest first."""
+    """Commits to one of the change's files within `REVERT_WINDOW` after it, oldest first."""
     if not (change.date and change.paths):
         return []
     window = {"since": timestamp(change.date), "until": timestamp(change.date + REVERT_WINDOW)}
@@ -63,12 +63,12 @@ def fetch_later_commits(repository: Repository, branch: str, change: Change) -> 
 
 
 def fetch_ancestors(repository: Repository, start: str) -> list[Json]:
-    """One page, from a commit or a branch's head backwards. Empty when there is no such thing."""
+    """One page of commits, from a commit or branch backwards. Empty if `start` does not exist."""
     return list(_get_or_none(repository, "/commits", sha=start, per_page=PAGE_SIZE) or ())
 
 
 def fetch_heads(repository: Repository, prefix: str) -> dict[str, str]:
-    """The hash at the head of each branch whose name begins so."""
+    """The head of each branch whose name begins with `prefix`."""
     refs = repository.each(f"/git/matching-refs/heads/{quote(prefix)}")
     return {ref["ref"].removeprefix("refs/heads/"): ref["object"]["sha"] for ref in refs}
 

@@ -1,4 +1,4 @@
-"""Who we are to GitHub, and the least that each of our tokens may do."""
+"""GitHub credentials, and the fewest permissions that each token needs."""
 
 from collections.abc import Callable, Mapping
 from functools import cache, partial

@@ -13,7 +13,7 @@ class GitHubError(Exception):
 
     @property
     def may_have_arrived(self) -> bool:
-        """Whether a write that failed so could still have been carried out."""
+        """Whether GitHub may have carried out the write despite this error."""
         return self.status is None or self.status >= 500
 
     @property
@@ -22,7 +22,7 @@ class GitHubError(Exception):
 
 
 class UnreachableError(GitHubError):
-    """The whole repository answers 404, which says nothing about any one thing in it."""
+    """The whole repository answers 404, so the thing that was asked for may still exist."""
 
     def __init__(self, name: str) -> None:
         super().__init__(f"GitHub answered 404 for {name}: it does not exist, or we have no access", 404)
@@ -33,7 +33,7 @@ class UnreachableError(GitHubError):
 
 
 class ReplacedError(GitHubError):
-    """Only the owner can tell a repository that was made anew from a stranger's."""
+    """The name now belongs to another repository, which only the owner can confirm is theirs."""
 
     def __init__(self, name: str) -> None:
         super().__init__(

@@ -1,4 +1,4 @@
-"""Questions about issues, labels and people."""
+"""Reads issues, labels and people's roles from GitHub."""
 
 from datetime import datetime
 from typing import Literal
@@ -28,7 +28,7 @@ def fetch_issue(repository: Repository, number: int) -> Json:
         if error.status == 410 and repository.describe().get("has_issues", True):
             raise IssueGoneError(transferred=False) from None
         raise
-    # PyGithub follows a redirect without a word, whether the issue has moved or the whole repository.
+    # PyGithub silently follows redirects, both of a transferred issue and of a renamed repository.
     if not _is_at_home(repository, issue):
         repository.describe()
         issue = repository.get(f"/issues/{number}")

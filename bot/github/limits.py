@@ -16,7 +16,7 @@ _QUOTA_SAVED_EVERY_SECONDS = 10
 
 
 def wait_asked(status: int, headers: Mapping[str, str], message: str) -> float | None:
-    """How long GitHub wants us away, or None when the failure is no rate limit."""
+    """The seconds that GitHub asks us to wait, or None if the failure is not a rate limit."""
     if status not in (403, 429):
         return None
     if headers.get("retry-after", "").isdecimal():

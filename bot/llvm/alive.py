@@ -1,4 +1,4 @@
-"""Alive2's account of a wrong transformation. Many reports of a miscompilation hold nothing else."""
+"""Alive2's counterexamples, which are all that many reports of a miscompilation contain."""
 
 import re
 
@@ -13,7 +13,7 @@ _OPERAND = re.compile(r"(?:<[^>]*>|[^,])+")
 
 
 def wrong_half(text: str) -> str | None:
-    """What the compiler made, in Alive2's syntax."""
+    """The IR after `=>`, which is the compiler's output, in Alive2's syntax."""
     return found[1] if (found := _AFTER.search(text)) else None
 
 
@@ -34,7 +34,7 @@ def input_as_ir(text: str) -> str:
 
 
 def _constants(line: str) -> str:
-    """A vector's lanes have no type in Alive2, and a half has no H."""
+    """Rewrites constants for LLVM, which needs a type on each vector lane and `0xH` on a half."""
     if "half" in line:
         line = re.sub(r"\b0x([0-9a-f]{4})\b", r"0xH\1", line)
 

@@ -1,4 +1,4 @@
-"""What a compiler's `--version` line says of its place in LLVM's history."""
+"""The version and commit in a compiler's `--version` line."""
 
 import re
 from dataclasses import dataclass

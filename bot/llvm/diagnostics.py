@@ -37,7 +37,7 @@ def read_errors(text: str) -> tuple[str, ...]:
 
 
 def is_set_up_error(message: str) -> bool:
-    """Whether the compiler never got to the code: a header, an input or an option was lacking."""
+    """Whether a header, an input or an option was missing, so that the code was never compiled."""
     return bool(_SET_UP.search(message))
 
 
@@ -50,5 +50,5 @@ def is_internal_error(message: str) -> bool:
 
 
 def same_error(one: str, other: str, likeness: float = 0.7) -> bool:
-    """Names and numbers change when a test case is reduced, and wording between releases."""
+    """A fuzzy match, since reduction changes names and numbers, and releases change the wording."""
     return SequenceMatcher(None, _PARTICULARS.sub("", one), _PARTICULARS.sub("", other)).ratio() >= likeness

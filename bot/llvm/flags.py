@@ -1,4 +1,4 @@
-"""Which of a compiler's flags bear on the code that it makes."""
+"""The compiler flags that affect the generated code."""
 
 import re
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ _TAKES_A_VALUE = (
 
 
 def flags_of_command(command: str, *, any_target: bool) -> list[str]:
-    """What bears on the code, and not on the reporter's machine. `any_target`: no system header is needed."""
+    """The flags that affect code on any machine. `any_target` means that no system header is needed."""
     typed = [word.strip("\"'") for word in words(command)[1:]]
     wanted = _FRONT_END_FLAG if "-cc1" in typed or "-fc1" in typed else _DRIVER_FLAG
     kept: list[tuple[str, ...]] = []
@@ -77,7 +77,7 @@ def _with_values(typed: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def for_old_releases_too(command: str) -> str:
-    """With each standard under its working name, which newer releases still take."""
+    """Rewrites `-std=c++23` as `-std=c++2b` and so on, which old and new releases both accept."""
     return re.sub(r"(?<=-std=)((?:c|gnu)(?:\+\+)?)(2[36])\b", _working_name, command)
 
 

@@ -38,7 +38,7 @@ _LOCAL_LABEL = re.compile(r"L_?BB|Ltmp|Lfunc|Lloh|BB\d")
 _INSTRUCTION = re.compile(r"(?:@!?%\w+\s+)?([a-z][\w.:]*)(?:\s+([^=]*))?")
 _OPERAND = re.compile(r"(?:\[[^\]]*\]|\([^)]*\)|\{[^}]*\}|[^,])+")
 _NUMBER = re.compile(r"[$#]?(-?(?:0x[0-9a-f]+|[1-9]\d*|0))", re.IGNORECASE)
-# By their registers and operations; the first that fits.
+# Each target's registers and operations. The first match wins.
 _TARGETS = {
     "nvptx64-nvidia-cuda": r"%r[ds]?\d+,.*;|\b(?:ld|st)\.(?:param|global)",
     "amdgcn-amd-amdhsa": r"^\s*(?:[vs]_\w+|(?:global|buffer|flat|ds)_\w+) +[vs]",

@@ -73,12 +73,12 @@ _SAMPLE = 400
 
 @lru_cache(maxsize=4096)
 def kind_of(line: str) -> LineKind | None:
-    """None when the line alone does not tell."""
+    """None if the line could be either code or prose."""
     match = _KINDS.match(line.strip()[:_SAMPLE])
     kind = cast(LineKind, match.lastgroup) if match else None
     return "inventory" if kind != "frame" and _INVENTORY.match(line.strip().lower()) else kind
 
 
 def is_code(line: str) -> bool:
-    """An inventory is not told by this, since people write one as prose too."""
+    """An inventory does not count, because people also write one as prose."""
     return bool(_KINDS.match(line.strip()[:_SAMPLE]))

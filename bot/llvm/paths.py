@@ -1,4 +1,4 @@
-"""Where in llvm-project a change lies, and where each topic lives."""
+"""The folders of llvm-project that a change touches, and those of each topic."""
 
 import re
 from collections import Counter

@@ -7,18 +7,18 @@ from pathlib import Path
 
 from bot.model.plan import Vendor
 
-# By shape and not by the table, because reports name new GPUs before a release has them.
+# A pattern and not the table, because reports name new GPUs before a release has them.
 GPU_TARGET = re.compile(
     r"(?:gfx(?:9|1\d)(?:-\d)?-generic|gfx(?:[6-9]\d[\da-f]|1[0-3]\d[\da-f])|sm_?(?:[2-9]\d|1[0-2]\d)[af]?)"
     r"(?![0-9a-z])"
 )
 # A triple that holds the processor: amdgpu9.0a is gfx90a, and amdgpu12.50 is gfx1250.
 GPU_IN_TRIPLE = re.compile(r"\bamdgpu(\d{1,2})\.(\d[\da-f])\b")
-# Levels of an instruction set, which every crash dump names and which are no processor.
+# Baseline instruction sets. Every crash dump names one, so they are not reported.
 _BASELINE = re.compile(
     r"generic.*|x86-64.*|i[3-6]86|ppc(?:32|64|64le)?|powerpc.*|mips\d*|v[789]|future|.*-latest"
 )
-# Families that are safe to read in a sentence. "Rocket", "grace" and "swift" are processors too, and words.
+# Families whose names are not also English words, unlike "rocket", "grace" and "swift".
 _SPOKEN = re.compile(
     r"(?:cortex|neoverse|apple|sifive|spacemit|xiangshan|exynos|oryon|veyron)-.+|[a-z]{2,3}ver\d|pwr\d+|a64fx"
     r"|.{3,}(?:lake|bridge|well|rapids|forest|mont)(?:-.+)?|nehalem|westmere|ampere1.?|thunderx.*|tsv110"

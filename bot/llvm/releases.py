@@ -20,7 +20,7 @@ _FIRST, _LAST = min(_BRANCHED), max(_BRANCHED)
 
 
 def first_release_with(day: date) -> int:
-    """The first that has a commit made on `main` that day. Outside the table, two branch each year."""
+    """The first release that has that day's commits to `main`. Outside the table, assumes two a year."""
     for edge, is_beyond in ((_FIRST, day < _BRANCHED[_FIRST][0]), (_LAST, day >= _BRANCHED[_LAST][0])):
         if is_beyond:
             return edge + 1 + (day - _BRANCHED[edge][0]) // _CYCLE

@@ -13,7 +13,7 @@ _TIME = re.compile(rb"\btime(?= +(?:[{(]|for |while |if ))")
 
 
 def words(statement: str) -> list[str]:
-    """As typed, with their quotes. It also serves crash dumps and lines with `<placeholders>`."""
+    """The words with their quotes. Unlike the parser, it accepts crash dumps and `<placeholders>`."""
     return _WORD.findall(statement)
 
 

@@ -13,7 +13,7 @@ _SOURCE = re.compile(
     r"(?:llvm|clang|flang|mlir|lld|offload|openmp)/(?!(?:.*/)?(?:test|unittests|docs)/).*\.(?:cpp|h|td)"
 )
 _PATH_IN_LOG = re.compile(r"/((?:llvm|clang|flang|mlir|lld)/lib/[\w/+-]+\.(?:cpp|h))\b")
-# Every stack passes through these, or their code is spread over many files.
+# Frames that point to no file: they are in every stack, or their class spans many files.
 _EVERYWHERE = re.compile(
     r"Pass(?:Manager|Model|Adaptor)|Verifier|^(?:Machine)?FunctionPass$|^(?:llvm|clang|mlir|std|sys|detail)$"
     r"|^(?:Sema|Parser|CodeGenFunction|CodeGenModule|Value|Type|User|Use|Instruction|MachineInstr|AP\w*Int)$"
@@ -71,7 +71,7 @@ class Lead:
 
 
 def leads(pass_name: str | None, frames: Iterable[str], log: str) -> list[Lead]:
-    """The most telling first. A crash's `log` has paths where the build has assertions or symbols."""
+    """The most specific first. A crash's `log` has paths if the build has assertions or symbols."""
     paths = [
         Lead("path", path)
         for path in dict.fromkeys(_PATH_IN_LOG.findall(log))

@@ -13,7 +13,7 @@ class Branch(Record):
     name: str
     fork: str | None = None  # the main branch's commit that a release branch was cut from
     is_open: bool = True
-    read_at: datetime | None = None  # when its last commit was last seen to be its head
+    read_at: datetime | None = None  # when the stored head was last confirmed
     reaches_root: bool = False
 
 
@@ -25,10 +25,10 @@ class BranchCommit(Landing):
     act: Literal["change", "revert", "reland"] = "change"
     is_partial: bool = False
     title: str = ""  # the subject without "Revert", "Reland", quotation marks and pull requests
-    targets: tuple[str, ...] = ()  # what it says that it reverts
+    targets: tuple[str, ...] = ()  # the commits that its message says it reverts
     picked_from: tuple[str, ...] = ()
-    mentions: tuple[str, ...] = ()  # what a revert, reland or backport names less plainly
-    touches: tuple[str, ...] = ()  # what it may undo or carry over, in part or under other words
+    mentions: tuple[str, ...] = ()  # other references in a revert, reland or backport
+    touches: tuple[str, ...] = ()  # references that it may revert or backport, in part or in unusual words
     closes: tuple[int, ...] = ()
 
     @property
@@ -37,7 +37,7 @@ class BranchCommit(Landing):
 
     @property
     def own_keys(self) -> set[str]:
-        """What a commit that is about this one is found by."""
+        """The keys by which a revert, reland or backport may refer to this commit."""
         return {key_of(self.sha), *([f"#{self.pull}"] if self.pull else []), f"title:{self.title}"}
 
     @property

@@ -1,4 +1,4 @@
-"""Errors that every part may raise."""
+"""Errors that any package may raise."""
 
 from pydantic import ValidationError
 

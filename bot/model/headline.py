@@ -1,4 +1,4 @@
-"""The one figure that stands for a report in a list."""
+"""The one ratio that lists show for a report."""
 
 from bot.model.facts import Facts
 
@@ -6,7 +6,7 @@ GRAVEST_FIRST = ("wrong_result", "crash", "hang")
 
 
 def is_about_compile_time(facts: Facts) -> bool:
-    """The most telling timing decides, where there is one."""
+    """Decided by the headline timing, or by the symptom if there is no timing."""
     if facts.symptom in GRAVEST_FIRST:
         return False
     telling = facts.headline if facts.headline in facts.timings else next(iter(facts.timings), None)

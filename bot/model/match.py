@@ -7,7 +7,7 @@ from bot.model.report import ReportKind, State
 class Match(Record):
     number: int
     score: float
-    linked: bool  # it shares a cause, which `reasons` then names, so it is posted
+    linked: bool  # it has the same cause, which `reasons` names, so the comment links it
     reasons: tuple[str, ...]
     title: str = ""
     kind: ReportKind = "issue"

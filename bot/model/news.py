@@ -1,4 +1,4 @@
-"""What a comment can tell that the thread does not say already."""
+"""The findings for the bot's comment that the thread does not have yet."""
 
 from bot.model.change import Change, Range
 from bot.model.facts import Timing

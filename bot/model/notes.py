@@ -1,4 +1,4 @@
-"""What a rerun has to say, as a code and its values. `templates/reproduce/wording/` has the words."""
+"""A rerun's message, as a code and its values. `templates/reproduce/wording/` has the words."""
 
 import tomllib
 from collections.abc import Callable

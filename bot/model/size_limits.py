@@ -1,4 +1,4 @@
-"""Texts and lists that are cut to a bound when they are read, since a stranger's code had a hand in them."""
+"""Strings and lists that are truncated on validation, because untrusted code produced them."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""One spelling for text that arrives in many: line ends, spaces, entities and HTML wrappers."""
+"""Normalizes line ends, spaces, HTML entities and HTML wrappers."""
 
 import html
 import re

@@ -13,7 +13,7 @@ _LONGEST_SUBJECT = 300
 
 _REFERENCE = r"(?:\b[0-9a-f]{7,40}\b|(?<![\w/])#\d{1,9}\b)"
 _NOUN = r"(?:(?:commits?|prs?|pull requests?|patch(?:es)?|changes?)\b)"
-# The subject or pull request that follows a hash. What it names is not part of the list.
+# A quoted subject or a bracket after a hash. References inside it are ignored.
 _ASIDE = r'(?:"[^"]{0,300}"|\((?:[^()]|\([^()]{0,100}\)){0,300}\))'
 # "A", or "commits A, B and C". It ends at the first other word, or with its paragraph.
 _LISTED = rf"((?:(?:[ \t,:&*`-]|\n(?![ \t]*\n)|\band\b|{_NOUN}|{_ASIDE}){{0,20}}{_REFERENCE})+)"

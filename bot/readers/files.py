@@ -36,7 +36,7 @@ _BETWEEN_ELEMENTS = re.compile(r"[\s\ufeff,\[\]]*")
 
 @dataclass(frozen=True)
 class BadReport:
-    """Stands where a report could not be read. `error` names the file, the place and the cause."""
+    """A report that could not be read. `error` names the file, the place and the cause."""
 
     error: str
 
@@ -79,7 +79,7 @@ def _read_text(path: str | Path) -> str:
 
 
 def _read_input() -> bytes:
-    """In pieces, because a single read sets aside as much memory as it asks for."""
+    """Reads in pieces, because one `read(n)` allocates all n bytes."""
     pieces = iter(partial(sys.stdin.buffer.read, _PIECE_BYTES), b"")
     return b"".join(islice(pieces, MAX_FILE_BYTES // _PIECE_BYTES + 1))
 
@@ -121,7 +121,7 @@ def _json_values(text: str) -> Iterator[tuple[int, object]]:
 
 
 def _next_object(text: str, start: int) -> int:
-    """Where to go on after broken JSON: at the next object that is indented as the broken one was."""
+    """Where to resume after broken JSON: at the next object with the same indentation."""
     before = text[text.rfind("\n", 0, start) + 1 : start]
     indent = before[: len(before) - len(before.lstrip())]
     found = text.find(f"\n{indent}{{", start)

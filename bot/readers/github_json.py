@@ -10,7 +10,7 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, F
 from bot.model.clock import as_utc
 from bot.model.report import MAX_TEXT_CHARACTERS, Comment, Report, State
 
-# Every comment of ours begins so. With a token, nothing else tells them from its owner's own.
+# The start of the bot's comments. With a personal token, only this tells them from its owner's.
 OWN_COMMENT_PREFIX = "<!--IGNORE-->\n<!-- llvm-triage"
 MAINTAINER_ASSOCIATIONS = ("OWNER", "MEMBER", "COLLABORATOR")
 

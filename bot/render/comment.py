@@ -33,7 +33,7 @@ def triage_comment(decision: Decision, news: News, blamed: Collection[str], repo
 
 
 def _nearest_releases(facts: Facts) -> dict[str, list[str]]:
-    """A long thread names many releases, and those around the first failure say it all."""
+    """The releases on either side of the first failure, since a long thread names many."""
     good, bad = facts.releases("good"), facts.releases("bad")
     if not (good and bad) or {"good", "bad"} & set(facts.corrected):
         return {"good": good[:3], "bad": bad[:3]}

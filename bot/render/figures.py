@@ -1,4 +1,4 @@
-"""Numbers as a reader wants them."""
+"""Formats ratios and quantities."""
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0}
 

@@ -1,4 +1,4 @@
-"""Making reports' text inert in GitHub's Markdown: it pings, links, commands and breaks nothing."""
+"""Quotes reports' text in GitHub's Markdown, so that it cannot ping, link or run a command."""
 
 import re
 import unicodedata

@@ -10,7 +10,7 @@ from bot.model.plan import NEWEST, Plan
 from bot.model.result import FigureChange, Result
 from bot.render.quoting import code
 
-# In the order in which they earn a column.
+# In order of priority, since a table has few columns.
 _HEADINGS = {
     "registers": "Registers",
     "vgprs": "VGPRs",
@@ -46,12 +46,12 @@ def worded(note: Note | None, otherwise: str | None = None) -> str:
 
 
 def change_table(result: Result) -> ChangeTable:
-    """The runner lists the reported kernel first."""
+    """Keeps the runner's order, which has the reported kernel first."""
     kernels: dict[str, dict[str, FigureChange]] = {}
     for change in result.changes:
         kernels.setdefault(change.kernel, {})[change.figure] = change
     shown = [name for name, changes in kernels.items() if changes.keys() & _HEADINGS][:_MAX_ROWS]
-    # The first kernel's figures have the first claim.
+    # The first kernel's figures get their columns first.
     moved = dict.fromkeys(figure for name in shown for figure in _HEADINGS if figure in kernels[name])
     columns = [figure for figure in _HEADINGS if figure in list(moved)[:_MAX_COLUMNS]]
     rows = [(name, [kernels[name].get(figure) for figure in columns]) for name in shown]

@@ -93,7 +93,7 @@ class JobSettings(Record):
     attempts: int = Field(8, ge=1)
     # The wait before the second attempt; it doubles each time.
     retry_seconds: float = Field(15, gt=0)
-    # A worker that is silent for this long is taken for dead, and its jobs go to another.
+    # After this long without a heartbeat, another worker takes over a worker's jobs.
     worker_timeout_seconds: float = Field(60, gt=0)
     catch_up_minutes: int = Field(15, ge=1, le=30)
     catch_up_days: float = Field(7, ge=0)
@@ -119,7 +119,7 @@ class Config(Record):
     """The file that TRIAGE_CONFIG names."""
 
     ignored_logins: tuple[str, ...] = ("llvmbot",)
-    # After this long, a passer-by's reply brings an issue no new label or first comment.
+    # On an issue older than this, an outsider's reply leads to no new label or first comment.
     act_for_days: float = Field(14, gt=0)
     labels: LabelSettings = LabelSettings()
     comments: CommentSettings = CommentSettings()

@@ -48,7 +48,7 @@ class RunnerLimits(Record):
     step_seconds: float = Field(1800, gt=0)
     # A report of a hang counts as reproduced when a step takes longer than this.
     hang_seconds: float = Field(60, gt=0)
-    # The budgets of the searches after a verdict. The second is for a rerun that did not ask for one.
+    # Time limits for `explain`, for the short `explain` that runs unasked, and for `reduce`.
     explain_seconds: float = Field(1800, gt=0)
     quick_explain_seconds: float = Field(120, ge=0)
     reduce_seconds: float = Field(900, gt=0)
@@ -85,7 +85,7 @@ class RunnerSettings(Record):
     cache: AbsolutePath = Field(default_factory=lambda: user_cache_path("llvm-triage"))
     cache_megabytes: float = Field(50 * 1024, gt=0)
 
-    gpus: tuple[Gpu, ...] | None = None  # None: find them
+    gpus: tuple[Gpu, ...] | None = None  # None detects them
     cuda: AbsolutePath = Path("/usr/local/cuda")
     rocm: AbsolutePath = Path("/opt/rocm")
     read_only: tuple[AbsolutePath, ...] = ()  # more folders for the sandbox to see

@@ -20,7 +20,7 @@ Show = Literal["trouble", "regressions", "topics", "all"]
 Order = Literal["newest", "oldest", "slowdown"]
 
 _REPORTS_FOR_TARGETS = 1000
-# More reports than this are found sooner by one walk over the index than one by one.
+# Above this many reports, scanning the index is faster than looking each one up.
 _LOOKED_UP_SINGLY = 20_000
 _ORDERS: dict[Order, tuple[sa.ColumnElement[Any], ...]] = {
     "newest": (reports.c.number.desc(),),
@@ -84,7 +84,7 @@ def find_numbers(
 
 
 def in_order_of_time(connection: sa.Connection, numbers: Collection[int]) -> list[int]:
-    """Oldest first. A transferred issue is older than its number, which places only those with no date."""
+    """Oldest first: by date, since a transferred issue gets a new number, or else by number."""
     query = sa.select(reports.c.number).where(_SHOWN["all"]).order_by(reports.c.created_at, reports.c.number)
     is_undated = reports.c.created_at.is_(None)
     dated, undated = (
@@ -106,7 +106,7 @@ def number_in(word: str) -> int | None:
 
 
 def recent_targets(connection: sa.Connection) -> list[str]:
-    """Those that the latest issues name."""
+    """The targets that the latest issues name."""
     latest = sa.select(reports.c.targets).where(about(None), _IS_ISSUE).order_by(reports.c.number.desc())
     lists = connection.scalars(latest.limit(_REPORTS_FOR_TARGETS))
     return sorted({target for targets in lists for target in targets.split()})

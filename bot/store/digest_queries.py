@@ -1,4 +1,4 @@
-"""The history as it stood at a past moment, told from dates and from the events since."""
+"""The digest's queries. They work out a past state from dates and from later events."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -35,7 +35,7 @@ def _state_at(moment: datetime) -> sa.ColumnElement[str | None]:
         .limit(1)
         .scalar_subquery()
     )
-    # The set is made once, and spares most reports a query of their own.
+    # The IN is evaluated once, and saves the correlated subquery for most reports.
     next_change = sa.case((reports.c.number.in_(sa.select(events.c.number).where(later)), first_of_them))
     # An open issue may still carry the date on which it was once closed.
     closed_at = sa.case((reports.c.state.is_distinct_from("open"), reports.c.closed_at))
@@ -64,12 +64,12 @@ def left_open(
 def in_state(
     connection: sa.Connection, state: str | None, moment: datetime, topic: TopicName | None
 ) -> list[int]:
-    """Those that `count_states` counts."""
+    """The issues that were in this state at that moment."""
     return _issues(connection, topic, _existed(moment), _state_at(moment).is_not_distinct_from(state))
 
 
 def _existed(moment: datetime) -> Condition:
-    """Numbers rise with time, so a report without a date is placed by its number."""
+    """Whether a report was opened before then. Without a date, its number decides."""
     dated = reports.alias()
     next_opened = (
         sa.select(dated.c.number).where(dated.c.created_at >= moment).order_by(dated.c.created_at).limit(1)
@@ -143,7 +143,7 @@ def count_states(
 def assignees_at(
     connection: sa.Connection, today: Mapping[int, Iterable[str]], moment: datetime
 ) -> dict[int, set[str]]:
-    """Each issue's, by undoing what has happened since."""
+    """Each issue's assignees at that moment, found by undoing later events."""
     since = sa.select(events.c.number, events.c.kind, events.c.subject).where(
         events.c.number.in_(today), events.c.at >= moment
     )
@@ -171,7 +171,7 @@ def count_removed_labels(
 
 
 def removed_within(start: datetime, end: datetime) -> Condition:
-    """Of a label's action. Each counts once, though its removal may have been recorded twice."""
+    """Whether a person removed an action's label in that time. A removal recorded twice counts once."""
     removals = sa.select(events.c.number, sa.func.lower(events.c.subject)).where(
         events.c.kind == "unlabeled", events.c.by_person, within(events.c.at, start, end)
     )
@@ -179,7 +179,7 @@ def removed_within(start: datetime, end: datetime) -> Condition:
 
 
 def of_topic(topic: TopicName | None) -> Condition:
-    """Of an action."""
+    """Whether an action's report has this topic."""
     return sa.exists().where(reports.c.number == actions.c.number, about(topic)) if topic else sa.true()
 
 

@@ -21,7 +21,7 @@ mentions = sa.Table(
     sa.Column("origin", sa.Integer, primary_key=True),
     sa.Column("kind", sa.Text, primary_key=True),
     sa.Column("key", sa.Text, primary_key=True),
-    # As it is shown. For a culprit, what the report calls it: two keys with one name are one change.
+    # The display name. For a culprit, two keys with the same name in one report are one change.
     sa.Column("name", sa.Text, nullable=False),
     sa.Index(None, "kind", "key", "number"),
 )
@@ -55,7 +55,7 @@ def spellings_of(connection: sa.Connection, references: Collection[str]) -> set[
     known: set[str] = set()
     fresh = set(references)
     while fresh:
-        # A short hash is not followed up, because it may also be the beginning of another commit's.
+        # A short hash is not expanded further, because another commit may begin with it too.
         found = _called_the_same(connection, fresh) - known
         known |= found
         fresh = {key for key in found if not _is_cut_from(key, [*known, *references])}
@@ -67,7 +67,7 @@ def spelled_like(column: sa.ColumnElement[str], reference: str) -> sa.ColumnElem
 
 
 def begins_with(column: sa.ColumnElement[str], sha: str) -> sa.ColumnElement[bool]:
-    """The range lets an index serve it."""
+    """A prefix match. The range condition lets the database use an index."""
     return sa.and_(column.between(sha, f"{sha}g"), column.startswith(sha, autoescape=True))
 
 
@@ -77,7 +77,7 @@ def numbers_naming(connection: sa.Connection, kind: MentionKind, keys: Collectio
 
 
 def _called_the_same(connection: sa.Connection, references: Iterable[str]) -> set[str]:
-    """In plain steps: for a join, or an OR of these conditions, SQLite reads every culprit."""
+    """The keys that share a name with these. Two queries, because SQLite scans the table for a join."""
     named = sa.select(mentions.c.number, mentions.c.name).where(mentions.c.kind == "culprit")
     spelled = (named.where(way) for one in references for way in _ways_to_spell(mentions.c.key, one))
     names = {(number, name) for number, name in connection.execute(sa.union_all(*spelled))}
@@ -132,7 +132,7 @@ def name_of(connection: sa.Connection, kind: MentionKind, key: str) -> str | Non
 
 
 def latest_to_look_up(connection: sa.Connection, spellings: Collection[str]) -> int | None:
-    """The newest report whose decision holds GitHub's word on this culprit."""
+    """The newest report whose decision has GitHub's details of this culprit."""
     query = sa.select(sa.func.max(mentions.c.number)).where(
         mentions.c.kind == "culprit", mentions.c.key.in_(spellings), mentions.c.origin == int(Origin.DECISION)
     )
@@ -146,7 +146,7 @@ def best_spelling(references: Iterable[str]) -> str:
 
 
 def _tally_culprits(connection: sa.Connection) -> list[SubjectCount]:
-    """One for each change, however its reports spell it."""
+    """One count for each change, across its short hashes, long hashes and pull request."""
     query = sa.select(mentions.c.key, mentions.c.name, mentions.c.number).where(mentions.c.kind == "culprit")
     numbers, same = defaultdict(set), defaultdict(set)
     for key, name, number in connection.execute(query).all():

@@ -9,7 +9,7 @@ from bot.store.reports import fixes
 from bot.store.search_texts import numbers_with
 from bot.store.search_words import SearchTerm, parse_search
 
-# What the pages call the findings of rechecks, which are in no report's text.
+# The pages' words for a recheck's findings, which the index does not hold.
 _FINDINGS: dict[str, ProblemState] = {"seems fixed": "gone", "back again": "back"}
 
 

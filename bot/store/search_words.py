@@ -9,7 +9,7 @@ from bot.model.references import parse_reference, shorter_spellings
 MOST_TERMS = 8
 # PostgreSQL indexes at most 1 MB of a text, and 2 KB of a word.
 _MOST_BYTES, _LONGEST_WORD = 500_000, 100
-# A shorter beginning would stand for thousands of words.
+# A shorter prefix would match thousands of words.
 _SHORTEST_PREFIX = 3
 
 _WORD = re.compile(r"[^\W_]+")
@@ -41,7 +41,7 @@ def searchable(texts: Iterable[str]) -> str:
 
 
 def parse_search(search: str) -> list[SearchTerm]:
-    """Punctuation alone is no term. `slp-vectorizer` is a phrase of two words, whose last may go on."""
+    """Ignores bare punctuation. `slp-vectorizer` is a two-word phrase whose last word is a prefix."""
     terms = []
     for quoted, bare in _TERM.findall(search):
         words, reference = (
@@ -74,5 +74,5 @@ def _words(text: str) -> list[str]:
 
 
 def _numbered(number: str) -> str:
-    """Not the bare number, which may as well be a count of iterations."""
+    """The indexed word for "#123", which must differ from the plain number 123."""
     return f"0no{int(number)}"

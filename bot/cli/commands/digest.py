@@ -1,5 +1,3 @@
-"""`llvm-triage digest`"""
-
 from typing import Annotated, Literal
 
 import typer

@@ -1,5 +1,3 @@
-"""`llvm-triage evaluate`"""
-
 from typing import Annotated
 
 import typer

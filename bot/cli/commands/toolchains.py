@@ -92,7 +92,7 @@ def _installer(settings: "RunnerSettings") -> Iterator["Installer"]:
 
     logging.basicConfig(format="%(message)s")
     logging.getLogger("bot.runner").setLevel(logging.INFO)
-    # So that what is half done is cleared away.
+    # SIGTERM then raises, so that a partial installation is removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with installer(settings) as opened:

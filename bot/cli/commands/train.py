@@ -1,6 +1,3 @@
-"""`llvm-triage train`"""
-
-
 def command() -> None:
     """Fit a model for every label with enough examples in the history."""
     from bot.history.learning.training import train

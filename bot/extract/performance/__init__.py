@@ -42,7 +42,7 @@ class Performance:
 
 
 def read_performance(document: Document, *, is_pull: bool = False) -> Performance:
-    """A pull request is no complaint, so there only a comparison that says it is a slowdown counts as one."""
+    """In a pull request, only a comparison that is explicitly a slowdown counts."""
     text = "\n".join(block.lower for block in document.abridged)
     concern = concern_of(document)
     has_timings = concern == "speed" or _TIMING_WORDS.search(text) or _TIMING_MARK.search(text)
@@ -55,7 +55,7 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
     series = find_series(lines, decimal_comma) if concern != "failure" else None
     findings = find_comparisons(document, grids, series, decimal_comma) if has_timings else []
     findings = _credible(findings, "failure" if is_pull else concern, document.title.lower)
-    # A change that is much smaller than the title's is not the one that the title is about.
+    # Ignore changes much smaller than the title's when choosing the phase.
     least = max((1 + (one.ratio - 1) / 3 for one, *_ in findings if one.where.source == "title"), default=0)
     phases: list[Phase] = [
         one.phase
@@ -83,7 +83,7 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
 
 
 def _credible(findings: list[CandidateGroup], concern: Concern, title: str) -> list[CandidateGroup]:
-    """The less a report is about speed, the more a comparison must say for itself."""
+    """Drops guessed comparisons unless the report is about speed, and implicit ones in a failure."""
 
     about_size, is_tracking = is_about_size(title), TRACKING.search(title)
 
@@ -99,7 +99,7 @@ def _credible(findings: list[CandidateGroup], concern: Concern, title: str) -> l
 
 
 def _is_worked_out(pair: TimingCandidate, comparisons: list[TimingCandidate]) -> bool:
-    """Whether the reporter gave no ratio or an inexact one, and the figures do not show it at a glance."""
+    """Whether the ratio is news: the report gives none or a rough one, and it is not obvious."""
     if not (pair.before and pair.after):
         return False
     worded = (other for other in comparisons if other.ratio > 1 and not other.after)

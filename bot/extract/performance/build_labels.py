@@ -1,4 +1,4 @@
-"""What a label says about the build that gave a figure: the old one, the new one, or just another one."""
+"""Whether a figure's label names the old build, the new build or some other one."""
 
 import re
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from bot.extract.roles.mentions import Mention
 from bot.extract.roles.vocabulary import has, words_of
 from bot.llvm.tools import OTHER_COMPILERS
 
-# A gain that comes from undoing or avoiding something measures the loss.
+# Words for a workaround, whose gain is the size of the regression.
 REMEDY = re.compile(
     r"""\b(?: revert\w*|disabl\w+|work-?\ ?around|downgrad\w+|without|manual\w*|by\ hand|hand[-\ ]\w+|remov\w+
             | forc\w+|turn\w*\ off|going\ back|switching|gcc|gfortran|nvcc|icc|older|previous|used\ to
@@ -60,7 +60,7 @@ class BuildLabel:
         return bool(self.age or self.version)
 
     def is_before(self, other: "BuildLabel") -> bool:
-        """Only when both labels say so: a word on one side alone is too often about something else."""
+        """Needs evidence in both labels, because a word in only one is often about something else."""
         if self.version and other.version and self.version != other.version and self.same_product(other):
             return self.version < other.version
         if self.vendor and other.vendor and self.vendor != other.vendor:
@@ -73,7 +73,7 @@ class BuildLabel:
         return self.product == other.product or not (self.product and other.product)
 
     def under(self, caption: "BuildLabel") -> "BuildLabel":
-        """This side, with what it leaves open filled in from the caption above it."""
+        """This label, with its missing parts taken from the caption above it."""
         versioned = self if self.version else caption
         return BuildLabel(
             self.age or caption.age,

@@ -12,7 +12,7 @@ from bot.llvm.profiles.quantities import Quantity
 from bot.model.facts import Scope
 
 _MOST_BUILDS = 12
-_SAME = 0.02  # of growth, as a logarithm
+_SAME = 0.02  # a log ratio up to this is no change
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ class TimingCandidate:
     name: str | None = None
     explicit: bool = True  # the text itself says which way things went
     is_vague: bool = False  # "a 3% regression", which does not say of what
-    is_guess: bool = False  # only the report's subject says that the figures are a comparison of speed
+    is_guess: bool = False  # the figures are taken for timings only because the report is about speed
     at_least: bool = False  # a bound: "more than 2x slower", "from under 2 s to over a minute"
 
 
@@ -82,7 +82,7 @@ def compare(
 
 
 def _by_version(readings: Sequence[Datum]) -> list[tuple[Datum, Datum]]:
-    """The worst step between releases, and the whole way from the best release before it to the last."""
+    """The worst step between adjacent releases, and the change from the first release to the last."""
     versioned = [reading for reading in readings if reading.side.version and reading.side.vendor >= 0]
     releases = [reading for reading in versioned if reading.side.same_product(versioned[-1].side)]
     releases.sort(key=lambda reading: reading.side.version)

@@ -60,7 +60,7 @@ def count_builds(labels: Sequence[str]) -> int:
 def measured_columns(grid: Grid, builds: int | None, decimal_comma: bool) -> Columns:
     columns: Columns = {}
     headings = grid.header.cells
-    # The nearest label that tells wins: the column's, the row's, the corner, the caption.
+    # The unit comes from the first label that has one: column, row, corner cell, then caption.
     # A corner such as "Size" names the rows, so it rules nothing out.
     caption_unit = _unit(grid.caption, UNKNOWN, grid)
     table_unit = _unit(headings[0], caption_unit, grid) or caption_unit

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 from bot.extract.performance.candidates import CandidateGroup, TimingCandidate
 
-# Two measurements this close are the same, on any machine that people report from.
+# Measurements within this ratio are treated as equal.
 _NOISE = 1.01
 _MOST_FINDINGS = 20
 
@@ -17,7 +17,7 @@ def most_telling_first(
     """The headline, if anything got slower, and every comparison. `findings` are in the order of the text."""
     slower = [kept for finding in findings if (kept := [entry for entry in finding if _is_slower(entry)])]
     headline = _headline(slower, phase) if slower else None
-    # Each finding's best comes before any finding's second, so that one long table hides nothing.
+    # Interleave the groups, so that one long table cannot crowd out the others.
     ranked = [entry for entry in chain.from_iterable(zip_longest(*slower[:_MOST_FINDINGS])) if entry]
     others = [entry for finding in findings for entry in finding if not _is_slower(entry)]
     return headline, ([headline] if headline else []) + ranked + others
@@ -28,7 +28,7 @@ def _is_slower(comparison: TimingCandidate) -> bool:
 
 
 def _headline(findings: list[CandidateGroup], phase: str) -> TimingCandidate:
-    """A report leads with what matters to its author, and the figures behind those words are more exact."""
+    """The report's first claim, replaced by the measured figures behind it if there are any."""
     measured = [finding for finding in findings if finding[0].after]
     findings = [finding for finding in findings if not finding[0].is_guess] or findings
     lead = _lead([finding for finding in findings if (finding[0].phase or phase) == phase] or findings)
@@ -38,7 +38,7 @@ def _headline(findings: list[CandidateGroup], phase: str) -> TimingCandidate:
 
 
 def _lead(findings: list[CandidateGroup]) -> TimingCandidate:
-    """The first statement, or else the first pair. One kernel gives way to the whole application."""
+    """The first stated ratio, or else the first measured pair, preferring the whole application."""
     stated = [finding[0] for finding in findings if not finding[0].after]
     stated.sort(key=lambda words: not words.explicit and words.where.source != "title")
     if stated and stated[0].scope != "kernel":
@@ -49,7 +49,7 @@ def _lead(findings: list[CandidateGroup]) -> TimingCandidate:
 
 
 def _described_pair(words: TimingCandidate, measured: list[CandidateGroup]) -> TimingCandidate | None:
-    """Among many figures some will be near by chance, so there the match must be close."""
+    """The measured pair that matches a stated ratio. Among many pairs, the match must be close."""
     may_be_a_kernel = words.scope == "kernel" or len(measured) == 1
     described = [
         pair
@@ -72,13 +72,13 @@ def agrees(words: TimingCandidate, pair: TimingCandidate, *, loosely: bool) -> b
 
 
 def _nearby_pair(words: TimingCandidate, measured: list[CandidateGroup]) -> TimingCandidate | None:
-    """Words that match no figure give way to a pair that comes before them, or in the same paragraph."""
+    """For a stated ratio that matches no pair: the first measured pair on its line or above."""
     pairs = (finding[0] for finding in measured if finding[0].where.number <= words.where.number)
     return next((pair for pair in pairs if pair.scope != "kernel" and not pair.is_guess), None)
 
 
 def _unrounded(lead: TimingCandidate, measured: list[CandidateGroup]) -> TimingCandidate:
-    """The output behind "from about 2 to 78 minutes": the same two figures, with more digits."""
+    """Replaces rounded figures, as in "from about 2 to 78 minutes", by exact ones from elsewhere."""
     elsewhere = (pair for finding in measured if lead not in finding for pair in finding)
     alike = [pair for pair in elsewhere if _has_same_figures(lead, pair)]
     exact = max(alike, key=digits_of, default=lead)

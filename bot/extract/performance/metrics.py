@@ -73,7 +73,7 @@ def metric_of(word: re.Match[str]) -> Metric:
 
 
 def metric_in(label: str) -> Metric | None:
-    """A label's last noun is its head: "memory copy time" is a time."""
+    """The last metric word decides: "memory copy time" is a time."""
     words = list(METRIC.finditer(label.replace("_", " ")))
     return metric_of(words[-1]) if words else None
 

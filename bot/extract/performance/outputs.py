@@ -1,4 +1,4 @@
-"""Figures that stand apart: the same output under "Before:" and "After:", or one line for each compiler."""
+"""Compares figures on separate lines: output under "Before:" and "After:", or a line per compiler."""
 
 import re
 from collections import Counter, defaultdict
@@ -23,7 +23,7 @@ _NAME_WIDTH = 60
 
 @dataclass(frozen=True, slots=True)
 class LoneFigure:
-    """A figure that its own sentence or table compared with nothing."""
+    """A figure that has no partner in its own sentence or table."""
 
     quantity: Quantity
     where: Line
@@ -100,7 +100,7 @@ def compare_outputs(
 
 
 def _in_order(figures: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> CandidateGroup:
-    """Two builds' lists of equal length are of the same tests, however each is worded."""
+    """Pairs two builds' lists by position, if they have the same length."""
     lists = [(run, list(group)) for run, group in groupby(figures, key=lambda one: runs[one.where.number])]
     if len(lists) != 2 or any(build_label_of(figure.label).is_dated for figure in figures):
         return []
@@ -123,7 +123,7 @@ def _in_order(figures: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> Ca
 
 
 def _is_one_build(figures: list[LoneFigure]) -> bool:
-    """Every line of a list of slow tests says "Clang"."""
+    """Whether all labels name the same compiler, as in a list of slow tests."""
     labels = {figure.label for figure in figures}
     sides = set(map(build_label_of, labels))
     return len(sides) == 1 and bool(sides.pop().vendor) and not any(map(names_setting, labels))
@@ -164,7 +164,7 @@ def _across_runs(group: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> C
 
 
 def _weight(comparison: TimingCandidate) -> tuple[bool, bool, float]:
-    """The whole run first, then the line that lost most time: a tiny kernel that doubled explains little."""
+    """Sorts the whole run first, then by time lost, so that a tiny kernel that doubled ranks low."""
     before, after = comparison.before, comparison.after
     is_time = bool(after and not after.unit.higher_is_better)
     lost = after.cost - before.cost if before and after and is_time else comparison.ratio
@@ -198,7 +198,7 @@ def _lists(figures: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> Itera
 
 
 def _without_stray_rows(named: list[tuple[LoneFigure, BuildLabel]]) -> list[tuple[LoneFigure, BuildLabel]]:
-    """A row is held only against an earlier or later build's row, or against what a sentence recalls."""
+    """Drops table rows, unless the figures are rows or prose and name an earlier and a later build."""
     is_opposed = any(one.is_before(other) for (_, one), (_, other) in permutations(named[:12], 2))
     is_alike = all(figure.is_row or figure.where.block.kind == "prose" for figure, _ in named)
     return named if is_opposed and is_alike else [pair for pair in named if not pair[0].is_row]

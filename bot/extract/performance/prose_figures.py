@@ -81,7 +81,7 @@ _MEASURED = re.compile(r"\d+\.\d{3}")
 
 
 def levels_in(text: str, decimal_comma: bool, caption: str = "") -> list[Quantity]:
-    """Leaves out by how much something changed, and how long someone waited."""
+    """The measurements in a sentence, without differences ("by 3 s"), waits and limits."""
     quantities = find_quantities(text, decimal_comma) or _bare_line(text, caption, decimal_comma)
     informal = list(islice(_informal_times(text, quantities), MOST_IN_A_SENTENCE))
     if len(quantities) + len(informal) > 1 or (informal and _TAKES.search(text)):

@@ -40,7 +40,7 @@ def read_pairs(sentence: Line, levels: list[Quantity], decimal_comma: bool) -> I
 def read_unitless_pairs(
     sentence: Line, profiled: Mapping[float, tuple[Unit, str]]
 ) -> Iterator[CandidateGroup]:
-    """A figure that a quoted profile also holds takes its unit and its kernel from there."""
+    """A figure that is also in a quoted profile takes its unit and kernel from there."""
     linked = list(unitless_pairs(sentence.text))
     if not linked and (levels := bare_levels(sentence.text)):
         first_side, second_side = map(build_label_of, _labels(sentence.text, levels))
@@ -54,7 +54,7 @@ def read_unitless_pairs(
 
 
 def _compare_all(sentence: Line, quantities: list[Quantity]) -> Iterator[CandidateGroup]:
-    """Neighbours that a word links are a pair. What is left is compared if it reads as a list of builds."""
+    """Pairs figures that a word such as "to" links, then compares the rest if they name builds."""
     text = sentence.text
     readings = [
         Datum(quantity, build_label_of(label), sentence.part(quantity.start, quantity.end))

@@ -54,7 +54,7 @@ class _Figure:
     name: ResourceName
     value: float
     where: Line
-    side: BuildLabel | None = None  # None: that of the caption above
+    side: BuildLabel | None = None  # None means the caption's label
 
 
 def may_hold_resources(lower: str) -> bool:

@@ -77,7 +77,7 @@ def change_point(values: Sequence[float]) -> int | None:
     squares = sum((value - (before if index < cut else after)) ** 2 for index, value in enumerate(values))
     noise = (squares / (count - 2)) ** 0.5
     step, least = abs(after - before), min(before, after)
-    # A few points tell little of the noise, so a small step among them must stand much further out.
+    # Noise is poorly estimated from few points, so a small step then needs more deviations.
     deviations = (
         _STANDARD_DEVIATIONS if step > _PLAIN_STEP * least else _STANDARD_DEVIATIONS + 60 / (count - 2) ** 2
     )
@@ -111,7 +111,7 @@ def _stretches(lines: Sequence[Line], decimal_comma: bool) -> Iterator[list[_Sam
 
 
 def _is_series(stretch: list[_Sample]) -> bool:
-    """Addresses, counters and one commit's repeated runs make columns of hex too."""
+    """Rules out columns of addresses, of counters and of one commit's repeated runs."""
     shas = [sample.sha for sample in stretch]
     return (
         len(shas) >= _FEWEST_POINTS

@@ -112,7 +112,7 @@ class _Surroundings:
     after: str
 
     def nearest(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
-        """Matches by distance, two to a word. English puts the head last, so what follows is nearer."""
+        """The matches with their distances, nearest first. A word counts 2, and those after rank nearer."""
         found = [(2 * len(self.after[: word.start()].split()), word) for word in pattern.finditer(self.after)]
         for word in pattern.finditer(self.before):
             gap = self.before[word.end() :]
@@ -246,7 +246,7 @@ def _change(amount: re.Match[str], context: _Surroundings, metric: Metric | None
 
 
 def _reads_as_loss(amount: re.Match[str], context: _Surroundings, metric: Metric | None) -> bool:
-    """The metric is left out of "it costs us 30%", and the direction out of "the time is 3x that of GCC"."""
+    """Whether it is a loss with no metric ("it costs us 30%") or no direction ("3x that of GCC")."""
     if amount["percent"] and metric is None:
         is_change = _INTRODUCES_CHANGE.search(context.before) and not _QUALIFIES_A_NOUN.match(context.after)
         return bool(_LOSS.match(context.after) or is_change)
@@ -254,7 +254,7 @@ def _reads_as_loss(amount: re.Match[str], context: _Surroundings, metric: Metric
 
 
 def _gain(factor: float, context: _Surroundings) -> float:
-    """A report that something else is faster is a report that the subject is slower."""
+    """Reads "GCC is 2x faster" as a slowdown, and "this patch is 2x faster" as a gain."""
     words = f"{context.before} {context.after}"
     is_comparison = re.search(
         r"faster|quicker|better|outperform|ahead|beat|as fast|efficient", words, re.IGNORECASE

@@ -102,7 +102,7 @@ def _only_rows_are_ordered(grid: Grid, builds: int) -> bool:
 
 
 def _with_direction(finding: CandidateGroup, grid: Grid) -> CandidateGroup:
-    """Figures with no unit or metric are costs, unless most of them fell: then they are scores."""
+    """Treats figures without a unit as costs, or as scores if most of them fell."""
     known = [entry for entry in finding if not entry.after or entry.after.unit is not UNKNOWN]
     if known:
         return known

@@ -23,7 +23,7 @@ from bot.llvm.profiles.quantities import COST, Quantity, Unit, unit_in
 
 _TIMES_A_COMMAND = ("time", "perf", "hyperfine")
 _REFERS_BACK = re.compile(r"\bits?\b", re.IGNORECASE)
-# For the body and for each reply. Weighing a figure's words is slow, and past this many it is all logs.
+# The limit for the body and for each reply. Figures are slow to judge, and only logs have more.
 _MOST_FIGURES = 2000
 
 

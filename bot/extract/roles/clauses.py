@@ -1,4 +1,4 @@
-"""The clauses of a sentence, and whether one says that things are well."""
+"""The clauses of a sentence, and whether one says that a build works or fails."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ BREAKS = ("joint", "contrast")
 # Words that stand between a cue and what it is said of, as in "caused by the upstream commit: …".
 PADDING = ("filler", "change", "reference", "doubt")
 _NEGATION_REACH = 6
-# A verdict's weight, as the number of words by which a weaker one must be nearer to win.
+# A penalty for each kind of cue, in words of distance, so that a weak cue must be nearer to win.
 _WEAKNESS = {
     "gone": 0,
     "cure": 0,
@@ -70,7 +70,7 @@ def opposite(side: Side) -> Side:
 
 
 def clauses_around(before: Words, after: Words) -> Iterator[Clause]:
-    """Ever wider readings: within its brackets, in their place, and as one item of a list or an aside."""
+    """The clauses around a mention, narrowest first: inside its brackets, then across lists and asides."""
     while True:
         (before, outer_before), (after, outer_after) = _bracketed(before, -1), _bracketed(after, 1)
         yield _clause(before, after)
@@ -128,7 +128,7 @@ def _clause(before: Words, after: Words) -> Clause:
 
 
 def split_clauses(words: Sequence[Word]) -> list[tuple[bool, Words]]:
-    """Each clause in the order given, and whether a word of contrast stands anywhere on the way to it."""
+    """Each clause, and whether a word such as "but" comes anywhere before it."""
     clauses: list[tuple[bool, Words]] = [(False, ())]
     for word in words:
         contrasted, clause = clauses[-1]
@@ -140,7 +140,7 @@ def split_clauses(words: Sequence[Word]) -> list[tuple[bool, Words]]:
 
 
 def verdict(head: Words, tail: Words = (), *, weakest: int = 60) -> Side | None:
-    """What the cue nearest to the gap between head and tail says, after negation."""
+    """ "good" or "bad", from the cue word nearest to the mention between head and tail, after negation."""
     words, cues = (*head, *tail), []
     is_subject = not has(tuple(dropwhile(is_padding, head[::-1]))[:1], "place", "since", "before", "than")
     for index, word in enumerate(words):

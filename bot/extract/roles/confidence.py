@@ -1,4 +1,4 @@
-"""A role, and how firmly the text gives it."""
+"""A role with its confidence."""
 
 from typing import NamedTuple
 

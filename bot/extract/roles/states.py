@@ -54,7 +54,7 @@ def works_or_fails(mention: Mention, clause: Clause) -> Claim | None:
     is_of_a_release = mention.kind == "change" and has(clause.head, "shipment")  # "a new release with X"
     if not (side := verdict(clause.head, clause.tail, weakest=40 if is_of_a_release else 60)):
         return None
-    # "Someone optimized this with X" tells of work that was done, unlike "it is optimized with X".
+    # "Someone optimized this with X" names a change, whereas "it is optimized with X" names a build.
     is_a_deed = has(clause.head, "done") and not has(clause.head, "copula", "not")
     if (is_a_deed and mention.kind == "change") or not is_a_build(mention, clause):
         return Claim(side, GUESSED)
@@ -85,7 +85,7 @@ def remarked(mention: Mention, _: Clause, *, longest: int) -> Claim | None:
 
 
 def by_neighbours(mention: Mention, clause: Clause) -> Claim | None:
-    """A neighbour's verdict, reversed where this clause denies it or sets another build against it."""
+    """A neighbouring clause's verdict, reversed if this clause denies it or contrasts another build."""
     is_denied = _is_a_denial(clause)
     is_bare = mention.kind == "change" and (not clause.governors or says(clause.governors[:1], "in"))
     is_tried = is_denied or has(mention.before, "use", "build")
@@ -98,7 +98,7 @@ def by_neighbours(mention: Mention, clause: Clause) -> Claim | None:
         for contrasted, words in neighbours[:3]:
             of_another = of_another or has(words, "compiler") or (has(words, "old") and len(words) > 3)
             if has(words, "undo") and has(words, "reference") and clause.is_governed_by("place", "build"):
-                return Claim("bad", IMPLIED)  # Whatever was reverted there, the problem was there.
+                return Claim("bad", IMPLIED)  # The build on which something was reverted has the problem.
             if not (side := verdict(words, weakest=40 if len(words) <= 4 else 8)):
                 continue
             if side == "good" and has(words, "doubt"):
@@ -126,13 +126,13 @@ def bare_denial(mention: Mention, clause: Clause) -> Claim | None:
     if mention.is_output or not _is_a_denial(clause) or not is_a_build(mention, clause):
         return None
     if has(clause.earlier, "rival"):
-        return Claim("bad", IMPLIED)  # Another compiler is named for what it does better.
+        return Claim("bad", IMPLIED)  # Reporters name another compiler when it does better.
     side = next((verdict(words) for _, words in split_clauses(mention.lead)[-1:]), None)
     return Claim(opposite(side or "bad"), IMPLIED if side or clause.earlier else GUESSED)
 
 
 def by_use(mention: Mention, clause: Clause) -> Claim | None:
-    """The build that someone used shows the problem, unless what is said beside it tells otherwise."""
+    """The build that someone used is bad, unless the neighbouring text says that it works."""
     near = (*mention.before[-7:], *(mention.after[:2] if says(mention.after[:1], "(") else ()))
     is_field = says(mention.before[-1:], ":", "=") and has(mention.before[-3:], "change")
     is_used = (

@@ -51,7 +51,7 @@ def _benchmark(name: str, time: float, line: int) -> ProfileFigure:
 
 
 def _without_aggregates(rows: list[ProfileFigure]) -> Iterator[ProfileFigure]:
-    """Keeps repetitions and drops their statistics. Where there are only statistics, the mean stands."""
+    """Keeps repetitions and drops their statistics. Without repetitions, keeps the mean."""
     names = {row.name for row in rows}
     for row in rows:
         base = _AGGREGATE.sub("", row.name)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 _OPENING = re.compile(r'\{\s*"')
-# Reporting where the JSON broke costs a pass over the text, so the number of tries is bounded.
+# Each decoding error costs a pass over the text, so their number is limited.
 _MOST_FAILURES = 32
 
 

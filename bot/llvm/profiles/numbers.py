@@ -39,7 +39,7 @@ def parse_number(text: str, *, decimal_comma: bool = False) -> float | None:
 
 
 def nanoseconds(number: str, unit: str) -> float:
-    """0 when either is unreadable: a measurement of 0 is dropped."""
+    """0 if the number or the unit is unreadable. `read_profile` drops such figures."""
     return (parse_number(number) or 0) * round(SECONDS_IN.get(unit.strip().lower(), 0) * 1e9)
 
 

@@ -91,7 +91,7 @@ def read_ncu_text(lines: Sequence[str]) -> Iterator[ProfileFigure]:
     launches: list[ProfileFigure] = []
     name = ""
     for number, line in enumerate(lines):
-        # A run begins with ncu's greeting or, where that was left out, under the reporter's caption.
+        # ncu lists every launch. They are summed for each run, which begins at this line or a caption.
         if "==PROF== Connected" in line or (line.rstrip(" *").endswith(":") and not line.startswith(" ")):
             yield from summed(launches)
             launches = []

@@ -85,12 +85,12 @@ class Quantity:
 
 
 def uses_decimal_comma(text: str) -> bool:
-    """Whether one figure, such as `0,5 s`, settles how to read an ambiguous `1,250 s`."""
+    """Whether a figure such as `0,5 s` shows that the comma in `1,250 s` is a decimal one."""
     return bool(_DECIMAL_COMMA.search(text))
 
 
 def figure(text: str, decimal_comma: bool = False) -> float | None:
-    """A number that ratios can be taken of."""
+    """A positive number that is safe to divide by, or None."""
     text = text.replace("'", "")
     value = parse_number("0" + text if text.startswith(".") else text, decimal_comma=decimal_comma)
     return value if value and 1e-15 < value < 1e18 else None

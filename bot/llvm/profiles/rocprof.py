@@ -30,7 +30,7 @@ def read_rocprof(lines: Sequence[str]) -> Iterator[ProfileFigure]:
 
 
 def read_rocprof_rows(lines: Sequence[str]) -> Iterator[ProfileFigure]:
-    """Rows picked out with `grep`, known without a header because the mean is the total over the calls."""
+    """Rows without their header, as from `grep`. They are recognised by mean = total / calls."""
     for number, line in enumerate(lines):
         if "TotalDurationNs" in line:
             return

@@ -13,7 +13,7 @@ from aiohttp import BasicAuth, hdrs, web
 from bot.settings.server import Environment
 
 _CHALLENGE = {hdrs.WWW_AUTHENTICATE: 'Basic realm="llvm-triage", charset="UTF-8"'}
-# Wrong passwords that cost no wait, and how long after the last one that holds again.
+# How many wrong passwords cause no delay, and how long after the last one the count is reset.
 FREE_GUESSES = 5
 FORGIVEN_AFTER_SECONDS = 600
 SECONDS_PER_GUESS = 1.0
@@ -28,7 +28,7 @@ class Gate:
         self._env = env
         self._wrong = 0
         self._last_wrong_at = self._next_turn_at = 0.0
-        # Given to a browser that knew the password. It lets nobody in; it only spares the wait.
+        # A cookie for browsers that gave the right password. It skips the delay, and grants no access.
         self._known_browser = secrets.token_urlsafe()
 
     async def admit(self, request: web.Request) -> None:
@@ -37,12 +37,12 @@ class Gate:
         if env.dashboard_password:
             await self._check_password(request, env.dashboard_password.get_secret_value())
         elif env.webhook_secret or not _is_loopback(env.host):
-            # A webhook secret means that a proxy brings the world to this port, even on loopback.
+            # With a webhook secret, a proxy probably exposes this port, even on loopback.
             raise web.HTTPNotFound(
                 text="The dashboard is off. Set TRIAGE_DASHBOARD_PASSWORD to turn it on.\n"
             )
         elif not _is_loopback(_host_name(request)):
-            # Otherwise any web site could read it, by pointing a name of its own at 127.0.0.1.
+            # Otherwise any web site could read it, through DNS rebinding.
             raise web.HTTPForbidden(
                 text="Without TRIAGE_DASHBOARD_PASSWORD, open the dashboard at localhost.\n"
             )
@@ -63,7 +63,7 @@ class Gate:
         raise web.HTTPUnauthorized(text="The dashboard needs its password.\n", headers=_CHALLENGE)
 
     async def _wait_for_a_turn(self) -> None:
-        """Right passwords wait too, or a quick answer would give them away."""
+        """Delays right passwords too, since a quick answer would reveal them."""
         moment = time.monotonic()
         if moment > self._last_wrong_at + FORGIVEN_AFTER_SECONDS:
             self._wrong = 0

@@ -10,7 +10,7 @@ from bot.model.facts import Facts, Point, Series, Timing
 from bot.model.headline import is_about_compile_time
 
 _MOST_PAIRS = 6
-# People call 2.2 "twice".
+# Ratios within this share are the same: people call 2.2 "twice".
 _ROUNDING = 0.1
 # Room for the labels above and below a series, and for its first and last dot.
 _TOP, _BOTTOM, _SIDE = 16, 88, 3
@@ -18,7 +18,7 @@ _TOP, _BOTTOM, _SIDE = 16, 88, 3
 
 @dataclass(frozen=True)
 class Bars:
-    """Both start at zero."""
+    """The lengths of two bars that start at zero."""
 
     timing: Timing
     caption: str
@@ -63,7 +63,7 @@ def bars_of(facts: Facts) -> list[Bars]:
 
 
 def _worth_drawing(facts: Facts) -> list[Timing]:
-    """A maintainer's figure replaces the reporter's. Words that only repeat a measurement add nothing."""
+    """A maintainer's figure, or else the report's, without stated ratios that repeat a measurement."""
     if "slowdown" in facts.corrected:
         phase: Literal["run", "compile"] = "compile" if is_about_compile_time(facts) else "run"
         return [Timing(ratio=facts.slowdown, phase=phase)] if facts.slowdown else []

@@ -13,7 +13,7 @@ class _Markdown(MarkdownIt):
         return url.lower().startswith(("https://", "http://"))
 
 
-# They quote reports only as code. Should one ever fail to, there is still no HTML and no picture.
+# HTML and images are off, in case a comment ever fails to quote a report's text.
 _MARKDOWN = _Markdown("js-default", {"html": False}).disable("image")
 
 

@@ -14,7 +14,7 @@ from bot.store.reports import load_reports
 
 @dataclass(frozen=True)
 class Fate:
-    """One course, and the issues that share it. A culprit can have a different fix in each issue."""
+    """What became of a culprit, and the issues for which that holds. Each may have its own fix."""
 
     course: Course
     numbers: list[int]
@@ -60,7 +60,7 @@ def load_culprit(connection: Connection, spellings: Set[str], number: int | None
 def load_culprits(
     connection: Connection, references: Iterable[str], most: int, number: int | None = None
 ) -> list[CulpritSheet]:
-    """Each change once, however it is spelled."""
+    """Loads a change once, even if it is named by several hashes and its pull request."""
     sheets: list[CulpritSheet] = []
     for reference in references:
         if len(sheets) < most and all(reference not in sheet.spellings for sheet in sheets):

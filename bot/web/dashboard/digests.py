@@ -15,7 +15,7 @@ from bot.web.dashboard.rows import PAGE_SIZE, load_rows
 from bot.web.dashboard.visit import PageError, Paging, Query, View, Visit
 
 WEEKS_ON_A_PAGE = 26
-# A sent digest's "and 12 more" leads here.
+# Large, because a sent digest's "and 12 more" links to this page.
 _SECTION_SIZE = 500
 
 

@@ -1,4 +1,4 @@
-"""A report's text, cut into the pieces that facts were read from and those between."""
+"""Splits a report's text into pieces, to highlight those that facts were read from."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from bot.model.text import normalize
 
 # GitHub's own limit on a body; only an imported file can be longer.
 MOST_CHARACTERS = 65_536
-# These facts span lines, and hold others inside them.
+# These facts span several lines, and may contain other facts.
 _WIDE = ("source", "command", "series")
 _FENCE = re.compile(r"^ {0,3}(?:`{3,}|~{3,})[\w+#. -]*$", re.MULTILINE)
 
@@ -43,7 +43,7 @@ def mark_line(text: str, source: str, places: Sequence[Place]) -> list[Piece]:
 
 
 def mark_text(text: str, source: str, places: Sequence[Place]) -> list[Passage]:
-    """Markdown is not rendered: a stranger's links and pictures stay the text that they typed."""
+    """Markdown is not rendered, so a reporter's links and images stay plain text."""
     whole = normalize(text)
     text, ours = whole[:MOST_CHARACTERS], [place for place in places if place.source == source]
     passages = [
@@ -67,7 +67,7 @@ def _stretches(text: str, source: str) -> Iterator[tuple[bool, int, int]]:
 
 
 def _prose(text: str, start: int, end: int) -> Iterator[tuple[bool, int, int]]:
-    """Without the lines of the fences beside it."""
+    """The spans of prose, without fence lines."""
     edges = [start, *(edge for fence in _FENCE.finditer(text, start, end) for edge in fence.span()), end]
     for first, last in zip(edges[::2], edges[1::2], strict=True):
         part = text[first:last]

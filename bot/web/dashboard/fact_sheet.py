@@ -1,4 +1,4 @@
-"""A report's facts as a reader wants them, each tied to the words that it was read from."""
+"""A report's facts for display, each linked to the words that it was read from."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ def fact_sheet(facts: Facts, culprits: Sequence[str] = ()) -> dict[str, list[She
 
 
 def _facts(facts: Facts) -> Iterator[tuple[str, str, str, object]]:
-    """A heading, the wording, and the fact and value of the place."""
+    """For each line: its heading, its text, and the `fact` and `value` of its `Place`."""
     if facts.symptom:
         yield "Symptom", SYMPTOM_NAMES[facts.symptom], "symptom", facts.symptom
     if facts.is_regression:

@@ -79,14 +79,14 @@ def subject_page(visit: Visit) -> View:
 
 
 def subjects_called(connection: Connection, words: str) -> list[tuple[MentionKind, str]]:
-    """The pages that a whole search names."""
+    """The culprits, kernels and applications whose name is the whole search."""
     kinds: Sequence[MentionKind] = ("culprit", "kernel", "application")
     found = ((kind, _look_up(connection, kind, words.strip('"`'))[0]) for kind in kinds)
     return [(kind, name) for kind, name in found if name]
 
 
 def _look_up(connection: Connection, kind: MentionKind, asked: str) -> tuple[str | None, set[str]]:
-    """Its name and keys."""
+    """The display name, or None if no report names it, and its keys in `mentions`."""
     if "\0" in asked:
         return None, set()
     if kind == "culprit":

@@ -23,7 +23,7 @@ class ListQuery(Query):
 def regressions_page(visit: Visit) -> View:
     connection, query = visit.connection, visit.query(ListQuery)
     paging, words = Paging(query, PAGE_SIZE), query.q.strip()
-    # Whoever searches wants every report that matches.
+    # A search covers all reports unless a filter is chosen.
     show = query.show or ("all" if words else "trouble")
     wanted = Filter(
         show, query.topic, query.target, query.state, search(connection, words) if words else None

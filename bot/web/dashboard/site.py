@@ -1,4 +1,4 @@
-"""What every page goes through: the password, a thread of its own, and the security headers."""
+"""Serves each page: checks the password, renders in a thread, and adds the security headers."""
 
 import asyncio
 import hashlib
@@ -33,7 +33,7 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "private, no-cache",
 }
-# However many people search at once, the webhook keeps its threads and its database connections.
+# Few, so that searches cannot use up the webhook's threads and database connections.
 _PAGES_AT_ONCE = 2
 
 

@@ -1,4 +1,4 @@
-"""What a page is given, and what it gives back."""
+"""The request, query, paging and result that all pages share."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class PageError(Exception):
     def __init__(self, status: HTTPStatus, message: str, search: str = "") -> None:
         super().__init__(message)
         self.status = status
-        self.search = search  # what to offer a search for
+        self.search = search  # the error page offers a search for this
 
 
 class Query(BaseModel):
@@ -28,7 +28,7 @@ class Query(BaseModel):
     page: int = Field(1, ge=1, le=1_000_000)
 
     def link(self, **changes: object) -> str:
-        """The same list with `changes`, from its first page unless they name another."""
+        """A link to this list with `changes` to its parameters. The page is reset unless they set it."""
         kept = self.model_dump(exclude_defaults=True, exclude={"page"}) | changes
         return "?" + urlencode({name: value for name, value in kept.items() if value is not None})
 
@@ -47,7 +47,7 @@ class Visit:
     parameters: Mapping[str, str]
 
     def query(self, shape: type[AnyQuery]) -> AnyQuery:
-        """A form sends its blank fields too, and a person may type `topic=AMDGPU`."""
+        """Ignores blank fields, which forms send, and case, as in `topic=AMDGPU`."""
         given = {
             name: value if name == "q" else value.strip().lower()
             for name, value in self.parameters.items()
