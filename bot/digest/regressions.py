@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 from bot.digest.content import Regression
 from bot.digest.report_states import DigestCase
+from bot.model.branch import key_of
 from bot.model.headline import GRAVEST_FIRST, ratio_of
-
-_SHORTEST_HASH = 7
 
 
 def is_trouble(case: DigestCase) -> bool:
@@ -55,7 +54,7 @@ def _names_of_culprit(case: DigestCase) -> set[str]:
         names += filter(None, [change.sha, f"#{change.pull}" if change.pull else None])
     elif len(case.facts.shas("culprit")) == len(pulls := case.facts.pull_numbers("culprit")) == 1:
         names.append(f"#{pulls[0]}")
-    return {name if name.startswith("#") else name[:_SHORTEST_HASH] for name in names}
+    return set(map(key_of, names))
 
 
 def regression_of(case: DigestCase, culprit: str | None) -> Regression:

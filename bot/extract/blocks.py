@@ -1,7 +1,6 @@
 """Cutting Markdown into blocks of prose, code, tables and quotes."""
 
 import re
-import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,10 +45,6 @@ class Block:
     def lower(self) -> str:
         """In lower case, with the same offsets."""
         return self.text.replace("İ", "I").lower()
-
-    @cached_property
-    def dedented(self) -> str:
-        return textwrap.dedent(self.text)
 
 
 class _Span(NamedTuple):

@@ -80,7 +80,7 @@ def read_commits(
 
 def _rank(said: Claim) -> float:
     """Prefers "culprit" to "bad" and "fix" to "good", because they are more specific."""
-    return said.confidence + 0.1 * (said.role == "culprit" or said.role == "fix") * (said.confidence < STATED)
+    return said.confidence + 0.1 * (said.role in ("culprit", "fix")) * (said.confidence < STATED)
 
 
 def _usual_claim(document: Document) -> Claim:

@@ -136,7 +136,7 @@ def _votes(document: Document) -> Iterator[Found[Release]]:
         sentence = document.sentences[document.sentence_at(block, listed.start)]
         figures = len(find_quantities(sentence.text))
         side, confidence = _weighed(listed, mention, judged, sentence, figures)
-        words = (*mention.before, *mention.after, *(mention.lead if mention.is_introduced else ()))
+        words = (*mention.words, *(mention.lead if mention.is_introduced else ()))
         is_baseline = confidence == _NAMED or (has(mention.before[-2:], "than") and confidence == IMPLIED)
         is_only_tried = has(mention.before, "use") and not (mention.after or mention.before[4:])
         is_added = (has(words, "likewise") and figures < 2) or says(mention.before, "tried") or is_only_tried
@@ -177,7 +177,7 @@ def _weighed(
 
 def _step(listed: ReleaseList, mention: Mention) -> int | None:
     """The index at which "18/19 to 20" changes sides. "Crashes from 14 to 17" has none."""
-    words = (*mention.before, *mention.after)
+    words = mention.words
     is_change = has(words, "upgrade", "worsened", "cause", "bisect") or says(words, "%", "slower")
     for index, joint in enumerate(listed.joints, start=1):
         is_between = joint == "and" and has(mention.before[-1:], "between")

@@ -92,7 +92,7 @@ def holds(repository: Repository, ref: str, sha: str) -> bool:
 
 def fetch_range(repository: Repository, good: Change, bad: Change, paths: Iterable[str]) -> Range | None:
     """None unless `bad` descends from `good`."""
-    comparison = _get_or_none(repository, f"/compare/{good.sha}...{bad.sha}", per_page=PAGE_SIZE)
+    comparison = compare(repository, str(good.sha), str(bad.sha))
     if comparison is None or comparison["status"] != "ahead" or good.date is None:
         return None
     listed = {commit["sha"] for commit in comparison["commits"]}

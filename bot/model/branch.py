@@ -5,8 +5,7 @@ from typing import Literal
 
 from bot.model.course import Landing
 from bot.model.record import Record
-
-SHORTEST_HASH = 7
+from bot.model.references import SHORTEST_HASH
 
 
 class Branch(Record):

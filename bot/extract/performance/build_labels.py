@@ -69,6 +69,9 @@ class BuildLabel:
             return other.age > 0
         return self.age < 0 < other.age
 
+    def is_ordered_with(self, other: "BuildLabel") -> bool:
+        return self.is_before(other) or other.is_before(self)
+
     def same_product(self, other: "BuildLabel") -> bool:
         return self.product == other.product or not (self.product and other.product)
 

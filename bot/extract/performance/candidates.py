@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from bot.extract.lines import Line
@@ -45,17 +45,9 @@ class TimingCandidate:
 CandidateGroup = list[TimingCandidate]
 
 
-def between(
-    before: Datum,
-    after: Datum,
-    *,
-    explicit: bool = True,
-    phase: Phase | None = None,
-    scope: Scope | None = None,
-    name: str | None = None,
-) -> TimingCandidate:
+def between(before: Datum, after: Datum, phase: Phase | None, scope: Scope | None) -> TimingCandidate:
     ratio = after.quantity.cost / before.quantity.cost
-    return TimingCandidate(ratio, after.where, before.quantity, after.quantity, phase, scope, name, explicit)
+    return TimingCandidate(ratio, after.where, before.quantity, after.quantity, phase, scope)
 
 
 def compare(
@@ -73,8 +65,8 @@ def compare(
         # People report what got worse, so the worse figure is the new one.
         pairs = [(min(readings, key=_cost), max(readings, key=_cost))]
     return [
-        between(
-            before, after, explicit=before.side.age < 0 < after.side.age, phase=phase, scope=scope, name=name
+        replace(
+            between(before, after, phase, scope), name=name, explicit=before.side.age < 0 < after.side.age
         )
         for before, after in pairs
         if _cost(before) != _cost(after)

@@ -1,7 +1,7 @@
 """What the words around a figure say it measures: its metric, its phase and its scope."""
 
 import re
-from typing import Literal
+from typing import Literal, cast
 
 from bot.extract.document import Document
 from bot.llvm.tools import OTHER_COMPILERS, TOOLS
@@ -68,8 +68,7 @@ _PLAINLY_SLOW = ("slower", "slowdown", "faster than", "performance regression")
 
 
 def metric_of(word: re.Match[str]) -> Metric:
-    kinds: tuple[Metric, ...] = ("time", "throughput", "performance", "other")
-    return next(kind for kind in kinds if word[kind])
+    return cast(Metric, word.lastgroup)
 
 
 def metric_in(label: str) -> Metric | None:

@@ -105,9 +105,7 @@ def _in_order(figures: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> Ca
     if len(lists) != 2 or any(build_label_of(figure.label).is_dated for figure in figures):
         return []
     (one, ones), (other, others) = lists
-    if not (
-        1 < len(ones) == len(others) and (one.side.is_before(other.side) or other.side.is_before(one.side))
-    ):
+    if not (1 < len(ones) == len(others) and one.side.is_ordered_with(other.side)):
         return []
     finding = [
         entry
@@ -210,5 +208,5 @@ def _belongs(group: list[tuple[LoneFigure, BuildLabel]], figure: LoneFigure, sid
         return False  # The list starts again, for the next benchmark.
     if {phase_in(last.label), phase_in(figure.label)} == {"run", "compile"}:
         return False
-    is_opposed = len(group) == 1 and (side.is_before(last_side) or last_side.is_before(side))
+    is_opposed = len(group) == 1 and side.is_ordered_with(last_side)
     return figure.where.number - last.where.number <= (_CAPTION_REACH if is_opposed else _LIST_REACH)

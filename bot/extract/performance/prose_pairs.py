@@ -44,7 +44,7 @@ def read_unitless_pairs(
     linked = list(unitless_pairs(sentence.text))
     if not linked and (levels := bare_levels(sentence.text)):
         first_side, second_side = map(build_label_of, _labels(sentence.text, levels))
-        if first_side.is_before(second_side) or second_side.is_before(first_side):
+        if first_side.is_ordered_with(second_side):
             for finding in _compare_all(sentence, levels):
                 yield [replace(entry, is_guess=True) for entry in finding]
     for first, second in linked:
@@ -93,9 +93,9 @@ def _linked(text: str, first: Datum, second: Datum) -> CandidateGroup | None:
             return None  # "takes 3 to 9 s", "we raised the limit from 3 to 9 s"
         improved = second.quantity.cost < first.quantity.cost
         if improved and (REMEDY.search(around) or second.side.is_before(first.side)):
-            return [replace(between(second, first, phase=phase, scope=scope), explicit=False)]
-        return [between(first, second, phase=phase, scope=scope)]
-    if _AGAINST.search(gap) or first.side.is_before(second.side) or second.side.is_before(first.side):
+            return [replace(between(second, first, phase, scope), explicit=False)]
+        return [between(first, second, phase, scope)]
+    if _AGAINST.search(gap) or first.side.is_ordered_with(second.side):
         return compare([first, second], phase=phase, scope=scope)
     return None
 

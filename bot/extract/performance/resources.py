@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import get_args
 
 from bot.extract.lines import Line
 from bot.extract.performance.build_labels import BuildLabel, build_label_of
@@ -25,7 +25,7 @@ _NAME = r"""(?:
   | (?P<shared>    lds(?:\ ?(?:byte)?size)? | smem | shared\ memory
                  | (?:workgroup_)?group_segment_(?:fixed|byte)_size )
   | (?P<occupancy> occupancy ))"""
-_KINDS = ("spills", "vgprs", "sgprs", "agprs", "registers", "scratch", "shared", "occupancy")
+_KINDS: tuple[ResourceName, ...] = get_args(ResourceName)
 _FIGURE = r"\d{1,7}(?:\.\d{1,3})?"
 _UNIT = r"(?:\ ?(?:%|b\b|bytes?|waves?(?:/\w+)?))?"
 _TO = r"\ ?(?:->|=>|→|\ to\ )\ ?"
@@ -122,4 +122,4 @@ def _table_figures(grid: Grid) -> Iterator[tuple[str, _Figure]]:
 
 
 def _kind(match: re.Match[str]) -> ResourceName:
-    return cast(ResourceName, next(kind for kind in _KINDS if match[kind]))
+    return next(kind for kind in _KINDS if match[kind])

@@ -98,7 +98,7 @@ def _only_rows_are_ordered(grid: Grid, builds: int) -> bool:
     first, last = build_label_of(grid.rows[0].cells[builds]), build_label_of(grid.rows[-1].cells[builds])
     sides = [build_label_of(heading) for heading in grid.header.cells[1:6]]
     columns_are_ordered = any(old.is_before(new) for old in sides for new in sides)
-    return (first.is_before(last) or last.is_before(first)) and not columns_are_ordered
+    return first.is_ordered_with(last) and not columns_are_ordered
 
 
 def _with_direction(finding: CandidateGroup, grid: Grid) -> CandidateGroup:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from bot.extract.roles import actions, labels, relations, sentences, states
+from bot.extract.roles import actions, relations, sentences, states
 from bot.extract.roles.clauses import Clause, is_padding
 from bot.extract.roles.confidence import GUESSED, SILENT, STATED, WORDED, Claim
 from bot.extract.roles.mentions import Mention
@@ -71,8 +71,8 @@ SENTENCE_RULES = (
     Rule("build in use", "I am using X. => bad", states.by_use),
 )
 FIGURE_RULES = (
-    Rule("unpatched", "Without the patch: 2 s\nWith the patch: 3 s => good", labels.unpatched),
-    Rule("old or new", "Before: 2 s\nAfter: 3 s => good", labels.old_or_new),
+    Rule("unpatched", "Without the patch: 2 s\nWith the patch: 3 s => good", states.unpatched),
+    Rule("old or new", "Before: 2 s\nAfter: 3 s => good", states.old_or_new),
 )
 
 

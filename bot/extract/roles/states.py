@@ -1,4 +1,4 @@
-"""Whether a build works or fails, from its own clause or from those beside it."""
+"""Whether a build works or fails, from its own clause, from those beside it, or from a figure's label."""
 
 from itertools import takewhile
 
@@ -151,3 +151,16 @@ def by_use(mention: Mention, clause: Clause) -> Claim | None:
     side = next(filter(None, (verdict(words, weakest=8) for words in beside)), None)
     is_open = side == "good" or (not side and mention.after[2:] and not mention.is_output)
     return Claim(side or "bad", GUESSED) if mention.is_in_reply and is_open else Claim("bad", IMPLIED)
+
+
+def unpatched(mention: Mention, _: Clause) -> Claim | None:
+    """A figure's label is not a sentence, so all of its words count."""
+    words = mention.words
+    is_undone = any(word.means("undo", "back") and word.text != "without" for word in words)
+    is_without = says(words[-5:], "without") and has(words[-4:], "change")
+    return Claim("good", WORDED) if is_undone or is_without else None
+
+
+def old_or_new(mention: Mention, _: Clause) -> Claim | None:
+    age = has(mention.words, "later") - has(mention.words, "earlier")
+    return Claim("good" if age < 0 else "bad", WORDED) if age else None

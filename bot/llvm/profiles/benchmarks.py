@@ -9,7 +9,6 @@ from bot.llvm.profiles.figure import ProfileFigure
 from bot.llvm.profiles.json_objects import number_in, objects_in, text_in
 from bot.llvm.profiles.numbers import NUMBER, nanoseconds, parse_number
 
-_TOOL = "google-benchmark"
 _FIGURES = re.compile(rf"\s(?P<time>{NUMBER}) (?P<unit>[mun]?s)\s+{NUMBER} [mun]?s\s+\d+(?:\s|$)")
 _AGGREGATE = re.compile(r"_(mean|median|stddev|cv|min|max|BigO|RMS)$")
 _BANDWIDTH_HEADER = re.compile(r"Function\s+(?:Best Rate |Max )?(?P<prefix>[KMGT]i?)B(?:ytes)?/s")
@@ -47,7 +46,7 @@ def read_google_benchmark_json(document: dict[str, Any], line: int) -> Iterator[
 
 def _benchmark(name: str, time: float, line: int) -> ProfileFigure:
     """The figure is the wall time of one iteration."""
-    return ProfileFigure(name, time, "ns", "kernel", _TOOL, line)
+    return ProfileFigure(name, time, "ns", "kernel", "google-benchmark", line)
 
 
 def _without_aggregates(rows: list[ProfileFigure]) -> Iterator[ProfileFigure]:

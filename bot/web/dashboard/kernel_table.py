@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.model.result import KernelFigures, Result, Run
+from bot.model.result import Result, Run
 from bot.store.filing import changed_kernels
 
 _HEADINGS = {
@@ -47,13 +47,11 @@ def kernel_table(result: Result) -> KernelTable:
     by_name = [{kernel.name: kernel for kernel in run.kernels} for run in built]
     rows = [
         KernelRow(
-            name, [[_figure(run.get(name), figure) for run in by_name] for figure in figures], pages.get(name)
+            name,
+            [[getattr(run.get(name), figure, None) for run in by_name] for figure in figures],
+            pages.get(name),
         )
         for name in dict.fromkeys(kernel.name for kernel in kernels)
     ]
     rows.sort(key=lambda row: not row.has_changed)
     return KernelTable(built, [_HEADINGS[figure] for figure in figures], rows)
-
-
-def _figure(kernel: KernelFigures | None, figure: str) -> int | None:
-    return getattr(kernel, figure) if kernel else None
