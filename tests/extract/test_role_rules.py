@@ -3,6 +3,7 @@
 import pytest
 
 from bot.extract import roles
+from bot.extract.performance.build_labels import build_label_of
 from bot.model.report import Report
 from bot.triage.reading import read_report
 
@@ -22,6 +23,7 @@ def deciders(monkeypatch):
         answers.insert(place, rule)
         return rule, claim
 
+    build_label_of.cache_clear()  # A cached label would not reach the judge.
     monkeypatch.setattr(roles, "first_answer", recorded)
     return by_kind
 
