@@ -65,7 +65,9 @@ def _dump(url):
     if url.startswith("sqlite"):
         with closing(sqlite3.connect(url.removeprefix("sqlite:///"))) as connection:
             [mode] = connection.execute("PRAGMA journal_mode").fetchone()
-            return "\n".join([f"PRAGMA journal_mode={mode};", *connection.iterdump()])
+            # The full-text index is dumped twice: as these rows, and as the tables behind them.
+            dump = (one for one in connection.iterdump() if not one.startswith('INSERT INTO "search_index" '))
+            return "\n".join([f"PRAGMA journal_mode={mode};", *dump])
     pg_dump = find_pg_ctl().resolve().with_name("pg_dump")
     sql = subprocess.check_output([pg_dump, "--inserts", "--no-owner", "--no-privileges", url], text=True)
     return re.sub(r"^\\(un)?restrict .*", "", sql, flags=re.MULTILINE)  # only psql knows these
