@@ -21,9 +21,8 @@ from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.bubblewrap import JOB, SYSTEM_PATH, Sandbox
 from bot.runner.sandbox.folders import list_names, read_bytes, read_text, remove
 from bot.runner.sandbox.process import Finished
-from bot.runner.toolchains.catalog import Toolchain
+from bot.runner.toolchains.catalog import Toolchain, choose_sdks
 from bot.runner.toolchains.probes import probe_compiler
-from bot.runner.toolchains.sdk_choice import pair
 from bot.runner.toolchains.sdks import Sdk, find_sdks
 from bot.settings.runner import Gpu, RunnerSettings
 
@@ -235,7 +234,7 @@ class Build:
 def share_sdk(sides: Sequence[Build], vendor: Vendor | None, target: str | None) -> None:
     """Gives all sides the same SDK where they can use it, so that only the toolchains differ."""
     bench, folders = sides[0].bench, [side.toolchain.folder for side in sides]
-    sdks = pair(folders, vendor, target, bench.settings, on_gpu=bool(bench.gpu))
+    sdks = choose_sdks(folders, vendor, target, bench.settings, on_gpu=bool(bench.gpu))
     for side, sdk in zip(sides, sdks, strict=True):
         side.use_sdk(sdk)
 

@@ -35,7 +35,7 @@ class Invocation:
 
     @property
     def compiles(self) -> bool:
-        """Whether it is clang or flang proper, which their drivers start."""
+        """Whether it is the compiler that clang's or flang's driver starts."""
         return self.arguments[:1] in (("-cc1",), ("-fc1",))
 
     @property
@@ -90,7 +90,7 @@ class Invocation:
 
 
 def bash(side: Build, script: str, seconds: float | None = None) -> Finished:
-    # Naming a stack's frames takes longer than most crashes do, and ptxas need keep no records.
+    # For speed, stacks are not symbolized and calls of ptxas are not recorded.
     return side.execute(
         ["bash", "-c", f"export LLVM_DISABLE_SYMBOLIZATION=1 TRIAGE_PROBE=yes\n{script}"], seconds
     )
@@ -101,7 +101,7 @@ def run(side: Build, command: Invocation, seconds: float | None = None) -> Finis
 
 
 def produce(side: Build, command: Invocation, name: str) -> bytes | None:
-    """What it writes, or None if it fails."""
+    """The command's output file, or None if the command fails."""
     return side.read_bytes(f"tmp/{name}", MAX_IR_BYTES) if run(side, command.writing(name)).ok else None
 
 
@@ -111,7 +111,7 @@ def contents(side: Build, folder: str, path: str) -> bytes:
 
 
 def jobs_of(side: Build, command: Invocation) -> Iterator[Invocation]:
-    """The programs that a driver would start, in order. Any other command is its own only job."""
+    """The programs that a driver would start, in order. For any other command, the command itself."""
     listing = run(side, command.plus("-###")).stderr if command.is_driver else ""
     lines = [line for line in listing.splitlines() if line.startswith(' "')]
     if not lines:

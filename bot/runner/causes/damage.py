@@ -21,7 +21,7 @@ _BAD_MACHINE_CODE = re.compile(r"\*\*\* (Bad machine code: .+?) \*\*\*")
 
 @dataclass(frozen=True)
 class Damage:
-    by: Pass | None  # None: it is broken, and nothing tells by which pass
+    by: Pass | None  # None if the pass is unknown
     complaint: str
     shown_by: Invocation  # the failed call, with the flags that show it
     from_the_start: bool = False  # it was broken before any pass had run
@@ -54,14 +54,14 @@ def inspect_dumps(side: Build, failure: Failure) -> Inspection:
     if state != "shows":
         return Inspection(is_sound=is_whole and state == "absent")
     _, first = narrow(len(dumps) + 1, is_broken)
-    # opt and llc verify their input, and a compiler's first pass only keeps books.
+    # opt and llc verify their input, and a compiler's first pass changes no code.
     from_the_start = first == 1 and failure.job.compiles
     by = None if from_the_start else dumps[first - 1][0]
     return Inspection(Damage(by, complaints[first], failure.call.plus_llvm(*options), from_the_start))
 
 
 def _dumped(side: Build, command: Invocation, *, hangs: bool) -> tuple[str, bool]:
-    """The log, and whether it goes on to the failure. A hang stops writing long before its time is up."""
+    """The log, and whether it reaches the failure. For a hang, it does if it stopped growing early."""
     seconds, file = _DUMP_SECONDS // 4 if hangs else _DUMP_SECONDS, f"{SCRATCH}/dumps"
     cut_short = bash(
         side,

@@ -48,7 +48,7 @@ def _explain(case: Case, side: Build, failure: Failure, good: BuildSpec | None) 
     inspection = inspect_dumps(side, failure)
     if not inspection.damage:
         verified = inspect_with_verifiers(side, case.plan, failure)
-        if verified.damage and good and _is_no_news(case, good, failure, verified.damage):
+        if verified.damage and good and _good_side_fails_too(case, good, failure, verified.damage):
             verified = replace(verified, damage=None)
         inspection = replace(verified, is_sound=verified.is_sound or inspection.is_sound)
     if inspection.damage:
@@ -56,7 +56,7 @@ def _explain(case: Case, side: Build, failure: Failure, good: BuildSpec | None) 
 
     stage = _stage(failure, trace.last)
     if doubt := _doubt(case, failure, trace.last):
-        # A compiler that was not stopped in its tracks may have met the trouble in any stage.
+        # A compiler that went on after an error may have reported it in any stage.
         is_sure = job.tool in STAGE_OF_TOOL or (case.plan.kind == "crash" and trace.last.is_legacy)
         if not is_sure:
             stage = "backend" if case.plan.kind == "crash" and _is_in_the_back_end(side, failure) else None
@@ -94,7 +94,7 @@ def _another_reported_pass(plan: Plan, trace: Trace) -> str | None:
 
 
 def _is_in_the_back_end(side: Build, failure: Failure) -> bool:
-    """Outside its passes. llc has got past reading its input if opt does."""
+    """For a failure outside any pass. If opt can read llc's input, llc failed after reading it."""
     job = failure.job
     if job.tool != "llc":
         return bool(re.search(r"^\d+\.\tCode generation", failure.trace.said, re.MULTILINE))
@@ -146,7 +146,7 @@ def _damaged(side: Build, failure: Failure, damage: Damage) -> Cause:
     return Cause(stage=_stage(failure, damage.by), pass_name=name, evidence=tuple(told), commands=commands)
 
 
-def _is_no_news(case: Case, good: BuildSpec, failure: Failure, damage: Damage) -> bool:
+def _good_side_fails_too(case: Case, good: BuildSpec, failure: Failure, damage: Damage) -> bool:
     """Some back ends never satisfy the machine verifier, and it then says the same on the good side."""
     if not damage.complaint.startswith("Bad machine code"):
         return False
@@ -157,7 +157,7 @@ def _is_no_news(case: Case, good: BuildSpec, failure: Failure, damage: Damage) -
 
 
 def _in_mlir(case: Case, side: Build, failure: Failure) -> Cause:
-    """MLIR has passes, and none of LLVM's stages."""
+    """The cause names a pass but no stage, since LLVM's stages do not apply to MLIR."""
     flags = ("--mlir-disable-threading", "--mlir-print-ir-before-all", "--mlir-print-ir-after-all")
     command = failure.job.without("|".join([*flags, "--?verify-each=.*"])).plus(*flags)
     is_hang, commands = case.plan.kind == "hang", (command.shown(side),)

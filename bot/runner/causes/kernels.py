@@ -11,8 +11,8 @@ from bot.model.plan import Plan, Step
 from bot.model.result import FigureChange, KernelFigures
 from bot.runner.build import Build
 from bot.runner.causes.command import MAX_IR_BYTES, SCRATCH, Invocation, bash, jobs_of, run
-from bot.runner.causes.routes import Route, route_of, tail_of
-from bot.runner.causes.stage_search import Contrast
+from bot.runner.causes.routes import Route, ir_tools_of, route_of
+from bot.runner.causes.stage_search import CodeDifference
 from bot.runner.checks.codegen import FIGURES
 from bot.runner.checks.observing import observe
 from bot.runner.device.assembly import steady
@@ -26,7 +26,7 @@ _DEFINED = re.compile(rb'^define [^@\n]*@"?([^("\n]+)', re.MULTILINE)
 
 
 def telling_change(plan: Plan, changes: Sequence[FigureChange]) -> FigureChange | None:
-    """The largest of the figure that the report complains of, or else of one that got worse."""
+    """The largest change of the reported figure, or else of any figure that got worse."""
     wanted = [(figure, one.grew) for one in plan.complaints for figure in FIGURES[one.figure]]
     wanted += [(figure, figure != "occupancy") for figure in (*_MOST_TELLING, "instructions")]
     ranks = {pair: rank for rank, pair in reversed(list(enumerate(wanted)))}
@@ -72,19 +72,19 @@ def figures_in(side: Build, kernel: str, code: bytes | None) -> KernelFigures | 
     return kernels.get(symbol_of(kernel, list(kernels)) or "")
 
 
-def contrast_kernel(plan: Plan, good: Build, bad: Build, change: FigureChange) -> Contrast | None:
+def kernel_difference(plan: Plan, good: Build, bad: Build, change: FigureChange) -> CodeDifference | None:
     recipe, _ = recipe_for(plan, [good, bad])
     good_route, bad_route = (_route_to(plan, side, recipe, change.kernel) for side in (good, bad))
     if not (good_route and bad_route):
         return None
 
-    def gauge(code: bytes | None) -> int | None:
-        # Always with one ptxas, so that its changes are not put down to llc.
+    def measure(code: bytes | None) -> int | None:
+        # Both sides use one ptxas, so that its changes are not blamed on llc.
         figures = figures_in(bad, change.kernel, code)
         return figures.figures.get(change.figure) if figures else None
 
     subject = note("figure_of_kernel", figure=change.figure, kernel=change.kernel)
-    return Contrast(good_route, bad_route, gauge, change.good, change.bad, subject)
+    return CodeDifference(good_route, bad_route, measure, change.good, change.bad, subject)
 
 
 def _route_to(plan: Plan, side: Build, recipe: Recipe, kernel: str) -> Route | None:
@@ -123,7 +123,7 @@ def _unit_route(side: Build, unit: TranslationUnit, recipe: Recipe) -> Route | N
 
 
 def _linked_route(side: Build, unit: TranslationUnit, recipe: Recipe) -> Route | None:
-    """OpenMP's kernels are optimized in the link, with a runtime of their own release. Only llc can cross."""
+    """OpenMP's kernels are optimized at link time with their release's runtime, so only llc is swapped."""
     compiling, linking = (
         Invocation(unit.call.tool, tuple(one[1:])) for one in link_commands([unit], recipe, side)
     )
@@ -141,4 +141,4 @@ def _linked_route(side: Build, unit: TranslationUnit, recipe: Recipe) -> Route |
     ir = as_text(side, side.read_bytes(f"tmp/link/{saved[0]}", MAX_IR_BYTES))
     steps = (compiling, linking.writing("program"), Invocation("llvm-dis", ()))
     command = " && ".join(one.shown(side) for one in steps) + f" *.{saved[0].split('.')[-2]}.bc"
-    return Route(tail_of(side, job.without("-emit-llvm.*")), None, lambda: ir, "", command)
+    return Route(ir_tools_of(side, job.without("-emit-llvm.*")), None, lambda: ir, "", command)

@@ -9,7 +9,7 @@ from bot.runner.build import Build
 from bot.runner.causes.command import Invocation, name_of, run
 from bot.runner.causes.failures import STAGE_OF_TOOL
 from bot.runner.causes.routes import route_of
-from bot.runner.causes.stage_search import Contrast, cross
+from bot.runner.causes.stage_search import CodeDifference, find_stage
 from bot.runner.causes.traces import tracing
 from bot.runner.checks.answer import Answer
 from bot.runner.checks.case import Case
@@ -17,7 +17,7 @@ from bot.runner.checks.emitted import judge_lines
 from bot.runner.checks.observation import Behaviour
 from bot.runner.checks.observing import observe
 
-# A loop pass brings these along.
+# The pass manager adds these to any loop pass.
 _PREPARATIONS = ("LoopSimplifyPass", "LCSSAPass")
 
 
@@ -33,14 +33,16 @@ def explain_lines(case: Case, bad: Build, good: Build | None, deciding: Answer) 
     if not (good_route and (bad_route := route_of(bad, call))):
         return Cause(evidence=(note("nothing_to_cross"),))
 
-    def gauge(code: bytes | None) -> int | None:
+    def measure(code: bytes | None) -> int | None:
         printed = Behaviour(0, tuple((code or b"").decode(errors="replace").splitlines()))
         baseline = deciding.seen[0] if len(deciding.seen) > 1 else None
         seen = replace(deciding.seen[-1], behaviours=(printed,))
         return {"absent": 0, "shows": 1}.get(judge_lines(case.plan, baseline, seen, case.shown).state)
 
     words = (note("lines_are_right"), note("lines_are_wrong"))
-    return cross(Contrast(good_route, bad_route, gauge, 0, 1, note("the_emitted_lines"), words.__getitem__))
+    return find_stage(
+        CodeDifference(good_route, bad_route, measure, 0, 1, note("the_emitted_lines"), words.__getitem__)
+    )
 
 
 def _calls(case: Case, side: Build) -> list[Invocation]:

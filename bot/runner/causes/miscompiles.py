@@ -24,7 +24,7 @@ _CONFIRMATIONS = 2
 
 @dataclass(frozen=True)
 class _Compilation:
-    """One process that runs passes. Each counts its own from one; see inside/limited.sh."""
+    """One process that runs passes. Each process numbers its passes from one; see inside/limited.sh."""
 
     key: str
     passes: int
@@ -68,7 +68,7 @@ def _compilations(side: Build) -> list[_Compilation]:
 
 
 def _limits(compilations: Sequence[_Compilation], position: int) -> dict[str, int]:
-    """The compilation in which the position falls comes last, before those that run no pass."""
+    """The pass limit of each compilation up to the one that holds the position. Later ones run no pass."""
     limits = {}
     for one in compilations:
         if position > 0:

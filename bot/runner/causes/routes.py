@@ -13,7 +13,7 @@ _LEVELS = {"": "1", "g": "1", "fast": "3", "4": "3"}
 
 
 @dataclass(frozen=True)
-class Tail:
+class IrTools:
     """`opt` and `llc` as one side's compiler would run them, without their input."""
 
     side: Build
@@ -31,14 +31,14 @@ class Tail:
 
 
 def emitting_ir(command: Invocation, *, optimized: bool) -> Invocation:
-    """For clang or its driver."""
+    """The same call of clang or its driver, changed to write IR."""
     if command.is_driver:
         raw = () if optimized else ("-Xclang", "-disable-llvm-passes")
         return command.without("-[cS]|-emit-llvm").plus("-S", "-emit-llvm", *raw)
     return command.without(_ACTIONS).plus("-emit-llvm", *(() if optimized else ("-disable-llvm-passes",)))
 
 
-def tail_of(side: Build, job: Invocation) -> Tail:
+def ir_tools_of(side: Build, job: Invocation) -> IrTools:
     """From the arguments of `clang -cc1`. The IR itself carries most of them, as attributes."""
     levels = [found[1] for one in job.arguments if (found := re.fullmatch(r"-O(\w*)", one))] or ["0"]
     level = _LEVELS.get(levels[-1], levels[-1])
@@ -52,23 +52,25 @@ def tail_of(side: Build, job: Invocation) -> Tail:
     llc += ["-relocation-model=pic"] if "pic" in job.values_of("-mrelocation-model") else []
     llc += ["-fp-contract=fast"] if _fuses_freely(job) else []
     stops_at_ir = "-emit-llvm" in job.arguments
-    return Tail(side, Invocation("opt", (*opt, "-S")), None if stops_at_ir else Invocation("llc", tuple(llc)))
+    return IrTools(
+        side, Invocation("opt", (*opt, "-S")), None if stops_at_ir else Invocation("llc", tuple(llc))
+    )
 
 
 def _fuses_freely(job: Invocation) -> bool:
-    """For CUDA that is the default, which no argument shows."""
+    """Whether -ffp-contract=fast applies. It is CUDA's default, which no argument shows."""
     modes = [one.removeprefix("-ffp-contract=") for one in job.arguments if one.startswith("-ffp-contract=")]
     return modes[-1] == "fast" if modes else "cuda" in job.values_of("-x")
 
 
 @dataclass(frozen=True)
 class Route:
-    """One side's way to the code. `raw` is None where the build does not start from one front end's IR."""
+    """One side's IR, and the tools that compile it. `raw` is the front end's IR, if there is just one."""
 
-    tail: Tail
+    tools: IrTools
     raw: bytes | None
     built: Callable[[], bytes | None]  # the IR that the build's own back end was given
-    # The shell lines that write those two, less their output.
+    # The shell lines that write `raw` and `built`, without an output option.
     raw_command: str
     built_command: str
 
@@ -79,12 +81,12 @@ def route_of(side: Build, call: Invocation) -> Route | None:
         source = call.input_file
         ir = contents(side, call.folder, source or call.stdin or "/dev/null")
         llc = Invocation("llc", call.without_output().without(r"-|--?filetype=.*").arguments)
-        tail = Tail(side, Invocation("opt", ()), llc.without(re.escape(source or "")))
-        return Route(tail, None, lambda: ir, "", Invocation("opt", ("-S", source or "input")).shown(side))
+        tools = IrTools(side, Invocation("opt", ()), llc.without(re.escape(source or "")))
+        return Route(tools, None, lambda: ir, "", Invocation("opt", ("-S", source or "input")).shown(side))
     job = next((job for job in jobs_of(side, call) if job.arguments[:1] == ("-cc1",)), None)
     raw = job and produce(side, emitting_ir(job, optimized=False), "raw.ll")
     if not (job and raw):
         return None
     commands = [emitting_ir(call.without_output(), optimized=one).shown(side) for one in (False, True)]
     built = cache(lambda: produce(side, emitting_ir(job, optimized=True), "built.ll"))
-    return Route(tail_of(side, job), raw, built, *commands)
+    return Route(ir_tools_of(side, job), raw, built, *commands)

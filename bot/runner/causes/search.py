@@ -10,12 +10,12 @@ from bot.model.notes import Note, note
 from bot.model.result import FigureChange
 from bot.runner.build import Build
 from bot.runner.causes.failures import explain_failure
-from bot.runner.causes.kernels import contrast_kernel, telling_change
+from bot.runner.causes.kernels import kernel_difference, telling_change
 from bot.runner.causes.listings import explain_lines
 from bot.runner.causes.miscompiles import explain_misbehaviour
 from bot.runner.causes.small_crashes import reduce_crash
 from bot.runner.causes.small_kernels import reduce_kernel
-from bot.runner.causes.stage_search import Contrast, cross
+from bot.runner.causes.stage_search import CodeDifference, find_stage
 from bot.runner.causes.traces import find_failure
 from bot.runner.checks.answer import Answer
 from bot.runner.checks.case import BuildSpec, Case
@@ -25,7 +25,7 @@ from bot.runner.obstacle import CannotRunError
 
 @dataclass(frozen=True)
 class CauseSearch:
-    """A problem that showed. Each search opens its own sandboxes."""
+    """Explains or reduces a reproduced problem. Each method opens its own sandboxes."""
 
     case: Case  # pinned
     answer: Answer  # the one that showed it
@@ -38,7 +38,7 @@ class CauseSearch:
 
     @cached_property
     def change(self) -> FigureChange | None:
-        """A figure says nothing of a crash or a wrong result."""
+        """The kernel's figure to follow. None unless the report is about speed or generated code."""
         plan = self.case.plan
         return telling_change(plan, self.answer.changes) if plan.kind in ("slowdown", "codegen") else None
 
@@ -75,7 +75,7 @@ class CauseSearch:
         return compared._explain_device_code()
 
     def _with_device_code(self) -> "CauseSearch":
-        """Timing a program does not look at its kernels."""
+        """Add a comparison of the kernels, which a timing check does not make."""
         if self.case.method != "time":
             return self
         with self._sides() as (bad, good):
@@ -87,7 +87,7 @@ class CauseSearch:
 
     @property
     def is_from_a_stand_in(self) -> bool:
-        """Device code that was built without an SDK or OpenMP's runtime is not the real one."""
+        """Whether the device code was built without its SDK or OpenMP's runtime."""
         return any(getattr(one, "code", None) in ("shim", "not_linked") for one in self.answer.disclosures)
 
     def _explain_device_code(self) -> Cause:
@@ -95,10 +95,10 @@ class CauseSearch:
             if self.is_from_a_stand_in:
                 return _nothing("stand_in_clears_nothing")
             return Cause(evidence=(note("kernels_are_cleared"), note("slowdown_was_not_measured")))
-        with self._contrast() as contrast:
-            if not contrast:
+        with self._difference() as difference:
+            if not difference:
                 return _nothing("kernel_not_isolated" if self.change else "no_figure_to_follow")
-            cause = cross(contrast)
+            cause = find_stage(difference)
         is_the_complaint = self.answer.state == "shows" and self.case.plan.kind == "codegen"
         if is_the_complaint or not cause.stage:
             return cause
@@ -113,8 +113,8 @@ class CauseSearch:
         compared = self._with_device_code()
         if not (change := compared.change):
             return None, note("kind_is_not_reducible")
-        with compared._contrast() as contrast:
-            return reduce_kernel(contrast, change) if contrast else (None, note("kernel_not_isolated"))
+        with compared._difference() as difference:
+            return reduce_kernel(difference, change) if difference else (None, note("kernel_not_isolated"))
 
     @contextmanager
     def _sides(self) -> Iterator[tuple[Build, Build | None]]:
@@ -123,9 +123,9 @@ class CauseSearch:
             yield bad, stack.enter_context(self.case.open(self.good)) if self.good else None
 
     @contextmanager
-    def _contrast(self) -> Iterator[Contrast | None]:
+    def _difference(self) -> Iterator[CodeDifference | None]:
         with self._sides() as (bad, good):
-            yield contrast_kernel(self.case.plan, good, bad, self.change) if good and self.change else None
+            yield kernel_difference(self.case.plan, good, bad, self.change) if good and self.change else None
 
 
 def _nothing(code: str) -> Cause:

@@ -13,8 +13,8 @@ from bot.model.plan import Step
 from bot.runner.build import Build
 from bot.runner.causes.command import Invocation, contents, jobs_of, produce
 from bot.runner.causes.kernels import as_text
-from bot.runner.causes.reducer import Reducer, Specimen, as_test
-from bot.runner.causes.routes import emitting_ir, tail_of
+from bot.runner.causes.reducer import Reducer, ReducerInput, as_test
+from bot.runner.causes.routes import emitting_ir, ir_tools_of
 from bot.runner.causes.traces import Failure
 from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.checks.check import check
@@ -74,7 +74,7 @@ def _same_crash(failure: Failure) -> str:
     return " && ".join([f"{{ on_bad 2>said; (({status})); }}", *tests])
 
 
-def _as_ir(bad: Build, good: Build | None, failure: Failure) -> Iterator[Specimen]:
+def _as_ir(bad: Build, good: Build | None, failure: Failure) -> Iterator[ReducerInput]:
     call, job = failure.call, failure.job
     source = call.input_file
     if call.tool in ("opt", "llc") or (source or "").endswith((".ll", ".bc")):
@@ -83,12 +83,12 @@ def _as_ir(bad: Build, good: Build | None, failure: Failure) -> Iterator[Specime
         ):
             yield _in_place(bad, good, call, _IR, text)
     elif job.arguments[:1] == ("-cc1",) and failure.trace.last:
-        tail = tail_of(bad, job.without("-emit-llvm"))
+        tools = ir_tools_of(bad, job.without("-emit-llvm"))
         for maker, made_by in _makers(bad, good, failure):
-            for command, optimized in ((tail.opt, False), (tail.llc, True)):
+            for command, optimized in ((tools.opt, False), (tools.llc, True)):
                 if command and (ir := produce(maker, emitting_ir(made_by, optimized=optimized), "whole.ll")):
                     reading = [command.plus(_IR)]
-                    yield Specimen(_IR, ir, reading, reading if good else ())
+                    yield ReducerInput(_IR, ir, reading, reading if good else ())
 
 
 def _makers(bad: Build, good: Build | None, failure: Failure) -> Iterator[tuple[Build, Invocation]]:
@@ -100,7 +100,7 @@ def _makers(bad: Build, good: Build | None, failure: Failure) -> Iterator[tuple[
         yield from [(good, job) for job in jobs if job.compiles and job.values_of("-triple") == triple][:1]
 
 
-def _as_source(bad: Build, good: Build | None, failure: Failure) -> Iterator[Specimen]:
+def _as_source(bad: Build, good: Build | None, failure: Failure) -> Iterator[ReducerInput]:
     call, source = failure.call, failure.call.input_file
     if not source or source.endswith((".ll", ".bc")):
         return
@@ -113,11 +113,11 @@ def _as_source(bad: Build, good: Build | None, failure: Failure) -> Iterator[Spe
     yield _in_place(bad, good, call if stops_early else call.plus("-c"), f"reduced{path.suffix}", text)
 
 
-def _in_place(bad: Build, good: Build | None, call: Invocation, name: str, text: bytes) -> Specimen:
+def _in_place(bad: Build, good: Build | None, call: Invocation, name: str, text: bytes) -> ReducerInput:
     """The report's own command, on a file of that name."""
     rest = call.without_output().without(rf"-|{re.escape(call.input_file or '-')}|-B/triage/.*")
     command = Invocation(rest.tool, (*rest.arguments, name))
-    return Specimen(name, text, [command], [_for_the_good_side(bad, good, command)] if good else ())
+    return ReducerInput(name, text, [command], [_for_the_good_side(bad, good, command)] if good else ())
 
 
 def _for_the_good_side(bad: Build, good: Build, command: Invocation) -> Invocation:

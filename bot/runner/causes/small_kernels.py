@@ -9,8 +9,8 @@ from bot.model.result import FigureChange
 from bot.runner.build import Build
 from bot.runner.causes.command import Invocation, produce
 from bot.runner.causes.kernels import as_text, defined_in, symbol_of
-from bot.runner.causes.reducer import Reducer, Specimen, as_test
-from bot.runner.causes.stage_search import Contrast
+from bot.runner.causes.reducer import Reducer, ReducerInput, as_test
+from bot.runner.causes.stage_search import CodeDifference
 
 _IR = "reduced.ll"
 # How AMDGPU's assembly or ptxas gives each figure, with the number left open.
@@ -32,12 +32,12 @@ _PTXAS_SPELLINGS = {
 }
 
 
-def reduce_kernel(contrast: Contrast, change: FigureChange) -> tuple[Reduced | None, Note]:
+def reduce_kernel(difference: CodeDifference, change: FigureChange) -> tuple[Reduced | None, Note]:
     """At least half of the difference must stay, or the test drifts to one register's worth of noise."""
-    good, bad = contrast.good.tail.side, contrast.bad.tail.side
+    good, bad = difference.good.tools.side, difference.bad.tools.side
     reducer, gap = Reducer(bad, good), change.bad - change.good
     least, sign = (abs(gap) + 1) // 2, 1 if gap > 0 else -1
-    for whole in _specimens(contrast, change.kernel):
+    for whole in _samples(difference, change.kernel):
         is_ptx = b'triple = "nvptx' in whole.text
         if not (spelling := (_PTXAS_SPELLINGS if is_ptx else _SPELLINGS).get(change.figure)):
             return None, note("figure_is_not_reducible", figure=change.figure)
@@ -49,32 +49,34 @@ def reduce_kernel(contrast: Contrast, change: FigureChange) -> tuple[Reduced | N
             continue
         small, finished = reducer.reduce(whole)
         text = as_test(small, whole, "").text.encode()
-        before, after = (contrast.gauge(_piped(*one, text)) for one in ((good, small.good), (bad, small.bad)))
+        before, after = (
+            difference.measure(_piped(*one, text)) for one in ((good, small.good), (bad, small.bad))
+        )
         if before is None or after is None or sign * (after - before) < least:
             return None, note("reduction_unconfirmed", why=note("figure_is_lost"))
         ptxas = f"| ptxas -arch={bad.target} -v - -o /dev/null 2>&1 " if is_ptx else ""
         ending = f"{ptxas}| FileCheck %s"
         test = as_test(small, whole, ending, [f"CHECK: {spelling.format(before).strip()}"])
         values = {"good": good.label, "before": before, "bad": bad.label, "after": after}
-        why = note("still_differs", subject=contrast.subject, **values)
+        why = note("still_differs", subject=difference.subject, **values)
         return test, why if finished else note("cut_short", checked=why)
     return None, note("kernel_not_isolated")
 
 
-def _specimens(contrast: Contrast, kernel: str) -> Iterator[Specimen]:
+def _samples(difference: CodeDifference, kernel: str) -> Iterator[ReducerInput]:
     """The older side's IR, for `llc` alone and then for `opt` and `llc`."""
-    (old, _), _ = contrast.in_order
-    good, bad = contrast.good.tail, contrast.bad.tail
+    (old, _), _ = difference.in_order
+    good, bad = difference.good.tools, difference.bad.tools
     if not (good.llc and bad.llc):
         return
-    if alone := _alone(old.tail.side, as_text(old.tail.side, old.built()), kernel):
-        yield Specimen(_IR, alone, [bad.llc.plus(_IR, "-o", "-")], [good.llc.plus(_IR, "-o", "-")])
-    if alone := _alone(old.tail.side, old.raw, kernel):
-        yield Specimen(_IR, alone, [bad.opt.plus(_IR), bad.llc], [good.opt.plus(_IR), good.llc])
+    if alone := _alone(old.tools.side, as_text(old.tools.side, old.built()), kernel):
+        yield ReducerInput(_IR, alone, [bad.llc.plus(_IR, "-o", "-")], [good.llc.plus(_IR, "-o", "-")])
+    if alone := _alone(old.tools.side, old.raw, kernel):
+        yield ReducerInput(_IR, alone, [bad.opt.plus(_IR), bad.llc], [good.opt.plus(_IR), good.llc])
 
 
 def _alone(side: Build, ir: bytes | None, kernel: str) -> bytes | None:
-    """Without the other kernels. llvm-extract would make private globals external, which ptxas rejects."""
+    """The IR without other kernels. llvm-extract makes private globals external, which ptxas rejects."""
     if not (ir and (symbol := symbol_of(kernel, defined_in(ir)))):
         return None
     options = ("-passes=internalize,globaldce", f"-internalize-public-api-list={symbol}", "-S")

@@ -23,7 +23,7 @@ class Suspicion:
 
 
 def find_suspects(upstream: Upstream, good: str, bad: str, leads: Sequence[Lead]) -> Suspicion:
-    """With no file to go on there are none, since a commit's words alone mostly point to the wrong one."""
+    """Without a source file to look for, suspect no commit: messages alone mostly mislead."""
     if not leads or good == f"{bad}^" or not (ends := _ends(upstream, good, bad)):
         return Suspicion()
     older, newer, is_fix = ends
@@ -54,7 +54,7 @@ def find_suspects(upstream: Upstream, good: str, bad: str, leads: Sequence[Lead]
 
 
 def _ends(upstream: Upstream, good: str, bad: str) -> tuple[str, str, bool] | None:
-    """The older, the newer, and whether the good one is the newer."""
+    """The older and the newer end of the range, and whether the newer is the good one."""
     if is_commit(good) and is_commit(bad):
         good, bad = upstream.resolve(good), upstream.resolve(bad)
         return (bad, good, True) if upstream.is_ancestor(bad, good) else (good, bad, False)

@@ -36,7 +36,7 @@ class Trace:
 
     @property
     def has_machine_code(self) -> bool:
-        """Whether the function at hand has reached instruction selection. The one before it may be done."""
+        """Whether the current function has reached instruction selection. Earlier functions do not count."""
         runs = re.findall(r"Executing Pass '(.+)' on (?:Function '(.*)')?", self.steps)
         at_hand = runs[-1][1] if runs else ""
         own = takewhile(lambda run: not at_hand or run[1] in ("", at_hand), reversed(runs))

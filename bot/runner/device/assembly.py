@@ -17,7 +17,7 @@ def opcodes(text: str) -> list[str]:
 
 
 def instruction_mix(names: list[str], kinds: Mapping[str, str]) -> dict[str, int]:
-    """Each opcode counts for the first kind whose pattern it begins with."""
+    """Count instructions by kind. An opcode belongs to the first kind whose pattern it begins with."""
     mix = dict.fromkeys(kinds, 0)
     for opcode, count in Counter(names).items():
         if kind := next((kind for kind, pattern in kinds.items() if re.match(pattern, opcode)), None):
@@ -26,7 +26,7 @@ def instruction_mix(names: list[str], kinds: Mapping[str, str]) -> dict[str, int
 
 
 def steady(text: str) -> str:
-    """Without the parts of names that differ between two builds of the same code."""
+    """Remove the parts of names that differ between two builds of the same code."""
     return _VARYING_NAME.sub("", text)
 
 

@@ -31,7 +31,7 @@ class Recipe:
 def compile_commands(
     unit: TranslationUnit, recipe: Recipe, side: Build, *, keep_functions: bool = False
 ) -> list[list[str]]:
-    """They write ASSEMBLY. HIP drops a function that no kernel calls, unless told to `keep_functions`."""
+    """Commands that write ASSEMBLY. HIP drops functions that no kernel calls, unless `keep_functions`."""
     start = [f"{side.root}/bin/{unit.call.tool}", *unit.flags]
     if unit.call.tool == "llc":
         return [[*start, unit.source, "-o", ASSEMBLY]]
@@ -51,7 +51,7 @@ def compile_commands(
 
 
 def link_commands(units: Sequence[TranslationUnit], recipe: Recipe, side: Build) -> list[list[str]]:
-    """One for each OpenMP file, and then the real link, in which only the host may lack symbols."""
+    """Compile each OpenMP file, and then link. Undefined symbols are allowed only in host code."""
     objects = [f"{STATE}/device{number}.o" for number in range(len(units))]
     starts = [[f"{side.root}/bin/{unit.call.tool}", *unit.flags, *_offload(unit, recipe)] for unit in units]
     compiles = [

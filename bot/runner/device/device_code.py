@@ -1,4 +1,4 @@
-"""Each side's device code: from the report's own build where that makes any, and else compiled apart."""
+"""Each side's device code, from the report's own build or else from a device-only compilation."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ from bot.runner.checks.observation import Observation
 from bot.runner.checks.observing import observe
 from bot.runner.device.assembly import essence, steady
 from bot.runner.device.commands import Recipe
-from bot.runner.device.device_only import compile_apart
+from bot.runner.device.device_only import compile_device_only
 from bot.runner.device.images import Module, linked_modules
 from bot.runner.device.targets import common_target
 from bot.runner.device.units import TranslationUnit, find_units
@@ -47,7 +47,7 @@ class _Attempt:
 
 
 def recipe_for(plan: Plan, sides: Sequence[Build]) -> tuple[Recipe, bool]:
-    """Sets the sides up for one SDK and GPU. Also whether all of them have that GPU's back end."""
+    """Choose one SDK and GPU for all sides. Also returns whether each side has that GPU's back end."""
     vendor = plan.vendor or "amdgpu"
     wanted = plan.target or _USUAL_TARGETS[vendor]
     share_sdk(sides, vendor, wanted)
@@ -115,7 +115,7 @@ def _has_runtime(side: Build) -> bool:
 
 
 def _finish(plan: Plan, attempts: Sequence[_Attempt], recipe: Recipe, disclosures: list[Note]) -> None:
-    """Compiles apart what the steps did not take to a linked image."""
+    """Compile only the device code of the sources that the steps did not link into an image."""
     failed = [one for one in attempts if one.observation.outcome != "ok"]
     # An application must build. A pasted kernel need not have a main(), or the libraries that it calls.
     if any(plan.repository or one.observation.outcome != "error" or not one.units for one in failed):
@@ -124,7 +124,7 @@ def _finish(plan: Plan, attempts: Sequence[_Attempt], recipe: Recipe, disclosure
     for one in attempts:
         whole = one.observation
         if units := [unit for unit in one.units if unit.model == "direct" or not has_images]:
-            one.observation, modules = compile_apart(plan, one.side, units, recipe, disclosures)
+            one.observation, modules = compile_device_only(plan, one.side, units, recipe, disclosures)
             one.modules = [*one.modules, *modules] if has_images else modules
         if whole.outcome == "error" and one.observation.outcome == "ok":
             disclosures.append(note("whole_build_fails", side=one.side.label, error=whole.signature))

@@ -1,4 +1,4 @@
-"""Compiling the recorded sources' device code apart from the host's, when the build itself left none."""
+"""Compile only the device code of the recorded sources, for builds that left none."""
 
 import re
 import shlex
@@ -21,7 +21,7 @@ from bot.runner.first_error import first_error
 from bot.runner.sandbox.bubblewrap import JOB
 
 
-def compile_apart(
+def compile_device_only(
     plan: Plan, side: Build, units: Sequence[TranslationUnit], recipe: Recipe, notes: list[Note]
 ) -> tuple[Observation, list[Module]]:
     seen, modules = list[Observation](), list[Module]()

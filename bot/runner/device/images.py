@@ -34,14 +34,14 @@ class Module:
 
 
 def linked_modules(side: Build, calls: Iterable[Call]) -> list[Module]:
-    """Only those with kernels, and only once each."""
+    """The distinct linked modules that have kernels."""
     outputs = sorted({name for call in calls if call.status == "0" for name in _outputs(call)})
     modules = [*_amdgpu_modules(side, outputs), *_nvptx_modules(side)]
     return [module for module in modules if re.search(r"\.entry |\.kd\b", module.assembly)]
 
 
 def _outputs(call: Call) -> Iterator[str]:
-    """Relative to the job's folder."""
+    """The calls' output files, relative to the job's folder."""
     arguments = call.arguments
     if "-o" in arguments[:-1]:
         names = [arguments[arguments.index("-o") + 1]]

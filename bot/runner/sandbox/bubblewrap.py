@@ -48,7 +48,7 @@ class Sandbox:
     env: Mapping[str, str] = field(default_factory=dict)
 
     def prepare(self) -> None:
-        """Hands the folder over. Call it once, after filling it."""
+        """Give the folder to the sandbox's user. Call this once, after filling the folder."""
         (self.folder / "tmp").mkdir(exist_ok=True)
         if os.geteuid() == 0:
             subprocess.run(["chown", "-Rh", f"{_NOBODY}:{_NOBODY}", self.folder], check=True)
@@ -104,7 +104,7 @@ class Sandbox:
             groups = ",".join({str(device.stat().st_gid) for device in self.devices} - {"0"})
             command += ["setpriv", f"--reuid={_NOBODY}", f"--regid={_NOBODY}", "--inh-caps=-all"]
             command += [f"--groups={groups}" if groups else "--clear-groups"]
-        # These stop a burst between two looks of the watchdog, which names the limit.
+        # These limits stop a burst between two checks of the watchdog, which reports the breach.
         command += ["prlimit", "--core=0", f"--nproc={2 * limits.processes}"]
         command += [f"--fsize={2 * limits.disk_megabytes * MEGABYTE}"]
         env = {"PATH": SYSTEM_PATH, "HOME": "/tmp", "LC_ALL": "C.UTF-8", **self.env}

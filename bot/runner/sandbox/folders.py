@@ -73,7 +73,7 @@ def list_names(root: Path, name: str) -> list[str]:
 
 
 def disk_usage(folder: Path) -> float:
-    """In bytes. A folder that hides part of itself counts as infinite."""
+    """The size in bytes, or infinity if part of the folder cannot be read."""
     done = subprocess.run(["du", "-sk", folder], capture_output=True, env={"PATH": os.defpath}, check=False)
     if b"Permission denied" in done.stderr:
         return float("inf")

@@ -96,7 +96,7 @@ class Watchdog:
         if self._allowance < 0:
             with _paused(descendants(self._pid)) as processes:
                 return self.check_disk(processes)
-        # Some file systems tell their free space late.
+        # Some file systems update their free space late.
         if started < self._next_disk_check:
             return None
         breach = self.check_disk(descendants(self._pid))
@@ -145,7 +145,7 @@ def _sum(pattern: re.Pattern[str], text: str) -> int:
 
 
 def _share(process: psutil.Process) -> int:
-    """In kilobytes. A process that hides its share counts in full."""
+    """A process's share of memory in kilobytes. If that cannot be read, all its memory counts."""
     return _sum(_PROPORTIONAL, _read(process, "smaps_rollup")) or _sum(_RESIDENT, _read(process, "status"))
 
 

@@ -13,7 +13,7 @@ from bot.settings.runner import RunnerSettings
 _LOCKS, _PARTIAL = "locks", "partial"
 
 
-class Shelf:
+class CacheSection:
     """One kind of folder in the cache."""
 
     def __init__(self, folder: Path) -> None:
@@ -27,7 +27,7 @@ class Shelf:
         return self._locked(name, seconds, shared=True)
 
     @contextmanager
-    def workshop(self, seconds: float) -> Iterator[Path]:
+    def staging(self, seconds: float) -> Iterator[Path]:
         """An empty folder, for one process at a time. It also clears away what a killed one left."""
         partial = self.folder / _PARTIAL
         with self._locked("build", seconds):
@@ -39,7 +39,7 @@ class Shelf:
                 remove(partial)
 
     def put(self, name: str, filled: Path, seconds: float) -> None:
-        """Moves a folder of the workshop into place."""
+        """Move a folder from `staging` into place."""
         # The sandbox's user may be another.
         subprocess.run(["chmod", "-R", "a+rX", filled], check=True)
         if (self.folder / name).exists():
@@ -48,7 +48,7 @@ class Shelf:
         filled.rename(self.folder / name)
 
     def discard(self, name: str, seconds: float) -> None:
-        """Call it while holding the workshop."""
+        """Remove a folder. Call this only inside `staging`."""
         with self._locked(name, seconds):
             # Renamed first, so that an interrupted removal leaves no half of a toolchain.
             discarded = (self.folder / name).rename(self.folder / _PARTIAL / "discarded")
@@ -71,6 +71,6 @@ class Shelf:
 
 class Cache:
     def __init__(self, settings: RunnerSettings) -> None:
-        self.commits = Shelf(settings.cache / "toolchains")  # made on demand, and evicted
-        self.releases = Shelf(settings.cache / "releases")  # installed and removed only by the owner
-        self.sdks = Shelf(settings.cache / "sdks")
+        self.commits = CacheSection(settings.cache / "toolchains")  # made on demand, and evicted
+        self.releases = CacheSection(settings.cache / "releases")  # installed and removed only by the owner
+        self.sdks = CacheSection(settings.cache / "sdks")

@@ -1,23 +1,28 @@
-"""From a toolchain's name to its folder."""
+"""From a toolchain's name to its folder, and to an SDK that it can use."""
 
 import glob
+import logging
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from bot.model.notes import Note, note
-from bot.model.plan import NEWEST, is_commit, is_full_hash
+from bot.model.plan import NEWEST, Vendor, is_commit, is_full_hash
 from bot.runner.obstacle import CannotRunError
+from bot.runner.sandbox.process import Bounds, supervise
 from bot.runner.toolchains.cache import Cache
-from bot.runner.toolchains.probes import probe_compiler
+from bot.runner.toolchains.probes import probe_compiler, probe_sdk
 from bot.runner.toolchains.providers.archive import expected_checksum, install_archive
-from bot.runner.toolchains.providers.command import build_commit
 from bot.runner.toolchains.providers.programs import NotOfferedError
 from bot.runner.toolchains.receipt import read_receipt
+from bot.runner.toolchains.sdks import Sdk, find_sdks
 from bot.runner.toolchains.upstream import Upstream
 from bot.settings.runner import MEGABYTE, RunnerSettings
+
+log = logging.getLogger(__name__)
 
 _RELEASE_IN_FOLDER = re.compile(r"(\d+)(?:\.\d+)*$")
 
@@ -60,7 +65,7 @@ def _found_releases(settings: RunnerSettings) -> Iterator[tuple[str, Path]]:
 
 
 def named_toolchains(settings: RunnerSettings) -> dict[str, Path]:
-    """Releases come first, oldest first. The owner's names hide the cache's, and those the machine's."""
+    """Releases come first, oldest first. Settings override the cache, and the cache the machine."""
     named = dict(_found_releases(settings)) | Cache(settings).releases.contents() | settings.toolchains
     return dict(sorted(named.items(), key=lambda item: int(item[0]) if is_release(item[0]) else 1000))
 
@@ -77,7 +82,7 @@ class Toolchains:
         return bool(self._settings.toolchain_command or self._settings.archives)
 
     def offers(self, name: str) -> bool:
-        """Whether it is worth opening; the build of a commit may still fail."""
+        """Whether the toolchain is installed or can be made. The build of a commit may still fail."""
         return bool(self._installed(name) or (is_commit(name) and self._can_find_commit(name)))
 
     def require(self, name: str) -> None:
@@ -132,18 +137,18 @@ class Toolchains:
     def _commit(self, sha: str, seconds: float) -> Iterator[Path]:
         """The commit's folder, which no job evicts until the block ends."""
         assert is_full_hash(sha)
-        shelf = self._cache.commits
-        with shelf.using(sha, seconds):
-            if sha not in shelf.contents():
+        section = self._cache.commits
+        with section.using(sha, seconds):
+            if sha not in section.contents():
                 # One build at a time: they may share a source tree, and each wants every core.
-                with shelf.workshop(seconds) as workshop:
-                    if sha not in shelf.contents():
-                        (workshop / sha).mkdir()
-                        self._provide(sha, workshop / sha, seconds)
-                        shelf.put(sha, workshop / sha, seconds)
-                        shelf.evict(self._settings.cache_megabytes * MEGABYTE)
-            (shelf.folder / sha).touch()
-            yield shelf.folder / sha
+                with section.staging(seconds) as staging:
+                    if sha not in section.contents():
+                        (staging / sha).mkdir()
+                        self._provide(sha, staging / sha, seconds)
+                        section.put(sha, staging / sha, seconds)
+                        section.evict(self._settings.cache_megabytes * MEGABYTE)
+            (section.folder / sha).touch()
+            yield section.folder / sha
 
     def _provide(self, sha: str, folder: Path, seconds: float) -> None:
         for archive in self._settings.archives:
@@ -151,7 +156,7 @@ class Toolchains:
                 return install_archive(archive, sha, expected_checksum(archive, sha), folder)
         if not self._settings.toolchain_command:
             raise CannotRunError("no_commit_toolchain", name=sha[:12], names=", ".join(self._named) or "none")
-        return build_commit(sha, folder, self._settings, seconds)
+        return _build_commit(sha, folder, self._settings, seconds)
 
 
 def _same_commit(one: str, other: str) -> bool:
@@ -159,3 +164,46 @@ def _same_commit(one: str, other: str) -> bool:
         return False
     short, long = sorted((one.rstrip("^"), other.rstrip("^")), key=len)
     return long.startswith(short)
+
+
+def choose_sdks(
+    toolchains: Sequence[Path],
+    vendor: Vendor | None,
+    target: str | None,
+    settings: RunnerSettings,
+    *,
+    on_gpu: bool,
+) -> list[Sdk | None]:
+    """For each toolchain an SDK that it can use, or None. All get the same one where that is possible."""
+    sdks = [sdk for sdk in find_sdks(settings) if sdk.vendor == vendor]
+    # The machine's own SDK is the one that suits its driver.
+    sdks.sort(key=lambda sdk: sdk.is_owners != on_gpu)
+
+    def choose(folders: Sequence[Path], wanted: str | None) -> Sdk | None:
+        def suits(folder: Path, sdk: Sdk) -> bool:
+            ability = probe_sdk(folder, sdk, settings)
+            return not ability.trouble and (not wanted or wanted in ability.targets)
+
+        return next((sdk for sdk in sdks if all(suits(folder, sdk) for folder in folders)), None)
+
+    shared = choose(toolchains, target)
+    each = [shared or choose([folder], target) for folder in toolchains]
+    if all(each):
+        return each
+    # Another GPU will have to stand in.
+    shared = choose(toolchains, None)
+    return [shared or sdk or choose([folder], None) for folder, sdk in zip(toolchains, each, strict=True)]
+
+
+def _build_commit(sha: str, folder: Path, settings: RunnerSettings, seconds: float) -> None:
+    """Run the owner's `toolchain_command`, which builds or unpacks a commit."""
+    log.info("making the toolchain of %s", sha)
+    env = {name: value for name, value in os.environ.items() if not name.startswith("TRIAGE_")}
+    seconds = min(seconds, settings.toolchain_seconds)
+    bounds = Bounds(seconds, output_megabytes=256, disk_megabytes=settings.cache_megabytes, folder=folder)
+    finished = supervise([*settings.toolchain_command, sha], bounds, env, folder)
+    if not finished.ok:
+        log.warning("%s", finished.output[-4000:])
+        raise CannotRunError("toolchain_command_failed", commit=sha[:12], error=finished.trouble)
+    if not (folder / "bin").is_dir():
+        raise CannotRunError("toolchain_command_left_nothing", commit=sha[:12])

@@ -92,7 +92,7 @@ class Installer:
         self._cache.releases.put(name, folder, self._settings.toolchain_seconds)
 
     def install_sdks(self, names: Collection[str]) -> list[CannotRunError]:
-        """Returns the failures, since one SDK's absence takes nothing from the others."""
+        """Return the failures instead of raising, so that the other SDKs are still installed."""
         failures = []
         for recipe in SDK_RECIPES:
             if self._serves(recipe, names) and recipe.name not in self._cache.sdks.contents():
@@ -108,12 +108,12 @@ class Installer:
         return failures
 
     def remove(self, name: str) -> bool:
-        """Whether it was there. An SDK goes with the last release that it was installed for."""
+        """Return whether the release was installed. Also remove the SDKs that no other release uses."""
         releases, sdks, seconds = self._cache.releases, self._cache.sdks, self._settings.toolchain_seconds
         if name not in releases.contents():
             return False
         releases.discard(name, seconds)
-        with sdks.workshop(seconds):
+        with sdks.staging(seconds):
             for recipe in SDK_RECIPES:
                 if recipe.name in sdks.contents() and not self._serves(recipe, releases.contents()):
                     sdks.discard(recipe.name, seconds)
@@ -127,5 +127,5 @@ class Installer:
 @contextmanager
 def installer(settings: RunnerSettings) -> Iterator[Installer]:
     """Waits for any other installation in this cache."""
-    with Cache(settings).releases.workshop(settings.toolchain_seconds) as scratch:
+    with Cache(settings).releases.staging(settings.toolchain_seconds) as scratch:
         yield Installer(settings, scratch)

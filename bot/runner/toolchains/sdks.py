@@ -20,7 +20,7 @@ class Sdk:
 
 
 def find_sdks(settings: RunnerSettings) -> list[Sdk]:
-    """Those of the cache, oldest first, and then the owner's."""
+    """The cached SDKs, oldest first, and then the owner's."""
     sdks = [
         Sdk("nvptx" if name.startswith("cuda") else "amdgpu", folder.resolve(), name)
         for name, folder in Cache(settings).sdks.contents().items()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from bot.runner.causes.command import Invocation
-from bot.runner.causes.routes import tail_of
+from bot.runner.causes.routes import ir_tools_of
 from bot.runner.causes.stage_search import stage_of_change
 from tests.support.reruns import fence, release
 
@@ -87,8 +87,8 @@ def test_a_known_change_comes_out_as_its_stage(reproduce, tmp_path, good_flags, 
     ],
 )
 def test_llc_fuses_multiplications_where_clang_would(arguments, fuses):
-    tail = tail_of(None, Invocation("clang", ("-cc1", "-O3", *arguments.split())))
-    assert ("-fp-contract=fast" in tail.llc.arguments) == fuses
+    tools = ir_tools_of(None, Invocation("clang", ("-cc1", "-O3", *arguments.split())))
+    assert ("-fp-contract=fast" in tools.llc.arguments) == fuses
 
 
 def test_a_command_is_shown_with_the_usual_folders_of_the_sdks():
