@@ -1,4 +1,4 @@
-"""A crash's signature: the failed assertion, the running pass and the innermost frames."""
+"""A crash's signature: its message, the running stage and pass, and the innermost frames."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import groupby, islice
 
 from bot.llvm.symbols import kernel_name
-from bot.model.facts import Crash
+from bot.model.facts import Crash, CrashStage
 
 _MAX_FRAMES = 30
 # In order of how much they tell. Each is tried only where its literal occurs.
@@ -52,6 +52,21 @@ _HANDLER = re.compile(
 )
 _VOLATILE = re.compile(r"0x[0-9a-fA-F]+: |\bt\d+: |(?<= )(?:/[\w.+-]+)+/")
 _OPERANDS = re.compile(r"(Cannot select: .*?= [\w:]+).*")
+_FILE = re.compile(
+    r"\b((?:lib|include)[/\\][\w/\\.-]{1,200}\.(?:cpp|h|inc))(?::\d+: [^\n]{0,1000}Assertion|:\d+!|, line \d)"
+)
+# The verifier prints its complaint, then the values concerned, and at last the fatal error.
+_COMPLAINT = re.compile(
+    r"^([A-Za-z][^\n]{9,200})\n(?:(?:[ %@!]|\w+\*? [%@]|in function ).*\n){1,200}.*Broken \w+ found",
+    re.MULTILINE,
+)
+# The lines of a stack dump, the latest stage first. A back-end pass's name has single quotes.
+_STAGES: dict[CrashStage, re.Pattern[str]] = {
+    "backend": re.compile(r"\d\.\s+(?:Code generation|Running pass '[^\n]{1,300}' on )"),
+    "optimizer": re.compile(r'\d\.\s+(?:Optimizer|Per-\w+ optimization|Running pass ")'),
+    "ir_generation": re.compile(r"LLVM IR generation|Generating code for declaration"),
+    "parser": re.compile(r"current parser token|at annotation token"),
+}
 
 
 def read_crash(text: str) -> Crash | None:
@@ -66,12 +81,19 @@ def read_crash(text: str) -> Crash | None:
         assertion=_stable(message[1]) if message else None,
         pass_name=passes[-1].partition("<")[0] if passes else None,
         frames=frames,
+        stage=_stage(text),
+        file=file[1].replace("\\", "/") if message and (file := _FILE.search(text)) else None,
+        complaint=found[1] if "Broken " in text and (found := _COMPLAINT.search(text)) else None,
     )
 
 
 def crash_message(text: str) -> re.Match[str] | None:
     matches = (pattern.search(text) for literal, pattern in _MESSAGES if literal in text)
     return next(filter(None, matches), None)
+
+
+def _stage(text: str) -> CrashStage | None:
+    return next((stage for stage, line in _STAGES.items() if line.search(text)), None)
 
 
 def _stable(message: str) -> str:

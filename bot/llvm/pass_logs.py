@@ -102,19 +102,5 @@ def pipeline_name(class_name: str, known: Iterable[str]) -> str:
     return PIPELINE_NAMES.get(bare) or next(spelled, class_name)
 
 
-def may_be_one_pass(one: str, other: str) -> bool:
-    """Releases reword a pass's name, but keep a word of it. A target's name is in many passes' titles."""
-    ours, theirs = (_stems(name.partition("<")[0]) for name in (one, other))
-    if " " in one and one.split()[0] == other.split()[0]:
-        ours -= _stems(one.split()[0])
-    return squashed(one) == squashed(other) or bool(ours & theirs)
-
-
-def _stems(name: str) -> set[str]:
-    name = PIPELINE_NAMES.get(name.removesuffix("Pass"), name)
-    words = {word[:4].lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
-    return words - {"pass"}
-
-
 def squashed(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())

@@ -95,10 +95,16 @@ class Resource(Record):
     kernel: str | None = None
 
 
+CrashStage = Literal["parser", "ir_generation", "optimizer", "backend"]
+
+
 class Crash(Record):
     assertion: str | None = None  # the failed condition, or the text of a fatal error
     pass_name: str | None = None
     frames: tuple[str, ...] = ()  # innermost first, without the signal handler's own
+    stage: CrashStage | None = None  # as the stack dump tells it
+    file: str | None = None  # the assertion's, from LLVM's `lib/` or `include/` on
+    complaint: str | None = None  # what the verifier said of broken IR
 
 
 class Source(Record):

@@ -83,6 +83,8 @@ def reported_kind(report: Report, facts: Facts, prose: str, errors: Sequence[str
     wants_an_error = _WANTS_AN_ERROR.search(report.title) or _WRONGLY_ACCEPTED.search(prose)
     if wants_an_error and facts.symptom in (None, "build_failure"):
         return None
+    if facts.symptom == "build_failure" and has_message and not errors:
+        return "crash"
     if facts.symptom:
         return _KINDS[facts.symptom]
     if facts.slowdown:

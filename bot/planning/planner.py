@@ -132,7 +132,7 @@ def _expectations(
         explain=options.explain,
         reduce=options.reduce,
         target=target,
-        crash=crash_of(report.title, facts) if kind == "crash" else None,
+        crash=crash_of(report.title, facts) if kind in ("crash", "error") else None,
         needs_assertions=needs_assertions and not runs_program,
         errors=errors,
         reported_ratio=facts.slowdown if kind == "slowdown" and facts.slowdown else None,

@@ -2,23 +2,7 @@
 
 import pytest
 
-from bot.llvm.pass_logs import Pass, machine_verifier_blames, may_be_one_pass
-
-
-@pytest.mark.parametrize(
-    ("one", "other", "expected"),
-    [
-        ("Simple Register Coalescing", "Register Coalescer", True),
-        ("SLPVectorizerPass", "slp-vectorizer", True),
-        ("PromotePass", "mem2reg", True),
-        ("instcombine", "instcombine<max-iterations=1>", True),
-        ("AArch64 Instruction Selection", "AArch64 Instruction Selection", True),
-        ("AArch64 Assembly Printer", "AArch64 Instruction Selection", False),
-        ("loop-vectorize", "Greedy Register Allocator", False),
-    ],
-)
-def test_a_pass_is_known_under_another_releases_name(one, other, expected):
-    assert may_be_one_pass(one, other) == expected
+from bot.llvm.pass_logs import Pass, machine_verifier_blames
 
 
 @pytest.mark.parametrize(

@@ -8,15 +8,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from bot.history.similar.pair import Pair
-from bot.history.similar.signatures import (
-    first_error,
-    is_raised_for_others,
-    is_same_function,
-    is_same_message,
-    names_place,
-)
+from bot.history.similar.signatures import first_error, is_raised_for_others, names_place
 from bot.history.similar.terms import Channel, message_terms
 from bot.history.similar.words import stems
+from bot.llvm.crash_match import is_same_function, same_message
 from bot.model.facts import Facts
 
 _MAX_NAMES = 4
@@ -97,7 +92,7 @@ def same_error(pair: Pair) -> str | None:
     ):
         return None
     ours, theirs = first_error(pair.new.text), first_error(pair.old.text)
-    return f"same error: {ours[:_MAX_QUOTE]}" if ours and theirs and is_same_message(ours, theirs) else None
+    return f"same error: {ours[:_MAX_QUOTE]}" if ours and theirs and same_message(ours, theirs) else None
 
 
 def same_pass(pair: Pair) -> str | None:

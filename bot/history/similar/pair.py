@@ -10,15 +10,10 @@ import numpy as np
 from bot.extract.document import Document
 from bot.history.similar.ranking import Ranked
 from bot.history.similar.sections import is_boilerplate
-from bot.history.similar.signatures import (
-    crash_sites,
-    failed_at,
-    is_same_function,
-    is_same_message,
-    is_telling,
-)
+from bot.history.similar.signatures import failed_at
 from bot.history.similar.terms import Channel, Floats, Ids, code_terms, term_id
 from bot.history.similar.words import GENERAL_STEMS, IDENTIFIER, TITLE_TAGS, stem, stems
+from bot.llvm.crash_match import crash_sites, is_same_function, is_telling, same_message
 from bot.llvm.crashes import read_crash
 from bot.model.facts import Crash, Facts
 from bot.model.report import Report
@@ -132,7 +127,7 @@ class Pair:
     def has_same_message(self) -> bool:
         new, old = self.new, self.old
         if new.message and old.message:
-            return is_same_message(new.message, old.message)
+            return same_message(new.message, old.message)
         # People also quote a message in a sentence, without the words around it that a compiler prints.
         return len(self.message) >= _QUOTABLE and self.message in (old if new.message else new).text
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from bot.llvm.crashes import crash_message, read_crash
-from bot.llvm.pass_logs import Pass, may_be_one_pass, passes_in_dump
+from bot.llvm.pass_logs import Pass, passes_in_dump
+from bot.llvm.pipeline import same_pass
 from bot.model.cause import Cause, Stage
 from bot.model.notes import Note, note
 from bot.model.plan import Plan
@@ -90,7 +91,7 @@ def _another_reported_pass(plan: Plan, trace: Trace) -> str | None:
     running = passes_in_dump(trace.said) or [one for one in [trace.last] if one and one.is_legacy]
     if not (reported and running) or Pass(reported).is_messenger or running[-1].is_messenger:
         return None
-    return None if may_be_one_pass(reported, running[-1].name) else reported
+    return None if same_pass(reported, running[-1].name) else reported
 
 
 def _is_in_the_back_end(side: Build, failure: Failure) -> bool:

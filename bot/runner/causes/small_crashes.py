@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from bot.llvm.crashes import crash_message, read_crash
+from bot.llvm.crash_match import fixed_parts
+from bot.llvm.crashes import read_crash
 from bot.model.cause import Reduced
 from bot.model.notes import Note, note
 from bot.model.plan import Step
@@ -21,7 +22,6 @@ from bot.runner.checks.check import check
 
 _IR = "reduced.ll"
 _PINNED_FRAMES = 2
-_VERIFIER_COMPLAINT = re.compile(r"^([A-Za-z][^\n]{9,})\n(?:[ %@!].*\n|\w+ [%@].*\n)+.*Broken ", re.MULTILINE)
 
 
 def reduce_crash(case: Case, bad: Build, good: Build | None, failure: Failure) -> tuple[Reduced | None, Note]:
@@ -61,13 +61,9 @@ def _same_crash(failure: Failure) -> str:
     marks = []
     if crash:
         marks += re.findall(r"""Running pass ['"][^'"<(\n]+['"<]""", said)[-1:]
-        marks += [
-            frame for frame in crash.frames[:_PINNED_FRAMES] if frame in said and not _overflows(failure)
-        ]
-    for found in (crash_message(said), _VERIFIER_COMPLAINT.search(said)):
-        # Up to the first number or name that a smaller test would change.
-        marks += [re.split(r"""[\d%@'"]""", found[1])[0]] if found else []
-    tests = [f"grep -aqF -- {shlex.quote(mark)} said" for mark in marks if mark.strip()]
+        marks += () if _overflows(failure) else crash.frames[:_PINNED_FRAMES]
+        marks += [part for text in (crash.assertion, crash.complaint) if text for part in fixed_parts(text)]
+    tests = [f"grep -aqF -- {shlex.quote(mark)} said" for mark in marks if mark in said]
     tests = tests or [f"{'' if 'Stack dump' in said else '! '}grep -aq 'Stack dump' said"]
     is_silent = not crash and failure.trace.status > 128
     status = "$? > 128" if is_silent else "$? != 0 && $? != 124"

@@ -5,11 +5,13 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bot.llvm.crash_match import is_repeat, is_telling, match, message_of, same_message
 from bot.llvm.diagnostics import is_internal_error, is_set_up_error, same_error
+from bot.llvm.pipeline import runs_before
+from bot.model.facts import Crash
 from bot.model.notes import Note, note
 from bot.model.plan import Plan
 from bot.runner.build import Build
-from bot.runner.checks import crashes
 from bot.runner.checks.answer import Answer, absent, shows, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Observation
@@ -23,6 +25,12 @@ _NO_USABLE_SDK = re.compile(
       | is\ supported\ by\ CUDA\ versions | ptxas\ fatal.*gpu-name
       | cannot\ determine\ \w+\ architecture""",
     re.VERBOSE,
+)
+# A compiler stops with these on purpose, for input that it does not support.
+_REFUSAL = re.compile(
+    r"requires?\b|not (?:yet )?(?:support|implement|recognized|available)|unsupported|unimplemented"
+    r"|unknown|unrecognized|invalid (?:\w+ )?(?:cpu|abi|target|feature|arch)|doesn't support|only support",
+    re.IGNORECASE,
 )
 # A crash that depends on where memory happens to lie strikes only now and then.
 _CRASH_TRIES, _CRASH_SECONDS = 12, 5
@@ -38,7 +46,7 @@ _AKIN = 0.5
 
 def check_failure(case: Case, sides: Sequence[Build]) -> Answer:
     plan, side, disclosures = case.plan, sides[-1], list[Note]()
-    # Past an assertion that is compiled out, any crash counts. One that is mere luck is too little.
+    # Past an assertion that is compiled out, a build may crash by luck, which is too little.
     must_be_usual = plan.needs_assertions and not side.assertions and not case.shown
     with gpu_turn(side.bench):
         tries = _tries(plan, side, must_be_usual)
@@ -98,24 +106,40 @@ def judge_failure(
 
 def _judge_crash(plan: Plan, seen: Observation, shown: Observation | None) -> Answer:
     event = seen.summary if seen.outcome == "crash" else seen.told("program_dies")
-    is_quoted = crashes.same_message(plan.crash, seen.crash) or _has_reported_error(plan, seen, internal=True)
-    if not is_quoted:
-        if seen.outcome == "crash" and (seen.unknown_processor or crashes.is_refusal(seen.crash)):
+    wanted, crash = plan.crash or Crash(), seen.crash or Crash()
+    # A fatal error is printed as an error too, but errors are compared more loosely than crashes.
+    has_messages = message_of(wanted) and message_of(crash)
+    has_error = not has_messages and _has_reported_error(plan, seen, internal=True)
+    if not (has_error or _has_message(wanted, crash)):
+        if seen.outcome == "crash" and (seen.unknown_processor or _REFUSAL.search(crash.assertion or "")):
             return unknown(seen.told("cannot_take_input"), "untested")
         if plan.kind not in ("crash", "error"):
             return unknown(note("crash_is_not_the_problem", event=event))
     compiled_out = plan.needs_assertions and not seen.assertions
-    difference = crashes.plain_difference(plan.crash, seen.crash, compiled_out=compiled_out)
-    if difference and not is_quoted:
+    if not has_error and match(wanted, crash, compiled_out=compiled_out) == "different":
         # Where the report's message was seen word for word, another message is surely another fault.
-        has_message = seen.crash and seen.crash.assertion
-        is_another = has_message and shown and crashes.same_message(plan.crash, shown.crash)
-        return unknown(
-            note("not_as_reported", event=event, how=difference), "untested" if is_another else "unclear"
-        )
-    if shown and shown.compiler == seen.compiler and not crashes.same_place(shown.crash, seen.crash):
+        is_another = crash.assertion and shown and shown.crash and _has_message(wanted, shown.crash)
+        why = note("not_as_reported", event=event, how=_difference(wanted, crash))
+        return unknown(why, "untested" if is_another else "unclear")
+    is_rerun = shown and shown.compiler == seen.compiler
+    if is_rerun and shown and shown.crash and seen.crash and not is_repeat(shown.crash, seen.crash):
         return unknown(note("crash_moved", event=event))
     return shows(event, "crash")
+
+
+def _has_message(wanted: Crash, seen: Crash) -> bool:
+    return bool(wanted.assertion and seen.assertion and same_message(wanted.assertion, seen.assertion))
+
+
+def _difference(wanted: Crash, seen: Crash) -> Note:
+    """For two crashes that `match` calls different."""
+    if message_of(seen) and message_of(wanted) and not _has_message(wanted, seen):
+        return note("crash_with_message")
+    if seen.pass_name:
+        return note("crash_in_pass", name=seen.pass_name)
+    if runs_before(seen, wanted):
+        return note("crash_in_earlier_stage")
+    return note("crash_in_frame", name=seen.frames[0]) if seen.frames else note("crash_elsewhere")
 
 
 def _judge_error(plan: Plan, seen: Observation, shown: Observation | None) -> Answer | None:
@@ -154,4 +178,6 @@ def _rightly_rejects(seen: Observation, shown: Observation) -> bool:
 
 def _has_reported_error(plan: Plan, seen: Observation, *, internal: bool = False) -> bool:
     errors = [error for error in seen.errors if not internal or is_internal_error(error)]
-    return any(same_error(reported, error) for reported in plan.errors for error in errors)
+    # A verifier ends with the same line whatever it found.
+    quoted = [*filter(is_telling, plan.errors)] or plan.errors
+    return any(same_error(reported, error) for reported in quoted for error in errors)

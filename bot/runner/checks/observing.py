@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
+from bot.llvm.crash_match import is_out_of_memory
 from bot.llvm.crashes import read_crash
 from bot.llvm.diagnostics import read_errors
 from bot.model.notes import Note, note, verbatim
@@ -12,7 +13,6 @@ from bot.model.plan import Plan, Step
 from bot.model.result import Outcome
 from bot.runner.build import Build, Call, Workbench
 from bot.runner.checks.answer import Answer, unknown
-from bot.runner.checks.crashes import is_out_of_memory
 from bot.runner.checks.observation import Behaviour, Observation
 from bot.runner.first_error import first_error
 from bot.runner.locks import locked

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from bot.llvm.crash_match import match
 from bot.model.plan import NEWEST, Plan
 from bot.model.result import Offer
 from bot.runner.checks.case import Case
-from bot.runner.checks.crashes import plain_difference
 from bot.runner.obstacle import CannotRunError
 from bot.runner.searches.choosing import Builds
 from bot.runner.searches.comparing import Comparison, alone
@@ -59,6 +59,10 @@ def recheck(case: Case, builds: Builds, investigate: Callable[[Case, Builds], Co
     # A report with no dump fits any crash, but the control's is known.
     before, after = control.deciding.seen[-1], found.deciding.seen[-1]
     compiled_out = bool(before.assertions and not after.assertions)
-    if plain_difference(before.crash, after.crash, compiled_out=compiled_out):
+    if (
+        before.crash
+        and after.crash
+        and match(before.crash, after.crash, compiled_out=compiled_out) == "different"
+    ):
         return found.qualified("inconclusive", "another_crash", toolchain=builds.bad.toolchain)
     return found

@@ -257,3 +257,56 @@ def test_a_release_that_is_too_old_for_the_processor_reproduces_no_assertion(rep
     result = reproduce("Assertion `VF.isVector()' failed", body, good="19", bad="15")
     assert (result.verdict, outcomes(result)) == ("inconclusive", {"19": "ok", "15": "crash"})
     assert "15 cannot take the input" in result.reason
+
+
+PEAK = """define float @peak(float %a, float %b) {
+  %m = call float @llvm.maximum.f32(float %a, float %b)
+  ret float %m
+}
+declare float @llvm.maximum.f32(float, float)"""
+SELECTION = (
+    "Stack dump:\n1.\tRunning pass 'AMDGPU DAG->DAG Pattern Instruction Selection' on function '@peak'"
+)
+
+
+@pytest.mark.parametrize(
+    ("output", "verdict"),
+    [
+        ("LLVM ERROR: Cannot select: t9: f64 = fmaximum t2, t4", "reproduced"),
+        ("LLVM ERROR: Cannot select: t7: f32 = frint t2", "inconclusive"),
+        (SELECTION, "reproduced"),
+        ("Stack dump:\n1.\tRunning pass 'AMDGPU Assembly Printer' on function '@peak'", "inconclusive"),
+        (f"llc: lib/IR/Value.cpp:1: void f(): Assertion `N' failed.\n{SELECTION}", "reproduced"),
+        ("llc: lib/CodeGen/RegAllocGreedy.cpp:1: void f(): Assertion `Reg' failed.", "inconclusive"),
+    ],
+)
+def test_a_crash_needs_the_reported_node_or_pass(reproduce, output, verdict):
+    session = fence(f"$ llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 peak.ll\n{output}")
+    result = reproduce("llc crashes", fence(PEAK, "llvm") + session, good="19", bad="15")
+    assert (result.verdict, outcomes(result)) == (verdict, {"19": "ok", "15": "crash"})
+
+
+@pytest.mark.parametrize("title", ["clang crashes", "Valid code fails to compile"])
+@pytest.mark.parametrize(("axis", "verdict"), [("x", "reproduced"), ("y", "inconclusive")])
+def test_a_fatal_error_needs_the_reported_intrinsic(reproduce, title, axis, verdict):
+    source = 'int id(void) __asm__("llvm.amdgcn.workitem.id.x");\nint f(void) { return id(); }'
+    error = f"fatal error: error in backend: Cannot select: intrinsic %llvm.amdgcn.workitem.id.{axis}"
+    result = reproduce(title, fence(source, "c") + fence(f"$ clang -c a.c\n{error}"), bad="22")
+    assert result.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("file", "verdict"),
+    [("llvm/lib/CodeGen/RegAllocGreedy.cpp", "inconclusive"), ("clang/lib/Parse/Parser.cpp", "reproduced")],
+)
+def test_a_crash_in_an_earlier_stage_is_not_the_reported_assertion(reproduce, file, verdict):
+    output = fence(f"$ clang -O2 -c a.c\nclang: {file}:410: void f(): Assertion `X.isValid()' failed.")
+    source = since(19, "#pragma clang __debug parser_crash")
+    result = reproduce("An assertion fails", source + output, good="15", bad="19")
+    assert (result.verdict, outcomes(result)) == (verdict, {"15": "ok", "19": "crash"})
+
+
+def test_an_error_is_not_the_reported_assertion(reproduce):
+    output = fence('llvm/lib/IR/Value.cpp:100: void f(): Assertion `Ty && "no type"\' failed.')
+    result = reproduce("Valid code fails to compile", since(19, "#error other") + output, good="15", bad="19")
+    assert (result.verdict, outcomes(result)) == ("inconclusive", {"15": "ok", "19": "error"})
