@@ -27,7 +27,8 @@ from bot.store.courses import courses
 from bot.store.database import open_database
 from bot.store.decisions import citations, decisions
 from bot.store.mentions import mentions
-from bot.store.reports import comments, fixes, load_reports, reports, save_report
+from bot.store.replies import comments
+from bot.store.reports import fixes, load_reports, reports, save_report
 from bot.store.runs import runs
 from bot.store.search_texts import Origin, search_texts
 from examples.history import read_examples

@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import mean, median
 
 from bot.model.report import Report
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 
 SMALL, LARGE, LIMIT = 25 * 1024, 256 * 1024, 15
 # A title about speed and GPUs turns every extractor on.
@@ -94,7 +94,7 @@ def seconds(body: str, repeats: int) -> float:
     report, times = Report(title=TITLE, body=body), []
     for _ in range(repeats):
         start = time.process_time()
-        read_report(report)
+        understand(report)
         times.append(time.process_time() - start)
     return min(times)
 

@@ -17,18 +17,18 @@ from bot.extract.hashes import find_hashes
 from bot.extract.links import widen_to_link
 from bot.extract.roles.mentions import mention_at
 from bot.readers.github_json import report_from_json
-from bot.triage.reading import Reading, read_report
+from bot.triage.understand import Understanding, understand
 
 KINDS = {"culprit": ["culprit"], "other roles": ["good", "bad", "fix", "external"]}
 
 
-def features_of(reading: Reading, sha: str) -> dict[str, float]:
+def features_of(understood: Understanding, sha: str) -> dict[str, float]:
     """The words around each mention, and their senses, so that the model knows what the rules know."""
     names = []
-    for block in reading.document.abridged:
+    for block in understood.document.abridged:
         for found in (found for found in find_hashes(block) if found.sha.startswith(sha)):
             span = widen_to_link(block.text, found.outer_start, found.outer_end)
-            mention = mention_at(reading.document, block, *span, "change")
+            mention = mention_at(understood.document, block, *span, "change")
             elsewhere = found.repository and "llvm-project" not in found.repository
             names += [
                 block.kind,
@@ -57,10 +57,10 @@ def main() -> None:
     rows = []
     for line in Path(sys.argv[1]).read_text(encoding="utf-8").splitlines():
         thread = json.loads(line)
-        reading = read_report(report_from_json(thread))
-        ruled = {commit.sha[:7]: commit.role for commit in reading.facts.commits}
+        understood = understand(report_from_json(thread))
+        ruled = {commit.sha[:7]: commit.role for commit in understood.facts.commits}
         for sha, role in thread["roles"].items():
-            rows.append((features_of(reading, sha), role, ruled.get(sha, "mention"), thread["number"]))
+            rows.append((features_of(understood, sha), role, ruled.get(sha, "mention"), thread["number"]))
     features, expected, ruled, numbers = (np.array(column) for column in zip(*rows, strict=True))
     chances = cross_val_predict(
         LogisticRegression(C=3, max_iter=500),

@@ -17,7 +17,7 @@ from bot.planning.planner import make_plan
 from bot.readers.github_json import report_from_json
 from bot.runner.job import rerun
 from bot.settings.runner import RunnerSettings
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 
 # About 30 ms of arithmetic, in which each step waits for the one before.
 REPORT = {
@@ -39,7 +39,7 @@ def rerun_with(percent: int, toolchain: str) -> Result:
     options = Options(
         good=toolchain, bad=toolchain, good_flags="-DPERCENT=100", bad_flags=f"-DPERCENT={percent}"
     )
-    result = rerun(make_plan(report, read_report(report).facts, options), RunnerSettings())
+    result = rerun(make_plan(report, understand(report).facts, options), RunnerSettings())
     if result.verdict == "cannot_run":
         sys.exit(result.reason)
     return result

@@ -33,7 +33,7 @@ from bot.store.rechecks import save_kept_rerun
 from bot.store.reports import record_fix, save_report
 from bot.store.runs import StoredRun, save_run
 from bot.store.workflows import unfinished_jobs
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from examples.history import (
     MAINTAINER,
     REPORTER,
@@ -79,7 +79,7 @@ def load(settings: Settings, engine: Engine) -> int:
 def _save_pull(engine: Engine, example: Example, date: Calendar) -> None:
     """The history skips one that is unchanged since an earlier load, whose fixes have just been dropped."""
     report = example.report(date)
-    reading = read_report(report)
+    reading = understand(report)
     with engine.begin() as connection:
         save_report(connection, report, reading.facts, reading.topic_names)
 
@@ -112,7 +112,7 @@ def _record_rerun(engine: Engine, example: Example, at: datetime, date: Calendar
         started_at=at,
         finished_at=at + timedelta(minutes=9),
         runner_labels=("example-runner",),
-        plan=make_plan(report, read_report(report).facts, Options()),
+        plan=make_plan(report, understand(report).facts, Options()),
         result=example_result(example.rerun or {}),
     )
     with engine.begin() as connection:

@@ -1,22 +1,18 @@
-"""Gathering what a decision needs: the history, the learned models, and GitHub's word on commits."""
-
-from dataclasses import replace
+"""Gathers what a decision needs: the history, the learned models, and GitHub's answers about commits."""
 
 from bot.analyst.resolver import Resolver
 from bot.github.client import Repository
-from bot.history.history import History
+from bot.history.history import History, load_known
 from bot.history.learning.suggesting import Suggester
 from bot.history.similar.embedding import Embedder
-from bot.model.change import Changes
 from bot.model.decision import Decision
+from bot.model.facts import Facts
 from bot.model.report import Report
 from bot.settings.server import Settings
 from bot.store.base import Engine
 from bot.store.events import subjects
-from bot.store.runs import latest_reruns
 from bot.triage.deciding import Background, decide
-from bot.triage.reading import Reading, enriched, read_report, with_rerun
-from bot.triage.settling import settled
+from bot.triage.understand import Known, Understanding, understand
 
 _SAMPLE = Report(
     title="[OpenMP] A kernel is slower on gfx90a",
@@ -39,34 +35,40 @@ class Analyst:
         )
 
     def warm_up(self) -> None:
-        """Loads the models, the index and the templates, which the first report would otherwise wait for."""
+        """Load the models, the index and the templates, which the first report would otherwise wait for."""
         self._embedder.embed(_SAMPLE.title)
-        self.decide(_SAMPLE, read_report(_SAMPLE), look_up=False)
+        self.decide(_SAMPLE, understand(_SAMPLE))
 
     def analyze(self, report: Report, top: int = 3) -> Decision:
         report = report.without_comments_by(self._settings.config.ignored_logins)
-        return self.decide(report, read_report(report), top)
+        return self.decide(report, self.understand(report), top)
 
-    def decide(self, report: Report, reading: Reading, top: int = 3, *, look_up: bool = True) -> Decision:
-        """Without `look_up`, it costs no request to GitHub."""
-        removed, rerun = set(), None
-        if report.number is not None:
-            with self._engine.connect() as connection:
-                removed = subjects(connection, report.number, "unlabeled")
-                rerun = latest_reruns(connection, [report.number]).get(report.number)
-        resolver = self.resolver if look_up else None
-        culprits = resolver.culprits(with_rerun(reading.facts, rerun)) if resolver else []
-        reading, changes = enriched(reading, rerun, culprits), Changes(resolved=tuple(culprits))
-        if resolver and reading.topics:  # otherwise nobody would see the rest, so spare the quota
-            changes = resolver.explain(reading.facts, culprits, reading.topic_names)
+    def understand(self, report: Report, *, look_up: bool = True) -> Understanding:
+        """With what is stored about the report and, with `look_up`, what GitHub answers now."""
+        found = understand(report, self._known(report))
+        return self.resolver.look_up(found) if look_up and self.resolver else found
+
+    def facts_to_rerun(self, report: Report, *, insist: bool = False) -> Facts:
+        """Without earlier reruns' results, so that a command plans the same each time.
+
+        With `insist`, it raises GitHubError rather than leave a culprit or a range's end unchecked.
+        """
+        found = understand(report, Known(self._known(report).changes))
+        return (self.resolver.look_up_for_a_rerun(found, insist) if self.resolver else found).facts
+
+    def decide(self, report: Report, found: Understanding, top: int = 3) -> Decision:
+        with self._engine.connect() as connection:
+            removed = subjects(connection, report.number, "unlabeled") if report.number else ()
         background = Background(
-            similar=self.history.similar(report, reading, top),
-            related_changes=self.history.related_changes(report, reading) if reading.topics else (),
-            suggestions=self._suggester.suggest(report, reading),
-            changes=changes,
+            similar=self.history.similar(report, found, top),
+            related_changes=self.history.related_changes(report, found),
+            suggestions=self._suggester.suggest(report, found),
             removed_labels=removed,
-            rerun=rerun,
-            blamed=reading.facts.culprits,
         )
-        reading = replace(reading, facts=settled(reading.facts, changes))
-        return decide(report, reading, background, self._settings)
+        return decide(report, found, background, self._settings)
+
+    def _known(self, report: Report) -> Known:
+        if report.number is None:
+            return Known()
+        with self._engine.connect() as connection:
+            return load_known(connection, [report.number])[report.number]

@@ -1,4 +1,4 @@
-"""Triage with the settings in the environment, for `analyze` and `bot.api`.
+"""Triage with the settings in the environment, for `analyze`, `reproduce` and `bot.api`.
 
 The database, GitHub and the model are imported only when there is something to look up, because
 importing them takes longer than reading a report.
@@ -9,10 +9,11 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
 
 from bot.model.decision import Decision
+from bot.model.facts import Facts
 from bot.model.report import Report
 from bot.settings.server import load_settings
 from bot.triage.deciding import Background, decide
-from bot.triage.reading import enriched, read_report
+from bot.triage.understand import understand
 
 if TYPE_CHECKING:
     from bot.analyst.analyst import Analyst
@@ -35,7 +36,12 @@ class Triager:
         if self._analyst:
             return self._analyst.analyze(report, top)
         report = report.without_comments_by(self._settings.config.ignored_logins)
-        return decide(report, enriched(read_report(report), None, ()), Background(), self._settings)
+        return decide(report, understand(report), Background(), self._settings)
+
+    def facts_to_rerun(self, report: Report) -> Facts:
+        """The facts that `reproduce` plans from."""
+        analyst = self._analyst or (self._engine and self._make_analyst(self._engine))
+        return analyst.facts_to_rerun(report) if analyst else understand(report).facts
 
     def close(self) -> None:
         self._open.close()

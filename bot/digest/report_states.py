@@ -13,7 +13,7 @@ from bot.store.decisions import load_decisions
 from bot.store.digest_queries import assignees_at, states_at
 from bot.store.reports import load_reports
 from bot.store.runs import StoredRun, find_runs, rerun_of
-from bot.triage.reading import read_report, with_rerun
+from bot.triage.past_facts import facts_before
 
 _BATCH = 500
 
@@ -35,7 +35,7 @@ class DigestCase:
     @property
     def culprit(self) -> str | None:
         """A commit's hash, or "#123" for a pull request. It has a page, so only an issue has one."""
-        culprits = with_rerun(self.facts, self.rerun).culprits if self.report.kind == "issue" else ()
+        culprits = self.facts.culprits if self.report.kind == "issue" else ()
         return next(iter(culprits), None)
 
 
@@ -52,19 +52,19 @@ def _load_batch(connection: Connection, moment: datetime, numbers: list[int]) ->
         find_runs(connection, number=numbers, recheck_of=None),
     )
     reruns = _reruns(run for run in runs if run.finished_at and run.finished_at < moment)
-    rerun_since = {run.number for run in runs if run.finished_at and run.finished_at >= moment}
+    latest = _reruns(run for run in runs if run.finished_at and run.finished_at >= moment)
     assignees = assignees_at(
         connection, {number: one.report.assignees for number, one in stored.items()}, moment
     )
     for number in numbers:
-        today, facts = stored[number].report, stored[number].facts
+        today = stored[number].report
         replies = tuple(
             reply for reply in today.comments if not reply.created_at or reply.created_at < moment
         )
         then = {"state": states[number], "assignees": tuple(sorted(assignees[number])), "comments": replies}
         report = today.model_copy(update=then)
-        if replies != today.comments or number in rerun_since:  # both add to the stored facts
-            facts = with_rerun(read_report(report).facts, reruns.get(number))
+        later = {reply.id for reply in today.comments} - {reply.id for reply in replies}
+        facts = facts_before(stored[number].facts, later, latest.get(number), reruns.get(number))
         yield DigestCase(
             number, report, facts, stored[number].topics, decided.get(number), reruns.get(number)
         )

@@ -1,4 +1,4 @@
-"""The repository's history: adding reports to it, and finding those like a new one."""
+"""The stored reports: adds and refreshes them, and finds those like a new one."""
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,40 +9,33 @@ from bot.history.similar.embedding import Embedder
 from bot.history.similar.entries import CHANGES, ISSUES, is_about_performance, make_entries
 from bot.history.similar.search import Search
 from bot.history.similar.terms import TERMS_VERSION
+from bot.model.change import Changes
 from bot.model.match import Match
 from bot.model.report import Report
 from bot.readers.github_json import is_own_text
 from bot.settings.config import Config
 from bot.store.backlog import add_chores
-from bot.store.base import Engine
-from bot.store.decisions import load_decisions
-from bot.store.index_entries import (
-    IndexEntry,
-    load_entries,
-    lock_reports,
-    next_revision,
-    save_entry,
-    stale_numbers,
-)
+from bot.store.base import Connection, Engine
+from bot.store.decisions import decisions_citing, load_decisions
+from bot.store.index_entries import IndexEntry, load_entries, next_revision, save_entry, stale_numbers
 from bot.store.reports import (
     GONE,
     StoredReport,
     confirm_facts,
-    count_to_reread,
     drop_fixes,
     load_report,
     load_reports,
-    numbers_to_reread,
+    lock_reports,
     save_report,
 )
 from bot.store.runs import latest_reruns
-from bot.triage.reading import Reading, enriched, read_report
+from bot.triage.understand import Known, Understanding, understand
 
 log = logging.getLogger(__name__)
 
 BATCH = 256
 
-# Told how many more reports are done.
+# Called with the number of reports in each finished batch.
 Progress = Callable[[int], object]
 
 
@@ -64,15 +57,15 @@ class History:
         self._embedder = embedder
         self._search = Search(engine, config.similar, embedder)
 
-    def similar(self, report: Report, reading: Reading, top: int = 3) -> list[Match]:
+    def similar(self, report: Report, understood: Understanding, top: int = 3) -> list[Match]:
         """The issues with lower numbers that are most like it, best first."""
-        return self._search.find(report, reading, ISSUES, top)
+        return self._search.find(report, understood, ISSUES, top)
 
-    def related_changes(self, report: Report, reading: Reading, top: int = 2) -> list[Match]:
+    def related_changes(self, report: Report, understood: Understanding, top: int = 2) -> list[Match]:
         """Merged pull requests about performance that are close enough to post on a report about it."""
-        if not is_about_performance(reading):
+        if not is_about_performance(understood):
             return []
-        return [match for match in self._search.find(report, reading, CHANGES, top) if match.linked]
+        return [match for match in self._search.find(report, understood, CHANGES, top) if match.linked]
 
     def add(self, reports: Iterable[Report], progress: Progress | None = None) -> Counts:
         """Read, store and index numbered reports. Each batch is committed on its own."""
@@ -85,16 +78,16 @@ class History:
                 progress(size)
         return counts
 
-    def index(self, report: Report, reading: Reading) -> None:
+    def index(self, report: Report, understood: Understanding) -> None:
         """Make a report findable that is already stored. Call it outside any transaction."""
         number = _number_of(report)
         with self._engine.connect() as connection:
             old = load_entries(connection, [number])
-        entries, _ = make_entries({number: (report, reading)}, old, self._embedder)
+        entries, _ = make_entries({number: (report, understood)}, old, self._embedder)
         if entries != old:
             with self._engine.begin() as connection:
                 revision = next_revision(connection)
-                stored = load_report(connection, number)
+                stored = load_report(connection, number, replies=False)
                 if stored and stored.report.state not in GONE:
                     save_entry(connection, entries[number], revision)
 
@@ -108,108 +101,104 @@ class History:
         with self._engine.connect() as connection:
             return stale_numbers(connection, self._embedder.name, TERMS_VERSION)
 
-    def embed_missing(self, progress: Progress | None = None) -> int:
-        """Bring `missing` up to date, if the model loads. Returns how many were embedded."""
+    def embeddable(self) -> list[int]:
+        """Those that are `missing`, if the model loads now."""
         numbers = self.missing()
-        if not numbers or not self._embedder.is_available():
-            return 0
-        counts = Counts()
-        for start in range(0, len(numbers), BATCH):
-            with self._engine.connect() as connection:
-                stored = load_reports(connection, numbers[start : start + BATCH])
-            # One that changes meanwhile is indexed by whoever changed it.
-            self._store({number: found.report for number, found in stored.items()}, stored, counts)
-            if progress:
-                progress(len(stored))
-        return counts.embedded
+        return numbers if numbers and self._embedder.is_available() else []
 
-    def left_to_reread(self) -> int:
+    def refresh(self, numbers: Sequence[int]) -> Counts:
+        """Read, store and index a batch of stored reports again. GitHub is not asked."""
         with self._engine.connect() as connection:
-            return count_to_reread(connection)
-
-    def reread_some(self) -> int:
-        """Read again the newest reports that an older reader read. Returns how many; 0 when none is left."""
-        with self._engine.begin() as connection:
-            stored = load_reports(connection, numbers_to_reread(connection, BATCH))
-            gone = [number for number, found in stored.items() if found.report.state in GONE]
-            confirm_facts(connection, gone)
-        existing = {number: found.report for number, found in stored.items() if number not in gone}
-        self._reread(existing, stored)
-        return len(stored)
-
-    def _reread(self, reports: Mapping[int, Report], seen: Mapping[int, StoredReport]) -> None:
-        """A report that the reader fails on keeps its old facts, and holds up no other."""
-        read = {}
-        for number, report in reports.items():
+            stored, known = load_reports(connection, numbers), load_known(connection, numbers)
+        read, counts = {}, Counts()
+        for number, old in stored.items():
             try:
-                read[number] = (report, read_report(report))
-            except Exception:
+                if old.report.state not in GONE:
+                    read[number] = (old.report, understand(old.report, known[number]))
+            except Exception:  # it must not hold up the others
                 log.exception("report %d keeps its old facts", number, extra={"number": number})
-                with self._engine.begin() as connection:
-                    confirm_facts(connection, [number])
-        if read:
-            self._store_read(read, seen, Counts())
+        # One that changes meanwhile is stored by whoever changed it.
+        self._store(read, stored, counts, rewrite=True)
+        with self._engine.begin() as connection:
+            confirm_facts(connection, unread := list(stored.keys() - read.keys()))
+            lock_reports(connection, unread)
+            for old in load_reports(connection, unread).values():
+                if old.report.state not in GONE:
+                    save_report(connection, old.report, old.facts, old.topics)  # for the search
+        return counts
 
     def _add_batch(self, batch: Sequence[Report], counts: Counts) -> list[Report]:
-        """Returns those to try again: second mentions of a number, and those that changed meanwhile."""
+        """Return those to try again: second mentions of a number, and those that changed meanwhile."""
         first: dict[int, Report] = {}
         again = [report for report in batch if first.setdefault(_number_of(report), report) is not report]
         with self._engine.connect() as connection:
-            stored = load_reports(connection, list(first))
+            stored, known = load_reports(connection, list(first)), load_known(connection, list(first))
         merged = {
             number: _merge(report.without_comments_by(self._config.ignored_logins), stored.get(number))
             for number, report in first.items()
             if not (_is_outdated(report, stored.get(number)) or is_own_text(report.body))
         }
         counts.skipped += len(first) - len(merged)
-        return [first[number] for number in self._store(merged, stored, counts)] + again
+        read = {number: (report, understand(report, known[number])) for number, report in merged.items()}
+        return [first[number] for number in self._store(read, stored, counts)] + again
 
     def _store(
-        self, reports: Mapping[int, Report], seen: Mapping[int, StoredReport], counts: Counts
+        self,
+        read: Mapping[int, tuple[Report, Understanding]],
+        seen: Mapping[int, StoredReport],
+        counts: Counts,
+        rewrite: bool = False,
     ) -> list[int]:
-        read = {number: (report, read_report(report)) for number, report in reports.items()}
-        return self._store_read(read, seen, counts)
+        """Embed without a lock, then write. Return the reports left unwritten because they changed meanwhile.
 
-    def _store_read(
-        self, read: Mapping[int, tuple[Report, Reading]], seen: Mapping[int, StoredReport], counts: Counts
-    ) -> list[int]:
-        """Embedding holds no lock. Returns the reports that are no longer as `seen`, unwritten."""
+        With `rewrite`, unchanged reports are written too, for what an earlier release did not store.
+        """
         with self._engine.connect() as connection:
-            old = load_entries(connection, list(read))
-            decided, reruns = load_decisions(connection, list(read)), latest_reruns(connection, list(read))
-        wanted = {}
-        for number, (report, reading) in read.items():
-            looked_up = decided[number].changes.resolved if number in decided else ()
-            whole = enriched(reading, reruns.get(number), looked_up)
-            wanted[number] = StoredReport(report, whole.facts, whole.topic_names)
-        entries, embedded = make_entries(read, old, self._embedder)
+            old_entries = load_entries(connection, list(read))
+        entries, embedded = make_entries(read, old_entries, self._embedder)
         counts.embedded += embedded
-        overtaken, unchanged, issues = [], [], set()
+        overtaken, added, changed = [], set(), set()
         with self._engine.begin() as connection:
             revision = next_revision(connection)
             lock_reports(connection, list(read))
             current = load_reports(connection, list(read))
-            for number, new in wanted.items():
-                if current.get(number) != seen.get(number):
+            for number, (report, found) in read.items():
+                old, new = current.get(number), StoredReport(report, found.facts, found.topic_names)
+                if old != seen.get(number):
                     overtaken.append(number)
                     continue
-                if new == current.get(number):
-                    unchanged.append(number)
-                else:
-                    save_report(connection, new.report, new.facts, new.topics)
-                    if number in current:
-                        drop_fixes(connection, {*current[number].facts.closes} - {*new.facts.closes}, number)
-                    if new.report.kind == "issue":
-                        issues.add(number)
-                    counts.updated += number in current
-                    counts.added += number not in current
-                if entries[number] != old.get(number):
+                if new != old or rewrite:
+                    save_report(connection, report, new.facts, new.topics, found.topics)
+                if entries[number] != old_entries.get(number):
                     save_entry(connection, entries[number], revision)
-            confirm_facts(connection, unchanged)
-            add_chores(connection, "added", issues - current.keys())
-            add_chores(connection, "decide", issues & current.keys())
-        counts.unchanged += len(unchanged)
+                if old is None:
+                    counts.added += 1
+                    added |= {number} if report.kind == "issue" else set()
+                elif new == old:
+                    counts.unchanged += 1
+                else:
+                    counts.updated += 1
+                    drop_fixes(connection, {*old.facts.closes} - {*new.facts.closes}, number)
+                    changed |= _to_decide_again(connection, old, new)
+            add_chores(connection, "added", added)
+            add_chores(connection, "decide", changed)
         return overtaken
+
+
+def load_known(connection: Connection, numbers: Sequence[int]) -> dict[int, Known]:
+    """For each report, the look-ups that its last decision holds, and its latest rerun."""
+    decided, reruns = load_decisions(connection, list(numbers)), latest_reruns(connection, list(numbers))
+    return {
+        number: Known(decided[number].changes if number in decided else Changes(), reruns.get(number))
+        for number in numbers
+    }
+
+
+def _to_decide_again(connection: Connection, old: StoredReport, new: StoredReport) -> set[int]:
+    """The issue itself and, if its culprit changed, the issues that may link to it for that culprit."""
+    number = _number_of(new.report)
+    citing = decisions_citing(connection, number) if old.facts.culprits != new.facts.culprits else []
+    return {number, *citing} if new.report.kind == "issue" else set()
 
 
 def _number_of(report: Report) -> int:
@@ -226,7 +215,7 @@ def _is_outdated(report: Report, stored: StoredReport | None) -> bool:
 
 
 def _merge(report: Report, stored: StoredReport | None) -> Report:
-    """What an export does not know stays as it is stored."""
+    """Fill missing fields from the stored report."""
     if stored is None:
         return report
     unknown = ["labels", "created_at", "updated_at", "merged_at"]

@@ -59,7 +59,7 @@ def catch_up(services: Services, _payload: Json) -> None:
 def _job_for(connection: Connection, item: Json, since: datetime, started: datetime) -> Job | None:
     """An issue is read again even if it seems current, because a later delivery hides a lost one."""
     report, number = report_from_json(item), item["number"]
-    stored = load_report(connection, number)
+    stored = load_report(connection, number, replies=False)
     is_settled = datetime.fromisoformat(item["updated_at"]) < started - _A_MOMENT
     job_id = f"missed:{number}:{item['updated_at']}" + ("" if is_settled else f":{started}")
     if report.kind == "pull":

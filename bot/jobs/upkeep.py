@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from dbos import DBOS
 
-from bot.analyst.reviewer import Reviewer
+from bot.analyst.backlog import Backlog
 from bot.digest.delivery import send_due
 from bot.github.client import Json
 from bot.jobs.issues.labelling import refresh_label_names
@@ -49,28 +49,13 @@ def tidy(services: Services, _payload: Json) -> None:
 
 
 @handles("embed_missing")
-def embed_missing(services: Services, _payload: Json) -> None:
-    services.analyst.history.embed_missing()
-
-
+@handles("review")
 @handles("reread")
 def reread(services: Services, _payload: Json) -> None:
     """One batch for each attempt, so that other jobs get their turn and a restart loses little."""
-    history = services.analyst.history
-    if history.reread_some():
-        left = history.left_to_reread()
-        log.info("reading stored reports again: %d left", left, extra={"left": left})
-        if left:
-            raise NotYetError(f"{left:,} reports are still to be read again", 0, went_well=True)
-
-
-@handles("review")
-def review(services: Services, _payload: Json) -> None:
-    """One batch for each attempt, as in `reread`."""
-    reviewer = Reviewer(services.engine, services.analyst)
-    done = reviewer.review_some()
-    if left := reviewer.left():
-        raise NotYetError(f"{left:,} reports are still to be reviewed", 0 if done else 10, went_well=True)
+    if left := Backlog(services.engine, services.analyst).refresh_batch():
+        log.info("refreshing stored reports: %d left", left, extra={"left": left})
+        raise NotYetError(f"{left:,} reports are still to be refreshed", 0, went_well=True)
 
 
 @handles("digest")

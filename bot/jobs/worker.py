@@ -36,8 +36,6 @@ UPKEEP = [
     "recheck",
     "digest",
     "reread",
-    "embed_missing",
-    "review",
     "tidy",
 ]
 

@@ -1,13 +1,13 @@
 """What can be read from a report. As JSON, this is the `facts` of `analyze --json`."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from bot.model.cause import Stage
 from bot.model.record import Record
 
 # The version of `extract/` and `triage/topics/` together.
 # Raise this when the same text would give other facts or topics. Stored reports are then read again.
-READER_VERSION = 2
+READER_VERSION = 3
 
 Side = Literal["good", "bad"]
 Scope = Literal["application", "kernel"]
@@ -170,10 +170,15 @@ class Facts(Record):
     def pull_numbers(self, role: PullRole) -> list[int]:
         return [pull.number for pull in self.pulls if pull.role == role]
 
+    def references(self, *roles: CommitRole) -> list[str]:
+        """The commits and then the pull requests of each role in turn. Without `roles`, all of them."""
+        named = [(commit.role, commit.sha) for commit in self.commits]
+        named += [(pull.role, f"#{pull.number}") for pull in self.pulls]
+        return [one for wanted in roles or get_args(CommitRole) for role, one in named if role == wanted]
+
     @property
     def culprits(self) -> list[str]:
-        """Hashes first, then "#123" for each pull request."""
-        return [*self.shas("culprit"), *(f"#{number}" for number in self.pull_numbers("culprit"))]
+        return self.references("culprit")
 
     @property
     def guessed_culprits(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""What is still to be worked out for stored reports, in the background."""
+"""The one backlog of stored reports that are to be refreshed."""
 
 from collections.abc import Collection
 from typing import Literal
@@ -8,8 +8,9 @@ import sqlalchemy as sa
 from bot.store.base import insert, metadata
 from bot.store.reports import reports, still_exists
 
-# "file": make it searchable. "decide": find its labels and similar reports.
-# "added": it is new, so it may be similar to any later report.
+# "file": read it again, store its facts, and index it for both searches.
+# "decide": find its labels and similar reports.
+# "added": it is new, so every later report must be decided again.
 Chore = Literal["file", "decide", "added"]
 
 backlog = sa.Table(

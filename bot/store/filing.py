@@ -24,9 +24,8 @@ _SAME_BREATH = 200
 
 def file_report(connection: sa.Connection, report: Report, facts: Facts) -> None:
     assert report.number is not None
-    replies = (text for reply in report.comments for text in (reply.author, reply.body))
     people = (report.author, *report.assignees)
-    texts = (report.title, *_worded(facts), *(report.labels or ()), *people, report.body, *replies)
+    texts = (report.title, *_worded(facts), *(report.labels or ()), *people, report.body)
     save_text(connection, report.number, Origin.REPORT, texts)
     save_mentions(connection, report.number, Origin.REPORT, _named(facts) if report.kind == "issue" else ())
 

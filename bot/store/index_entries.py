@@ -98,12 +98,6 @@ def stale_numbers(connection: sa.Connection, model: str, terms_version: int) -> 
     return list(connection.scalars(query))
 
 
-def lock_reports(connection: sa.Connection, numbers: Sequence[int]) -> None:
-    """Keep others from changing these reports until the transaction ends. SQLite has one writer anyway."""
-    query = sa.select(reports.c.number).where(reports.c.number.in_(numbers)).order_by(reports.c.number)
-    connection.execute(query.with_for_update()).all()
-
-
 def duplicates_among(connection: sa.Connection, numbers: Sequence[int]) -> set[int]:
     """Those that people marked as duplicates, by label or when closing them."""
     query = sa.select(reports.c.number, reports.c.state_reason, reports.c.labels)

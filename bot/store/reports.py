@@ -1,20 +1,20 @@
-"""The history: reports, people's comments on them, and what was read from both."""
+"""The stored reports, the facts that were read from them, and their fixes."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 import sqlalchemy as sa
 
 from bot.model.facts import READER_VERSION, Facts
 from bot.model.headline import is_about_compile_time, ratio_of
-from bot.model.report import Comment, Report
-from bot.model.topic import TopicName
+from bot.model.report import Report
+from bot.model.topic import Topic, TopicName
 from bot.store.base import Time, insert, metadata, upsert
 from bot.store.events import events
 from bot.store.filing import file_report
+from bot.store.replies import load_threads, save_replies
 
 reports = sa.Table(
     "reports",
@@ -44,24 +44,13 @@ reports = sa.Table(
     sa.Column("body", sa.Text, nullable=False),
     sa.Column("reader_version", sa.Integer, nullable=False, server_default="0", index=True),
     sa.Column("compile_slowdown", sa.Float),  # in place of `slowdown`, which is of run time
+    sa.Column("topic_evidence", sa.JSON(none_as_null=True)),  # for the labels of a report without a decision
     # All that the dashboard and the digest filter, sort and count by, so they need not read the long rows.
     sa.Index(
         "ix_reports_summary",
         *("has_topic", "kind", "number", "state", "created_at", "closed_at", "merged_at"),
         *("is_regression", "symptom", "slowdown", "compile_slowdown", "topics", "targets"),
     ),
-)
-
-comments = sa.Table(
-    "comments",
-    metadata,
-    sa.Column("number", sa.BigInteger, primary_key=True),
-    sa.Column("id", sa.BigInteger, primary_key=True),
-    sa.Column("author", sa.Text, nullable=False),
-    sa.Column("maintainer", sa.Boolean, nullable=False),
-    sa.Column("created_at", Time),
-    sa.Column("updated_at", Time),
-    sa.Column("body", sa.Text, nullable=False),
 )
 
 # Kept apart from `reports` because a fix can be seen before the issue that it fixes.
@@ -90,8 +79,26 @@ def word_list(words: Collection[str]) -> str:
     return f" {' '.join(words)} " if words else ""
 
 
-def save_report(connection: sa.Connection, report: Report, facts: Facts, topics: Sequence[TopicName]) -> None:
-    """Store a numbered report with its comments, in place of what was there."""
+def save_report(
+    connection: sa.Connection,
+    report: Report,
+    facts: Facts,
+    topics: Sequence[TopicName],
+    evidence: Sequence[Topic] = (),
+) -> None:
+    """Store a numbered report with its whole thread, in place of what was there."""
+    assert report.number is not None
+    save_without_replies(connection, report, facts, topics, evidence)
+    save_replies(connection, report.number, report.comments)
+
+
+def save_without_replies(
+    connection: sa.Connection,
+    report: Report,
+    facts: Facts,
+    topics: Sequence[TopicName],
+    evidence: Sequence[Topic] = (),
+) -> None:
     # Bounded, because PostgreSQL refuses an index entry over 2.7 KB.
     targets = [name[:40] for name in dict.fromkeys(facts.targets + facts.inferred_targets)][:40]
     upsert(
@@ -101,6 +108,7 @@ def save_report(connection: sa.Connection, report: Report, facts: Facts, topics:
         | {
             "has_topic": bool(topics),
             "topics": word_list(topics),
+            "topic_evidence": [topic.model_dump() for topic in evidence],
             "targets": word_list(targets),
             "symptom": facts.symptom,
             "is_regression": facts.is_regression,
@@ -109,23 +117,11 @@ def save_report(connection: sa.Connection, report: Report, facts: Facts, topics:
             "reader_version": READER_VERSION,
         },
     )
-    connection.execute(comments.delete().where(comments.c.number == report.number))
-    if report.comments:
-        rows = {comment.id: comment.model_dump() | {"number": report.number} for comment in report.comments}
-        connection.execute(comments.insert(), list(rows.values()))
     file_report(connection, report, facts)
     if report.merged_at:
         for number in facts.closes:
             record_fix(connection, number, f"#{report.number}")
             undo_fixes(connection, number)
-
-
-def refile_report(connection: sa.Connection, stored: StoredReport) -> None:
-    """Adds what a release without the search did not store."""
-    same = reports.update().where(reports.c.number == stored.report.number)
-    if is_about_compile_time(stored.facts):
-        connection.execute(same.values(_slowdowns(stored.facts)))
-    file_report(connection, stored.report, stored.facts)
 
 
 def save_labels(
@@ -141,19 +137,36 @@ def drop_text(connection: sa.Connection, number: int, state: Literal["deleted", 
     save_report(connection, Report(number=number, title="", state=state), Facts(), ())
 
 
-def load_report(connection: sa.Connection, number: int) -> StoredReport | None:
-    return load_reports(connection, [number]).get(number)
+def load_report(connection: sa.Connection, number: int, *, replies: bool = True) -> StoredReport | None:
+    return load_reports(connection, [number], replies=replies).get(number)
 
 
-def load_reports(connection: sa.Connection, numbers: Sequence[int]) -> dict[int, StoredReport]:
+def load_reports(
+    connection: sa.Connection, numbers: Sequence[int], *, replies: bool = True
+) -> dict[int, StoredReport]:
     """Those of `numbers` that are stored, markers of deleted ones included."""
     found = {}
     for start in range(0, len(numbers), _BATCH):
         batch = numbers[start : start + _BATCH]
-        replies = _load_comments(connection, batch)
+        threads = load_threads(connection, batch) if replies else {}
         for row in connection.execute(reports.select().where(reports.c.number.in_(batch))).mappings():
-            found[row["number"]] = _stored(row, replies[row["number"]])
+            columns = {name: row[name] for name in _REPORT_COLUMNS}
+            report = Report(comments=tuple(threads.get(row["number"], ())), **columns)
+            facts, topics = Facts.model_validate_json(row["facts"]), tuple(row["topics"].split())
+            found[row["number"]] = StoredReport(report, facts, topics)
     return found
+
+
+def load_topic_evidence(connection: sa.Connection, number: int) -> list[Topic] | None:
+    """None until the backlog has come to a report that an earlier release stored."""
+    stored = connection.scalar(sa.select(reports.c.topic_evidence).where(reports.c.number == number))
+    return None if stored is None else [Topic.model_validate(topic) for topic in stored]
+
+
+def lock_reports(connection: sa.Connection, numbers: Sequence[int]) -> None:
+    """Keep others from changing these reports until the transaction ends. SQLite has one writer anyway."""
+    query = sa.select(reports.c.number).where(reports.c.number.in_(numbers)).order_by(reports.c.number)
+    connection.execute(query.with_for_update()).all()
 
 
 def has_reports(connection: sa.Connection) -> bool:
@@ -171,15 +184,11 @@ def last_updated(connection: sa.Connection, number: int) -> datetime | None:
     return moment
 
 
-def numbers_to_reread(connection: sa.Connection, most: int) -> list[int]:
-    """Those whose facts come from an older reader, newest first."""
-    query = sa.select(reports.c.number).where(reports.c.reader_version < READER_VERSION)
-    # In the order of the index, which spares SQLite a walk over the long rows that are done.
-    return list(
-        connection.scalars(
-            query.order_by(reports.c.reader_version.desc(), reports.c.number.desc()).limit(most)
-        )
-    )
+def numbers_to_reread(connection: sa.Connection) -> Sequence[int]:
+    """Those whose facts come from an older reader."""
+    return connection.scalars(
+        sa.select(reports.c.number).where(reports.c.reader_version < READER_VERSION)
+    ).all()
 
 
 def count_to_reread(connection: sa.Connection) -> int:
@@ -187,7 +196,7 @@ def count_to_reread(connection: sa.Connection) -> int:
 
 
 def confirm_facts(connection: sa.Connection, numbers: Sequence[int]) -> None:
-    """This release's reader agrees with what is stored of these reports."""
+    """Keep the stored facts of these reports as this release's."""
     older = reports.update().where(reports.c.number.in_(numbers), reports.c.reader_version < READER_VERSION)
     connection.execute(older.values(reader_version=READER_VERSION))
 
@@ -254,16 +263,3 @@ def fixed_by(connection: sa.Connection, number: int, facts: Facts, at: datetime 
 def _slowdowns(facts: Facts) -> dict[str, float | None]:
     column = "compile_slowdown" if is_about_compile_time(facts) else "slowdown"
     return {"slowdown": None, "compile_slowdown": None} | {column: ratio_of(facts)}
-
-
-def _load_comments(connection: sa.Connection, numbers: Sequence[int]) -> dict[int, list[Comment]]:
-    replies = defaultdict(list)
-    query = comments.select().where(comments.c.number.in_(numbers)).order_by(comments.c.id)
-    for row in connection.execute(query).mappings():
-        replies[row["number"]].append(Comment(**{name: row[name] for name in Comment.model_fields}))
-    return replies
-
-
-def _stored(row: Any, replies: list[Comment]) -> StoredReport:
-    report = Report(comments=tuple(replies), **{name: row[name] for name in _REPORT_COLUMNS})
-    return StoredReport(report, Facts.model_validate_json(row["facts"]), tuple(row["topics"].split()))

@@ -1,13 +1,13 @@
 """The words of each report, under the database's own index of words: FTS5, or GIN on PostgreSQL."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
 
-from bot.store.base import INSERTS, Serial, metadata
+from bot.store.base import INSERTS, Serial, is_among, metadata
 from bot.store.search_words import SearchTerm, searchable
 
 search_texts = sa.Table(
@@ -22,6 +22,7 @@ SEARCH_INDEX = "search_index"
 _FTS5 = sa.table(SEARCH_INDEX, sa.column("rowid", sa.Integer), sa.column(SEARCH_INDEX))
 _TSVECTOR: sa.ColumnElement[str] = sa.literal_column("array_to_tsvector(string_to_array(btrim(words), ' '))")
 _ORIGINS = 4
+_REPLY_IDS = 2**32
 
 
 class Origin(IntEnum):
@@ -36,6 +37,17 @@ class Origin(IntEnum):
 def save_text(connection: sa.Connection, number: int, origin: Origin, texts: Iterable[str]) -> None:
     row = {"id": _id(number, origin), "words": searchable(texts)}
     connection.execute(_upsert_if_changed(connection.dialect.name), row)
+
+
+def save_reply_texts(connection: sa.Connection, number: int, texts: Mapping[int, Iterable[str]]) -> None:
+    """Each reply has its own row, so that a new one does not rewrite the thread's words."""
+    rows = [{"id": _reply_id(number, reply), "words": searchable(its)} for reply, its in texts.items()]
+    connection.execute(_upsert_if_changed(connection.dialect.name), rows)
+
+
+def erase_reply_texts(connection: sa.Connection, number: int, replies: Iterable[int]) -> None:
+    ids = [_reply_id(number, reply) for reply in replies]
+    connection.execute(search_texts.delete().where(is_among(connection, search_texts.c.id, ids)))
 
 
 def erase_texts(connection: sa.Connection, number: int) -> None:
@@ -62,7 +74,8 @@ def numbers_with(connection: sa.Connection, term: SearchTerm) -> set[int]:
     )
     if connection.dialect.name != "sqlite":
         connection.exec_driver_sql("SET LOCAL enable_seqscan = DEFAULT")
-    return {int(text_id) // _ORIGINS for text_id in (found or "").split()}
+    ids = map(int, (found or "").split())
+    return {one // _ORIGINS if one >= 0 else -one // _REPLY_IDS for one in ids}
 
 
 def _ask_sqlite(term: SearchTerm) -> sa.Select[Any]:
@@ -84,6 +97,11 @@ def _expression(term: SearchTerm, quoted: str, goes_on: str, both: str, either: 
 def _id(number: int, origin: Origin) -> int:
     """FTS5 knows a text by one integer. No tracker's numbers come near the wrap, but a file's may."""
     return (number * _ORIGINS + origin) % 2**63
+
+
+def _reply_id(number: int, reply: int) -> int:
+    """Negative, to keep clear of `_id`."""
+    return -((number * _REPLY_IDS + reply % _REPLY_IDS) % 2**63)
 
 
 @cache

@@ -71,6 +71,14 @@ class OffRecord(Record):
     lineage: tuple[BranchCommit, ...] = ()
 
 
+class ThreadTally(Record):
+    """A long thread as GitHub last listed it, with the bots' comments."""
+
+    total: int
+    last_id: int
+    updated_at: str
+
+
 class Sweep(Record):
     """How far the search for deleted issues has come, from the newest back."""
 
@@ -87,6 +95,7 @@ ALL_CAUGHT_UP_AT = Slot("all_caught_up_at", datetime)
 # Issues whose held labels the owner has released. It outlasts every retry of their jobs.
 RELEASED_LABELS = Slot("released:", bool, timedelta(days=1))
 SWEEP = Slot("sweep", Sweep)
+THREAD_TALLIES = Slot("thread:", ThreadTally, timedelta(days=30))
 SYNC_CURSORS = Slot("sync:", str)
 HOLDS_EXAMPLES = Slot("example_history", bool)
 LAST_HEALTH_CHECK = Slot("health", datetime)

@@ -1,10 +1,9 @@
-"""From a report to a decision. Pure: whatever takes a look-up comes in as the Background."""
+"""From a report to a decision. Pure: what comes from the history is passed in as the Background."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from bot.model.change import Changes
-from bot.model.decision import Decision, Rerun
+from bot.model.decision import Decision
 from bot.model.match import Match
 from bot.model.news import News
 from bot.model.report import Report
@@ -14,7 +13,7 @@ from bot.settings.server import Settings
 from bot.triage.labels import choose_labels
 from bot.triage.missing import missing_facts
 from bot.triage.news import news_in
-from bot.triage.reading import Reading
+from bot.triage.understand import Understanding
 
 
 @dataclass(frozen=True)
@@ -22,21 +21,18 @@ class Background:
     similar: Sequence[Match] = ()
     related_changes: Sequence[Match] = ()
     suggestions: Sequence[Suggestion] = ()
-    changes: Changes = field(default_factory=Changes)
     removed_labels: Collection[str] = ()
-    rerun: Rerun | None = None
-    blamed: Collection[str] = ()  # the culprits as read, before `changes` settled them
 
 
-def decide(report: Report, reading: Reading, background: Background, settings: Settings) -> Decision:
-    config, topics = settings.config, reading.topic_names
+def decide(report: Report, understood: Understanding, background: Background, settings: Settings) -> Decision:
+    config, topics = settings.config, understood.topic_names
     opted_in = [
         found
         for found in background.suggestions
         if found.name in config.learning.apply and found.confidence >= config.learning.apply_confidence
     ]
     labels = choose_labels(
-        reading.weighed, opted_in, report.labels or (), background.removed_labels, config.labels
+        understood.weighed, opted_in, report.labels or (), background.removed_labels, config.labels
     )
     settled = {label.name for label in labels} | set(background.removed_labels)
     is_performance_issue = report.kind == "issue" and "performance" in topics
@@ -47,19 +43,21 @@ def decide(report: Report, reading: Reading, background: Background, settings: S
         topics=topics,
         labels=labels,
         suggested_labels=tuple(found for found in background.suggestions if found.name not in settled),
-        facts=reading.facts,
-        changes=background.changes,
+        facts=understood.facts,
+        changes=understood.changes,
         similar=tuple(background.similar),
         related_changes=tuple(background.related_changes),
-        rerun=background.rerun,
-        missing=missing_facts(reading.facts, background.rerun) if is_performance_issue else (),
+        rerun=understood.known.rerun,
+        missing=missing_facts(understood.facts, understood.known.rerun) if is_performance_issue else (),
     )
     if report.kind == "pull" or not topics:
         return decision
-    news = news_in(decision, reading.document, background.blamed)
+    news = news_in(decision, understood.document, understood.claimed.culprits)
     # A maintainer who corrects the bot is shown what it now holds.
-    if news == News() and not decision.missing and not reading.facts.corrected:
+    if news == News() and not decision.missing and not understood.facts.corrected:
         return decision
     return decision.model_copy(
-        update={"comment": triage_comment(decision, news, background.blamed, settings.repository_url)}
+        update={
+            "comment": triage_comment(decision, news, understood.claimed.culprits, settings.repository_url)
+        }
     )

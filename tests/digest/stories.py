@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from bot.digest.compose import compose
 from bot.digest.week import Week
+from bot.model.change import Changes
 from bot.model.course import Course, Landing
 from bot.model.plan import Plan
 from bot.model.report import Comment, Report
@@ -18,7 +19,7 @@ from bot.store.rechecks import KeptRerun, Sighting, save_kept_rerun
 from bot.store.reports import save_report
 from bot.store.runs import StoredRun, save_run
 from bot.triage.deciding import Background, decide
-from bot.triage.reading import read_report
+from bot.triage.understand import Known, understand
 
 WEEK = "2025-W11"
 CULPRIT = "4c7e19ab52d03f86e1b7a90c3d5f2e8841b6a0d9"
@@ -55,11 +56,12 @@ class Story:
         if closed is not None:
             usual |= {"state": "closed", "state_reason": "completed", "closed_at": day(closed)}
         report = Report(number=number, title=title, body=body, **usual | fields)
-        reading = read_report(report)
+        background = dict(context or {})
+        reading = understand(report, Known(background.pop("changes", Changes())))
         with self.engine.begin() as connection:
             save_report(connection, report, reading.facts, reading.topic_names)
             if context is not None:
-                save_decision(connection, decide(report, reading, Background(**context), load_settings()))
+                save_decision(connection, decide(report, reading, Background(**background), load_settings()))
 
     def pull(self, number, title, body="", *, merged):
         self.issue(number, title, body, kind="pull", opened=merged - 1, closed=merged, merged_at=day(merged))

@@ -7,7 +7,7 @@ from bot.model.clock import now
 from bot.model.decision import Rerun
 from bot.settings.digest import DigestSettings
 from bot.store.reports import load_report, save_report
-from bot.triage.reading import with_rerun
+from bot.triage.findings import apply_rerun
 from tests.digest.stories import CULPRIT, numbers, reply
 from tests.support.embedding import NO_MODEL
 
@@ -24,7 +24,7 @@ def test_what_happened_later_changes_nothing(story):
     story.rerun(3, on=8, first_bad=CULPRIT)
     with story.engine.begin() as connection:  # as triage does after a rerun
         stored = load_report(connection, 3)
-        facts = with_rerun(stored.facts, Rerun(verdict="reproduced", first_bad=CULPRIT))
+        facts = apply_rerun(stored.facts, Rerun(verdict="reproduced", first_bad=CULPRIT))
         save_report(connection, stored.report, facts, stored.topics)
     story.issue(4, opened=8)
 

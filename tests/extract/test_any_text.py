@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from bot.llvm.symbols import kernel_name
 from bot.model.report import Comment, Report
 from bot.readers.commands.triage import USAGE, CorrectionError, parse_correction
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from tests.support.needs import ROOT
 
 CASES = [
@@ -64,7 +64,7 @@ def assert_places_hold(reading):
 @pytest.mark.slow
 def test_any_report_is_read(title, body, reply, kind):
     comments = (Comment(id=1, body=reply, maintainer=True),)
-    reading = read_report(Report(title=title, body=body, kind=kind, comments=comments))
+    reading = understand(Report(title=title, body=body, kind=kind, comments=comments))
     assert_places_hold(reading)
     json.dumps(reading.facts.model_dump(), allow_nan=False)
     assert all(0.5 <= topic.confidence < 1 and topic.evidence for topic in reading.topics)
@@ -91,7 +91,7 @@ def test_a_bad_correction_is_answered_in_our_own_words(key, value):
 
 def test_every_fact_of_every_case_has_a_place():
     for case in CASES:
-        reading = read_report(Report(title=case.get("title", "A report"), body=case.get("body", "")))
+        reading = understand(Report(title=case.get("title", "A report"), body=case.get("body", "")))
         facts = reading.facts
         assert_places_hold(reading)
         placed = {(place.fact, place.value) for place in facts.places}

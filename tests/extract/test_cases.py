@@ -5,8 +5,8 @@ import tomllib
 import pytest
 
 from bot.model.report import Report
-from bot.triage.reading import read_report
 from bot.triage.topics.weighing import HOLDS, weigh_topics
+from bot.triage.understand import understand
 from tests.support.needs import ROOT
 
 
@@ -20,7 +20,7 @@ def result_of(case):
     comments = [{"id": number, **comment} for number, comment in enumerate(case.get("comments", []), start=1)]
     given = {key: value for key, value in case.items() if key not in ("expect", "culprit_paths")}
     report = Report.model_validate({"title": "A report", **given, "comments": comments})
-    reading = read_report(report)
+    reading = understand(report)
     facts = reading.facts
     topics = weigh_topics(reading.document, facts, case.get("culprit_paths", ()))
     return facts.model_dump(mode="json") | {

@@ -8,7 +8,7 @@ import textwrap
 import pytest
 
 from bot.model.report import Report
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from tests.support.needs import CASES
 
 FENCED = re.compile(r"^```[\w+]*\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -70,7 +70,7 @@ FORMS = {
 
 
 def result(title, body):
-    reading = read_report(Report(title=title, body=body))
+    reading = understand(Report(title=title, body=body))
     return reading.topic_names, reading.facts.model_dump(exclude={"places"})
 
 

@@ -5,7 +5,7 @@ import pytest
 from bot.extract import roles
 from bot.extract.performance.build_labels import build_label_of
 from bot.model.report import Report
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 
 RULES = (*roles.PAIR_RULES, *roles.CLAUSE_RULES, *roles.SENTENCE_RULES, *roles.FIGURE_RULES)
 X, Y = "a1b2c3d4e5f6", "f6e5d4c3b2a1"
@@ -44,7 +44,7 @@ def role_in(facts, kind):
 def test_a_rule_decides_its_example(rule, deciders):
     text, role = rule.example.split(" => ")
     kind = "change" if "X" in text else "release" if "LLVM 19" in text else "figure"
-    facts = read_report(Report(title="A report", body=text.replace("X", X).replace("Y", Y))).facts
+    facts = understand(Report(title="A report", body=text.replace("X", X).replace("Y", Y))).facts
     assert deciders[kind][0] is rule
     assert role_in(facts, kind) == role
 

@@ -12,7 +12,7 @@ from bot.model.report import Comment, Report
 from bot.store.database import open_database
 from bot.store.index_entries import IndexEntry, load_entries, next_revision, save_entry
 from bot.store.reports import drop_text, load_report, save_report
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from tests.support.embedding import (
     embedder_for,
     history_with,
@@ -34,7 +34,11 @@ def slow(**fields):
 
 
 def linked(history, report=ASKED):
-    return [match.number for match in history.similar(report, read_report(report)) if match.linked]
+    return [match.number for match in history.similar(report, understand(report)) if match.linked]
+
+
+def embed_missing(history):
+    return history.refresh(history.embeddable()).embedded
 
 
 def stored(engine, number=100):
@@ -72,7 +76,7 @@ def test_meaning_finds_what_shares_no_word(engine):
     history = history_with(engine, real_model())
     history.add([Report(number=1, title="GPU program became sluggish"), *unrelated(first=2)])
     asked = Report(title="Graphics card code runs slowly")
-    assert history.similar(asked, read_report(asked))[0].number == 1
+    assert history.similar(asked, understand(asked))[0].number == 1
 
 
 def test_triage_embeds_a_new_issue_once(engine, tiny_model, monkeypatch):
@@ -83,7 +87,7 @@ def test_triage_embeds_a_new_issue_once(engine, tiny_model, monkeypatch):
     monkeypatch.setattr(
         model, "encode", lambda texts, **options: calls.append(texts) or encode(texts, **options)
     )
-    reading = read_report(report)
+    reading = understand(report)
     history.similar(report, reading)
     with engine.begin() as connection:
         save_report(connection, report, reading.facts, ())
@@ -97,7 +101,7 @@ def test_a_change_of_model_embeds_again_and_never_mixes_vectors(engine, tiny_mod
     before.add([*unrelated(), SLOW])
     after.add([Report(number=101, title="A crash")])
     assert linked(before) == linked(after) == [100]
-    assert after.embed_missing() == 11
+    assert embed_missing(after) == 11
     assert after.missing() == []
     assert (entry(engine).model, len(entry(engine).vector)) == (str(tiny_model), 16 * 2)
     assert linked(before) == linked(after) == [100]
@@ -109,10 +113,10 @@ def test_without_the_model_it_goes_on_and_catches_up_later(engine, tiny_model, t
     assert history.add([*unrelated(), SLOW]) == Counts(added=11)
     assert "late could not be loaded: no such folder" in caplog.text
     assert linked(history) == [100]
-    assert history.embed_missing() == 0
+    assert embed_missing(history) == 0
     (tmp_path / "late").symlink_to(tiny_model)
-    assert history.embed_missing() == 11
-    assert history.embed_missing() == 0
+    assert embed_missing(history) == 11
+    assert embed_missing(history) == 0
 
 
 def test_a_failed_load_is_not_tried_for_every_report(tmp_path, caplog):
@@ -123,9 +127,9 @@ def test_a_failed_load_is_not_tried_for_every_report(tmp_path, caplog):
 
 def test_a_report_stored_but_never_indexed_is_caught_up(engine, tiny_model):
     with engine.begin() as connection:
-        save_report(connection, SLOW, read_report(SLOW).facts, ())
+        save_report(connection, SLOW, understand(SLOW).facts, ())
     history = history_with(engine, tiny_model)
-    assert history.embed_missing() == 1
+    assert embed_missing(history) == 1
     assert linked(history) == [100]
 
 
@@ -140,12 +144,12 @@ from bot.history.similar.embedding import Embedder
 from bot.model.report import Report
 from bot.settings.config import Config
 from bot.store.database import open_database
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 engine, report = open_database("sqlite:///{tmp_path}/empty.sqlite"), Report(title="OpenMP is 2x slower")
-history, reading = History(engine, Config(), Embedder(Config().similar.model)), read_report(report)
+history, reading = History(engine, Config(), Embedder(Config().similar.model)), understand(report)
 assert history.similar(report, reading) == history.related_changes(report, reading) == []
 assert Suggester(engine, Config()).suggest(report, reading) == []
-assert history.embed_missing() == 0 and not train(engine, Config()).replaced
+assert history.embeddable() == [] and not train(engine, Config()).replaced
 print(sorted({{"torch", "sentence_transformers", "sklearn"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
@@ -193,19 +197,19 @@ def test_a_deleted_issue_leaves_nothing_and_cannot_come_back(history, engine):
         drop_text(connection, 100, "deleted")
     history.forget(100)
     assert history.add([SLOW]) == Counts(skipped=1)
-    history.index(SLOW, read_report(SLOW))
+    history.index(SLOW, understand(SLOW))
     assert (stored(engine).title, entry(engine), history.missing()) == ("", IndexEntry(100), [])
 
 
 def test_a_deletion_during_an_import_wins(history, engine, monkeypatch):
     history.add([SLOW])
 
-    def read_while_deleting(report):
+    def read_while_deleting(report, known):
         with engine.begin() as connection:
             drop_text(connection, 100, "deleted")
-        return read_report(report)
+        return understand(report)
 
-    monkeypatch.setattr(history_module, "read_report", read_while_deleting)
+    monkeypatch.setattr(history_module, "understand", read_while_deleting)
     assert history.add([slow(body="Edited.")]) == Counts(skipped=1)
     assert stored(engine).state == "deleted"
 

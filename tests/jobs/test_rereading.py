@@ -6,8 +6,8 @@ import pytest
 
 from bot.model.facts import READER_VERSION, Facts
 from bot.store.inbox import Job
-from bot.store.reports import fixed_by, reports, save_report
-from bot.triage.reading import read_report
+from bot.store.reports import count_to_reread, fixed_by, reports, save_report
+from bot.triage.understand import understand
 from tests.support.cli import run_cli
 from tests.support.embedding import NO_MODEL_TOML
 from tests.support.harness import BODY
@@ -23,7 +23,8 @@ def read_badly_by_an_older_reader(bot):
 
 
 def left(bot):
-    return bot.services.analyst.history.left_to_reread()
+    with bot.engine.connect() as connection:
+        return count_to_reread(connection)
 
 
 def test_facts_are_renewed_without_a_request_to_github(bot, github):
@@ -51,13 +52,13 @@ def test_corrections_and_rerun_results_stay(bot, github):
 
 
 def test_it_goes_on_after_a_restart_and_shows_its_progress(bot, monkeypatch, caplog):
-    monkeypatch.setattr("bot.history.history.BATCH", 2)
+    monkeypatch.setattr("bot.analyst.backlog.BATCH", 2)
     numbers = [bot.triaged(body=f"{BODY} Run {run}.") for run in range(5)]
     read_badly_by_an_older_reader(bot)
     bot.services.queue.submit(Job("reread:1", "reread"))
     with caplog.at_level("INFO"):
         bot.attempt_one()
-    assert "reading stored reports again: 3 left" in caplog.text
+    assert "refreshing stored reports: 5 left" in caplog.text
     assert [bot.stored(number).facts.slowdown for number in numbers] == [None, None, None, 1.5, 1.5]
     bot.restart()
     bot.settle()
@@ -90,8 +91,8 @@ def test_a_report_that_the_reader_fails_on_holds_up_no_other(bot, monkeypatch, c
     readable, unreadable = bot.triaged(), bot.triaged()
     read_badly_by_an_older_reader(bot)
     monkeypatch.setattr(
-        "bot.history.history.read_report",
-        lambda report: read_report(report) if report.number == readable else 1 / 0,
+        "bot.history.history.understand",
+        lambda report, known: understand(report, known) if report.number == readable else 1 / 0,
     )
     bot.run("reread")
     assert (left(bot), bot.stored(readable).facts.slowdown) == (0, 1.5)

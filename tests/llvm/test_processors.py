@@ -3,11 +3,11 @@ import pytest
 from bot.llvm.gpu_products import architecture_of
 from bot.llvm.processors import first_target, is_processor, processors
 from bot.model.report import Report
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 
 
 def targets(body):
-    return read_report(Report(title="A report", body=body)).facts.targets
+    return understand(Report(title="A report", body=body)).facts.targets
 
 
 def test_every_processor_of_the_table_is_read_from_a_flag():

@@ -8,7 +8,7 @@ from bot.model.rerun_options import Options
 from bot.planning.planner import make_plan
 from bot.planning.recipes.statements import with_tools_under_test
 from bot.readers.files import read_files
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from tests.support.needs import shared
 from tests.support.reruns import commands, fence, plan_for
 
@@ -25,7 +25,7 @@ def dump(arguments):
 
 def seed(number):
     (report,) = read_files([shared(f"seeds/issue-{number}.txt")])
-    return make_plan(report, read_report(report).facts, Options())
+    return make_plan(report, understand(report).facts, Options())
 
 
 def test_a_repository_with_its_commit_and_a_profiler():

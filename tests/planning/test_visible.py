@@ -4,7 +4,7 @@ import pytest
 
 from bot.planning.visible import as_displayed, displayed
 from bot.readers.github_json import report_from_json
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from tests.support.needs import shared
 
 
@@ -57,7 +57,7 @@ def test_real_reports_keep_their_reproducers():
     lines = shared("data/history.jsonl").read_text().split("\n")[:-1:8]
     reports = [report_from_json(json.loads(line)) for line in lines]
     same = [
-        read_report(report).facts.reproducer == read_report(as_displayed(report)).facts.reproducer
+        understand(report).facts.reproducer == understand(as_displayed(report)).facts.reproducer
         for report in reports
     ]
     assert sum(same) / len(same) > 0.98

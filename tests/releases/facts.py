@@ -7,14 +7,14 @@ from pathlib import Path
 
 from bot.model.facts import READER_VERSION
 from bot.model.report import Report
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 
 
 def digests(cases):
     """Keyed by each case's number and text, so that adding or editing a case is no change of the reader."""
     found = {}
     for case in map(json.loads, cases.read_text(encoding="utf-8").splitlines()):
-        reading = read_report(Report(title=case["title"], body=case["body"]))
+        reading = understand(Report(title=case["title"], body=case["body"]))
         key = f"{case['number']} {_digest([case['title'], case['body']])}"
         found[key] = _digest([reading.facts.model_dump(mode="json"), reading.topic_names])
     return found

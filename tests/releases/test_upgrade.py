@@ -14,7 +14,7 @@ from bot.store.database import make_engine
 from bot.store.inbox import inbox
 from bot.store.reports import load_report
 from bot.store.runs import find_runs
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from tests.releases import snapshot
 from tests.releases.scenario import CORRECTED_SLOWDOWN, STRANGER, runs_on, settle
 from tests.support.fake_github import FakeGitHub
@@ -163,7 +163,7 @@ def test_a_queued_command_that_was_cancelled_is_answered_and_does_not_run(upgrad
 def test_a_plan_that_was_shown_runs(upgraded):
     number = upgraded.issues["plan_shown"]
     with upgraded.engine.connect() as connection:
-        reproducer = read_report(load_report(connection, number).report).facts.reproducer
+        reproducer = understand(load_report(connection, number).report).facts.reproducer
     command(upgraded, "plan_shown", "/reproduce")
     # A reader that finds another reproducer may rightly show the plan again.
     if reproducer.model_dump(mode="json") != json.loads(upgraded.released_facts[number])["reproducer"]:

@@ -14,7 +14,7 @@ from bot.render.figures import quantity, times
 from bot.render.quoting import code, fenced
 from bot.settings.server import load_settings
 from bot.triage.deciding import Background, decide
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from tests.support.harness import BODY, TITLE
 
 MARKDOWN = MarkdownIt("commonmark").enable("table")
@@ -67,9 +67,9 @@ def test_a_fence_cannot_be_closed_from_inside(text):
 @pytest.mark.slow
 def test_no_text_escapes_its_quoting_in_the_comment(text):
     report = Report(title=f"{text} {TITLE}", body=f"{BODY} {text}", number=9)
-    reading = read_report(Report(title=TITLE, body=BODY))
+    reading = understand(Report(title=TITLE, body=BODY))
     facts = reading.facts.model_copy(update={"kernels": (Kernel(symbol="k", name=text),), "gpus": (text,)})
-    topics = read_report(report).topics or reading.topics
+    topics = understand(report).topics or reading.topics
     match = Match(number=1, title=text, score=1, linked=True, reasons=(text,))
 
     comment = decide(

@@ -8,7 +8,7 @@ from bot.model.rerun_options import Options
 from bot.planning.planner import make_plan
 from bot.readers.github_json import report_from_json
 from bot.settings.runner import RunnerSettings
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from tests.support.needs import need
 
 INSTALLED = RunnerSettings().cache
@@ -21,7 +21,7 @@ def fence(text, language=""):
 
 def plan_for(title, body, **options):
     report = report_from_json({"number": 1, "title": title, "body": body, "created_at": FILED})
-    return make_plan(report, read_report(report).facts, Options(**options))
+    return make_plan(report, understand(report).facts, Options(**options))
 
 
 def commands(plan):

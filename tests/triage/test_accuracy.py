@@ -7,7 +7,7 @@ import pytest
 
 from bot.model.facts import READER_VERSION
 from bot.model.report import Report
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from tests.releases.facts import digests
 from tests.releases.release import FOLDER
 from tests.support.needs import CASES
@@ -27,7 +27,7 @@ FLOORS = {
 @pytest.fixture(scope="module")
 def read_cases():
     cases = [json.loads(line) for line in CASES.read_text(encoding="utf-8").splitlines()]
-    readings = [read_report(Report(title=case["title"], body=case["body"])) for case in cases]
+    readings = [understand(Report(title=case["title"], body=case["body"])) for case in cases]
     return [
         (
             case["expect"] | {"topics": case["topics"]},

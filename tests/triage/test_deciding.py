@@ -9,7 +9,7 @@ from bot.settings.config import LabelSettings
 from bot.settings.server import load_settings
 from bot.triage.deciding import Background, decide
 from bot.triage.labels import choose_labels
-from bot.triage.reading import enriched, read_report
+from bot.triage.understand import Known, understand
 
 TITLE = "[OpenMP] Stencil got slower"
 CODE = "\n\n```c\nint main(void) { return 0; }\n```"
@@ -17,9 +17,9 @@ TABLE = "| Compiler | Time (s) |\n|---|---|\n| clang 18 | 2.31 |\n| clang 19 | 3
 SHA = "a1b2c3d4e5f6"
 
 
-def decided(body, title=TITLE, **background):
+def decided(body, title=TITLE, changes=None, **background):
     report = Report(title=title, body=body)
-    return decide(report, read_report(report), Background(**background), load_settings())
+    return decide(report, understand(report, Known(changes or Changes())), Background(**background), load_settings())
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_only_what_this_kind_of_report_lacks_is_asked_for(title, body, missing):
 
 
 def test_a_guess_neither_blames_nor_labels():
-    reading = read_report(Report(title="Our shader is 2x slower", body=f"Could {SHA} be the cause?"))
+    reading = understand(Report(title="Our shader is 2x slower", body=f"Could {SHA} be the cause?"))
     assert (reading.facts.culprits, reading.facts.guessed_culprits) == ([], [SHA])
     change = Change(reference=SHA, sha=SHA, upstream=True, paths=("llvm/lib/Target/AMDGPU/SIFold.cpp",))
     assert enriched(reading, None, [change]).topic_names == ("performance",)
@@ -94,6 +94,6 @@ def test_a_guess_neither_blames_nor_labels():
 
 @pytest.mark.parametrize(("threshold", "labels"), [(0.5, []), (0.4, ["openmp"])])
 def test_a_low_threshold_applies_a_label_on_slighter_evidence(threshold, labels):
-    reading = read_report(Report(title="A link error", body="Our project uses OpenMP."))
+    reading = understand(Report(title="A link error", body="Our project uses OpenMP."))
     chosen = choose_labels(reading.weighed, (), (), (), LabelSettings(threshold=threshold))
     assert [label.name for label in chosen] == labels

@@ -7,7 +7,7 @@ import pytest
 from bot.model.report import Report
 from bot.settings.server import load_settings
 from bot.triage.deciding import Background, decide
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from tests.support.needs import ROOT
 
 FAULTS = list(map(json.loads, (ROOT / "tests/data/faults.jsonl").read_text(encoding="utf-8").splitlines()))
@@ -25,7 +25,7 @@ def claims(facts):
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: f"{fault['number']}-{fault['kind']}")
 def test_it_is_read_right(fault):
     report, expected = Report(title=fault["title"], body=fault["body"]), fault["expect"]
-    decision = decide(report, read_report(report), Background(), load_settings())
+    decision = decide(report, understand(report), Background(), load_settings())
 
     assert claims(decision.facts.model_dump(mode="json")) == claims(expected)
     assert set(decision.topics) == set(fault["topics"])

@@ -11,7 +11,7 @@ def command(
 ) -> None:
     """Add reports to the history. Only what has changed is embedded again."""
     from bot.cli.progress import progress_bar
-    from bot.history.history import History
+    from bot.history.history import BATCH, History
     from bot.history.similar.embedding import Embedder
     from bot.model.report import Report
     from bot.readers.files import BadReport, read_files
@@ -33,8 +33,11 @@ def command(
     with progress_bar() as bar:
         task = bar.add_task("Importing", total=None)
         counts = history.add(good_reports(), lambda done: bar.advance(task, done))
-        bar.reset(task, description="Embedding older reports", total=len(history.missing()))
-        counts.embedded += history.embed_missing(lambda done: bar.advance(task, done))
+        older = history.embeddable()
+        bar.reset(task, description="Embedding older reports", total=len(older))
+        for start in range(0, len(older), BATCH):
+            counts.embedded += history.refresh(older[start : start + BATCH]).embedded
+            bar.advance(task, BATCH)
 
     print(
         f"{counts.added} added, {counts.updated} updated, {counts.unchanged} unchanged, "

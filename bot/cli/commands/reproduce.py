@@ -33,6 +33,7 @@ def command(
     import logging
     import signal
 
+    from bot.analyst.triager import Triager
     from bot.model.formats import encode_result
     from bot.model.rerun_options import Options
     from bot.planning.planner import make_plan
@@ -40,7 +41,6 @@ def command(
     from bot.render.environment import render
     from bot.runner.job import rerun
     from bot.settings.server import load_settings
-    from bot.triage.reading import read_report
 
     if checkout and not checkout.is_dir():
         raise InputError(f"{checkout}: no such folder")
@@ -61,7 +61,8 @@ def command(
     if isinstance(reports[0], BadReport):
         raise InputError(reports[0].error)
     report = reports[0].without_comments_by(config.ignored_logins)
-    plan = make_plan(report, read_report(report).facts, options)
+    with Triager() as triager:
+        plan = make_plan(report, triager.facts_to_rerun(report), options)
     if plan_only:
         print(plan.model_dump_json() if as_json else render("reproduce/plan.md", plan=plan).rstrip())
         return

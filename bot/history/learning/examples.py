@@ -11,7 +11,7 @@ from bot.history.learning.judgements import Judgements
 from bot.model.report import Report
 from bot.store.base import Engine
 from bot.store.reports import GONE, load_reports
-from bot.triage.reading import Reading, read_report
+from bot.triage.understand import Understanding, understand
 
 _BATCH = 250
 
@@ -22,7 +22,9 @@ class Example:
     features: Features
 
 
-def as_filed(engine: Engine, issues: Sequence[Judgements]) -> Iterator[tuple[Judgements, Report, Reading]]:
+def as_filed(
+    engine: Engine, issues: Sequence[Judgements]
+) -> Iterator[tuple[Judgements, Report, Understanding]]:
     """Title and body only: a new issue has no replies, and replies often name the label."""
     for start in range(0, len(issues), _BATCH):
         batch = issues[start : start + _BATCH]
@@ -32,11 +34,13 @@ def as_filed(engine: Engine, issues: Sequence[Judgements]) -> Iterator[tuple[Jud
             whole = stored[issue.number].report
             if whole.state not in GONE:
                 report = Report(number=issue.number, title=whole.title, body=whole.body)
-                yield issue, report, read_report(report)
+                yield issue, report, understand(report)
 
 
 def load_examples(engine: Engine, issues: Sequence[Judgements], labels: Collection[str]) -> list[Example]:
-    return [Example(issue, features_of(reading, labels)) for issue, _, reading in as_filed(engine, issues)]
+    return [
+        Example(issue, features_of(understood, labels)) for issue, _, understood in as_filed(engine, issues)
+    ]
 
 
 def truth_table(examples: Sequence[Example], labels: Sequence[str]) -> NDArray[np.float32]:

@@ -11,7 +11,7 @@ import numpy as np
 from bot.history.similar.terms import TERMS_VERSION, Channel, Terms, channels_of, damped, hashed, terms_of
 from bot.history.similar.words import TITLE_TAGS, stems
 from bot.model.facts import Crash
-from bot.triage.reading import Reading
+from bot.triage.understand import Understanding
 
 # Raise the first part when the features change: a model of another version is not used.
 FEATURES_VERSION = f"2.{TERMS_VERSION}"
@@ -54,10 +54,10 @@ class Features:
     named_in_body: frozenset[str]
 
 
-def features_of(reading: Reading, labels: Collection[str]) -> Features:
-    title = reading.document.title.text[:_MAX_TITLE]
-    body = _ADDRESS.sub("", reading.document.texts["body"][:_MAX_BODY])
-    text, frames = f"{title}\n{body}", (reading.facts.crash or Crash()).frames
+def features_of(understood: Understanding, labels: Collection[str]) -> Features:
+    title = understood.document.title.text[:_MAX_TITLE]
+    body = _ADDRESS.sub("", understood.document.texts["body"][:_MAX_BODY])
+    text, frames = f"{title}\n{body}", (understood.facts.crash or Crash()).frames
     tags = TITLE_TAGS.match(title)
     own = {
         _TITLE: damped(stems(title)),
@@ -66,25 +66,25 @@ def features_of(reading: Reading, labels: Collection[str]) -> Features:
             word: 1 / (1 + depth / 3) for depth, name in [*enumerate(frames)][::-1] for word in stems(name)
         },
         _SOURCES: _present(word for path in _SOURCE_FILE.findall(text)[:3] for word in stems(path)),
-        _FACTS: _present([*_facts(reading), *(f"tool {tool}" for tool in _TOOL.findall(text))]),
+        _FACTS: _present([*_facts(understood), *(f"tool {tool}" for tool in _TOOL.findall(text))]),
         _TAGS: _present(stems(tags[0] if tags else title.partition(" ")[0])),
         _SPELLING: _present(piece for word in _WORD.findall(title.lower()) for piece in _pieces(f" {word} ")),
         _FLAGS: _present(word for flag in _FLAG.findall(text) for word in (flag, *stems(flag))),
         _FOLDERS: _folders(text),
     }
-    searched = terms_of(reading)
+    searched = terms_of(understood)
     terms = np.concatenate([searched[channels_of(searched["id"]) <= Channel.FRAMES], hashed(own.items())])
     return Features(terms, _named(labels, title), _named(labels, body))
 
 
-def _facts(reading: Reading) -> list[str]:
-    facts = reading.facts
+def _facts(understood: Understanding) -> list[str]:
+    facts = understood.facts
     return [
         f"symptom {facts.symptom}",
         *(f"pass {word}" for word in stems((facts.crash or Crash()).pass_name or "")),
         *(f"architecture {triple.partition('-')[0]}" for triple in facts.triples),
         *(f"language {source.language}" for source in facts.reproducer.sources),
-        *(f"topic {topic.name}" for topic in reading.topics),
+        *(f"topic {topic.name}" for topic in understood.topics),
     ]
 
 

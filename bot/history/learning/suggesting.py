@@ -9,7 +9,7 @@ from bot.model.suggestion import Suggestion
 from bot.settings.config import Config
 from bot.store.base import Engine
 from bot.store.label_models import current_model_id, load_model
-from bot.triage.reading import Reading
+from bot.triage.understand import Understanding
 
 
 class Suggester:
@@ -22,10 +22,10 @@ class Suggester:
         self._model_id: int | None = None
         self._model: LabelModel | None = None
 
-    def suggest(self, report: Report, reading: Reading) -> list[Suggestion]:
+    def suggest(self, report: Report, understood: Understanding) -> list[Suggestion]:
         """The surest first. None for a pull request: the model knows only issues."""
         model = self._current_model() if report.kind == "issue" else None
-        suggestions = model.suggest(features_of(reading, model.labels)) if model else []
+        suggestions = model.suggest(features_of(understood, model.labels)) if model else []
         return [suggestion for suggestion in suggestions if suggestion.name not in self._ignored]
 
     def _current_model(self) -> LabelModel | None:

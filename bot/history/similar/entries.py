@@ -8,27 +8,27 @@ from bot.history.similar.embedding import Embedder, Vector, pack_vector, unpack_
 from bot.history.similar.terms import TERMS_VERSION, terms_of
 from bot.model.report import Report
 from bot.store.index_entries import IndexEntry
-from bot.triage.reading import Reading
+from bot.triage.understand import Understanding
 
 ISSUES = "issues"
 CHANGES = "changes"
 
 
 def make_entries(
-    read: Mapping[int, tuple[Report, Reading]], stored: Mapping[int, IndexEntry], embedder: Embedder
+    read: Mapping[int, tuple[Report, Understanding]], stored: Mapping[int, IndexEntry], embedder: Embedder
 ) -> tuple[dict[int, IndexEntry], int]:
     """An entry for each report, and how many were embedded: only those whose text or model is new."""
     entries, waiting = {}, {}
-    for number, (report, reading) in read.items():
-        shelf = _shelf(report, reading)
+    for number, (report, understood) in read.items():
+        shelf = _shelf(report, understood)
         if shelf is None:
             entries[number] = IndexEntry(number, terms_version=TERMS_VERSION)
             continue
-        text = embedded_text(reading)
+        text = embedded_text(understood)
         digest = _digest(text)
         old = stored.get(number)
         kept = old if old and old.document_digest == digest else IndexEntry(number)
-        terms = terms_of(reading).tobytes()
+        terms = terms_of(understood).tobytes()
         entries[number] = IndexEntry(number, shelf, TERMS_VERSION, digest, kept.model, kept.vector, terms)
         if kept.model != embedder.name:
             waiting[number] = text
@@ -40,28 +40,30 @@ def make_entries(
     return entries, embedded
 
 
-def vector_of(reading: Reading, stored: Iterable[IndexEntry], embedder: Embedder) -> Vector | None:
+def vector_of(understood: Understanding, stored: Iterable[IndexEntry], embedder: Embedder) -> Vector | None:
     """A report that was imported is not embedded a second time."""
-    text = embedded_text(reading)
+    text = embedded_text(understood)
     for entry in stored:
         if entry.vector and (entry.model, entry.document_digest) == (embedder.name, _digest(text)):
             return unpack_vectors([entry.vector]).ravel()
     return embedder.embed(text)
 
 
-def embedded_text(reading: Reading) -> str:
-    return f"{reading.document.title.text}\n{reading.document.prose}"
+def embedded_text(understood: Understanding) -> str:
+    return f"{understood.document.title.text}\n{understood.document.prose}"
 
 
-def is_about_performance(reading: Reading) -> bool:
-    return any(topic.name == "performance" for topic in reading.topics)
+def is_about_performance(understood: Understanding) -> bool:
+    return any(topic.name == "performance" for topic in understood.topics)
 
 
-def _shelf(report: Report, reading: Reading) -> str | None:
+def _shelf(report: Report, understood: Understanding) -> str | None:
     if report.kind == "issue":
         return ISSUES
     # A mail does not tell whether a pull request was merged; whoever imports one vouches for it.
-    return CHANGES if is_about_performance(reading) and (report.merged_at or report.state is None) else None
+    return (
+        CHANGES if is_about_performance(understood) and (report.merged_at or report.state is None) else None
+    )
 
 
 def _digest(text: str) -> str:

@@ -16,7 +16,7 @@ from bot.settings.similar import SimilarSettings
 from bot.store.base import Engine
 from bot.store.index_entries import duplicates_among, load_entries
 from bot.store.reports import GONE, fixed_by, load_reports
-from bot.triage.reading import Reading
+from bot.triage.understand import Understanding
 
 # Only the first few can be posted, however many are asked for.
 MAX_LINKS = 3
@@ -33,17 +33,17 @@ class Search:
         self._index = Index(embedder.name)
         self._lock = threading.Lock()
 
-    def find(self, report: Report, reading: Reading, shelf: str, top: int) -> list[Match]:
-        ranking = self._rank(report, reading, shelf, max(top, _SHORTLIST)) if top > 0 else []
+    def find(self, report: Report, understood: Understanding, shelf: str, top: int) -> list[Match]:
+        ranking = self._rank(report, understood, shelf, max(top, _SHORTLIST)) if top > 0 else []
         if not ranking:
             return []
-        new, matches = Told(report, reading.facts), list[Match]()
+        new, matches = Told(report, understood.facts), list[Match]()
         with self._engine.connect() as connection:
             numbers = [ranked.number for ranked in ranking]
             entries = load_entries(connection, numbers)
             pairs = self._index.compare_with_each_other([entries[number] for number in numbers[:_SHORTLIST]])
             ranking = reorder(ranking, crowding(*pairs), duplicates_among(connection, numbers))[:top]
-            stored = load_reports(connection, [ranked.number for ranked in ranking])
+            stored = load_reports(connection, [ranked.number for ranked in ranking], replies=False)
             for ranked in ranking:
                 older = stored[ranked.number]
                 if older.report.state not in GONE:
@@ -54,15 +54,17 @@ class Search:
                     matches.append(_match(report, older.report, ranked.score, linked, reasons, fix))
         return matches
 
-    def _rank(self, report: Report, reading: Reading, shelf: str, top: int) -> list[Ranked]:
+    def _rank(self, report: Report, understood: Understanding, shelf: str, top: int) -> list[Ranked]:
         with self._lock:
             with self._engine.connect() as connection:
                 self._index.refresh(connection)
                 own = load_entries(connection, [report.number]) if report.number else {}
             if not self._index.has_any(shelf, report.number):
                 return []
-            vector = vector_of(reading, own.values(), self._embedder) if self._index.has_vectors() else None
-            likeness = self._index.compare(terms_of(reading), vector, shelf, report.number)
+            vector = (
+                vector_of(understood, own.values(), self._embedder) if self._index.has_vectors() else None
+            )
+            likeness = self._index.compare(terms_of(understood), vector, shelf, report.number)
         return rank(likeness, report.number, top, self._settings)
 
 

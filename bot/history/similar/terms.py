@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from bot.history.similar.sections import Sections, sections_of
 from bot.history.similar.words import IDENTIFIER, initials, stems
 from bot.model.facts import Crash
-from bot.triage.reading import Reading
+from bot.triage.understand import Understanding
 
 # Raise this when a term comes to mean something else: stored terms are then made again, and stored label
 # models retire. For a change in which lines give terms, the reader's version has every report read again.
@@ -74,15 +74,15 @@ def locate(ids: Ids, vocabulary: Ids) -> tuple[NDArray[np.intp], NDArray[np.bool
 
 
 @lru_cache(maxsize=1)  # The search and the label model ask for the same report's.
-def terms_of(reading: Reading) -> Terms:
-    text, crash = sections_of(reading.document), reading.facts.crash or Crash()
+def terms_of(understood: Understanding) -> Terms:
+    text, crash = sections_of(understood.document), understood.facts.crash or Crash()
     channels: dict[Channel, Mapping[str, float]] = {
         Channel.WORDS: _words(text, crash),
         Channel.CODE: code_terms(text.code),
         Channel.FRAMES: _by_depth(crash.frames),
         Channel.ASSERTION: message_terms(crash.assertion or ""),
     }
-    channels |= {channel: dict.fromkeys(named, 1) for channel, named in _fact_terms(reading).items()}
+    channels |= {channel: dict.fromkeys(named, 1) for channel, named in _fact_terms(understood).items()}
     return hashed(channels.items())
 
 
@@ -93,8 +93,8 @@ def hashed(channels: Iterable[tuple[int, Mapping[str, float]]]) -> Terms:
     return np.array(sorted(weights.items()), TERM)
 
 
-def _fact_terms(reading: Reading) -> dict[Channel, list[str]]:
-    facts, topics = reading.facts, reading.topic_names
+def _fact_terms(understood: Understanding) -> dict[Channel, list[str]]:
+    facts, topics = understood.facts, understood.topic_names
     culprits = [sha[:7] for sha in facts.shas("culprit")] + [f"#{n}" for n in facts.pull_numbers("culprit")]
     # Good and bad commits say only which build the reporter happened to have.
     cited = [commit.sha[:7] for commit in facts.commits if commit.role in ("fix", "mention")]

@@ -1,10 +1,9 @@
 """The jobs for webhooks about issues, comments, pull requests and labels."""
 
 import logging
-from dataclasses import replace
 from datetime import datetime, timedelta
 
-from bot.github.client import Json
+from bot.github.client import Json, Repository
 from bot.github.errors import GitHubError
 from bot.jobs.issues import tracking
 from bot.jobs.issues.triaging import triage_issue
@@ -18,9 +17,10 @@ from bot.model.clock import now
 from bot.model.report import Comment, Report
 from bot.readers.commands.reproduce import is_command
 from bot.readers.commands.triage import USAGE, parse_correction
-from bot.readers.github_json import is_own_text, report_from_json
+from bot.readers.github_json import comment_from_json, is_own_text, report_from_json
 from bot.render.environment import render
 from bot.store.events import record_event, subjects
+from bot.store.replies import load_replies
 from bot.store.reports import ERASED, GONE, load_report
 from bot.store.state import LIVE_SINCE, REPOSITORY_LABELS
 from bot.store.watches import call_in, watch, watched_since
@@ -64,18 +64,11 @@ def on_comment(services: Services, payload: Json) -> None:
         return
     if action == "deleted":
         _note_deletion(services, number, data["id"])
-    if services.repository and report.updated_at != seen.updated_at:
-        # The delivery is late, and a later one about this comment may have been lost.
-        report = tracking.with_comments(
-            services, report, tracking.fetch_comments(services.repository, number)
-        )
-    else:
-        report = _with_comment(services, number, report, data)
-    comment = next((found for found in report.comments if found.id == data["id"]), None)
+    comment = _store_comment(services, number, data, is_late=report.updated_at != seen.updated_at)
     if not (comment and asks_for_a_run(comment.body)):
         withdraw(services, number, data["id"])
     if comment and action == "created" and is_command(comment.body):
-        answer_command(services, number, report, Asking(data, seen))
+        answer_command(services, number, _with_thread(services, number, report), Asking(data, seen))
     if comment:
         _answer_correction(services, number, comment)
     triage_issue(services, number, report, locked=bool(issue.get("locked")))
@@ -86,15 +79,33 @@ def on_missed_issue(services: Services, payload: Json) -> None:
     """An issue that changed after `since`, maybe without a webhook. Does what the webhooks would have."""
     issue, repository = payload["issue"], services.repository
     number, seen = issue["number"], report_from_json(issue)
-    before = _latest(services, number, seen)
-    if before is None or repository is None:
+    report = _latest(services, number, seen)
+    if report is None or repository is None:
         return
     tracking.fetch_events(services, repository, number)
-    has_comments = issue.get("comments") or before.comments
-    listed = tracking.fetch_comments(repository, number) if has_comments else []
-    report = tracking.with_comments(services, before, listed)
-    withdraw_all_but(services, number, listed)
     since = datetime.fromisoformat(payload["since"])
+    recent = tracking.fetch_recent_comments(services, repository, issue)
+    if recent is None or any(is_command(data.get("body") or "") for data in recent):
+        _catch_up_on_thread(services, repository, issue, _with_thread(services, number, report), since)
+    else:
+        replies = tracking.read_replies(services, number, recent)
+        for data in recent:
+            withdraw(services, number, data["id"])  # it may have been a command before an edit
+        for reply in replies:
+            if reply.updated_at and reply.updated_at >= since:
+                _answer_correction(services, number, reply)
+        tracking.store_replies(services, number, replies, [data["id"] for data in recent])
+        tracking.store_tally(services, number, issue["comments"], recent)
+    triage_issue(services, number, report)
+
+
+def _catch_up_on_thread(
+    services: Services, repository: Repository, issue: Json, before: Report, since: datetime
+) -> None:
+    number, seen = issue["number"], report_from_json(issue)
+    listed = tracking.fetch_comments(repository, number) if issue.get("comments") or before.comments else []
+    report = before.model_copy(update={"comments": tracking.read_replies(services, number, listed)})
+    withdraw_all_but(services, number, listed)
     known, by_id = {comment.id for comment in before.comments}, {data["id"]: data for data in listed}
     fresh = [comment for comment in report.comments if comment.updated_at and comment.updated_at >= since]
     # Editing a comment gives no command. Cancels go first, so that what they withdraw never starts.
@@ -103,7 +114,8 @@ def on_missed_issue(services: Services, payload: Json) -> None:
         if is_new and (comment.updated_at == comment.created_at or comment.id not in known):
             answer_command(services, number, report, Asking(by_id[comment.id], seen, missed=True))
         _answer_correction(services, number, comment)
-    triage_issue(services, number, report)
+    tracking.store_replies(services, number, report.comments)
+    tracking.store_tally(services, number, len(listed), listed)
 
 
 @handles("pull_request")
@@ -139,25 +151,21 @@ def is_recent_and_ours(services: Services, report: Report) -> bool:
 
 
 def _latest(services: Services, number: int, seen: Report, opened: bool = False) -> Report | None:
-    """The newest that we know of the issue; None for one that is gone, or is our own digest."""
+    """The issue's newest snapshot, without replies; None for one that is gone, or is our own digest."""
     with services.engine.connect() as connection:
-        stored = load_report(connection, number)
+        stored = load_report(connection, number, replies=False)
     # The delivery may be from before it was hidden, so only GitHub can say that it is back.
-    if (
-        stored
-        and stored.report.state == "unreadable"
-        and services.repository
-        and is_readable(services, number)
-    ):
-        stored = replace(stored, report=seen.model_copy(update={"comments": stored.report.comments}))
-    if (stored and stored.report.state in GONE) or is_own_text(seen.body):
+    known = stored.report if stored else None
+    if known and known.state == "unreadable" and services.repository and is_readable(services, number):
+        known = seen
+    if (known and known.state in GONE) or is_own_text(seen.body):
         return None
     if opened or is_recent_and_ours(services, seen):
         # An issue transferred here keeps its old date of creation.
         since = (seen.updated_at if opened else seen.created_at) or now()
         with services.engine.begin() as connection:
             watch(connection, number, services.live, min(since, now()))
-    return tracking.newer(stored.report if stored else None, seen, wins_ties=not opened)
+    return tracking.newer(known, seen, wins_ties=not opened)
 
 
 def _note_deletion(services: Services, number: int, comment_id: int) -> None:
@@ -167,13 +175,22 @@ def _note_deletion(services: Services, number: int, comment_id: int) -> None:
             record_event(connection, number, "comment_deleted", at, subject=str(comment_id))
 
 
-def _with_comment(services: Services, number: int, report: Report, data: Json) -> Report:
+def _store_comment(services: Services, number: int, data: Json, is_late: bool) -> Comment | None:
+    """Store, change or drop the one comment that a delivery is about. Return it, if it stands."""
     with services.engine.connect() as connection:
         is_gone = str(data["id"]) in subjects(connection, number, "comment_deleted")
-    comments = [other for other in report.comments if other.id != data["id"]]
-    if not is_gone and (comment := tracking.read_comment(services, report, data)):
-        comments.append(comment)
-    return report.model_copy(update={"comments": tuple(sorted(comments, key=lambda one: one.id))})
+    current = None if is_gone else data
+    if current and is_late and services.repository and (delivered := comment_from_json(data)):
+        # A later delivery about this comment may have been lost.
+        current = tracking.fetch_comment(services.repository, number, delivered)
+    replies = tracking.read_replies(services, number, [current] if current else [])
+    tracking.store_replies(services, number, replies, [data["id"]])
+    return next(iter(replies), None)
+
+
+def _with_thread(services: Services, number: int, report: Report) -> Report:
+    with services.engine.connect() as connection:
+        return report.model_copy(update={"comments": load_replies(connection, number)})
 
 
 def _answer_correction(services: Services, number: int, comment: Comment) -> None:

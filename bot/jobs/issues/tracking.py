@@ -1,88 +1,122 @@
-"""Keeping the stored copy of an issue true. Deliveries come late, twice and out of order."""
+"""Keeps the stored copy of an issue true, although deliveries come late, twice and out of order."""
 
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import cast, get_args
 
-from bot.github.client import Json, Repository
-from bot.github.issues import fetch_issue
+from bot.github.client import PAGE_SIZE, Json, Repository
+from bot.github.commits import timestamp
 from bot.history.correctors import with_checked_role
 from bot.jobs.services import Services, login_of
+from bot.model.facts import Facts
 from bot.model.report import Comment, Report
-from bot.readers.github_json import comment_from_json, is_hidden, report_from_json
+from bot.readers.github_json import comment_from_json, report_from_json
 from bot.store.actions import label_actions
 from bot.store.base import Connection
 from bot.store.events import EventKind, record_event, subjects
-from bot.store.reports import load_report, record_closing_commit, save_labels, save_report, undo_fixes
-from bot.triage.reading import Reading, read_report
+from bot.store.replies import load_excerpt, load_replies, save_replies
+from bot.store.reports import load_report, lock_reports, record_closing_commit, save_labels, undo_fixes
+from bot.store.state import THREAD_TALLIES, ThreadTally
 
 
 def newer(stored: Report | None, seen: Report, *, wins_ties: bool = True) -> Report:
-    """The later of two snapshots, with the stored comments."""
-    if stored is None:
-        return seen
-    if stored.updated_at and seen.updated_at:
+    """The later of two snapshots."""
+    if stored and stored.updated_at and seen.updated_at:
         is_stale = seen.updated_at < stored.updated_at if wins_ties else seen.updated_at <= stored.updated_at
         if is_stale:
             return stored
-    return seen.model_copy(update={"comments": stored.comments})
-
-
-def remember(services: Services, report: Report) -> Reading:
-    reading = read_report(report)
-    with services.engine.begin() as connection:
-        save_report(connection, report, reading.facts, reading.topic_names)
-    return reading
+    return seen
 
 
 def note_echo(services: Services, number: int, seen: Report) -> None:
-    """For what a bot did: keeps the stored labels and date true, and reads nothing.
-
-    Anything else that differs is somebody's doing, and is left to its own delivery or to catching up.
-    """
+    """Store the labels and the date after a bot's action. Any other difference waits for its own delivery."""
     with services.engine.begin() as connection:
-        stored = load_report(connection, number)
-        if stored and newer(stored.report, seen) is not stored.report:
-            ours = label_actions(connection, number)
-            theirs = {*(seen.labels or ())} ^ {*(stored.report.labels or ())}
-            unchanged = {"labels": stored.report.labels, "updated_at": stored.report.updated_at}
-            if (
-                theirs <= set(ours)
-                and newer(stored.report, seen).model_copy(update=unchanged) == stored.report
-            ):
+        stored = load_report(connection, number, replies=False)
+        if stored and newer(stored.report, seen) is seen:
+            changed_labels = {*(seen.labels or ())} ^ {*(stored.report.labels or ())}
+            as_before = {"labels": stored.report.labels, "updated_at": stored.report.updated_at}
+            is_only_ours = changed_labels <= set(label_actions(connection, number))
+            if is_only_ours and seen.model_copy(update=as_before) == stored.report:
                 save_labels(connection, number, seen.labels, seen.updated_at)
 
 
-def read_comment(services: Services, report: Report, data: Json) -> Comment | None:
-    """None unless a person wrote it. The stored one, if that is as new."""
-    comment = comment_from_json(data)
-    if comment is None or not services.is_person(data.get("user")):
-        return None
-    known = next((other for other in report.comments if other.id == comment.id), None)
-    if known and (known.body == comment.body or _is_later(known.updated_at, comment.updated_at)):
-        return known
-    return with_checked_role(services.repository, comment) if services.repository else comment
+def read_replies(services: Services, number: int, listed: list[Json]) -> tuple[Comment, ...]:
+    """People's comments among `listed`. A stored one stands in where it is as new."""
+    with services.engine.connect() as connection:
+        stored = {one.id: one for one in load_replies(connection, number, [data["id"] for data in listed])}
+    replies = []
+    for data in listed:
+        if (reply := comment_from_json(data)) and services.is_person(data.get("user")):
+            known = stored.get(reply.id)
+            if known and (known.body == reply.body or _is_later(known.updated_at, reply.updated_at)):
+                reply = known
+            elif services.repository:
+                reply = with_checked_role(services.repository, reply)
+            replies.append(reply)
+    return tuple(replies)
+
+
+def store_replies(
+    services: Services, number: int, replies: Iterable[Comment], among: Collection[int] | None = None
+) -> None:
+    with services.engine.begin() as connection:
+        lock_reports(connection, [number])  # against a sync, which saves the whole thread
+        save_replies(connection, number, replies, among)
 
 
 def fetch_comments(repository: Repository, number: int) -> list[Json]:
     return list(repository.each(f"/issues/{number}/comments"))
 
 
-def with_comments(services: Services, report: Report, listed: list[Json]) -> Report:
-    found = (read_comment(services, report, data) for data in listed)
-    return report.model_copy(update={"comments": tuple(comment for comment in found if comment)})
+def fetch_comment(repository: Repository, number: int, comment: Comment) -> Json | None:
+    """The comment as it reads now, or None if it was deleted. `since` spares the pages before it."""
+    since = {"since": timestamp(comment.updated_at)} if comment.updated_at else {}
+    listed = repository.each(f"/issues/{number}/comments", **since)
+    found = next((data for data in listed if data["id"] >= comment.id), None)
+    return found if found and found["id"] == comment.id else None
 
 
-def fetch_current(repository: Repository, report: Report, number: int) -> tuple[Report, Json]:
-    """The issue as GitHub has it now, with the stored comments that are not hidden. Raises IssueGoneError."""
-    issue = fetch_issue(repository, number)
-    # No delivery tells that a comment was hidden.
-    hidden = (
-        {data["id"] for data in fetch_comments(repository, number) if is_hidden(data)}
-        if report.comments
-        else ()
-    )
-    shown = tuple(comment for comment in report.comments if comment.id not in hidden)
-    return report_from_json(issue).model_copy(update={"comments": shown}), issue
+def fetch_recent_comments(services: Services, repository: Repository, issue: Json) -> list[Json] | None:
+    """A long thread's new and edited comments. None when all must be listed, as after a deletion."""
+    with services.engine.connect() as connection:
+        tally = THREAD_TALLIES.of(str(issue["number"])).get(connection)
+    if tally is None:
+        return None
+    listed = list(repository.each(f"/issues/{issue['number']}/comments", since=tally.updated_at))
+    added = sum(data["id"] > tally.last_id for data in listed)
+    return listed if tally.total + added == issue.get("comments") else None
+
+
+def store_tally(services: Services, number: int, total: int, listed: list[Json]) -> None:
+    """For `fetch_recent_comments`, once what was `listed` is stored."""
+    if total > PAGE_SIZE and listed:
+        slot = THREAD_TALLIES.of(str(number))
+        with services.engine.begin() as connection:
+            before = slot.get(connection)
+            last_id = max(before.last_id if before else 0, *(data["id"] for data in listed))
+            updated_at = max(data["updated_at"] for data in listed)
+            slot.set(connection, ThreadTally(total=total, last_id=last_id, updated_at=updated_at))
+
+
+def catch_up_with(
+    services: Services, repository: Repository, issue: Json, report: Report, facts: Facts
+) -> bool:
+    """Store the replies of `issue`, which was just fetched. Return whether it differs from what was decided.
+
+    No delivery tells that a reply was hidden. In a long thread, only those that gave a fact are checked.
+    """
+    number, has_changed = issue["number"], report_from_json(issue) != report
+    with services.engine.connect() as connection:
+        before = load_excerpt(connection, number)
+    if issue.get("comments", 0) > PAGE_SIZE:
+        sources = {place.source for place in facts.places}
+        cited = {reply.id: reply for reply in before if f"comment:{reply.id}" in sources}
+        listed = list(filter(None, (fetch_comment(repository, number, one) for one in cited.values())))
+        store_replies(services, number, read_replies(services, number, listed), cited)
+    elif before or (has_changed and issue.get("comments")):
+        store_replies(services, number, read_replies(services, number, fetch_comments(repository, number)))
+    with services.engine.connect() as connection:
+        return has_changed or load_excerpt(connection, number) != before
 
 
 def note_event(

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from bot.github.client import Json
-from bot.github.issues import IssueGoneError
+from bot.github.issues import IssueGoneError, fetch_issue
 from bot.jobs.issues import tracking
 from bot.jobs.issues.labelling import apply_labels, is_released, labels_to_add
 from bot.jobs.issues.vanishing import forget, is_readable
@@ -13,66 +13,69 @@ from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.decision import Decision
 from bot.model.report import Report
+from bot.readers.github_json import report_from_json
 from bot.render.environment import render
 from bot.store.decisions import save_decision
 from bot.store.inbox import triage_job
 from bot.store.own_comments import TRIAGE, load_own_comment
-from bot.store.reports import GONE, load_report, save_report
+from bot.store.replies import load_excerpt
+from bot.store.reports import GONE, load_report, save_without_replies
 from bot.store.watches import watched_among, watched_since
 
 
 @handles("triage")
 def triage_stored(services: Services, payload: Json) -> None:
     with services.engine.connect() as connection:
-        stored = load_report(connection, payload["number"])
+        stored = load_report(connection, payload["number"], replies=False)
     if stored and stored.report.state not in GONE:
         triage_issue(services, payload["number"], stored.report)
 
 
 def triage_issue(services: Services, number: int, report: Report, *, locked: bool = False) -> Decision | None:
-    """Safe to repeat: it does only what is still undone. None when the issue turns out to be gone."""
+    """Decide on `report` with its stored replies, and write what is still undone. Safe to repeat.
+
+    Return None when the issue turns out to be gone.
+    """
     with services.engine.connect() as connection:
         since = watched_since(connection, number, services.live)
-    decision = _decide(services, report, watched=since is not None)
+    decision = _decide(services, number, report, watched=since is not None)
     if since is None or not _has_work(services, number, report, decision, since):
         return decision
     if repository := services.repository:
         # The delivery may be old, and others may have been lost.
         try:
-            current, issue = tracking.fetch_current(repository, report, number)
+            issue = fetch_issue(repository, number)
         except IssueGoneError as gone:
             forget(services, number, gone.state)
             return None
-        if current != report:
-            if issue.get("comments") or current.comments:
-                current = tracking.with_comments(
-                    services, current, tracking.fetch_comments(repository, number)
-                )
-            report, decision = current, _decide(services, current, watched=True)
+        if tracking.catch_up_with(services, repository, issue, report, decision.facts):
+            report = report_from_json(issue)
+            decision = _decide(services, number, report, watched=True)
         locked = bool(issue.get("locked"))
     if not locked and _labels_are_due(services, number, report, decision, since):
         apply_labels(services, number, report, decision)
     if not _may_quote(services, decision):
-        decision = _decide(services, report, watched=True)
+        decision = _decide(services, number, report, watched=True)
     may_create = not locked and _deserves_a_comment(services, report, decision, since)
     if body := _comment_to_write(services, number, decision, may_create):
         services.publish(number, TRIAGE, body, may_create=may_create)
     return decision
 
 
-def _decide(services: Services, report: Report, watched: bool) -> Decision:
-    reading = tracking.remember(services, report)
-    decision = services.analyst.decide(report, reading, look_up=watched)
+def _decide(services: Services, number: int, report: Report, watched: bool) -> Decision:
+    with services.engine.connect() as connection:
+        report = report.model_copy(update={"comments": load_excerpt(connection, number)})
+    understood = services.analyst.understand(report, look_up=watched)
+    decision = services.analyst.decide(report, understood)
     with services.engine.begin() as connection:
-        # A rerun or the culprit's paths may have added to what the text says.
-        save_report(connection, report, decision.facts, decision.topics)
+        save_without_replies(connection, report, decision.facts, decision.topics, understood.topics)
         save_decision(connection, decision if watched else decision.model_copy(update={"comment": None}))
-    services.analyst.history.index(report, reading)
+    services.analyst.history.index(report, understood)
     return decision
 
 
 def _may_quote(services: Services, decision: Decision) -> bool:
-    """It is new issues that get moved out of sight, and the sweep takes days to come round to them."""
+    """Check that the recent issues that it quotes are still public. The sweep would take days."""
     linked = [match.number for match in decision.similar if match.linked and decision.comment]
     with services.engine.connect() as connection:
         recent = watched_among(connection, linked)
@@ -96,7 +99,7 @@ def _labels_are_due(
 
 
 def _may_send_mail(services: Services, decision: Decision, since: datetime) -> bool:
-    """As a label or a new comment does. People have triaged an older issue, unless they call the bot in."""
+    """A label or a new comment sends mail, so an older issue gets one only if a maintainer asks."""
     is_recent = now() - since < timedelta(days=services.settings.config.act_for_days)
     return is_recent or bool(decision.facts.corrected or decision.rerun)
 

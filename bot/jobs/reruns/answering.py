@@ -28,7 +28,6 @@ from bot.store.events import record_event, subjects
 from bot.store.own_comments import load_own_comment
 from bot.store.runs import NOBODY, StoredRun, count_runs, load_run
 from bot.store.watches import watch
-from bot.triage.reading import read_report
 
 log = logging.getLogger(__name__)
 
@@ -123,7 +122,7 @@ def _carry_out(services: Services, number: int, report: Report, asking: Asking) 
         _recheck(services, number, request_id, asking)
         return None
     report = approval.as_the_maintainer_saw_it(services, number, report, asking)
-    facts = read_report(report).facts
+    facts = services.analyst.facts_to_rerun(report, insist=True)
     plan = approval.with_provenance(make_plan(report, facts, command.options), report, facts)
     obstacle = _obstacle(services, command)
     if not plan.missing and approval.differs_from_the_plan_shown(

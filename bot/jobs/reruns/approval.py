@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from bot.github.client import Json, Repository
 from bot.github.errors import GitHubError
-from bot.github.issues import was_edited_since
+from bot.github.issues import fetch_issue, was_edited_since
 from bot.jobs.issues import tracking
 from bot.jobs.services import Services
 from bot.model.clock import now
@@ -15,11 +15,11 @@ from bot.model.plan import Plan
 from bot.model.report import Comment, Report
 from bot.planning.visible import as_displayed, has_direction_overrides
 from bot.readers.commands.reproduce import is_command
-from bot.readers.github_json import comment_from_json
+from bot.readers.github_json import comment_from_json, report_from_json
 from bot.store.approvals import ShownPlan, record_shown_plan, shown_plan
 from bot.store.events import record_event, subjects
 from bot.store.reports import load_report
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 
 PLAN_REMEMBERED_FOR = timedelta(days=7)
 
@@ -52,9 +52,9 @@ def as_the_maintainer_saw_it(services: Services, number: int, report: Report, as
     seen, command_id = asking.issue, asking.comment["id"]
     listed = None
     if repository := services.repository:
-        report, _ = tracking.fetch_current(repository, report, number)
+        report = report_from_json(fetch_issue(repository, number))
         listed = tracking.fetch_comments(repository, number)
-        report = tracking.with_comments(services, report, listed)
+        report = report.model_copy(update={"comments": tracking.read_replies(services, number, listed)})
     _check_command(report, asking)
     above = tuple(comment for comment in report.comments if comment.id < command_id)
     # Times are in whole seconds, so an edit in the command's own second counts as after it.
@@ -102,7 +102,7 @@ def _lost_a_reply(services: Services, number: int, listed: list[Json] | None, as
 
 
 def _reproducer(report: Report, comments: tuple[Comment, ...]) -> Reproducer:
-    return read_report(report.model_copy(update={"comments": comments})).facts.reproducer
+    return understand(report.model_copy(update={"comments": comments})).facts.reproducer
 
 
 def _may_have_changed(

@@ -14,10 +14,9 @@ from bot.store.decisions import load_decision, load_decisions, numbers_linking_t
 from bot.store.events import subjects
 from bot.store.mentions import spellings_of
 from bot.store.rechecks import recheck_findings
-from bot.store.reports import GONE, StoredReport, fixed_by, load_report
+from bot.store.reports import GONE, StoredReport, fixed_by, load_report, load_topic_evidence
 from bot.store.runs import find_runs
 from bot.triage.labels import choose_labels
-from bot.triage.reading import read_report
 from bot.web.dashboard.charts import bars_of, series_chart
 from bot.web.dashboard.culprits import load_culprits
 from bot.web.dashboard.evidence import mark_line, mark_text
@@ -59,7 +58,7 @@ def report_page(visit: Visit) -> View:
             "series": series and series_chart(series),
             "bars": [] if series and series.step and "slowdown" not in facts.corrected else bars_of(facts),
             "decision": decision,
-            "labels": decision.labels if decision else _labels_of(report, removed, visit),
+            "labels": decision.labels if decision else _labels_of(number, report, removed, visit),
             "culprits": load_culprits(connection, culprits, _MOST_CULPRITS, number),
             "sighting": recheck_findings(connection, [number]).get(number),
             "later": [
@@ -79,9 +78,11 @@ def report_page(visit: Visit) -> View:
     )
 
 
-def _labels_of(report: Report, removed: list[str], visit: Visit) -> tuple[Label, ...]:
-    """For a report that no worker has come to yet. Unlike similar reports, they need no index."""
-    topics = read_report(report).topics if report.kind == "issue" else ()
+def _labels_of(number: int, report: Report, removed: list[str], visit: Visit) -> tuple[Label, ...] | None:
+    """For a report that no worker has decided yet. None when its topics' evidence is not stored either."""
+    topics = load_topic_evidence(visit.connection, number) if report.kind == "issue" else []
+    if topics is None:
+        return None
     return choose_labels(topics, (), report.labels or (), removed, visit.settings.config.labels)
 
 

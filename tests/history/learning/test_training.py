@@ -10,7 +10,7 @@ from bot.model.report import Report
 from bot.settings.config import LearningSettings
 from bot.settings.server import Environment, Settings
 from bot.store.actions import record_action
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from tests.support.embedding import NO_MODEL, config_with, embedder_for, history_with
 from tests.support.histories import SUBJECTS, about, labelled
 
@@ -22,7 +22,7 @@ def add(engine, reports):
 
 
 def suggested(suggester, report):
-    return [suggestion.name for suggestion in suggester.suggest(report, read_report(report))]
+    return [suggestion.name for suggestion in suggester.suggest(report, understand(report))]
 
 
 def test_a_running_worker_takes_up_each_new_model(engine):

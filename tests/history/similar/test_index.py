@@ -7,7 +7,7 @@ from bot.history.similar import index as index_module
 from bot.history.similar.entries import ISSUES
 from bot.history.similar.index import Index
 from bot.history.similar.terms import terms_of
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from tests.support.embedding import NO_MODEL, history_with
 from tests.support.histories import SUBJECTS, about
 
@@ -15,7 +15,7 @@ from tests.support.histories import SUBJECTS, about
 def likeness(index, engine):
     with engine.connect() as connection:
         index.refresh(connection)
-    found = index.compare(terms_of(read_report(about("lld", 999))), None, ISSUES, None)
+    found = index.compare(terms_of(understand(about("lld", 999))), None, ISSUES, None)
     order = np.argsort(found.numbers)
     return found.numbers[order].tolist(), found.channels[:, order]
 

@@ -7,7 +7,7 @@ import pytest
 from bot.model.report import Report
 from bot.readers.files import read_files
 from bot.store.database import open_database
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from tests.support.embedding import history_with, real_model
 from tests.support.needs import CASES, shared
 
@@ -39,7 +39,7 @@ def seed(name):
 
 
 def similar(history, report):
-    return history.similar(report, read_report(report))
+    return history.similar(report, understand(report))
 
 
 def test_gpu_regressions_find_their_related_reports(history, cases):
@@ -65,9 +65,9 @@ def test_a_slowdown_finds_the_change_that_touched_the_same_thing(history):
         title="[AMDGPU] Small kernels are 15% slower since LLVM 19",
         body="On gfx1100 our waveslot limited kernels lose time in VGPR deallocation (MSG_DEALLOC_VGPRS).",
     )
-    assert [match.number for match in history.related_changes(report, read_report(report))] == [112765]
+    assert [match.number for match in history.related_changes(report, understand(report))] == [112765]
     other = seed("issue-56063").model_copy(update={"number": None})
-    assert history.related_changes(other, read_report(other)) == []
+    assert history.related_changes(other, understand(other)) == []
 
 
 def test_a_shared_tag_links_nothing_with_embeddings_either(history):

@@ -5,7 +5,7 @@ import pytest
 from bot.model.report import Report
 from bot.store.database import open_database
 from bot.store.reports import record_fix
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from tests.support.embedding import history_with
 from tests.support.histories import SUBJECTS, about, unrelated
 
@@ -68,7 +68,7 @@ def history(engine):
 
 
 def similar(history, report, top=3):
-    return history.similar(report, read_report(report), top)
+    return history.similar(report, understand(report), top)
 
 
 def linked(history, report):
@@ -212,5 +212,5 @@ def test_only_merged_performance_pull_requests_are_related_changes(history):
         ]
     )
     slow = changed(SPILLS, number=200, body=f"{SPILLS.body} The kernel is 30% slower than with LLVM 18.")
-    changes = history.related_changes(slow, read_report(slow))
+    changes = history.related_changes(slow, understand(slow))
     assert [(match.number, match.kind, match.recurrence) for match in changes] == [(101, "pull", False)]

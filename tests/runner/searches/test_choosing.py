@@ -5,7 +5,7 @@ import pytest
 from bot.model.report import Report
 from bot.model.rerun_options import Options
 from bot.planning.planner import make_plan
-from bot.triage.reading import read_report
+from bot.triage.understand import understand
 from tests.support.reruns import fence, plan_for
 
 CULPRIT = "A regression caused by 0af3e6a22da2."
@@ -35,4 +35,4 @@ def test_commits_that_a_maintainer_names_have_no_stand_ins():
 @pytest.mark.parametrize(("number", "around"), [(55000, (14, 15)), (110000, (19, 20)), (7, None)])
 def test_a_mail_without_a_date_is_dated_by_its_number(number, around):
     report = Report(title="Fails to compile", body=body(19), number=number)
-    assert make_plan(report, read_report(report).facts, Options()).around == around
+    assert make_plan(report, understand(report).facts, Options()).around == around

@@ -13,7 +13,8 @@ from bot.model.result import Result, Run
 from bot.model.text import normalize
 from bot.store.reports import load_report, save_report
 from bot.store.runs import StoredRun, save_run
-from bot.triage.reading import read_report, with_rerun
+from bot.triage.findings import apply_rerun
+from bot.triage.understand import understand
 from bot.web.dashboard.charts import bars_of, series_chart
 from bot.web.dashboard.comments import comment_html
 from bot.web.dashboard.evidence import MOST_CHARACTERS, mark_line, mark_text
@@ -75,7 +76,7 @@ def test_a_measured_slowdown_is_not_called_the_reporters(site, story, engine):
         story.rerun(number, on=2, ratio=2.0)
     with engine.begin() as connection:  # as triage does after a rerun
         stored = load_report(connection, 1)
-        facts = with_rerun(stored.facts, Rerun(verdict="reproduced", ratio=2.0))
+        facts = apply_rerun(stored.facts, Rerun(verdict="reproduced", ratio=2.0))
         save_report(connection, stored.report, facts, stored.topics)
     assert "2.00× from a rerun" in site.words("/reports/1", "#facts")
     assert "from a rerun" not in site.words("/reports/2", "#facts")
@@ -126,7 +127,7 @@ def test_real_reports_lose_no_text_and_have_no_dead_evidence_link():
     for line in shared("data/history.jsonl").read_text().split("\n")[:-1:30]:
         issue = json.loads(line)
         report = Report(title=issue["title"], body=issue["body"][:MOST_CHARACTERS])
-        facts = read_report(report).facts
+        facts = understand(report).facts
         passages = [passage.pieces for passage in mark_text(report.body, "body", facts.places)]
         shown = "\n".join("".join(piece.text for piece in pieces) for pieces in passages)
         assert without_fences(shown) == without_fences(normalize(report.body))

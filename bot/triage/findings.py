@@ -1,14 +1,29 @@
-"""Correcting what was read with what GitHub knows. A maintainer's word stays as it is."""
+"""Corrects the facts in a text with what look-ups and reruns found. A maintainer's correction stays."""
 
 from bot.extract.roles.confidence import GUESSED, ORDERED
 from bot.model.change import Change, Changes
+from bot.model.decision import Rerun
 from bot.model.facts import Commit, Facts, Pull
+from bot.model.plan import is_full_hash
 
 # GitHub does not find a short hash that fits two commits either.
 _UNAMBIGUOUS = 9
 
 
-def settled(facts: Facts, changes: Changes) -> Facts:
+def apply_rerun(facts: Facts, rerun: Rerun | None) -> Facts:
+    """What a rerun measured, explained or bisected fills in what the report left open."""
+    if rerun is None or rerun.verdict != "reproduced":
+        return facts
+    found: dict[str, object] = {"stage": rerun.stage, "faulty_pass": rerun.pass_name}
+    if rerun.ratio and facts.slowdown is None:
+        found["slowdown"] = round(rerun.ratio, 3)
+    if rerun.first_bad and is_full_hash(rerun.first_bad) and not facts.culprits:
+        others = (commit for commit in facts.commits if not rerun.first_bad.startswith(commit.sha))
+        found["commits"] = (Commit(sha=rerun.first_bad, role="culprit"), *others)
+    return facts.model_copy(update=found)
+
+
+def apply_look_ups(facts: Facts, changes: Changes) -> Facts:
     commits = [
         commit if commit.role in facts.corrected else _commit(commit, changes.of(commit.sha))
         for commit in facts.commits
