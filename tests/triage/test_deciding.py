@@ -89,7 +89,7 @@ def test_a_guess_neither_blames_nor_labels():
     reading = understand(Report(title="Our shader is 2x slower", body=f"Could {SHA} be the cause?"))
     assert (reading.facts.culprits, reading.facts.guessed_culprits) == ([], [SHA])
     change = Change(reference=SHA, sha=SHA, upstream=True, paths=("llvm/lib/Target/AMDGPU/SIFold.cpp",))
-    assert enriched(reading, None, [change]).topic_names == ("performance",)
+    assert reading.given(Known(Changes(resolved=[change]))).topic_names == ("performance",)
 
 
 @pytest.mark.parametrize(("threshold", "labels"), [(0.5, []), (0.4, ["openmp"])])
