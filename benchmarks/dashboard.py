@@ -23,7 +23,7 @@ import psutil
 import sqlalchemy as sa
 
 from bot.store.actions import actions
-from bot.store.courses import courses
+from bot.store.culprit_histories import courses
 from bot.store.database import open_database
 from bot.store.decisions import citations, decisions
 from bot.store.mentions import mentions

@@ -23,7 +23,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from bot.analyst.analyst import Analyst
-from bot.history.learning.training import train
+from bot.history.learning.train import train
 from bot.history.similar.embedding import Embedder, load_model, pack_vector, unpack_vectors
 from bot.history.similar.terms import HASH_BITS, unpack_terms
 from bot.jobs.queue import JobQueue

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bot.digest.week import Week
-from bot.model.course import Course, Landing
+from bot.model.culprit_history import CulpritHistory, Landing
 from bot.model.plan import Plan
 from bot.model.record import Record
 from bot.model.report import Comment, Report, ReportKind
@@ -78,7 +78,7 @@ def example_result(rerun: dict[str, Any]) -> Result:
     return Result.model_validate({key: rerun[key] for key in rerun.keys() - {"day"}} | marks | {"runs": runs})
 
 
-def example_course(example: Example, date: Calendar) -> Course:
+def example_culprit_history(example: Example, date: Calendar) -> CulpritHistory:
     """Each commit is given by its name in the table `commit`."""
     tables = _read_tables()
     commits = {
@@ -91,7 +91,7 @@ def example_course(example: Example, date: Calendar) -> Course:
             return {key: resolved(part) for key, part in value.items()}
         return [*map(resolved, value)] if isinstance(value, list) else commits.get(value, value)
 
-    return Course(number=example.number, **resolved(tables["course"][example.course]))
+    return CulpritHistory(number=example.number, **resolved(tables["course"][example.course]))
 
 
 def example_recheck(example: Example, date: Calendar) -> KeptRerun:

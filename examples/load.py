@@ -21,7 +21,7 @@ from bot.settings.server import Settings, load_settings
 from bot.store.actions import Status, record_action
 from bot.store.backlog import finish_chores
 from bot.store.base import Engine
-from bot.store.courses import save_courses
+from bot.store.culprit_histories import save_histories
 from bot.store.database import open_database
 from bot.store.decisions import save_decision
 from bot.store.digests import Delivery, replace_delivery
@@ -39,7 +39,7 @@ from examples.history import (
     REPORTER,
     Calendar,
     Example,
-    example_course,
+    example_culprit_history,
     example_recheck,
     example_result,
     read_examples,
@@ -125,7 +125,7 @@ def _record_what_followed(engine: Engine, example: Example, date: Calendar) -> N
         if example.fixed_by:
             record_fix(connection, example.number, example.fixed_by)
         if example.course:
-            save_courses(connection, example.number, [example_course(example, date)])
+            save_histories(connection, example.number, [example_culprit_history(example, date)])
         if example.recheck:
             save_kept_rerun(connection, example_recheck(example, date))
         for name in example.removed:

@@ -3,7 +3,7 @@
 from bot.analyst.resolver import Resolver
 from bot.github.client import Repository
 from bot.history.history import History, load_known
-from bot.history.learning.suggesting import Suggester
+from bot.history.learning.suggester import Suggester
 from bot.history.similar.embedding import Embedder
 from bot.model.decision import Decision
 from bot.model.facts import Facts
@@ -11,7 +11,7 @@ from bot.model.report import Report
 from bot.settings.server import Settings
 from bot.store.base import Engine
 from bot.store.events import subjects
-from bot.triage.deciding import Background, decide
+from bot.triage.decide import Background, decide
 from bot.triage.understand import Known, Understanding, understand
 
 _SAMPLE = Report(

@@ -9,9 +9,9 @@ from bot.model.report import Report
 from bot.store.backlog import Chore, add_chores, count_chores, finish_chores, next_chores, spread_additions
 from bot.store.base import Connection, Engine
 from bot.store.dashboard import headings
-from bot.store.decisions import load_decisions, refile_decision, save_decision
+from bot.store.decisions import load_decisions, reindex_decision, save_decision
 from bot.store.reports import GONE, StoredReport, load_reports, lock_reports, numbers_to_reread
-from bot.store.runs import find_runs, refile_runs
+from bot.store.runs import find_runs, reindex_runs
 from bot.store.watches import watched_among
 
 log = logging.getLogger(__name__)
@@ -56,9 +56,9 @@ class Backlog:
             finish_chores(connection, "file", numbers)  # first, since SQLite locks only at a write
             lock_reports(connection, numbers)
             for decision in load_decisions(connection, numbers).values():
-                refile_decision(connection, decision)
+                reindex_decision(connection, decision)
             for number in {run.number for run in find_runs(connection, number=numbers)}:
-                refile_runs(connection, number)
+                reindex_runs(connection, number)
 
     def _decide(self, numbers: list[int]) -> None:
         with self._engine.connect() as connection:

@@ -12,7 +12,7 @@ from bot.model.decision import Decision
 from bot.model.facts import Facts
 from bot.model.report import Report
 from bot.settings.server import load_settings
-from bot.triage.deciding import Background, decide
+from bot.triage.decide import Background, decide
 from bot.triage.understand import understand
 
 if TYPE_CHECKING:

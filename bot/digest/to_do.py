@@ -8,7 +8,7 @@ from bot.digest.content import Item, Task
 from bot.digest.regressions import gravity
 from bot.digest.report_states import DigestCase
 from bot.digest.week_history import WeekHistory
-from bot.store.courses import missing_backports
+from bot.store.culprit_histories import missing_backports
 from bot.store.digest_queries import states_at, titles_about
 from bot.store.mentions import best_spelling, spellings_of
 from bot.store.rechecks import recurrences, seemingly_fixed

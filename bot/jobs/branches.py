@@ -5,12 +5,17 @@ import logging
 from bot.github.client import Json
 from bot.github.errors import GitHubError, RateLimitError
 from bot.history.branches.culprits import Tracer
-from bot.history.branches.recording import AllowanceSpentError, Recorder
+from bot.history.branches.recorder import AllowanceSpentError, Recorder
 from bot.jobs.queue import handles
 from bot.jobs.services import Services
 from bot.model.clock import now
-from bot.model.course import Course
-from bot.store.courses import blaming_issues, courses_of_issues, keep_only_courses_of, save_courses
+from bot.model.culprit_history import CulpritHistory
+from bot.store.culprit_histories import (
+    blaming_issues,
+    histories_of_issues,
+    keep_only_histories_of,
+    save_histories,
+)
 from bot.store.inbox import triage_job
 from bot.store.own_comments import TRIAGE, load_own_comment
 from bot.store.reports import GONE, load_report
@@ -26,7 +31,7 @@ def follow_branches(services: Services, _payload: Json) -> None:
     with services.engine.connect() as connection:
         issues = blaming_issues(connection) if settings.enabled else []
     with services.engine.begin() as connection:
-        keep_only_courses_of(connection, {issue.number for issue in issues})
+        keep_only_histories_of(connection, {issue.number for issue in issues})
     recorder = Recorder(repository, services.engine, settings)
     try:
         if not (settings.enabled and recorder.update()):
@@ -37,27 +42,27 @@ def follow_branches(services: Services, _payload: Json) -> None:
     tracer = Tracer(repository, services.engine, settings.main, recorder.allowance)
     for issue in issues:
         try:
-            _save(services, issue.number, tracer.courses(issue))
+            _save(services, issue.number, tracer.histories(issue))
         except (AllowanceSpentError, RateLimitError):
             continue  # the others may need no request
         except GitHubError as error:
-            log.warning("no look-up for the course: %s", error, extra={"number": issue.number})
+            log.warning("no look-up for the history: %s", error, extra={"number": issue.number})
 
 
-def _save(services: Services, number: int, found: list[Course]) -> None:
-    found.sort(key=lambda course: course.culprit.sha)
+def _save(services: Services, number: int, found: list[CulpritHistory]) -> None:
+    found.sort(key=lambda history: history.culprit.sha)
     with services.engine.begin() as connection:
-        before = courses_of_issues(connection, [number]).get(number, [])
+        before = histories_of_issues(connection, [number]).get(number, [])
         if found == before:
             return
         stored = load_report(connection, number)
         if stored is None or stored.report.state in GONE:  # it was erased during this round
             return
-        save_courses(connection, number, found)
+        save_histories(connection, number, found)
         # Our comment names the revert. An edit sends no mail.
         if _reverts(found) != _reverts(before) and load_own_comment(connection, number, TRIAGE):
             services.queue.add(connection, triage_job(f"reverted:{number}:{now()}", number))
 
 
-def _reverts(courses: list[Course]) -> list[object]:
-    return [(course.reverted_by, course.relanded_by) for course in courses if course.reverted_by]
+def _reverts(histories: list[CulpritHistory]) -> list[object]:
+    return [(history.reverted_by, history.relanded_by) for history in histories if history.reverted_by]

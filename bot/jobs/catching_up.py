@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from bot.github.client import Json
 from bot.github.commits import timestamp
-from bot.jobs.issues.vanishing import sweep
+from bot.jobs.issues.deleted_issues import sweep
 from bot.jobs.queue import handles
 from bot.jobs.services import Services
 from bot.model.clock import now

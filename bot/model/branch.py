@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from bot.model.course import Landing
+from bot.model.culprit_history import Landing
 from bot.model.record import Record
 from bot.model.references import SHORTEST_HASH
 

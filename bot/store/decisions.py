@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from bot.model.clock import now
 from bot.model.decision import Decision
 from bot.store.base import Time, metadata, upsert
-from bot.store.filing import file_decision
+from bot.store.search_index import index_decision
 
 decisions = sa.Table(
     "decisions",
@@ -27,15 +27,15 @@ citations = sa.Table(
 def save_decision(connection: sa.Connection, decision: Decision) -> None:
     row = {"number": decision.number, "decided_at": now(), "decision": decision.model_dump_json()}
     upsert(connection, decisions, row)
-    refile_decision(connection, decision)
+    reindex_decision(connection, decision)
 
 
-def refile_decision(connection: sa.Connection, decision: Decision) -> None:
+def reindex_decision(connection: sa.Connection, decision: Decision) -> None:
     connection.execute(citations.delete().where(citations.c.number == decision.number))
     if cited := {match.number: match.linked for match in (*decision.similar, *decision.related_changes)}:
         rows = [{"number": decision.number, "cited": one, "linked": linked} for one, linked in cited.items()]
         connection.execute(citations.insert(), rows)
-    file_decision(connection, decision)
+    index_decision(connection, decision)
 
 
 def numbers_linking_to(connection: sa.Connection, number: int) -> list[int]:

@@ -11,7 +11,7 @@ from bot.store.actions import HELD, actions
 from bot.store.approvals import approvals
 from bot.store.backlog import backlog
 from bot.store.base import is_among
-from bot.store.courses import courses
+from bot.store.culprit_histories import courses
 from bot.store.decisions import citations, decisions, decisions_citing
 from bot.store.inbox import finish_jobs
 from bot.store.mentions import mentions

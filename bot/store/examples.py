@@ -4,7 +4,7 @@ import sqlalchemy as sa
 
 from bot.store.actions import actions
 from bot.store.backlog import backlog
-from bot.store.courses import courses
+from bot.store.culprit_histories import courses
 from bot.store.decisions import citations, decisions
 from bot.store.digests import digest_deliveries
 from bot.store.events import events

@@ -13,8 +13,8 @@ from bot.model.report import Report
 from bot.model.topic import Topic, TopicName
 from bot.store.base import Time, insert, metadata, upsert
 from bot.store.events import events
-from bot.store.filing import file_report
 from bot.store.replies import load_threads, save_replies
+from bot.store.search_index import index_report
 
 reports = sa.Table(
     "reports",
@@ -117,7 +117,7 @@ def save_without_replies(
             "reader_version": READER_VERSION,
         },
     )
-    file_report(connection, report, facts)
+    index_report(connection, report, facts)
     if report.merged_at:
         for number in facts.closes:
             record_fix(connection, number, f"#{report.number}")

@@ -11,7 +11,7 @@ from bot.model.plan import Plan
 from bot.model.record import Record
 from bot.model.result import Result
 from bot.store.base import Time, matching, metadata, upsert
-from bot.store.filing import file_results
+from bot.store.search_index import index_results
 
 # "dispatching": the request to GitHub may or may not have arrived. "failed": it ended without a result.
 # "rehearsed": a dry run would have started it.
@@ -67,18 +67,18 @@ class StoredRun(Record):
 def save_run(connection: sa.Connection, run: StoredRun) -> None:
     upsert(connection, runs, run.model_dump() | run.model_dump(mode="json", include={"plan", "result"}))
     if run.result:
-        refile_runs(connection, run.number)
+        reindex_runs(connection, run.number)
 
 
-def refile_runs(connection: sa.Connection, number: int) -> None:
-    file_results(
+def reindex_runs(connection: sa.Connection, number: int) -> None:
+    index_results(
         connection, number, [run.result for run in find_runs(connection, number=number) if run.result]
     )
 
 
 def drop_run(connection: sa.Connection, run_id: str) -> None:
     for number in connection.scalars(runs.delete().where(runs.c.id == run_id).returning(runs.c.number)).all():
-        refile_runs(connection, number)
+        reindex_runs(connection, number)
 
 
 def find_runs(connection: sa.Connection, **columns: object) -> list[StoredRun]:

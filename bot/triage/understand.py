@@ -13,7 +13,7 @@ from bot.model.thread import excerpt
 from bot.model.topic import Topic, TopicName
 from bot.triage.corrections import apply_corrections
 from bot.triage.findings import apply_look_ups, apply_rerun
-from bot.triage.topics.weighing import HOLDS, weigh_topics
+from bot.triage.topics.weights import HOLDS, weigh_topics
 
 
 @dataclass(frozen=True)

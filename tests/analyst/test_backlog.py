@@ -1,7 +1,6 @@
 """Imported and synced reports get their decisions in the background."""
 
 from bot.analyst.backlog import Backlog
-
 from bot.model.report import Report
 from bot.store.decisions import load_decision
 from tests.support.harness import BODY, LABELS, TITLE

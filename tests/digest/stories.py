@@ -5,20 +5,20 @@ from datetime import UTC, datetime, timedelta
 from bot.digest.compose import compose
 from bot.digest.week import Week
 from bot.model.change import Changes
-from bot.model.course import Course, Landing
+from bot.model.culprit_history import CulpritHistory, Landing
 from bot.model.plan import Plan
 from bot.model.report import Comment, Report
 from bot.model.result import Result
 from bot.settings.config import Config
 from bot.settings.digest import DigestSettings
 from bot.settings.server import Settings, load_settings
-from bot.store.courses import save_courses
+from bot.store.culprit_histories import save_histories
 from bot.store.decisions import save_decision
 from bot.store.events import record_event
 from bot.store.rechecks import KeptRerun, Sighting, save_kept_rerun
 from bot.store.reports import save_report
 from bot.store.runs import StoredRun, save_run
-from bot.triage.deciding import Background, decide
+from bot.triage.decide import Background, decide
 from bot.triage.understand import Known, understand
 
 WEEK = "2025-W11"
@@ -93,8 +93,10 @@ class Story:
         release = picked if backported else {"standing": "affected", "lacks": [fix]}
         branches = [{"branch": "main", "standing": "fixed", "by": fix}, {"branch": "release/20.x"} | release]
         with self.engine.begin() as connection:
-            save_courses(
-                connection, number, [Course(number=number, culprit=culprit, fixes=[fix], branches=branches)]
+            save_histories(
+                connection,
+                number,
+                [CulpritHistory(number=number, culprit=culprit, fixes=[fix], branches=branches)],
             )
 
     def recheck(self, number, state, on):

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from bot.model.report import Report
-from bot.triage.topics.weighing import HOLDS, weigh_topics
+from bot.triage.topics.weights import HOLDS, weigh_topics
 from bot.triage.understand import understand
 from tests.support.needs import ROOT
 

@@ -138,8 +138,8 @@ def test_an_empty_history_needs_no_heavy_import(tmp_path):
     script = f"""
 import sys
 from bot.history.history import History
-from bot.history.learning.suggesting import Suggester
-from bot.history.learning.training import train
+from bot.history.learning.suggester import Suggester
+from bot.history.learning.train import train
 from bot.history.similar.embedding import Embedder
 from bot.model.report import Report
 from bot.settings.config import Config

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from bot.model.clock import now
-from bot.store.courses import courses_of_culprit, courses_of_issues, missing_backports
+from bot.store.culprit_histories import histories_of_culprit, histories_of_issues, missing_backports
 from bot.store.state import QUOTA
 from tests.support.harness import BODY, STEPS
 
@@ -47,7 +47,7 @@ class Story:
 
     @property
     def course(self):
-        return self.ask(courses_of_issues, [self.number])[self.number][0]
+        return self.ask(histories_of_issues, [self.number])[self.number][0]
 
     def standings(self):
         """Those of main and of the release, after another round."""
@@ -145,7 +145,7 @@ def test_a_release_cut_before_the_culprit_needs_nothing_unless_it_picked_the_cul
     story.follow()
     assert story.missing == [(RELEASE, fix)]
     for reference in (story.culprit[:7], "#91234"):
-        assert [one.number for one in story.ask(courses_of_culprit, reference)] == [story.number, other]
+        assert [one.number for one in story.ask(histories_of_culprit, reference)] == [story.number, other]
 
 
 def test_a_release_cut_after_the_fix_needs_nothing(story, github):

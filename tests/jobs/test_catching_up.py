@@ -46,7 +46,7 @@ def test_a_removed_label_is_recorded(bot, github, engine, issue):
 @pytest.mark.parametrize("pages", [10, 1])
 def test_a_deleted_issue_is_no_longer_quoted(bot, github, monkeypatch, pages):
     """With one page a turn, the listing has not reached it yet."""
-    monkeypatch.setattr("bot.jobs.issues.vanishing.PAGES_AT_ONCE", pages)
+    monkeypatch.setattr("bot.jobs.issues.deleted_issues.PAGES_AT_ONCE", pages)
     monkeypatch.setattr("bot.github.client.PAGE_SIZE", 1)
     body = f"{BODY} I bisected it to {github.commit('Unroll less')}."
     older = bot.triaged(f"Confidential {TITLE}", body)
@@ -62,8 +62,8 @@ def test_a_deleted_issue_is_no_longer_quoted(bot, github, monkeypatch, pages):
 
 
 def test_the_sweep_reaches_every_stored_issue_in_turns(bot, github, monkeypatch):
-    monkeypatch.setattr("bot.jobs.issues.vanishing.PAGES_AT_ONCE", 1)
-    monkeypatch.setattr("bot.jobs.issues.vanishing.CHECKS_AT_ONCE", 1)
+    monkeypatch.setattr("bot.jobs.issues.deleted_issues.PAGES_AT_ONCE", 1)
+    monkeypatch.setattr("bot.jobs.issues.deleted_issues.CHECKS_AT_ONCE", 1)
     monkeypatch.setattr("bot.github.client.PAGE_SIZE", 2)
     for _ in range(9):
         bot.triaged("A typo", "")
@@ -195,8 +195,8 @@ def test_a_deleted_reply_without_code_stops_no_missed_command(bot, github, issue
 
 
 def test_a_listing_that_ends_early_does_not_stall_the_search_for_deleted_issues(bot, github, monkeypatch):
-    monkeypatch.setattr("bot.jobs.issues.vanishing.CHECKS_AT_ONCE", 1)
-    monkeypatch.setattr("bot.jobs.issues.vanishing.PAGES_AT_ONCE", 1)
+    monkeypatch.setattr("bot.jobs.issues.deleted_issues.CHECKS_AT_ONCE", 1)
+    monkeypatch.setattr("bot.jobs.issues.deleted_issues.PAGES_AT_ONCE", 1)
     monkeypatch.setattr("bot.github.client.PAGE_SIZE", 2)
     for _ in range(9):
         newest = bot.triaged("A typo", "")

@@ -13,7 +13,7 @@ from bot.model.report import Report
 from bot.render.figures import quantity, times
 from bot.render.quoting import code, fenced
 from bot.settings.server import load_settings
-from bot.triage.deciding import Background, decide
+from bot.triage.decide import Background, decide
 from bot.triage.understand import understand
 from tests.support.harness import BODY, TITLE
 

@@ -6,7 +6,7 @@ import pytest
 
 from bot.model.report import Report
 from bot.settings.server import load_settings
-from bot.triage.deciding import Background, decide
+from bot.triage.decide import Background, decide
 from bot.triage.understand import understand
 from tests.support.needs import ROOT
 

@@ -1,6 +1,6 @@
 def command() -> None:
     """Fit a model for every label with enough examples in the history."""
-    from bot.history.learning.training import train
+    from bot.history.learning.train import train
     from bot.settings.server import load_settings
     from bot.store.database import open_database
 

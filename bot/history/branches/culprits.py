@@ -1,4 +1,4 @@
-"""Working out the course of each issue's culprits from the record of the branches."""
+"""Working out the history of each issue's culprits from the record of the branches."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -6,14 +6,14 @@ from datetime import timedelta
 
 from bot.github.client import Repository
 from bot.github.commits import fetch_change
-from bot.history.branches.courses import Remedies, course_of
 from bot.history.branches.lineage import Lineage
 from bot.history.branches.log import CommitLog, look_up_lineage
-from bot.history.branches.recording import Allowance
-from bot.model.course import Course
+from bot.history.branches.recorder import Allowance
+from bot.history.branches.status import Remedies, history_of
+from bot.model.culprit_history import CulpritHistory
 from bot.model.plan import is_full_hash
 from bot.store.base import Engine
-from bot.store.courses import BlamingIssue
+from bot.store.culprit_histories import BlamingIssue
 from bot.store.reports import recorded_fixes
 from bot.store.runs import find_runs
 from bot.store.state import COMMITS_OFF_RECORD, OffRecord
@@ -31,13 +31,13 @@ class Tracer:
         self._log = CommitLog(engine, main)
         self._views, self._begins_at = self._log.views(), self._log.begins_at()
 
-    def courses(self, issue: BlamingIssue) -> list[Course]:
+    def histories(self, issue: BlamingIssue) -> list[CulpritHistory]:
         """Raises AllowanceSpentError when a look-up is needed that this round cannot afford."""
         # What was over before the record began is worth no request.
         is_over = bool(issue.closed_at and self._begins_at and issue.closed_at < self._begins_at)
         culprits = self._distinct(issue.facts.culprits[:MOST_CULPRITS], may_ask=not is_over)
         return [
-            course_of(
+            history_of(
                 issue.number,
                 culprit,
                 self._remedies(issue, culprit),

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 
 from bot.github.client import Json, Repository
 from bot.github.commits import fetch_later_commits
-from bot.history.branches.courses import BranchView
 from bot.history.branches.lineage import Lineage, trace
+from bot.history.branches.status import BranchView
 from bot.model.branch import BranchCommit, key_of
 from bot.model.change import Change
 from bot.model.clock import now

@@ -11,7 +11,7 @@ from bot.settings.config import LearningSettings
 from bot.settings.server import Settings
 from bot.store.base import Engine
 from bot.store.label_history import label_histories
-from bot.triage.deciding import Background, decide
+from bot.triage.decide import Background, decide
 from bot.triage.labels import is_narrower
 
 # The model is trained again at the start of each period but the first.
@@ -54,7 +54,7 @@ def _judgement_or_narrower(issue: Judgements, label: str) -> bool | None:
 
 
 def _learned(examples: Sequence[Example], settings: LearningSettings) -> list[Tally]:
-    from bot.history.learning.fitting import fit
+    from bot.history.learning.fit import fit
 
     tallies: dict[str, Tally] = {}
     for past, period in _periods(examples):

@@ -5,9 +5,9 @@ from datetime import datetime, timedelta
 
 from bot.github.client import Json, Repository
 from bot.github.errors import GitHubError
-from bot.jobs.issues import tracking
-from bot.jobs.issues.triaging import triage_issue
-from bot.jobs.issues.vanishing import forget, is_readable
+from bot.jobs.issues import snapshots
+from bot.jobs.issues.deleted_issues import forget, is_readable
+from bot.jobs.issues.triage import triage_issue
 from bot.jobs.queue import handles
 from bot.jobs.reruns.answering import answer_command
 from bot.jobs.reruns.approval import Asking
@@ -41,15 +41,15 @@ def on_issue(services: Services, payload: Json) -> None:
     report = _latest(services, number, seen, opened=action == "opened")
     if report is None:
         return
-    tracking.note_event(services, number, action, seen.updated_at or now(), payload, payload.get("sender"))
+    snapshots.note_event(services, number, action, seen.updated_at or now(), payload, payload.get("sender"))
     with services.engine.connect() as connection:
-        is_echo = action == "labeled" and tracking.is_our_label(connection, number, label)
+        is_echo = action == "labeled" and snapshots.is_our_label(connection, number, label)
     if is_echo:
-        tracking.note_echo(services, number, seen)
+        snapshots.note_echo(services, number, seen)
         return
     decision = triage_issue(services, number, report, locked=bool(issue.get("locked")))
     if action in ("closed", "reopened") and decision and services.repository:
-        tracking.fetch_events(services, services.repository, number)  # for the commit that closed it
+        snapshots.fetch_events(services, services.repository, number)  # for the commit that closed it
 
 
 @handles("issue_comment")
@@ -60,7 +60,7 @@ def on_comment(services: Services, payload: Json) -> None:
     if report is None:
         return
     if not services.is_person(data.get("user")) or is_own_text(data.get("body") or ""):
-        tracking.note_echo(services, number, seen)
+        snapshots.note_echo(services, number, seen)
         return
     if action == "deleted":
         _note_deletion(services, number, data["id"])
@@ -82,20 +82,20 @@ def on_missed_issue(services: Services, payload: Json) -> None:
     report = _latest(services, number, seen)
     if report is None or repository is None:
         return
-    tracking.fetch_events(services, repository, number)
+    snapshots.fetch_events(services, repository, number)
     since = datetime.fromisoformat(payload["since"])
-    recent = tracking.fetch_recent_comments(services, repository, issue)
+    recent = snapshots.fetch_recent_comments(services, repository, issue)
     if recent is None or any(is_command(data.get("body") or "") for data in recent):
         _catch_up_on_thread(services, repository, issue, _with_thread(services, number, report), since)
     else:
-        replies = tracking.read_replies(services, number, recent)
+        replies = snapshots.read_replies(services, number, recent)
         for data in recent:
             withdraw(services, number, data["id"])  # it may have been a command before an edit
         for reply in replies:
             if reply.updated_at and reply.updated_at >= since:
                 _answer_correction(services, number, reply)
-        tracking.store_replies(services, number, replies, [data["id"] for data in recent])
-        tracking.store_tally(services, number, issue["comments"], recent)
+        snapshots.store_replies(services, number, replies, [data["id"] for data in recent])
+        snapshots.store_tally(services, number, issue["comments"], recent)
     triage_issue(services, number, report)
 
 
@@ -103,8 +103,8 @@ def _catch_up_on_thread(
     services: Services, repository: Repository, issue: Json, before: Report, since: datetime
 ) -> None:
     number, seen = issue["number"], report_from_json(issue)
-    listed = tracking.fetch_comments(repository, number) if issue.get("comments") or before.comments else []
-    report = before.model_copy(update={"comments": tracking.read_replies(services, number, listed)})
+    listed = snapshots.fetch_comments(repository, number) if issue.get("comments") or before.comments else []
+    report = before.model_copy(update={"comments": snapshots.read_replies(services, number, listed)})
     withdraw_all_but(services, number, listed)
     known, by_id = {comment.id for comment in before.comments}, {data["id"]: data for data in listed}
     fresh = [comment for comment in report.comments if comment.updated_at and comment.updated_at >= since]
@@ -114,8 +114,8 @@ def _catch_up_on_thread(
         if is_new and (comment.updated_at == comment.created_at or comment.id not in known):
             answer_command(services, number, report, Asking(by_id[comment.id], seen, missed=True))
         _answer_correction(services, number, comment)
-    tracking.store_replies(services, number, report.comments)
-    tracking.store_tally(services, number, len(listed), listed)
+    snapshots.store_replies(services, number, report.comments)
+    snapshots.store_tally(services, number, len(listed), listed)
 
 
 @handles("pull_request")
@@ -165,7 +165,7 @@ def _latest(services: Services, number: int, seen: Report, opened: bool = False)
         since = (seen.updated_at if opened else seen.created_at) or now()
         with services.engine.begin() as connection:
             watch(connection, number, services.live, min(since, now()))
-    return tracking.newer(known, seen, wins_ties=not opened)
+    return snapshots.newer(known, seen, wins_ties=not opened)
 
 
 def _note_deletion(services: Services, number: int, comment_id: int) -> None:
@@ -182,9 +182,9 @@ def _store_comment(services: Services, number: int, data: Json, is_late: bool) -
     current = None if is_gone else data
     if current and is_late and services.repository and (delivered := comment_from_json(data)):
         # A later delivery about this comment may have been lost.
-        current = tracking.fetch_comment(services.repository, number, delivered)
-    replies = tracking.read_replies(services, number, [current] if current else [])
-    tracking.store_replies(services, number, replies, [data["id"]])
+        current = snapshots.fetch_comment(services.repository, number, delivered)
+    replies = snapshots.read_replies(services, number, [current] if current else [])
+    snapshots.store_replies(services, number, replies, [data["id"]])
     return next(iter(replies), None)
 
 

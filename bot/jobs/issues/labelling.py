@@ -6,7 +6,7 @@ from datetime import timedelta
 from bot.github.client import Repository
 from bot.github.errors import GitHubError
 from bot.github.issues import fetch_label_names
-from bot.jobs.issues import tracking
+from bot.jobs.issues import snapshots
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.decision import Decision, Label
@@ -58,7 +58,7 @@ def is_released(services: Services, number: int) -> bool:
 def apply_labels(services: Services, number: int, report: Report, decision: Decision) -> None:
     """A dry run takes every step but the last, so that it shows what going live would write."""
     if services.repository:
-        tracking.fetch_events(services, services.repository, number)
+        snapshots.fetch_events(services, services.repository, number)
     evidence = {
         label.name: "; ".join(label.evidence) for label in labels_to_add(services, number, report, decision)
     }

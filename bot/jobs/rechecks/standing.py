@@ -2,8 +2,8 @@
 
 from bot.github.client import Json, Repository
 from bot.github.issues import IssueGoneError, fetch_issue, has_role
-from bot.jobs.issues.tracking import fetch_comments
-from bot.jobs.issues.vanishing import forget
+from bot.jobs.issues.deleted_issues import forget
+from bot.jobs.issues.snapshots import fetch_comments
 from bot.jobs.reruns.withdrawing import is_cancel
 from bot.jobs.services import Services, login_of
 from bot.readers.commands.reproduce import is_command

@@ -4,7 +4,7 @@ import json
 from datetime import timedelta
 
 from bot.github.client import Json
-from bot.jobs.issues.tracking import fetch_comments
+from bot.jobs.issues.snapshots import fetch_comments
 from bot.jobs.queue import handles
 from bot.jobs.rechecks.ordering import is_newer
 from bot.jobs.rechecks.standing import issue_if_still_approved

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from bot.github.client import Json, Repository
 from bot.github.errors import GitHubError
 from bot.github.issues import fetch_issue, was_edited_since
-from bot.jobs.issues import tracking
+from bot.jobs.issues import snapshots
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.facts import Facts, Reproducer
@@ -53,8 +53,8 @@ def as_the_maintainer_saw_it(services: Services, number: int, report: Report, as
     listed = None
     if repository := services.repository:
         report = report_from_json(fetch_issue(repository, number))
-        listed = tracking.fetch_comments(repository, number)
-        report = report.model_copy(update={"comments": tracking.read_replies(services, number, listed)})
+        listed = snapshots.fetch_comments(repository, number)
+        report = report.model_copy(update={"comments": snapshots.read_replies(services, number, listed)})
     _check_command(report, asking)
     above = tuple(comment for comment in report.comments if comment.id < command_id)
     # Times are in whole seconds, so an edit in the command's own second counts as after it.

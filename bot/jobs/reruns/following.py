@@ -6,7 +6,7 @@ from datetime import timedelta
 from bot.github import workflows
 from bot.github.client import Json, Repository
 from bot.github.errors import GitHubError, RateLimitError
-from bot.jobs.issues.triaging import triage_stored
+from bot.jobs.issues.triage import triage_stored
 from bot.jobs.queue import handles
 from bot.jobs.reruns.stopping import POLLS_FOR_A_LOST_DISPATCH
 from bot.jobs.services import Services

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from bot.github.client import Json
 from bot.github.errors import GitHubError
-from bot.jobs.issues.tracking import fetch_comments
+from bot.jobs.issues.snapshots import fetch_comments
 from bot.jobs.queue import handles
 from bot.jobs.reruns import following, rehearsing
 from bot.jobs.reruns.approval import RefusalError

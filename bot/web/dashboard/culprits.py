@@ -4,9 +4,9 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from datetime import datetime
 
-from bot.model.course import BranchStanding, Course, MissingBackport
+from bot.model.culprit_history import BranchState, CulpritHistory, MissingBackport
 from bot.store.base import Connection
-from bot.store.courses import courses_of_culprit
+from bot.store.culprit_histories import histories_of_culprit
 from bot.store.decisions import load_decision
 from bot.store.mentions import best_spelling, latest_to_look_up, spellings_of
 from bot.store.reports import load_reports
@@ -16,11 +16,11 @@ from bot.store.reports import load_reports
 class Fate:
     """What became of a culprit, and the issues for which that holds. Each may have its own fix."""
 
-    course: Course
+    history: CulpritHistory
     numbers: list[int]
 
-    def command_for(self, branch: BranchStanding) -> str:
-        culprit = self.course.culprit
+    def command_for(self, branch: BranchState) -> str:
+        culprit = self.history.culprit
         return MissingBackport(
             branch=branch.branch, culprit=culprit, commits=branch.lacks, numbers=()
         ).command
@@ -40,12 +40,14 @@ class CulpritSheet:
 
 
 def load_culprit(connection: Connection, spellings: Set[str], number: int | None = None) -> CulpritSheet:
-    """With `number`, only that issue's course."""
+    """With `number`, only that issue's history."""
     best = best_spelling(spellings)
-    courses = [course for course in courses_of_culprit(connection, best) if number in (None, course.number)]
-    if courses:
+    histories = [
+        history for history in histories_of_culprit(connection, best) if number in (None, history.number)
+    ]
+    if histories:
         return CulpritSheet(
-            best, spellings, courses[0].culprit.subject, courses[0].culprit.at, _fates(courses)
+            best, spellings, histories[0].culprit.subject, histories[0].culprit.at, _fates(histories)
         )
     looked_up = latest_to_look_up(connection, spellings)
     decision = load_decision(connection, looked_up) if looked_up else None
@@ -69,10 +71,10 @@ def load_culprits(
     return sheets
 
 
-def _fates(courses: list[Course]) -> list[Fate]:
-    alike: dict[Course, Fate] = {}
-    for course in courses:
-        alike.setdefault(course.model_copy(update={"number": 0}), Fate(course, [])).numbers.append(
-            course.number
+def _fates(histories: list[CulpritHistory]) -> list[Fate]:
+    alike: dict[CulpritHistory, Fate] = {}
+    for history in histories:
+        alike.setdefault(history.model_copy(update={"number": 0}), Fate(history, [])).numbers.append(
+            history.number
         )
     return list(alike.values())

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.model.result import Result, Run
-from bot.store.filing import changed_kernels
+from bot.store.search_index import changed_kernels
 
 _HEADINGS = {
     "vgprs": "VGPRs",

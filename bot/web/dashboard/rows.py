@@ -7,7 +7,7 @@ from bot.digest.report_states import DigestCase, load_cases
 from bot.model.clock import now
 from bot.model.headline import is_about_compile_time, ratio_of
 from bot.store.base import Connection
-from bot.store.courses import courses_of_issues
+from bot.store.culprit_histories import histories_of_issues
 from bot.store.rechecks import Sighting, recheck_findings
 from bot.store.reports import fixed_by
 
@@ -25,7 +25,7 @@ class ReportRow:
 
 
 def load_rows(connection: Connection, numbers: Sequence[int]) -> list[ReportRow]:
-    sightings, courses = recheck_findings(connection, numbers), courses_of_issues(connection, numbers)
+    sightings, histories = recheck_findings(connection, numbers), histories_of_issues(connection, numbers)
     return [
         ReportRow(
             case,
@@ -33,7 +33,7 @@ def load_rows(connection: Connection, numbers: Sequence[int]) -> list[ReportRow]
             is_about_compile_time(case.facts),
             fixed_by(connection, case.number, case.facts) if case.report.state == "closed" else None,
             sightings.get(case.number),
-            any(branch.lacks for course in courses.get(case.number, ()) for branch in course.branches),
+            any(branch.lacks for history in histories.get(case.number, ()) for branch in history.branches),
         )
         for case in load_cases(connection, now(), numbers)
     ]

@@ -8,7 +8,7 @@ from bot.model.clock import now
 from bot.model.formats import decode_plan, encode_result
 from bot.runner.job import rerun_for_a_server
 from bot.settings.runner import RunnerSettings
-from bot.store.courses import missing_backports
+from bot.store.culprit_histories import missing_backports
 from bot.store.runs import find_runs
 from tests.support.needs import need_program
 from tests.support.reruns import fence, release

@@ -7,7 +7,7 @@ from bot.model.record import Record
 
 # unaffected: the branch never had the culprit. affected: it has the culprit, and no known fix.
 # relanded: it has the culprit again after a revert, perhaps mended, and no known fix.
-Standing = Literal["unaffected", "affected", "relanded", "reverted", "fixed"]
+BranchStatus = Literal["unaffected", "affected", "relanded", "reverted", "fixed"]
 
 # LLVM's backport workflow acts on the real command anywhere in an issue or a comment, code included.
 _INERT_COMMAND = "\N{DIVISION SLASH}cherry-pick"
@@ -22,15 +22,15 @@ class Landing(Record):
     pull: int | None = None
 
 
-class BranchStanding(Record):
+class BranchState(Record):
     branch: str
-    standing: Standing
+    standing: BranchStatus
     by: Landing | None = None  # the branch's own commit that made it so, such as a cherry-pick
     is_open: bool = True
     lacks: tuple[Landing, ...] = ()  # the missing backport: commits of the main branch, oldest first
 
 
-class Course(Record):
+class CulpritHistory(Record):
     """One culprit of one issue. A culprit behind several issues can have a different fix in each."""
 
     number: int
@@ -40,7 +40,7 @@ class Course(Record):
     fixes: tuple[Landing, ...] = ()  # those that hold, oldest first
     fix_reverted_by: Landing | None = None
     # The main branch comes first. A branch is left out where the look-ups do not settle it.
-    branches: tuple[BranchStanding, ...] = ()
+    branches: tuple[BranchState, ...] = ()
 
 
 class MissingBackport(Record):

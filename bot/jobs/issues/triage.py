@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 
 from bot.github.client import Json
 from bot.github.issues import IssueGoneError, fetch_issue
-from bot.jobs.issues import tracking
+from bot.jobs.issues import snapshots
+from bot.jobs.issues.deleted_issues import forget, is_readable
 from bot.jobs.issues.labelling import apply_labels, is_released, labels_to_add
-from bot.jobs.issues.vanishing import forget, is_readable
 from bot.jobs.posting import is_current
 from bot.jobs.queue import handles
 from bot.jobs.services import Services
@@ -48,7 +48,7 @@ def triage_issue(services: Services, number: int, report: Report, *, locked: boo
         except IssueGoneError as gone:
             forget(services, number, gone.state)
             return None
-        if tracking.catch_up_with(services, repository, issue, report, decision.facts):
+        if snapshots.catch_up_with(services, repository, issue, report, decision.facts):
             report = report_from_json(issue)
             decision = _decide(services, number, report, watched=True)
         locked = bool(issue.get("locked"))

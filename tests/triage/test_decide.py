@@ -7,7 +7,7 @@ from bot.model.match import Match
 from bot.model.report import Report
 from bot.settings.config import LabelSettings
 from bot.settings.server import load_settings
-from bot.triage.deciding import Background, decide
+from bot.triage.decide import Background, decide
 from bot.triage.labels import choose_labels
 from bot.triage.understand import Known, understand
 
@@ -19,7 +19,9 @@ SHA = "a1b2c3d4e5f6"
 
 def decided(body, title=TITLE, changes=None, **background):
     report = Report(title=title, body=body)
-    return decide(report, understand(report, Known(changes or Changes())), Background(**background), load_settings())
+    return decide(
+        report, understand(report, Known(changes or Changes())), Background(**background), load_settings()
+    )
 
 
 @pytest.mark.parametrize(

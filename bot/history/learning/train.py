@@ -46,7 +46,7 @@ def train(engine: Engine, config: Config) -> Training:
     if not labels:
         return Training(len(issues))
 
-    from bot.history.learning.fitting import fit
+    from bot.history.learning.fit import fit
 
     previous = LabelModel.from_bytes(stored) if stored else None
     all_labels = sorted({*labels, *(previous.labels if previous else ())} - set(config.learning.ignore))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bot.history.branches.lineage import Effect, Lineage
 from bot.model.branch import BranchCommit
-from bot.model.course import BranchStanding, Course, Standing
+from bot.model.culprit_history import BranchState, BranchStatus, CulpritHistory
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,9 @@ class Remedies:
     is_dismissed: bool = False  # closed as not planned, or as a duplicate
 
 
-def course_of(
+def history_of(
     number: int, culprit: Lineage, remedies: Remedies, views: Sequence[BranchView], *, is_seen_whole: bool
-) -> Course:
+) -> CulpritHistory:
     """`views` begins with the main branch. `is_seen_whole`: every commit since the culprit is on record."""
     main = views[0]
     revert, reland = culprit.revert_and_reland()
@@ -60,14 +60,14 @@ def course_of(
     )
     standings = []
     for view in views if culprit.origin.branch == main.name else _own_view(culprit, views):
-        standing, by = _standing(view, culprit, remedies.fixes, holding)
+        standing, by = _status(view, culprit, remedies.fixes, holding)
         is_unfixed = standing in ("affected", "relanded")
         if standing is None or (is_unfixed and not is_settled):
             continue
         wants_backport = is_unfixed and view is not main and view.is_open and not remedies.is_dismissed
         lacks = _lacks(view, main, culprit, remedies, holding) if wants_backport else []
         standings.append(
-            BranchStanding(
+            BranchState(
                 branch=view.name,
                 standing=standing,
                 by=by.landing if by and by.branch == view.name else None,
@@ -75,7 +75,7 @@ def course_of(
                 lacks=tuple(commit.landing for commit in lacks),
             )
         )
-    return Course(
+    return CulpritHistory(
         number=number,
         culprit=culprit.origin.landing,
         reverted_by=revert.landing if revert else None,
@@ -91,9 +91,9 @@ def _own_view(culprit: Lineage, views: Sequence[BranchView]) -> list[BranchView]
     return [view for view in views if view.name == culprit.origin.branch]
 
 
-def _standing(
+def _status(
     view: BranchView, culprit: Lineage, fixes: Sequence[Lineage], holding: Sequence[Lineage]
-) -> tuple[Standing | None, BranchCommit | None]:
+) -> tuple[BranchStatus | None, BranchCommit | None]:
     commits = view.commits(culprit)
     effects = [culprit.effects[commit] for commit in commits]
     if not effects or (effects[-1] == "undoes" and "applies" not in effects):

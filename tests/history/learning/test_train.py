@@ -3,8 +3,8 @@ import random
 import pytest
 
 from bot.analyst.analyst import Analyst
-from bot.history.learning.suggesting import Suggester
-from bot.history.learning.training import train
+from bot.history.learning.suggester import Suggester
+from bot.history.learning.train import train
 from bot.jobs.upkeep import retrain
 from bot.model.report import Report
 from bot.settings.config import LearningSettings

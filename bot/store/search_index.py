@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from bot.llvm.passes import pass_named
 from bot.model.cause import STAGE_NAMES
-from bot.model.course import Course, Landing
+from bot.model.culprit_history import CulpritHistory, Landing
 from bot.model.decision import Decision
 from bot.model.facts import Facts
 from bot.model.headline import ratio_of
@@ -22,7 +22,7 @@ from bot.store.search_texts import Origin, save_text
 _SAME_BREATH = 200
 
 
-def file_report(connection: sa.Connection, report: Report, facts: Facts) -> None:
+def index_report(connection: sa.Connection, report: Report, facts: Facts) -> None:
     assert report.number is not None
     people = (report.author, *report.assignees)
     texts = (report.title, *_worded(facts), *(report.labels or ()), *people, report.body)
@@ -30,7 +30,7 @@ def file_report(connection: sa.Connection, report: Report, facts: Facts) -> None
     save_mentions(connection, report.number, Origin.REPORT, _named(facts) if report.kind == "issue" else ())
 
 
-def file_decision(connection: sa.Connection, decision: Decision) -> None:
+def index_decision(connection: sa.Connection, decision: Decision) -> None:
     """Its labels, and what GitHub said of its commits. Other reports' titles stay out."""
     assert decision.number is not None
     changes = [change for change in decision.changes.resolved if change.found]
@@ -45,7 +45,7 @@ def file_decision(connection: sa.Connection, decision: Decision) -> None:
     save_mentions(connection, decision.number, Origin.DECISION, culprits)
 
 
-def file_results(connection: sa.Connection, number: int, results: Sequence[Result]) -> None:
+def index_results(connection: sa.Connection, number: int, results: Sequence[Result]) -> None:
     """Newest first. Reruns repeat most lines, and the assembly comes last because a long text is cut."""
     texts = [text for result in results for text in _strings(result.model_copy(update={"attachments": ()}))]
     texts += _strings([result.attachments for result in results])
@@ -56,13 +56,13 @@ def file_results(connection: sa.Connection, number: int, results: Sequence[Resul
     save_mentions(connection, number, Origin.RERUNS, found)
 
 
-def file_courses(connection: sa.Connection, number: int, courses: Sequence[Course]) -> None:
-    landings = [landing for course in courses for landing in _landings(course)]
+def index_histories(connection: sa.Connection, number: int, histories: Sequence[CulpritHistory]) -> None:
+    landings = [landing for history in histories for landing in _landings(history)]
     texts = [text for one in landings for text in (*_spellings(one.sha, one.pull), one.subject)]
-    for branch in (branch for course in courses for branch in course.branches):
+    for branch in (branch for history in histories for branch in history.branches):
         texts += [branch.branch, "backport missing" if branch.lacks else branch.standing]
     save_text(connection, number, Origin.BRANCHES, texts)
-    culprits = [course.culprit for course in courses]
+    culprits = [history.culprit for history in histories]
     found = [Naming("culprit", key, one.sha) for one in culprits for key in _spellings(one.sha, one.pull)]
     save_mentions(connection, number, Origin.BRANCHES, found)
 
@@ -77,9 +77,15 @@ def _spellings(sha: str | None, pull: int | None) -> list[str]:
     return [*([sha] if sha else []), *([f"#{pull}"] if pull else [])]
 
 
-def _landings(course: Course) -> Iterator[Landing]:
-    on_main = (course.culprit, course.reverted_by, course.relanded_by, *course.fixes, course.fix_reverted_by)
-    return filter(None, (*on_main, *(branch.by for branch in course.branches)))
+def _landings(history: CulpritHistory) -> Iterator[Landing]:
+    on_main = (
+        history.culprit,
+        history.reverted_by,
+        history.relanded_by,
+        *history.fixes,
+        history.fix_reverted_by,
+    )
+    return filter(None, (*on_main, *(branch.by for branch in history.branches)))
 
 
 def _worded(facts: Facts) -> Iterator[str]:

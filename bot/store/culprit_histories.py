@@ -7,12 +7,12 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from bot.model.course import Course, MissingBackport
+from bot.model.culprit_history import CulpritHistory, MissingBackport
 from bot.model.facts import Facts
 from bot.store.base import metadata
-from bot.store.filing import file_courses
 from bot.store.mentions import begins_with
 from bot.store.reports import reports
+from bot.store.search_index import index_histories
 
 courses = sa.Table(
     "courses",
@@ -55,12 +55,12 @@ def blaming_issues(connection: sa.Connection) -> list[BlamingIssue]:
     ]
 
 
-def keep_only_courses_of(connection: sa.Connection, numbers: Collection[int]) -> None:
+def keep_only_histories_of(connection: sa.Connection, numbers: Collection[int]) -> None:
     for number in set(connection.scalars(sa.select(courses.c.number))).difference(numbers):
-        save_courses(connection, number, [])
+        save_histories(connection, number, [])
 
 
-def save_courses(connection: sa.Connection, number: int, found: Sequence[Course]) -> None:
+def save_histories(connection: sa.Connection, number: int, found: Sequence[CulpritHistory]) -> None:
     """In place of the issue's earlier ones."""
     connection.execute(courses.delete().where(courses.c.number == number))
     for course in found:
@@ -72,17 +72,19 @@ def save_courses(connection: sa.Connection, number: int, found: Sequence[Course]
             "course": course.model_dump_json(),
         }
         connection.execute(courses.insert().values(row))
-    file_courses(connection, number, found)
+    index_histories(connection, number, found)
 
 
-def courses_of_issues(connection: sa.Connection, numbers: Collection[int]) -> dict[int, list[Course]]:
+def histories_of_issues(
+    connection: sa.Connection, numbers: Collection[int]
+) -> dict[int, list[CulpritHistory]]:
     found = defaultdict(list)
     for course in _load(connection, courses.c.number.in_(numbers)):
         found[course.number].append(course)
     return dict(found)
 
 
-def courses_of_culprit(connection: sa.Connection, reference: str) -> list[Course]:
+def histories_of_culprit(connection: sa.Connection, reference: str) -> list[CulpritHistory]:
     """One for each issue that blames it. `reference` is a hash of any length, or "#123"."""
     if reference.startswith("#"):
         return _load(connection, courses.c.pull == int(reference[1:]))
@@ -105,6 +107,6 @@ def missing_backports(connection: sa.Connection) -> list[MissingBackport]:
     return sorted(found.values(), key=lambda backport: (backport.since, backport.branch))
 
 
-def _load(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> list[Course]:
+def _load(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> list[CulpritHistory]:
     query = sa.select(courses.c.course).where(condition).order_by(courses.c.number, courses.c.sha)
-    return [Course.model_validate_json(text) for text in connection.scalars(query)]
+    return [CulpritHistory.model_validate_json(text) for text in connection.scalars(query)]
