@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 from bot.analyst.analyst import Analyst
-from bot.analyst.reviewer import Reviewer
+from bot.analyst.backlog import Backlog
 from bot.api import Triager, read_files
 from bot.model.clock import as_utc
 from bot.store.approvals import cancelled_up_to, shown_plan, was_denied
@@ -141,8 +141,7 @@ def test_the_stored_vectors_serve_a_search(opened, empty_database, monkeypatch):
 def test_what_was_stored_is_searchable_once_a_worker_has_been_over_it(opened):
     """Last, because it writes."""
     analyst = Analyst(settings_for(), opened.engine, embedder_for(NO_MODEL))
-    reviewer = Reviewer(opened.engine, analyst)
-    assert reviewer.review_some() == len(opened.before["reports"])
+    assert Backlog(opened.engine, analyst).refresh_batch() == 0
     with opened.engine.connect() as connection:
         for row in opened.before["reports"]:
             assert not row["title"] or row["number"] in search(connection, f'"{row["title"]}"')
