@@ -34,6 +34,11 @@ _HELPER = re.compile(
 _DRIVER = re.compile(
     r"Pass(?:Manager|Model|Adaptor)|Verifier(?:Legacy)?Pass|MachineFunctionPass::|CannotYetSelect|foldHook"
 )
+# The frames below nearly every crash.
+_OUTER = re.compile(
+    r"clang::(?:Parser::|ParseAST|\w*Action::|CompilerInstance|ExecuteCompiler|driver::|BackendConsumer)"
+    rf"|cc1_main|ExecuteCC1|clang_main|callback_fn|optMain|compileModule|{_DRIVER.pattern}"
+)
 # What is printed after the error that matters, whatever that was.
 _AFTERMATH = re.compile(
     r"exit (?:code|status)|aborted due to|verification of lowering|Broken \w+ found|machine code errors"
@@ -85,7 +90,11 @@ def match(wanted: Crash, seen: Crash, *, compiled_out: bool = False) -> Match:
         return "unknown" if stage_of(wanted) or is_verifier_error(wanted) else "different"
     if seen.assertion and not is_out_of_memory(seen):  # it stopped on purpose, somewhere else
         return "different"
-    return "different" if _are_other_passes(wanted, seen) and not runs_before(wanted, seen) else "unknown"
+    if runs_before(wanted, seen):
+        return "unknown"
+    is_one_stage = stage_of(wanted) == stage_of(seen)
+    is_elsewhere = _are_other_passes(wanted, seen) or (is_one_stage and _are_other_stacks(wanted, seen))
+    return "different" if is_elsewhere else "unknown"
 
 
 def is_repeat(first: Crash, again: Crash) -> bool:
@@ -107,9 +116,18 @@ def _match_place(wanted: Crash, seen: Crash) -> Match:
         return "different"
     if wanted.stage and seen.stage and wanted.stage != seen.stage and not is_verifier_error(seen):
         return "different"
-    stacks = [{one for one in crash.frames if not _DRIVER.search(one)} for crash in (wanted, seen)]
-    are_apart = min(map(len, stacks)) >= _ENOUGH_FRAMES and not stacks[0] & stacks[1]
-    return "different" if are_apart else "unknown"
+    return "different" if _are_other_stacks(wanted, seen) else "unknown"
+
+
+def _are_other_stacks(wanted: Crash, seen: Crash) -> bool:
+    """Two long stacks with no function in common, apart from those that any crash has."""
+    if any(Pass(crash.pass_name or "").is_messenger for crash in (wanted, seen)):
+        return False
+    ours, theirs = (
+        {_TEMPLATE_ARGUMENTS.sub("", one) for one in crash.frames if not _OUTER.search(one)}
+        for crash in (wanted, seen)
+    )
+    return min(len(ours), len(theirs)) >= _ENOUGH_FRAMES and not ours & theirs
 
 
 def _are_other_passes(wanted: Crash, seen: Crash) -> bool:

@@ -60,10 +60,10 @@ _COMPLAINT = re.compile(
     r"^([A-Za-z][^\n]{9,200})\n(?:(?:[ %@!]|\w+\*? [%@]|in function ).*\n){1,200}.*Broken \w+ found",
     re.MULTILINE,
 )
-# The lines of a stack dump, the latest stage first. A back-end pass's name has single quotes.
+# The lines of a stack dump. The first that fits wins, since the parser's line stays in every dump of clang.
 _STAGES: dict[CrashStage, re.Pattern[str]] = {
+    "optimizer": re.compile(r'\d\.\s+(?:Optimizer|Per-\w+ optimization|Running pass ")|arguments: \S*\bopt '),
     "backend": re.compile(r"\d\.\s+(?:Code generation|Running pass '[^\n]{1,300}' on )"),
-    "optimizer": re.compile(r'\d\.\s+(?:Optimizer|Per-\w+ optimization|Running pass ")'),
     "ir_generation": re.compile(r"LLVM IR generation|Generating code for declaration"),
     "parser": re.compile(r"current parser token|at annotation token"),
 }

@@ -150,3 +150,14 @@ VECTORIZER = assertion("VF.isVector()", rest='1.\tRunning pass "loop-vectorize<n
 )
 def test_without_assertions_a_build_dies_in_the_same_place_or_later(wanted, seen, expected):
     assert match(wanted, seen, compiled_out=True) == expected
+
+
+@pytest.mark.parametrize("compiled_out", [False, True])
+def test_the_parsers_frames_do_not_join_two_crashes_in_sema(compiled_out):
+    def crash(names):
+        outer = ("clang::Parser::ParseTopLevelDecl", "clang::ParseAST", "cc1_main")
+        return Crash(frames=(*(f"clang::Sema::{name}" for name in names), *outer))
+
+    assert match(crash("ABCDE"), crash("VWXYZ"), compiled_out=compiled_out) == "different"
+    assert match(crash("ABCDE"), crash("VWXYE"), compiled_out=compiled_out) == "unknown"
+    assert match(crash("ABCDE"), crash("BWXYZ"), compiled_out=compiled_out) == "same"
