@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from bot.settings.similar import SimilarSettings
+from bot.settings.config import SimilarSettings
 from tests.support.fake_github import FakeGitHub
 from tests.support.harness import BODY, STEPS, TITLE
 from tests.support.service import COMMAND, Deployment

@@ -18,13 +18,13 @@ _IR_LINE = re.compile(
       | (?:[-\w.$]+|".*"):(?:\s+;|$)""",
     re.VERBOSE,
 )
-# These only look at the IR, or hold other passes. If one dies, the fault is another's.
+# These only inspect the IR or run other passes, so a crash in one is another pass's fault.
 _MESSENGER = re.compile(
     r"^verify$|Verif(?:y|ier)|^Print|Printer(?:Pass)?$(?<!Assembly Printer)|Bitcode ?Writer|Pass ?Manager"
     r"|Adaptor|(?:Require|Invalidate)\w*Analys|(?:Wrapper|Repeated)Pass"
     r"|^(?:function|cgscc|module|loop(?:-mssa)?|require|devirt|coro-cond)(?:\(|$)"
 )
-# The classes whose name in a pipeline is not just their own, spelled otherwise.
+# Pass classes whose `-passes=` name cannot be derived from the class name.
 PIPELINE_NAMES = {
     "AlwaysInliner": "always-inline",
     "ArgumentPromotion": "argpromotion",
@@ -63,7 +63,7 @@ def passes_run(trace: str) -> list[Pass]:
 
 
 def passes_in_dump(said: str) -> list[Pass]:
-    """Those that a crash's stack dump names as running, the innermost last."""
+    """The passes that a crash's stack dump names as running, the innermost last."""
     return [Pass(name, is_legacy=quote == "'") for quote, name in _IN_STACK_DUMP.findall(said)]
 
 
@@ -74,7 +74,7 @@ def bisected_pass(trace: str) -> Pass | None:
 
 
 def machine_verifier_blames(trace: str) -> Pass | None:
-    """The pass that its banner names. One banner stands for all of instruction selection."""
+    """The pass in the verifier's banner. All of instruction selection has one banner."""
     banner = re.search(r"^# After (.+)", trace, re.MULTILINE)
     if not banner:
         return None

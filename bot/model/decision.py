@@ -6,10 +6,16 @@ from bot.model.facts import Facts, Offer
 from bot.model.match import Match
 from bot.model.record import Record
 from bot.model.report import ReportKind
-from bot.model.suggestion import Suggestion
 from bot.model.topic import TopicName
 
 Missing = Offer
+
+
+class Suggestion(Record):
+    """A label that a learned model proposes."""
+
+    name: str
+    confidence: float
 
 
 class Label(Record):

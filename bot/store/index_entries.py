@@ -36,7 +36,7 @@ _BATCH = 500
 
 @dataclass(frozen=True)
 class IndexEntry:
-    """With only a number, it is the marker that tells other processes to forget a report."""
+    """An entry with only a number tells other processes to drop that report."""
 
     number: int
     shelf: str | None = None  # which search finds it: "issues", "changes" or none
@@ -99,7 +99,7 @@ def stale_numbers(connection: sa.Connection, model: str, terms_version: int) -> 
 
 
 def duplicates_among(connection: sa.Connection, numbers: Sequence[int]) -> set[int]:
-    """Those that people marked as duplicates, by label or when closing them."""
+    """The reports that people marked as duplicates, by label or when closing them."""
     query = sa.select(reports.c.number, reports.c.state_reason, reports.c.labels)
     rows = connection.execute(query.where(reports.c.number.in_(numbers[:_BATCH])))
     return {

@@ -177,13 +177,6 @@ def count_reports(connection: sa.Connection) -> int:
     return connection.scalar(sa.select(sa.func.count()).select_from(reports)) or 0
 
 
-def last_updated(connection: sa.Connection, number: int) -> datetime | None:
-    moment: datetime | None = connection.scalar(
-        sa.select(reports.c.updated_at).where(reports.c.number == number)
-    )
-    return moment
-
-
 def numbers_to_reread(connection: sa.Connection) -> Sequence[int]:
     """Those whose facts come from an older reader."""
     return connection.scalars(

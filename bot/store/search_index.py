@@ -1,4 +1,4 @@
-"""What a report can be found by: all that its page shows. Whatever saves a part of it also files it."""
+"""Indexes all that a report's page shows for search. Code that saves a part must call this too."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ from bot.model.result import Result
 from bot.store.mentions import MentionKind, Naming, key_of, save_mentions
 from bot.store.search_texts import Origin, save_text
 
-# A hash and a pull request this close, as in "abc1234 [AMDGPU] Its subject (#123)", are one change.
+# A hash and a pull request within this many characters, as in "abc1234 Subject (#123)", are one.
 _SAME_BREATH = 200
 
 
@@ -31,7 +31,7 @@ def index_report(connection: sa.Connection, report: Report, facts: Facts) -> Non
 
 
 def index_decision(connection: sa.Connection, decision: Decision) -> None:
-    """Its labels, and what GitHub said of its commits. Other reports' titles stay out."""
+    """Indexes the labels and the resolved commits, but not the titles of similar reports."""
     assert decision.number is not None
     changes = [change for change in decision.changes.resolved if change.found]
     texts = [text for label in decision.labels for text in (label.name, *label.evidence)]
@@ -46,7 +46,7 @@ def index_decision(connection: sa.Connection, decision: Decision) -> None:
 
 
 def index_results(connection: sa.Connection, number: int, results: Sequence[Result]) -> None:
-    """Newest first. Reruns repeat most lines, and the assembly comes last because a long text is cut."""
+    """`results` are newest first. Repeated lines are dropped, and assembly is last, as long texts are cut."""
     texts = [text for result in results for text in _strings(result.model_copy(update={"attachments": ()}))]
     texts += _strings([result.attachments for result in results])
     lines = dict.fromkeys(line for text in texts for line in text.splitlines())
@@ -68,7 +68,7 @@ def index_histories(connection: sa.Connection, number: int, histories: Sequence[
 
 
 def changed_kernels(result: Result) -> dict[str, str]:
-    """Each with its page's name: only a rerun tells the OpenMP regions of one function apart, as `main:7`."""
+    """Each changed kernel with its page's name. The OpenMP regions `main:7` and `main:9` share `main`."""
     names = [change.kernel for change in result.changes] if result.verdict == "reproduced" else []
     return {name: re.sub(r"(?::\d+)?(?: \(\d+\))?$", "", name) or name for name in names}
 
@@ -89,7 +89,7 @@ def _landings(history: CulpritHistory) -> Iterator[Landing]:
 
 
 def _worded(facts: Facts) -> Iterator[str]:
-    """What a page shows in other words than the report's."""
+    """The words on a report's page that its text may lack."""
     yield from (commit.sha for commit in facts.commits)
     yield from (f"#{pull.number}" for pull in facts.pulls)
     yield from (*facts.targets, *facts.gpus, *facts.triples, facts.symptom or "")

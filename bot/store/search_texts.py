@@ -1,4 +1,4 @@
-"""The words of each report, under the database's own index of words: FTS5, or GIN on PostgreSQL."""
+"""The full-text index of reports: FTS5 on SQLite, and GIN on PostgreSQL."""
 
 from collections.abc import Iterable, Mapping
 from enum import IntEnum
@@ -26,7 +26,7 @@ _REPLY_IDS = 2**32
 
 
 class Origin(IntEnum):
-    """What is known of a report is written at different times, so each part is filed on its own."""
+    """The parts of a report that are saved at different times, and so are indexed separately."""
 
     REPORT = 0
     DECISION = 1
@@ -62,13 +62,13 @@ def numbers_with(connection: sa.Connection, term: SearchTerm) -> set[int]:
     if connection.dialect.name == "sqlite":
         query = _ask_sqlite(term)
     else:
-        # For a common word, the planner would rather cut up every text anew than read the index.
+        # For a common word, the planner would otherwise choose a much slower sequential scan.
         connection.exec_driver_sql("SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '32MB'")
         query = sa.select(search_texts.c.id).where(_TSVECTOR.op("@@")(sa.text("CAST(:q AS tsquery)")))
         query = query.params(q=_expression(term, "'{}'", ":*", " & ", " | "))
     if term.phrase:
         query = query.where(search_texts.c.words.contains(term.phrase))
-    # In one row, since a common word has as many as there are reports.
+    # Aggregated into one row, since a common word matches every report.
     found = connection.scalar(
         sa.select(sa.func.aggregate_strings(sa.cast(query.subquery().c[0], sa.Text), " "))
     )
@@ -95,7 +95,7 @@ def _expression(term: SearchTerm, quoted: str, goes_on: str, both: str, either: 
 
 
 def _id(number: int, origin: Origin) -> int:
-    """FTS5 knows a text by one integer. No tracker's numbers come near the wrap, but a file's may."""
+    """FTS5 needs one integer key. It wraps, because an imported file may have huge numbers."""
     return (number * _ORIGINS + origin) % 2**63
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from bot.model.decision import Decision
+from bot.model.decision import Decision, Suggestion
 from bot.model.match import Match
 from bot.model.news import News
 from bot.model.report import Report
-from bot.model.suggestion import Suggestion
 from bot.render.comment import triage_comment
 from bot.settings.server import Settings
 from bot.triage.labels import choose_labels

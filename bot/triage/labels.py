@@ -3,8 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from bot.model.decision import Label
-from bot.model.suggestion import Suggestion
+from bot.model.decision import Label, Suggestion
 from bot.model.topic import Topic
 from bot.settings.config import LabelSettings
 

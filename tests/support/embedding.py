@@ -3,8 +3,7 @@
 from functools import cache
 
 from bot.history.similar.embedding import Embedder
-from bot.settings.config import Config
-from bot.settings.similar import SimilarSettings
+from bot.settings.config import Config, SimilarSettings
 from tests.support.needs import need, skip_if_quick
 
 # A model that is not there. The search then goes by words and facts, and torch is never imported.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bot.history.learning.features import CHANNEL_LENGTHS, Features
 from bot.history.similar.terms import Floats, Ids, Terms, channels_of, locate
-from bot.model.suggestion import Suggestion
+from bot.model.decision import Suggestion
 
 _LENGTHS = np.array([CHANNEL_LENGTHS.get(channel, 0) for channel in range(max(CHANNEL_LENGTHS) + 1)])
 

@@ -4,8 +4,8 @@ import threading
 
 from bot.history.learning.features import FEATURES_VERSION, features_of
 from bot.history.learning.model import LabelModel
+from bot.model.decision import Suggestion
 from bot.model.report import Report
-from bot.model.suggestion import Suggestion
 from bot.settings.config import Config
 from bot.store.base import Engine
 from bot.store.label_models import current_model_id, load_model

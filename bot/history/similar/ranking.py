@@ -7,7 +7,7 @@ import numpy as np
 
 from bot.history.similar.index import Likeness
 from bot.history.similar.terms import FIRST_FACT, Channel, Floats
-from bot.settings.similar import SimilarSettings
+from bot.settings.config import SimilarSettings
 
 _TEXT_WEIGHTS = {Channel.WORDS: 0.48, Channel.CODE: 0.24, Channel.FRAMES: 0.12, Channel.ASSERTION: 0.04}
 _FACT_WEIGHTS = {

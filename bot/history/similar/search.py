@@ -12,7 +12,7 @@ from bot.history.similar.ranking import Ranked, crowding, rank, reorder
 from bot.history.similar.terms import terms_of
 from bot.model.match import Match
 from bot.model.report import Report
-from bot.settings.similar import SimilarSettings
+from bot.settings.config import SimilarSettings
 from bot.store.base import Engine
 from bot.store.index_entries import duplicates_among, load_entries
 from bot.store.reports import GONE, fixed_by, load_reports

@@ -3,7 +3,7 @@ import numpy as np
 from bot.history.similar.index import Likeness
 from bot.history.similar.ranking import Ranked, crowding, rank, reorder
 from bot.history.similar.terms import FIRST_FACT, Channel
-from bot.settings.similar import SimilarSettings
+from bot.settings.config import SimilarSettings
 
 
 def test_a_missing_stack_ranks_between_the_same_stack_and_another():
