@@ -110,7 +110,8 @@ def test_the_front_end_is_not_blamed_while_clang_sets_the_target_up(explain, bad
 
 
 def test_no_pass_is_named_when_the_report_died_in_another(explain):
-    dump = """Stack dump:
+    dump = """LLVM ERROR: Cannot select: t5: i64,ch = dynamic_stackalloc t0, t4
+Stack dump:
 1.\tRunning pass 'Function Pass Manager' on module 'test.ll'.
 2.\tRunning pass 'NVPTX Assembly Printer' on function '@buffer'
  #0 0x0000000002d883dd llvm::MachineFunctionPass::runOnFunction(llvm::Function&) (/opt/llc+0x2d883dd)"""
