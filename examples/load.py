@@ -15,6 +15,7 @@ from bot.history.similar.embedding import Embedder
 from bot.jobs.queue import JobQueue
 from bot.model.clock import now
 from bot.model.errors import InputError
+from bot.model.references import Reference
 from bot.model.rerun_options import Options
 from bot.planning.planner import make_plan
 from bot.settings.server import Settings, load_settings
@@ -123,7 +124,7 @@ def _record_rerun(engine: Engine, example: Example, at: datetime, date: Calendar
 def _record_what_followed(engine: Engine, example: Example, date: Calendar) -> None:
     with engine.begin() as connection:
         if example.fixed_by:
-            record_fix(connection, example.number, example.fixed_by)
+            record_fix(connection, example.number, Reference(example.fixed_by))
         if example.course:
             save_histories(connection, example.number, [example_culprit_history(example, date)])
         if example.recheck:

@@ -16,6 +16,7 @@ from bot.model.change import Change, Changes, Range
 from bot.model.clock import now
 from bot.model.facts import Facts
 from bot.model.record import Record
+from bot.model.references import Reference
 from bot.store.base import Engine
 from bot.store.state import (
     CHANGE_LOOK_UPS,
@@ -42,7 +43,7 @@ class Resolver:
         self._main = main
         self._log = CommitLog(engine, main)
 
-    def change(self, reference: str, facts: Facts) -> Change:
+    def change(self, reference: Reference, facts: Facts) -> Change:
         """Raises GitHubError when GitHub cannot say."""
         releases = [*facts.llvm_versions.bad[:1], *facts.llvm_versions.good[:1]]
         named = (f"release/{release}.x" for release in releases)
@@ -66,7 +67,9 @@ class Resolver:
         """The commits that choose a rerun's toolchains, whatever the report's topics."""
         return self._ask(found, found.claimed.references("culprit", "good", "bad")[:MOST_LOOKED_UP], insist)
 
-    def _ask(self, found: Understanding, references: Sequence[str], insist: bool = False) -> Understanding:
+    def _ask(
+        self, found: Understanding, references: Sequence[Reference], insist: bool = False
+    ) -> Understanding:
         answers = {change.reference: change for change in found.known.changes.resolved}
         try:
             for reference in references[:MOST_LOOKED_UP]:
@@ -137,9 +140,9 @@ class Resolver:
         return value
 
 
-def _others(facts: Facts) -> list[str]:
+def _others(facts: Facts) -> list[Reference]:
     """What is worth a request besides the culprits, the most useful first."""
-    unplaced = [commit.sha for commit in facts.commits if commit.role == "external" and not commit.repository]
+    unplaced = [one.reference for one in facts.commits if one.role == "external" and not one.repository]
     others = [*facts.references("good", "bad", "fix", "mention"), *unplaced]
     return others[: max(0, MOST_LOOKED_UP - len(facts.culprits))]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
 from bot.digest.content import Digest
+from bot.model.references import Reference
 from bot.model.topic import TopicName
 from bot.store.mentions import MentionKind, key_of
 
@@ -26,15 +27,13 @@ class Addresses:
         )
 
     def change(self, reference: str) -> str | None:
-        path = (
-            f"pull/{int(reference[1:])}"
-            if reference.startswith("#")
-            else f"commit/{quote(reference, safe='')}"
-        )
+        pull = Reference(reference).pull
+        path = f"commit/{quote(reference, safe='')}" if pull is None else f"pull/{pull}"
         return self.repository and f"{self.repository}/{path}"
 
     def culprit(self, reference: str) -> str | None:
-        name = f"pr{reference[1:]}" if reference.startswith("#") else reference
+        pull = Reference(reference).pull
+        name = reference if pull is None else f"pr{pull}"
         return self.page("culprit", name) or self.change(reference)
 
     def page(self, kind: MentionKind, name: str) -> str | None:

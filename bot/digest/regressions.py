@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from bot.digest.content import Regression
 from bot.digest.report_states import DigestCase
-from bot.model.branch import key_of
 from bot.model.headline import GRAVEST_FIRST, ratio_of
+from bot.model.references import Reference, references_to
 
 
 def is_trouble(case: DigestCase) -> bool:
@@ -51,10 +51,10 @@ def _names_of_culprit(case: DigestCase) -> set[str]:
         return set()
     names = [case.culprit]
     if change := case.decision and case.decision.changes.of(case.culprit):
-        names += filter(None, [change.sha, f"#{change.pull}" if change.pull else None])
+        names += references_to(change.sha, change.pull)
     elif len(case.facts.shas("culprit")) == len(pulls := case.facts.pull_numbers("culprit")) == 1:
-        names.append(f"#{pulls[0]}")
-    return set(map(key_of, names))
+        names.append(Reference.of_pull(pulls[0]))
+    return {name.key for name in names}
 
 
 def regression_of(case: DigestCase, culprit: str | None) -> Regression:

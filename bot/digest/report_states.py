@@ -6,6 +6,7 @@ from datetime import datetime
 
 from bot.model.decision import Decision, Rerun
 from bot.model.facts import Facts
+from bot.model.references import Reference
 from bot.model.report import Report
 from bot.model.topic import TopicName
 from bot.store.base import Connection
@@ -33,7 +34,7 @@ class DigestCase:
         return next((match.number for match in similar if match.recurrence and match.linked), None)
 
     @property
-    def culprit(self) -> str | None:
+    def culprit(self) -> Reference | None:
         """A commit's hash, or "#123" for a pull request. It has a page, so only an issue has one."""
         culprits = self.facts.culprits if self.report.kind == "issue" else ()
         return next(iter(culprits), None)

@@ -8,6 +8,7 @@ from bot.digest.content import Item, Task
 from bot.digest.regressions import gravity
 from bot.digest.report_states import DigestCase
 from bot.digest.week_history import WeekHistory
+from bot.model.references import Reference
 from bot.store.culprit_histories import missing_backports
 from bot.store.digest_queries import states_at, titles_about
 from bot.store.mentions import best_spelling, spellings_of
@@ -68,7 +69,7 @@ def _seem_fixed(week: WeekHistory) -> Iterator[Task]:
 
 def _shared_culprits(week: WeekHistory) -> Iterator[Task]:
     @cache
-    def change_of(reference: str) -> str:
+    def change_of(reference: Reference) -> str:
         return best_spelling({reference, *spellings_of(week.connection, [reference])})
 
     blamed = defaultdict(list)

@@ -12,6 +12,7 @@ from bot.github.errors import GitHubError
 from bot.llvm.paths import areas_of
 from bot.model.change import Change, Range, Suspect
 from bot.model.clock import as_utc
+from bot.model.references import Reference
 
 # Most reverts come within this time, and the limit keeps a look-up to a request or two.
 REVERT_WINDOW = timedelta(days=60)
@@ -22,11 +23,11 @@ def timestamp(moment: datetime) -> str:
     return as_utc(moment).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def fetch_change(repository: Repository, reference: str, branches: Iterable[str]) -> Change:
-    """`reference` is a hash, or "#123" for a pull request. Upstream means that one of `branches` holds it."""
-    sha, number = reference, None
-    if reference.startswith("#"):
-        pull = _get_or_none(repository, f"/pulls/{int(reference[1:])}")
+def fetch_change(repository: Repository, reference: Reference, branches: Iterable[str]) -> Change:
+    """Upstream means that one of `branches` holds it."""
+    sha, number = str(reference), None
+    if reference.pull is not None:
+        pull = _get_or_none(repository, f"/pulls/{reference.pull}")
         if pull is None:
             return Change(reference=reference, found=False)
         if not pull.get("merged_at"):

@@ -5,7 +5,7 @@ from typing import Literal
 
 from bot.model.culprit_history import Landing
 from bot.model.record import Record
-from bot.model.references import SHORTEST_HASH
+from bot.model.references import Reference, references_to
 
 
 class Branch(Record):
@@ -17,17 +17,17 @@ class Branch(Record):
 
 
 class BranchCommit(Landing):
-    """A reference is a hash as it was written, or "#123"."""
-
     branch: str = ""
     position: int = 0  # rises along the branch
     act: Literal["change", "revert", "reland"] = "change"
     is_partial: bool = False
     title: str = ""  # the subject without "Revert", "Reland", quotation marks and pull requests
-    targets: tuple[str, ...] = ()  # the commits that its message says it reverts
-    picked_from: tuple[str, ...] = ()
-    mentions: tuple[str, ...] = ()  # other references in a revert, reland or backport
-    touches: tuple[str, ...] = ()  # references that it may revert or backport, in part or in unusual words
+    targets: tuple[Reference, ...] = ()  # the commits that its message says it reverts
+    picked_from: tuple[Reference, ...] = ()
+    mentions: tuple[Reference, ...] = ()  # other references in a revert, reland or backport
+    touches: tuple[
+        Reference, ...
+    ] = ()  # references that it may revert or backport, in part or in unusual words
     closes: tuple[int, ...] = ()
 
     @property
@@ -37,17 +37,13 @@ class BranchCommit(Landing):
     @property
     def own_keys(self) -> set[str]:
         """The keys by which a revert, reland or backport may refer to this commit."""
-        return {key_of(self.sha), *([f"#{self.pull}"] if self.pull else []), f"title:{self.title}"}
+        return {*(one.key for one in references_to(self.sha, self.pull)), f"title:{self.title}"}
 
     @property
     def all_keys(self) -> set[str]:
-        closed = (f"#{one}" for one in self.closes)
+        closed = map(Reference.of_pull, self.closes)
         named = (*self.targets, *self.picked_from, *self.mentions, *self.touches, *closed)
-        return self.own_keys | set(map(key_of, named))
+        return self.own_keys | {one.key for one in named}
 
     def is_called(self, reference: str) -> bool:
-        return reference == f"#{self.pull}" or self.sha.startswith(reference)
-
-
-def key_of(reference: str) -> str:
-    return reference if reference.startswith("#") else reference[:SHORTEST_HASH]
+        return reference in references_to(None, self.pull) or self.sha.startswith(reference)

@@ -3,10 +3,11 @@
 from datetime import datetime
 
 from bot.model.record import Record
+from bot.model.references import Reference
 
 
 class Change(Record):
-    reference: str  # as the report wrote it: a hash, or "#123"
+    reference: Reference  # as the report wrote it
     found: bool = True
     sha: str | None = None  # in full; None for a pull request that is not merged
     parent: str | None = None

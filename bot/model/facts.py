@@ -4,6 +4,7 @@ from typing import Literal, get_args
 
 from bot.model.cause import Stage
 from bot.model.record import Record
+from bot.model.references import Reference
 
 # The version of `extract/` and `triage/topics/` together.
 # Raise this when the same text would give other facts or topics. Stored reports are then read again.
@@ -37,12 +38,20 @@ class Commit(Record):
     guess: CommitRole | None = None
     confidence: float = 1.0  # in the guess if there is one, and else in the role
 
+    @property
+    def reference(self) -> Reference:
+        return Reference(self.sha)
+
 
 class Pull(Record):
     number: int
     role: PullRole
     guess: PullRole | None = None
     confidence: float = 1.0
+
+    @property
+    def reference(self) -> Reference:
+        return Reference.of_pull(self.number)
 
 
 class Kernel(Record):
@@ -170,21 +179,20 @@ class Facts(Record):
     def pull_numbers(self, role: PullRole) -> list[int]:
         return [pull.number for pull in self.pulls if pull.role == role]
 
-    def references(self, *roles: CommitRole) -> list[str]:
+    def references(self, *roles: CommitRole) -> list[Reference]:
         """The commits and then the pull requests of each role in turn. Without `roles`, all of them."""
-        named = [(commit.role, commit.sha) for commit in self.commits]
-        named += [(pull.role, f"#{pull.number}") for pull in self.pulls]
-        return [one for wanted in roles or get_args(CommitRole) for role, one in named if role == wanted]
+        named: list[Commit | Pull] = [*self.commits, *self.pulls]
+        return [one.reference for role in roles or get_args(CommitRole) for one in named if one.role == role]
 
     @property
-    def culprits(self) -> list[str]:
+    def culprits(self) -> list[Reference]:
         return self.references("culprit")
 
     @property
-    def guessed_culprits(self) -> list[str]:
+    def guessed_culprits(self) -> list[Reference]:
         """Good for ordering a search. Never label, link, blame or pick a toolchain with these."""
-        shas = [commit.sha for commit in self.commits if commit.guess == "culprit"]
-        return shas + [f"#{pull.number}" for pull in self.pulls if pull.guess == "culprit"]
+        named: list[Commit | Pull] = [*self.commits, *self.pulls]
+        return [one.reference for one in named if one.guess == "culprit"]
 
     @property
     def headline(self) -> Timing | None:

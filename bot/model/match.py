@@ -1,6 +1,7 @@
 """An older report that resembles the one in hand."""
 
 from bot.model.record import Record
+from bot.model.references import Reference
 from bot.model.report import ReportKind, State
 
 
@@ -12,5 +13,5 @@ class Match(Record):
     title: str = ""
     kind: ReportKind = "issue"
     state: State | None = None
-    fixed_by: str | None = None  # a commit hash, or "#123" for a pull request
+    fixed_by: Reference | None = None
     recurrence: bool = False  # it was fixed, and seems to be back

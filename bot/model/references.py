@@ -1,6 +1,9 @@
-"""References to a change: a commit's hash of any length, or "#123" for a pull request."""
+"""References to a change: a commit or a pull request."""
 
 import re
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, GetCoreSchemaHandler
 
 SHORTEST_HASH = 7
 
@@ -8,18 +11,46 @@ _HASH = re.compile(rf"[0-9a-f]{{{SHORTEST_HASH},40}}")
 _NUMBER = re.compile(r"(?:#|pr\s*#?|\S*/(?:pull|issues)/)([0-9]{1,18})(?:[/#]\S*)?")
 
 
-def parse_reference(text: str) -> str | None:
+class Reference(str):
+    """A commit's hash of any length, or a pull request. In JSON and in the database, the latter is "#123"."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of_pull(cls, number: int) -> Self:
+        return cls(f"#{number}")
+
+    @property
+    def pull(self) -> int | None:
+        """None for a commit."""
+        return int(self[1:]) if self.startswith("#") else None
+
+    @property
+    def key(self) -> str:
+        """Equal for a commit's short and long hashes."""
+        return self[:SHORTEST_HASH] if self.pull is None else self
+
+    @property
+    def shorter_spellings(self) -> list[str]:
+        return [self[:length] for length in range(SHORTEST_HASH, len(self))] if self.pull is None else []
+
+    def is_same(self, other: str) -> bool:
+        return self == other or (self.pull is None and (self.startswith(other) or other.startswith(self)))
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _source: Any, handler: GetCoreSchemaHandler) -> Any:
+        return handler.generate_schema(Annotated[str, AfterValidator(lambda text: cls(text))])
+
+
+def references_to(sha: str | None, pull: int | None) -> list[Reference]:
+    """The names of one change."""
+    return [*([Reference(sha)] if sha else []), *([Reference.of_pull(pull)] if pull else [])]
+
+
+def parse_reference(text: str) -> Reference | None:
     """From "PR 123", "#123", a hash, or the address of either on GitHub."""
     text = text.strip().lower()
     if number := _NUMBER.fullmatch(text):
-        return f"#{int(number[1])}"
+        return Reference.of_pull(int(number[1]))
     text = text.rpartition("/commit/")[2]
-    return text if _HASH.fullmatch(text) else None
-
-
-def shorter_spellings(sha: str) -> list[str]:
-    return [sha[:length] for length in range(SHORTEST_HASH, len(sha))]
-
-
-def is_same_change(one: str, other: str) -> bool:
-    return one == other or (one[0] != "#" and (one.startswith(other) or other.startswith(one)))
+    return Reference(text) if _HASH.fullmatch(text) else None

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from bot.model.branch import BranchCommit
+from bot.model.references import Reference
 
 _MOST_CHARACTERS = 20_000
 _MOST_REFERENCES = 50
@@ -59,7 +60,7 @@ class _Subject:
     act: Literal["change", "revert", "reland"]
     is_partial: bool
     title: str
-    named: tuple[str, ...] = ()  # as in "Revert #123"
+    named: tuple[Reference, ...] = ()  # as in "Revert #123"
 
 
 def read_commit(
@@ -76,7 +77,7 @@ def read_commit(
     whole, parts = _reverted(body)
     mentions = _references(_RELANDS, body) + subject.named if subject.act != "revert" else subject.named
     if subject.act != "change" or on_release:
-        mentions += tuple(f"#{number}" for number in _PULL.findall(line))
+        mentions += tuple(Reference.of_pull(int(number)) for number in _PULL.findall(line))
     is_made_by_hand = on_release and "(cherry picked from commit" not in body
     is_vague = subject.act != "change" and not (whole or parts or subject.named or '"' in line)
     suffix = re.search(rf"{_PULL.pattern}$", written[-20:])
@@ -132,17 +133,20 @@ def _title(subject: str) -> str:
     return _ANOTHER_ATTEMPT.sub("", plain)
 
 
-def _reverted(body: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _reverted(body: str) -> tuple[tuple[Reference, ...], tuple[Reference, ...]]:
     """What is reverted as a whole, and what in part."""
     parts = _references(_REVERTS_PART, body) + _references(_REVERTS_BUT, body)
     items = (_ITEM.search(line) for listed in _REVERTS_EACH.findall(body) for line in listed.splitlines())
-    named = [*_references(_REVERTS, body), *((item[1] or item[2]).lower() for item in items if item)]
+    named = [
+        *_references(_REVERTS, body),
+        *(Reference((item[1] or item[2]).lower()) for item in items if item),
+    ]
     return tuple(one for one in dict.fromkeys(named) if one not in parts)[:_MOST_REFERENCES], parts
 
 
-def _references(pattern: re.Pattern[str], text: str) -> tuple[str, ...]:
+def _references(pattern: re.Pattern[str], text: str) -> tuple[Reference, ...]:
     return _all_references(" ".join(re.sub(_ASIDE, " ", listed) for listed in pattern.findall(text)))
 
 
-def _all_references(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(re.findall(_REFERENCE, text.lower())))[:_MOST_REFERENCES]
+def _all_references(text: str) -> tuple[Reference, ...]:
+    return tuple(dict.fromkeys(map(Reference, re.findall(_REFERENCE, text.lower()))))[:_MOST_REFERENCES]

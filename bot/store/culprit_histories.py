@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from bot.model.culprit_history import CulpritHistory, MissingBackport
 from bot.model.facts import Facts
+from bot.model.references import Reference
 from bot.store.base import metadata
 from bot.store.mentions import begins_with
 from bot.store.reports import reports
@@ -84,10 +85,10 @@ def histories_of_issues(
     return dict(found)
 
 
-def histories_of_culprit(connection: sa.Connection, reference: str) -> list[CulpritHistory]:
-    """One for each issue that blames it. `reference` is a hash of any length, or "#123"."""
-    if reference.startswith("#"):
-        return _load(connection, courses.c.pull == int(reference[1:]))
+def histories_of_culprit(connection: sa.Connection, reference: Reference) -> list[CulpritHistory]:
+    """One for each issue that blames it."""
+    if reference.pull is not None:
+        return _load(connection, courses.c.pull == reference.pull)
     return _load(connection, begins_with(courses.c.sha, reference.lower()))
 
 

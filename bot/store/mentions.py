@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from bot.model.references import SHORTEST_HASH, is_same_change, shorter_spellings
+from bot.model.references import Reference
 from bot.store.base import is_among, metadata
 from bot.store.search_texts import Origin
 
@@ -50,9 +50,9 @@ def save_mentions(connection: sa.Connection, number: int, origin: Origin, found:
         connection.execute(mentions.insert(), list(rows.values()))
 
 
-def spellings_of(connection: sa.Connection, references: Collection[str]) -> set[str]:
+def spellings_of(connection: sa.Connection, references: Collection[Reference]) -> set[Reference]:
     """Every key of the culprit that these name: its short and long hashes, and its pull request."""
-    known: set[str] = set()
+    known: set[Reference] = set()
     fresh = set(references)
     while fresh:
         # A short hash is not expanded further, because another commit may begin with it too.
@@ -62,7 +62,7 @@ def spellings_of(connection: sa.Connection, references: Collection[str]) -> set[
     return known
 
 
-def spelled_like(column: sa.ColumnElement[str], reference: str) -> sa.ColumnElement[bool]:
+def spelled_like(column: sa.ColumnElement[str], reference: Reference) -> sa.ColumnElement[bool]:
     return sa.or_(*_ways_to_spell(column, reference))
 
 
@@ -76,27 +76,27 @@ def numbers_naming(connection: sa.Connection, kind: MentionKind, keys: Collectio
     return set(connection.scalars(query))
 
 
-def _called_the_same(connection: sa.Connection, references: Iterable[str]) -> set[str]:
+def _called_the_same(connection: sa.Connection, references: Iterable[Reference]) -> set[Reference]:
     """The keys that share a name with these. Two queries, because SQLite scans the table for a join."""
     named = sa.select(mentions.c.number, mentions.c.name).where(mentions.c.kind == "culprit")
     spelled = (named.where(way) for one in references for way in _ways_to_spell(mentions.c.key, one))
     names = {(number, name) for number, name in connection.execute(sa.union_all(*spelled))}
     theirs = mentions.select().where(is_among(connection, mentions.c.number, {number for number, _ in names}))
     return {
-        row.key
+        Reference(row.key)
         for row in connection.execute(theirs)
         if row.kind == "culprit" and (row.number, row.name) in names
     }
 
 
-def _ways_to_spell(column: sa.ColumnElement[str], reference: str) -> list[sa.ColumnElement[bool]]:
-    if reference.startswith("#"):
+def _ways_to_spell(column: sa.ColumnElement[str], reference: Reference) -> list[sa.ColumnElement[bool]]:
+    if reference.pull is not None:
         return [column == reference]
-    return [begins_with(column, reference), column.in_(shorter_spellings(reference))]
+    return [begins_with(column, reference), column.in_(reference.shorter_spellings)]
 
 
-def _is_cut_from(key: str, others: Iterable[str]) -> bool:
-    return any(len(other) > len(key) and is_same_change(key, other) for other in others)
+def _is_cut_from(key: Reference, others: Iterable[str]) -> bool:
+    return any(len(other) > len(key) and key.is_same(other) for other in others)
 
 
 _DELETE = mentions.delete().where(
@@ -110,7 +110,7 @@ class SubjectCount:
     name: str
     reports: int
     latest: int  # the highest number among them
-    spellings: frozenset[str] = frozenset()  # of a culprit
+    spellings: frozenset[Reference] = frozenset()  # of a culprit
 
 
 def tally(connection: sa.Connection, kind: MentionKind) -> list[SubjectCount]:
@@ -140,9 +140,9 @@ def latest_to_look_up(connection: sa.Connection, spellings: Collection[str]) -> 
     return number
 
 
-def best_spelling(references: Iterable[str]) -> str:
+def best_spelling(references: Iterable[Reference]) -> Reference:
     """The longest hash, or else the pull request."""
-    return max(references, key=lambda reference: (reference[0] != "#", len(reference), reference))
+    return max(references, key=lambda reference: (reference.pull is None, len(reference), reference))
 
 
 def _tally_culprits(connection: sa.Connection) -> list[SubjectCount]:
@@ -156,10 +156,10 @@ def _tally_culprits(connection: sa.Connection) -> list[SubjectCount]:
     for short, long in _shortenings(numbers):
         same[short].add(long)
         same[long].add(short)
-    tallies, seen = [], set()
+    tallies, seen = [], set[str]()
     for key in list(numbers):
         if key not in seen:
-            spellings = _reachable(key, same)
+            spellings = set(map(Reference, _reachable(key, same)))
             seen |= spellings
             theirs, best = set().union(*(numbers[one] for one in spellings)), best_spelling(spellings)
             tallies.append(SubjectCount(best, best, len(theirs), max(theirs), frozenset(spellings)))
@@ -169,9 +169,9 @@ def _tally_culprits(connection: sa.Connection) -> list[SubjectCount]:
 def _shortenings(keys: Iterable[str]) -> Iterable[tuple[str, str]]:
     """Each short hash with its longer form, unless two commits begin with it."""
     alike = defaultdict(list)
-    for key in keys:
-        if key[0] != "#":
-            alike[key[:SHORTEST_HASH]].append(key)
+    for reference in map(Reference, keys):
+        if reference.pull is None:
+            alike[reference.key].append(reference)
     for hashes in alike.values():
         for short in hashes:
             longer = [other for other in hashes if other.startswith(short)]

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from bot.model.facts import READER_VERSION, Facts
 from bot.model.headline import is_about_compile_time, ratio_of
+from bot.model.references import Reference
 from bot.model.report import Report
 from bot.model.topic import Topic, TopicName
 from bot.store.base import Time, insert, metadata, upsert
@@ -118,9 +119,9 @@ def save_without_replies(
         },
     )
     index_report(connection, report, facts)
-    if report.merged_at:
+    if report.merged_at and report.number:
         for number in facts.closes:
-            record_fix(connection, number, f"#{report.number}")
+            record_fix(connection, number, Reference.of_pull(report.number))
             undo_fixes(connection, number)
 
 
@@ -198,8 +199,7 @@ def still_exists() -> sa.ColumnElement[bool]:
     return sa.or_(reports.c.state.is_(None), reports.c.state.not_in(GONE))
 
 
-def record_fix(connection: sa.Connection, number: int, reference: str) -> None:
-    """`reference` is a commit hash, or "#123" for a pull request."""
+def record_fix(connection: sa.Connection, number: int, reference: Reference) -> None:
     connection.execute(
         insert(connection, fixes).values(number=number, reference=reference).on_conflict_do_nothing()
     )
@@ -208,7 +208,8 @@ def record_fix(connection: sa.Connection, number: int, reference: str) -> None:
 def drop_fixes(connection: sa.Connection, numbers: Collection[int], pull: int) -> None:
     """The pull request no longer says that it fixes these issues."""
     if numbers:
-        connection.execute(fixes.delete().where(fixes.c.number.in_(numbers), fixes.c.reference == f"#{pull}"))
+        its = fixes.delete().where(fixes.c.reference == Reference.of_pull(pull))
+        connection.execute(its.where(fixes.c.number.in_(numbers)))
 
 
 def record_closing_commit(
@@ -221,7 +222,7 @@ def undo_fixes(connection: sa.Connection, number: int) -> None:
     """A pull request's fix ends at the first reopening after its merge, whichever we heard of first."""
     theirs = sa.select(fixes.c.reference).where(fixes.c.number == number, fixes.c.reference.startswith("#"))
     for reference in connection.scalars(theirs).all():
-        merged_at = sa.select(reports.c.merged_at).where(reports.c.number == int(reference[1:]))
+        merged_at = sa.select(reports.c.merged_at).where(reports.c.number == Reference(reference).pull)
         reopened_at = connection.scalar(
             sa.select(sa.func.min(events.c.at)).where(
                 events.c.number == number,
@@ -234,23 +235,24 @@ def undo_fixes(connection: sa.Connection, number: int) -> None:
             connection.execute(same.values(undone_at=reopened_at))
 
 
-def recorded_fixes(connection: sa.Connection, number: int) -> tuple[list[str], list[str]]:
+def recorded_fixes(connection: sa.Connection, number: int) -> tuple[list[Reference], list[Reference]]:
     """Those that hold, and those after which the issue was reopened."""
     rows = connection.execute(
         fixes.select().where(fixes.c.number == number).order_by(fixes.c.reference)
     ).all()
-    return [row.reference for row in rows if not row.undone_at], [
-        row.reference for row in rows if row.undone_at
-    ]
+    held = [Reference(row.reference) for row in rows if not row.undone_at]
+    return held, [Reference(row.reference) for row in rows if row.undone_at]
 
 
-def fixed_by(connection: sa.Connection, number: int, facts: Facts, at: datetime | None = None) -> str | None:
+def fixed_by(
+    connection: sa.Connection, number: int, facts: Facts, at: datetime | None = None
+) -> Reference | None:
     """What fixed an issue that is closed, or was `at` that moment: the tracker's record, or else its text."""
     held = sa.or_(fixes.c.undone_at.is_(None), fixes.c.undone_at >= at if at else sa.false())
     query = sa.select(fixes.c.reference).where(fixes.c.number == number, held)
     recorded = connection.scalars(query.order_by(fixes.c.undone_at.nulls_last(), fixes.c.reference)).all()
-    stated = [f"#{pull}" for pull in facts.pull_numbers("fix")] + facts.shas("fix")
-    return next(iter([*recorded, *stated]), None)
+    stated = sorted(facts.references("fix"), key=lambda reference: reference.pull is None)
+    return next(iter([*map(Reference, recorded), *stated]), None)
 
 
 def _slowdowns(facts: Facts) -> dict[str, float | None]:

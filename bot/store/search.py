@@ -33,6 +33,6 @@ def _matching(connection: sa.Connection, term: SearchTerm) -> set[int]:
         found |= {
             *connection.scalars(sa.select(fixes.c.number).where(spelled_like(fixes.c.reference, reference)))
         }
-        if reference.startswith("#"):
-            found |= headings(connection, [int(reference[1:])]).keys()
+        if reference.pull is not None:
+            found |= headings(connection, [reference.pull]).keys()
     return found

@@ -13,6 +13,7 @@ from bot.model.facts import Facts
 from bot.model.headline import ratio_of
 from bot.model.notes import Note
 from bot.model.record import Record
+from bot.model.references import references_to
 from bot.model.report import Report
 from bot.model.result import Result
 from bot.store.mentions import MentionKind, Naming, key_of, save_mentions
@@ -37,7 +38,7 @@ def index_decision(connection: sa.Connection, decision: Decision) -> None:
     texts = [text for label in decision.labels for text in (label.name, *label.evidence)]
     culprits = []
     for change in changes:
-        names = [change.reference, *_spellings(change.sha, change.pull)]
+        names = [change.reference, *references_to(change.sha, change.pull)]
         texts += [*names, change.subject, change.reverted_by or "", change.relanded_by or ""]
         if change.reference in decision.facts.culprits:
             culprits += [Naming("culprit", name, change.reference) for name in names]
@@ -58,12 +59,12 @@ def index_results(connection: sa.Connection, number: int, results: Sequence[Resu
 
 def index_histories(connection: sa.Connection, number: int, histories: Sequence[CulpritHistory]) -> None:
     landings = [landing for history in histories for landing in _landings(history)]
-    texts = [text for one in landings for text in (*_spellings(one.sha, one.pull), one.subject)]
+    texts = [text for one in landings for text in (*references_to(one.sha, one.pull), one.subject)]
     for branch in (branch for history in histories for branch in history.branches):
         texts += [branch.branch, "backport missing" if branch.lacks else branch.standing]
     save_text(connection, number, Origin.BRANCHES, texts)
     culprits = [history.culprit for history in histories]
-    found = [Naming("culprit", key, one.sha) for one in culprits for key in _spellings(one.sha, one.pull)]
+    found = [Naming("culprit", key, one.sha) for one in culprits for key in references_to(one.sha, one.pull)]
     save_mentions(connection, number, Origin.BRANCHES, found)
 
 
@@ -71,10 +72,6 @@ def changed_kernels(result: Result) -> dict[str, str]:
     """Each changed kernel with its page's name. The OpenMP regions `main:7` and `main:9` share `main`."""
     names = [change.kernel for change in result.changes] if result.verdict == "reproduced" else []
     return {name: re.sub(r"(?::\d+)?(?: \(\d+\))?$", "", name) or name for name in names}
-
-
-def _spellings(sha: str | None, pull: int | None) -> list[str]:
-    return [*([sha] if sha else []), *([f"#{pull}"] if pull else [])]
 
 
 def _landings(history: CulpritHistory) -> Iterator[Landing]:
@@ -90,8 +87,7 @@ def _landings(history: CulpritHistory) -> Iterator[Landing]:
 
 def _worded(facts: Facts) -> Iterator[str]:
     """The words on a report's page that its text may lack."""
-    yield from (commit.sha for commit in facts.commits)
-    yield from (f"#{pull.number}" for pull in facts.pulls)
+    yield from facts.references()
     yield from (*facts.targets, *facts.gpus, *facts.triples, facts.symptom or "")
     yield from (f"{target} (inferred)" for target in facts.inferred_targets)
     yield from (name for kernel in facts.kernels for name in (kernel.name, kernel.symbol))

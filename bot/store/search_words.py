@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from bot.model.references import parse_reference, shorter_spellings
+from bot.model.references import Reference, parse_reference
 
 MOST_TERMS = 8
 # PostgreSQL indexes at most 1 MB of a text, and 2 KB of a word.
@@ -26,7 +26,7 @@ class SearchTerm:
     prefix: str | None = None
     phrase: str | None = None
     aliases: tuple[str, ...] = ()
-    reference: str | None = None  # the commit, pull request or report that it may name
+    reference: Reference | None = None  # the commit, pull request or report that it may name
 
 
 def searchable(texts: Iterable[str]) -> str:
@@ -48,11 +48,11 @@ def parse_search(search: str) -> list[SearchTerm]:
             tuple(word.lower() for word in _words(quoted or bare)),
             parse_reference(quoted or bare),
         )
-        if reference and reference.startswith("#"):
-            terms.append(SearchTerm((_numbered(reference[1:]),), reference=reference))
+        if reference and reference.pull is not None:
+            terms.append(SearchTerm((_numbered(reference.pull),), reference=reference))
         elif reference:
             terms.append(
-                SearchTerm(prefix=reference, aliases=(*shorter_spellings(reference),), reference=reference)
+                SearchTerm(prefix=reference, aliases=(*reference.shorter_spellings,), reference=reference)
             )
         elif words and quoted:
             terms.append(SearchTerm(words, phrase=f" {' '.join(words)} " if words[1:] else None))
@@ -73,6 +73,6 @@ def _words(text: str) -> list[str]:
     return [word[:_LONGEST_WORD] for word in _WORD.findall(text)]
 
 
-def _numbered(number: str) -> str:
+def _numbered(number: str | int) -> str:
     """The indexed word for "#123", which must differ from the plain number 123."""
     return f"0no{int(number)}"

@@ -25,11 +25,11 @@ def apply_rerun(facts: Facts, rerun: Rerun | None) -> Facts:
 
 def apply_look_ups(facts: Facts, changes: Changes) -> Facts:
     commits = [
-        commit if commit.role in facts.corrected else _commit(commit, changes.of(commit.sha))
+        commit if commit.role in facts.corrected else _commit(commit, changes.of(commit.reference))
         for commit in facts.commits
     ]
     pulls = [
-        pull if pull.role in facts.corrected else _pull(pull, changes.of(f"#{pull.number}"))
+        pull if pull.role in facts.corrected else _pull(pull, changes.of(pull.reference))
         for pull in facts.pulls
     ]
     return facts.model_copy(update={"commits": _oldest_good(commits, changes), "pulls": tuple(pulls)})
@@ -71,5 +71,5 @@ def _oldest_good(commits: list[Commit], changes: Changes) -> tuple[Commit, ...]:
         return tuple(commits)
     swapped = {good.reference: "bad", bad.reference: "good"}
     return tuple(
-        commit.model_copy(update={"role": swapped.get(commit.sha, commit.role)}) for commit in commits
+        commit.model_copy(update={"role": swapped.get(commit.reference, commit.role)}) for commit in commits
     )

@@ -12,6 +12,7 @@ from bot.history.branches.recorder import Allowance
 from bot.history.branches.status import Remedies, history_of
 from bot.model.culprit_history import CulpritHistory
 from bot.model.plan import is_full_hash
+from bot.model.references import Reference
 from bot.store.base import Engine
 from bot.store.culprit_histories import BlamingIssue
 from bot.store.reports import recorded_fixes
@@ -51,14 +52,17 @@ class Tracer:
         with self._engine.connect() as connection:
             held, reopened_after = recorded_fixes(connection, issue.number)
             results = [run.result for run in find_runs(connection, number=issue.number) if run.result]
-        closing = [one for one in self._log.find([f"#{issue.number}"]) if issue.number in one.closes]
+        closing = [
+            one for one in self._log.find([Reference.of_pull(issue.number)]) if issue.number in one.closes
+        ]
         if issue.is_closed and not issue.is_dismissed:
-            stated = [*issue.facts.shas("fix"), *(f"#{pull}" for pull in issue.facts.pull_numbers("fix"))]
-            held = held or [one.sha for one in closing if one.branch == self._main] or stated
+            on_main = [Reference(one.sha) for one in closing if one.branch == self._main]
+            held = held or on_main or issue.facts.references("fix")
         if not (held or reopened_after):
-            held = [one.first_good for one in results if one.first_good and is_full_hash(one.first_good)][:1]
+            bisected = (one.first_good for one in results if one.first_good)
+            held = [Reference(sha) for sha in bisected if is_full_hash(sha)][:1]
         # A release branch can get a fix of its own, which says only which issue it is for.
-        own = [one.sha for one in closing if one.branch != self._main and not one.picked_from]
+        own = [Reference(one.sha) for one in closing if one.branch != self._main and not one.picked_from]
         named = self._distinct([*held[:MOST_CULPRITS], *own])
         reverts = [one for one in named if culprit.effects.get(one.origin) == "undoes"]
         fixes = [one for one in named if one not in reverts and _follows(one, culprit)]
@@ -74,7 +78,7 @@ class Tracer:
             is_dismissed=issue.is_dismissed,
         )
 
-    def _distinct(self, references: Iterable[str], *, may_ask: bool = True) -> list[Lineage]:
+    def _distinct(self, references: Iterable[Reference], *, may_ask: bool = True) -> list[Lineage]:
         """One change can be named by its hash, its pull request, its reland and its cherry-picks."""
         located = filter(None, (self._locate(one, may_ask=may_ask) for one in references))
         found: list[Lineage] = []
@@ -85,7 +89,7 @@ class Tracer:
                 found.append(lineage)
         return found
 
-    def _locate(self, reference: str, *, may_ask: bool = True) -> Lineage | None:
+    def _locate(self, reference: Reference, *, may_ask: bool = True) -> Lineage | None:
         commit = self._log.commit(reference)
         if commit is None and may_ask:
             known = self._looked_up(reference)
@@ -103,7 +107,7 @@ class Tracer:
         originals = set(filter(None, map(self._log.commit, commit.picked_from)))
         return self._log.lineage(originals.pop() if len(originals) == 1 else commit)
 
-    def _looked_up(self, reference: str) -> OffRecord:
+    def _looked_up(self, reference: Reference) -> OffRecord:
         slot = COMMITS_OFF_RECORD.of(reference)
         with self._engine.connect() as connection:
             known = slot.get(connection)

@@ -94,7 +94,7 @@ def _by_subject(
 ) -> Effect | None:
     if named := _named(commit.mentions, lineage):
         effect = lineage.effects[named]
-        if commit.act == "change" and commit.is_called(f"#{named.pull}"):
+        if commit.act == "change" and named.pull and commit.pull == named.pull:
             return effect  # a backport that does not say so
         if named.title != lineage.origin.title and named.act == "change":
             return _OPPOSITE[effect] if commit.act == "revert" else effect

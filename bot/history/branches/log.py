@@ -7,9 +7,10 @@ from bot.github.client import Json, Repository
 from bot.github.commits import fetch_later_commits
 from bot.history.branches.lineage import Lineage, trace
 from bot.history.branches.status import BranchView
-from bot.model.branch import BranchCommit, key_of
+from bot.model.branch import BranchCommit
 from bot.model.change import Change
 from bot.model.clock import now
+from bot.model.references import Reference
 from bot.readers.commit_messages import read_commit
 from bot.store.base import Engine
 from bot.store.branches import commits_with, end_of, load_branches
@@ -44,11 +45,11 @@ class CommitLog:
             found = commits_with(connection, keys)
         return sorted(found, key=lambda one: (one.branch != self._main, one.position))
 
-    def commit(self, reference: str) -> BranchCommit | None:
-        """`reference` is a hash or "#123". None also for a short hash that two commits share."""
-        reference = reference.lower()
-        found = [one for one in self.find([key_of(reference)]) if one.is_called(reference)]
-        if reference.startswith("#"):
+    def commit(self, name: str) -> BranchCommit | None:
+        """By a hash or a pull request. None also for a short hash that two commits share."""
+        reference = Reference(name.lower())
+        found = [one for one in self.find([reference.key]) if one.is_called(reference)]
+        if reference.pull is not None:
             # Cherry-picks keep their original's number, and so do some reverts and relands.
             found = [one for one in found if one.branch == self._main and one.act == "change"][:1]
         return found[0] if len({one.sha for one in found}) == 1 else None

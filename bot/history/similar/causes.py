@@ -12,7 +12,7 @@ from bot.history.similar.signatures import first_error, is_raised_for_others, na
 from bot.history.similar.terms import Channel, message_terms
 from bot.history.similar.words import stems
 from bot.llvm.crash_match import is_same_function, same_message
-from bot.model.facts import Facts
+from bot.model.references import Reference
 
 _MAX_NAMES = 4
 _MAX_QUOTE = 100
@@ -39,7 +39,9 @@ def same_culprit(pair: Pair) -> str | None:
 
 
 def same_fix(pair: Pair) -> str | None:
-    return _naming("same fix", _shared_changes(_fixes(pair.new.facts), _fixes(pair.old.facts)))
+    return _naming(
+        "same fix", _shared_changes(pair.new.facts.references("fix"), pair.old.facts.references("fix"))
+    )
 
 
 def same_stack(pair: Pair) -> str | None:
@@ -202,13 +204,9 @@ def _is_raised_in_header(pair: Pair) -> bool:
     return any(told.place and is_raised_for_others(told.text, told.place[0]) for told in (pair.new, pair.old))
 
 
-def _fixes(facts: Facts) -> list[str]:
-    return [*facts.shas("fix"), *(f"#{number}" for number in facts.pull_numbers("fix"))]
-
-
-def _shared_changes(ours: Iterable[str], theirs: Iterable[str]) -> list[str]:
-    """People cut a hash to any length from seven."""
-    return _shared(*([one if one[0] == "#" else one[:7] for one in side] for side in (ours, theirs)))
+def _shared_changes(ours: Iterable[Reference], theirs: Iterable[Reference]) -> list[str]:
+    """Return shared references, matching hashes by prefix."""
+    return _shared((one.key for one in ours), (one.key for one in theirs))
 
 
 def _shared(ours: Iterable[str], theirs: Iterable[str]) -> list[str]:

@@ -11,6 +11,7 @@ from bot.history.similar.pair import Pair, Told
 from bot.history.similar.ranking import Ranked, crowding, rank, reorder
 from bot.history.similar.terms import terms_of
 from bot.model.match import Match
+from bot.model.references import Reference
 from bot.model.report import Report
 from bot.settings.config import SimilarSettings
 from bot.store.base import Engine
@@ -69,7 +70,7 @@ class Search:
 
 
 def _match(
-    report: Report, older: Report, score: float, linked: bool, reasons: tuple[str, ...], fix: str | None
+    report: Report, older: Report, score: float, linked: bool, reasons: tuple[str, ...], fix: Reference | None
 ) -> Match:
     assert older.number is not None
     fixed = older.kind == "issue" and was_fixed(older, fix)

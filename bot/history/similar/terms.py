@@ -95,10 +95,10 @@ def hashed(channels: Iterable[tuple[int, Mapping[str, float]]]) -> Terms:
 
 def _fact_terms(understood: Understanding) -> dict[Channel, list[str]]:
     facts, topics = understood.facts, understood.topic_names
-    culprits = [sha[:7] for sha in facts.shas("culprit")] + [f"#{n}" for n in facts.pull_numbers("culprit")]
+    culprits = [culprit.key for culprit in facts.culprits]
     # Good and bad commits say only which build the reporter happened to have.
-    cited = [commit.sha[:7] for commit in facts.commits if commit.role in ("fix", "mention")]
-    cited += [f"#{pull.number}" for pull in facts.pulls]
+    cited = [commit.reference.key for commit in facts.commits if commit.role in ("fix", "mention")]
+    cited += [pull.reference for pull in facts.pulls]
     named: dict[Channel, Sequence[str]] = {
         Channel.CULPRIT: culprits,
         Channel.COMMIT: culprits + cited,

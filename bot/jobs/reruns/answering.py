@@ -16,6 +16,7 @@ from bot.model.errors import InputError
 from bot.model.facts import Facts
 from bot.model.formats import encode_plan
 from bot.model.plan import NEWEST, Plan, is_commit
+from bot.model.references import Reference
 from bot.model.report import Report
 from bot.planning.planner import make_plan
 from bot.planning.routing import runner_labels
@@ -217,7 +218,7 @@ def _names_a_change(toolchain: str) -> bool:
 def _upstream(resolver: Resolver, toolchain: str, facts: Facts) -> str:
     if not _names_a_change(toolchain):
         return toolchain
-    change = resolver.change(toolchain.removesuffix("^"), facts)
+    change = resolver.change(Reference(toolchain.removesuffix("^")), facts)
     sha = change.parent if toolchain.endswith("^") else change.sha
     if not (change.upstream and sha):
         raise RefusalError(f"{change.reference} is not on an upstream branch, so it will not be built")

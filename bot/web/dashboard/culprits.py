@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from bot.model.culprit_history import BranchState, CulpritHistory, MissingBackport
+from bot.model.references import Reference
 from bot.store.base import Connection
 from bot.store.culprit_histories import histories_of_culprit
 from bot.store.decisions import load_decision
@@ -28,18 +29,20 @@ class Fate:
 
 @dataclass(frozen=True)
 class CulpritSheet:
-    reference: str
-    spellings: Set[str]
+    reference: Reference
+    spellings: Set[Reference]
     subject: str | None
     landed_at: datetime | None
     fates: list[Fate]
 
     @property
-    def pull(self) -> str | None:
-        return min((one for one in self.spellings if one[0] == "#" and one != self.reference), default=None)
+    def pull(self) -> Reference | None:
+        return min((one for one in self.spellings if one.pull and one != self.reference), default=None)
 
 
-def load_culprit(connection: Connection, spellings: Set[str], number: int | None = None) -> CulpritSheet:
+def load_culprit(
+    connection: Connection, spellings: Set[Reference], number: int | None = None
+) -> CulpritSheet:
     """With `number`, only that issue's history."""
     best = best_spelling(spellings)
     histories = [
@@ -54,13 +57,13 @@ def load_culprit(connection: Connection, spellings: Set[str], number: int | None
     change = next(filter(None, map(decision.changes.of, sorted(spellings))), None) if decision else None
     if change and change.subject:
         return CulpritSheet(best, spellings, change.subject, change.date, [])
-    stored = load_reports(connection, [int(one[1:]) for one in spellings if one[0] == "#"]).values()
+    stored = load_reports(connection, [one.pull for one in spellings if one.pull]).values()
     pull = next((one.report for one in stored if one.report.kind == "pull"), None)
     return CulpritSheet(best, spellings, pull.title if pull else None, pull.merged_at if pull else None, [])
 
 
 def load_culprits(
-    connection: Connection, references: Iterable[str], most: int, number: int | None = None
+    connection: Connection, references: Iterable[Reference], most: int, number: int | None = None
 ) -> list[CulpritSheet]:
     """Loads a change once, even if it is named by several hashes and its pull request."""
     sheets: list[CulpritSheet] = []

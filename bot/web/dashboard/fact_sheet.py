@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from bot.digest.outline import SYMPTOM_NAMES
 from bot.model.cause import STAGE_NAMES
 from bot.model.facts import Facts, Resource
-from bot.model.references import is_same_change
 from bot.render.figures import quantity, times
 from bot.store.mentions import MentionKind
 from bot.web.dashboard.evidence import MOST_CHARACTERS, anchor_of
@@ -42,7 +41,7 @@ def fact_sheet(facts: Facts, culprits: Sequence[str] = ()) -> dict[str, list[She
     if facts.series and (listing := anchors.get(("series", facts.series.points[0].sha))):
         anchors = {("commit", point.sha): listing for point in facts.series.points} | anchors
     guesses: dict[str, str | None] = {one.sha: one.guess for one in facts.commits}
-    guesses |= {f"#{one.number}": one.guess for one in facts.pulls}
+    guesses |= {one.reference: one.guess for one in facts.pulls}
     sheet: dict[str, list[SheetLine]] = {heading: [] for heading in _HEADINGS}
     for heading, text, fact, value in _facts(facts):
         is_ours = fact in ("commit", "pull") and heading != _ROLES["external"]
@@ -53,7 +52,7 @@ def fact_sheet(facts: Facts, culprits: Sequence[str] = ()) -> dict[str, list[She
             )
         )
     for sha in dict.fromkeys(culprits):
-        if not any(is_same_change(sha, named) for named in facts.culprits):
+        if not any(named.is_same(sha) for named in facts.culprits):
             sheet["Culprit"].append(SheetLine(sha[:10], None, sha, page="culprit"))
     return {heading: entries for heading, entries in sheet.items() if entries}
 

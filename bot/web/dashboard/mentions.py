@@ -1,12 +1,12 @@
 """The pages of culprits, kernels and applications, and the list of each kind."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from http import HTTPStatus
 from typing import Literal, cast
 
 from bot.llvm.symbols import kernel_name
-from bot.model.references import parse_reference
+from bot.model.references import Reference, parse_reference
 from bot.store.base import Connection
 from bot.store.dashboard import headings, in_order_of_time
 from bot.store.mentions import (
@@ -59,7 +59,8 @@ def subject_page(visit: Visit) -> View:
         Paging(visit.query(Query), PAGE_SIZE),
     )
     rows = load_rows(connection, paging.of(numbers))
-    blamed = [name] if kind == "culprit" else [row.case.culprit for row in reversed(rows) if row.case.culprit]
+    theirs = [row.case.culprit for row in reversed(rows) if row.case.culprit]
+    blamed = [Reference(name)] if kind == "culprit" else theirs
     return View(
         "subject.html",
         {
@@ -85,7 +86,7 @@ def subjects_called(connection: Connection, words: str) -> list[tuple[MentionKin
     return [(kind, name) for kind, name in found if name]
 
 
-def _look_up(connection: Connection, kind: MentionKind, asked: str) -> tuple[str | None, set[str]]:
+def _look_up(connection: Connection, kind: MentionKind, asked: str) -> tuple[str | None, Set[str]]:
     """The display name, or None if no report names it, and its keys in `mentions`."""
     if "\0" in asked:
         return None, set()

@@ -6,6 +6,7 @@ from http import HTTPStatus
 from bot.model.decision import Label
 from bot.model.headline import is_about_compile_time, ratio_of
 from bot.model.match import Match
+from bot.model.references import Reference
 from bot.model.report import Report
 from bot.store.actions import label_actions
 from bot.store.base import Connection
@@ -39,7 +40,8 @@ def report_page(visit: Visit) -> View:
     # A decision remembers the titles of reports that may have been deleted since.
     existing = headings(connection, [*(match.number for match in matches), *later])
     removed, runs = sorted(subjects(connection, number, "unlabeled")), find_runs(connection, number=number)
-    culprits = [*facts.culprits, *(run.result.culprit for run in runs if run.result and run.result.culprit)]
+    bisected = (Reference(run.result.culprit) for run in runs if run.result and run.result.culprit)
+    culprits = [*facts.culprits, *bisected]
     measured = {round(run.result.ratio, 3) for run in runs if run.result and run.result.ratio}
     series = facts.series if facts.series and facts.series.points else None
     return View(
@@ -66,7 +68,8 @@ def report_page(visit: Visit) -> View:
                 for other, match in _links_to(connection, number, later)
                 if other in existing
             ],
-            "is_blamed": report.kind == "pull" and bool(spellings_of(connection, [f"#{number}"])),
+            "is_blamed": report.kind == "pull"
+            and bool(spellings_of(connection, [Reference.of_pull(number)])),
             "later_total": len(linking),
             "label_status": {name.casefold(): how for name, how in label_actions(connection, number).items()},
             "removed": removed,
