@@ -1,1 +1,1 @@
-"""Gathering the history and GitHub's word on commits, and handing them to triage."""
+"""Loads the history and GitHub's answers about commits, and passes them to triage."""

@@ -1,4 +1,4 @@
-"""Asking GitHub whether a reply's author may correct facts, before the reply is stored."""
+"""Asks GitHub whether a reply's author may correct facts, before the reply is stored."""
 
 from bot.github.client import Repository
 from bot.github.issues import has_role

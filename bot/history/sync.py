@@ -1,4 +1,4 @@
-"""Backfilling the history from GitHub. It only reads, and resumes where it stopped."""
+"""Fills the history from GitHub. It only reads, and resumes where it stopped."""
 
 import logging
 import time

@@ -1,4 +1,4 @@
-"""What became of a culprit: its revert, its fix, and where each branch stands."""
+"""A culprit's history: its revert, its fix, and each branch's status."""
 
 from datetime import datetime
 from typing import Literal

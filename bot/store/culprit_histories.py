@@ -1,4 +1,4 @@
-"""The course of each issue's culprits, as last worked out from the branches."""
+"""The history of each issue's culprits, as last computed from the branches."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -62,7 +62,7 @@ def keep_only_histories_of(connection: sa.Connection, numbers: Collection[int]) 
 
 
 def save_histories(connection: sa.Connection, number: int, found: Sequence[CulpritHistory]) -> None:
-    """In place of the issue's earlier ones."""
+    """Replace the issue's earlier histories."""
     connection.execute(courses.delete().where(courses.c.number == number))
     for course in found:
         row = {

@@ -236,7 +236,7 @@ def undo_fixes(connection: sa.Connection, number: int) -> None:
 
 
 def recorded_fixes(connection: sa.Connection, number: int) -> tuple[list[Reference], list[Reference]]:
-    """Those that hold, and those after which the issue was reopened."""
+    """Return the fixes that hold, and the fixes after which the issue was reopened."""
     rows = connection.execute(
         fixes.select().where(fixes.c.number == number).order_by(fixes.c.reference)
     ).all()

@@ -1,4 +1,4 @@
-"""Applying a maintainer's `/triage`, which wins over what was read."""
+"""Applies a maintainer's `/triage`, which overrides the text."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -52,7 +52,7 @@ def _corrected(facts: Facts, correction: Correction) -> Facts:
 
 
 def _recast(commits: Sequence[Commit], role: CommitRole, sha: str | None) -> tuple[Commit, ...]:
-    """With `sha` alone in the role; those that had it become mentions."""
+    """Give the role to `sha` alone. Commits that had it become mentions."""
     same = [
         commit.sha for commit in commits if sha and (commit.sha.startswith(sha) or sha.startswith(commit.sha))
     ]

@@ -64,7 +64,7 @@ def _pull(pull: Pull, change: Change | None) -> Pull:
 
 
 def _oldest_good(commits: list[Commit], changes: Changes) -> tuple[Commit, ...]:
-    """People write "between X and Y" in either order."""
+    """Make the older end of "between X and Y" the good one, as people write either order."""
     ends = {commit.role: commit for commit in commits if commit.confidence == ORDERED}
     good, bad = (changes.of(ends[side].sha) if side in ends else None for side in ("good", "bad"))
     if not (good and good.date and bad and bad.date and good.date > bad.date):

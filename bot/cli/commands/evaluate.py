@@ -8,7 +8,7 @@ def command(
 ) -> None:
     """Replay the history in order, and print precision and recall for each label and threshold."""
     from bot.history.learning.replay import replay
-    from bot.history.learning.score_table import score_table
+    from bot.history.learning.scores import score_table
     from bot.settings.server import load_settings
     from bot.store.database import open_database
 

@@ -1,4 +1,4 @@
-"""Working out the history of each issue's culprits from the record of the branches."""
+"""Builds the history of each issue's culprits from the stored commits of the branches."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -25,7 +25,7 @@ _REQUESTS_FOR_A_LOOK_UP = 5
 
 
 class Tracer:
-    """For one round, during which the record stays as it is."""
+    """Use one for a single round: it assumes that the stored commits do not change."""
 
     def __init__(self, repository: Repository, engine: Engine, main: str, allowance: Allowance) -> None:
         self._repository, self._engine, self._main, self._allowance = repository, engine, main, allowance

@@ -81,7 +81,7 @@ def _effect(commit: BranchCommit, lineage: Lineage, candidates: Collection[Branc
 def _is_about_another(
     commit: BranchCommit, origin: BranchCommit, candidates: Collection[BranchCommit]
 ) -> bool:
-    """For one that names nothing in the lineage as its source or its target."""
+    """Whether it reverts or backports another commit. It names none of the lineage."""
     if commit.targets and commit.act != "reland":
         return True
     # A backport may be picked from the author's own branch, whose hashes are not on record.
@@ -121,7 +121,7 @@ def _by_wording(commit: BranchCommit, origin: BranchCommit) -> Effect:
 
 
 def _named(references: Iterable[str], lineage: Lineage) -> BranchCommit | None:
-    """The latest one named. Later commits repeat a pull request's number, so it stands for the first."""
+    """The latest commit named. A pull request's number means the first commit that has it."""
     known = list(lineage.effects)
     named = (next((one for one in known if one.is_called(name)), None) for name in references)
     return max(filter(None, named), key=known.index, default=None)

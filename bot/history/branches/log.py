@@ -1,4 +1,4 @@
-"""Finding commits and their lineages: in the record of the branches, or else by asking GitHub."""
+"""Finds commits and their lineages among the stored commits, or else on GitHub."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta

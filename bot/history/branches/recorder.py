@@ -1,4 +1,4 @@
-"""Bringing the record of the branches up to date. Each page is stored as it comes, so any stop is safe."""
+"""Stores the branches' new commits. Each page is stored as it comes, so it can stop at any time."""
 
 import logging
 import re
@@ -44,7 +44,7 @@ class Recorder:
         self.allowance = Allowance(engine, settings)
 
     def update(self) -> bool:
-        """Whether the record is whole. Raises AllowanceSpentError when there is more to read."""
+        """Return whether all commits are stored. Raises AllowanceSpentError when there is more to read."""
         # The main branch comes first, so that no fix is on record without a cherry-pick that came with it.
         if not self._read_main():
             return False

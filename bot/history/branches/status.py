@@ -1,4 +1,4 @@
-"""From the lineages of a culprit and of its fixes to where each branch stands. Pure."""
+"""Computes each branch's status from the lineages of a culprit and its fixes. Pure."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

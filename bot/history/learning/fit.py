@@ -1,17 +1,21 @@
-"""Fitting the label models, and setting their thresholds on issues that they have not seen."""
+"""Fits the label models, and sets their thresholds on held-out issues."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
+from scipy.stats import binom
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from bot.history.learning.examples import Example, truth_table
 from bot.history.learning.model import LabelModel, logistic, signals, vectorize
-from bot.history.learning.thresholds import choose_thresholds
 from bot.history.similar.terms import Floats, Ids
+
+_CANDIDATES = np.arange(50, 100, dtype=np.float32) / 100
+# How unlikely a label's own record must be, at the wanted precision, for it to be held against the label.
+_BAD_LUCK = 0.01
 
 # The issues are cut by number into this many runs. They are held out in turn, newest first, until
 # enough have been: a random split would let a model see each issue's neighbours and duplicates.
@@ -27,7 +31,7 @@ class Fit:
 
 
 def fit(examples: Sequence[Example], labels: Sequence[str], precision: float) -> Fit:
-    """`examples` come by rising number."""
+    """`examples` must be sorted by issue number."""
     edges = [len(examples) * run // _RUNS for run in range(_RUNS + 1)]
     trial, held_out, rows = None, list[Example](), []
     for run in reversed(range(_RUNS)):
@@ -95,3 +99,17 @@ def _calibrate(seen: Floats, truth: Floats) -> Floats:
         return np.zeros(seen.shape[-1], np.float32)
     curve = LogisticRegression(C=100, fit_intercept=False, max_iter=500).fit(seen[known], truth[known])
     return np.asarray(curve.coef_[0], np.float32)
+
+
+def choose_thresholds(confidences: Floats, truth: Floats, precision: float) -> Floats:
+    """The lowest at which all labels together reach `precision`; higher for one that clearly falls short.
+
+    Both tables have a row for each held-out issue and a column for each label. Most labels have too few
+    suggestions to judge alone. A label that is never good enough gets infinity.
+    """
+    known = ~np.isnan(truth)
+    made = np.array([((confidences >= candidate) & known).sum(axis=0) for candidate in _CANDIDATES])
+    right = np.array([((confidences >= candidate) & (truth == 1)).sum(axis=0) for candidate in _CANDIDATES])
+    together = (right.sum(axis=1) >= precision * made.sum(axis=1)) & right.any(axis=1)
+    fine = np.logical_or.accumulate(together)[:, None] & (binom.cdf(right, made, precision) >= _BAD_LUCK)
+    return np.asarray(np.where(fine.any(axis=0), _CANDIDATES[fine.argmax(axis=0)], np.inf), np.float32)

@@ -1,4 +1,4 @@
-"""What people have said about each issue's labels, apart from what the bot said itself."""
+"""Which labels people gave or refused each issue. The bot's own labels do not count."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ class Judgements:
     complete: bool  # whether the issue's labels are known, so that a missing one is a "no"
 
     def on(self, label: str) -> bool | None:
-        """None when nobody has said."""
+        """Whether the label is right, or None if nobody has judged it."""
         if label in self.right:
             return True
         return False if label in self.removed or (self.complete and label not in self.unconfirmed) else None

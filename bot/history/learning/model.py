@@ -24,7 +24,7 @@ def vectorize(terms: Terms, vocabulary: Ids, rarity: Floats) -> tuple[NDArray[np
 
 
 def signals(scores: Floats, features: Features, labels: Sequence[str]) -> Floats:
-    """What a confidence is made from, in a row for each label."""
+    """The inputs of the calibration, in a row for each label."""
     in_title = [label in features.named_in_title for label in labels]
     in_body = [label in features.named_in_body for label in labels]
     return np.column_stack([scores, in_title, in_body, np.ones_like(scores)])

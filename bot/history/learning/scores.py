@@ -1,9 +1,14 @@
-"""Precision and recall of one label at several thresholds."""
+"""Precision and recall of each label at several thresholds, and their table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from bot.model.record import Record
+
+_KEY = """\
+Each cell is precision / recall against people's labels. "As set" is with the thresholds that the bot would
+use. A learned label is scored only on the issues after it had enough examples."""
 
 THRESHOLDS = (0.3, 0.5, 0.7, 0.9)
 
@@ -67,3 +72,20 @@ class Tally:
             precision=round(right / len(judgements), 3) if judgements else None,
             recall=round(right / self.examples, 3) if self.examples else None,
         )
+
+
+def score_table(results: Sequence[LabelScores]) -> str:
+    heading = ["Label", "Source", "Examples", "Given", "As set", *(f"From {each}" for each in THRESHOLDS)]
+    rows = [heading] + [
+        [row.label, row.source, str(row.examples), str(row.scores[0].given), *map(_cell, row.scores)]
+        for row in results
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return "\n".join([*lines, "", _KEY])
+
+
+def _cell(score: ThresholdScore) -> str:
+    return " / ".join(
+        "  - " if share is None else f"{share:.2f}" for share in (score.precision, score.recall)
+    )

@@ -1,4 +1,4 @@
-"""Suggesting labels with the trained model."""
+"""Suggests labels with the trained model."""
 
 import threading
 

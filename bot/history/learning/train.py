@@ -1,4 +1,4 @@
-"""Training on the history, and keeping the better of the new model and the one in use."""
+"""Trains on the history, and keeps the new model if it beats the one in use."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -63,12 +63,12 @@ def same_stack(pair: Pair) -> str | None:
 
 
 def same_assertion(pair: Pair) -> str | None:
-    """For when the stacks cannot tell, mostly because a report shows none."""
+    """Match by assertion when the stacks cannot be compared, as when a report has none."""
     both, ranked = (pair.new, pair.old), pair.ranked
     if not pair.has_same_message or pair.shared_sites:
         return None
     is_rare = _has_rare_message(pair)
-    is_elsewhere = pair.has_other_crash or len({told.crash.pass_name for told in both} - {None}) > 1
+    is_elsewhere = pair.has_other_crash or len({parts.crash.pass_name for parts in both} - {None}) > 1
     if _is_raised_in_header(pair):
         holds = ranked.stands_out and ranked.channels[Channel.TOPIC] > 0 and not is_elsewhere
     else:
@@ -98,26 +98,26 @@ def same_error(pair: Pair) -> str | None:
 
 
 def same_pass(pair: Pair) -> str | None:
-    """A pass has many bugs, so the rest must be close too. A dump's pass may be only the messenger."""
+    """The texts must be close too: a pass has many bugs, and may crash on another's bad output."""
     ours, theirs = pair.new.facts, pair.old.facts
     is_same = ours.faulty_pass and ours.faulty_pass == theirs.faulty_pass
     return f"reruns blame the same pass: {ours.faulty_pass}" if is_same and pair.is_alike else None
 
 
 def same_kernel(pair: Pair) -> str | None:
-    names = _shared(*([kernel.name for kernel in told.facts.kernels] for told in (pair.new, pair.old)))
+    names = _shared(*([kernel.name for kernel in parts.facts.kernels] for parts in (pair.new, pair.old)))
     own = [name for name in names if not _THROWAWAY_KERNEL.fullmatch(name)]
     # One word, such as `stencil`, names many people's kernels.
     return _naming("same kernel", [name for name in own if pair.is_alike or len(stems(name)) > 1][:1])
 
 
 def same_construct(pair: Pair) -> str | None:
-    """What a report is about is in its title. One name is a pass or a feature, which has many bugs."""
+    """Match by the names in the titles. A single name is too little, as a feature has many bugs."""
     new, old, stands_out = pair.new, pair.old, pair.ranked.stands_out
     has_similar_code = stands_out and pair.ranked.channels[Channel.CODE] >= _SIMILAR_CODE
     if pair.has_other_symptom or pair.has_other_cause or (pair.has_other_crash and not has_similar_code):
         return None
-    ours, theirs = ({*stems(" ".join(pair.telling(told.subject)))} for told in (new, old))
+    ours, theirs = ({*stems(" ".join(pair.telling(parts.subject)))} for parts in (new, old))
     names = max(pair.named_among(new.subject, theirs), pair.named_among(old.subject, ours), key=len)
     is_same_symptom = new.facts.symptom is not None and new.facts.symptom == old.facts.symptom
     fewest = 2 if stands_out else 3
@@ -201,7 +201,9 @@ def _has_rare_message(pair: Pair) -> bool:
 
 
 def _is_raised_in_header(pair: Pair) -> bool:
-    return any(told.place and is_raised_for_others(told.text, told.place[0]) for told in (pair.new, pair.old))
+    return any(
+        parts.place and is_raised_for_others(parts.text, parts.place[0]) for parts in (pair.new, pair.old)
+    )
 
 
 def _shared_changes(ours: Iterable[Reference], theirs: Iterable[Reference]) -> list[str]:

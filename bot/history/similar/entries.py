@@ -1,4 +1,4 @@
-"""Making the entries that the search finds reports by."""
+"""Builds each report's entry in the index of similar reports."""
 
 import hashlib
 from collections.abc import Iterable, Mapping

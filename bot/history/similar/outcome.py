@@ -1,4 +1,4 @@
-"""What became of an older report."""
+"""Whether an older report was fixed, and when."""
 
 from bot.model.report import Report
 

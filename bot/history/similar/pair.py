@@ -35,8 +35,8 @@ _SAME_TROUBLE = {"build_failure": "crash", "slow_compile": "hang"}
 
 
 @dataclass(frozen=True)
-class Told:
-    """What one report tells. Each part is worked out when a cause first asks for it."""
+class ReportParts:
+    """The parts of one report that are compared, each computed on first use."""
 
     report: Report
     facts: Facts
@@ -47,7 +47,7 @@ class Told:
 
     @property
     def passes(self) -> list[str]:
-        """The one that a rerun found, and the one that its dump names."""
+        """The pass that a rerun found, and the pass that the crash dump names."""
         return [name for name in (self.facts.faulty_pass, self.crash.pass_name) if name]
 
     @cached_property
@@ -70,7 +70,7 @@ class Told:
 
     @cached_property
     def code(self) -> list[str]:
-        """The terms of its source files, which no command or log is among."""
+        """The terms of its source files, without commands or logs."""
         text = "\n".join(source.text[:_MAX_TEXT] for source in self.facts.reproducer.sources)[:_MAX_TEXT]
         own = "\n".join(line for line in text.split("\n") if not is_boilerplate(line))
         return list(code_terms(own[:_MAX_SOURCE]))
@@ -89,7 +89,7 @@ class Told:
 
     @cached_property
     def setting(self) -> set[str]:
-        """The stems that say where the trouble showed, and those of a message, which is judged as a whole."""
+        """The stems that name the platform or belong to the error message, and so name no construct."""
         facts, tags = self.facts, TITLE_TAGS.match(self.report.title[:_MAX_TITLE])
         names = (*facts.targets, *facts.gpus, *(application.name for application in facts.applications))
         return set(stems(" ".join((tags[0] if tags else "", self.crash.assertion or self.message, *names))))
@@ -102,8 +102,8 @@ class Told:
 
 @dataclass(frozen=True)
 class Pair:
-    new: Told
-    old: Told
+    new: ReportParts
+    old: ReportParts
     ranked: Ranked
     rarity_of: Callable[[Ids], Floats]
 
@@ -154,7 +154,7 @@ class Pair:
 
     @property
     def is_alike(self) -> bool:
-        """The texts are closer than those on one subject are, and show no two different failures."""
+        """Whether the texts are closer than a shared subject explains, and the failures do not differ."""
         return self.ranked.stands_out and not (
             self.has_other_symptom or self.has_other_crash or self.has_other_cause
         )

@@ -1,4 +1,4 @@
-"""From likenesses to an order, and to a judgement of which stand out."""
+"""Ranks reports by similarity, and marks those that are clearly ahead of the rest."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -44,7 +44,7 @@ class Ranked:
 
 
 def rank(likeness: Likeness, number: int | None, top: int, settings: SimilarSettings) -> list[Ranked]:
-    """The best `top`. In a crowd of look-alikes a high score says little, so standing out takes a lead."""
+    """The best `top`. To stand out, a report must lead the others and not merely score high."""
     texts = _text_scores(likeness.channels[:FIRST_FACT], likeness.meaning)
     scores = texts + _other_scores(likeness, number)
     wanted = min(max(top, _BACKGROUND_PLACE), len(scores))

@@ -1,4 +1,4 @@
-"""Finding a report's matches among the stored ones."""
+"""Finds a report's matches among the stored ones."""
 
 import threading
 
@@ -7,7 +7,7 @@ from bot.history.similar.embedding import Embedder
 from bot.history.similar.entries import vector_of
 from bot.history.similar.index import Index
 from bot.history.similar.outcome import closed_before, was_fixed
-from bot.history.similar.pair import Pair, Told
+from bot.history.similar.pair import Pair, ReportParts
 from bot.history.similar.ranking import Ranked, crowding, rank, reorder
 from bot.history.similar.terms import terms_of
 from bot.model.match import Match
@@ -38,7 +38,7 @@ class Search:
         ranking = self._rank(report, understood, shelf, max(top, _SHORTLIST)) if top > 0 else []
         if not ranking:
             return []
-        new, matches = Told(report, understood.facts), list[Match]()
+        new, matches = ReportParts(report, understood.facts), list[Match]()
         with self._engine.connect() as connection:
             numbers = [ranked.number for ranked in ranking]
             entries = load_entries(connection, numbers)
@@ -48,7 +48,7 @@ class Search:
             for ranked in ranking:
                 older = stored[ranked.number]
                 if older.report.state not in GONE:
-                    pair = Pair(new, Told(older.report, older.facts), ranked, self._index.rarity)
+                    pair = Pair(new, ReportParts(older.report, older.facts), ranked, self._index.rarity)
                     causes = shared_causes(pair)
                     linked, reasons = bool(causes) and len(matches) < MAX_LINKS, causes or resemblances(pair)
                     fix = fixed_by(connection, ranked.number, older.facts)

@@ -41,7 +41,7 @@ def is_boilerplate(line: str) -> bool:
 
 
 def sections_of(document: Document) -> Sections:
-    """Replies are left out: they wander, and the facts already hold what they add."""
+    """Replies are left out: they go off topic, and the facts already hold what they add."""
     code: list[str] = []
     messages: list[str] = []
     for block in document.of_kind("code"):

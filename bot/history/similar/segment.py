@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from bot.history.similar.embedding import Vector
+from bot.history.similar.embedding import Vector, unpack_vectors
 from bot.history.similar.terms import FIRST_FACT, Channel, Floats, Ids, channels_of, locate, unpack_terms
-from bot.history.similar.vectors import Vectors
 from bot.store.index_entries import IndexEntry
+
+# Rows are widened to floats a few at a time, so that they stay in the processor's cache.
+_AT_ONCE = 1024
 
 
 class Segment:
@@ -91,3 +93,28 @@ class Segment:
         if vector is not None and self._vectors is not None:
             cosines[self._embedded_rows] = self._vectors.cosines(vector)
         return cosines
+
+
+class Vectors:
+    """Embeddings at one byte for each number, which moves a cosine by about 0.001."""
+
+    def __init__(self, packed: Sequence[bytes]) -> None:
+        parts = (
+            unpack_vectors(packed[start : start + _AT_ONCE]) for start in range(0, len(packed), _AT_ONCE)
+        )
+        self._parts = [_narrowed(part) for part in parts]
+
+    def cosines(self, vector: Vector) -> Vector:
+        # Not `@`: BLAS would start threads that then spin against torch's.
+        return np.hstack([np.vecdot(rows.astype(np.float32), vector) * steps for rows, steps in self._parts])
+
+    def among_themselves(self) -> Vector:
+        whole = np.vstack([rows * steps[:, None] for rows, steps in self._parts])
+        cosines: Vector = np.vecdot(whole[:, None], whole)
+        return cosines
+
+
+def _narrowed(vectors: Vector) -> tuple[NDArray[np.int8], Vector]:
+    """Quantize to 8 bits. Return the integers and each row's scale."""
+    steps = np.maximum(np.abs(vectors).max(axis=1), 1e-9) / 127
+    return np.rint(vectors / steps[:, None]).astype(np.int8), steps

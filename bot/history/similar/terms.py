@@ -130,7 +130,7 @@ def unpack_terms(packed: bytes) -> Terms:
 
 
 def damped(words: Iterable[str]) -> dict[str, float]:
-    """A word's tenth use says less than its first."""
+    """Give repeats of a word less weight than its first use."""
     return {word: 1 + math.log(count) for word, count in Counter(words).items()}
 
 
@@ -163,5 +163,5 @@ def _shape(token: str) -> str:
 
 
 def _by_depth(frames: Sequence[str]) -> dict[str, float]:
-    """The nearer a frame is to the crash, the more it says."""
+    """Give more weight to the frames nearest the crash."""
     return {name: 1 / (1 + depth / 3) for depth, name in enumerate(dict.fromkeys(map(_frame_term, frames)))}

@@ -1,4 +1,4 @@
-"""Cutting text into the words that lexical match compares."""
+"""Splits text into the words that the lexical match compares."""
 
 import re
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Issues that were deleted, transferred or made private. Without a webhook, they must be sought."""
+"""Issues that were deleted, transferred or made private. A sweep finds those that sent no webhook."""
 
 import json
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Gathering the evidence for each topic from a report's words, facts and files."""
+"""Gathers the evidence for each topic from a report's words, facts and files."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -59,7 +59,7 @@ def from_measuring(zones: Zones) -> Iterator[Evidence]:
 
 
 def from_context(zones: Zones, facts: Facts) -> Iterator[Evidence]:
-    """Words that tell only beside another."""
+    """Words that are evidence only together with another word."""
     text = f"{zones.title}\n{zones.prose}"
     if set(_LANGUAGE.findall(text)) == {"hip"} and _DEVICE_KEYWORD.search(f"{text}\n{zones.code}"):
         yield Evidence("amdgpu", 0.5, "device code in HIP", platform=True)

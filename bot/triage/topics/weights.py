@@ -1,4 +1,4 @@
-"""Deciding a report's topics by weighing its evidence. It needs no history."""
+"""Decides a report's topics by weighing its evidence. It needs no history."""
 
 import math
 import re
@@ -114,7 +114,7 @@ def _is_failure(facts: Facts, title: str, evidence: Sequence[Evidence]) -> bool:
 
 
 def _kept_beside_openmp(item: Evidence, facts: Facts, title: str) -> float:
-    """Offload runs on some GPU, which does not make the report one for that GPU's team."""
+    """Weigh a GPU less in an OpenMP report, because offload always runs on some GPU."""
     if item.topic == "cuda":
         if not item.platform:
             return 1 if item.in_title else 0.7
@@ -126,7 +126,7 @@ def _kept_beside_openmp(item: Evidence, facts: Facts, title: str) -> float:
 
 
 def _chance(evidence: Iterable[Evidence]) -> float:
-    """That at least one of the clues is right, were they independent."""
+    """The probability that at least one clue is right, assuming that they are independent."""
     return 1 - math.prod(1 - item.weight for item in evidence)
 
 

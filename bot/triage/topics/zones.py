@@ -30,7 +30,7 @@ class Zones:
     title: str
     prose: str
     code: str
-    body: str  # the prose without the replies, which wander
+    body: str  # the prose without the replies, which go off topic
 
 
 def zones_of(document: Document) -> Zones:

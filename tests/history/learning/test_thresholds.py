@@ -1,6 +1,6 @@
 import numpy as np
 
-from bot.history.learning.thresholds import choose_thresholds
+from bot.history.learning.fit import choose_thresholds
 
 
 def thresholds(*labels):

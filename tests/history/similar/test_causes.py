@@ -9,7 +9,7 @@ from bot.model.report import Report
 from bot.model.result import Result
 from bot.store.database import open_database
 from bot.store.runs import StoredRun, rerun_of, save_run
-from bot.triage.understand import enriched, understand
+from bot.triage.understand import Known, understand
 from tests.support.embedding import history_with
 from tests.support.histories import unrelated
 
@@ -92,7 +92,7 @@ def match(tmp_path):
                 save_run(connection, run)
         history.add([*unrelated(), Report(number=100, title=older[0], body=older[1])])
         report = Report(number=200, title=newer[0], body=newer[1])
-        reading = enriched(understand(report), rerun_of(runs[1].result) if runs else None, ())
+        reading = understand(report, Known(rerun=rerun_of(runs[1].result) if runs else None))
         [linked] = [one for one in history.similar(report, reading) if one.number == 100]
         return linked
 

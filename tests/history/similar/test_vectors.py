@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bot.history.similar.embedding import pack_vector
-from bot.history.similar.vectors import Vectors
+from bot.history.similar.segment import Vectors
 
 
 def test_cosines_survive_narrowing():
