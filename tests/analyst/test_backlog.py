@@ -1,8 +1,13 @@
 """Imported and synced reports get their decisions in the background."""
 
 from bot.analyst.backlog import Backlog
-from bot.model.report import Report
+from bot.model.report import Comment, Report
+from bot.store.backlog import add_chores
 from bot.store.decisions import load_decision
+from bot.store.replies import comments, load_excerpt
+from bot.store.search import search
+from bot.store.search_texts import search_texts
+from tests.support.embedding import NO_MODEL, save_tiny_model
 from tests.support.harness import BODY, LABELS, TITLE
 from tests.web.dashboard.site import serving
 
@@ -53,3 +58,34 @@ def test_a_deleted_reports_title_leaves_the_imported_ones_decisions(bot, github)
     github.remove_issue(older)
     bot.settle()
     assert "Confidential" not in decision(bot, older + 100).model_dump_json()
+
+
+def test_a_page_shows_labels_before_the_backlog_has_come_to_the_report(bot):
+    imported(bot, 700)
+    with serving(bot.engine) as site:
+        assert all(label in site.words("/reports/700", "#labels") for label in LABELS)
+    assert decision(bot, 700) is None
+
+
+def test_the_same_job_embeds_what_was_stored_without_the_model(bot, tmp_path):
+    bot.restart(similar={"model": NO_MODEL})
+    imported(bot, 700, 900)
+    bot.run("reread")
+    assert bot.services.analyst.history.missing() == [900, 700]
+    bot.restart(similar={"model": str(save_tiny_model(tmp_path))})
+    bot.wait(seconds=1)
+    bot.run("reread")
+    assert bot.services.analyst.history.missing() == []
+
+
+def test_replies_that_an_earlier_release_stored_count_and_become_searchable(bot):
+    thread = tuple(Comment(id=at, body=f"Seen on node{at}.") for at in range(1, 101))
+    bot.services.analyst.history.add([Report(number=700, title=TITLE, comments=thread)])
+    with bot.engine.begin() as connection:  # as the migration leaves them
+        connection.execute(comments.update().values(kind=None))
+        connection.execute(search_texts.delete().where(search_texts.c.id < 0))
+        add_chores(connection, "file", [700])
+        assert load_excerpt(connection, 700) == thread
+    bot.run("reread")
+    with bot.engine.connect() as connection:
+        assert (search(connection, "node50"), len(load_excerpt(connection, 700))) == ({700}, 50)

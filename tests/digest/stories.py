@@ -59,7 +59,7 @@ class Story:
         background = dict(context or {})
         reading = understand(report, Known(background.pop("changes", Changes())))
         with self.engine.begin() as connection:
-            save_report(connection, report, reading.facts, reading.topic_names)
+            save_report(connection, report, reading.facts, reading.topic_names, reading.topics)
             if context is not None:
                 save_decision(connection, decide(report, reading, Background(**background), load_settings()))
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from bot.model.clock import now
+from bot.model.references import Reference
 from bot.store.culprit_histories import histories_of_culprit, histories_of_issues, missing_backports
 from bot.store.state import QUOTA
 from tests.support.harness import BODY, STEPS
@@ -145,7 +146,10 @@ def test_a_release_cut_before_the_culprit_needs_nothing_unless_it_picked_the_cul
     story.follow()
     assert story.missing == [(RELEASE, fix)]
     for reference in (story.culprit[:7], "#91234"):
-        assert [one.number for one in story.ask(histories_of_culprit, reference)] == [story.number, other]
+        assert [one.number for one in story.ask(histories_of_culprit, Reference(reference))] == [
+            story.number,
+            other,
+        ]
 
 
 def test_a_release_cut_after_the_fix_needs_nothing(story, github):
