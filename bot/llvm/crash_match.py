@@ -114,6 +114,8 @@ def _match_place(wanted: Crash, seen: Crash) -> Match:
         return "same"
     if _are_other_passes(wanted, seen) or runs_before(seen, wanted):
         return "different"
+    if stage_of(wanted) == "ir_generation" and runs_before(wanted, seen) and not seen.assertion:
+        return "unknown"  # the front end either dies on the invalid IR that it makes, or hands it on
     if wanted.stage and seen.stage and wanted.stage != seen.stage and not is_verifier_error(seen):
         return "different"
     return "different" if _are_other_stacks(wanted, seen) else "unknown"

@@ -161,3 +161,10 @@ def test_the_parsers_frames_do_not_join_two_crashes_in_sema(compiled_out):
     assert match(crash("ABCDE"), crash("VWXYZ"), compiled_out=compiled_out) == "different"
     assert match(crash("ABCDE"), crash("VWXYE"), compiled_out=compiled_out) == "unknown"
     assert match(crash("ABCDE"), crash("BWXYZ"), compiled_out=compiled_out) == "same"
+
+
+def test_invalid_ir_from_the_front_end_may_kill_a_later_pass():
+    generating = read_crash("Stack dump:\n1.\tPer-file LLVM IR generation")
+    assert match(generating, in_pass("instcombine")) == "unknown"
+    assert match(generating, in_pass("X86 Instruction Selection", "LLVM ERROR: Cannot select")) == "different"
+    assert match(IN_THE_PARSER, in_pass("instcombine")) == "different"
