@@ -3,18 +3,24 @@
 import re
 from datetime import datetime
 from pathlib import PurePosixPath
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field
 
-from bot.model.facts import Crash, Link
+from bot.model.expectation import Expectation, ExpectedCrash, ExpectedSlowdown
+from bot.model.facts import Link
 from bot.model.record import Record
 
-ProblemKind = Literal["crash", "error", "hang", "wrong_result", "slowdown", "codegen"]
 Vendor = Literal["amdgpu", "nvptx"]
-FigureName = Literal[
-    "vgprs", "sgprs", "agprs", "registers", "spills", "scratch", "shared", "occupancy", "code_size"
-]
+# Where an attempt's steps come from.
+# reporter: the report's commands as written, fitted only to the runner's paths and older releases' spellings.
+# script: a maintainer's, which stay as they are.
+# completed: the report's commands, with options that they lack, such as -c or -std.
+# retargeted: the report's commands, for the back end that its title names.
+# assumed: our own, since the report has none that fit.
+# plain: the source with only the -std and -O flags.
+# listing: a command that prints the compiler's output.
+Origin = Literal["reporter", "script", "completed", "retargeted", "assumed", "plain", "listing"]
 
 # Raise this once in each release that changes what a plan holds or means.
 PLAN_FORMAT = 3
@@ -69,21 +75,56 @@ class Step(Record):
     measured: bool = False
 
 
-class Complaint(Record):
-    """A figure of the device code that the report says has moved."""
+class Attempt(Record):
+    """One way to make the problem show."""
 
-    figure: FigureName
-    grew: bool = True
-    in_title: bool = False
+    origin: Origin = "assumed"
+    steps: tuple[Step, ...] = ()
+    expect: Expectation = ExpectedCrash()
+
+    @property
+    def commands(self) -> list[str]:
+        return [step.command for step in self.steps]
 
 
-class Listing(Record):
-    """IR, assembly or PTX that the report shows, as instructions in the form of `llvm/instructions.py`."""
+class Sources(Record):
+    files: tuple[File, ...] = ()
+    downloads: tuple[Link, ...] = ()  # the runner fits the attempts to these, once it has them
+    repository: Checkout | None = None
+    flags: tuple[str, ...] = ()  # for sources that no command of the report fits
 
-    role: Literal["wrong", "expected", "input"]
-    language: Literal["llvm", "assembly"]
-    functions: tuple[str, ...] = ()  # empty for an excerpt
-    instructions: tuple[str, ...]
+
+class Builds(Record):
+    """Without `good`, the runner compares the flags on `bad`, or else tries `bad` and its newest release."""
+
+    # A release ("19"), a commit, a commit's parent ("<sha>^"), NEWEST or a name in the runner's settings.
+    good: str | None = None
+    bad: str = NEWEST
+    stand_ins: tuple[str, ...] = ()  # tried in order on a runner that lacks `bad`
+    # The last release before the reported commits and the first after, for a runner that cannot build them.
+    around: tuple[int, int] | None = None
+    good_is_unproven: bool = False  # the report does not say that any toolchain is right
+    good_flags: tuple[str, ...] = ()
+    bad_flags: tuple[str, ...] = ()
+
+    @property
+    def compares_flags(self) -> bool:
+        return self.good_flags != self.bad_flags
+
+
+class Hardware(Record):
+    vendor: Vendor | None = None
+    target: str | None = Field(None, pattern=GPU_TARGET_PATTERN)
+    needs_gpu: bool = False  # False when compiling for the GPU is enough
+
+
+class Searches(Record):
+    """What follows the verdict."""
+
+    bisect: bool = False
+    explain: bool = False
+    explain_if_quick: bool = False
+    reduce: bool = False
 
 
 class RecheckTerms(Record):
@@ -95,57 +136,42 @@ class RecheckTerms(Record):
 
 class Plan(Record):
     format: int = PLAN_FORMAT
-    kind: ProblemKind = "crash"
-    kind_is_known: bool = True  # False: the report does not say what is wrong, so a pass proves nothing
+    sources: Sources = Sources()
+    builds: Builds = Builds()
+    # In the order in which they are tried. The reporter's own commands, if any fit, come first.
+    attempts: tuple[Attempt, ...] = Field((Attempt(),), min_length=1)
+    hardware: Hardware = Hardware()
+    searches: Searches = Searches()
+    pool: str | None = None  # the runners that a maintainer asked for; the plan goes to no others
     other_tool: str | None = None  # the report is about this tool or mode, and gives no command for it
-    runs_program: bool = False  # the problem shows when the compiled program runs
     missing: tuple[str, ...] = ()  # what the report lacks; empty when the plan can run
     notes: tuple[str, ...] = ()  # what was assumed or left out
-
-    files: tuple[File, ...] = ()
-    downloads: tuple[Link, ...] = ()
-    repository: Checkout | None = None
-    # The runner fits the steps to what it downloads; where none fit, it compiles the sources with `flags`.
-    steps: tuple[Step, ...] = ()
-    flags: tuple[str, ...] = ()
-    # Tried when a crash's own steps settle nothing: its source with only the -std and -O flags.
-    plain_steps: tuple[Step, ...] = ()
-    # Tried when the steps settle nothing: the last one prints code, which is held against the listings.
-    emitting_steps: tuple[Step, ...] = ()
-    listings: tuple[Listing, ...] = ()
-    scripted: bool = False  # the steps are a maintainer's, and stay as they are
-
-    # A release ("19"), a commit, a commit's parent ("<sha>^"), NEWEST or a name in the runner's settings.
-    # Without `good`, the runner compares the flags on `bad`, or else tries `bad` and its newest release.
-    good: str | None = None
-    bad: str = NEWEST
-    stand_ins: tuple[str, ...] = ()  # tried in order on a runner that lacks `bad`
-    # The last release before the reported commits and the first after, for a runner that cannot build them.
-    around: tuple[int, int] | None = None
-    good_is_unproven: bool = False  # the report does not say that any toolchain is right
-    good_flags: tuple[str, ...] = ()
-    bad_flags: tuple[str, ...] = ()
-    bisect: bool = False
-    explain: bool = False
-    explain_if_quick: bool = False
-    reduce: bool = False
-
-    vendor: Vendor | None = None
-    target: str | None = Field(None, pattern=GPU_TARGET_PATTERN)
-    pool: str | None = None  # the runners that a maintainer asked for; the plan goes to no others
-    needs_gpu: bool = False  # False when compiling for the GPU is enough
-
-    crash: Crash | None = None
-    needs_assertions: bool = False
-    errors: tuple[str, ...] = ()  # the diagnostics that the report quotes
-    reported_ratio: float | None = Field(None, gt=0)
-    # What the report says of a kernel's time, and whether `reported_ratio` is only that.
-    kernel_ratio: float | None = Field(None, gt=0)
-    ratio_is_a_kernels: bool = False
-    kernels: tuple[str, ...] = ()
-    complaints: tuple[Complaint, ...] = ()
     recheck: RecheckTerms | None = None
 
+    def changed(self, part: Literal["sources", "builds", "hardware", "searches"], **fields: object) -> Self:
+        return self.model_copy(update={part: getattr(self, part).model_copy(update=fields)})
+
+    def with_attempts(self, *attempts: Attempt) -> Self:
+        return self.model_copy(update={"attempts": attempts})
+
     @property
-    def compares_flags(self) -> bool:
-        return self.good_flags != self.bad_flags
+    def expect(self) -> Expectation:
+        """The problem as it was reported."""
+        return self.attempts[0].expect
+
+    @property
+    def main_attempt(self) -> Attempt:
+        """The one with all that is known of how the report's code was built."""
+        return next(one for one in reversed(self.attempts) if one.origin not in ("plain", "listing"))
+
+    @property
+    def scripted(self) -> bool:
+        return self.attempts[0].origin == "script"
+
+    @property
+    def pass_proves_nothing(self) -> bool:
+        return bool(self.other_tool) or (isinstance(self.expect, ExpectedCrash) and self.expect.is_guess)
+
+    @property
+    def reported_ratio(self) -> float | None:
+        return self.expect.ratio if isinstance(self.expect, ExpectedSlowdown) else None

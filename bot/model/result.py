@@ -8,8 +8,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from bot.model.cause import Attachment, Cause, Reduced, SuspectCommit
+from bot.model.expectation import ProblemKind
 from bot.model.notes import Note
-from bot.model.plan import ProblemKind, is_full_hash
+from bot.model.plan import is_full_hash
 from bot.model.record import Record
 from bot.model.size_limits import Log, Name, Sentence, at_most
 

@@ -1,87 +1,125 @@
-"""The IR, assembly and PTX that a report shows as the compiler's output, wrong or expected."""
+"""The attempt for a report that shows the compiler's output: print the output, and compare the lines."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
+from itertools import takewhile
 
-from bot.extract.blocks import Block
-from bot.llvm.alive import wrong_half
-from bot.llvm.instructions import CodeLanguage, is_from_gcc, language_of_code, read_functions
-from bot.model.facts import Versions
+from bot.llvm.instructions import is_intel_syntax, read_functions, target_of
+from bot.llvm.shell import words
+from bot.llvm.tools import COMPILERS
+from bot.model.expectation import ExpectedListing, Listing
+from bot.model.plan import Attempt, File, Plan, Step
+from bot.model.rerun_facts import RerunFacts, ShownCode
+from bot.planning.recipes.languages import language_of
+from bot.planning.recipes.statements import program_of
 
-Role = Literal["wrong", "expected"]
-
-_CUES: dict[Role, str] = {
-    "expected": r"""expect | should | could | would | ideal | optimal | better | \bcorrect | prefer
-        | \b(?:gcc|g\+\+|msvc|icc|nvcc|dxc|gfortran)\b | instead\ of | used\ to | previous
-        | want | without | \bgood\b | \bbefore\b | can\ be | \bold\b | \bworks\b | \bfix""",
-    "wrong": r"""incorrect | wrong | \bbug | mis-?(?:compil|optimi) | actual | current | \bbad\b
-        | instead(?!\ of) | trunk | \bafter\b | \bnow\b | \bbut\b | however | \bclang\b
-        | \bllvm\b | \bllc\b | \bopt\b | back-?end""",
-}
-_OUTPUT = re.compile(
-    r"output|result|produce|generate|emit|give|\bget|\bgot\b|become|yield|lower|assembly"
-    r"|\b(?:in)?to(?: this)?\W*$"
+_MAX_INSTRUCTIONS = 600
+_ABOUT_OUTPUT = re.compile(
+    r"-(?:[cSEg]|emit-llvm|fsyntax-only|l\w+|masm=\w+|-?(?:filetype|x86-asm-syntax|o)=.*|-?disable-output|-?print-.*)"
 )
-_RELEASE = re.compile(r"(?:clang|llvm|llc|opt)[- ]?(?:version )?(\d+)")
-_TARGET_FUNCTION = re.compile(r"^define [^@\n]*@tgt\b.*?^\}", re.MULTILINE | re.DOTALL)
-_MAX_CHARACTERS = 40_000
+_NAMES_A_TARGET = re.compile(r"-target[= ]|-mtriple|-triple |-arch[= ]|-march=(?!.*\d)|\.(?:cu|hip)\b")
 
 
-@dataclass(frozen=True)
-class ShownCode:
-    role: Role
-    language: CodeLanguage
-    text: str
+def with_listing_attempt(plan: Plan, said: RerunFacts) -> Plan:
+    is_a_failure = plan.expect.kind in ("crash", "error", "hang") and not plan.pass_proves_nothing
+    if plan.sources.repository or plan.scripted or is_a_failure:
+        return plan
+    compiling = [one for one in plan.main_attempt.commands if program_of(one) in (*COMPILERS, "opt", "llc")]
+    source = next((file for one in compiling for file in plan.sources.files if file.name in words(one)), None)
+    miscompiles = plan.expect.kind == "wrong_result"
+    if not (source and (shown := _outputs(said.shown_code, source.text, miscompiles=miscompiles))):
+        return plan
+    # Assembly is the last word, unless the title blames a pass.
+    language = "llvm" if said.pass_name else "assembly"
+    first = min(shown, key=lambda one: (one.role == "expected", one.language != language))
+    alike = [
+        one
+        for one in shown
+        if one.language == first.language and target_of(one.text) == target_of(first.text)
+    ]
+    listings = [_listing(one) for one in {one.role or "wrong": one for one in reversed(alike)}.values()]
+    if first.language == "llvm" == language_of(source.name):
+        listings.append(_input(source, listings[0].functions))
+    if not all(0 < len(listing.instructions) <= _MAX_INSTRUCTIONS for listing in listings):
+        return plan
+    typed = [one for one in compiling if source.name in words(one)]
+    step = Step(command=_printing(typed, source, first, said), measured=True)
+    expect = ExpectedListing(**plan.expect.shared, listings=tuple(listings), miscompiles=miscompiles)
+    return plan.with_attempts(*plan.attempts, Attempt(origin="listing", steps=(step,), expect=expect))
 
 
-def read_listings(
-    blocks: Sequence[Block], source: str, versions: Versions, *, miscompiles: bool
-) -> list[ShownCode]:
-    """`source` is the input's text. A listing whose role the words leave open is left out."""
-    found: list[tuple[Role | None, CodeLanguage, str]] = []
-    for block in blocks:
-        if block.kind == "code" and block.source == "body" and len(block.text) < _MAX_CHARACTERS:
-            found += _in_block(block, source, versions, miscompiles=miscompiles)
-    listings = []
-    for role, language, text in found:
-        others = [other for other, same, another in found if same == language and another is not text]
-        # Output that nothing contrasts with, or only what was expected, is what the report complains of.
-        if role or (all(other == "expected" for other in others) and (miscompiles or language == "assembly")):
-            listings.append(ShownCode(role or "wrong", language, text))
-    return listings
+def _outputs(shown: Sequence[ShownCode], source: str, *, miscompiles: bool) -> list[ShownCode]:
+    """The blocks that are output of `source`, less those whose role stays open."""
+    found = []
+    for one in shown:
+        if one.target_function and "@src" in source:
+            role = "wrong" if miscompiles else "expected"
+            found.append(ShownCode(role=role, language="llvm", text=one.target_function))
+        elif "".join(source.split()) not in "".join(one.text.split()):
+            found.append(one)
+
+    def is_the_complaint(code: ShownCode) -> bool:
+        """Output that nothing contrasts with, or only what was expected."""
+        others = (one.role for one in found if one.language == code.language and one is not code)
+        return all(role == "expected" for role in others) and (miscompiles or code.language == "assembly")
+
+    return [one for one in found if one.role or is_the_complaint(one)]
 
 
-def _in_block(
-    block: Block, source: str, versions: Versions, *, miscompiles: bool
-) -> Iterator[tuple[Role | None, CodeLanguage, str]]:
-    if not (language := language_of_code(block.text)):
-        return
-    if made := wrong_half(block.text):
-        yield "wrong", "llvm", made.replace("@tgt", "@src")
-    elif "@src" in source and (target := _TARGET_FUNCTION.search(block.text)):
-        yield "wrong" if miscompiles else "expected", "llvm", target[0].replace("@tgt", "@src")
-    elif not _is_the_source(block.text, source):
-        names = [name for name, _ in read_functions(block.text, language)]
-        if len(names) == len(set(names)):  # otherwise it holds two compilers' output
-            yield _role(block, versions), language, block.text
+def _listing(code: ShownCode) -> Listing:
+    functions = read_functions(code.text, code.language)
+    names = tuple(name for name, _ in functions)
+    is_excerpt = "" in names or bool(re.search(r"^\W*(?:\.\.\.|…)", code.text, re.MULTILINE))
+    instructions = tuple(one for _, body in functions for one in body)
+    return Listing(
+        role=code.role or "wrong",
+        language=code.language,
+        functions=() if is_excerpt else names,
+        instructions=instructions,
+    )
 
 
-def _is_the_source(text: str, source: str) -> bool:
-    return "".join(source.split()) in "".join(text.split())
+def _input(source: File, names: Sequence[str]) -> Listing:
+    functions = read_functions(source.text, "llvm")
+    chosen = [one for one in functions if one[0] in names] or functions
+    instructions = tuple(one for _, body in chosen for one in body)
+    return Listing(role="input", language="llvm", functions=tuple(names), instructions=instructions)
 
 
-def _role(block: Block, versions: Versions) -> Role | None:
-    if is_from_gcc(block.text):
-        return "expected"
-    comment = re.match(r"\s*(?:[;#]|//) (?!ModuleID|Function|%bb)(.*)", block.text)
-    lead = re.sub(r"https?://\S+|`[^`]* [^`]*`", "", f"{block.lead} {comment[1] if comment else ''}".lower())
-    clause = re.split(r"\. (?=\S)|(?=\bbut\b|\bwhile\b|\bwhereas\b)", lead)[-1]
-    releases = set(_RELEASE.findall(clause))
-    if releases and releases <= set(versions.good):
-        return "expected"
-    expected, wrong = (re.search(cue, clause, re.VERBOSE) for cue in _CUES.values())
-    if expected:
-        return None if re.search(r"incorrect|wrong|\bbug|\bnot\b|n't", clause) else "expected"
-    return "wrong" if wrong or _OUTPUT.search(clause) else None
+def _printing(commands: Sequence[str], source: File, wanted: ShownCode, said: RerunFacts) -> str:
+    """The report's own command where it has one for this kind of output."""
+    is_ir, wants_ir = language_of(source.name) == "llvm", wanted.language == "llvm"
+    tool = ("opt" if wants_ir else "llc") if is_ir else None
+    fitting = [one for one in commands if program_of(one) == tool] or commands
+    typed = _without_output(min(fitting, key=lambda one: not re.search(r" -O[1-3szf]", one)))
+    if tool == "opt" and typed[0] != tool:
+        typed = ["opt", f"-passes={said.pass_name}" if said.pass_name else "-O2", source.name]
+    elif tool == "llc" and typed[0] != tool:
+        selector = ["-global-isel"] if said.names_global_isel else []
+        typed = ["llc", *selector, *(word for word in typed if word.startswith("-mcpu=")), source.name]
+    if tool == "opt":
+        return " ".join([*typed, "-S", "-o", "-"])
+    added = [] if tool else _compiler_flags(typed, said, wants_ir=wants_ir)
+    target = None if wants_ir else target_of(wanted.text)
+    if target == "x86_64":
+        added += ["--x86-asm-syntax=intel" if tool else "-masm=intel"] if is_intel_syntax(wanted.text) else []
+    elif target and not _NAMES_A_TARGET.search(" ".join(typed)) and "target triple" not in source.text:
+        added.append(f"-mtriple={target}" if tool else f"--target={target}")
+    return " ".join([*typed, *added, "-o", "-"])
+
+
+def _compiler_flags(typed: Sequence[str], said: RerunFacts, *, wants_ir: bool) -> list[str]:
+    line = " ".join(typed)
+    level = [] if " -O" in line or said.names_no_optimization else ["-O2"]
+    device = ["--cuda-device-only"] if re.search(r"\.(?:cu|hip)\b|-x (?:cuda|hip)", line) else []
+    return [*level, *device, "-S", *(["-emit-llvm"] if wants_ir else [])]
+
+
+def _without_output(command: str) -> list[str]:
+    typed = list(takewhile(lambda word: not re.match(r"\||[12&]?>", word), words(command)))
+    return [
+        word
+        for before, word in zip(["", *typed], typed, strict=False)
+        if "-o" not in (before, word)
+        and (before in ("-mllvm", "-Xclang") or not _ABOUT_OUTPUT.fullmatch(word))
+    ]

@@ -63,11 +63,13 @@ def change_table(result: Result) -> ChangeTable:
 def repeat_command(plan: Plan, result: Result, report: Sequence[str]) -> str:
     """`report` is the arguments that name the report. The toolchains are those that really ran."""
     used = {run.role: run.toolchain for run in result.runs}
-    good, bad = used.get("good", plan.good), used.get("bad", plan.bad)
+    good, bad = used.get("good", plan.builds.good), used.get("bad", plan.builds.bad)
     arguments = [*report, *(["--good", good] if good else []), *(["--bad", bad] if bad != NEWEST else [])]
-    for side, flags in (("good", plan.good_flags), ("bad", plan.bad_flags)):
+    for side, flags in (("good", plan.builds.good_flags), ("bad", plan.builds.bad_flags)):
         arguments += [f"--{side}-flags={shlex.join(flags)}"] if flags else []
     if plan.scripted and "--script" not in report:
         arguments += ["--script", "steps.sh"]
-    arguments += [f"--{search}" for search in ("explain", "reduce", "bisect") if getattr(plan, search)]
+    arguments += [
+        f"--{search}" for search in ("explain", "reduce", "bisect") if getattr(plan.searches, search)
+    ]
     return shlex.join(["llvm-triage", "reproduce", *arguments])

@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 from bot.model.errors import InputError
+from bot.model.expectation import ProblemKind
 from bot.model.formats import decode_plan, encode_result
-from bot.model.plan import ProblemKind
 from bot.model.result import Result
 from bot.runner.job import rerun_for_a_server
 from bot.runner.machine import check_machine
@@ -38,7 +38,7 @@ def _result(encoded: str, output: Path) -> Result:
         if not encoded:
             raise InputError("TRIAGE_PLAN is not set")
         plan = decode_plan(encoded)
-        kind = plan.kind
+        kind = plan.expect.kind
         return rerun_for_a_server(plan, configured_runner_settings(), keep)
     except InputError as error:
         reason = str(error)

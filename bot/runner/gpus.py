@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bot.llvm.processors import vendor_of
-from bot.model.plan import Plan
+from bot.model.plan import Hardware
 from bot.runner.sandbox.process import Bounds, supervise
 from bot.settings.runner import Gpu, RunnerSettings
 
@@ -23,10 +23,10 @@ def find_gpus(settings: RunnerSettings) -> tuple[Gpu, ...]:
     return (*amd_gpus(_AMD_NODES), *nvidia_gpus(_NVIDIA_CARDS, _ask_nvidia_smi()))
 
 
-def choose_gpu(plan: Plan, settings: RunnerSettings) -> Gpu | None:
+def choose_gpu(wanted: Hardware, settings: RunnerSettings) -> Gpu | None:
     """The reported GPU, or else another of its vendor."""
-    fitting = [gpu for gpu in find_gpus(settings) if vendor_of(gpu.target) == plan.vendor]
-    return min(fitting, key=lambda gpu: gpu.target != plan.target, default=None)
+    fitting = [gpu for gpu in find_gpus(settings) if vendor_of(gpu.target) == wanted.vendor]
+    return min(fitting, key=lambda gpu: gpu.target != wanted.target, default=None)
 
 
 def amd_gpus(nodes: Path) -> Iterator[Gpu]:

@@ -34,7 +34,9 @@ def test_a_plan_survives_the_trip():
 
 def test_a_plan_that_does_not_fit_is_refused():
     with pytest.raises(InputError, match="does not fit"):
-        encode_plan(Plan(files=[File(name="a.c", text=random.Random(0).randbytes(60_000).hex())]))
+        encode_plan(
+            Plan(sources={"files": [File(name="a.c", text=random.Random(0).randbytes(60_000).hex())]})
+        )
 
 
 @pytest.mark.parametrize(
@@ -43,9 +45,11 @@ def test_a_plan_that_does_not_fit_is_refused():
         "???",
         packed(b"{}")[:-4],
         packed(b" " * MAX_DECODED_BYTES + b"{}"),
-        packed(b'{"files": [{"name": "../a.c", "text": ""}]}'),
-        packed(b'{"repository": {"url": "https://a", "folder": ".."}}'),
-        packed(b'{"repository": {"url": "https://a", "folder": "a", "commit": "--upload-pack=x"}}'),
+        packed(b'{"sources": {"files": [{"name": "../a.c", "text": ""}]}}'),
+        packed(b'{"sources": {"repository": {"url": "https://a", "folder": ".."}}}'),
+        packed(
+            b'{"sources": {"repository": {"url": "https://a", "folder": "a", "commit": "--upload-pack=x"}}}'
+        ),
     ],
     ids=range(6),
 )
@@ -125,7 +129,7 @@ def test_a_ratio_stands_with_its_interval_beside_the_reported_one():
         pairs=10,
         reported_ratio=1.67,
     )
-    text = render("reproduce/result.md", plan=Plan(reported_ratio=1.67), result=result)
+    text = render("reproduce/result.md", plan=Plan(), result=result)
     assert "| 1.40× (1.30× to 1.50×) | 1.67× |" in text
 
 

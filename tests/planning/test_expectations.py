@@ -4,7 +4,7 @@ import pytest
 
 from bot.model.plan import Plan
 from bot.planning.recipes.compiler_explorer import read_state
-from bot.planning.recipes.downloaded import fit_to_sources
+from bot.planning.recipes.downloads import fit_to_sources
 from tests.support.reruns import commands, fence, plan_for
 
 PROGRAM = fence("int main(void) { return 0; }", "c")
@@ -22,7 +22,7 @@ IR = fence("define void @f() {\n  ret void\n}", "llvm")
 )
 def test_a_symptom_may_be_described_and_not_named(text, kind):
     plan = plan_for("A question about coroutines", text + CODE)
-    assert (plan.kind, plan.kind_is_known) == (kind, True)
+    assert (plan.expect.kind, plan.pass_proves_nothing) == (kind, False)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def test_a_symptom_may_be_described_and_not_named(text, kind):
     ],
 )
 def test_an_abort_without_a_message_may_be_an_assertion(dump, needs):
-    assert plan_for("Crash", CODE + fence(dump)).needs_assertions is needs
+    assert plan_for("Crash", CODE + fence(dump)).expect.needs_assertions is needs
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_an_abort_without_a_message_may_be_an_assertion(dump, needs):
 )
 def test_a_plain_compilation_never_clears_another_tool(title, dump, program):
     plan = plan_for(title, CODE + fence(f"Stack dump:\n{dump}"))
-    assert (commands(plan)[0].split()[0], plan.kind_is_known) == (program, False)
+    assert (commands(plan)[0].split()[0], plan.pass_proves_nothing) == (program, True)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_what_the_report_says_elsewhere_completes_the_command(body, expected):
 
 def test_an_assertions_text_is_no_source_file():
     text = 'clang: /src/Sema.cpp: void clang::Sema::f(int): Assertion `E && "x;"\' failed.'
-    assert [file.name for file in plan_for("Crash", CODE + fence(text)).files] == ["repro.c"]
+    assert [file.name for file in plan_for("Crash", CODE + fence(text)).sources.files] == ["repro.c"]
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_compiler_explorers_compiler_gives_the_target_and_options(language, comp
     [("Clang accepts an invalid cast", ""), ("A cast", "GCC rejects this, but it is accepted by Clang.")],
 )
 def test_an_error_that_the_report_wants_is_not_looked_for(title, text):
-    assert not plan_for(title, text + CODE + fence("a.c:1:1: error: invalid cast")).kind_is_known
+    assert plan_for(title, text + CODE + fence("a.c:1:1: error: invalid cast")).pass_proves_nothing
 
 
 @pytest.mark.parametrize(
@@ -143,12 +143,12 @@ def test_the_last_build_is_run_too(title, last, expected):
     ("title", "runs"), [("Segfault with coroutines at -O2", True), ("Clang crashes on it", False)]
 )
 def test_a_crash_that_may_be_the_programs_runs_the_program(title, runs):
-    assert plan_for(title, PROGRAM).runs_program is runs
+    assert plan_for(title, PROGRAM).expect.runs_program is runs
 
 
 def test_a_dump_with_a_message_is_no_interrupted_hang():
     dump = "opt: Assertion `Depth < 9' failed.\nStack dump:\n0.\tProgram arguments: opt -O2 a.ll"
-    assert plan_for("InstCombine is stuck in an infinite loop", IR + fence(dump)).kind == "crash"
+    assert plan_for("InstCombine is stuck in an infinite loop", IR + fence(dump)).expect.kind == "crash"
 
 
 def test_the_linkers_error_is_looked_for_by_linking():
@@ -160,7 +160,7 @@ def test_the_linkers_error_is_looked_for_by_linking():
 
 def test_an_older_clang_that_accepts_the_code_is_the_good_side():
     text = "Clang 19 rejects this, but clang-18 accepts it."
-    assert plan_for("A cast", text + CODE + fence("a.c:1:1: error: invalid cast")).kind == "error"
+    assert plan_for("A cast", text + CODE + fence("a.c:1:1: error: invalid cast")).expect.kind == "error"
 
 
 def test_options_that_no_release_can_use_are_left_out():
@@ -169,7 +169,7 @@ def test_options_that_no_release_can_use_are_left_out():
 
 def test_a_pass_that_is_run_is_no_program():
     plan = plan_for("Assertion in Scalar Evolution when running IRCE", IR)
-    assert (plan.runs_program, plan.needs_assertions) == (False, True)
+    assert (plan.expect.runs_program, plan.expect.needs_assertions) == (False, True)
 
 
 @pytest.mark.parametrize(
@@ -190,15 +190,53 @@ def test_the_command_is_for_the_reported_target_language_and_file(title, body, c
 
 def test_this_machine_never_clears_another_back_end():
     plan = plan_for("[AArch64] Miscompile at -O2", PROGRAM)
-    assert (plan.other_tool, plan.kind_is_known) == ("AArch64", False)
+    assert (plan.other_tool, plan.pass_proves_nothing) == ("AArch64", True)
 
 
 def test_a_message_that_a_sentence_quotes_ends_with_its_quotation():
     plan = plan_for("Crash", f"It stops with `LLVM ERROR: Unsupported call!` when `a` is wide.{IR}")
-    assert plan.crash.assertion == "Unsupported call!"
+    assert plan.expect.crash.assertion == "Unsupported call!"
 
 
 def test_a_release_that_is_asked_for_is_not_held_up_by_a_commit():
     body = f"Bisected to {'5d1dc9fa04' * 4}.{CODE}"
-    assert plan_for("Crash", body, bad="19").good is None
-    assert plan_for("Crash", body, good="15").stand_ins == ("newest",)
+    assert plan_for("Crash", body, bad="19").builds.good is None
+    assert plan_for("Crash", body, good="15").builds.stand_ins == ("newest",)
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "attempts"),
+    [
+        ("Crash", CODE + fence("clang -c a.c"), [("reporter", "clang -c a.c")]),
+        (
+            "Crash",
+            CODE + fence("clang -march=z16 a.c"),
+            [
+                ("reporter", "clang -march=z16 a.c"),
+                ("completed", "clang --target=s390x-linux-gnu -c -march=z16 a.c"),
+                ("plain", "clang -c a.c"),
+            ],
+        ),
+        (
+            "Crash on SystemZ",
+            IR + fence("llc a.ll"),
+            [("reporter", "llc a.ll"), ("retargeted", "llc -mtriple=s390x-linux-gnu a.ll")],
+        ),
+        (
+            "[clangd] Crash on hover",
+            CODE + fence("clang -c a.c"),
+            [("reporter", "clang -c a.c"), ("assumed", "clangd --check=repro.c")],
+        ),
+        ("Crash with -passes=gvn", IR, [("assumed", "opt -passes=gvn -disable-output repro.ll")]),
+        (
+            "Crash",
+            fence("subroutine s\nend subroutine", "fortran")
+            + fence("$ flang -fopenmp -c --offload-arch=sm_80 a.f90")
+            + fence("Stack dump:\n0.\tProgram arguments: flang -fc1 -triple nvptx64-nvidia-cuda a.f90"),
+            [("reporter", "flang -fopenmp -c --offload-arch=sm_80 a.f90")],
+        ),
+    ],
+    ids=range(6),
+)
+def test_the_reporters_own_command_is_the_first_attempt(title, body, attempts):
+    assert [(one.origin, *one.commands) for one in plan_for(title, body).attempts] == attempts

@@ -30,21 +30,32 @@ def seed(number):
 
 def test_a_repository_with_its_commit_and_a_profiler():
     plan = seed(60300)
-    assert (plan.missing, plan.kind, plan.good, plan.bad) == ((), "slowdown", f"{SHA}^", SHA)
-    assert (plan.target, plan.needs_gpu, plan.reported_ratio) == ("gfx906", True, pytest.approx(1.668, 0.001))
-    assert (plan.repository.url, plan.repository.commit[:8]) == (
+    assert (plan.missing, plan.expect.kind, plan.builds.good, plan.builds.bad) == (
+        (),
+        "slowdown",
+        f"{SHA}^",
+        SHA,
+    )
+    assert (plan.hardware.target, plan.hardware.needs_gpu, plan.reported_ratio) == (
+        "gfx906",
+        True,
+        pytest.approx(1.668, 0.001),
+    )
+    assert (plan.sources.repository.url, plan.sources.repository.commit[:8]) == (
         "https://github.com/ye-luo/miniqmc",
         "6f526b60",
     )
-    assert [step.measured for step in plan.steps] == [False] * 5 + [True] * 2
+    assert [step.measured for step in plan.main_attempt.steps] == [False] * 5 + [True] * 2
 
 
 def test_a_repository_behind_a_broken_address():
     plan = seed(56063)
-    assert (plan.missing, plan.bad, plan.target) == ((), OTHER_SHA, "sm_70")
-    assert plan.repository.url == "https://github.com/ANL-CESAR/RSBench"
+    assert (plan.missing, plan.builds.bad, plan.hardware.target) == ((), OTHER_SHA, "sm_70")
+    assert plan.sources.repository.url == "https://github.com/ANL-CESAR/RSBench"
     assert commands(plan)[:2] == ["cd RSBench", "cd cuda/"]
-    assert [step.command for step in plan.steps if step.measured] == ["nvprof ./rsbench -m event"]
+    assert [step.command for step in plan.main_attempt.steps if step.measured] == [
+        "nvprof ./rsbench -m event"
+    ]
 
 
 def test_a_report_without_a_reproducer_is_told_what_it_lacks():
@@ -88,7 +99,7 @@ def test_a_report_without_a_reproducer_is_told_what_it_lacks():
 def test_inline_sources_with_and_without_a_command(title, body, expected):
     plan = plan_for(title, body)
     assert (commands(plan), plan.missing) == (expected, ())
-    assert any(file.name in expected[0].split() for file in plan.files)
+    assert any(file.name in expected[0].split() for file in plan.sources.files)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +112,7 @@ def test_inline_sources_with_and_without_a_command(title, body, expected):
 )
 def test_links_are_left_to_the_runner(url, kind):
     plan = plan_for("Crash", f"See {url}.")
-    assert ([(link.kind, link.url) for link in plan.downloads], plan.missing) == ([(kind, url)], ())
+    assert ([(link.kind, link.url) for link in plan.sources.downloads], plan.missing) == ([(kind, url)], ())
 
 
 @pytest.mark.parametrize(
@@ -116,8 +127,11 @@ def test_a_cloned_repository_is_pinned_to_the_reports_date_and_needs_no_network_
         "git clone git@github.com:me/app.git\nsudo apt install x\ncd app\ncmake .. # as usual\nmake\n./app"
     )
     plan = plan_for("Wrong result", fence(steps, "sh"))
-    assert (plan.repository.url, plan.repository.commit) == ("https://github.com/me/app", None)
-    assert plan.repository.before.year == 2024
+    assert (plan.sources.repository.url, plan.sources.repository.commit) == (
+        "https://github.com/me/app",
+        None,
+    )
+    assert plan.sources.repository.before.year == 2024
     assert commands(plan) == ["cd app", "mkdir -p build", "cd build", "cmake ..", "make", "./app"]
 
 
@@ -135,7 +149,7 @@ def test_a_cloned_repository_is_pinned_to_the_reports_date_and_needs_no_network_
 )
 def test_the_toolchains(text, options, pair):
     plan = plan_for("Crash", f"{text}\n{C}", **options)
-    assert (plan.good, plan.bad) == pair
+    assert (plan.builds.good, plan.builds.bad) == pair
 
 
 @pytest.mark.parametrize(
@@ -162,11 +176,11 @@ def test_what_a_slowdown_lacks_is_named(body, options, lacking):
 def test_a_script_replaces_the_steps_and_keeps_the_reports_files():
     script = "/opt/x/clang-18 -O1 case.c -o case\nfor n in 1 2; do ./case $n; done"
     plan = plan_for("30% slower", PROGRAM + fence("$ clang -O3 a.c"), good="15", script=script)
-    assert [(step.command, step.measured) for step in plan.steps] == [
+    assert [(step.command, step.measured) for step in plan.main_attempt.steps] == [
         ("clang -O1 case.c -o case", False),
         ("for n in 1 2; do ./case $n; done", True),
     ]
-    assert [file.name for file in plan.files] == ["case.c"]
+    assert [file.name for file in plan.sources.files] == ["case.c"]
 
 
 @pytest.mark.parametrize(
@@ -207,7 +221,7 @@ def test_a_script_is_cut_only_between_statements(statements):
 )
 def test_the_figures_that_a_report_complains_of(title, text, kind, figures):
     plan = plan_for(title, f"On gfx90a. {text}\n{fence(KERNEL, 'hip')}", good="15")
-    assert (plan.kind, [complaint.figure for complaint in plan.complaints]) == (kind, figures)
+    assert (plan.expect.kind, [complaint.figure for complaint in plan.expect.complaints]) == (kind, figures)
 
 
 @pytest.mark.parametrize(
@@ -231,8 +245,8 @@ def test_bashs_own_grammar_decides_where_a_statement_ends(script, statements):
 @pytest.mark.parametrize("first", ["cat > size.h <<EOF\n#define N 4\nEOF", "N=$((1<<20))"])
 def test_a_script_keeps_the_repository_unless_it_writes_all_its_sources(first):
     body = "To reproduce, use https://github.com/me/app"
-    assert plan_for("Crash", body, script=f"{first}\nclang -c src/main.c").repository.folder == "app"
-    assert not plan_for("Crash", body, script="cat > a.c <<EOF\nint x;\nEOF\nclang -c a.c").repository
+    assert plan_for("Crash", body, script=f"{first}\nclang -c src/main.c").sources.repository.folder == "app"
+    assert not plan_for("Crash", body, script="cat > a.c <<EOF\nint x;\nEOF\nclang -c a.c").sources.repository
 
 
 def test_a_here_document_in_a_reports_steps_stays_whole():

@@ -117,13 +117,13 @@ def _json_keys():
     outputs = {
         "analyze - --json": "Decision",
         "reproduce - --json": "Result",
-        "reproduce - --plan --json": "Plan",
+        "reproduce - --plan --json": None,  # only its `format` is promised
         "digest --format json": "Digest",
     }
     for command, shape in outputs.items():
         done = CliRunner().invoke(_find("build_app")(), command.split(), _REPORT, catch_exceptions=False)
         yield from (f"json `{command}` prints {key}" for key in json.loads(done.stdout))
-        yield from _keys(f"json `{command}` ", _find(shape))
+        yield from _keys(f"json `{command}` ", _find(shape)) if shape else ()
     CliRunner().invoke(_find("build_app")(), ["evaluate"], catch_exceptions=False)  # which imports its types
     yield from _keys("json `evaluate --json` ", _find("LabelScores"))
 

@@ -1,6 +1,7 @@
 """A release's database opens whole."""
 
 import json
+import runpy
 from datetime import datetime, timedelta
 from types import SimpleNamespace
 
@@ -11,6 +12,7 @@ from bot.analyst.analyst import Analyst
 from bot.analyst.backlog import Backlog
 from bot.api import Triager, read_files
 from bot.model.clock import as_utc
+from bot.model.plan import Plan
 from bot.store.approvals import cancelled_up_to, shown_plan, was_denied
 from bot.store.database import make_engine, open_database
 from bot.store.decisions import decisions_citing, load_decisions
@@ -20,6 +22,7 @@ from bot.store.search import search
 from bot.store.workflows import unfinished_jobs
 from tests.releases import snapshot
 from tests.releases.scenario import CORRECTED_SLOWDOWN, STRANGER
+from tests.releases.test_plans_and_results import holds
 from tests.support.embedding import NO_MODEL, NO_MODEL_TOML, embedder_for, real_model
 from tests.support.fake_github.world import World
 from tests.support.histories import about
@@ -29,7 +32,7 @@ from tests.web.dashboard.site import settings_for
 # Migration 0002 gave these keys of the table `state` tables of their own.
 MOVED_KEYS = ("plan:", "cancel:", "denied:")
 # Each of these tables has a test of its own. SQLite holds DBOS's beside ours.
-RESHAPED = {"jobs", "workflow_status", "operation_outputs"}
+RESHAPED = {"jobs", "runs", "kept_reruns", "workflow_status", "operation_outputs"}
 
 
 class IdleGitHub(World):
@@ -69,6 +72,49 @@ def test_every_row_is_kept_as_it_was(opened):
         for row in opened.before[table]:
             if not (table == "state" and row["key"].startswith(MOVED_KEYS)):
                 assert any(row.items() <= kept.items() for kept in after[table]), (table, row)
+
+
+def flattened(plan):
+    """The plan under the keys that it had before it had attempts."""
+    plan = Plan.model_validate(plan)
+    fields = plan.model_dump(mode="json")
+    first, *later = fields["attempts"]
+    flat = fields | first["expect"] | {"steps": first["steps"], "scripted": plan.scripted}
+    for part in ("sources", "builds", "hardware", "searches"):
+        flat |= fields[part]
+    for attempt in later:
+        flat["plain_steps" if attempt["origin"] == "plain" else "emitting_steps"] = attempt["steps"]
+        flat["listings"] = attempt["expect"].get("listings")
+    known = not plan.pass_proves_nothing
+    return flat | {"kind": plan.expect.kind, "kind_is_known": known, "reported_ratio": plan.reported_ratio}
+
+
+def assert_same_plan(new, old):
+    flat = flattened(new)
+    for key in old.keys() - {"format"}:
+        assert holds(flat[key], old[key]) if flat.get(key) is not None else not old[key], key
+
+
+def test_every_run_and_kept_rerun_keeps_its_plan(opened):
+    after = every_row(opened.engine)
+    for table, key in (("runs", "id"), ("kept_reruns", "number")):
+        stored = {row[key]: row for row in after[table]}
+        for row in opened.before.get(table, ()):
+            old, new = (dict(one) | json.loads(one.get("kept", "{}")) for one in (row, stored[row[key]]))
+            plans = (one["plan"] for one in (new, old))
+            assert_same_plan(*(json.loads(one) if isinstance(one, str) else one for one in plans))
+            assert all(new[name] == old[name] for name in old.keys() - {"plan", "kept"})
+
+
+def test_every_kind_of_released_plan_is_converted_whole(release):
+    [path] = (ROOT / "bot/store/migrations/versions").glob("*_plans_with_attempts.py")
+    converted = runpy.run_path(path)["converted"]
+    plans = [sample["plan"] for sample in release.formats["samples"].values()]
+    steps = [{"command": "llc a.ll -o -", "measured": True}]
+    listing = {"role": "wrong", "language": "assembly", "functions": [], "instructions": ["ret"]}
+    more = {"plain_steps": steps, "emitting_steps": steps, "listings": [listing], "kind_is_known": False}
+    for plan in (*plans, plans[0] | more, plans[0] | {"scripted": True, "pool": "amd"}):
+        assert_same_plan(converted(plan), plan)
 
 
 def test_every_job_keeps_its_input_its_failures_and_its_timer(opened, connection):

@@ -19,7 +19,7 @@ def reply(plan=None, issue=None, **fields):
 def test_the_answer_comes_first_then_one_row_for_each_changed_kernel_then_the_command():
     changes = [("solve", "registers", 128, 148), ("solve", "occupancy", 16, 12), ("init", "registers", 9, 8)]
     text = reply(
-        Plan(good="abcdef0^", bad="abcdef0", bad_flags=["-O3", "-DA=b c"]),
+        Plan(builds={"good": "abcdef0^", "bad": "abcdef0", "bad_flags": ["-O3", "-DA=b c"]}),
         {"number": 7, "repository": "llvm/llvm-project"},
         why=note("figure_grew", figure=note("figure_registers"), good=128, bad=148, kernel="solve"),
         changes=[dict(zip(("kernel", "figure", "good", "bad"), one, strict=True)) for one in changes],

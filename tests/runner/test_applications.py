@@ -29,8 +29,8 @@ def cloned(server, online, tmp_path):
 
 def in_repository(server, title, steps, **options):
     plan = plan_for(title, f"Seen in https://github.com/someone/app\n{fence(steps, 'sh')}", **options)
-    return plan.model_copy(
-        update={"repository": plan.repository.model_copy(update={"url": f"{server.url}/app"})}
+    return plan.changed(
+        "sources", repository=plan.sources.repository.model_copy(update={"url": f"{server.url}/app"})
     )
 
 

@@ -25,7 +25,7 @@ def plan_for(title, body, **options):
 
 
 def commands(plan):
-    return [step.command for step in plan.steps]
+    return plan.main_attempt.commands
 
 
 def release(number):

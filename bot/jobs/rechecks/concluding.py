@@ -9,7 +9,7 @@ from bot.jobs.rechecks.ordering import fix_within, is_newer
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.result import Result, Run
-from bot.planning.pinning import clearing_runs, has_same_reproducer, pinned_plan, showing_run
+from bot.planning.recheck_plan import clearing_runs, has_same_reproducer, pinned_plan, showing_run
 from bot.store.approvals import cancelled_up_to
 from bot.store.base import Connection
 from bot.store.inbox import Job

@@ -49,7 +49,7 @@ def _bisecting_command(services: Services, kept: KeptRerun, last_bad: str) -> st
     else:
         return None
     # The fixed toolchain is to pass with the very flags that failed.
-    flags = shlex.join(plan.bad_flags)
+    flags = shlex.join(plan.builds.bad_flags)
     options = {"good": good, "bad": bad, "good-flags": flags, "bad-flags": flags, "runner": plan.pool}
     return " ".join(
         ["/reproduce bisect", *(f"{key}={shlex.quote(one)}" for key, one in options.items() if one)]

@@ -19,7 +19,7 @@ from bot.model.plan import NEWEST, Plan, is_commit
 from bot.model.references import Reference
 from bot.model.report import Report
 from bot.planning.planner import make_plan
-from bot.planning.routing import runner_labels
+from bot.planning.runner_pools import runner_labels
 from bot.readers.commands.reproduce import Command, is_command, parse_command
 from bot.readers.github_json import MAINTAINER_ASSOCIATIONS
 from bot.render.environment import render
@@ -150,7 +150,7 @@ def _carry_out(services: Services, number: int, report: Report, asking: Asking) 
         status="dispatching",
         created_at=now(),
         runner_labels=labels,
-        plan=plan.model_copy(update={"pool": command.runner, "explain_if_quick": True}),
+        plan=plan.changed("searches", explain_if_quick=True).model_copy(update={"pool": command.runner}),
     )
     _start(services, run)
     return None
@@ -198,17 +198,18 @@ def _check_limits(services: Services, number: int, login: str) -> None:
 
 def _with_upstream_commits(resolver: Resolver, plan: Plan, facts: Facts) -> Plan:
     """A runner builds a commit outside the sandbox, so it gets only full hashes that are upstream."""
-    stand_ins = tuple(name for name in plan.stand_ins if not _names_a_change(name))
+    stand_ins = tuple(name for name in plan.builds.stand_ins if not _names_a_change(name))
     notes = plan.notes
     try:
-        bad = _upstream(resolver, plan.bad, facts)
+        bad = _upstream(resolver, plan.builds.bad, facts)
     except RefusalError:
-        if not plan.stand_ins:
+        if not plan.builds.stand_ins:
             raise
         bad, stand_ins = (*stand_ins, NEWEST)[0], stand_ins[1:]
         notes += (f"the reporter's compiler is not an upstream commit, so {bad} stands in",)
-    good = plan.good and _upstream(resolver, plan.good, facts)
-    return plan.model_copy(update={"good": good, "bad": bad, "stand_ins": stand_ins, "notes": notes})
+    good = plan.builds.good and _upstream(resolver, plan.builds.good, facts)
+    plan = plan.changed("builds", good=good, bad=bad, stand_ins=stand_ins)
+    return plan.model_copy(update={"notes": notes})
 
 
 def _names_a_change(toolchain: str) -> bool:

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from bot.extract.displayed import as_displayed, has_direction_overrides
 from bot.github.client import Json, Repository
 from bot.github.errors import GitHubError
 from bot.github.issues import fetch_issue, was_edited_since
@@ -13,7 +14,6 @@ from bot.model.clock import now
 from bot.model.facts import Facts, Reproducer
 from bot.model.plan import Plan
 from bot.model.report import Comment, Report
-from bot.planning.visible import as_displayed, has_direction_overrides
 from bot.readers.commands.reproduce import is_command
 from bot.readers.github_json import comment_from_json, report_from_json
 from bot.store.approvals import ShownPlan, record_shown_plan, shown_plan
@@ -123,7 +123,8 @@ def _may_have_changed(
 
 def with_provenance(plan: Plan, report: Report, facts: Facts) -> Plan:
     """Anyone can reply, so a plan says when replies are part of it. Refuses code that misleads the eye."""
-    if has_direction_overrides(plan.model_dump_json(include={"files", "steps"})):
+    commands = (command for attempt in plan.attempts for command in attempt.commands)
+    if any(map(has_direction_overrides, [plan.sources.model_dump_json(), *commands])):
         raise RefusalError("the code holds Unicode direction overrides, so it may not be what it seems")
     if facts.reproducer == _reproducer(report, ()):
         return plan

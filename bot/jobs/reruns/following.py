@@ -13,7 +13,7 @@ from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.errors import NotYetError
 from bot.model.formats import encode_plan
-from bot.planning.routing import labels_of_any_runner
+from bot.planning.runner_pools import labels_of_any_runner
 from bot.render.environment import render
 from bot.store.actions import record_action
 from bot.store.inbox import Job
@@ -138,7 +138,8 @@ def _other_runners(services: Services, run: StoredRun) -> tuple[str, ...] | None
     """For a run that has waited long enough for its GPU: any runner can compare the device code."""
     settings = services.settings.config.reproduce
     labels = labels_of_any_runner(settings.runners)
-    may_move = run.plan.needs_gpu and not (run.plan.pool or run.recheck_of or run.started_at or run.problem)
+    must_stay = run.plan.pool or run.recheck_of or run.started_at or run.problem
+    may_move = run.plan.hardware.needs_gpu and not must_stay
     has_waited = now() > run.created_at + timedelta(minutes=settings.gpu_wait_minutes)
     return labels if may_move and has_waited and labels != run.runner_labels else None
 

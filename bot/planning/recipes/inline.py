@@ -11,8 +11,8 @@ from bot.llvm.processors import vendor_of
 from bot.llvm.shell import words
 from bot.llvm.tools import COMPILERS
 from bot.model.facts import Source
-from bot.model.plan import File, Plan, Step
-from bot.planning.recipes.binding import Binder
+from bot.model.plan import Attempt, File, Origin, Plan, Step
+from bot.planning.recipes.file_names import Binder
 from bot.planning.recipes.languages import SUFFIXES, compile_command, family_of, fits, has_main, language_of
 from bot.planning.recipes.statements import program_of, purpose_of, without_time_limit
 
@@ -42,37 +42,42 @@ _CHOOSES_ITS_OUTPUT = re.compile(
 
 def arrange(
     sources: Sequence[Source], statements: Sequence[str], plan: Plan
-) -> tuple[tuple[File, ...], list[str]]:
-    """The report's own commands where they fit its sources, and ordinary ones otherwise."""
+) -> tuple[tuple[File, ...], dict[Origin, list[str]]]:
+    """The report's commands, as written and then completed. Ordinary ones if none fits its sources."""
     binder = Binder(sources)
     bound = _reported(binder, statements, plan)
-    if not any(purpose_of(statement) == "tool" or program_of(statement) == "lli" for statement in bound):
+    versions: dict[Origin, list[str]]
+    if any(purpose_of(statement) == "tool" or program_of(statement) == "lli" for statement in bound):
+        if plan.expect.runs_program and purpose_of(bound[-1]) == "tool" and any(map(has_main, sources)):
+            bound += filter(None, [_executable(bound[-1])])
+        completed = [_completed(one, plan) if program_of(one) in COMPILERS else one for one in bound]
+        versions = {"reporter": bound, "completed": completed}
+    else:
         binder = Binder(sources)
-        bound = _usual_statements([binder.named(source) for source in _worth_compiling(sources, plan)], plan)
-    elif plan.runs_program and purpose_of(bound[-1]) == "tool" and any(map(has_main, sources)):
-        bound += filter(None, [_executable(bound[-1])])
-    return binder.files, list(map(for_old_releases_too, bound))
+        named = [binder.named(source) for source in _worth_compiling(sources, plan)]
+        versions = {"assumed": _usual_statements(named, plan)}
+    return binder.files, {origin: list(map(for_old_releases_too, one)) for origin, one in versions.items()}
 
 
-def with_plain_steps(plan: Plan, sources: Sequence[Source], flags: Sequence[str]) -> Plan:
+def with_plain_attempt(plan: Plan, sources: Sequence[Source], flags: Sequence[str]) -> Plan:
     """A dump's flags may be unknown to these releases, or bring out an older fault on the good side."""
     source = next((one for one in sources if one.language in ("c", "c++")), None)
-    if plan.kind != "crash" or plan.vendor or plan.runs_program or not source:
+    if plan.expect.kind != "crash" or plan.hardware.vendor or plan.expect.runs_program or not source:
         return plan
-    name = next((file.name for file in plan.files if file.text == source.text), None)
+    name = next((file.name for file in plan.sources.files if file.text == source.text), None)
     if not name:  # the steps are for the IR that the reporter reduced it to
         name = f"original.{SUFFIXES[source.language or 'c'][0]}"
-        if any(file.name == name for file in plan.files):
+        if any(file.name == name for file in plan.sources.files):
             return plan
-        plan = plan.model_copy(update={"files": (*plan.files, File(name=name, text=source.text))})
+        plan = plan.changed("sources", files=(*plan.sources.files, File(name=name, text=source.text)))
     compiler = "clang++" if source.language == "c++" else "clang"
     plain = [compiler, *(for_old_releases_too(flag) for flag in flags if fits(flag, source.language)), "-c"]
     plain[1:1] = _forgotten_headers(source)
-    for step in plan.steps:
-        if set(words(step.command)) == {*plain, name}:
-            return plan
+    if any(set(words(command)) == {*plain, name} for command in plan.main_attempt.commands):
+        return plan
     typed = [] if language_of(name) == source.language else ["-x", source.language or "c"]
-    return plan.model_copy(update={"plain_steps": (Step(command=shlex.join([*plain, *typed, name])),)})
+    steps = (Step(command=shlex.join([*plain, *typed, name])),)
+    return plan.with_attempts(*plan.attempts, Attempt(origin="plain", steps=steps, expect=plan.expect))
 
 
 def _forgotten_headers(source: Source) -> list[str]:
@@ -90,13 +95,13 @@ def _reported(binder: Binder, statements: Sequence[str], plan: Plan) -> list[str
         statement = _COMPILER_VARIABLE.sub(lambda found: _COMPILER_OF[found[1]], typed)
         statement = _BARE_PIPELINE.sub(lambda found: shlex.quote(found[0]), statement)
         purpose, program = purpose_of(statement), program_of(statement)
-        if purpose == "tool" or plan.kind == "hang":  # our own limit tells a hang from a failure
+        if purpose == "tool" or plan.expect.kind == "hang":  # our own limit tells a hang from a failure
             statement = without_time_limit(statement)
         if purpose == "tool" or program == "lli":
             if bound := binder.bind(_UNUSABLE.sub("", statement)):
-                kept.append(_completed(bound, plan) if program in COMPILERS else with_pipeline(bound))
+                kept.append(bound if program in COMPILERS else with_pipeline(bound))
                 built.update(filter(None, [_executable(kept[-1])]))
-        elif purpose == "program" and plan.runs_program:
+        elif purpose == "program" and plan.expect.runs_program:
             kept += filter(None, [_running_what_was_built(statement, built)])
         elif program in ("export", "") and "PATH" not in statement:
             kept.append(statement)
@@ -123,13 +128,18 @@ def _completed(statement: str, plan: Plan) -> str:
     added = []
     if "-std" not in statement and languages and not re.search(r" -x ?\w", statement):
         language = "c++" if "++" in compiler else languages[0]
-        added += [flag for flag in plan.flags if flag.startswith("-std=") and fits(flag, language)]
-    if not re.search(r"-target|-triple|-cc1|-fc1", statement):
-        dumped = [flag for flag in plan.flags if flag.startswith("--target=") and plan.kind == "crash"]
-        added += ([] if plan.runs_program else dumped) or target_of_processor(statement)
+        added += [flag for flag in plan.sources.flags if flag.startswith("-std=") and fits(flag, language)]
+    # The dump of an offload compilation has the device's triple, which is wrong for the whole command.
+    if not re.search(r"-target|-triple|-cc1|-fc1|--offload-arch|--cuda-gpu-arch", statement):
+        dumped = [
+            flag
+            for flag in plan.sources.flags
+            if flag.startswith("--target=") and plan.expect.kind == "crash"
+        ]
+        added += ([] if plan.expect.runs_program else dumped) or target_of_processor(statement)
     if (
-        plan.kind != "error"
-        and not plan.runs_program
+        plan.expect.kind != "error"
+        and not plan.expect.runs_program
         and len(languages) == 1
         and not _CHOOSES_ITS_OUTPUT.search(statement)
     ):
@@ -141,12 +151,16 @@ def _completed(statement: str, plan: Plan) -> str:
 def _offload_without_gpu(statement: str, plan: Plan) -> list[str]:
     """Given only a triple, the driver asks the machine for its GPU. A failure to compile needs none."""
     triple = re.search(r"-fopenmp-targets=(amdgcn|nvptx)", statement)
-    if not triple or plan.runs_program or re.search(r"-(?:m|offload-)arch", statement):
+    if not triple or plan.expect.runs_program or re.search(r"-(?:m|offload-)arch", statement):
         return []
     vendor, usual = ("amdgpu", "gfx90a") if triple[1] == "amdgcn" else ("nvptx", "sm_80")
-    target = plan.target if plan.target and vendor_of(plan.target) == vendor else usual
+    target = (
+        plan.hardware.target if plan.hardware.target and vendor_of(plan.hardware.target) == vendor else usual
+    )
     unlinked = (
-        ["-c", "-nogpulib"] if plan.kind == "crash" and program_of(statement).startswith("flang") else []
+        ["-c", "-nogpulib"]
+        if plan.expect.kind == "crash" and program_of(statement).startswith("flang")
+        else []
     )
     return [f"--offload-arch={target}", *unlinked]
 
@@ -161,11 +175,11 @@ def _worth_compiling(sources: Sequence[Source], plan: Plan) -> list[Source]:
     """IR below a source file is usually what the compiler made of it."""
     units = [source for source in sources if not source.name or language_of(source.name)] or list(sources)
     alike = [source for source in units if family_of(source.language) == family_of(units[0].language)]
-    if plan.kind in ("crash", "hang") and not plan.runs_program:
+    if plan.expect.kind in ("crash", "hang") and not plan.expect.runs_program:
         return alike[:_MAX_SEPARATE_SOURCES]
     if _fails_to_link(alike, plan):  # Half of a program lacks symbols with any compiler.
         return alike
-    first = next((source for source in alike if plan.runs_program and has_main(source)), alike[0])
+    first = next((source for source in alike if plan.expect.runs_program and has_main(source)), alike[0])
     return [
         first,
         *(one for one in alike if one is not first and one.name and first.name and not has_main(one)),
@@ -173,16 +187,20 @@ def _worth_compiling(sources: Sequence[Source], plan: Plan) -> list[Source]:
 
 
 def _fails_to_link(sources: Sequence[Source], plan: Plan) -> bool:
-    return plan.kind == "error" and any(map(is_link_error, plan.errors)) and sum(map(has_main, sources)) == 1
+    return (
+        plan.expect.kind == "error"
+        and any(map(is_link_error, plan.expect.errors))
+        and sum(map(has_main, sources)) == 1
+    )
 
 
 def _usual_statements(sources: Sequence[Source], plan: Plan) -> list[str]:
-    flags = list(plan.flags)
-    optimizes = plan.kind in ("slowdown", "codegen", "wrong_result") or sources[0].language == "llvm"
+    flags = list(plan.sources.flags)
+    optimizes = plan.expect.kind in ("slowdown", "codegen", "wrong_result") or sources[0].language == "llvm"
     if optimizes and not any(flag.startswith("-O") for flag in flags):
-        flags.append("-O3" if plan.target or sources[0].language in ("cuda", "hip") else "-O2")
-    if plan.runs_program and any(map(has_main, sources)):
-        return [compile_command(sources, flags, plan.target, link=True), "./repro"]
+        flags.append("-O3" if plan.hardware.target or sources[0].language in ("cuda", "hip") else "-O2")
+    if plan.expect.runs_program and any(map(has_main, sources)):
+        return [compile_command(sources, flags, plan.hardware.target, link=True), "./repro"]
     if _fails_to_link(sources, plan):
-        return [compile_command(sources, flags, plan.target, link=True)]
-    return [compile_command([source], flags, plan.target, link=False) for source in sources]
+        return [compile_command(sources, flags, plan.hardware.target, link=True)]
+    return [compile_command([source], flags, plan.hardware.target, link=False) for source in sources]

@@ -26,6 +26,15 @@ _MAIN = re.compile(
     r"\bmain\s*\([^()]*\)\s*(?:->\s*int\s*)?(?:#\d+\s*)?\{|^\s*program\s+\w", re.MULTILINE | re.IGNORECASE
 )
 _IR_TRIPLE = re.compile(r'^target triple = "([\w.-]+)"', re.MULTILINE)
+# What only these standards, the newest first, can compile.
+_STANDARD_FEATURES = {
+    "-std=c++2b": re.compile(r"\(\s*this (?:const )?\w+[ &]|\bif !?consteval\b"),
+    "-std=c++20": re.compile(
+        r"\bconcept \w+\s*=|\brequires\s*(?:[({]|[\w:]+<)|<=>|\bconst(?:eval|init) "
+        r"|\bco_(?:await|yield|return)\b|#include <(?:compare|concepts|coroutine|ranges|span)>"
+    ),
+}
+_NOT_CODE = re.compile(r'//.*|/\*(?s:.*?)(?:\*/|\Z)|"[^"\n]*"')
 
 
 def language_of(name: str) -> str | None:
@@ -69,6 +78,14 @@ def as_compiled(sources: Sequence[Source], dumped: str, flags: Sequence[str]) ->
 def _is_surely_cxx(source: Source) -> bool:
     """C has taken over `constexpr`, `auto` and `nullptr`."""
     return bool(re.search(r"::|\b(?:template|class|namespace|using)\b|#include <\w+>", source.text))
+
+
+def with_needed_standard(flags: Sequence[str], sources: Sequence[Source]) -> list[str]:
+    """Where the report names no standard, and its C++ could not even be parsed without one."""
+    if any(flag.startswith("-std=") for flag in flags):
+        return list(flags)
+    code = "\n".join(_NOT_CODE.sub("", one.text) for one in sources if one.language in ("c++", "cuda", "hip"))
+    return [*flags, *[flag for flag, feature in _STANDARD_FEATURES.items() if feature.search(code)][:1]]
 
 
 def compile_command(

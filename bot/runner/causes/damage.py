@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 
 from bot.llvm.pass_logs import Pass, ir_dumps, machine_verifier_blames
-from bot.model.plan import Plan
+from bot.model.expectation import Expectation
 from bot.runner.build import Build
 from bot.runner.causes.command import SCRATCH, Invocation, bash, run
 from bot.runner.causes.traces import Failure, Trace, traced
 from bot.runner.checks.answer import State
-from bot.runner.searches.bisecting import narrow
+from bot.runner.searches.bisection import narrow
 
 _MAX_DUMP_BYTES = 24 * 1024 * 1024
 _DUMP_SECONDS = 40
@@ -81,10 +81,10 @@ def _complaint(said: str) -> str:
     return re.sub(r"^\S*opt: (?:\S+: error: )?", "", lines[0])[:160].rstrip(".")
 
 
-def inspect_with_verifiers(side: Build, plan: Plan, failure: Failure) -> Inspection:
+def inspect_with_verifiers(side: Build, expect: Expectation, failure: Failure) -> Inspection:
     """Runs the failure again with LLVM's own verifiers between the passes."""
     job = _verifying(side, failure.job.without("-disable-llvm-verifier|--?disable-verify"))
-    trace = traced(side, plan, job, _VERIFYING_IS_SLOWER * failure.seconds)
+    trace = traced(side, expect, job, _VERIFYING_IS_SLOWER * failure.seconds)
     shown_by = _verifying(side, failure.call)
     if not trace.status:
         return Inspection()

@@ -8,8 +8,8 @@ from bot.llvm.crashes import crash_message, read_crash
 from bot.llvm.pass_logs import Pass, passes_in_dump
 from bot.llvm.pipeline import same_pass
 from bot.model.cause import Cause, Stage
+from bot.model.expectation import Expectation
 from bot.model.notes import Note, note
-from bot.model.plan import Plan
 from bot.runner.build import Build
 from bot.runner.causes.command import SCRATCH, bash, name_of, run
 from bot.runner.causes.damage import Damage, inspect_dumps, inspect_with_verifiers
@@ -40,7 +40,7 @@ def _explain(case: Case, side: Build, failure: Failure, good: BuildSpec | None) 
     if not trace.last:
         reads_source = job.compiles and "ir" not in job.values_of("-x")
         if reads_source and not _PAST_THE_FRONT_END.search(trace.said):
-            if case.plan.kind == "crash" and _needs_no_source(side, failure):
+            if case.expect.kind == "crash" and _needs_no_source(side, failure):
                 return Cause(evidence=(note("fails_on_an_empty_file"),), commands=commands)
             return Cause(stage="frontend", evidence=(note("fails_before_any_pass"),), commands=commands)
         stage: Stage | None = "backend" if _is_in_the_back_end(side, failure) else None
@@ -48,7 +48,7 @@ def _explain(case: Case, side: Build, failure: Failure, good: BuildSpec | None) 
 
     inspection = inspect_dumps(side, failure)
     if not inspection.damage:
-        verified = inspect_with_verifiers(side, case.plan, failure)
+        verified = inspect_with_verifiers(side, case.expect, failure)
         if verified.damage and good and _good_side_fails_too(case, good, failure, verified.damage):
             verified = replace(verified, damage=None)
         inspection = replace(verified, is_sound=verified.is_sound or inspection.is_sound)
@@ -58,13 +58,13 @@ def _explain(case: Case, side: Build, failure: Failure, good: BuildSpec | None) 
     stage = _stage(failure, trace.last)
     if doubt := _doubt(case, failure, trace.last):
         # A compiler that went on after an error may have reported it in any stage.
-        is_sure = job.tool in STAGE_OF_TOOL or (case.plan.kind == "crash" and trace.last.is_legacy)
+        is_sure = job.tool in STAGE_OF_TOOL or (case.expect.kind == "crash" and trace.last.is_legacy)
         if not is_sure:
-            stage = "backend" if case.plan.kind == "crash" and _is_in_the_back_end(side, failure) else None
+            stage = "backend" if case.expect.kind == "crash" and _is_in_the_back_end(side, failure) else None
         return Cause(stage=stage, evidence=(doubt,), commands=commands)
     name = name_of(side, trace.last)
-    event = note("is_stuck_in" if case.plan.kind == "hang" else "dies_in", name=name)
-    if reported := _another_reported_pass(case.plan, trace):
+    event = note("is_stuck_in" if case.expect.kind == "hang" else "dies_in", name=name)
+    if reported := _another_reported_pass(case.expect, trace):
         # The report's own crash may be in another stage, unless the program has only one.
         evidence = (event, note("reported_in_another_pass", name=reported))
         return Cause(stage=STAGE_OF_TOOL.get(job.tool), evidence=evidence, commands=commands)
@@ -84,9 +84,9 @@ def _needs_no_source(side: Build, failure: Failure) -> bool:
     return run(side, job.writing("output")).status == failure.trace.status
 
 
-def _another_reported_pass(plan: Plan, trace: Trace) -> str | None:
+def _another_reported_pass(expect: Expectation, trace: Trace) -> str | None:
     """The pass of the report's stack dump, if this build dies in another."""
-    reported = plan.crash.pass_name if plan.crash else None
+    reported = expect.crash.pass_name if expect.crash else None
     # clang -cc1 prints no dump for a fatal error. A legacy pass has the same title in both places.
     running = passes_in_dump(trace.said) or [one for one in [trace.last] if one and one.is_legacy]
     if not (reported and running) or Pass(reported).is_messenger or running[-1].is_messenger:
@@ -110,7 +110,7 @@ def _stage(failure: Failure, ran: Pass) -> Stage:
 def _doubt(case: Case, failure: Failure, last: Pass) -> Note | None:
     """Why the pass that began last may not be the one that failed."""
     trace = failure.trace
-    if case.plan.kind == "hang":
+    if case.expect.kind == "hang":
         if not trace.is_stuck:
             return note("no_pass_is_stuck")
     elif trace.status < 128 and not read_crash(trace.said):
@@ -161,7 +161,7 @@ def _in_mlir(case: Case, side: Build, failure: Failure) -> Cause:
     """The cause names a pass but no stage, since LLVM's stages do not apply to MLIR."""
     flags = ("--mlir-disable-threading", "--mlir-print-ir-before-all", "--mlir-print-ir-after-all")
     command = failure.job.without("|".join([*flags, "--?verify-each=.*"])).plus(*flags)
-    is_hang, commands = case.plan.kind == "hang", (command.shown(side),)
+    is_hang, commands = case.expect.kind == "hang", (command.shown(side),)
     seconds, trace = case.bench.settings.limits.hang_seconds, f"{SCRATCH}/trace"
     start = f"timeout {seconds if is_hang else 0} {command.script(side.root)} >/dev/null 2>{trace}"
     banner = bash(side, f"{start} || grep -a 'IR Dump' {trace} | tail -n 1").stdout

@@ -6,15 +6,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.llvm.symbols import is_reported, readable_name
+from bot.model.expectation import ExpectedFigure, as_figure
 from bot.model.notes import note
-from bot.model.plan import Plan, Step
+from bot.model.plan import Step
 from bot.model.result import FigureChange, KernelFigures
 from bot.runner.build import Build
 from bot.runner.causes.command import MAX_IR_BYTES, SCRATCH, Invocation, bash, jobs_of, run
 from bot.runner.causes.routes import Route, ir_tools_of, route_of
 from bot.runner.causes.stage_search import CodeDifference
+from bot.runner.checks.case import Case
 from bot.runner.checks.codegen import FIGURES
-from bot.runner.checks.observing import observe
+from bot.runner.checks.steps import observe
 from bot.runner.device.assembly import steady
 from bot.runner.device.commands import ASSEMBLY, Recipe, compile_commands, link_commands
 from bot.runner.device.device_code import recipe_for
@@ -25,15 +27,15 @@ _MOST_TELLING = ("registers", "vgprs", "spill_bytes", "spills", "scratch_bytes",
 _DEFINED = re.compile(rb'^define [^@\n]*@"?([^("\n]+)', re.MULTILINE)
 
 
-def telling_change(plan: Plan, changes: Sequence[FigureChange]) -> FigureChange | None:
+def telling_change(expect: ExpectedFigure, changes: Sequence[FigureChange]) -> FigureChange | None:
     """The largest change of the reported figure, or else of any figure that got worse."""
-    wanted = [(figure, one.grew) for one in plan.complaints for figure in FIGURES[one.figure]]
+    wanted = [(figure, one.grew) for one in expect.complaints for figure in FIGURES[one.figure]]
     wanted += [(figure, figure != "occupancy") for figure in (*_MOST_TELLING, "instructions")]
     ranks = {pair: rank for rank, pair in reversed(list(enumerate(wanted)))}
     return min(
         (one for one in changes if (one.figure, one.bad > one.good) in ranks),
         key=lambda one: (
-            not is_reported(one.kernel, plan.kernels),
+            not is_reported(one.kernel, expect.kernels),
             ranks[one.figure, one.bad > one.good],
             -abs(one.bad - one.good),
         ),
@@ -72,9 +74,9 @@ def figures_in(side: Build, kernel: str, code: bytes | None) -> KernelFigures | 
     return kernels.get(symbol_of(kernel, list(kernels)) or "")
 
 
-def kernel_difference(plan: Plan, good: Build, bad: Build, change: FigureChange) -> CodeDifference | None:
-    recipe, _ = recipe_for(plan, [good, bad])
-    good_route, bad_route = (_route_to(plan, side, recipe, change.kernel) for side in (good, bad))
+def kernel_difference(case: Case, good: Build, bad: Build, change: FigureChange) -> CodeDifference | None:
+    recipe, _ = recipe_for(case.plan.hardware, [good, bad])
+    good_route, bad_route = (_route_to(case, side, recipe, change.kernel) for side in (good, bad))
     if not (good_route and bad_route):
         return None
 
@@ -87,10 +89,10 @@ def kernel_difference(plan: Plan, good: Build, bad: Build, change: FigureChange)
     return CodeDifference(good_route, bad_route, measure, change.good, change.bad, subject)
 
 
-def _route_to(plan: Plan, side: Build, recipe: Recipe, kernel: str) -> Route | None:
+def _route_to(case: Case, side: Build, recipe: Recipe, kernel: str) -> Route | None:
     side.reset(device="record")
-    steps = [Step(command="export MAKEFLAGS=-k"), *(step for step in plan.steps if not step.measured)]
-    observe(side, plan.model_copy(update={"kind": "codegen"}), steps, keep_going=True)
+    steps = [Step(command="export MAKEFLAGS=-k"), *(step for step in case.steps if not step.measured)]
+    observe(side, case.expecting(as_figure(case.expect)).with_steps(steps), keep_going=True)
     units = find_units(side.calls())
     for unit in sorted(units, key=lambda unit: not _mentions(side, unit, kernel)):
         route = _unit_route(side, unit, recipe)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bot.llvm.pass_logs import passes_run
 from bot.model.cause import Cause
+from bot.model.expectation import ExpectedListing
 from bot.model.notes import note
 from bot.runner.build import Build
 from bot.runner.causes.command import Invocation, name_of, run
@@ -15,13 +16,15 @@ from bot.runner.checks.answer import Answer
 from bot.runner.checks.case import Case
 from bot.runner.checks.emitted import judge_lines
 from bot.runner.checks.observation import Behaviour
-from bot.runner.checks.observing import observe
+from bot.runner.checks.steps import observe
 
 # The pass manager adds these to any loop pass.
 _PREPARATIONS = ("LoopSimplifyPass", "LCSSAPass")
 
 
-def explain_lines(case: Case, bad: Build, good: Build | None, deciding: Answer) -> Cause:
+def explain_lines(
+    case: Case, expect: ExpectedListing, bad: Build, good: Build | None, deciding: Answer
+) -> Cause:
     calls = _calls(case, bad)
     if len(calls) != 1:
         return Cause(evidence=(note("several_commands"),))
@@ -37,7 +40,7 @@ def explain_lines(case: Case, bad: Build, good: Build | None, deciding: Answer) 
         printed = Behaviour(0, tuple((code or b"").decode(errors="replace").splitlines()))
         baseline = deciding.seen[0] if len(deciding.seen) > 1 else None
         seen = replace(deciding.seen[-1], behaviours=(printed,))
-        return {"absent": 0, "shows": 1}.get(judge_lines(case.plan, baseline, seen, case.shown).state)
+        return {"absent": 0, "shows": 1}.get(judge_lines(expect, baseline, seen, case.shown).state)
 
     words = (note("lines_are_right"), note("lines_are_wrong"))
     return find_stage(
@@ -47,7 +50,7 @@ def explain_lines(case: Case, bad: Build, good: Build | None, deciding: Answer) 
 
 def _calls(case: Case, side: Build) -> list[Invocation]:
     side.reset(device="keep")
-    observe(side, case.plan, case.plan.steps)
+    observe(side, case)
     return [Invocation.recorded(side, call) for call in side.calls()]
 
 

@@ -13,9 +13,9 @@ from bot.runner.causes.failures import STAGE_OF_TOOL
 from bot.runner.checks.answer import Answer, State
 from bot.runner.checks.case import Case
 from bot.runner.checks.failure import judge_failure
-from bot.runner.checks.observing import gpu_turn, observe
+from bot.runner.checks.steps import gpu_turn, observe
 from bot.runner.checks.wrong_result import judge_behaviour, run_again
-from bot.runner.searches.bisecting import narrow
+from bot.runner.searches.bisection import narrow
 
 _LOGS = f"{STATE}/limited"
 _UNLIMITED = -1
@@ -37,11 +37,11 @@ def explain_misbehaviour(case: Case, side: Build, deciding: Answer) -> Cause:
         side.reset()
         side.hand_in("limits", "".join(f"{key} {limit}\n" for key, limit in limits.items()).encode())
         with gpu_turn(case.bench):
-            seen = observe(side, case.plan, case.plan.steps)
-            if case.method == "behaviour":
-                return judge_behaviour(deciding.seen[0], run_again(case.plan, side, seen), pinned=True).state
+            seen = observe(side, case)
+            if case.expect.type == "output":
+                return judge_behaviour(deciding.seen[0], run_again(case, side, seen), pinned=True).state
         hang_seconds = case.bench.settings.limits.hang_seconds
-        return judge_failure(case.plan, seen, case.shown, hang_seconds).state
+        return judge_failure(case.expect, seen, case.shown, hang_seconds).state
 
     if state({"other": _UNLIMITED}) != "shows":
         return Cause(evidence=(note("did_not_show_again"),))

@@ -13,7 +13,7 @@ from bot.model.notes import Note, note
 from bot.runner.causes.command import Invocation, produce, run
 from bot.runner.causes.routes import IrTools
 from bot.runner.checks.answer import State
-from bot.runner.searches.bisecting import narrow
+from bot.runner.searches.bisection import narrow
 
 # Reads a figure from code. None if there is no code, or the figure cannot be read.
 Measure = Callable[[bytes | None], int | None]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from bot.model.cause import Cause, Reduced
+from bot.model.expectation import ExpectedListing, as_figure
 from bot.model.notes import Note, note
 from bot.model.result import FigureChange
 from bot.runner.build import Build
@@ -21,6 +22,8 @@ from bot.runner.checks.answer import Answer
 from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.checks.codegen import check_figures
 from bot.runner.obstacle import CannotRunError
+
+_FAILURES = ("crash", "diagnostic", "hang")
 
 
 @dataclass(frozen=True)
@@ -39,31 +42,31 @@ class CauseSearch:
     @cached_property
     def change(self) -> FigureChange | None:
         """The kernel's figure to follow. None unless the report is about speed or generated code."""
-        plan = self.case.plan
-        return telling_change(plan, self.answer.changes) if plan.kind in ("slowdown", "codegen") else None
+        expect = as_figure(self.case.expect)
+        return telling_change(expect, self.answer.changes) if expect.kind in ("slowdown", "codegen") else None
 
     @property
     def compiler_failed(self) -> bool:
         seen = self.answer.seen[-1]
-        return seen.outcome == "crash" or (self.case.method == "failure" and not seen.built)
+        return seen.outcome == "crash" or (self.case.expect.type in _FAILURES and not seen.built)
 
     def explain(self) -> Cause:
         case = self.case
         if self.compiler_failed:
             with case.open(self.bad) as side:
-                failure = find_failure(side, case.plan)
+                failure = find_failure(side, case)
                 return (
                     explain_failure(case, side, failure, self.good)
                     if failure
                     else _nothing("did_not_show_again")
                 )
-        if case.method in ("failure", "behaviour"):
+        if case.expect.type in (*_FAILURES, "output"):
             with case.open(self.bad) as side:
                 return explain_misbehaviour(case, side, self.answer)
-        if case.method == "lines":
+        if isinstance(case.expect, ExpectedListing):
             with self._sides() as (bad, good):
-                return explain_lines(case, bad, good, self.answer)
-        return self._explain_device_code() if case.method != "time" else self._explain_slowdown()
+                return explain_lines(case, case.expect, bad, good, self.answer)
+        return self._explain_device_code() if case.expect.type != "slowdown" else self._explain_slowdown()
 
     def _explain_slowdown(self) -> Cause:
         compared = self._with_device_code()
@@ -76,7 +79,7 @@ class CauseSearch:
 
     def _with_device_code(self) -> "CauseSearch":
         """Add a comparison of the kernels, which a timing check does not make."""
-        if self.case.method != "time":
+        if self.case.expect.type != "slowdown":
             return self
         with self._sides() as (bad, good):
             try:
@@ -99,7 +102,7 @@ class CauseSearch:
             if not difference:
                 return _nothing("kernel_not_isolated" if self.change else "no_figure_to_follow")
             cause = find_stage(difference)
-        is_the_complaint = self.answer.state == "shows" and self.case.plan.kind == "codegen"
+        is_the_complaint = self.answer.state == "shows" and self.case.expect.kind == "codegen"
         if is_the_complaint or not cause.stage:
             return cause
         return cause.model_copy(update={"evidence": (*cause.evidence, note("only_about_the_figure"))})
@@ -107,7 +110,7 @@ class CauseSearch:
     def reduce(self) -> tuple[Reduced | None, Note]:
         if self.answer.seen[-1].outcome == "crash":
             with self._sides() as (bad, good):
-                if failure := find_failure(bad, self.case.plan):
+                if failure := find_failure(bad, self.case):
                     return reduce_crash(self.case, bad, good, failure)
                 return None, note("crash_not_isolated")
         compared = self._with_device_code()
@@ -125,7 +128,7 @@ class CauseSearch:
     @contextmanager
     def _difference(self) -> Iterator[CodeDifference | None]:
         with self._sides() as (bad, good):
-            yield kernel_difference(self.case.plan, good, bad, self.change) if good and self.change else None
+            yield kernel_difference(self.case, good, bad, self.change) if good and self.change else None
 
 
 def _nothing(code: str) -> Cause:

@@ -8,10 +8,11 @@ from itertools import takewhile
 
 from bot.llvm.crashes import crash_message
 from bot.llvm.pass_logs import TRACE_LINES, Pass, passes_in_dump, passes_run
-from bot.model.plan import Plan
+from bot.model.expectation import Expectation
 from bot.runner.build import Build
 from bot.runner.causes.command import SCRATCH, Invocation, bash, jobs_of
-from bot.runner.checks.observing import observe
+from bot.runner.checks.case import Case
+from bot.runner.checks.steps import observe
 
 _TIMED_OUT = 124
 # A crash that depends on where memory happens to lie strikes only now and then.
@@ -42,11 +43,11 @@ class Trace:
         own = takewhile(lambda run: not at_hand or run[1] in ("", at_hand), reversed(runs))
         return any(_MACHINE_CODE.search(name) for name, _ in own)
 
-    def fails_as(self, plan: Plan) -> bool:
-        if plan.kind == "hang":
+    def fails_as(self, expect: Expectation) -> bool:
+        if expect.kind == "hang":
             return self.status == _TIMED_OUT
         crashed = self.status > 128 or "Stack dump:" in self.said or crash_message(self.said)
-        return self.status not in (0, _TIMED_OUT) and (plan.kind == "error" or bool(crashed))
+        return self.status not in (0, _TIMED_OUT) and (expect.kind == "error" or bool(crashed))
 
 
 @dataclass(frozen=True)
@@ -58,27 +59,28 @@ class Failure:
     link: Invocation | None = None  # the command that saved the input, where llc stands in for a linker
 
 
-def find_failure(side: Build, plan: Plan) -> Failure | None:
+def find_failure(side: Build, case: Case) -> Failure | None:
     """Runs the steps, and leaves their files in the sandbox."""
-    for _ in range(_TRIES if plan.kind == "crash" else 1):
+    expect = case.expect
+    for _ in range(_TRIES if expect.kind == "crash" else 1):
         side.reset(device="keep")
         started = time.monotonic()
-        observe(side, plan, plan.steps)
+        observe(side, case)
         seconds = _SLOWER * (time.monotonic() - started) + _SPARE_SECONDS
         failed = [call for call in side.calls() if call.status not in ("0", "missing")]
         # The tools after a crash fail too, for want of their input.
-        for call in sorted(failed, key=lambda call: call.status == "1" and plan.kind != "error")[:3]:
+        for call in sorted(failed, key=lambda call: call.status == "1" and expect.kind != "error")[:3]:
             command = Invocation.recorded(side, call)
             for job in jobs_of(side, command):
-                if (trace := traced(side, plan, job, seconds)).fails_as(plan):
+                if (trace := traced(side, expect, job, seconds)).fails_as(expect):
                     found = Failure(command, job, trace, seconds)
-                    return _outside_the_link(side, plan, found) or found
+                    return _outside_the_link(side, expect, found) or found
                 if trace.status:
                     break
     return None
 
 
-def _outside_the_link(side: Build, plan: Plan, failure: Failure) -> Failure | None:
+def _outside_the_link(side: Build, expect: Expectation, failure: Failure) -> Failure | None:
     """Offloaded and LTO code meets the back end in the link. llc may die in the same pass on the saved IR."""
     call, running = failure.call, passes_in_dump(failure.trace.said)
     if not (call.is_driver and running) or failure.job.compiles:
@@ -89,7 +91,7 @@ def _outside_the_link(side: Build, plan: Plan, failure: Failure) -> Failure | No
     level = ["-O2", *(one for one in call.arguments if re.fullmatch("-O[0-3]", one))][-1]
     processor = [f"-mcpu={side.target}"] if side.target else []
     llc = Invocation("llc", (level, *processor, saved), call.folder)
-    if not (saved and (trace := traced(side, plan, llc, failure.seconds)).fails_as(plan)):
+    if not (saved and (trace := traced(side, expect, llc, failure.seconds)).fails_as(expect)):
         return None
     is_the_same = passes_in_dump(trace.said)[-1:] == running[-1:]
     return Failure(llc, llc, trace, failure.seconds, link) if is_the_same else None
@@ -106,19 +108,19 @@ def tracing(command: Invocation, *, legacy: bool = False) -> Invocation:
     return command.plus("-debug-pass=Executions") if command.tool in ("opt", "llc") else command
 
 
-def traced(side: Build, plan: Plan, job: Invocation, seconds: float) -> Trace:
-    trace = _watch(side, plan, tracing(job), seconds)
+def traced(side: Build, expect: Expectation, job: Invocation, seconds: float) -> Trace:
+    trace = _watch(side, expect, tracing(job), seconds)
     # Old releases of opt choose the legacy pass manager by themselves, for the back end's passes.
     if job.tool == "opt" and not trace.last:
-        again = _watch(side, plan, tracing(job, legacy=True), seconds)
+        again = _watch(side, expect, tracing(job, legacy=True), seconds)
         return again if again.last else trace
     return trace
 
 
-def _watch(side: Build, plan: Plan, command: Invocation, seconds: float) -> Trace:
+def _watch(side: Build, expect: Expectation, command: Invocation, seconds: float) -> Trace:
     steps = f"grep -aE {shlex.quote(TRACE_LINES)} {_TRACE}"
     start = f"{command.script(side.root)} >/dev/null 2>{_TRACE}"
-    if plan.kind == "hang":
+    if expect.kind == "hang":
         seconds = side.bench.settings.limits.hang_seconds
         # On this signal LLVM prints its stack.
         start = (
@@ -129,4 +131,4 @@ def _watch(side: Build, plan: Plan, command: Invocation, seconds: float) -> Trac
     report = f"{steps} -c; {steps} | tail -n 200 | cut -c-400; tail -c 200000 {_TRACE} >&2"
     finished = bash(side, f"{start}; status=$?; {report}; exit $status")
     halfway, at_the_end, lines = [*finished.stdout.split("\n", 2), "", ""][:3]
-    return Trace(finished.status, lines, finished.stderr, plan.kind == "hang" and halfway == at_the_end)
+    return Trace(finished.status, lines, finished.stderr, expect.kind == "hang" and halfway == at_the_end)

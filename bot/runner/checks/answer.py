@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from bot.model.expectation import ProblemKind
 from bot.model.notes import Note
-from bot.model.plan import ProblemKind
 from bot.model.result import FigureChange, Measurement, Run
 from bot.runner.checks.observation import Observation
 
@@ -21,7 +21,7 @@ class Answer:
     state: State
     reason: Note
     doubt: Doubt | None = None  # why it is unknown
-    kind: ProblemKind | None = None  # what shows, where that is not the plan's kind
+    kind: ProblemKind | None = None  # what shows, where that is not the expected kind
     # For both of these the baseline, if one was used, comes first, and the checked build last.
     runs: Sequence[Run] = ()
     seen: Sequence[Observation] = ()

@@ -1,12 +1,21 @@
 """The one operation of a rerun. Everything else is a search over it."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 
+from bot.model.expectation import (
+    ExpectedCrash,
+    ExpectedDiagnostic,
+    ExpectedFigure,
+    ExpectedHang,
+    ExpectedListing,
+    ExpectedOutput,
+    ExpectedSlowdown,
+)
 from bot.runner.build import Build
 from bot.runner.checks.answer import Answer, unknown
-from bot.runner.checks.case import BuildSpec, Case, Method
+from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.checks.codegen import check_figures
 from bot.runner.checks.emitted import check_lines
 from bot.runner.checks.failure import check_failure
@@ -15,15 +24,6 @@ from bot.runner.checks.wrong_result import check_behaviour
 from bot.runner.obstacle import CannotRunError
 
 log = logging.getLogger(__name__)
-
-# Each gets the baseline, if there is one, and then the build to check.
-_METHODS: dict[Method, Callable[[Case, Sequence[Build]], Answer]] = {
-    "failure": check_failure,
-    "lines": check_lines,
-    "behaviour": check_behaviour,
-    "time": check_time,
-    "figures": check_figures,
-}
 
 
 def check(case: Case, build: BuildSpec) -> Answer:
@@ -35,6 +35,21 @@ def check(case: Case, build: BuildSpec) -> Answer:
     log.info("running %s", " against ".join(spec.toolchain for spec in specs))
     try:
         with ExitStack() as stack:
-            return _METHODS[case.method](case, [stack.enter_context(case.open(spec)) for spec in specs])
+            return _check(case, [stack.enter_context(case.open(spec)) for spec in specs])
     except CannotRunError as obstacle:
         return unknown(obstacle.note, "blocked")
+
+
+def _check(case: Case, sides: Sequence[Build]) -> Answer:
+    """`sides` has the baseline, if there is one, and then the build to check."""
+    match case.expect:
+        case ExpectedCrash() | ExpectedDiagnostic() | ExpectedHang():
+            return check_failure(case, sides)
+        case ExpectedOutput():
+            return check_behaviour(case, sides)
+        case ExpectedSlowdown() as slowdown:
+            return check_time(case, slowdown, sides)
+        case ExpectedFigure():
+            return check_figures(case, sides)
+        case ExpectedListing() as listing:
+            return check_lines(case, listing, sides)

@@ -5,14 +5,15 @@ from dataclasses import replace
 from functools import partial
 
 from bot.llvm.symbols import is_reported
+from bot.model.expectation import Complaint, ExpectedFigure, FigureName, as_figure
 from bot.model.notes import Note, note
-from bot.model.plan import Complaint, FigureName, Plan
+from bot.model.plan import Plan
 from bot.model.result import FigureChange, KernelFigures, Run
 from bot.runner.build import Build
 from bot.runner.checks.answer import Answer, absent, shows, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.failure import judge_failure
-from bot.runner.checks.observing import why_not_comparable
+from bot.runner.checks.steps import why_not_comparable
 from bot.runner.device.device_code import DeviceCode, build_device_code
 
 # The figures that bear on each complaint, most direct first. AMDGPU's spills go to scratch memory.
@@ -33,29 +34,29 @@ _LIBRARIES = ("cub::", "thrust::", "rocprim::", "hipcub::")
 
 
 def check_figures(case: Case, sides: Sequence[Build]) -> Answer:
-    plan, disclosures = case.plan, list[Note]()
-    codes = build_device_code(plan, sides, disclosures)
+    expect, disclosures = as_figure(case.expect), list[Note]()
+    codes = build_device_code(case.expecting(expect), sides, disclosures)
     seen = [code.observation for code in codes]
-    if plan.kind in ("crash", "error") and [one.outcome == "crash" for one in seen] == [False, True]:
-        answer = judge_failure(plan, seen[-1], case.shown)
+    if expect.kind in ("crash", "error") and [one.outcome == "crash" for one in seen] == [False, True]:
+        answer = judge_failure(expect, seen[-1], case.shown)
     else:
-        answer = why_not_comparable(seen) or _compare(plan, codes)
-    runs = [_with_kernels(plan, side, code) for side, code in zip(sides, codes, strict=True)]
+        answer = why_not_comparable(seen) or _compare(case.plan, expect, codes)
+    runs = [_with_kernels(expect, side, code) for side, code in zip(sides, codes, strict=True)]
     assemblies = [code.assembly for code in codes]
     return replace(answer, runs=runs, seen=seen, disclosures=disclosures, assemblies=assemblies)
 
 
-def _compare(plan: Plan, codes: Sequence[DeviceCode]) -> Answer:
+def _compare(plan: Plan, expect: ExpectedFigure, codes: Sequence[DeviceCode]) -> Answer:
     if len(codes) == 1:
         return unknown(note("no_baseline"), "untested")
     before, after = codes
     if not after.kernels:
         return unknown(note("no_kernel"), "blocked")
     changes = compare_kernels(before.kernels, after.kernels)
-    changes.sort(key=partial(_importance, plan))
+    changes.sort(key=partial(_importance, expect))
     old, new = ({kernel.name for kernel in code.kernels} for code in codes)
     identical = bool(after.essence) and before.essence == after.essence and not changes
-    answer = judge_codegen(plan, before.kernels, after.kernels, identical=identical)
+    answer = judge_codegen(plan, expect, before.kernels, after.kernels, identical=identical)
     return replace(
         answer,
         identical_code=identical,
@@ -65,14 +66,14 @@ def _compare(plan: Plan, codes: Sequence[DeviceCode]) -> Answer:
     )
 
 
-def _importance(plan: Plan, change: FigureChange) -> tuple[float, ...]:
+def _importance(expect: ExpectedFigure, change: FigureChange) -> tuple[float, ...]:
     """The reported kernel's changes come first, then the application's own, and of each the worst."""
     is_mix = change.figure.endswith(" instructions")
     growth = (change.bad - change.good) / max(change.bad, change.good)
     harm = -growth if change.figure == "occupancy" else growth
     return (
         is_mix,
-        not is_reported(change.kernel, plan.kernels),
+        not is_reported(change.kernel, expect.kernels),
         change.kernel.startswith(_LIBRARIES),
         change.figure not in _RESOURCES,
         harm < 0,
@@ -80,8 +81,8 @@ def _importance(plan: Plan, change: FigureChange) -> tuple[float, ...]:
     )
 
 
-def _with_kernels(plan: Plan, side: Build, code: DeviceCode) -> Run:
-    kernels = sorted(code.kernels, key=lambda kernel: not is_reported(kernel.name, plan.kernels))
+def _with_kernels(expect: ExpectedFigure, side: Build, code: DeviceCode) -> Run:
+    kernels = sorted(code.kernels, key=lambda kernel: not is_reported(kernel.name, expect.kernels))
     return Run.model_validate(dict(side.describe(code.observation)) | {"kernels": kernels})
 
 
@@ -101,17 +102,24 @@ def _differences(before: dict[str, int], after: dict[str, int]) -> Iterator[tupl
 
 
 def judge_codegen(
-    plan: Plan, good: Sequence[KernelFigures], bad: Sequence[KernelFigures], *, identical: bool
+    plan: Plan,
+    expect: ExpectedFigure,
+    good: Sequence[KernelFigures],
+    bad: Sequence[KernelFigures],
+    *,
+    identical: bool,
 ) -> Answer:
-    named = [kernel for kernel in bad if is_reported(kernel.name, plan.kernels)]
+    named = [kernel for kernel in bad if is_reported(kernel.name, expect.kernels)]
     # Between two compilers, some kernel of an application changes for the worse in any figure.
-    kernels = named or (bad if len(bad) == 1 or not plan.kernels else [])
+    kernels = named or (bad if len(bad) == 1 or not expect.kernels else [])
     changes = compare_kernels(good, kernels)
     spilling = {kernel.name for kernel in kernels if kernel.spills or kernel.spill_bytes}
-    not_timed = "not_timed_without_gpu" if plan.needs_gpu else "not_timed"
-    not_run = None if plan.kind == "codegen" else note(not_timed if plan.kind == "slowdown" else "not_run")
+    not_timed = "not_timed_without_gpu" if plan.hardware.needs_gpu else "not_timed"
+    not_run = (
+        None if expect.kind == "codegen" else note(not_timed if expect.kind == "slowdown" else "not_run")
+    )
 
-    for complaint in plan.complaints if plan.kind in ("codegen", "slowdown") else ():
+    for complaint in expect.complaints:
         if change := _moved(complaint, changes, spilling):
             moved = _told(complaint, change)
             # In a report of a measured slowdown, a figure in the text is only the supposed cause.
@@ -122,22 +130,24 @@ def judge_codegen(
     state = note("code_is_identical" if identical else "code_differs")
     if not_run:
         if telling := [change for change in changes if change.figure in _RESOURCES]:
-            most = min(telling, key=lambda change: (change.figure == "occupancy", _importance(plan, change)))
+            most = min(
+                telling, key=lambda change: (change.figure == "occupancy", _importance(expect, change))
+            )
             figure = note(f"figure_{most.figure}")
             state = note("figure_moved", figure=figure, good=most.good, bad=most.bad, kernel=most.kernel)
         return unknown(note("both", first=not_run, second=state))
-    if identical and plan.good_is_unproven and not plan.complaints:
+    if identical and plan.builds.good_is_unproven and not expect.complaints:
         return unknown(note("both_may_be_wrong", reason=state))
     if identical:
         return absent(state)
-    if not plan.complaints:
+    if not expect.complaints:
         return unknown(note("no_figure_named"))
-    for complaint in plan.complaints:
+    for complaint in expect.complaints:
         if kernel := _unreadable(complaint, good, kernels):
             return unknown(note("figure_unreadable", figure=_words(complaint), kernel=kernel))
-    if plan.kernels and not named:
-        return unknown(note("kernel_not_found", kernel=plan.kernels[0]))
-    return absent(note("figure_did_not_move", figure=_words(plan.complaints[0])))
+    if expect.kernels and not named:
+        return unknown(note("kernel_not_found", kernel=expect.kernels[0]))
+    return absent(note("figure_did_not_move", figure=_words(expect.complaints[0])))
 
 
 def _words(complaint: Complaint) -> Note:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.llvm.instructions import operation_of, read_functions
+from bot.model.expectation import ExpectedListing, Listing
 from bot.model.notes import note
-from bot.model.plan import Listing, Plan
 from bot.runner.build import Build
 from bot.runner.checks.answer import Answer, State, absent, shows, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Observation
-from bot.runner.checks.observing import observe
+from bot.runner.checks.steps import observe
 
 # Releases differ a little in code that has nothing to do with the report.
 _MOST, _FEW, _NEARLY_ALL = 0.75, 0.25, 0.9
@@ -21,52 +21,50 @@ _LEAST_EXCERPT = 3
 Code = Counter[str]
 
 
-def check_lines(case: Case, sides: Sequence[Build]) -> Answer:
-    seen = [observe(side, case.plan, case.plan.steps) for side in sides]
-    answer = judge_lines(case.plan, seen[0] if len(seen) > 1 else None, seen[-1], case.shown)
+def check_lines(case: Case, expect: ExpectedListing, sides: Sequence[Build]) -> Answer:
+    seen = [observe(side, case) for side in sides]
+    answer = judge_lines(expect, seen[0] if len(seen) > 1 else None, seen[-1], case.shown)
     return replace(
         answer, runs=[side.describe(one) for side, one in zip(sides, seen, strict=True)], seen=seen
     )
 
 
 def judge_lines(
-    plan: Plan, baseline: Observation | None, seen: Observation, shown: Observation | None = None
+    expect: ExpectedListing, baseline: Observation | None, seen: Observation, shown: Observation | None = None
 ) -> Answer:
     """`baseline` is needed where the report shows only what it expects."""
     if seen.obstacle:
         return unknown(seen.blockage, "blocked")
-    code = _emitted(plan, seen)
+    code = _emitted(expect, seen)
     if seen.outcome != "ok" or not code:
         return unknown(seen.told("emits_nothing"))
-    listed = {listing.role: listing for listing in plan.listings}
+    listed = {listing.role: listing for listing in expect.listings}
     wrong, expected, given = listed.get("wrong"), listed.get("expected"), listed.get("input")
     side = {"side": seen.label}
     if wrong is None:
         assert expected
         if _is(expected, code) and not (given and _closer(code, given, expected) != "absent"):
             return absent(note("emits_expected", **side))
-        if baseline and _is(expected, before := _emitted(plan, baseline)) and code.total() > before.total():
-            return shows(note("lost_expected", good=baseline.label, **side), "codegen")
+        if baseline and _is(expected, before := _emitted(expect, baseline)) and code.total() > before.total():
+            return shows(note("lost_expected", good=baseline.label, **side), expect.kind)
         return unknown(note("emits_neither", **side))
     # A miscompilation is what a pass made of its input. Missed optimizations leave the input as it is.
-    contrast = expected or (given if plan.kind == "wrong_result" else None)
+    contrast = expected or (given if expect.miscompiles else None)
     state = _closer(code, wrong, contrast) if contrast else "shows" if _is(wrong, code) else "unknown"
     if state == "shows":
-        return shows(
-            note("emits_wrong", **side), "wrong_result" if plan.kind == "wrong_result" else "codegen"
-        )
+        return shows(note("emits_wrong", **side), expect.kind)
     if state == "absent" and expected:
         return absent(note("emits_expected", **side))
     # Until a build has shown the lines, their absence may only mean that the command is not the reporter's.
-    if shown and (state == "absent" or _is_rid_of(plan, code, wrong, contrast, _emitted(plan, shown))):
+    if shown and (state == "absent" or _is_rid_of(expect, code, wrong, contrast, _emitted(expect, shown))):
         return absent(note("emits_other_code", **side))
     return unknown(note("emits_neither", **side))
 
 
-def _emitted(plan: Plan, seen: Observation) -> Code:
+def _emitted(expect: ExpectedListing, seen: Observation) -> Code:
     """The functions that the report shows, or all if it shows an excerpt."""
     text = "\n".join(line or "" for behaviour in seen.behaviours for line in behaviour.lines)
-    listing = min(plan.listings, key=lambda one: one.role != "wrong")
+    listing = min(expect.listings, key=lambda one: one.role != "wrong")
     functions = read_functions(text, listing.language)
     # A report's names are demangled, and the output's are not.
     parts = [f"{len(part)}{part}" for name in listing.functions for part in [name.rpartition("::")[2]]]
@@ -110,9 +108,11 @@ def _closer(code: Code, wrong: Listing, right: Listing) -> State:
     return "unknown"
 
 
-def _is_rid_of(plan: Plan, code: Code, wrong: Listing, contrast: Listing | None, shown: Code) -> bool:
+def _is_rid_of(
+    expect: ExpectedListing, code: Code, wrong: Listing, contrast: Listing | None, shown: Code
+) -> bool:
     """Whether code that is like neither listing is without the fault, and not just spelled otherwise."""
-    if plan.kind != "wrong_result":
+    if not expect.miscompiles:
         return code.total() < shown.total() and not _is(wrong, code)
     bad = Counter(wrong.instructions)
     if wrong.language == "llvm" and _only_drops_flags(code - shown, shown - code):

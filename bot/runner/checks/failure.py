@@ -8,14 +8,14 @@ from dataclasses import replace
 from bot.llvm.crash_match import is_repeat, is_telling, match, message_of, same_message
 from bot.llvm.diagnostics import is_internal_error, is_set_up_error, same_error
 from bot.llvm.pipeline import runs_before
+from bot.model.expectation import Expectation
 from bot.model.facts import Crash
 from bot.model.notes import Note, note
-from bot.model.plan import Plan
 from bot.runner.build import Build
 from bot.runner.checks.answer import Answer, absent, shows, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Observation
-from bot.runner.checks.observing import gpu_turn, observe
+from bot.runner.checks.steps import gpu_turn, observe
 from bot.runner.device.device_code import build_device_code
 
 _NO_USABLE_SDK = re.compile(
@@ -45,31 +45,31 @@ _AKIN = 0.5
 
 
 def check_failure(case: Case, sides: Sequence[Build]) -> Answer:
-    plan, side, disclosures = case.plan, sides[-1], list[Note]()
+    expect, gpu, side, disclosures = case.expect, case.plan.hardware, sides[-1], list[Note]()
     # Past an assertion that is compiled out, a build may crash by luck, which is too little.
-    must_be_usual = plan.needs_assertions and not side.assertions and not case.shown
+    must_be_usual = expect.needs_assertions and not side.assertions and not case.shown
     with gpu_turn(side.bench):
-        tries = _tries(plan, side, must_be_usual)
+        tries = _tries(case, side, must_be_usual)
     number, seen = next(((n, one) for n, one in enumerate(tries, 1) if _dies(one)), (1, tries[0]))
     if number > 1:
         disclosures.append(note("crash_comes_and_goes", side=side.label, tries=number))
     is_luck = must_be_usual and _dies(seen) and _lead(tries) <= 0
-    if plan.vendor and not plan.needs_gpu and seen.outcome == "error" and _NO_USABLE_SDK.search(seen.log):
-        seen = build_device_code(plan, [side], disclosures)[0].observation
-    answer = judge_failure(plan, seen, case.shown, side.bench.settings.limits.hang_seconds)
+    if gpu.vendor and not gpu.needs_gpu and seen.outcome == "error" and _NO_USABLE_SDK.search(seen.log):
+        seen = build_device_code(case, [side], disclosures)[0].observation
+    answer = judge_failure(expect, seen, case.shown, side.bench.settings.limits.hang_seconds)
     if is_luck and answer.state == "shows":
         answer = unknown(note("crash_is_luck", event=answer.reason))
     return replace(answer, runs=[side.describe(seen)], seen=[seen], disclosures=disclosures)
 
 
-def _tries(plan: Plan, side: Build, must_be_usual: bool) -> list[Observation]:
+def _tries(case: Case, side: Build, must_be_usual: bool) -> list[Observation]:
     """One run of the steps. A crash gets more, until it is settled, for as long as they are cheap."""
     patience = _PATIENCE if must_be_usual else 1
     tries, deadline = [], time.monotonic() + _CRASH_SECONDS * patience
     for _ in range(_CRASH_TRIES * patience):
-        tries.append(seen := observe(side, plan, plan.steps))
+        tries.append(seen := observe(side, case))
         is_settled = abs(_lead(tries)) >= _CLEAR_LEAD if must_be_usual else _dies(seen)
-        if is_settled or seen.obstacle or plan.kind != "crash" or time.monotonic() > deadline:
+        if is_settled or seen.obstacle or case.expect.kind != "crash" or time.monotonic() > deadline:
             break
         side.reset()
     return tries
@@ -85,37 +85,37 @@ def _dies(seen: Observation) -> bool:
 
 
 def judge_failure(
-    plan: Plan, seen: Observation, shown: Observation | None = None, hang_seconds: float = 60
+    expect: Expectation, seen: Observation, shown: Observation | None = None, hang_seconds: float = 60
 ) -> Answer:
     """`shown` is what a build that has the problem did, if one is known."""
     if seen.obstacle:
         return unknown(seen.blockage, "blocked")
-    may_be_the_program = plan.kind == "crash" and (plan.runs_program or not plan.crash)
+    may_be_the_program = expect.kind == "crash" and (expect.runs_program or not expect.crash)
     if seen.outcome == "crash" or (may_be_the_program and seen.program_died):
-        return _judge_crash(plan, seen, shown)
-    if plan.kind == "hang" and seen.outcome == "timeout":
+        return _judge_crash(expect, seen, shown)
+    if expect.kind == "hang" and seen.outcome == "timeout":
         return shows(note("still_running", side=seen.label, seconds=seen.slowest_seconds))
-    if seen.outcome == "error" and (answer := _judge_error(plan, seen, shown)):
+    if seen.outcome == "error" and (answer := _judge_error(expect, seen, shown)):
         return answer
-    if plan.kind == "hang" and seen.slowest_seconds > _NEARLY_HUNG * hang_seconds:
+    if expect.kind == "hang" and seen.slowest_seconds > _NEARLY_HUNG * hang_seconds:
         return unknown(note("nearly_hangs", side=seen.label, seconds=seen.slowest_seconds))
-    if plan.needs_assertions and not seen.assertions and (shown is None or shown.assertions):
+    if expect.needs_assertions and not seen.assertions and (shown is None or shown.assertions):
         return unknown(note("has_no_assertions", outcome=seen.summary), "untested")
     return absent(seen.summary)
 
 
-def _judge_crash(plan: Plan, seen: Observation, shown: Observation | None) -> Answer:
+def _judge_crash(expect: Expectation, seen: Observation, shown: Observation | None) -> Answer:
     event = seen.summary if seen.outcome == "crash" else seen.told("program_dies")
-    wanted, crash = plan.crash or Crash(), seen.crash or Crash()
+    wanted, crash = expect.crash or Crash(), seen.crash or Crash()
     # A fatal error is printed as an error too, but errors are compared more loosely than crashes.
     has_messages = message_of(wanted) and message_of(crash)
-    has_error = not has_messages and _has_reported_error(plan, seen, internal=True)
+    has_error = not has_messages and _has_reported_error(expect, seen, internal=True)
     if not (has_error or _has_message(wanted, crash)):
         if seen.outcome == "crash" and (seen.unknown_processor or _REFUSAL.search(crash.assertion or "")):
             return unknown(seen.told("cannot_take_input"), "untested")
-        if plan.kind not in ("crash", "error"):
+        if expect.kind not in ("crash", "error"):
             return unknown(note("crash_is_not_the_problem", event=event))
-    compiled_out = plan.needs_assertions and not seen.assertions
+    compiled_out = expect.needs_assertions and not seen.assertions
     if not has_error and match(wanted, crash, compiled_out=compiled_out) == "different":
         # Where the report's message was seen word for word, another message is surely another fault.
         is_another = crash.assertion and shown and shown.crash and _has_message(wanted, shown.crash)
@@ -142,26 +142,26 @@ def _difference(wanted: Crash, seen: Crash) -> Note:
     return note("crash_in_frame", name=seen.frames[0]) if seen.frames else note("crash_elsewhere")
 
 
-def _judge_error(plan: Plan, seen: Observation, shown: Observation | None) -> Answer | None:
+def _judge_error(expect: Expectation, seen: Observation, shown: Observation | None) -> Answer | None:
     """None when the error is one that a build without the problem gives too."""
-    is_quoted = _has_reported_error(plan, seen)
-    if plan.kind == "error" and is_quoted:
+    is_quoted = _has_reported_error(expect, seen)
+    if expect.kind == "error" and is_quoted:
         return shows(seen.told("fails"))
     if seen.unknown_processor or any(map(is_set_up_error, seen.errors)):
         return unknown(seen.told("cannot_take_input"), "untested")
-    if plan.kind == "error":
-        if not plan.errors:
+    if expect.kind == "error":
+        if not expect.errors:
             return shows(seen.told("fails"))
-        may_be_reworded = any(same_error(one, other, _AKIN) for one in plan.errors for other in seen.errors)
+        may_be_reworded = any(same_error(one, other, _AKIN) for one in expect.errors for other in seen.errors)
         return unknown(seen.told("fails_otherwise"), "unclear" if may_be_reworded else "untested")
-    if plan.kind == "crash" and _has_reported_error(plan, seen, internal=True):
+    if expect.kind == "crash" and _has_reported_error(expect, seen, internal=True):
         return shows(seen.told("fails_as_quoted"), "error")
     if seen.built:
         return unknown(seen.told("program_fails"))
     if any(map(is_internal_error, seen.errors)):
         return unknown(seen.summary, "untested")
-    died_after_it = shown and shown.outcome == "crash" and _has_reported_error(plan, shown)
-    if is_quoted and (plan.crash or died_after_it):  # the diagnostics that came before the crash
+    died_after_it = shown and shown.outcome == "crash" and _has_reported_error(expect, shown)
+    if is_quoted and (expect.crash or died_after_it):  # the diagnostics that came before the crash
         return None
     if is_quoted:  # with no dump in the report, this error may be what it calls a crash
         return unknown(seen.told("fails_as_quoted"))
@@ -176,8 +176,8 @@ def _rightly_rejects(seen: Observation, shown: Observation) -> bool:
     return not died_in_a_pass and 0 < shown.release < seen.release
 
 
-def _has_reported_error(plan: Plan, seen: Observation, *, internal: bool = False) -> bool:
+def _has_reported_error(expect: Expectation, seen: Observation, *, internal: bool = False) -> bool:
     errors = [error for error in seen.errors if not internal or is_internal_error(error)]
     # A verifier ends with the same line whatever it found.
-    quoted = [*filter(is_telling, plan.errors)] or plan.errors
+    quoted = [*filter(is_telling, expect.errors)] or expect.errors
     return any(same_error(reported, error) for reported in quoted for error in errors)

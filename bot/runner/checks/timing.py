@@ -9,12 +9,12 @@ from statistics import median
 from bot.llvm.profiles import read_profile
 from bot.llvm.profiles.figure import ProfileFigure
 from bot.llvm.symbols import is_reported, readable_name
+from bot.model.expectation import ExpectedSlowdown
 from bot.model.notes import note
-from bot.model.plan import Plan, Step
+from bot.model.plan import Step
 from bot.runner.build import Build, share_sdk
 from bot.runner.checks.answer import Answer, unknown
 from bot.runner.checks.case import Case
-from bot.runner.checks.observing import combine, observe, read_step, turn, why_not_comparable
 from bot.runner.checks.slowdown import (
     LEAST_PAIRS,
     PairedSamples,
@@ -24,6 +24,7 @@ from bot.runner.checks.slowdown import (
     summarize,
     threshold,
 )
+from bot.runner.checks.steps import combine, observe, read_step, turn, why_not_comparable
 from bot.runner.first_error import first_error
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.process import Finished
@@ -37,13 +38,13 @@ _LEAST_SHARE = 0.05
 Figures = dict[str, ProfileFigure]
 
 
-def check_time(case: Case, sides: Sequence[Build]) -> Answer:
+def check_time(case: Case, expect: ExpectedSlowdown, sides: Sequence[Build]) -> Answer:
     if len(sides) == 1:
         return unknown(note("no_baseline"), "untested")
-    plan = case.plan
-    share_sdk(sides, plan.vendor, case.bench.target)
-    timed = Step(command="\n".join(step.command for step in plan.steps if step.measured), measured=True)
-    seen = [observe(side, plan, [step for step in plan.steps if not step.measured]) for side in sides]
+    share_sdk(sides, case.bench.vendor, case.bench.target)
+    timed = Step(command="\n".join(step.command for step in case.steps if step.measured), measured=True)
+    untimed = case.with_steps([step for step in case.steps if not step.measured])
+    seen = [observe(side, untimed) for side in sides]
     if not (answer := why_not_comparable(seen)):
         with turn(case.bench):
             warm_ups = [side.run_step(timed.command, repeatable=True, trace=True) for side in sides]
@@ -51,21 +52,22 @@ def check_time(case: Case, sides: Sequence[Build]) -> Answer:
                 combine(side, [built, read_step(side, timed, finished, side.calls())])
                 for side, built, finished in zip(sides, seen, warm_ups, strict=True)
             ]
-            answer = why_not_comparable(seen) or _measure(case, timed.command, sides, warm_ups)
+            answer = why_not_comparable(seen) or _measure(case, expect, timed.command, sides, warm_ups)
     return replace(
         answer, runs=[side.describe(one) for side, one in zip(sides, seen, strict=True)], seen=seen
     )
 
 
-def _measure(case: Case, script: str, sides: Sequence[Build], warm_ups: Sequence[Finished]) -> Answer:
+def _measure(
+    case: Case, expect: ExpectedSlowdown, script: str, sides: Sequence[Build], warm_ups: Sequence[Finished]
+) -> Answer:
     if not sides[-1].calls():
         return unknown(note("never_ran"), "blocked")
-    plan = case.plan
-    all_series = list(_choose(plan, *map(_figures, warm_ups)))
+    all_series = list(_choose(expect, *map(_figures, warm_ups)))
     # A kernel that is twice as slow may cost its application a few percent, or nothing that shows.
     of_kernels = all(series.of_a_kernel for series in all_series)
-    kernel_is_hidden = plan.ratio_is_a_kernels and not of_kernels
-    reported = None if kernel_is_hidden else (of_kernels and plan.kernel_ratio) or plan.reported_ratio
+    kernel_is_hidden = expect.ratio_is_a_kernels and not of_kernels
+    reported = None if kernel_is_hidden else (of_kernels and expect.kernel_ratio) or expect.ratio
     needed = threshold(reported, case.bench.settings.timing.least_ratio)
     all_series = _sample(all_series, script, sides, needed)
     measurements = summarize(all_series)
@@ -124,13 +126,13 @@ def _figures(finished: Finished) -> Figures:
     }
 
 
-def _choose(plan: Plan, good: Figures, bad: Figures) -> Iterator[PairedSamples]:
+def _choose(expect: ExpectedSlowdown, good: Figures, bad: Figures) -> Iterator[PairedSamples]:
     """The reported kernels; else all that matter; else what the program says of itself; else wall time."""
     common = {name: one for name, one in bad.items() if name in good and name != _WALL_TIME}
     kernels = {name: one for name, one in common.items() if one.scope == "kernel"}
     total = sum(one.cost for one in kernels.values())
     names = (
-        [name for name in common if is_reported(readable_name(name), plan.kernels)]
+        [name for name in common if is_reported(readable_name(name), expect.kernels)]
         or [name for name, one in kernels.items() if not one.calls or one.cost >= _LEAST_SHARE * total]
         or list(common)
         or [_WALL_TIME]
@@ -140,7 +142,7 @@ def _choose(plan: Plan, good: Figures, bad: Figures) -> Iterator[PairedSamples]:
             name,
             bad[name].unit,
             bad[name].higher_is_better,
-            of_a_kernel=name in kernels or is_reported(readable_name(name), plan.kernels),
+            of_a_kernel=name in kernels or is_reported(readable_name(name), expect.kernels),
         )
 
 

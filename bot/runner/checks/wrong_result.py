@@ -6,12 +6,11 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from bot.model.notes import Note, note
-from bot.model.plan import Plan
 from bot.runner.build import Build
 from bot.runner.checks.answer import Answer, absent, shows, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Behaviour, Observation
-from bot.runner.checks.observing import gpu_turn, observe
+from bot.runner.checks.steps import gpu_turn, observe
 
 # A rounded time often repeats by chance, and then differs on the other side.
 _TIMING = re.compile(
@@ -22,29 +21,29 @@ _CONFIRMATIONS = 3
 
 
 def check_behaviour(case: Case, sides: Sequence[Build]) -> Answer:
-    trusted = sides[0].role == "reference" or not case.plan.good_is_unproven
+    trusted = sides[0].role == "reference" or not case.plan.builds.good_is_unproven
     with gpu_turn(case.bench):
-        seen = [run_again(case.plan, side, observe(side, case.plan, case.plan.steps)) for side in sides]
+        seen = [run_again(case, side, observe(side, case)) for side in sides]
         for confirmed in range(_CONFIRMATIONS + 1):
             baseline = seen[0] if len(seen) > 1 else None
             answer = judge_behaviour(baseline, seen[-1], pinned=case.shown is not None, trusted=trusted)
             if answer.state != "shows" or confirmed == _CONFIRMATIONS:
                 break
-            seen = [run_again(case.plan, side, one) for side, one in zip(sides, seen, strict=True)]
+            seen = [run_again(case, side, one) for side, one in zip(sides, seen, strict=True)]
     return replace(
         answer, runs=[side.describe(one) for side, one in zip(sides, seen, strict=True)], seen=seen
     )
 
 
-def run_again(plan: Plan, side: Build, seen: Observation) -> Observation:
+def run_again(case: Case, side: Build, seen: Observation) -> Observation:
     if seen.obstacle or not (seen.built and seen.behaviours):
         return seen
-    first = next(at for at, step in enumerate(plan.steps) if step.measured)
-    programs = plan.steps[first:]
+    first = next(at for at, step in enumerate(case.steps) if step.measured)
+    programs = case.steps[first:]
     if not all(step.measured for step in programs):
         side.reset()
-        programs = plan.steps
-    again = observe(side, plan, programs)
+        programs = case.steps
+    again = observe(side, case.with_steps(programs))
     return replace(seen, obstacle=again.obstacle) if again.obstacle else without_noise(seen, again)
 
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 
 from bot.llvm.diagnostics import same_error
 from bot.model.notes import Note, note
-from bot.model.plan import Plan, Step, Vendor
+from bot.model.plan import Hardware, Step, Vendor
 from bot.model.result import KernelFigures
 from bot.runner.build import Build, DeviceMode, share_sdk
+from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Observation
-from bot.runner.checks.observing import observe
+from bot.runner.checks.steps import observe
 from bot.runner.device.assembly import essence, steady
 from bot.runner.device.commands import Recipe
 from bot.runner.device.device_only import compile_device_only
@@ -46,10 +47,10 @@ class _Attempt:
         return {unit.model for unit in self.units}
 
 
-def recipe_for(plan: Plan, sides: Sequence[Build]) -> tuple[Recipe, bool]:
+def recipe_for(gpu: Hardware, sides: Sequence[Build]) -> tuple[Recipe, bool]:
     """Choose one SDK and GPU for all sides. Also returns whether each side has that GPU's back end."""
-    vendor = plan.vendor or "amdgpu"
-    wanted = plan.target or _USUAL_TARGETS[vendor]
+    vendor = gpu.vendor or "amdgpu"
+    wanted = gpu.target or _USUAL_TARGETS[vendor]
     share_sdk(sides, vendor, wanted)
     target = common_target(wanted, vendor, sides)
     for side in sides:
@@ -58,21 +59,21 @@ def recipe_for(plan: Plan, sides: Sequence[Build]) -> tuple[Recipe, bool]:
     return Recipe(vendor, target or wanted, has_sdk, has_runtime=has_sdk), bool(target)
 
 
-def build_device_code(plan: Plan, sides: Sequence[Build], disclosures: list[Note]) -> list[DeviceCode]:
+def build_device_code(case: Case, sides: Sequence[Build], disclosures: list[Note]) -> list[DeviceCode]:
     """All sides are built in the same way, for the same GPU."""
-    recipe, has_back_end = recipe_for(plan, sides)
+    recipe, has_back_end = recipe_for(case.plan.hardware, sides)
     vendor, has_sdk = recipe.vendor, recipe.has_sdk
-    attempts = [_run_steps(plan, side, "keep" if has_sdk else "record") for side in sides]
+    attempts = [_run_steps(case, side, "keep" if has_sdk else "record") for side in sides]
 
     uses_openmp = any("openmp" in one.models or _NO_RUNTIME.search(one.observation.log) for one in attempts)
     without_runtime = [side for side in sides if uses_openmp and not _has_runtime(side)]
     if without_runtime and has_sdk:
         recipe = replace(recipe, has_runtime=False)
-        attempts = [_run_steps(plan, side, "record") for side in sides]
+        attempts = [_run_steps(case, side, "record") for side in sides]
     models = {model for one in attempts for model in one.models}
     if not has_back_end and models - {"direct"}:
         raise CannotRunError("no_back_end", back_end=vendor.upper())
-    _finish(plan, attempts, recipe, disclosures)
+    _finish(case, attempts, recipe, disclosures)
 
     if without_runtime:
         lack = without_runtime[0].lacks("OpenMP device runtime")
@@ -82,23 +83,22 @@ def build_device_code(plan: Plan, sides: Sequence[Build], disclosures: list[Note
         disclosures.append(note("shim", side=lacking[0].label, lack=lack))
         for one in attempts:
             # The error may be the shim's, and says nothing of the report.
-            is_quoted = any(same_error(error, one.observation.signature) for error in plan.errors)
+            is_quoted = any(same_error(error, one.observation.signature) for error in case.expect.errors)
             if one.observation.outcome == "error" and one.units and not is_quoted:
                 why = note("shim_failed", error=one.observation.signature, side=lacking[0].label, lack=lack)
                 one.observation = replace(one.observation, obstacle=one.observation.obstacle or why)
     if models - {"direct"}:
-        disclosures += _about_the_target(plan, attempts, recipe)
+        disclosures += _about_the_target(case.plan.hardware, attempts, recipe)
     return [_device_code(one, recipe.target) for one in attempts]
 
 
-def _run_steps(plan: Plan, side: Build, mode: DeviceMode) -> _Attempt:
+def _run_steps(case: Case, side: Build, mode: DeviceMode) -> _Attempt:
     side.reset(device=mode)
-    steps = [step for step in plan.steps if not step.measured]
+    steps = [step for step in case.steps if not step.measured]
     if mode == "record":
         # Linking fails on the empty objects, so the build must not stop at a failure.
         steps.insert(0, Step(command="export MAKEFLAGS=-k"))
-    kind = "hang" if plan.kind == "hang" and not plan.needs_gpu else "codegen"
-    observation = observe(side, plan.model_copy(update={"kind": kind}), steps, keep_going=mode == "record")
+    observation = observe(side, case.with_steps(steps), keep_going=mode == "record")
     attempt = _Attempt(side, observation, find_units(side.calls()))
     if mode == "record" and attempt.units:
         attempt.observation = Observation(side.label, "ok")
@@ -114,17 +114,18 @@ def _has_runtime(side: Build) -> bool:
     return sdk is not None and not probe_offload(side.toolchain.folder, sdk, side.bench.settings).trouble
 
 
-def _finish(plan: Plan, attempts: Sequence[_Attempt], recipe: Recipe, disclosures: list[Note]) -> None:
+def _finish(case: Case, attempts: Sequence[_Attempt], recipe: Recipe, disclosures: list[Note]) -> None:
     """Compile only the device code of the sources that the steps did not link into an image."""
     failed = [one for one in attempts if one.observation.outcome != "ok"]
     # An application must build. A pasted kernel need not have a main(), or the libraries that it calls.
-    if any(plan.repository or one.observation.outcome != "error" or not one.units for one in failed):
+    repository = case.plan.sources.repository
+    if any(repository or one.observation.outcome != "error" or not one.units for one in failed):
         return
     has_images = all(one.modules for one in attempts)
     for one in attempts:
         whole = one.observation
         if units := [unit for unit in one.units if unit.model == "direct" or not has_images]:
-            one.observation, modules = compile_device_only(plan, one.side, units, recipe, disclosures)
+            one.observation, modules = compile_device_only(case, one.side, units, recipe, disclosures)
             one.modules = [*one.modules, *modules] if has_images else modules
         if whole.outcome == "error" and one.observation.outcome == "ok":
             disclosures.append(note("whole_build_fails", side=one.side.label, error=whole.signature))
@@ -132,15 +133,15 @@ def _finish(plan: Plan, attempts: Sequence[_Attempt], recipe: Recipe, disclosure
             one.observation = whole
 
 
-def _about_the_target(plan: Plan, attempts: Sequence[_Attempt], recipe: Recipe) -> list[Note]:
+def _about_the_target(gpu: Hardware, attempts: Sequence[_Attempt], recipe: Recipe) -> list[Note]:
     notes = []
     built = sorted({module.target for one in attempts for module in one.modules} - {""})
     target = recipe.target if recipe.target in built or not built else built[0]
-    if not plan.target:
+    if not gpu.target:
         notes.append(note("no_target_named", target=target))
-    elif target != plan.target:
+    elif target != gpu.target:
         code = "target_unknown" if target == recipe.target else "steps_name_other_target"
-        notes.append(note(code, wanted=plan.target, target=target))
+        notes.append(note(code, wanted=gpu.target, target=target))
     sdks = {one.side.label: sdk.name for one in attempts if (sdk := one.side.sdk)}
     if recipe.has_sdk and len(set(sdks.values())) > 1:
         notes.append(note("sdks_differ", sdks=", ".join(f"{side}: {name}" for side, name in sdks.items())))

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.model.notes import Note, note
-from bot.model.plan import Plan, Step
+from bot.model.plan import Step
 from bot.model.result import KernelFigures
 from bot.runner.build import STATE, Build
+from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Observation
-from bot.runner.checks.observing import combine, read_step
+from bot.runner.checks.steps import combine, read_step
 from bot.runner.device.amdgpu import read_amdgpu
 from bot.runner.device.commands import ASSEMBLY, Recipe, compile_commands, link_commands
 from bot.runner.device.images import MAX_ASSEMBLY_BYTES, Module, linked_modules
@@ -22,10 +23,10 @@ from bot.runner.sandbox.bubblewrap import JOB
 
 
 def compile_device_only(
-    plan: Plan, side: Build, units: Sequence[TranslationUnit], recipe: Recipe, notes: list[Note]
+    case: Case, side: Build, units: Sequence[TranslationUnit], recipe: Recipe, notes: list[Note]
 ) -> tuple[Observation, list[Module]]:
     seen, modules = list[Observation](), list[Module]()
-    may_hang = plan.kind == "hang" and not plan.needs_gpu
+    may_hang = case.expect.type == "hang"
 
     def run(unit: TranslationUnit, commands: Sequence[Sequence[str]]) -> bool:
         line = " && ".join(map(shlex.join, commands))

@@ -12,7 +12,7 @@ from bot.model.facts import Link, Source
 from bot.model.notes import Note
 from bot.model.plan import Plan
 from bot.planning.recipes.compiler_explorer import read_state
-from bot.planning.recipes.downloaded import fit_to_files, fit_to_sources
+from bot.planning.recipes.downloads import fit_to_files, fit_to_sources
 from bot.runner.fetch.archives import unpack
 from bot.runner.fetch.clones import clone
 from bot.runner.fetch.downloads import download
@@ -29,18 +29,20 @@ def fetch(
 ) -> tuple[Plan, str | None]:
     """The plan with its steps fitted to what was downloaded, and the repository's commit."""
     folder.mkdir()
-    commit = clone(plan.repository, folder, settings, disclosures) if plan.repository else None
+    commit = (
+        clone(plan.sources.repository, folder, settings, disclosures) if plan.sources.repository else None
+    )
     files: dict[str, bytes] = {}
-    for link in plan.downloads:
+    for link in plan.sources.downloads:
         if link.kind == "compiler_explorer":
             plan = fit_to_sources(plan, *_explorer_state(link.url, settings))
         else:
             files |= _files_of(link, settings)
     if files:
         plan, files = fit_to_files(plan, files)
-    for name, data in (files | {file.name: file.text.encode() for file in plan.files}).items():
+    for name, data in (files | {file.name: file.text.encode() for file in plan.sources.files}).items():
         write_file(folder, name, data, executable=data.startswith(b"#!"))
-    if not plan.steps:
+    if not plan.main_attempt.steps:
         raise CannotRunError("nothing_downloaded")
     return plan, commit
 

@@ -236,7 +236,11 @@ def test_the_offered_bisection_begins_where_it_last_showed_and_keeps_the_flags(r
         runner.answer(*answers)
     runner.command(re.search("`(/reproduce bisect.*?)`", runner.notices[0])[1])
     plan = decode_plan(runner.queued[0]["inputs"]["plan"])
-    assert (plan.good, plan.bad, plan.good_flags, plan.bad_flags) == ("22", "20", *[("-O3", "-g")] * 2)
+    assert (plan.builds.good, plan.builds.bad, plan.builds.good_flags, plan.builds.bad_flags) == (
+        "22",
+        "20",
+        *[("-O3", "-g")] * 2,
+    )
 
 
 @pytest.mark.parametrize("is_upstream", [True, False])
@@ -362,7 +366,7 @@ def test_a_person_can_ask_for_one_while_they_are_off(kept, bot, github):
     kept.newest = 20
     kept.command("/reproduce recheck")
     assert "Recheck queued" in kept.last_reply
-    assert "return 0" in decode_plan(kept.queued[0]["inputs"]["plan"]).files[0].text
+    assert "return 0" in decode_plan(kept.queued[0]["inputs"]["plan"]).sources.files[0].text
     kept.answer("absent")
     assert "The problem does not show" in kept.last_reply
     kept.answer("absent")

@@ -63,7 +63,11 @@ def test_from_the_comment_to_the_stage_the_pass_and_a_small_test(bot, github, is
 
 def test_a_plain_command_asks_only_for_a_quick_explanation(bot, issue):
     plan = decode_plan(ask(bot, issue, "")[1])
-    assert (plan.explain_if_quick, plan.explain, plan.reduce) == (True, False, False)
+    assert (plan.searches.explain_if_quick, plan.searches.explain, plan.searches.reduce) == (
+        True,
+        False,
+        False,
+    )
 
 
 def test_a_run_that_times_out_in_a_search_keeps_its_verdict(bot, github, issue):

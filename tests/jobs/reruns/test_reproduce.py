@@ -47,7 +47,7 @@ def plan_sent(github):
 def test_one_comment_follows_the_run_and_its_result_feeds_the_facts(bot, github, issue):
     comment_id = command(bot, issue)
     assert github.reactions[comment_id] == ["eyes"]
-    assert (plan_sent(github).good, plan_sent(github).bad) == ("18", "19")
+    assert (plan_sent(github).builds.good, plan_sent(github).builds.bad) == ("18", "19")
     assert json.loads(github.runs[last_run(github)]["inputs"]["runner_labels"]) == ["self-hosted", "gfx90a"]
     assert "Rerun queued" in replies(github, issue)[0]
 
@@ -156,8 +156,8 @@ def test_without_a_runner_repository_it_only_plans(bot, github, issue):
 def test_a_maintainers_script_replaces_the_steps(bot, github, issue):
     command(bot, issue, "/reproduce good=16 bad=22\n```sh\nclang -O3 test.c && ./a.out\n```")
     plan = plan_sent(github)
-    assert (plan.good, plan.bad, plan.scripted) == ("16", "22", True)
-    assert "-O3" in plan.steps[0].command
+    assert (plan.builds.good, plan.builds.bad, plan.scripted) == ("16", "22", True)
+    assert "-O3" in plan.main_attempt.steps[0].command
 
 
 @pytest.mark.parametrize("what", ["issue", "reply"])
@@ -185,7 +185,7 @@ def test_a_culprit_is_sent_as_two_full_upstream_hashes(bot, github):
     parent, culprit = github.commit("First"), github.commit("Second")
     number = bot.triaged(TITLE, f"It takes 3.0 s instead of 2.0 s. I bisected it to {culprit[:10]}." + STEPS)
     command(bot, number)
-    assert (plan_sent(github).good, plan_sent(github).bad) == (parent, culprit)
+    assert (plan_sent(github).builds.good, plan_sent(github).builds.bad) == (parent, culprit)
 
 
 def test_a_forks_commit_is_never_built(bot, github, issue):
@@ -294,7 +294,7 @@ def test_runs_are_limited_for_each_issue_and_person(bot, github, issue):
 def test_code_that_github_hides_is_not_run(bot, github):
     number = bot.triaged(body=f"{BODY}\n\n<!--{STEPS.replace('return 0', 'return 41')}-->{STEPS}")
     command(bot, number)
-    assert [file.text.strip() for file in plan_sent(github).files] == ["int main(void) { return 0; }"]
+    assert [file.text.strip() for file in plan_sent(github).sources.files] == ["int main(void) { return 0; }"]
 
 
 def test_a_hidden_reply_feeds_no_plan(bot, github):
@@ -302,7 +302,7 @@ def test_a_hidden_reply_feeds_no_plan(bot, github):
     github.hide_comment(github.comment(number, STEPS.replace("return 0", "return 41")))
     github.comment(number, STEPS)
     command(bot, number)
-    assert [file.text.strip() for file in plan_sent(github).files] == ["int main(void) { return 0; }"]
+    assert [file.text.strip() for file in plan_sent(github).sources.files] == ["int main(void) { return 0; }"]
 
 
 def test_code_that_reads_in_another_order_is_refused(bot, github):

@@ -2,7 +2,7 @@ import pytest
 
 from bot.model.errors import InputError
 from bot.model.plan import Plan
-from bot.planning.routing import runner_labels
+from bot.planning.runner_pools import runner_labels
 from bot.readers.commands.reproduce import is_command, parse_command
 from bot.settings.config import RunnerPool
 
@@ -59,7 +59,7 @@ def test_a_typo_is_named(words, problem):
     ],
 )
 def test_the_target_chooses_the_runners(hardware, label):
-    assert runner_labels(Plan(**hardware), POOLS) == (label,)
+    assert runner_labels(Plan(hardware=hardware), POOLS) == (label,)
 
 
 def test_a_maintainer_may_choose_the_runners():

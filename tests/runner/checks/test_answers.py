@@ -4,8 +4,18 @@ import random
 
 import pytest
 
+from bot.model.expectation import (
+    Complaint,
+    ExpectedCrash,
+    ExpectedDiagnostic,
+    ExpectedFigure,
+    ExpectedHang,
+    ExpectedOutput,
+    ExpectedSlowdown,
+    as_figure,
+)
 from bot.model.facts import Crash
-from bot.model.plan import Complaint, Plan
+from bot.model.plan import Plan
 from bot.model.result import KernelFigures
 from bot.runner.checks.codegen import judge_codegen
 from bot.runner.checks.failure import judge_failure
@@ -37,27 +47,29 @@ FATAL = Crash(assertion="Cannot select: f16 = fpow")
     ],
 )
 def test_whether_a_crash_is_the_reported_one(reported, seen, assertions, state):
-    plan = Plan(crash=reported, needs_assertions=reported is ASSERTION)
+    expect = ExpectedCrash(crash=reported, needs_assertions=reported is ASSERTION)
     bad = Observation("bad", "crash", crash=seen, assertions=assertions)
-    assert judge_failure(plan, bad).state == state
+    assert judge_failure(expect, bad).state == state
 
 
 @pytest.mark.parametrize(("assertions", "state"), [(True, "absent"), (False, "unknown")])
 def test_only_a_build_with_assertions_clears_an_assertion(assertions, state):
     bad = Observation("bad", "ok", assertions=assertions)
-    assert judge_failure(Plan(needs_assertions=True), bad).state == state
+    assert judge_failure(ExpectedCrash(needs_assertions=True), bad).state == state
 
 
 def test_a_crash_without_assertions_lets_another_such_build_be_cleared():
-    plan, passes = Plan(needs_assertions=True), Observation("good", "ok", assertions=False)
+    expect, passes = ExpectedCrash(needs_assertions=True), Observation("good", "ok", assertions=False)
     for assertions, state in ((False, "absent"), (True, "unknown")):
-        assert judge_failure(plan, passes, Observation("bad", "crash", assertions=assertions)).state == state
+        assert (
+            judge_failure(expect, passes, Observation("bad", "crash", assertions=assertions)).state == state
+        )
 
 
 @pytest.mark.parametrize(("seconds", "state"), [(1, "absent"), (50, "unknown")])
 def test_a_hang_is_absent_only_from_a_build_that_is_far_faster(seconds, state):
     seen = Observation("good", "ok", slowest_seconds=seconds)
-    assert judge_failure(Plan(kind="hang"), seen, hang_seconds=60).state == state
+    assert judge_failure(ExpectedHang(), seen, hang_seconds=60).state == state
 
 
 @pytest.mark.parametrize(
@@ -70,21 +82,21 @@ def test_a_hang_is_absent_only_from_a_build_that_is_far_faster(seconds, state):
 )
 def test_a_quoted_error_clears_a_crash_only_if_it_came_before_the_dump(error, crash, state):
     seen = Observation("bad", "error", built=False, errors=(error,))
-    assert judge_failure(Plan(crash=crash, errors=[error]), seen).state == state
+    assert judge_failure(ExpectedCrash(crash=crash, errors=[error]), seen).state == state
 
 
 @pytest.mark.parametrize(("release", "state"), [(15, "unknown"), (22, "absent")])
 def test_only_a_newer_release_cures_a_front_end_crash_by_rejecting_the_code(release, state):
     shown = Observation("19", "crash", compiler="clang version 19.1.7", crash=IN_SEMA)
     seen = Observation("", "error", compiler=f"clang version {release}.0.1", built=False, errors=("no",))
-    assert judge_failure(Plan(), seen, shown).state == state
+    assert judge_failure(ExpectedCrash(), seen, shown).state == state
 
 
 @pytest.mark.parametrize(("before", "after"), [(None, None), (None, 70), (64, None)])
 def test_an_unreadable_figure_is_not_an_unchanged_one(before, after):
     good, bad = ([KernelFigures(name="k", vgprs=count, instructions=9)] for count in (before, after))
-    plan = Plan(kind="codegen", complaints=[Complaint(figure="vgprs")])
-    answer = judge_codegen(plan, good, bad, identical=False)
+    expect = ExpectedFigure(complaints=[Complaint(figure="vgprs")])
+    answer = judge_codegen(Plan(), expect, good, bad, identical=False)
     assert (answer.state, answer.reason.code) == ("unknown", "figure_unreadable")
 
 
@@ -121,14 +133,14 @@ def test_the_reported_figure_must_move_in_the_reported_kernel(figure, name, afte
         KernelFigures(name=one, vgprs=64, occupancy=8, scratch_bytes=0, spills=0) for one in ("k", "other")
     ]
     bad = [one.model_copy(update=after) if one.name == name else one for one in good]
-    plan = Plan(kind="codegen", kernels=["k"], complaints=[Complaint(figure=figure, grew=figure == "spills")])
-    assert judge_codegen(plan, good, bad, identical=False).state == state
+    expect = ExpectedFigure(kernels=["k"], complaints=[Complaint(figure=figure, grew=figure == "spills")])
+    assert judge_codegen(Plan(), expect, good, bad, identical=False).state == state
 
 
-@pytest.mark.parametrize("kind", ["slowdown", "crash", "hang", "wrong_result"])
-def test_identical_code_does_not_clear_a_program_that_never_ran(kind):
+@pytest.mark.parametrize("expect", [ExpectedSlowdown(), ExpectedCrash(), ExpectedHang(), ExpectedOutput()])
+def test_identical_code_does_not_clear_a_program_that_never_ran(expect):
     answer = judge_codegen(
-        Plan(kind=kind), [KernelFigures(name="k")], [KernelFigures(name="k")], identical=True
+        Plan(), as_figure(expect), [KernelFigures(name="k")], [KernelFigures(name="k")], identical=True
     )
     assert answer.state == "unknown"
     assert str(answer.reason).endswith("the device code is identical")
@@ -136,8 +148,8 @@ def test_identical_code_does_not_clear_a_program_that_never_ran(kind):
 
 @pytest.mark.parametrize(("unproven", "state"), [(False, "absent"), (True, "unknown")])
 def test_identical_code_clears_a_report_without_a_figure_only_against_a_good_toolchain(unproven, state):
-    plan, kernels = Plan(kind="codegen", good_is_unproven=unproven), [KernelFigures(name="k")]
-    assert judge_codegen(plan, kernels, kernels, identical=True).state == state
+    plan, kernels = Plan(builds={"good_is_unproven": unproven}), [KernelFigures(name="k")]
+    assert judge_codegen(plan, ExpectedFigure(), kernels, kernels, identical=True).state == state
 
 
 def test_a_printed_time_is_no_wrong_result_even_when_it_repeats():
@@ -149,19 +161,21 @@ def test_a_printed_time_is_no_wrong_result_even_when_it_repeats():
     ("error", "doubt"), [("cannot convert the first argument", "unclear"), ("bad pragma", "untested")]
 )
 def test_an_error_that_may_be_the_quoted_one_reworded_is_unclear(error, doubt):
-    plan = Plan(kind="error", errors=["no known conversion for the first argument of the call"])
-    assert judge_failure(plan, Observation("good", "error", built=False, errors=(error,))).doubt == doubt
+    expect = ExpectedDiagnostic(errors=["no known conversion for the first argument of the call"])
+    assert judge_failure(expect, Observation("good", "error", built=False, errors=(error,))).doubt == doubt
 
 
 def test_another_kernel_does_not_stand_in_for_the_reported_one():
     good, bad = ([KernelFigures(name=name, vgprs=count) for name in "ab"] for count in (60, 70))
-    plan = Plan(kind="codegen", kernels=["k"], complaints=[Complaint(figure="vgprs")])
-    assert judge_codegen(plan, good, bad, identical=False).reason.code == "kernel_not_found"
-    assert judge_codegen(plan, good[:1], bad[:1], identical=False).state == "shows"
+    expect = ExpectedFigure(kernels=["k"], complaints=[Complaint(figure="vgprs")])
+    assert judge_codegen(Plan(), expect, good, bad, identical=False).reason.code == "kernel_not_found"
+    assert judge_codegen(Plan(), expect, good[:1], bad[:1], identical=False).state == "shows"
 
 
 def test_an_untimed_slowdown_is_told_by_the_applications_kernel_that_got_worse():
     counts = {"cub::Sort<int>": (20, 60), "setup": (54, 20), "lookup": (128, 148)}
     good, bad = ([KernelFigures(name=name, registers=counts[name][at]) for name in counts] for at in (0, 1))
-    answer = judge_codegen(Plan(kind="slowdown", needs_gpu=True), good, bad, identical=False)
+    answer = judge_codegen(
+        Plan(hardware={"needs_gpu": True}), as_figure(ExpectedSlowdown()), good, bad, identical=False
+    )
     assert str(answer.reason).endswith("lack of a GPU; the registers of lookup went from 128 to 148")

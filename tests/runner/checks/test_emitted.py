@@ -63,7 +63,8 @@ def test_assembly_is_held_against_the_reports(reproduce, body, good, bad, verdic
 
 
 def test_listings_whose_roles_are_open_are_not_used():
-    assert not plan_for("Stores to a global", shown("One:", KEPT, "Two:", MERGED)).listings
+    plan = plan_for("Stores to a global", shown("One:", KEPT, "Two:", MERGED))
+    assert "listing" not in [attempt.origin for attempt in plan.attempts]
 
 
 def test_alive2s_transcript_gives_the_input_and_the_wrong_lines(reproduce):
@@ -95,4 +96,4 @@ def test_ptx_is_told_apart_by_the_one_line_that_differs(reproduce):
 )
 def test_a_listing_tells_its_target(listing, triple):
     body = fence("define i64 @f() {\n  ret i64 0\n}", "llvm") + "\nIt gives:" + fence(f"f:\n{listing}", "asm")
-    assert f"-mtriple={triple}" in plan_for("Wrong code", body).emitting_steps[0].command
+    assert f"-mtriple={triple}" in plan_for("Wrong code", body).attempts[-1].commands[0]

@@ -235,8 +235,9 @@ def test_a_crash_that_comes_and_goes_counts_for_an_assertion_only_if_it_is_usual
 ):
     runs, observe = count(1), failure.observe
 
-    def observe_by_luck(side, plan, _):
-        return observe(side, plan, [Step(command=f"clang -c -DLUCK={next(runs) in crashing_runs:d} repro.c")])
+    def observe_by_luck(side, case):
+        step = Step(command=f"clang -c -DLUCK={next(runs) in crashing_runs:d} repro.c")
+        return observe(side, case.with_steps([step]))
 
     monkeypatch.setattr(failure, "observe", observe_by_luck)
     monkeypatch.setattr(failure, "_CRASH_SECONDS", 600)

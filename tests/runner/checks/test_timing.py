@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from bot.llvm.symbols import is_reported
+from bot.model.expectation import ExpectedSlowdown
 from bot.runner.job import rerun
 from bot.runner.locks import locked
 from tests.support.reruns import fence, plan_for
@@ -89,7 +90,8 @@ def test_one_timed_job_runs_at_a_time(configure, reproduce):
 
 def test_a_kernels_ratio_is_not_held_against_wall_time(configure):
     plan = plan_for("Twice as slow", fence("int main(void) {}", "c"), good="15", bad="19")
-    plan = plan.model_copy(update={"reported_ratio": 50, "kernel_ratio": 50, "ratio_is_a_kernels": True})
+    expect = ExpectedSlowdown(ratio=50, kernel_ratio=50, ratio_is_a_kernels=True)
+    plan = plan.with_attempts(plan.main_attempt.model_copy(update={"expect": expect}))
     result = rerun(plan, configure(timing={"max_pairs": 5, "least_ratio": 20}))
     assert (result.verdict, result.reported_ratio) == ("inconclusive", None)
 

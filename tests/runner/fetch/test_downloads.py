@@ -50,9 +50,11 @@ def tarred(*members):
 def served_by(server, body, **options):
     """The report's plan, with its links turned to the server."""
     plan = plan_for("clang crashes", body, bad="22", **options)
-    links = [Link(kind=link.kind, url=server.url + urlsplit(link.url).path) for link in plan.downloads]
+    links = [
+        Link(kind=link.kind, url=server.url + urlsplit(link.url).path) for link in plan.sources.downloads
+    ]
     assert links
-    return plan.model_copy(update={"downloads": tuple(links)})
+    return plan.changed("sources", downloads=tuple(links))
 
 
 def test_an_attached_crash_dump_is_rerun_with_its_own_flags(server, online):

@@ -168,7 +168,11 @@ def test_runs_without_a_result_say_where_they_stand(site, story, engine):
     story.issue(1)
     with engine.begin() as connection:
         for on, status, problem in [(1, "failed", "The runner went away."), (2, "queued", None)]:
-            fields = {"number": 1, "requester": "maintainer", "plan": Plan(good="18", bad="19")}
+            fields = {
+                "number": 1,
+                "requester": "maintainer",
+                "plan": Plan(builds={"good": "18", "bad": "19"}),
+            }
             save_run(
                 connection, StoredRun(id=status, status=status, problem=problem, created_at=day(on), **fields)
             )

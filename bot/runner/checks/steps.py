@@ -1,4 +1,4 @@
-"""Running a plan's steps on one side, and telling a crash from an error and from a limit of ours."""
+"""Running a case's steps on one side, and telling a crash from an error and from a limit of ours."""
 
 import re
 from collections.abc import Sequence
@@ -9,10 +9,11 @@ from bot.llvm.crash_match import is_out_of_memory
 from bot.llvm.crashes import read_crash
 from bot.llvm.diagnostics import read_errors
 from bot.model.notes import Note, note, verbatim
-from bot.model.plan import Plan, Step
+from bot.model.plan import Step
 from bot.model.result import Outcome
 from bot.runner.build import Build, Call, Workbench
 from bot.runner.checks.answer import Answer, unknown
+from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Behaviour, Observation
 from bot.runner.first_error import first_error
 from bot.runner.locks import locked
@@ -53,16 +54,16 @@ _KILLED = "137"
 _LOG_CHARACTERS = 3900
 
 
-def observe(side: Build, plan: Plan, steps: Sequence[Step], *, keep_going: bool = False) -> Observation:
+def observe(side: Build, case: Case, *, keep_going: bool = False) -> Observation:
     """Reports often list independent commands, so only an application's build stops at a failure."""
-    limits = side.bench.settings.limits
+    limits, expect, repository = side.bench.settings.limits, case.expect, case.plan.sources.repository
     seen: list[Observation] = []
     known_calls = len(side.calls())
-    is_one_build = not keep_going and (plan.kind == "slowdown" or plan.repository)
+    is_one_build = not keep_going and (expect.type == "slowdown" or repository)
     # Past an assertion that is compiled out, a size can be any number.
-    may_lack_memory = is_out_of_memory(plan.crash) or plan.needs_assertions
-    for step in steps:
-        may_hang = plan.kind == "hang" and (step.measured or not plan.repository)
+    may_lack_memory = is_out_of_memory(expect.crash) or expect.needs_assertions
+    for step in case.steps:
+        may_hang = expect.type == "hang" and (step.measured or not repository)
         seconds = limits.hang_seconds if may_hang else limits.step_seconds
         finished = side.run_step(step.command, seconds, trace=step.measured)
         calls = side.calls(known_calls)
@@ -73,7 +74,7 @@ def observe(side: Build, plan: Plan, steps: Sequence[Step], *, keep_going: bool 
             break
     observation = combine(side, seen)
     # A timed step may be the compilation itself, and is still to come.
-    if not known_calls and not observation.obstacle and plan.kind != "slowdown":
+    if not known_calls and not observation.obstacle and expect.type != "slowdown":
         error = observation.signature
         why = note("never_ran_after_failure", error=error) if error else note("never_ran")
         return replace(observation, obstacle=why)

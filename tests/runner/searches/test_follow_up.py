@@ -8,9 +8,9 @@ from tests.support.crashes import LLC_FOR_PTX, VARIABLE_ALLOCA, ir_report
 from tests.support.reruns import plan_for
 
 
-def plan(**changes):
+def plan(good="19", bad="15", **searches):
     body = ir_report(VARIABLE_ALLOCA, LLC_FOR_PTX)
-    return plan_for("llc crashes", body, good="19", bad="15").model_copy(update=changes)
+    return plan_for("llc crashes", body, good=good, bad=bad).changed("searches", **searches)
 
 
 @pytest.mark.parametrize(("seconds", "stage"), [(120, "backend"), (0, None)])

@@ -1,4 +1,4 @@
-"""Completing a plan on the runner, once its links have been followed."""
+"""The attempts for downloaded sources. The runner makes these, since only it sees the files."""
 
 import re
 from collections.abc import Sequence
@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from bot.llvm.flags import flags_of_command
 from bot.llvm.shell import words
 from bot.model.facts import Source
-from bot.model.plan import File, Plan, is_inside
-from bot.planning.recipes.binding import Binder
+from bot.model.plan import Attempt, File, Plan, is_inside
+from bot.planning.recipes.file_names import Binder
 from bot.planning.recipes.inline import arrange
 from bot.planning.recipes.languages import language_of
 from bot.planning.recipes.statements import purpose_of, with_tools_under_test
@@ -26,29 +26,29 @@ def fit_to_sources(plan: Plan, sources: Sequence[Source], command: str) -> Plan:
     )
     units = [source for source in sources if source.language]
     if not units:
-        return plan.model_copy(update={"steps": ()})
+        return plan.with_attempts(Attempt(expect=plan.expect))
     if plan.scripted:
         binder = Binder(units)
-        for step in plan.steps:
-            binder.bind(step.command)
-        return plan.model_copy(update={"files": headers + binder.files})
+        for statement in plan.main_attempt.commands:
+            binder.bind(statement)
+        return plan.changed("sources", files=headers + binder.files)
     is_compiler = command.startswith("clang")
     if is_compiler:
-        plan = plan.model_copy(
-            update={"flags": tuple(flags_of_command(command, any_target=True)) or plan.flags}
+        plan = plan.changed(
+            "sources", flags=tuple(flags_of_command(command, any_target=True)) or plan.sources.flags
         )
-    files, statements = arrange(units, [] if is_compiler else [f"{command} -o /dev/null"], plan)
-    return with_statements(plan.model_copy(update={"files": headers + files}), statements)
+    files, versions = arrange(units, [] if is_compiler else [f"{command} -o /dev/null"], plan)
+    return with_statements(plan.changed("sources", files=headers + files), versions)
 
 
 def fit_to_files(plan: Plan, downloaded: dict[str, bytes]) -> tuple[Plan, dict[str, bytes]]:
     """For attachments and gists. Returns the files under the names that the steps use."""
-    statements = [step.command for step in plan.steps]
+    statements = plan.main_attempt.commands
     files = _as_the_steps_expect(downloaded, statements)
     for name, data in files.items():
         if dumped := name.endswith((".sh", ".sh.txt")) and _CRASH_SCRIPT.search(data):
             flags = flags_of_command(dumped[1].decode(errors="replace"), any_target=True)
-            plan = plan.model_copy(update={"flags": tuple(flags)})
+            plan = plan.changed("sources", flags=tuple(flags))
     named = [word for one in statements for word in words(one) if word.removeprefix("./") in files]
     has_build_files = "build" in map(purpose_of, statements) and any(
         re.search(r"Makefile|CMakeLists|configure", name) for name in files
@@ -62,11 +62,11 @@ def fit_to_files(plan: Plan, downloaded: dict[str, bytes]) -> tuple[Plan, dict[s
         if (language := language_of(name)) and is_inside(name)
     ]
     if not sources:
-        return plan.model_copy(update={"steps": ()}), files
-    bound, statements = arrange(sources, statements, plan)
+        return plan.with_attempts(Attempt(expect=plan.expect)), files
+    bound, versions = arrange(sources, statements, plan)
     # Bitcode and other encodings must stay as they came, also under a new name.
     originals = {source.text: files[source.name or ""] for source in sources}
-    return with_statements(plan, statements), files | {file.name: originals[file.text] for file in bound}
+    return with_statements(plan, versions), files | {file.name: originals[file.text] for file in bound}
 
 
 def _as_the_steps_expect(downloaded: dict[str, bytes], statements: Sequence[str]) -> dict[str, bytes]:

@@ -10,7 +10,7 @@ from bot.runner.toolchains.catalog import Toolchains
 
 
 @dataclass(frozen=True)
-class Builds:
+class ChosenBuilds:
     good: BuildSpec | None
     bad: BuildSpec
     newest: BuildSpec
@@ -18,27 +18,29 @@ class Builds:
     are_around_culprit: bool = False
 
 
-def choose_builds(plan: Plan, toolchains: Toolchains, *, newest_is_named: bool) -> Builds:
-    releases = list(toolchains.releases)
+def choose_builds(plan: Plan, toolchains: Toolchains, *, newest_is_named: bool) -> ChosenBuilds:
+    wanted, releases = plan.builds, list(toolchains.releases)
     newest = releases[-1] if releases and not newest_is_named else NEWEST
-    bad = next(filter(toolchains.offers, (plan.bad, *plan.stand_ins)), plan.bad)
+    bad = next(filter(toolchains.offers, (wanted.bad, *wanted.stand_ins)), wanted.bad)
     bad = newest if bad == NEWEST else bad
-    disclosure = note("stand_in", reported=plan.bad, used=bad) if plan.bad not in (bad, NEWEST) else None
-    good = plan.good
-    if not good and plan.compares_flags:
+    disclosure = note("stand_in", reported=wanted.bad, used=bad) if wanted.bad not in (bad, NEWEST) else None
+    good = wanted.good
+    if not good and wanted.compares_flags:
         good = bad
-    elif not good and plan.bisect and releases:
+    elif not good and plan.searches.bisect and releases:
         good = releases[0]
-    around = bool(plan.around and good and not (toolchains.offers(good) and toolchains.offers(bad)))
-    if plan.around and around:
-        good, bad = _releases_around(plan.bad, *plan.around, releases)
-        disclosure = note("around_culprit", commit=plan.bad[:12], older=plan.around[0], newer=plan.around[1])
+    around = bool(wanted.around and good and not (toolchains.offers(good) and toolchains.offers(bad)))
+    if wanted.around and around:
+        good, bad = _releases_around(wanted.bad, *wanted.around, releases)
+        disclosure = note(
+            "around_culprit", commit=wanted.bad[:12], older=wanted.around[0], newer=wanted.around[1]
+        )
     for name in filter(None, (good, bad)):
         toolchains.require(name)
-    return Builds(
-        BuildSpec(good, plan.good_flags, "good") if good else None,
-        BuildSpec(bad, plan.bad_flags, "bad"),
-        BuildSpec(newest if toolchains.offers(newest) else bad, plan.bad_flags, "newest"),
+    return ChosenBuilds(
+        BuildSpec(good, wanted.good_flags, "good") if good else None,
+        BuildSpec(bad, wanted.bad_flags, "bad"),
+        BuildSpec(newest if toolchains.offers(newest) else bad, wanted.bad_flags, "newest"),
         disclosure,
         around,
     )

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bot.planning.visible import as_displayed, displayed
+from bot.extract.displayed import as_displayed, displayed
 from bot.readers.github_json import report_from_json
 from bot.triage.understand import understand
 from tests.support.needs import shared

@@ -1,4 +1,4 @@
-"""Fitting a report's commands to its code blocks, which seldom carry the names that the commands use."""
+"""Names for a report's code blocks, which seldom carry the file names that its commands use."""
 
 import re
 from collections.abc import Sequence

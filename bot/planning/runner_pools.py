@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from bot.model.errors import InputError
-from bot.model.plan import Plan
+from bot.model.plan import Hardware, Plan
 from bot.settings.config import RunnerPool
 
-_TARGET_PREFIX = {"amdgpu": "gfx", "nvptx": "sm_"}
+_PREFIXES = {"amdgpu": "gfx", "nvptx": "sm_"}
 
 
 def runner_labels(plan: Plan, pools: Sequence[RunnerPool], asked: str | None = None) -> tuple[str, ...]:
@@ -19,9 +19,10 @@ def runner_labels(plan: Plan, pools: Sequence[RunnerPool], asked: str | None = N
         raise InputError(
             f"no runner is named {asked}; there are: {', '.join(pool.name for pool in pools) or 'none'}"
         )
+    gpu = plan.hardware
     if not pools:
-        return ("self-hosted", plan.target) if plan.needs_gpu and plan.target else ("self-hosted",)
-    return max(pools, key=lambda pool: _fit(plan, pool)).labels
+        return ("self-hosted", gpu.target) if gpu.needs_gpu and gpu.target else ("self-hosted",)
+    return max(pools, key=lambda pool: _fit(gpu, pool)).labels
 
 
 def labels_of_any_runner(pools: Sequence[RunnerPool]) -> tuple[str, ...]:
@@ -34,13 +35,9 @@ def labels_of_any_runner(pools: Sequence[RunnerPool]) -> tuple[str, ...]:
     return tuple(shared) if shared and len(pools) > 1 else ("self-hosted",)
 
 
-def _fit(plan: Plan, pool: RunnerPool) -> int:
-    if plan.needs_gpu and plan.target and any(fnmatchcase(plan.target, pattern) for pattern in pool.targets):
+def _fit(gpu: Hardware, pool: RunnerPool) -> int:
+    if gpu.needs_gpu and gpu.target and any(fnmatchcase(gpu.target, pattern) for pattern in pool.targets):
         return 3
-    if (
-        plan.needs_gpu
-        and plan.vendor
-        and any(name.startswith(_TARGET_PREFIX[plan.vendor]) for name in pool.targets)
-    ):
+    if gpu.needs_gpu and gpu.vendor and any(name.startswith(_PREFIXES[gpu.vendor]) for name in pool.targets):
         return 2
     return 0 if pool.targets else 1

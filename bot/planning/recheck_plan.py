@@ -1,9 +1,7 @@
 """From a rerun that reproduced its report to the plan that rechecks it."""
 
-from bot.model.plan import NEWEST, Plan, RecheckTerms, is_commit
+from bot.model.plan import NEWEST, Checkout, Plan, RecheckTerms, Searches, is_commit
 from bot.model.result import Result, Run
-
-_REPRODUCER = {"files", "downloads", "repository", "steps", "flags", "good_flags", "bad_flags"}
 
 
 def showing_run(result: Result) -> Run | None:
@@ -23,38 +21,40 @@ def clearing_runs(result: Result, showing: Run) -> list[Run]:
 
 
 def has_same_reproducer(one: Plan, other: Plan) -> bool:
-    return one.model_dump(include=_REPRODUCER) == other.model_dump(include=_REPRODUCER)
+    first, second = (
+        (plan.sources, plan.main_attempt.steps, plan.builds.good_flags, plan.builds.bad_flags)
+        for plan in (one, other)
+    )
+    return first == second
 
 
 def pinned_plan(plan: Plan, result: Result) -> Plan | None:
     """With the toolchains and sources that were used. None if it did not reproduce, or cannot be pinned."""
-    bad = showing_run(result)
+    bad, repository = showing_run(result), plan.sources.repository
     # A gist can be edited, so only its digest pins it.
-    has_loose_gist = any(link.kind == "gist" for link in plan.downloads) and not result.downloads_digest
-    if bad is None or has_loose_gist or (plan.repository and not result.repository_commit):
+    has_gist = any(link.kind == "gist" for link in plan.sources.downloads)
+    if bad is None or (has_gist and not result.downloads_digest):
         return None
     # The result comes from a machine that ran a stranger's code, and commits are built outside the sandbox.
-    if any(is_commit(run.toolchain) and run.toolchain not in (plan.good, plan.bad) for run in result.runs):
+    planned = (plan.builds.good, plan.builds.bad)
+    if any(is_commit(run.toolchain) and run.toolchain not in planned for run in result.runs):
         return None
-    repository = plan.repository and plan.repository.model_copy(update={"commit": result.repository_commit})
-    changes = {
-        "recheck": RecheckTerms(downloads_digest=result.downloads_digest),
-        "repository": repository,
-        "good": _baseline(plan, result, bad),
-        "bad": bad.toolchain,
-        "stand_ins": (NEWEST,),
-        "around": None,
-        **dict.fromkeys(("bisect", "explain", "explain_if_quick", "reduce"), False),
-    }
-    try:
-        return Plan.model_validate(dict(plan) | changes)
-    except ValueError:
-        return None
+    if repository:
+        try:
+            pinned = Checkout.model_validate(dict(repository) | {"commit": result.repository_commit or ""})
+        except ValueError:  # the result names no commit
+            return None
+        plan = plan.changed("sources", repository=pinned)
+    good = _baseline(plan, result, bad)
+    plan = plan.changed("builds", good=good, bad=bad.toolchain, stand_ins=(NEWEST,), around=None)
+    terms = RecheckTerms(downloads_digest=result.downloads_digest)
+    return plan.model_copy(update={"recheck": terms, "searches": Searches()})
 
 
 def _baseline(plan: Plan, result: Result, bad: Run) -> str | None:
     """A crash needs none, so it can still be rechecked when the runner has lost the good toolchain."""
-    if result.kind in ("crash", "error", "hang") and not (plan.needs_gpu or plan.listings):
+    has_listing = any(attempt.origin == "listing" for attempt in plan.attempts)
+    if result.kind in ("crash", "error", "hang") and not (plan.hardware.needs_gpu or has_listing):
         return None
     roles = ("good", "newest") if result.kind in ("slowdown", "codegen") else ("good",)
     return next(

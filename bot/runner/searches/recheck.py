@@ -1,17 +1,18 @@
 """Whether a problem that an earlier rerun reproduced shows with this runner's newest toolchain."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from bot.llvm.crash_match import match
+from bot.model.notes import Note
 from bot.model.plan import NEWEST, Plan
 from bot.model.result import Offer
 from bot.runner.checks.case import Case
 from bot.runner.obstacle import CannotRunError
-from bot.runner.searches.choosing import Builds
-from bot.runner.searches.comparing import Comparison, alone
+from bot.runner.searches.attempts import try_attempts
+from bot.runner.searches.build_choice import ChosenBuilds
+from bot.runner.searches.comparison import Comparison, alone
 from bot.runner.toolchains.catalog import Toolchains
 from bot.runner.toolchains.probes import probe_compiler
 from bot.settings.runner import RunnerSettings
@@ -29,9 +30,10 @@ def newest_offer(settings: RunnerSettings) -> Offer | None:
 
 def digest_downloads(plan: Plan, sources: Path) -> str | None:
     """Of the files' contents. Raises CannotRunError when a recheck finds others than were approved."""
-    if not plan.downloads:
+    if not plan.sources.downloads:
         return None
-    checkout = sources / plan.repository.folder if plan.repository else None
+    repository = plan.sources.repository
+    checkout = sources / repository.folder if repository else None
     files = (path for path in sources.rglob("*") if checkout not in path.parents and path.is_file())
     digests = sorted(hashlib.sha256(path.read_bytes()).digest() for path in files)
     digest = hashlib.sha256(b"".join(digests)).hexdigest()
@@ -40,12 +42,12 @@ def digest_downloads(plan: Plan, sources: Path) -> str | None:
     return digest
 
 
-def recheck(case: Case, builds: Builds, investigate: Callable[[Case, Builds], Comparison]) -> Comparison:
+def recheck(case: Case, builds: ChosenBuilds, disclosures: list[Note]) -> Comparison:
     """The verdict is about the newest toolchain, whose run comes last."""
     newest = replace(builds.bad, toolchain=builds.newest.toolchain)
     # The runner may have lost the toolchain that showed it, and then the newest stands in.
-    case = replace(case, plan=case.plan.model_copy(update={"bad": builds.bad.toolchain}))
-    control = investigate(case, replace(builds, newest=builds.bad))
+    case = replace(case, plan=case.plan.changed("builds", bad=builds.bad.toolchain))
+    control = try_attempts(case, replace(builds, newest=builds.bad), disclosures)
     if newest == builds.bad:
         return control
     if control.verdict != "reproduced":

@@ -33,7 +33,7 @@ class Comparison:
 def compare(case: Case, good: BuildSpec, bad: BuildSpec) -> Comparison:
     case = case.against(good)
     found = alone(case, bad)
-    if case.method == "behaviour" and found.verdict == "not_reproduced":
+    if case.expect.type == "output" and found.verdict == "not_reproduced":
         return _against_no_optimization(found, bad)
     if case.needs_baseline:
         return found
@@ -52,7 +52,7 @@ def compare(case: Case, good: BuildSpec, bad: BuildSpec) -> Comparison:
 
 def persistence(case: Case, reported: BuildSpec, newest: BuildSpec) -> Comparison:
     """With no good toolchain: does the reported one have the problem, and does the newest?"""
-    if case.method in ("time", "figures"):
+    if case.expect.type in ("slowdown", "kernel_figure"):
         found = alone(case.against(newest), reported)
         if found.verdict == "not_reproduced":
             return found.qualified("inconclusive", "no_good_and_newest_agrees", newest=newest.toolchain)
@@ -85,7 +85,7 @@ def alone(case: Case, build: BuildSpec) -> Comparison:
 
 def _without_good(case: Case, build: BuildSpec) -> Comparison:
     """Only the same compiler without optimization can say what a program should have done."""
-    if case.method != "behaviour" or not any(step.measured for step in case.plan.steps):
+    if case.expect.type != "output" or not any(step.measured for step in case.steps):
         return alone(case, build)
     found = alone(case.against(_unoptimized(build)), build)
     if found.verdict == "not_reproduced" and not (
@@ -98,8 +98,10 @@ def _without_good(case: Case, build: BuildSpec) -> Comparison:
 def _against_no_optimization(agreed: Comparison, bad: BuildSpec) -> Comparison:
     """Two builds that agree may be wrong alike."""
     plan = agreed.case.plan
-    if plan.repository or not _blames_optimizer(agreed.case):
-        return agreed.qualified("inconclusive", "both_may_be_wrong") if plan.good_is_unproven else agreed
+    if plan.sources.repository or not _blames_optimizer(agreed.case):
+        return (
+            agreed.qualified("inconclusive", "both_may_be_wrong") if plan.builds.good_is_unproven else agreed
+        )
     third = check(agreed.case.against(_unoptimized(bad)), bad)
     if third.state == "absent":
         return agreed
@@ -112,6 +114,6 @@ def _unoptimized(build: BuildSpec) -> BuildSpec:
 
 def _blames_optimizer(case: Case) -> bool:
     plan = case.plan
-    script = " ".join(step.command for step in plan.steps)
-    named = [*plan.flags, *plan.bad_flags, script if plan.scripted else ""]
+    script = " ".join(case.attempt.commands)
+    named = [*plan.sources.flags, *plan.builds.bad_flags, script if plan.scripted else ""]
     return bool(re.search(r"-O[1-3szf]", " ".join(named))) and "-fopenmp" not in script

@@ -9,7 +9,7 @@ from bot.runner.build import Workbench
 from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.checks.check import check
 from bot.runner.fetch.sources import fetch
-from bot.runner.searches.bisecting import bisect, narrow
+from bot.runner.searches.bisection import bisect, narrow
 from bot.runner.toolchains.catalog import Toolchains
 from tests.support.reruns import commit, fence, plan_for, wrapped_toolchain
 
@@ -29,7 +29,7 @@ def case_of(configure, tmp_path):
     def make(body):
         bench = Workbench(configure(), tmp_path / "sources", time.monotonic() + 600)
         plan, _ = fetch(plan_for("Fails to compile", body), bench.sources, bench.settings, [])
-        return Case(plan, bench, Toolchains(bench.settings))
+        return Case(plan, plan.main_attempt, bench, Toolchains(bench.settings))
 
     return make
 

@@ -9,16 +9,16 @@ from typing import TypeVar
 from bot.llvm.source_files import Lead, leads
 from bot.model.cause import Attachment, Cause
 from bot.model.notes import Note, note
-from bot.model.plan import Plan, is_commit
+from bot.model.plan import Builds, Plan, is_commit
 from bot.model.result import Result
 from bot.runner.causes.kernels import assembly_of
 from bot.runner.causes.search import CauseSearch
 from bot.runner.causes.suspects import Suspicion, find_suspects
 from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.obstacle import CannotRunError
-from bot.runner.searches.bisecting import Bisection, bisect
-from bot.runner.searches.choosing import Builds
-from bot.runner.searches.comparing import Comparison
+from bot.runner.searches.bisection import Bisection, bisect
+from bot.runner.searches.build_choice import ChosenBuilds
+from bot.runner.searches.comparison import Comparison
 from bot.runner.toolchains.upstream import Upstream
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,9 @@ Found = TypeVar("Found")
 Range = tuple[str, str]  # a good and a bad toolchain
 
 
-def follow_up(result: Result, found: Comparison, builds: Builds, seconds_so_far: float) -> Iterator[Result]:
+def follow_up(
+    result: Result, found: Comparison, builds: ChosenBuilds, seconds_so_far: float
+) -> Iterator[Result]:
     """The result after each search, so that what is known survives a run that is stopped."""
     yield result
     try:
@@ -36,41 +38,43 @@ def follow_up(result: Result, found: Comparison, builds: Builds, seconds_so_far:
         log.exception("the searches after the verdict failed")
 
 
-def _search(result: Result, found: Comparison, builds: Builds, seconds_so_far: float) -> Iterator[Result]:
-    plan, limits = found.case.plan, found.case.bench.settings.limits
+def _search(
+    result: Result, found: Comparison, builds: ChosenBuilds, seconds_so_far: float
+) -> Iterator[Result]:
+    plan, asked, limits = found.case.plan, found.case.plan.searches, found.case.bench.settings.limits
     is_reproduced = found.verdict == "reproduced"
     # Without a GPU a slowdown stays inconclusive, and yet its device code has something to tell.
-    has_code = plan.kind in ("slowdown", "codegen") and found.deciding.identical_code is not None
+    has_code = plan.expect.kind in ("slowdown", "codegen") and found.deciding.identical_code is not None
     if not (is_reproduced or (has_code and found.verdict == "inconclusive")):
-        if plan.explain and found.verdict != "not_reproduced":
-            ends = _range(plan, builds.good, builds.bad)
+        if asked.explain and found.verdict != "not_reproduced":
+            ends = _range(plan.builds, builds.good, builds.bad)
             yield _with_suspicion(result, _suspects(found.case, ends, _reported_leads(plan)))
         return
     search = _cause_search(found, builds)
     yield (result := _with(result, attachments=_assemblies(search)))
 
     is_quick = is_reproduced and seconds_so_far < limits.quick_explain_seconds
-    if plan.explain or (is_quick and (plan.explain_if_quick or plan.bisect)):
-        seconds = limits.explain_seconds if plan.explain else limits.quick_explain_seconds
+    if asked.explain or (is_quick and (asked.explain_if_quick or asked.bisect)):
+        seconds = limits.explain_seconds if asked.explain else limits.quick_explain_seconds
         cause = _within(seconds, search, CauseSearch.explain, lambda why: Cause(evidence=(why,)))
         # Nobody asked, so nobody need hear that nothing was found.
-        if plan.explain or cause.stage or cause.pass_name:
+        if asked.explain or cause.stage or cause.pass_name:
             yield (result := _with(result, cause=cause))
 
     suspicion, ends, clues = (
         Suspicion(),
-        _range(plan, search.good, search.bad),
+        _range(plan.builds, search.good, search.bad),
         _leads(search, result.cause),
     )
-    if plan.explain or plan.bisect or (plan.explain_if_quick and found.case.toolchains.upstream.is_copied):
+    if asked.explain or asked.bisect or (asked.explain_if_quick and found.case.toolchains.upstream.is_copied):
         suspicion = _suspects(found.case, ends, clues)
         yield (result := _with_suspicion(result, suspicion))
 
-    if plan.reduce:
+    if asked.reduce:
         reduced, how = _within(None, search, CauseSearch.reduce, lambda why: (None, why))
         yield (result := _with(result, reduced=reduced, reduction=how))
 
-    if plan.bisect and is_reproduced and (good := builds.good):
+    if asked.bisect and is_reproduced and (good := builds.good):
         bisection = _within(
             None,
             search,
@@ -109,7 +113,7 @@ def _with(result: Result, **fields: object) -> Result:
     return Result.model_validate(dict(result) | fields)
 
 
-def _cause_search(found: Comparison, builds: Builds) -> CauseSearch:
+def _cause_search(found: Comparison, builds: ChosenBuilds) -> CauseSearch:
     """With no good toolchain named, the problem may have shown only on the newest, or be gone there."""
     showed_on_newest = found.deciding.runs[-1].role == "newest"
     bad = replace(builds.newest, role="bad") if showed_on_newest else builds.bad
@@ -143,20 +147,23 @@ def _leads(search: CauseSearch, cause: Cause | None) -> list[Lead]:
 
 
 def _reported_leads(plan: Plan) -> list[Lead]:
-    return leads(plan.crash.pass_name, plan.crash.frames, "") if plan.crash else []
+    crash = plan.expect.crash
+    return leads(crash.pass_name, crash.frames, "") if crash else []
 
 
-def _range(plan: Plan, good: BuildSpec | None, bad: BuildSpec) -> Range | None:
-    if plan.good and is_commit(plan.good) and is_commit(plan.bad):  # releases may have stood in for them
-        return plan.good, plan.bad
+def _range(planned: Builds, good: BuildSpec | None, bad: BuildSpec) -> Range | None:
+    if (
+        planned.good and is_commit(planned.good) and is_commit(planned.bad)
+    ):  # releases may have stood in for them
+        return planned.good, planned.bad
     return (good.toolchain, bad.toolchain) if good else None
 
 
 def _suspects(case: Case, ends: Range | None, clues: list[Lead]) -> Suspicion:
     if not (ends and clues):
         return Suspicion()
-    plan, settings = case.plan, case.bench.settings
-    is_asked_for = plan.explain or plan.bisect
+    asked, settings = case.plan.searches, case.bench.settings
+    is_asked_for = asked.explain or asked.bisect
     if not (
         seconds := settings.limits.explain_seconds if is_asked_for else settings.limits.quick_explain_seconds
     ):

@@ -29,10 +29,10 @@ def test_without_those_releases_the_reply_names_them(reproduce, configure):
 
 
 def test_commits_that_a_maintainer_names_have_no_stand_ins():
-    assert plan_for("Fails to compile", body(19), good="abcdef0", bad="abcdef1").around is None
+    assert plan_for("Fails to compile", body(19), good="abcdef0", bad="abcdef1").builds.around is None
 
 
 @pytest.mark.parametrize(("number", "around"), [(55000, (14, 15)), (110000, (19, 20)), (7, None)])
 def test_a_mail_without_a_date_is_dated_by_its_number(number, around):
     report = Report(title="Fails to compile", body=body(19), number=number)
-    assert make_plan(report, understand(report).facts, Options()).around == around
+    assert make_plan(report, understand(report).facts, Options()).builds.around == around

@@ -4,10 +4,10 @@ import pytest
 
 from bot.model.facts import Link
 from bot.model.formats import decode_plan, encode_plan
-from bot.planning.pinning import clearing_runs, pinned_plan, showing_run
+from bot.planning.recheck_plan import clearing_runs, pinned_plan, showing_run
 from bot.runner.job import rerun_for_a_server
 from bot.runner.obstacle import CannotRunError
-from bot.runner.searches.rechecking import digest_downloads
+from bot.runner.searches.recheck import digest_downloads
 from tests.support.reruns import fence, plan_for, release, wrapped_toolchain
 
 
@@ -92,7 +92,7 @@ def test_a_newer_toolchain_that_passed_with_other_flags_cleared_nothing(having):
 
 def test_downloads_that_changed_are_not_run(having, tmp_path):
     plan = pinned(report("1"), having(15))
-    plan = plan.model_copy(update={"downloads": (Link(kind="gist", url="https://gist.github.com/a/abcdef"),)})
+    plan = plan.changed("sources", downloads=(Link(kind="gist", url="https://gist.github.com/a/abcdef"),))
     (sources := tmp_path / "sources").mkdir()
     (sources / "a.c").write_text("int x;")
     terms = plan.recheck.model_copy(update={"downloads_digest": digest_downloads(plan, sources)})
