@@ -33,8 +33,8 @@ from bot.settings.server import Environment, Settings
 from bot.store.database import open_database
 from bot.store.inbox import UNFINISHED, Job, inbox
 from bot.store.index_entries import IndexEntry, index_entries, load_entries, next_revision
-from bot.store.migrating import migrate_queue
 from bot.store.reports import reports
+from bot.store.schema import migrate_queue
 
 IMPORTED, IMPORT_ROUNDS, TRIAGED, WARM_UP, DELIVERED = 1024, 4, 100, 3, 40
 # Above every stored number, so that the whole history is searched.

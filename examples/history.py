@@ -11,7 +11,7 @@ from bot.model.plan import Plan
 from bot.model.record import Record
 from bot.model.report import Comment, Report, ReportKind
 from bot.model.result import Result
-from bot.store.rechecks import KeptRerun, Sighting
+from bot.store.cases import StoredCase, StoredObservation
 
 REPORTER, MAINTAINER = "example-reporter", "example-maintainer"
 
@@ -46,7 +46,7 @@ class Example(Record):
     reply: tuple[Reply, ...] = ()
     rerun: dict[str, Any] | None = None  # a Result, and its day
     course: str | None = None  # the name of one in the table `course`
-    recheck: dict[str, Any] | None = None  # a Sighting's state and toolchain, and its day
+    recheck: dict[str, Any] | None = None  # an observation's state and toolchain, and its day
 
     def report(self, date: Calendar) -> Report:
         closed_at = None if self.closed is None else date(self.closed)
@@ -94,19 +94,24 @@ def example_culprit_history(example: Example, date: Calendar) -> CulpritHistory:
     return CulpritHistory(number=example.number, **resolved(tables["course"][example.course]))
 
 
-def example_recheck(example: Example, date: Calendar) -> KeptRerun:
+def example_recheck(example: Example, date: Calendar) -> tuple[StoredCase, list[StoredObservation]]:
     found, run_id = dict(example.recheck or {}), f"example-{example.number}"
-    at = date(found.pop("day"))
-    return KeptRerun(
-        run_id=run_id,
+    at, answer = date(found.pop("day")), {"answer": "absent" if found["state"] == "gone" else "shows"}
+    case = StoredCase(
+        id=run_id,
+        number=example.number,
         comment_id=1,
         approved_at=date(example.opened),
+        is_rechecked=True,
+        looked_at=at,
         runner_labels=("example-runner",),
         plan=Plan(),
-        sighting=Sighting(number=example.number, compiler="example compiler", at=at, run_id=run_id, **found),
-        settled_on="example compiler",
-        looked_at=at,
     )
+    return case, [
+        StoredObservation(
+            compiler="example compiler", at=at, run_id=run_id, is_confirmed=True, **found | answer
+        )
+    ]
 
 
 def read_examples() -> list[Example]:

@@ -22,18 +22,19 @@ from bot.settings.server import Settings, load_settings
 from bot.store.actions import Status, record_action
 from bot.store.backlog import finish_chores
 from bot.store.base import Engine
+from bot.store.cases import add_case
 from bot.store.culprit_histories import save_histories
 from bot.store.database import open_database
 from bot.store.decisions import save_decision
-from bot.store.digests import Delivery, replace_delivery
+from bot.store.digests import digest_key
 from bot.store.events import record_event
 from bot.store.examples import holds_real_data, make_room_for_examples
 from bot.store.inbox import Job, drop_jobs
-from bot.store.migrating import migrate_queue
-from bot.store.rechecks import save_kept_rerun
 from bot.store.reports import record_fix, save_report
 from bot.store.runs import StoredRun, save_run
+from bot.store.schema import migrate_queue
 from bot.store.workflows import unfinished_jobs
+from bot.store.writes import StoredWrite, replace_write
 from bot.triage.understand import understand
 from examples.history import (
     MAINTAINER,
@@ -128,7 +129,7 @@ def _record_what_followed(engine: Engine, example: Example, date: Calendar) -> N
         if example.course:
             save_histories(connection, example.number, [example_culprit_history(example, date)])
         if example.recheck:
-            save_kept_rerun(connection, example_recheck(example, date))
+            add_case(connection, *example_recheck(example, date))
         for name in example.removed:
             at = date(example.opened + 0.3)
             record_event(connection, example.number, "unlabeled", at, subject=name, actor=MAINTAINER)
@@ -138,7 +139,9 @@ def _record_upkeep(engine: Engine, date: Calendar) -> None:
     with engine.begin() as connection:
         for weeks_ago in (1, 2, 3):
             week, at = str(date.week - weeks_ago), date(7.3 - 7 * weeks_ago)
-            replace_delivery(connection, None, Delivery(week, MAILBOX, "sent", at, "example"))
+            replace_write(
+                connection, None, StoredWrite(digest_key(week, MAILBOX), None, "sent", at, "example")
+            )
             record_action(connection, None, "digest", "done", week, MAILBOX, at)
     migrate_queue(engine)
     queue = JobQueue(engine)

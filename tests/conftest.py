@@ -7,7 +7,7 @@ import time_machine
 
 from bot.model.clock import now
 from bot.store.database import open_database
-from bot.store.migrating import migrate_queue
+from bot.store.schema import migrate_queue
 from tests.support.fake_github import FakeGitHub
 from tests.support.needs import QUICK, need, skip_if_quick
 from tests.support.postgres import Postgres, find_pg_ctl

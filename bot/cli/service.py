@@ -63,7 +63,7 @@ def _make_worker(settings: Settings, engine: Engine) -> "Worker":
     from bot.history.similar.embedding import Embedder
     from bot.jobs.services import Services
     from bot.jobs.worker import Worker
-    from bot.store.migrating import migrate_queue
+    from bot.store.schema import migrate_queue
 
     migrate_queue(engine)
     return Worker(Services.of(settings, engine, Embedder(settings.config.similar.model)))

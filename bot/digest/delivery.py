@@ -6,15 +6,13 @@ from datetime import datetime, timedelta
 
 from croniter import croniter
 
-from bot.digest.sending import OvertakenError, name_of, send_week
+from bot.digest.channels import digest_write, name_of
 from bot.digest.week import Week
-from bot.github.client import Repository
 from bot.github.errors import RateLimitError
 from bot.model.clock import now
 from bot.model.errors import NotYetError
+from bot.outbox.outbox import BusyError, Outbox
 from bot.settings.digest import DigestSettings
-from bot.settings.server import Settings
-from bot.store.base import Engine
 from bot.store.digests import enrol, find_deliveries
 
 _SETTLED = ("sent", "empty", "dry_run")
@@ -24,13 +22,13 @@ class DeliveryError(Exception):
     """At least one destination failed. The others have been served."""
 
 
-def send_due(settings: Settings, engine: Engine, repository: Repository | None) -> None:
+def send_due(outbox: Outbox) -> None:
     """Safe to call at any time, from any number of processes."""
-    config = settings.config.digest
+    config = outbox.settings.config.digest
     destinations = {
         name_of(destination): destination for destination in config.destinations if config.schedule
     }
-    with engine.begin() as connection:
+    with outbox.engine.begin() as connection:
         since = enrol(connection, destinations, now())
         settled = {
             (row.destination, row.week) for row in find_deliveries(connection) if row.status in _SETTLED
@@ -41,8 +39,8 @@ def send_due(settings: Settings, engine: Engine, repository: Repository | None) 
             if (name, str(week)) in settled:
                 continue
             try:
-                with suppress(OvertakenError):
-                    send_week(settings, engine, repository, destination, week)
+                with suppress(BusyError):
+                    outbox.send(digest_write(outbox, destination, week))
             except (NotYetError, RateLimitError) as wait:
                 waits.append(wait)
                 break

@@ -9,10 +9,10 @@ from bot.digest.regressions import gravity
 from bot.digest.report_states import DigestCase
 from bot.digest.week_history import WeekHistory
 from bot.model.references import Reference
+from bot.store.cases import recurrences, seemingly_fixed
 from bot.store.culprit_histories import missing_backports
 from bot.store.digest_queries import states_at, titles_about
 from bot.store.mentions import best_spelling, spellings_of
-from bot.store.rechecks import recurrences, seemingly_fixed
 
 
 def find_tasks(week: WeekHistory) -> list[Task]:
@@ -42,11 +42,11 @@ def _backports(week: WeekHistory) -> Iterator[Task]:
 
 def _came_back(week: WeekHistory) -> Iterator[Task]:
     """Problems that a recheck found again. Each is listed until its issue is reopened."""
-    seen = [one for one in recurrences(week.connection) if one.at < week.end]
-    states = states_at(week.connection, [one.number for one in seen], week.end)
-    for one in seen:
+    seen = {number: one for number, one in recurrences(week.connection).items() if one.at < week.end}
+    states = states_at(week.connection, list(seen), week.end)
+    for number, one in seen.items():
         is_new = one.at >= week.start
-        if (is_new or states.get(one.number) == "closed") and (issues := _items(week, [one.number])):
+        if (is_new or states.get(number) == "closed") and (issues := _items(week, [number])):
             yield Task(kind="came_back", issues=issues, is_new=is_new, toolchain=one.toolchain)
 
 
@@ -60,8 +60,8 @@ def _recurrences(week: WeekHistory) -> Iterator[Task]:
 
 
 def _seem_fixed(week: WeekHistory) -> Iterator[Task]:
-    for one in seemingly_fixed(week.connection):
-        if one.at < week.end and (issues := _items(week, [one.number])):
+    for number, one in seemingly_fixed(week.connection).items():
+        if one.at < week.end and (issues := _items(week, [number])):
             yield Task(
                 kind="seems_fixed", issues=issues, is_new=one.at >= week.start, toolchain=one.toolchain
             )

@@ -1,10 +1,11 @@
-"""Starting the rerun workflow, and reading what became of it."""
+"""Finding runs of the rerun workflow, and reading their results."""
 
 import io
-import json
 import zipfile
 import zlib
+from collections.abc import Iterator
 from datetime import datetime, timedelta
+from typing import cast
 
 from bot.github.client import Json, Repository
 from bot.github.commits import timestamp
@@ -16,6 +17,7 @@ from bot.settings.config import ReproduceSettings
 
 ARTIFACT = "result"
 RESULT_FILE = "result.json"
+AGAIN = "-any"  # ends the name of a run that was sent again, to any runner
 _CLOCK_SKEW = timedelta(minutes=5)
 
 
@@ -23,38 +25,18 @@ class NoResultError(Exception):
     """The run left nothing that can be read as a result."""
 
 
-def dispatch(
-    repository: Repository, settings: ReproduceSettings, request_id: str, plan: str, labels: tuple[str, ...]
-) -> int | None:
-    """The run's id, if GitHub tells it."""
-    inputs = {"request_id": request_id, "plan": plan, "runner_labels": json.dumps(labels)}
-    body = {"ref": settings.ref, "inputs": inputs, "return_run_details": True}
-    answer = repository.write("POST", f"/actions/workflows/{settings.workflow}/dispatches", body)
-    return int(answer["workflow_run_id"]) if answer else None
-
-
-def find_run(
-    repository: Repository, settings: ReproduceSettings, request_id: str, sent_at: datetime
-) -> int | None:
-    """The run of a dispatch whose answer was lost, by the name that the workflow gives it."""
-    path, created = f"/actions/workflows/{settings.workflow}/runs", f">={timestamp(sent_at - _CLOCK_SKEW)}"
-    runs = repository.get(path, event="workflow_dispatch", created=created, per_page=100)["workflow_runs"]
-    return min((run["id"] for run in runs if run["display_title"] == f"reproduce {request_id}"), default=None)
+def list_runs(
+    repository: Repository, settings: ReproduceSettings, request_id: str, since: datetime
+) -> list[Json]:
+    """The runs of a request and of its second dispatch, by the names that the workflow gives them."""
+    path, created = f"/actions/workflows/{settings.workflow}/runs", f">={timestamp(since - _CLOCK_SKEW)}"
+    pages = cast(Iterator[Json], repository.pages(path, event="workflow_dispatch", created=created))
+    names = (f"reproduce {request_id}", f"reproduce {request_id}{AGAIN}")
+    return [run for page in pages for run in page["workflow_runs"] if run["display_title"] in names]
 
 
 def fetch_run(repository: Repository, run_id: int) -> Json:
     return dict(repository.get(f"/actions/runs/{run_id}"))
-
-
-def cancel_run(repository: Repository, run_id: int) -> bool:
-    """False when it has ended already."""
-    try:
-        repository.write("POST", f"/actions/runs/{run_id}/cancel")
-    except GitHubError as error:
-        if error.status != 409 and not error.is_absent:
-            raise
-        return False
-    return True
 
 
 def fetch_result(repository: Repository, run_id: int) -> Result:

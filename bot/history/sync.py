@@ -20,9 +20,9 @@ from bot.model.report import Comment, Report
 from bot.readers.github_json import comment_from_json, is_own_text, report_from_json
 from bot.store.base import Engine
 from bot.store.erasure import unmark_transferred, unmark_unreadable
-from bot.store.own_comments import TRIAGE, OwnComment, save_own_comment
 from bot.store.reports import load_reports
 from bot.store.state import SYNC_CURSORS
+from bot.store.writes import TRIAGE, StoredWrite, comment_key, replace_write
 
 log = logging.getLogger(__name__)
 
@@ -149,7 +149,9 @@ class Sync:
         # The record of our comment was erased with the issue, and a second one would mail everyone again.
         if any(is_own_text(comment.get("body") or "") for comment in thread):
             with self._engine.begin() as connection:
-                save_own_comment(connection, OwnComment(number, TRIAGE, "deleted", now(), "", ""))
+                replace_write(
+                    connection, None, StoredWrite(comment_key(number, TRIAGE), number, "deleted", now(), "")
+                )
 
     def _is_wanted(self, report: Report) -> bool:
         if report.kind == "pull":

@@ -17,8 +17,8 @@ from bot.store.culprit_histories import (
     save_histories,
 )
 from bot.store.inbox import triage_job
-from bot.store.own_comments import TRIAGE, load_own_comment
 from bot.store.reports import GONE, load_report
+from bot.store.writes import TRIAGE, comment_key, load_write
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ def _save(services: Services, number: int, found: list[CulpritHistory]) -> None:
             return
         save_histories(connection, number, found)
         # Our comment names the revert. An edit sends no mail.
-        if _reverts(found) != _reverts(before) and load_own_comment(connection, number, TRIAGE):
+        if _reverts(found) != _reverts(before) and load_write(connection, comment_key(number, TRIAGE)):
             services.queue.add(connection, triage_job(f"reverted:{number}:{now()}", number))
 
 

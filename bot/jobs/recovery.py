@@ -1,15 +1,21 @@
 """Finding the jobs that nobody is running any more, and getting them going again."""
 
 import logging
+import os
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
 
+import psutil
 from dbos import DBOS
 
 from bot.jobs.attempts import fail
-from bot.jobs.liveness import dead_workers
 from bot.jobs.services import Services
-from bot.store.workers import forget_workers
+from bot.model.clock import now
+from bot.store.base import Connection
+from bot.store.workers import forget_workers, heartbeats
 from bot.store.workflows import unfinished_jobs
 
 log = logging.getLogger(__name__)
@@ -39,7 +45,7 @@ class Recovery:
 
     def _take_over_from_the_dead(self, timeout: float) -> None:
         with self._services.engine.connect() as connection:
-            dead = dead_workers(connection, self._worker_id, timeout)
+            dead = _dead_workers(connection, self._worker_id, timeout)
         if dead:
             recovered = DBOS.recover_workflows(dead)
             log.info("took over from stopped workers", extra={"workers": dead, "jobs": len(recovered)})
@@ -67,3 +73,32 @@ class Recovery:
             for job in jobs:
                 fail(self._services, job, str(workflow.error or "it was cut off too often"))
             DBOS.delete_workflow(workflow.workflow_id)
+
+
+def machine_name() -> str:
+    """The same for two processes only if each can see the other's process id."""
+    try:
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{socket.gethostname()} {boot} {Path('/proc/self/ns/pid').readlink()}"
+    except OSError:
+        return socket.gethostname()
+
+
+def _dead_workers(connection: Connection, own_id: str, timeout_seconds: float) -> list[str]:
+    """Those silent for too long; and, at once, those of this machine whose process is gone."""
+    silent_since, machine = now() - timedelta(seconds=timeout_seconds), machine_name()
+    return [
+        worker.id
+        for worker in heartbeats(connection)
+        if worker.id != own_id
+        if worker.seen_at < silent_since or (worker.machine == machine and not _is_running(worker.pid))
+    ]
+
+
+def _is_running(pid: int) -> bool:
+    try:
+        return pid != os.getpid() and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+    except psutil.AccessDenied:
+        return True

@@ -5,11 +5,11 @@ from typing import Self
 
 from bot.analyst.analyst import Analyst
 from bot.github.client import Json, Repository
-from bot.github.credentials import TO_READ, TO_RERUN, TO_TRIAGE
 from bot.history.similar.embedding import Embedder
-from bot.jobs.posting import publish
 from bot.jobs.queue import JobQueue
 from bot.model.errors import NotYetError
+from bot.outbox.comments import OwnComment, publish
+from bot.outbox.outbox import Outbox
 from bot.readers.github_json import is_bot
 from bot.settings.server import Settings
 from bot.store.base import Engine
@@ -21,42 +21,36 @@ class Services:
     engine: Engine
     queue: JobQueue
     analyst: Analyst
-    repository: Repository | None  # None without credentials
-    runner_repository: Repository | None
+    outbox: Outbox
 
     @classmethod
     def of(cls, settings: Settings, engine: Engine, embedder: Embedder) -> Self:
-        env = settings.env
-        served, runners = (
-            Repository(name, settings, engine, needs) if name and env.has_credentials else None
-            for name, needs in (
-                (env.repository, TO_READ if env.dry_run else TO_TRIAGE),
-                (env.runner_repository, TO_RERUN),
-            )
+        outbox = Outbox(settings, engine)
+        return cls(
+            settings, engine, JobQueue(engine), Analyst(settings, engine, embedder, outbox.repository), outbox
         )
-        analyst = Analyst(settings, engine, embedder, served)
-        return cls(settings, engine, JobQueue(engine), analyst, served, runners)
 
     @property
-    def writable(self) -> Repository | None:
-        """The repository, unless writes are only to be recorded."""
-        return None if self.settings.env.dry_run else self.repository
-
-    @property
-    def live(self) -> bool:
-        return self.writable is not None
+    def repository(self) -> Repository | None:
+        """None without credentials."""
+        return self.outbox.repository
 
     def runners(self) -> Repository:
-        if self.runner_repository is None or not self.live:
+        """For a run that was really started, whose end would go unsaid in a dry run."""
+        if self.outbox.runner_repository is None or not self.outbox.live:
             raise NotYetError("runs need TRIAGE_RUNNER_REPOSITORY and credentials, and no dry run", 3600)
-        return self.runner_repository
+        return self.outbox.runner_repository
 
     def is_person(self, user: Json | None) -> bool:
         ignored = {login.casefold() for login in self.settings.config.ignored_logins}
         return bool(user) and not is_bot(user) and login_of(user).casefold() not in ignored
 
-    def publish(self, number: int, purpose: str, body: str, *, may_create: bool = True) -> None:
-        publish(self.engine, self.writable, number, purpose, body, may_create)
+    def publish(self, number: int, purpose: str, body: str) -> None:
+        publish(self.outbox, OwnComment(self.repository, number, purpose, body))
+
+    def answer(self, number: int, purpose: str, body: str) -> None:
+        """Posts a comment that is never edited."""
+        publish(self.outbox, OwnComment(self.repository, number, purpose, body, is_final=True))
 
 
 def login_of(user: Json | None) -> str:

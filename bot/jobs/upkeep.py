@@ -10,12 +10,12 @@ from dbos import DBOS
 from bot.analyst.backlog import Backlog
 from bot.digest.delivery import send_due
 from bot.github.client import Json
-from bot.jobs.issues.labelling import refresh_label_names
+from bot.jobs.issues.labels import refresh_label_names
 from bot.jobs.queue import handles
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.errors import NotYetError
-from bot.store.pruning import prune
+from bot.store.retention import prune
 from bot.store.workflows import unfinished_jobs
 
 log = logging.getLogger(__name__)
@@ -26,8 +26,8 @@ _DELETED_AT_ONCE = 500
 @handles("list_labels")
 def list_labels(services: Services, _payload: Json) -> None:
     """Keeps the list warm, so that triage need not wait for its pages."""
-    if services.writable and services.settings.config.labels.enabled:
-        refresh_label_names(services, services.writable)
+    if services.repository and services.settings.config.labels.enabled:
+        refresh_label_names(services, services.repository)
 
 
 @handles("tidy")
@@ -60,7 +60,7 @@ def reread(services: Services, _payload: Json) -> None:
 
 @handles("digest")
 def send_digests(services: Services, _payload: Json) -> None:
-    send_due(services.settings, services.engine, services.repository)
+    send_due(services.outbox)
 
 
 @handles("retrain")

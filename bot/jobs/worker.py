@@ -12,14 +12,12 @@ from functools import partial
 from dbos import DBOS, DBOSPortableJSONSerializer, ScheduleInput
 
 from bot.jobs.attempts import attempt, declare_jobs
-from bot.jobs.liveness import machine_name
 from bot.jobs.queue import APPLICATION, APPLICATION_VERSION, QUEUE
-from bot.jobs.recovery import Recovery
+from bot.jobs.recovery import Recovery, machine_name
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.store.base import OUTAGE_ERRORS
 from bot.store.inbox import Job
-from bot.store.state import LIVE_SINCE
 from bot.store.workers import beat
 from bot.store.workflows import is_waiting
 
@@ -50,11 +48,7 @@ class Worker:
         self._stopping = threading.Event()
         self._heart = threading.Thread(target=self._keep_watch, name="heartbeat", daemon=True)
         self._intake = threading.Thread(target=self._take_in, name="take-in", daemon=True)
-        # Before any delivery is taken, so that none is from before it.
-        with services.engine.begin() as connection:
-            self._is_going_live = services.live and LIVE_SINCE.get(connection) is None
-            if self._is_going_live:
-                LIVE_SINCE.set_once(connection, now().replace(microsecond=0))
+        self._is_going_live = services.outbox.go_live()
 
     def start(self, is_called_off: Callable[[], bool]) -> bool:
         """Loads the model and starts the queue. It waits out a lost database.
@@ -67,7 +61,7 @@ class Worker:
                 return False
         self._heart.start()
         self._intake.start()
-        log.info("worker started", extra={"worker": self._id, "live": self._services.live})
+        log.info("worker started", extra={"worker": self._id, "live": self._services.outbox.live})
         return True
 
     def stop(self) -> None:

@@ -1,8 +1,7 @@
 """What the bot did on GitHub, is about to do, or in a dry run would have done."""
 
-from collections.abc import Mapping
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
@@ -26,6 +25,12 @@ actions = sa.Table(
     sa.Column("subject", sa.Text, nullable=False),  # the label's name, or which of our comments
     sa.Column("detail", sa.Text, nullable=False),  # the label's evidence, or the comment's text
 )
+
+
+class Action(NamedTuple):
+    kind: ActionKind
+    subject: str
+    detail: str = ""
 
 
 def record_action(
@@ -56,24 +61,16 @@ def label_actions(connection: sa.Connection, number: int) -> dict[str, Status]:
     return {row.subject: row.status for row in connection.execute(query)}
 
 
-def record_labels(
-    connection: sa.Connection, number: int, status: Status, evidence: Mapping[str, str]
+def confirm_actions(connection: sa.Connection, number: int | None, action: Action) -> None:
+    pending = actions.update().where(*_same(number, action), actions.c.status == "pending")
+    connection.execute(pending.values(status="done"))
+
+
+def drop_unsent_actions(
+    connection: sa.Connection, number: int | None, action: Action, rehearsed_too: bool = False
 ) -> None:
-    """One row for each label of an issue, which moves on from status to status."""
-    same = (actions.c.number == number, actions.c.kind == "label", actions.c.subject.in_(evidence))
-    connection.execute(actions.delete().where(*same))
-    for name, detail in evidence.items():
-        record_action(connection, number, "label", status, name, detail)
-
-
-def confirm_labels(connection: sa.Connection, number: int, names: list[str]) -> None:
-    connection.execute(
-        actions.update().where(*_with(number=number, kind="label", subject=names)).values(status="done")
-    )
-
-
-def forget_labels(connection: sa.Connection, number: int, names: list[str]) -> None:
-    connection.execute(actions.delete().where(*_with(number=number, kind="label", subject=names)))
+    unsent = ("pending", *HELD, *(["dry_run"] if rehearsed_too else []))
+    connection.execute(actions.delete().where(*_same(number, action), actions.c.status.in_(unsent)))
 
 
 def held_labels(connection: sa.Connection) -> dict[int, list[str]]:
@@ -97,23 +94,6 @@ def labelled_at(connection: sa.Connection, number: int) -> datetime | None:
     return moment
 
 
-def confirm_comment(connection: sa.Connection, number: int, purpose: str) -> None:
-    connection.execute(actions.update().where(*_pending_comment(number, purpose)).values(status="done"))
-
-
-def drop_pending_comment(connection: sa.Connection, number: int, purpose: str) -> None:
-    connection.execute(actions.delete().where(*_pending_comment(number, purpose)))
-
-
-def drop_digest_action(connection: sa.Connection, week: str, destination: str) -> None:
-    connection.execute(actions.delete().where(*_with(kind="digest", subject=week, detail=destination)))
-
-
-def has_reacted(connection: sa.Connection, number: int, comment_id: int) -> bool:
-    same = _with(number=number, kind="reaction", subject=str(comment_id))
-    return connection.scalar(sa.select(actions.c.id).where(*same)) is not None
-
-
 def count_writes(connection: sa.Connection, since: datetime, live: bool = True, **columns: object) -> int:
     written = (*_sent_since(since, live), *_with(**columns))
     return connection.scalar(sa.select(sa.func.count()).where(*written)) or 0
@@ -128,8 +108,10 @@ def _sent_since(since: datetime, live: bool) -> tuple[sa.ColumnElement[bool], ..
     return actions.c.at > since, actions.c.status.in_(["pending", "done"] if live else ["dry_run"])
 
 
-def _pending_comment(number: int, purpose: str) -> list[sa.ColumnElement[bool]]:
-    return _with(number=number, kind=("comment", "edit"), subject=purpose, status="pending")
+def _same(number: int | None, action: Action) -> list[sa.ColumnElement[bool]]:
+    # A week's digests differ only in their destination.
+    detail = {"detail": action.detail} if action.kind == "digest" else {}
+    return _with(number=number, kind=action.kind, subject=action.subject, **detail)
 
 
 def _with(**columns: object) -> list[sa.ColumnElement[bool]]:

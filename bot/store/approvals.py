@@ -27,7 +27,7 @@ denials = sa.Table(
 
 @dataclass(frozen=True)
 class ShownPlan:
-    digest: str  # of the reproducer
+    digest: str  # of the reproducer and the steps
     request_id: str  # of the command that it answered
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from bot.model.errors import InputError
-from bot.store.migrating import migrate
+from bot.store.schema import migrate
 
 SQLITE_WAIT_SECONDS = 30
 POSTGRESQL_CONNECT_SECONDS = 5

@@ -1,16 +1,13 @@
 """Which destination has had which week's digest. A digest's text is never stored."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
 
 import sqlalchemy as sa
 
 from bot.store.base import Time, insert, metadata
-
-# "sending": a process is at it. "unconfirmed": it may or may not have arrived. "refused": it did not.
-DeliveryStatus = Literal["sending", "unconfirmed", "refused", "sent", "empty", "dry_run"]
+from bot.store.writes import WriteStatus, writes
 
 digest_destinations = sa.Table(
     "digest_destinations",
@@ -19,25 +16,17 @@ digest_destinations = sa.Table(
     sa.Column("since", Time, nullable=False),
 )
 
-digest_deliveries = sa.Table(
-    "digest_deliveries",
-    metadata,
-    sa.Column("week", sa.Text, primary_key=True),
-    sa.Column("destination", sa.Text, primary_key=True),
-    sa.Column("status", sa.Text, nullable=False),
-    sa.Column("at", Time, nullable=False),
-    sa.Column("stamp", sa.Text, nullable=False),
-)
-
 
 @dataclass(frozen=True)
 class Delivery:
     week: str
     destination: str
-    status: DeliveryStatus
+    status: WriteStatus
     at: datetime
-    # Random, and hidden in the digest: it finds one whose answer was lost.
-    stamp: str
+
+
+def digest_key(week: str, destination: str) -> str:
+    return f"digest:{week}:{destination}"
 
 
 def enrol(connection: sa.Connection, names: Collection[str], moment: datetime) -> dict[str, datetime]:
@@ -49,16 +38,8 @@ def enrol(connection: sa.Connection, names: Collection[str], moment: datetime) -
     return {row.name: row.since for row in connection.execute(digest_destinations.select())}
 
 
-def find_deliveries(connection: sa.Connection, **columns: str) -> list[Delivery]:
-    query = digest_deliveries.select().filter_by(**columns).order_by(*digest_deliveries.primary_key)
-    return [Delivery(**row) for row in connection.execute(query).mappings()]
-
-
-def replace_delivery(connection: sa.Connection, old: Delivery | None, new: Delivery) -> bool:
-    """False when another process has changed it since `old` was read."""
-    statement = (
-        digest_deliveries.update().filter_by(**asdict(old))
-        if old
-        else insert(connection, digest_deliveries).on_conflict_do_nothing()
-    )
-    return connection.scalar(statement.values(asdict(new)).returning(digest_deliveries.c.week)) is not None
+def find_deliveries(connection: sa.Connection, week: str | None = None) -> list[Delivery]:
+    theirs = writes.c.key.startswith(digest_key(week, "") if week else "digest:")
+    rows = connection.execute(writes.select().where(writes.c.number.is_(None), theirs).order_by(writes.c.key))
+    named = ((row.key.split(":", 2), row) for row in rows)
+    return [Delivery(week, destination, row.status, row.at) for (_, week, destination), row in named]

@@ -11,16 +11,16 @@ from bot.store.actions import HELD, actions
 from bot.store.approvals import approvals
 from bot.store.backlog import backlog
 from bot.store.base import is_among
+from bot.store.cases import cases
 from bot.store.culprit_histories import courses
 from bot.store.decisions import citations, decisions, decisions_citing
 from bot.store.inbox import finish_jobs
 from bot.store.mentions import mentions
-from bot.store.own_comments import own_comments
-from bot.store.rechecks import kept_reruns
 from bot.store.reports import GONE, drop_text, load_report, reports, save_report, still_exists
 from bot.store.runs import runs
 from bot.store.search_texts import erase_texts
 from bot.store.watches import watches
+from bot.store.writes import IS_POSTED_COMMENT, writes
 
 
 def erase_issue(
@@ -32,7 +32,7 @@ def erase_issue(
     connection.execute(actions.update().where(*quoted).values(detail=""))
     drop_text(connection, number, state)
     erase_texts(connection, number)
-    for table in (approvals, kept_reruns, own_comments, runs, watches):
+    for table in (approvals, cases, runs, watches, writes):
         connection.execute(table.delete().where(table.c.number == number))
     connection.execute(actions.update().where(actions.c.number == number).values(detail=""))
     connection.execute(actions.delete().where(actions.c.number == number, actions.c.status.in_(HELD)))
@@ -80,7 +80,7 @@ def issues_created_between(
 
 def quoted_issues(connection: sa.Connection, below: int | None, most: int) -> list[int]:
     """Those that a comment of ours may name, newest first."""
-    commented = sa.select(own_comments.c.number).where(own_comments.c.status == "posted")
+    commented = sa.select(writes.c.number).where(IS_POSTED_COMMENT)
     cited = sa.select(citations.c.cited).where(citations.c.number.in_(commented))
     query = _existing_issues().where(reports.c.number.in_(cited)).limit(most)
     return list(connection.scalars(query.where(reports.c.number < below) if below else query))

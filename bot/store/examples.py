@@ -4,14 +4,14 @@ import sqlalchemy as sa
 
 from bot.store.actions import actions
 from bot.store.backlog import backlog
+from bot.store.cases import cases
 from bot.store.culprit_histories import courses
 from bot.store.decisions import citations, decisions
-from bot.store.digests import digest_deliveries
 from bot.store.events import events
-from bot.store.rechecks import kept_reruns
 from bot.store.reports import fixes, reports
 from bot.store.runs import runs
 from bot.store.state import HOLDS_EXAMPLES, LIVE_SINCE
+from bot.store.writes import writes
 
 
 def holds_real_data(connection: sa.Connection, example_author: str) -> bool:
@@ -30,11 +30,11 @@ def make_room_for_examples(connection: sa.Connection) -> None:
         citations,
         courses,
         decisions,
-        digest_deliveries,
         events,
         fixes,
-        kept_reruns,
+        cases,
         runs,
+        writes,
     ):
         connection.execute(table.delete())
     HOLDS_EXAMPLES.set(connection, True)

@@ -77,7 +77,10 @@ def replace_workflow(
 ) -> int | None:
     """The job's place in the order of arrival, or None if it is finished or another process was quicker."""
     same = inbox.update().where(inbox.c.id == job_id, inbox.c.workflow_id == old, UNFINISHED)
-    return connection.scalar(same.values(workflow_id=new, cause=cause).returning(inbox.c.serial))
+    serial: int | None = connection.scalar(
+        same.values(workflow_id=new, cause=cause).returning(inbox.c.serial)
+    )
+    return serial
 
 
 def load_job(connection: sa.Connection, workflow_id: str) -> Job | None:

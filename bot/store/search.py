@@ -2,9 +2,9 @@
 
 import sqlalchemy as sa
 
+from bot.store.cases import ProblemState, numbers_found
 from bot.store.dashboard import headings
 from bot.store.mentions import numbers_naming, spelled_like, spellings_of
-from bot.store.rechecks import ProblemState, numbers_found
 from bot.store.reports import fixes
 from bot.store.search_texts import numbers_with
 from bot.store.search_words import SearchTerm, parse_search

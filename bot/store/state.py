@@ -1,6 +1,6 @@
 """Small named values: cursors, marks and caches. Each has a type, and is declared here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache
@@ -85,6 +85,17 @@ class Sweep(Record):
     next_page: str | None = None
     created_before: datetime | None = None
     quoted_below: int | None = None
+
+
+class PoolNews(Record):
+    """The newest compiler of the runners with certain labels, and when they were last asked or heard."""
+
+    compiler: str
+    at: datetime
+
+
+def news_of(runner_labels: Collection[str]) -> Slot[PoolNews]:
+    return Slot("pool:", PoolNews).of(",".join(sorted(runner_labels)))
 
 
 # When a worker first ran with credentials and no dry run.

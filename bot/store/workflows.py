@@ -7,6 +7,8 @@ import sqlalchemy as sa
 
 from bot.store.inbox import UNFINISHED, inbox
 
+_SHOWN = ("id", "kind", "number", "received_at", "cause", "workflow_id")
+
 
 @dataclass(frozen=True)
 class JobStatus:
@@ -35,7 +37,7 @@ def _workflow_table(connection: sa.Connection) -> sa.TableClause:
 
 def unfinished_jobs(connection: sa.Connection, **columns: object) -> list[JobStatus]:
     """In the order of arrival."""
-    shown = (inbox.c[name] for name in ("id", "kind", "number", "received_at", "cause", "workflow_id"))
+    shown = (inbox.c[name] for name in _SHOWN)
     query = sa.select(*shown, inbox.c.serial).where(UNFINISHED).filter_by(**columns)
     # Sorted here, because SQLite would walk the whole table for an ORDER BY.
     rows, workflows = sorted(connection.execute(query), key=lambda row: row.serial), {}
@@ -48,7 +50,8 @@ def unfinished_jobs(connection: sa.Connection, **columns: object) -> list[JobSta
         workflow = workflows.get(row.workflow_id)
         timer, starts, attributes = workflow[1:] if workflow else (None, 0, None)
         due_at = datetime.fromtimestamp(timer / 1000, UTC) if timer else row.received_at
-        found.append(JobStatus(*row[:-1], due_at=due_at, starts=starts or 0, **attributes or {}))
+        named = {name: row._mapping[name] for name in _SHOWN} | (attributes or {})
+        found.append(JobStatus(due_at=due_at, starts=starts or 0, **named))
     return found
 
 

@@ -15,7 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from bot.jobs.attempts import MOST_DEATHS
 from bot.store.database import open_database
-from bot.store.migrating import migrate_queue
+from bot.store.schema import migrate_queue
 from tests.support.cli import run_cli
 from tests.support.harness import BODY, LABELS, TITLE
 from tests.support.needs import ROOT

@@ -12,10 +12,10 @@ from bot.model.result import Result
 from bot.settings.config import Config
 from bot.settings.digest import DigestSettings
 from bot.settings.server import Settings, load_settings
+from bot.store.cases import StoredCase, StoredObservation, add_case
 from bot.store.culprit_histories import save_histories
 from bot.store.decisions import save_decision
 from bot.store.events import record_event
-from bot.store.rechecks import KeptRerun, Sighting, save_kept_rerun
 from bot.store.reports import save_report
 from bot.store.runs import StoredRun, save_run
 from bot.triage.decide import Background, decide
@@ -100,15 +100,14 @@ class Story:
             )
 
     def recheck(self, number, state, on):
-        seen = Sighting(
-            number=number, state=state, toolchain="22", compiler="clang 22", at=day(on), run_id="r"
-        )
+        found = {"state": state, "answer": "absent" if state == "gone" else "shows", "is_confirmed": True}
+        seen = StoredObservation(toolchain="22", compiler="clang 22", at=day(on), run_id="r", **found)
         times = {"approved_at": day(0), "looked_at": day(on)}
-        kept = KeptRerun(
-            run_id="r", comment_id=1, runner_labels=(), plan=Plan(), sighting=seen, settled_on="", **times
+        case = StoredCase(
+            id=f"{number}-{on}", number=number, comment_id=1, is_rechecked=True, plan=Plan(), **times
         )
         with self.engine.begin() as connection:
-            save_kept_rerun(connection, kept)
+            add_case(connection, case, [seen])
 
     def digest(self, week=WEEK, topic=None, **options):
         settings = DigestSettings(**options)

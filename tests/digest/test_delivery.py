@@ -7,11 +7,10 @@ import pytest
 import time_machine
 
 from bot.digest.delivery import DeliveryError, send_due
-from bot.digest.sending import LEASE
-from bot.github.client import Repository
-from bot.github.credentials import TO_TRIAGE
 from bot.model.errors import NotYetError
-from bot.store.digests import Delivery, find_deliveries, replace_delivery
+from bot.outbox.outbox import Outbox
+from bot.store.digests import digest_key, find_deliveries
+from bot.store.writes import StoredWrite, replace_write, writes
 from tests.digest.stories import WEEK, day
 from tests.support.embedding import NO_MODEL
 from tests.support.fake_github.server import APP_LOGIN
@@ -38,12 +37,7 @@ class Office:
     def send(self, on=None):
         if on:
             self.bot.clock.move_to(day(on))
-        bot = self.bot  # as a fresh process would
-        send_due(
-            bot.settings,
-            bot.engine,
-            Repository(bot.settings.env.repository, bot.settings, bot.engine, TO_TRIAGE),
-        )
+        send_due(Outbox(self.bot.settings, self.bot.engine))  # as a fresh process would
 
     @property
     def issues(self):
@@ -153,14 +147,25 @@ def test_a_mail_that_may_have_arrived_is_not_repeated(office, mailroom):
 def test_another_worker_takes_over_from_one_that_died_while_sending(office, engine):
     office.set_up(ISSUE)
     with engine.begin() as connection:
-        replace_delivery(
-            connection, None, Delivery(WEEK, "new issue", "sending", day(MONDAY_MORNING), "f00d")
+        replace_write(
+            connection,
+            None,
+            StoredWrite(digest_key(WEEK, "new issue"), None, "sending", day(MONDAY_MORNING), "f00d"),
         )
     office.send(on=MONDAY_MORNING)
     assert office.issues == []
-    office.bot.clock.shift(LEASE)
+    office.bot.clock.shift(600)
     office.send()
     assert len(office.issues) == 1
+
+
+def test_a_restored_backup_posts_no_week_again(office, github, engine):
+    office.set_up(ISSUE, COMMENT)
+    office.send(on=MONDAY_MORNING)
+    with engine.begin() as connection:
+        connection.execute(writes.delete())
+    office.send(on=9)
+    assert (len(github.writes), office.statuses) == (2, ["sent", "sent"])
 
 
 def test_a_dry_run_records_and_going_live_sends_no_old_week(office, github, mailroom):

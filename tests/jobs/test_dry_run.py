@@ -9,10 +9,10 @@ import time_machine
 from bot.digest.compose import compose
 from bot.digest.formats import render_digest
 from bot.digest.week import Week
-from bot.jobs.posting import MOST_WRITES_AN_HOUR
+from bot.outbox.comments import MOST_WRITES_AN_HOUR
 from bot.store.dashboard import ActionFilter, find_actions
 from bot.store.database import open_database
-from bot.store.migrating import migrate_queue
+from bot.store.schema import migrate_queue
 from tests.support.embedding import NO_MODEL
 from tests.support.fake_github import FakeGitHub
 from tests.support.fake_github.world import RUNNERS

@@ -14,12 +14,15 @@ from bot.api import Triager, read_files
 from bot.model.clock import as_utc
 from bot.model.plan import Plan
 from bot.store.approvals import cancelled_up_to, shown_plan, was_denied
+from bot.store.cases import rechecked_case
 from bot.store.database import make_engine, open_database
 from bot.store.decisions import decisions_citing, load_decisions
+from bot.store.digests import find_deliveries
 from bot.store.reports import load_report, load_reports
 from bot.store.runs import find_runs
 from bot.store.search import search
 from bot.store.workflows import unfinished_jobs
+from bot.store.writes import comment_key, load_write
 from tests.releases import snapshot
 from tests.releases.scenario import CORRECTED_SLOWDOWN, STRANGER
 from tests.releases.test_plans_and_results import holds
@@ -128,6 +131,37 @@ def test_every_job_keeps_its_input_its_failures_and_its_timer(opened, connection
             assert (job.kind, job.number, job.cause) == (row["kind"], row["number"], row["error"])
             assert (job.failures, job.parked) == (row["failures"], row["status"] == "parked")
             assert job.due_at >= as_utc(datetime.fromisoformat(str(row["due_at"]))) - timedelta(seconds=1)
+
+
+def test_every_comment_and_digest_is_in_the_outbox(opened, connection):
+    assert opened.before["own_comments"] and opened.before["digest_deliveries"]
+    for row in opened.before["own_comments"]:
+        write = load_write(connection, comment_key(row["number"], row["purpose"]))
+        if row["purpose"].startswith("recheck:"):
+            history = rechecked_case(connection, row["number"])
+            write = load_write(
+                connection, comment_key(row["number"], f"recheck:gone:{history.change.compiler}")
+            )
+        assert (write.stamp, write.receipt, write.text) == (row["stamp"], row["comment_id"], row["body"])
+        assert write.status == row["status"].replace("posted", "sent")
+    assert {(one.week, one.destination, one.status) for one in find_deliveries(connection)} == {
+        (row["week"], row["destination"], row["status"]) for row in opened.before["digest_deliveries"]
+    }
+
+
+def test_every_kept_rerun_is_a_case_with_what_its_rechecks_found(opened, connection):
+    if "rechecked" not in opened.issues:
+        assert not every_row(opened.engine)["cases"]
+        return
+    for kept in (json.loads(row["kept"]) for row in opened.before["kept_reruns"]):
+        seen, history = kept["sighting"], rechecked_case(connection, kept["sighting"]["number"])
+        assert (history.case.id, history.case.comment_id) == (kept["run_id"], kept["comment_id"])
+        assert history.case.plan.builds.bad == kept["plan"]["bad"]
+        assert (history.change.state, history.change.toolchain) == (seen["state"], seen["toolchain"])
+        assert (history.latest.compiler, history.gone_with) == (kept["settled_on"], kept["gone_with"])
+        assert (history.unconfirmed and history.unconfirmed.state) == kept["unconfirmed"]
+    assert rechecked_case(connection, opened.issues["rechecked"]).change.state == "gone"
+    assert rechecked_case(connection, opened.issues["recheck_unconfirmed"]).unconfirmed.was_asked_for
 
 
 def test_every_report_decision_and_run_can_be_read(opened, connection):

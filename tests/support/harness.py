@@ -16,7 +16,6 @@ from bot.settings.server import load_settings
 from bot.store.actions import actions
 from bot.store.inbox import Job
 from bot.store.reports import load_report
-from bot.store.state import LIVE_SINCE
 from bot.store.workflows import failed_jobs, unfinished_jobs
 from bot.web.deliveries import job_for
 from bot.web.origins import Origins
@@ -67,9 +66,7 @@ class Bot:
         self.services = Services.of(
             self.settings, self.engine, embedder_for(self.settings.config.similar.model)
         )
-        if self.services.live:
-            with self.engine.begin() as connection:
-                LIVE_SINCE.set_once(connection, now().replace(microsecond=0))
+        self.services.outbox.go_live()
 
     def receive(self, *deliveries):
         for delivery in deliveries:

@@ -14,9 +14,10 @@ def command(
     post: Annotated[bool, typer.Option("--post", help="Send it where it has not been sent yet.")] = False,
 ) -> None:
     """Print the weekly digest."""
-    from bot.digest.by_hand import choose_week, destinations_for, post_week
     from bot.digest.compose import compose
     from bot.digest.formats import render_digest
+    from bot.digest.options import choose_week, destinations_for, post_week
+    from bot.outbox.outbox import Outbox
     from bot.settings.server import load_settings
     from bot.store.database import open_database
 
@@ -28,7 +29,7 @@ def command(
     with engine.connect() as connection:
         print(render_digest(compose(connection, config, chosen, topic), form, settings), end="")
     failed = False
-    for outcome in post_week(settings, engine, destinations, chosen):
+    for outcome in post_week(Outbox(settings, engine), destinations, chosen) if post else ():
         typer.echo(f"llvm-triage: {outcome.line}", err=True)
         failed |= outcome.failed
     if failed:

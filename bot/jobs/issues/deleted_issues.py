@@ -10,7 +10,7 @@ from bot.github.commits import timestamp
 from bot.github.errors import GitHubError
 from bot.github.issues import IssueGoneError, fetch_issue
 from bot.jobs.queue import handles
-from bot.jobs.reruns.stopping import stop_job
+from bot.jobs.reruns.orphaned_runs import stop_job
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.store.erasure import (

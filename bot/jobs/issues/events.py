@@ -9,9 +9,9 @@ from bot.jobs.issues import snapshots
 from bot.jobs.issues.deleted_issues import forget, is_readable
 from bot.jobs.issues.triage import triage_issue
 from bot.jobs.queue import handles
-from bot.jobs.reruns.answering import answer_command
-from bot.jobs.reruns.approval import Asking
-from bot.jobs.reruns.withdrawing import asks_for_a_run, is_cancel, withdraw, withdraw_all_but
+from bot.jobs.reruns.approval import CommandRequest
+from bot.jobs.reruns.cancel import asks_for_a_run, is_cancel, withdraw, withdraw_all_but
+from bot.jobs.reruns.command import answer_command
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.report import Comment, Report
@@ -68,7 +68,7 @@ def on_comment(services: Services, payload: Json) -> None:
     if not (comment and asks_for_a_run(comment.body)):
         withdraw(services, number, data["id"])
     if comment and action == "created" and is_command(comment.body):
-        answer_command(services, number, _with_thread(services, number, report), Asking(data, seen))
+        answer_command(services, number, _with_thread(services, number, report), CommandRequest(data, seen))
     if comment:
         _answer_correction(services, number, comment)
     triage_issue(services, number, report, locked=bool(issue.get("locked")))
@@ -112,7 +112,7 @@ def _catch_up_on_thread(
     for comment in sorted(fresh, key=lambda comment: not is_cancel(comment.body)):
         is_new = comment.created_at and comment.created_at >= since
         if is_new and (comment.updated_at == comment.created_at or comment.id not in known):
-            answer_command(services, number, report, Asking(by_id[comment.id], seen, missed=True))
+            answer_command(services, number, report, CommandRequest(by_id[comment.id], seen, missed=True))
         _answer_correction(services, number, comment)
     snapshots.store_replies(services, number, report.comments)
     snapshots.store_tally(services, number, len(listed), listed)
@@ -144,7 +144,7 @@ def is_recent_and_ours(services: Services, report: Report) -> bool:
     """Whether it was opened since the bot went live, outside any dry run, and not too long ago to act on."""
     with services.engine.connect() as connection:
         since = LIVE_SINCE.get(connection)
-        if services.live and report.number and watched_since(connection, report.number, live=False):
+        if services.outbox.live and report.number and watched_since(connection, report.number, live=False):
             return False
     oldest = now() - timedelta(days=services.settings.config.jobs.catch_up_days)
     return bool(since and report.created_at and report.created_at >= max(since, oldest))
@@ -164,7 +164,7 @@ def _latest(services: Services, number: int, seen: Report, opened: bool = False)
         # An issue transferred here keeps its old date of creation.
         since = (seen.updated_at if opened else seen.created_at) or now()
         with services.engine.begin() as connection:
-            watch(connection, number, services.live, min(since, now()))
+            watch(connection, number, services.outbox.live, min(since, now()))
     return snapshots.newer(known, seen, wins_ties=not opened)
 
 
@@ -198,8 +198,8 @@ def _answer_correction(services: Services, number: int, comment: Comment) -> Non
         calls = comment.maintainer and parse_correction(comment.body) is not None
     except ValueError as error:
         problem = str(error).removesuffix(USAGE)  # the template has its own
-        services.publish(number, f"reply:{comment.id}", render("triage-usage.md", problem=problem))
+        services.answer(number, f"reply:{comment.id}", render("triage-usage.md", problem=problem))
         return
     if calls:  # however old the issue
         with services.engine.begin() as connection:
-            call_in(connection, number, services.live, comment.updated_at or now())
+            call_in(connection, number, services.outbox.live, comment.updated_at or now())

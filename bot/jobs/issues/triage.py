@@ -1,26 +1,28 @@
 """The main job: decide on an issue, then bring its labels and our comment in line."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from bot.github.client import Json
 from bot.github.issues import IssueGoneError, fetch_issue
 from bot.jobs.issues import snapshots
 from bot.jobs.issues.deleted_issues import forget, is_readable
-from bot.jobs.issues.labelling import apply_labels, is_released, labels_to_add
-from bot.jobs.posting import is_current
+from bot.jobs.issues.labels import apply_labels, labels_to_add
 from bot.jobs.queue import handles
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.decision import Decision
 from bot.model.report import Report
+from bot.outbox.comments import OwnComment, publish
+from bot.outbox.labels import is_released
 from bot.readers.github_json import report_from_json
 from bot.render.environment import render
 from bot.store.decisions import save_decision
 from bot.store.inbox import triage_job
-from bot.store.own_comments import TRIAGE, load_own_comment
 from bot.store.replies import load_excerpt
 from bot.store.reports import GONE, load_report, save_without_replies
 from bot.store.watches import watched_among, watched_since
+from bot.store.writes import TRIAGE
 
 
 @handles("triage")
@@ -37,10 +39,11 @@ def triage_issue(services: Services, number: int, report: Report, *, locked: boo
     Return None when the issue turns out to be gone.
     """
     with services.engine.connect() as connection:
-        since = watched_since(connection, number, services.live)
+        since = watched_since(connection, number, services.outbox.live)
     decision = _decide(services, number, report, watched=since is not None)
     if since is None or not _has_work(services, number, report, decision, since):
         return decision
+    has_company = True
     if repository := services.repository:
         # The delivery may be old, and others may have been lost.
         try:
@@ -51,14 +54,14 @@ def triage_issue(services: Services, number: int, report: Report, *, locked: boo
         if snapshots.catch_up_with(services, repository, issue, report, decision.facts):
             report = report_from_json(issue)
             decision = _decide(services, number, report, watched=True)
-        locked = bool(issue.get("locked"))
+        locked, has_company = bool(issue.get("locked")), issue.get("comments") != 0
     if not locked and _labels_are_due(services, number, report, decision, since):
         apply_labels(services, number, report, decision)
     if not _may_quote(services, decision):
         decision = _decide(services, number, report, watched=True)
     may_create = not locked and _deserves_a_comment(services, report, decision, since)
-    if body := _comment_to_write(services, number, decision, may_create):
-        services.publish(number, TRIAGE, body, may_create=may_create)
+    if comment := _comment_to_write(services, number, decision, may_create):
+        publish(services.outbox, replace(comment, has_company=has_company))
     return decision
 
 
@@ -93,7 +96,7 @@ def _labels_are_due(
 ) -> bool:
     return (
         bool(labels_to_add(services, number, report, decision))
-        and (_may_send_mail(services, decision, since) or is_released(services, number))
+        and (_may_send_mail(services, decision, since) or is_released(services.outbox, number))
         and _labeler_has_had_its_turn(services, number, report, since)
     )
 
@@ -109,7 +112,7 @@ def _labeler_has_had_its_turn(services: Services, number: int, report: Report, s
     wait = since + timedelta(seconds=services.settings.config.labels.grace_seconds) - now()
     if report.labels or wait <= timedelta(0):
         return True
-    again = triage_job(f"grace:{number}:{services.live}", number)
+    again = triage_job(f"grace:{number}:{services.outbox.live}", number)
     services.queue.submit(again, wait.total_seconds() + 1)
     return False
 
@@ -118,15 +121,9 @@ def _deserves_a_comment(services: Services, report: Report, decision: Decision, 
     return bool(decision.comment) and report.state != "closed" and _may_send_mail(services, decision, since)
 
 
-def _comment_to_write(services: Services, number: int, decision: Decision, may_create: bool) -> str | None:
-    if not services.settings.config.comments.enabled:
-        return None
-    with services.engine.connect() as connection:
-        known = load_own_comment(connection, number, TRIAGE)
-        may_exist = known is not None and known.status in (
-            ("sending", "posted") if services.live else ("dry_run",)
-        )
-        if not (may_exist or may_create):
-            return None
-        body = decision.comment or render("triage-withdrawn.md")
-        return None if is_current(connection, number, TRIAGE, body, services.live) else body
+def _comment_to_write(
+    services: Services, number: int, decision: Decision, may_create: bool
+) -> OwnComment | None:
+    body = decision.comment or render("triage-withdrawn.md")
+    comment = OwnComment(services.repository, number, TRIAGE, body, may_create)
+    return comment if services.settings.config.comments.enabled and services.outbox.is_due(comment) else None

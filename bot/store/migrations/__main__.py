@@ -5,7 +5,7 @@ import sys
 import sqlalchemy as sa
 from alembic import command
 
-from bot.store.migrating import alembic_config, revisions
+from bot.store.schema import alembic_config, revisions
 
 if len(sys.argv) != 2:
     sys.exit('usage: python -m bot.store.migrations "What changes"')

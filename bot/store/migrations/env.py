@@ -1,11 +1,11 @@
-"""Alembic's entry point, run on the connection that bot.store.migrating hands it."""
+"""Alembic's entry point, run on the connection that bot.store.schema hands it."""
 
 from typing import Literal
 
 from alembic import context
 
 from bot.store.base import Time
-from bot.store.migrating import all_tables, is_declared
+from bot.store.schema import all_tables, is_declared
 
 
 def _render(kind: str, item: object, _context: object) -> str | Literal[False]:

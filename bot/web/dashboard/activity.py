@@ -4,7 +4,7 @@ import shlex
 
 from pydantic import Field
 
-from bot.digest.sending import topic_sent_to
+from bot.digest.channels import topic_sent_to
 from bot.model.topic import TopicName
 from bot.store.actions import ActionKind, Status
 from bot.store.dashboard import ActionFilter, find_actions, headings

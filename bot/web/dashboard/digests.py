@@ -3,8 +3,8 @@
 from collections import Counter
 from http import HTTPStatus
 
+from bot.digest.channels import topic_sent_to
 from bot.digest.compose import compose
-from bot.digest.sending import topic_sent_to
 from bot.digest.week import Week
 from bot.digest.week_history import LISTS, WeekHistory
 from bot.model.clock import now

@@ -10,11 +10,11 @@ from bot.model.references import Reference
 from bot.model.report import Report
 from bot.store.actions import label_actions
 from bot.store.base import Connection
+from bot.store.cases import recheck_findings
 from bot.store.dashboard import headings, number_in
 from bot.store.decisions import load_decision, load_decisions, numbers_linking_to
 from bot.store.events import subjects
 from bot.store.mentions import spellings_of
-from bot.store.rechecks import recheck_findings
 from bot.store.reports import GONE, StoredReport, fixed_by, load_report, load_topic_evidence
 from bot.store.runs import find_runs
 from bot.triage.labels import choose_labels
@@ -62,7 +62,7 @@ def report_page(visit: Visit) -> View:
             "decision": decision,
             "labels": decision.labels if decision else _labels_of(number, report, removed, visit),
             "culprits": load_culprits(connection, culprits, _MOST_CULPRITS, number),
-            "sighting": recheck_findings(connection, [number]).get(number),
+            "recheck": recheck_findings(connection, [number]).get(number),
             "later": [
                 (match, existing[other])
                 for other, match in _links_to(connection, number, later)

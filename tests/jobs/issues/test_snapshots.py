@@ -9,9 +9,9 @@ import sqlalchemy as sa
 from bot.model.clock import now
 from bot.store.actions import actions
 from bot.store.inbox import inbox
-from bot.store.migrating import all_tables
-from bot.store.pruning import prune
 from bot.store.reports import fixed_by
+from bot.store.retention import prune
+from bot.store.schema import all_tables
 from tests.support.harness import BODY, LABELS, TITLE
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from bot.model.formats import decode_plan, encode_result
 from bot.model.result import Offer, Result, Run
-from bot.store.rechecks import load_kept_rerun, recheck_findings
+from bot.store.cases import cases_of, recheck_findings, rechecked_case
 from bot.store.runs import find_runs, latest_reruns
 from tests.support.harness import BODY, STEPS
 
@@ -154,6 +154,22 @@ def test_each_change_is_told_once_and_the_approved_result_stands(kept):
     assert kept.ask(latest_reruns, [kept.number])[kept.number].verdict == "reproduced"
 
 
+def test_every_rerun_is_a_case_and_every_build_an_observation(kept):
+    kept.gets(20)
+    kept.answer("absent", "unknown")
+    kept.command("/reproduce good=17 bad=18")
+    kept.finish("not_reproduced", ("bad", 18))
+    first, second = kept.ask(cases_of, kept.number)
+    assert [(one.compiler, one.answer, one.figures.ratio) for one in first.observations] == [
+        (banner(18), "absent", None),
+        (banner(19), "shows", 1.5),
+        (banner(20), "absent", 1.5),
+        (banner(20), "unknown", None),
+    ]
+    assert [(one.toolchain, one.answer) for one in second.observations] == [("18", "absent")]
+    assert (first.case.is_rechecked, second.case.is_rechecked) == (True, False)
+
+
 def test_a_toolchain_from_before_the_problem_clears_nothing(runner):
     runner.approve(bad="clang version 23.0.0git")
     runner.gets(22)
@@ -267,7 +283,7 @@ def test_a_commit_that_only_the_result_names_is_never_built(runner, github):
     result = Result(verdict="reproduced", kind="slowdown", reason="measured", runs=runs)
     github.finish_run(runner.queued[0]["id"], result=encode_result(result))
     runner.gets(20)
-    assert (len(github.runs), runner.ask(load_kept_rerun, runner.number)) == (1, None)
+    assert (len(github.runs), runner.ask(rechecked_case, runner.number)) == (1, None)
 
 
 def test_a_recheck_that_runs_out_of_time_uses_up_the_budget(kept, bot, github):
@@ -346,8 +362,8 @@ def test_a_withdrawal_ends_it_even_if_its_webhook_is_lost(kept, bot, github, how
     bot.settle(hears=hears)
     kept.gets(20)
     assert len(github.runs) == 1
-    left = kept.ask(load_kept_rerun, kept.number)
-    assert left is None if how == "delete the issue" else left.ended
+    left = [one.case.is_rechecked for one in kept.ask(cases_of, kept.number)]
+    assert left == ([] if how == "delete the issue" else [False])
     assert not any("Nothing was run" in body for body in github.own_comments(kept.number))
 
 

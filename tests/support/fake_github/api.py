@@ -253,6 +253,12 @@ def edit_comment(github, request, body):
     return comment
 
 
+@route("DELETE", REPO + "/issues/comments/{id}")
+def delete_comment(github, request, body):
+    github.delete_comment(found(github.comments, int(request.match_info["id"]))["id"])
+    return web.Response(status=204)
+
+
 @route("POST", REPO + "/issues/comments/{id}/reactions")
 def react(github, request, body):
     github.reactions[found(github.comments, int(request.match_info["id"]))["id"]].append(body["content"])

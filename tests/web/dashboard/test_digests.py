@@ -6,7 +6,8 @@ import pytest
 from bot.digest.formats import render_digest
 from bot.model.notes import verbatim
 from bot.store.actions import record_action
-from bot.store.digests import Delivery, replace_delivery
+from bot.store.digests import digest_key
+from bot.store.writes import StoredWrite, replace_write
 from tests.digest.stories import CULPRIT, FIX, PICKED, SLOWER, WEEK, day, numbers, settings_with, took
 
 
@@ -45,7 +46,9 @@ def test_an_issue_of_unknown_state_needs_nobody(story, week):
 def test_a_digest_says_only_where_it_was_sent_itself(site, engine):
     with engine.begin() as connection:
         for name in ("mail to all@example.org", "mail to cuda@example.org (cuda)"):
-            replace_delivery(connection, None, Delivery(WEEK, name, "sent", day(7), "stamp"))
+            replace_write(
+                connection, None, StoredWrite(digest_key(WEEK, name), None, "sent", day(7), "stamp")
+            )
             record_action(connection, None, "digest", "done", WEEK, name)
     mailed = {
         topic: re.findall(r"\w+@", site.words(f"/digests/{WEEK}?topic={topic}"))

@@ -39,6 +39,8 @@ def upgrade() -> None:
         payload = json.loads(job.payload)
         if job.kind == "missed_issue":  # version 1 answered no missed commands
             payload.setdefault("since", now().isoformat())
+        if job.kind == "stop_run":
+            payload["erased_at"] = now().isoformat()
         row = {"id": job.id, "kind": job.kind, "number": job.number, "received_at": job.created_at}
         row |= {"workflow_id": uuid.uuid4().hex, "cause": job.error, "payload": json.dumps(payload)}
         serial = connection.execute(inbox.insert().values(row).returning(inbox.c.serial)).scalar_one()

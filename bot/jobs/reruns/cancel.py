@@ -7,15 +7,15 @@ from bot.github.client import Json
 from bot.github.errors import GitHubError
 from bot.jobs.issues.snapshots import fetch_comments
 from bot.jobs.queue import handles
-from bot.jobs.reruns import following, rehearsing
+from bot.jobs.reruns import workflow_runs
 from bot.jobs.reruns.approval import RefusalError
 from bot.jobs.services import Services
 from bot.model.errors import InputError
 from bot.readers.commands.reproduce import is_command, parse_command
 from bot.readers.github_json import is_hidden
 from bot.store.approvals import cancelled_up_to, record_cancel
-from bot.store.rechecks import end_rechecks, load_kept_rerun
-from bot.store.runs import StoredRun, find_runs
+from bot.store.cases import end_rechecks, rechecked_case
+from bot.store.runs import find_runs
 
 
 def is_cancel(body: str) -> bool:
@@ -43,12 +43,12 @@ def cancel(services: Services, number: int, comment_id: int, written_at: datetim
         record_cancel(connection, number, comment_id)
         earlier = [run for run in find_runs(connection, number=number) if run.comment_id < comment_id]
     was_rechecked = _end_rechecks(services, number, lambda approval: approval < comment_id)
-    active = [run for run in rehearsing.unended_runs(services, number) if run.comment_id < comment_id]
+    active = [run for run in workflow_runs.unended_runs(services, number) if run.comment_id < comment_id]
     has_worked = is_retry and any(run.finished_at and run.finished_at >= written_at for run in earlier)
     if not (active or waiting or has_worked or was_rechecked):
         raise RefusalError("there is no run on this issue to cancel")
     for run in active:
-        _stop(services, run)
+        workflow_runs.cancel(services, run)
 
 
 def check_not_cancelled(services: Services, number: int, comment_id: int) -> None:
@@ -60,25 +60,25 @@ def check_not_cancelled(services: Services, number: int, comment_id: int) -> Non
 def withdraw(services: Services, number: int, comment_id: int) -> None:
     """The comment asks for no run now, so a run that it started is stopped, and not rechecked."""
     _end_rechecks(services, number, lambda approval: approval == comment_id)
-    for run in rehearsing.unended_runs(services, number):
+    for run in workflow_runs.unended_runs(services, number):
         if run.comment_id == comment_id:
-            _stop(services, run)
+            workflow_runs.cancel(services, run)
 
 
 def withdraw_all_but(services: Services, number: int, listed: list[Json]) -> None:
     """Withdraws every command but those that stand among the issue's comments, as `listed` now."""
     standing = {one["id"] for one in listed if asks_for_a_run(one.get("body") or "") and not is_hidden(one)}
     _end_rechecks(services, number, lambda approval: approval not in standing)
-    for run in rehearsing.unended_runs(services, number):
+    for run in workflow_runs.unended_runs(services, number):
         if run.comment_id not in standing:
-            _stop(services, run)
+            workflow_runs.cancel(services, run)
 
 
 @handles("check_commands")
 def check_commands(services: Services, payload: Json) -> None:
     """A command can be hidden or edited without a webhook, and without moving the issue's date."""
     number = payload["number"]
-    if services.repository and rehearsing.unended_runs(services, number):
+    if services.repository and workflow_runs.unended_runs(services, number):
         try:
             withdraw_all_but(services, number, fetch_comments(services.repository, number))
         except GitHubError as error:
@@ -89,12 +89,8 @@ def check_commands(services: Services, payload: Json) -> None:
 def _end_rechecks(services: Services, number: int, is_withdrawn: Callable[[int], bool]) -> bool:
     """Whether that stopped any from coming. `is_withdrawn` is given the approving comment's id."""
     with services.engine.begin() as connection:
-        kept = load_kept_rerun(connection, number)
-        if kept is None or kept.ended or not is_withdrawn(kept.comment_id):
+        history = rechecked_case(connection, number)
+        if history is None or not is_withdrawn(history.case.comment_id):
             return False
-        end_rechecks(connection, kept)
-    return services.settings.config.recheck.enabled or kept.was_asked_for
-
-
-def _stop(services: Services, run: StoredRun) -> None:
-    (following.cancel if services.live else rehearsing.cancel)(services, run)
+        end_rechecks(connection, number)
+    return services.settings.config.recheck.enabled or any(one.was_asked_for for one in history.rechecks)

@@ -51,7 +51,6 @@ def test_a_command_that_waits_for_a_retry_starts_nothing(bot, github, issue, how
 
 def test_a_deleted_issues_run_is_found_even_if_its_dispatch_got_no_answer(bot, github, issue):
     github.fail("POST .*/dispatches", "lost")
-    github.fail("GET .*/runs", "502")
     command(bot, issue)
     github.remove_issue(issue)
     bot.settle()

@@ -1,14 +1,15 @@
-"""Stopping the run of an issue that is gone. The job holds all that is left of the run."""
+"""Cancelling an erased issue's run. The payload carries the run's id, because its row is deleted."""
 
 import json
 from datetime import datetime, timedelta
 
-from bot.github import workflows
 from bot.github.client import Json
+from bot.github.workflows import list_runs
 from bot.jobs.queue import handles
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.errors import NotYetError
+from bot.outbox.workflow_runs import Cancellation
 from bot.store.inbox import Job
 from bot.store.runs import StoredRun
 
@@ -19,14 +20,18 @@ POLLS_FOR_A_LOST_DISPATCH = 5
 def stop_job(run: StoredRun) -> Job:
     """It names no issue, because an erased issue's jobs are given up."""
     kept = run.model_dump(mode="json", include={"id", "created_at", "workflow_run_id"})
-    return Job(f"stop:{run.id}", "stop_run", None, json.dumps(kept))
+    return Job(f"stop:{run.id}", "stop_run", None, json.dumps(kept | {"erased_at": now().isoformat()}))
 
 
 @handles("stop_run")
 def stop_run(services: Services, run: Json) -> None:
     repository, settings = services.runners(), services.settings.config.reproduce
-    sent_at = datetime.fromisoformat(run["created_at"])
-    if run_id := run["workflow_run_id"] or workflows.find_run(repository, settings, run["id"], sent_at):
-        workflows.cancel_run(repository, run_id)
-    elif now() < sent_at + timedelta(seconds=POLLS_FOR_A_LOST_DISPATCH * settings.poll_seconds):
+    going = [run["workflow_run_id"]]
+    if not run["workflow_run_id"]:
+        listed = list_runs(repository, settings, run["id"], datetime.fromisoformat(run["created_at"]))
+        going = [one["id"] for one in listed if one["status"] != "completed"]
+    for run_id in going:
+        services.outbox.send(Cancellation(repository, None, run["id"], run_id))
+    lag = timedelta(seconds=POLLS_FOR_A_LOST_DISPATCH * settings.poll_seconds)
+    if not going and now() < datetime.fromisoformat(run["erased_at"]) + lag:
         raise NotYetError("the run to cancel is not listed yet", settings.poll_seconds)

@@ -8,11 +8,13 @@ from bot.store.actions import actions
 from bot.store.approvals import prune_denials
 from bot.store.inbox import inbox
 from bot.store.state import prune_values
+from bot.store.writes import prune_writes
 
 
 def prune(connection: sa.Connection, before: datetime) -> None:
     """Parked jobs wait for a person. Label actions stay: they keep our own labels out of training."""
     connection.execute(inbox.delete().where(inbox.c.finished_at < before))
     connection.execute(actions.delete().where(actions.c.kind != "label", actions.c.at < before))
+    prune_writes(connection, before)
     prune_values(connection)
     prune_denials(connection)

@@ -7,9 +7,9 @@ from bot.analyst.resolver import Resolver
 from bot.github.client import Json
 from bot.github.errors import GitHubError
 from bot.github.issues import IssueGoneError, has_role
-from bot.jobs.rechecks import starting
-from bot.jobs.reruns import approval, following, rehearsing, withdrawing
-from bot.jobs.reruns.approval import Asking, RefusalError, WithdrawnError
+from bot.jobs.rechecks import schedule
+from bot.jobs.reruns import approval, cancel, workflow_runs
+from bot.jobs.reruns.approval import CommandRequest, RefusalError, WithdrawnError
 from bot.jobs.services import Services, login_of
 from bot.model.clock import now
 from bot.model.errors import InputError
@@ -18,34 +18,34 @@ from bot.model.formats import encode_plan
 from bot.model.plan import NEWEST, Plan, is_commit
 from bot.model.references import Reference
 from bot.model.report import Report
+from bot.outbox.comments import OwnComment, Reaction
 from bot.planning.planner import make_plan
 from bot.planning.runner_pools import runner_labels
 from bot.readers.commands.reproduce import Command, is_command, parse_command
 from bot.readers.github_json import MAINTAINER_ASSOCIATIONS
 from bot.render.environment import render
-from bot.store.actions import has_reacted, record_action
 from bot.store.approvals import record_denial, was_denied
 from bot.store.events import record_event, subjects
-from bot.store.own_comments import load_own_comment
 from bot.store.runs import NOBODY, StoredRun, count_runs, load_run
 from bot.store.watches import watch
+from bot.store.writes import comment_key, load_write
 
 log = logging.getLogger(__name__)
 
 
-def answer_command(services: Services, number: int, report: Report, asking: Asking) -> None:
+def answer_command(services: Services, number: int, report: Report, request: CommandRequest) -> None:
     """For a new comment by a person. Safe to repeat, and it answers once."""
-    comment = asking.comment
+    comment = request.comment
     if not is_command(comment.get("body") or "") or _is_answered(services, number, comment["id"]):
         return
     if _may_command(services, comment):
         _react(services, number, comment["id"])
-        if reply := _reply(services, number, report, asking):
-            services.publish(number, following.purpose(_request_id(number, comment["id"])), reply)
+        if reply := _reply(services, number, report, request):
+            services.answer(number, workflow_runs.purpose(_request_id(number, comment["id"])), reply)
     else:
         _deny(services, number, login_of(comment["user"]))
     with services.engine.begin() as connection:
-        record_event(connection, number, "command_answered", asking.written_at, subject=str(comment["id"]))
+        record_event(connection, number, "command_answered", request.written_at, subject=str(comment["id"]))
 
 
 def _request_id(number: int, comment_id: int) -> str:
@@ -55,17 +55,17 @@ def _request_id(number: int, comment_id: int) -> str:
 def _is_answered(services: Services, number: int, comment_id: int) -> bool:
     request_id = _request_id(number, comment_id)
     with services.engine.connect() as connection:
-        answer = load_own_comment(connection, number, following.purpose(request_id))
+        answer = load_write(connection, comment_key(number, workflow_runs.purpose(request_id)))
         return bool(
             str(comment_id) in subjects(connection, number, "command_answered")
             or load_run(connection, request_id)
-            or (answer and answer.status in ("posted", "deleted"))
+            or (answer and answer.status in ("sent", "deleted"))
         )
 
 
-def _reply(services: Services, number: int, report: Report, asking: Asking) -> str | None:
+def _reply(services: Services, number: int, report: Report, request: CommandRequest) -> str | None:
     try:
-        return _carry_out(services, number, report, asking)
+        return _carry_out(services, number, report, request)
     except InputError as error:
         return render("reproduce/usage.md", problem=str(error))
     except RefusalError as error:
@@ -88,51 +88,45 @@ def _deny(services: Services, number: int, login: str) -> None:
         if was_denied(connection, login):
             return
     role = services.settings.config.reproduce.least_role
-    services.publish(number, f"denied:{login}", render("reproduce/denied.md", role=role))
+    services.answer(number, f"denied:{login}", render("reproduce/denied.md", role=role))
     with services.engine.begin() as connection:
         record_denial(connection, login, now() + timedelta(days=1))
 
 
 def _react(services: Services, number: int, comment_id: int) -> None:
-    with services.engine.connect() as connection:
-        if has_reacted(connection, number, comment_id):
-            return
-    if repository := services.writable:
-        try:
-            repository.write("POST", f"/issues/comments/{comment_id}/reactions", {"content": "eyes"})
-        except GitHubError as error:
-            log.warning("no reaction: %s", error)
-            return
-    with services.engine.begin() as connection:
-        record_action(connection, number, "reaction", "done" if services.live else "dry_run", str(comment_id))
+    try:
+        services.outbox.send(Reaction(services.repository, number, comment_id))
+    except GitHubError as error:
+        log.warning("no reaction: %s", error)
 
 
-def _carry_out(services: Services, number: int, report: Report, asking: Asking) -> str | None:
+def _carry_out(services: Services, number: int, report: Report, request: CommandRequest) -> str | None:
     """The reply, unless a run's status comment serves as one."""
-    command, comment_id = parse_command(asking.comment["body"]), asking.comment["id"]
+    command, comment_id = parse_command(request.comment["body"]), request.comment["id"]
     request_id = _request_id(number, comment_id)
     if command.verb == "help":
         return render("reproduce/usage.md", problem=None)
     if command.verb == "cancel":
         above = (one for one in report.comments if one.id < comment_id and is_command(one.body))
         waiting = any(not _is_answered(services, number, one.id) for one in above)
-        withdrawing.cancel(services, number, comment_id, asking.written_at, waiting)
+        cancel.cancel(services, number, comment_id, request.written_at, waiting)
         return None
-    withdrawing.check_not_cancelled(services, number, comment_id)
+    cancel.check_not_cancelled(services, number, comment_id)
     if command.verb == "recheck":
-        _recheck(services, number, request_id, asking)
+        _recheck(services, number, request_id, request)
         return None
-    report = approval.as_the_maintainer_saw_it(services, number, report, asking)
+    report = approval.as_the_maintainer_saw_it(services, number, report, request)
     facts = services.analyst.facts_to_rerun(report, insist=True)
     plan = approval.with_provenance(make_plan(report, facts, command.options), report, facts)
     obstacle = _obstacle(services, command)
+    digest = approval.digest_of(report, facts)
     if not plan.missing and approval.differs_from_the_plan_shown(
-        services, number, facts, request_id, asking, obstacle
+        services, number, digest, request_id, request, obstacle
     ):
         obstacle = "changed"
     if plan.missing or obstacle:
         return render("reproduce/planned.md", plan=plan, obstacle=obstacle)
-    login = login_of(asking.comment["user"])
+    login = login_of(request.comment["user"])
     _check_limits(services, number, login)
     if resolver := services.analyst.resolver:
         plan = _with_upstream_commits(resolver, plan, facts)
@@ -142,7 +136,7 @@ def _carry_out(services: Services, number: int, report: Report, asking: Asking) 
         raise RefusalError(str(error)) from None
     labels = runner_labels(plan, services.settings.config.reproduce.runners, command.runner)
     with services.engine.begin() as connection:
-        watch(connection, number, services.live, now())
+        watch(connection, number, services.outbox.live, now())
     run = StoredRun(
         id=request_id,
         number=number,
@@ -156,34 +150,37 @@ def _carry_out(services: Services, number: int, report: Report, asking: Asking) 
     return None
 
 
-def _recheck(services: Services, number: int, request_id: str, asking: Asking) -> None:
-    kept, login = starting.kept_for_a_command(services, number, asking), login_of(asking.comment["user"])
+def _recheck(services: Services, number: int, request_id: str, request: CommandRequest) -> None:
+    case, login = schedule.case_for_a_command(services, number, request), login_of(request.comment["user"])
     _check_limits(services, number, login)
-    if services.runner_repository is None:
+    if services.outbox.runner_repository is None:
         raise RefusalError("this bot has no runners")
-    run = starting.recheck_run(kept, request_id, login)
+    run = schedule.recheck_run(case, request_id, login)
     _start(services, run)
 
 
 def _start(services: Services, run: StoredRun) -> None:
-    if services.live:
-        starting.make_way(services)
-        following.start(services, run)
-    else:
-        rehearsing.start(services, run)
+    # After a backup was restored, a command that was refused in its day must not run now.
+    answer = OwnComment(services.repository, run.number, workflow_runs.purpose(run.id), "")
+    if services.outbox.exists(answer) and not services.outbox.exists(
+        workflow_runs.dispatch_of(services, run)
+    ):
+        return
+    schedule.make_way(services)
+    workflow_runs.start(services, run)
 
 
 def _obstacle(services: Services, command: Command) -> str | None:
     if command.verb == "plan":
         return "asked"
-    return None if services.runner_repository else "no_runners"
+    return None if services.outbox.runner_repository else "no_runners"
 
 
 def _check_limits(services: Services, number: int, login: str) -> None:
     settings = services.settings.config.reproduce
     day_ago = now() - timedelta(days=1)
     with services.engine.connect() as connection:
-        if any(not run.is_automatic for run in rehearsing.unended_runs(services, number)):
+        if any(not run.is_automatic for run in workflow_runs.unended_runs(services, number)):
             raise RefusalError("a run on this issue has not ended; wait for it, or cancel it")
         automatic = count_runs(connection, day_ago, number=number, requester=NOBODY)
         if count_runs(connection, day_ago, number=number) - automatic >= settings.runs_per_issue_per_day:

@@ -3,25 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from bot.digest.channels import digest_write, name_of
 from bot.digest.delivery import describe
-from bot.digest.sending import OvertakenError, name_of, send_week
 from bot.digest.week import Week
-from bot.github.client import Repository
-from bot.github.credentials import TO_TRIAGE
 from bot.model.clock import now
 from bot.model.errors import InputError
 from bot.model.topic import TopicName
+from bot.outbox.outbox import BusyError, Outbox
 from bot.settings.digest import Destination, DigestSettings
 from bot.settings.secrets import redact
-from bot.settings.server import Settings
-from bot.store.base import Engine
-from bot.store.digests import find_deliveries
 
 _OUTCOMES = {
     "sent": "sent",
     "empty": "not sent: the week is empty",
-    "dry_run": "not sent, only recorded: this is a dry run, or there are no GitHub credentials",
+    "dry_run": "not sent, only recorded: TRIAGE_DRY_RUN is not 0, or there are no GitHub credentials",
     "unconfirmed": "may have been sent before",
+    "sending": "may have been sent before",
+    "refused": "not sent",
 }
 
 
@@ -48,24 +46,16 @@ def destinations_for(week: Week, topic: TopicName | None, config: DigestSettings
     return destinations
 
 
-def post_week(
-    settings: Settings, engine: Engine, destinations: Sequence[Destination], week: Week
-) -> Iterator[SendingNote]:
-    env = settings.env
-    repository = (
-        Repository(env.repository, settings, engine, TO_TRIAGE)
-        if destinations and env.has_credentials
-        else None
-    )
+def post_week(outbox: Outbox, destinations: Sequence[Destination], week: Week) -> Iterator[SendingNote]:
     for destination in destinations:
-        name = name_of(destination)
-        with engine.connect() as connection:
-            had_it = find_deliveries(connection, week=str(week), destination=name, status="sent")
+        name, write = name_of(destination), digest_write(outbox, destination, week)
+        before = outbox.record_of(write.key)
         try:
-            status = send_week(settings, engine, repository, destination, week, by_hand=True)
-        except OvertakenError:
+            status = outbox.send(write, despite_doubt=True).status
+        except BusyError:
             yield SendingNote(f"{week}, {name}: another process is sending it")
         except Exception as error:
-            yield SendingNote(f"{week}, {name}: {redact(describe(error), env)}", failed=True)
+            yield SendingNote(f"{week}, {name}: {redact(describe(error), outbox.settings.env)}", failed=True)
         else:
+            had_it = before and before.status == "sent"
             yield SendingNote(f"{week}, {name}: {'sent before' if had_it else _OUTCOMES[status]}")

@@ -8,7 +8,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from bot.store.database import make_engine, open_database
-from bot.store.migrating import alembic_config, all_tables, is_declared, migrate, revisions
+from bot.store.schema import alembic_config, all_tables, is_declared, migrate, revisions
 from tests.support.cli import run_cli
 from tests.support.service import COMMAND
 

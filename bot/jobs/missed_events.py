@@ -14,10 +14,10 @@ from bot.readers.github_json import is_own_text, report_from_json
 from bot.store.actions import label_actions, labelled_at
 from bot.store.base import Connection
 from bot.store.inbox import Job, issue_job
-from bot.store.own_comments import count_posted
 from bot.store.reports import load_report
 from bot.store.runs import ACTIVE, find_runs
-from bot.store.state import ALL_CAUGHT_UP_AT, CAUGHT_UP_TO, LIVE_SINCE
+from bot.store.state import ALL_CAUGHT_UP_AT, CAUGHT_UP_TO
+from bot.store.writes import count_posted
 
 # Listings lag behind writes, and our clock is not GitHub's.
 _OVERLAP = timedelta(minutes=10)
@@ -27,9 +27,9 @@ _A_MOMENT = timedelta(seconds=5)
 
 @handles("catch_up")
 def catch_up(services: Services, _payload: Json) -> None:
-    repository, started = services.writable, now()
+    repository, started = services.repository, now()
     with services.engine.connect() as connection:
-        live = LIVE_SINCE.get(connection)
+        live = services.outbox.live_since(connection)
     if repository is None or live is None:
         return
     repository.describe()  # so that a stranger who has taken its old name is not listed
