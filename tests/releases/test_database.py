@@ -35,7 +35,15 @@ from tests.web.dashboard.site import settings_for
 # Migration 0002 gave these keys of the table `state` tables of their own.
 MOVED_KEYS = ("plan:", "cancel:", "denied:")
 # Each of these tables has a test of its own. SQLite holds DBOS's beside ours.
-RESHAPED = {"jobs", "runs", "kept_reruns", "workflow_status", "operation_outputs"}
+RESHAPED = {
+    "jobs",
+    "runs",
+    "kept_reruns",
+    "own_comments",
+    "digest_deliveries",
+    "workflow_status",
+    "operation_outputs",
+}
 
 
 class IdleGitHub(World):
@@ -98,15 +106,14 @@ def assert_same_plan(new, old):
         assert holds(flat[key], old[key]) if flat.get(key) is not None else not old[key], key
 
 
-def test_every_run_and_kept_rerun_keeps_its_plan(opened):
-    after = every_row(opened.engine)
-    for table, key in (("runs", "id"), ("kept_reruns", "number")):
-        stored = {row[key]: row for row in after[table]}
-        for row in opened.before.get(table, ()):
-            old, new = (dict(one) | json.loads(one.get("kept", "{}")) for one in (row, stored[row[key]]))
-            plans = (one["plan"] for one in (new, old))
-            assert_same_plan(*(json.loads(one) if isinstance(one, str) else one for one in plans))
-            assert all(new[name] == old[name] for name in old.keys() - {"plan", "kept"})
+def test_every_run_keeps_its_plan(opened):
+    stored = {row["id"]: row for row in every_row(opened.engine)["runs"]}
+    for old in opened.before["runs"]:
+        new = stored[old["id"]]
+        assert_same_plan(
+            *(json.loads(one) if isinstance(one, str) else one for one in (new["plan"], old["plan"]))
+        )
+        assert all(new[name] == old[name] for name in old.keys() - {"plan"})
 
 
 def test_every_kind_of_released_plan_is_converted_whole(release):
@@ -156,7 +163,7 @@ def test_every_kept_rerun_is_a_case_with_what_its_rechecks_found(opened, connect
     for kept in (json.loads(row["kept"]) for row in opened.before["kept_reruns"]):
         seen, history = kept["sighting"], rechecked_case(connection, kept["sighting"]["number"])
         assert (history.case.id, history.case.comment_id) == (kept["run_id"], kept["comment_id"])
-        assert history.case.plan.builds.bad == kept["plan"]["bad"]
+        assert_same_plan(history.case.plan.model_dump(mode="json"), kept["plan"])
         assert (history.change.state, history.change.toolchain) == (seen["state"], seen["toolchain"])
         assert (history.latest.compiler, history.gone_with) == (kept["settled_on"], kept["gone_with"])
         assert (history.unconfirmed and history.unconfirmed.state) == kept["unconfirmed"]

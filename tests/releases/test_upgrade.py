@@ -11,7 +11,7 @@ import requests
 import sqlalchemy as sa
 
 from bot.store.database import make_engine
-from bot.store.inbox import inbox
+from bot.store.inbox import Job, add_job, inbox
 from bot.store.reports import load_report
 from bot.store.runs import find_runs
 from bot.triage.understand import understand
@@ -140,6 +140,21 @@ def test_a_rerun_is_started_once_and_its_result_is_posted_once(upgraded, issue):
     link = f"/actions/runs/{run.workflow_run_id}"
     [status] = [body for body in upgraded.github.own_comments(run.number) if link in body]
     assert run.result.runs[0].compiler in status
+
+
+def test_a_recheck_that_awaited_its_second_run_is_confirmed_and_told_once(upgraded):
+    names = [name for name in upgraded.issues if name.startswith("recheck")]
+    if not names:
+        pytest.skip("this release had no rechecks")
+    github = upgraded.github
+    with upgraded.engine.begin() as connection:
+        add_job(connection, Job("recheck:now", "recheck"))
+    settle(upgraded.web, github)
+    _, first, second = runs(upgraded, "recheck_unconfirmed")
+    github.finish_run(second["id"], archive=github.artifacts[first["id"]])
+    settle(upgraded.web, github)
+    for name in names:
+        assert sum("This seems fixed" in body for body in github.own_comments(upgraded.issues[name])) == 1
 
 
 def test_the_dashboard_shows_an_old_result(upgraded):
