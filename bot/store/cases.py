@@ -117,7 +117,7 @@ class CaseHistory:
     def gone_with(self) -> str:
         """The banner of a newer compiler that the approved run itself found to be rid of the problem."""
         own = [one for one in self.observations if one.run_id == self.case.id and one.state == "gone"]
-        return own[0].compiler if own and self.change.run_id == self.case.id else ""
+        return own[0].compiler if own and self.latest.state == "shows" else ""
 
 
 def add_case(connection: sa.Connection, case: StoredCase, seen: Iterable[StoredObservation]) -> None:
