@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bot.render.quoting import one_line
+from bot.render.markdown import one_line
 from bot.settings.config import JobSettings
 from bot.store.base import Engine
 from bot.store.health import queue_state, stuck_among, takes_writes

@@ -11,9 +11,9 @@ from functools import cached_property
 from typing import Literal
 
 from bot.digest import outline
-from bot.digest.compose import compose
 from bot.digest.content import Digest
 from bot.digest.formats import render_digest
+from bot.digest.sections import compose
 from bot.digest.week import Week
 from bot.github.commits import timestamp
 from bot.model.clock import now

@@ -10,7 +10,7 @@ from bot.history.similar.entries import CHANGES, ISSUES, is_about_performance, m
 from bot.history.similar.search import Search
 from bot.history.similar.terms import TERMS_VERSION
 from bot.model.change import Changes
-from bot.model.match import Match
+from bot.model.decision import Match
 from bot.model.report import Report
 from bot.readers.github_json import is_own_text
 from bot.settings.config import Config

@@ -23,7 +23,7 @@ _HELPER = re.compile(
     | mem(?:cpy|move|set|cmp) | strlen | (?:malloc|free|c?alloc|realloc)$ | get_sysdep_segment_value
     | syscall$ | RaiseException
     | .*(?:_handler|report_bad_alloc_error|[<>].*)$
-    | (?:\w+::)*(?:(?:dyn_)?cast\w*|isa\w*|get(?:As)?|castAs|Visit|visit|operator.*)$
+    | (?:\w+::)*(?:(?:dyn_)?cast\w*|isa\w*|get(?:As)?|castAs|PageRequest|request|operator.*)$
     | clang::(?:QualType::|ASTContext::get(?:Type(?:Info|Size|Align)|PreferredTypeAlign))
     | Evaluate(?:InPlace)?$
     | llvm::(?:AP(?:S?Int|Float)|Small|Dense|ArrayRef|String|Pointer|Cast|function_ref|\w*ip?list|detail)

@@ -3,12 +3,26 @@
 from bot.model.cause import Stage
 from bot.model.change import Changes
 from bot.model.facts import Facts, Offer
-from bot.model.match import Match
 from bot.model.record import Record
-from bot.model.report import ReportKind
+from bot.model.references import Reference
+from bot.model.report import ReportKind, State
 from bot.model.topic import TopicName
 
 Missing = Offer
+
+
+class Match(Record):
+    """An older report that resembles this one."""
+
+    number: int
+    score: float
+    linked: bool  # it has the same cause, which `reasons` names, so the comment links it
+    reasons: tuple[str, ...]
+    title: str = ""
+    kind: ReportKind = "issue"
+    state: State | None = None
+    fixed_by: Reference | None = None
+    recurrence: bool = False  # it was fixed, and seems to be back
 
 
 class Suggestion(Record):

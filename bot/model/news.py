@@ -1,8 +1,8 @@
 """The findings for the bot's comment that the thread does not have yet."""
 
 from bot.model.change import Change, Range
+from bot.model.decision import Match
 from bot.model.facts import Timing
-from bot.model.match import Match
 from bot.model.record import Record
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bot.extract.rerun.collect import read_rerun_facts
-from bot.llvm.alive import input_as_ir
+from bot.llvm.alive2 import input_as_ir
 from bot.llvm.flags import flags_of_command
 from bot.llvm.processors import first_target
 from bot.llvm.releases import day_of_issue

@@ -5,7 +5,7 @@ from functools import cache
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from bot.model.notes import TEMPLATES
-from bot.render import figures, quoting, rerun
+from bot.render import figures, markdown, rerun
 
 
 @cache
@@ -18,10 +18,10 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     jinja.filters.update(
-        code=quoting.code,
-        fenced=quoting.fenced,
-        one_line=quoting.one_line,
-        quiet_url=quoting.quiet_url,
+        code=markdown.code,
+        fenced=markdown.fenced,
+        one_line=markdown.one_line,
+        quiet_url=markdown.quiet_url,
         worded=rerun.worded,
         change_table=rerun.change_table,
         repeat_command=rerun.repeat_command,

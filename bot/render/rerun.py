@@ -8,7 +8,7 @@ from functools import partial
 from bot.model.notes import Note
 from bot.model.plan import NEWEST, Plan
 from bot.model.result import FigureChange, Result
-from bot.render.quoting import code
+from bot.render.markdown import code
 
 # In order of priority, since a table has few columns.
 _HEADINGS = {

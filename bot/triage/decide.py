@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from bot.extract.document import Document
 from bot.model.change import Change
-from bot.model.decision import Decision, Suggestion
+from bot.model.decision import Decision, Match, Suggestion
 from bot.model.facts import Kernel
-from bot.model.match import Match
 from bot.model.news import News
 from bot.model.report import Report
 from bot.render.comment import triage_comment

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from bot.digest.compose import compose
+from bot.digest.sections import compose
 from bot.digest.week import Week
 from bot.model.change import Changes
 from bot.model.culprit_history import CulpritHistory, Landing

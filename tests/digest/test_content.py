@@ -1,4 +1,4 @@
-from bot.model.match import Match
+from bot.model.decision import Match
 from bot.store.actions import record_action
 from bot.store.erasure import erase_issue
 from bot.store.reports import record_fix

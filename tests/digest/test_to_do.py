@@ -1,7 +1,7 @@
 import pytest
 
 from bot.digest.formats import render_digest
-from bot.model.match import Match
+from bot.model.decision import Match
 from tests.digest.stories import CULPRIT, FIX, SLOWER, settings_with
 
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 
-from bot.digest.compose import compose
 from bot.digest.formats import render_digest
+from bot.digest.sections import compose
 from bot.digest.week import Week
 from bot.outbox.comments import MOST_WRITES_AN_HOUR
 from bot.store.dashboard import ActionFilter, find_actions

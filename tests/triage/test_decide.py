@@ -3,7 +3,7 @@
 import pytest
 
 from bot.model.change import Change, Changes
-from bot.model.match import Match
+from bot.model.decision import Match
 from bot.model.report import Report
 from bot.settings.config import LabelSettings
 from bot.settings.server import load_settings

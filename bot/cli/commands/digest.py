@@ -14,9 +14,9 @@ def command(
     post: Annotated[bool, typer.Option("--post", help="Send it where it has not been sent yet.")] = False,
 ) -> None:
     """Print the weekly digest."""
-    from bot.digest.compose import compose
     from bot.digest.formats import render_digest
     from bot.digest.options import choose_week, destinations_for, post_week
+    from bot.digest.sections import compose
     from bot.outbox.outbox import Outbox
     from bot.settings.server import load_settings
     from bot.store.database import open_database

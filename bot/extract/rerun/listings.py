@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from bot.extract.blocks import Block
-from bot.llvm.alive import wrong_half
+from bot.llvm.alive2 import wrong_half
 from bot.llvm.instructions import is_from_gcc, language_of_code, read_functions
 from bot.model.facts import Versions
 from bot.model.rerun_facts import ShownCode

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bot.llvm.alive import wrong_half
+from bot.llvm.alive2 import wrong_half
 from bot.model.expectation import Complaint, FigureName, ProblemKind
 from bot.model.facts import Crash, Facts, Resource, Symptom
 from bot.model.report import Report

@@ -10,7 +10,7 @@ from bot.history.similar.outcome import closed_before, was_fixed
 from bot.history.similar.pair import Pair, ReportParts
 from bot.history.similar.ranking import Ranked, crowding, rank, reorder
 from bot.history.similar.terms import terms_of
-from bot.model.match import Match
+from bot.model.decision import Match
 from bot.model.references import Reference
 from bot.model.report import Report
 from bot.settings.config import SimilarSettings

@@ -10,7 +10,7 @@ from bot.store.actions import ActionKind, Status
 from bot.store.dashboard import ActionFilter, find_actions, headings
 from bot.store.health import queue_state
 from bot.store.workflows import failed_jobs
-from bot.web.dashboard.visit import Paging, Query, View, Visit, Words
+from bot.web.dashboard.pages import PageRequest, Paging, Query, View, Words
 
 PAGE_SIZE = 50
 _MOST_FAILURES = 20
@@ -25,10 +25,10 @@ class ActivityQuery(Query):
     removed: bool = False
 
 
-def activity_page(visit: Visit) -> View:
-    connection, query = visit.connection, visit.query(ActivityQuery)
+def activity_page(request: PageRequest) -> View:
+    connection, query = request.connection, request.query(ActivityQuery)
     paging = Paging(query, PAGE_SIZE)
-    week = visit.week(query.week) if query.week else None
+    week = request.week(query.week) if query.week else None
     during = (week.start, week.end) if week else None
     wanted = ActionFilter(query.kind, query.status, query.number, query.topic, during, query.removed)
     actions, total = find_actions(connection, wanted, paging.offset, paging.size)
@@ -43,7 +43,7 @@ def activity_page(visit: Visit) -> View:
             "actions": actions,
             "failures": failures,
             "reports": headings(connection, {*filter(None, numbers)}),
-            "queue": queue_state(connection, visit.settings.config.jobs.worker_timeout_seconds),
+            "queue": queue_state(connection, request.settings.config.jobs.worker_timeout_seconds),
             "week": week,
             "topic_sent_to": topic_sent_to,
             "shell_quote": shlex.quote,

@@ -8,7 +8,7 @@ from bot.model.cause import STAGE_NAMES
 from bot.model.facts import Facts, Resource
 from bot.render.figures import quantity, times
 from bot.store.mentions import MentionKind
-from bot.web.dashboard.evidence import MOST_CHARACTERS, anchor_of
+from bot.web.dashboard.highlights import MOST_CHARACTERS, anchor_of
 
 _ROLES = {
     "culprit": "Culprit",

@@ -20,8 +20,8 @@ from bot.store.mentions import (
 )
 from bot.store.runs import find_runs
 from bot.web.dashboard.culprits import load_culprit, load_culprits
+from bot.web.dashboard.pages import PageError, PageRequest, Paging, Query, View
 from bot.web.dashboard.rows import PAGE_SIZE, ReportRow, load_rows
-from bot.web.dashboard.visit import PageError, Paging, Query, View, Visit
 
 _MOST_RELATED = 8
 
@@ -30,8 +30,12 @@ class IndexQuery(Query):
     sort: Literal["reports", "newest"] = "reports"
 
 
-def index_page(visit: Visit) -> View:
-    connection, kind, query = visit.connection, cast(MentionKind, visit.path["kind"]), visit.query(IndexQuery)
+def index_page(request: PageRequest) -> View:
+    connection, kind, query = (
+        request.connection,
+        cast(MentionKind, request.path["kind"]),
+        request.query(IndexQuery),
+    )
     everything, paging = tally(connection, kind), Paging(query, PAGE_SIZE)
     everything.sort(key=lambda one: (-one.reports if query.sort == "reports" else 0, -one.latest, one.key))
     shown = paging.of(everything)
@@ -49,14 +53,18 @@ def index_page(visit: Visit) -> View:
     )
 
 
-def subject_page(visit: Visit) -> View:
-    connection, kind, asked = visit.connection, cast(MentionKind, visit.path["kind"]), visit.path["name"]
+def subject_page(request: PageRequest) -> View:
+    connection, kind, asked = (
+        request.connection,
+        cast(MentionKind, request.path["kind"]),
+        request.path["name"],
+    )
     name, keys = _look_up(connection, kind, asked)
     if name is None:
         raise PageError(HTTPStatus.NOT_FOUND, f"No stored report names this {kind}.", search=asked)
     numbers, paging = (
         in_order_of_time(connection, numbers_naming(connection, kind, keys)),
-        Paging(visit.query(Query), PAGE_SIZE),
+        Paging(request.query(Query), PAGE_SIZE),
     )
     rows = load_rows(connection, paging.of(numbers))
     theirs = [row.case.culprit for row in reversed(rows) if row.case.culprit]

@@ -7,8 +7,8 @@ from bot.store.backlog import count_chores
 from bot.store.dashboard import Filter, Order, Show, find_numbers, headings, number_in, recent_targets
 from bot.store.search import search
 from bot.web.dashboard.mentions import subjects_called
+from bot.web.dashboard.pages import PageRequest, Paging, Query, View, Words
 from bot.web.dashboard.rows import PAGE_SIZE, load_rows
-from bot.web.dashboard.visit import Paging, Query, View, Visit, Words
 
 
 class ListQuery(Query):
@@ -20,8 +20,8 @@ class ListQuery(Query):
     sort: Order = "newest"
 
 
-def regressions_page(visit: Visit) -> View:
-    connection, query = visit.connection, visit.query(ListQuery)
+def regressions_page(request: PageRequest) -> View:
+    connection, query = request.connection, request.query(ListQuery)
     paging, words = Paging(query, PAGE_SIZE), query.q.strip()
     # A search covers all reports unless a filter is chosen.
     show = query.show or ("all" if words else "trouble")

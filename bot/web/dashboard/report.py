@@ -1,13 +1,15 @@
 """One report's page."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from http import HTTPStatus
 
-from bot.model.decision import Label
+from bot.model.decision import Label, Match
 from bot.model.headline import is_about_compile_time, ratio_of
-from bot.model.match import Match
 from bot.model.references import Reference
 from bot.model.report import Report
+from bot.model.result import Result, Run
 from bot.store.actions import label_actions
 from bot.store.base import Connection
 from bot.store.cases import recheck_findings
@@ -17,21 +19,34 @@ from bot.store.events import subjects
 from bot.store.mentions import spellings_of
 from bot.store.reports import GONE, StoredReport, fixed_by, load_report, load_topic_evidence
 from bot.store.runs import find_runs
+from bot.store.search_index import changed_kernels
 from bot.triage.labels import choose_labels
 from bot.web.dashboard.charts import bars_of, series_chart
 from bot.web.dashboard.culprits import load_culprits
-from bot.web.dashboard.evidence import mark_line, mark_text
 from bot.web.dashboard.fact_sheet import fact_sheet
-from bot.web.dashboard.kernel_table import kernel_table
-from bot.web.dashboard.visit import PageError, View, Visit
+from bot.web.dashboard.highlights import mark_line, mark_text
+from bot.web.dashboard.pages import PageError, PageRequest, View
 
 _MOST_LATER = 20
 _MOST_CULPRITS = 3
+_HEADINGS = {
+    "vgprs": "VGPRs",
+    "sgprs": "SGPRs",
+    "agprs": "AGPRs",
+    "registers": "Registers",
+    "spills": "Spills",
+    "spill_bytes": "Spill bytes",
+    "scratch_bytes": "Scratch bytes",
+    "shared_bytes": "Shared bytes",
+    "occupancy": "Occupancy",
+    "code_bytes": "Code bytes",
+    "instructions": "Instructions",
+}
 
 
-def report_page(visit: Visit) -> View:
-    connection = visit.connection
-    number, stored = _find(visit)
+def report_page(request: PageRequest) -> View:
+    connection = request.connection
+    number, stored = _find(request)
     report, facts = stored.report, stored.facts
     decision = load_decision(connection, number)
     matches = (*decision.similar, *decision.related_changes) if decision else ()
@@ -60,7 +75,7 @@ def report_page(visit: Visit) -> View:
             "series": series and series_chart(series),
             "bars": [] if series and series.step and "slowdown" not in facts.corrected else bars_of(facts),
             "decision": decision,
-            "labels": decision.labels if decision else _labels_of(number, report, removed, visit),
+            "labels": decision.labels if decision else _labels_of(number, report, removed, request),
             "culprits": load_culprits(connection, culprits, _MOST_CULPRITS, number),
             "recheck": recheck_findings(connection, [number]).get(number),
             "later": [
@@ -76,17 +91,19 @@ def report_page(visit: Visit) -> View:
             "similar": [(match, existing[match.number]) for match in matches if match.number in existing],
             "runs": runs,
             "kernel_table": kernel_table,
-            "web_url": visit.settings.config.github.web_url,
+            "web_url": request.settings.config.github.web_url,
         },
     )
 
 
-def _labels_of(number: int, report: Report, removed: list[str], visit: Visit) -> tuple[Label, ...] | None:
+def _labels_of(
+    number: int, report: Report, removed: list[str], request: PageRequest
+) -> tuple[Label, ...] | None:
     """For a report that no worker has decided yet. None when its topics' evidence is not stored either."""
-    topics = load_topic_evidence(visit.connection, number) if report.kind == "issue" else []
+    topics = load_topic_evidence(request.connection, number) if report.kind == "issue" else []
     if topics is None:
         return None
-    return choose_labels(topics, (), report.labels or (), removed, visit.settings.config.labels)
+    return choose_labels(topics, (), report.labels or (), removed, request.settings.config.labels)
 
 
 def _links_to(connection: Connection, number: int, later: list[int]) -> list[tuple[int, Match]]:
@@ -98,10 +115,10 @@ def _links_to(connection: Connection, number: int, later: list[int]) -> list[tup
     ]
 
 
-def _find(visit: Visit) -> tuple[int, StoredReport]:
-    if not (number := number_in(visit.path["number"])):
+def _find(request: PageRequest) -> tuple[int, StoredReport]:
+    if not (number := number_in(request.path["number"])):
         raise PageError(HTTPStatus.NOT_FOUND, "A report's address ends with its number.")
-    stored = load_report(visit.connection, number)
+    stored = load_report(request.connection, number)
     if stored is None:
         raise PageError(HTTPStatus.NOT_FOUND, f"#{number} is not in the history.")
     if stored.report.state == "unreadable":
@@ -111,3 +128,40 @@ def _find(visit: Visit) -> tuple[int, StoredReport]:
             HTTPStatus.GONE, f"#{number} was {stored.report.state}, and its text is no longer kept."
         )
     return number, stored
+
+
+@dataclass(frozen=True)
+class KernelRow:
+    name: str
+    cells: Sequence[Sequence[int | None]]  # for each figure, its value in each run
+    page: str | None  # the name of its page, if this rerun is listed there
+
+    @property
+    def has_changed(self) -> bool:
+        return any(len(set(cell)) > 1 for cell in self.cells)
+
+
+@dataclass(frozen=True)
+class KernelTable:
+    runs: Sequence[Run]
+    headings: Sequence[str]
+    rows: Sequence[KernelRow]  # those that changed first
+
+
+def kernel_table(result: Result) -> KernelTable:
+    """A rerun's kernels, with each toolchain's figures side by side."""
+    pages = changed_kernels(result)
+    built = sorted((run for run in result.runs if run.kernels), key=lambda run: run.role != "good")
+    kernels = [kernel for run in built for kernel in run.kernels]
+    figures = [name for name in _HEADINGS if any(getattr(kernel, name) is not None for kernel in kernels)]
+    by_name = [{kernel.name: kernel for kernel in run.kernels} for run in built]
+    rows = [
+        KernelRow(
+            name,
+            [[getattr(run.get(name), figure, None) for run in by_name] for figure in figures],
+            pages.get(name),
+        )
+        for name in dict.fromkeys(kernel.name for kernel in kernels)
+    ]
+    rows.sort(key=lambda row: not row.has_changed)
+    return KernelTable(built, [_HEADINGS[figure] for figure in figures], rows)

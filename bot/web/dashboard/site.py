@@ -19,7 +19,7 @@ from bot.store.base import OUTAGE_ERRORS, Engine
 from bot.store.state import HOLDS_EXAMPLES
 from bot.web.dashboard.access import Gate
 from bot.web.dashboard.comments import comment_html
-from bot.web.dashboard.visit import Page, PageError, View, Visit
+from bot.web.dashboard.pages import Page, PageError, PageRequest, View
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +78,7 @@ class Site:
         try:
             with self._engine.connect() as connection:
                 is_example = bool(HOLDS_EXAMPLES.get(connection))
-                view = page(Visit(connection, self._settings, request.match_info, request.query))
+                view = page(PageRequest(connection, self._settings, request.match_info, request.query))
         except PageError as error:
             status, view = error.status, _problem(error.status, str(error), error.search)
         except OUTAGE_ERRORS as error:
@@ -103,7 +103,7 @@ class Site:
         )
 
 
-def no_such_page(_visit: Visit) -> View:
+def no_such_page(_request: PageRequest) -> View:
     raise PageError(HTTPStatus.NOT_FOUND, "The dashboard has no page at this address.")
 
 

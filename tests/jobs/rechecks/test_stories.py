@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.digest.compose import compose
+from bot.digest.sections import compose
 from bot.digest.week import Week
 from bot.model.clock import now
 from bot.model.formats import decode_plan, encode_result

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from bot.model.match import Match
+from bot.model.decision import Match
 from bot.store.actions import record_action
 from bot.store.inbox import Job
 from tests.digest.stories import WEEK, reply

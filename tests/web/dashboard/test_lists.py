@@ -2,7 +2,7 @@ from urllib.parse import quote
 
 import pytest
 
-from bot.model.match import Match
+from bot.model.decision import Match
 from bot.store.actions import record_action
 from bot.store.erasure import erase_issue
 from bot.store.inbox import Job

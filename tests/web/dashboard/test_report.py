@@ -4,9 +4,8 @@ import re
 import pytest
 from bs4 import BeautifulSoup
 
-from bot.model.decision import Rerun
+from bot.model.decision import Match, Rerun
 from bot.model.facts import Facts, Kernel, Place, Point, Series, Timing
-from bot.model.match import Match
 from bot.model.plan import Plan
 from bot.model.report import Report
 from bot.model.result import Result, Run
@@ -17,9 +16,9 @@ from bot.triage.findings import apply_rerun
 from bot.triage.understand import understand
 from bot.web.dashboard.charts import bars_of, series_chart
 from bot.web.dashboard.comments import comment_html
-from bot.web.dashboard.evidence import MOST_CHARACTERS, mark_line, mark_text
 from bot.web.dashboard.fact_sheet import fact_sheet
-from bot.web.dashboard.kernel_table import kernel_table
+from bot.web.dashboard.highlights import MOST_CHARACTERS, mark_line, mark_text
+from bot.web.dashboard.report import kernel_table
 from tests.digest.stories import CULPRIT, SLOWER, WEEK, day, reply, took
 from tests.support.needs import shared
 

@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from bot.model.decision import Match
 from bot.model.facts import Kernel
-from bot.model.match import Match
 from bot.model.report import Report
 from bot.render.figures import quantity, times
-from bot.render.quoting import code, fenced
+from bot.render.markdown import code, fenced
 from bot.settings.server import load_settings
 from bot.triage.decide import Background, decide
 from bot.triage.understand import understand

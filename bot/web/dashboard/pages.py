@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from bot.digest.week import Week
 from bot.model.clock import now
-from bot.render.quoting import one_line
+from bot.render.markdown import one_line
 from bot.settings.server import Settings
 from bot.store.base import Connection
 
@@ -40,7 +40,7 @@ Words = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
 
 
 @dataclass(frozen=True)
-class Visit:
+class PageRequest:
     connection: Connection
     settings: Settings
     path: Mapping[str, str]
@@ -81,7 +81,7 @@ class View:
     values: Mapping[str, object]
 
 
-Page = Callable[[Visit], View]
+Page = Callable[[PageRequest], View]
 
 
 @dataclass(frozen=True)
