@@ -33,7 +33,7 @@ def holds(new, old):
 
 
 def run_workflow(release, encoded, folder):
-    """Runs the released workflow's step on this version, and returns the file that it would upload."""
+    """Runs the released workflow's step on this version, and returns the result that it would upload."""
     steps = yaml.safe_load((release.shipped / "reproduce.yml").read_text())["jobs"]["reproduce"]["steps"]
     [step] = [one for one in steps if "env" in one]
     [upload] = [one["with"]["path"] for one in steps if "with" in one]
@@ -41,7 +41,8 @@ def run_workflow(release, encoded, folder):
     env = {name: given[value] for name, value in step["env"].items()}
     env |= {"RUNNER_TEMP": str(folder), "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     subprocess.run(["bash", "-ec", step["run"]], env=os.environ | env, cwd=ROOT, check=True)
-    return Path(upload.replace("${{ runner.temp }}", str(folder))).read_text()
+    uploaded = Path(upload.replace("${{ runner.temp }}", str(folder)))
+    return (uploaded / "result.json" if uploaded.is_dir() else uploaded).read_text()
 
 
 def test_released_results_are_read_whole(release):

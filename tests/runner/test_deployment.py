@@ -113,7 +113,7 @@ def test_the_toolchains_command_needs_only_the_runners_requirements(start, tmp_p
 
 def test_another_command_on_a_runner_says_why_it_is_absent(start, tmp_path):
     assert start("", "python -m bot reproduce report.md 2>said").wait(300) == 1
-    assert (tmp_path / "said").read_text().startswith("llvm-triage: jinja2 is not installed. A runner's")
+    assert re.match(r"llvm-triage: \w+ is not installed. A runner's", (tmp_path / "said").read_text())
 
 
 def test_the_shipped_settings_load():
@@ -158,7 +158,7 @@ def test_nvidias_memory_module_is_loaded_before_a_sandbox_needs_its_device(tmp_p
 def test_the_reported_gpu_is_chosen_or_else_one_of_its_vendor(configure, reported, chosen):
     settings = configure(gpus=[{"target": target, "devices": []} for target in ("gfx906", "gfx90a")])
     plan = plan_for(f"Wrong result on {reported}", fence("__global__ void k() {}\nint main() {}", "cuda"))
-    assert getattr(choose_gpu(plan, settings), "target", None) == chosen
+    assert getattr(choose_gpu(plan.hardware, settings), "target", None) == chosen
 
 
 def test_the_documented_defaults_are_the_defaults(tmp_path, monkeypatch):

@@ -72,7 +72,7 @@ def test_a_plain_command_asks_only_for_a_quick_explanation(bot, issue):
 
 def test_a_run_that_times_out_in_a_search_keeps_its_verdict(bot, github, issue):
     run, plan = ask(bot, issue, "explain reduce bisect")
-    assert all(getattr(decode_plan(plan), search) for search in ("explain", "reduce", "bisect"))
+    assert all(getattr(decode_plan(plan).searches, search) for search in ("explain", "reduce", "bisect"))
     github.finish_run(run, "timed_out", result=VERDICT)
     assert "The runner gave the verdict alone" in reply(bot, issue)
 
