@@ -19,7 +19,7 @@ from bot.github.commits import timestamp
 from bot.model.clock import now
 from bot.model.topic import TOPICS, TopicName
 from bot.outbox.outbox import Outbox
-from bot.outbox.write import GitHubWrite, Receipt, Send, Write
+from bot.outbox.write import EarlierWrite, GitHubWrite, Send, Write
 from bot.readers.github_json import OWN_COMMENT_PREFIX
 from bot.settings.digest import Destination
 from bot.store.actions import Action
@@ -79,14 +79,14 @@ class _Post(_DigestWrite, GitHubWrite):
             f"/issues/{self.destination.issue}/comments" if self.destination.kind == "comment" else "/issues"
         )
 
-    def find(self, stored: StoredWrite) -> Receipt | Literal["absent"]:
+    def find(self, stored: StoredWrite) -> EarlierWrite | Literal["absent"]:
         # Listing a busy tracker from long ago would use up the quota.
         earliest = max(self.week.end, now() - timedelta(days=self.settings.config.jobs.catch_up_days))
         since = timestamp((stored.at if stored.status in IN_DOUBT else earliest) - _CLOCK_SKEW)
         posts = self.github.each(
             self._path, since=since, **{"state": "all"} if self._path == "/issues" else {}
         )
-        return Receipt() if any(stored.stamp in (post.get("body") or "") for post in posts) else "absent"
+        return EarlierWrite() if any(stored.stamp in (post.get("body") or "") for post in posts) else "absent"
 
     def send(self, stored: StoredWrite) -> None:
         markdown = render_digest(self.digest, "md", self.settings)

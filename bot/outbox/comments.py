@@ -8,7 +8,7 @@ from bot.github.errors import GitHubError
 from bot.model.clock import now
 from bot.model.errors import NotYetError
 from bot.outbox.outbox import Outbox
-from bot.outbox.write import DeletedError, GitHubWrite, Receipt
+from bot.outbox.write import DeletedError, EarlierWrite, GitHubWrite
 from bot.readers.github_json import is_bot, is_own_text
 from bot.store.actions import Action, count_writes
 from bot.store.writes import PUBLIC_CHARACTERS, StoredWrite, comment_key
@@ -43,14 +43,14 @@ class OwnComment(GitHubWrite):
     def is_stale(self, stored: StoredWrite) -> bool:
         return not self.is_final and stored.text != self.body
 
-    def find(self, stored: StoredWrite) -> Receipt | Literal["absent"]:
+    def find(self, stored: StoredWrite) -> EarlierWrite | Literal["absent"]:
         # The earliest is ours: any other is a copy.
         for comment in self.github.each(f"/issues/{self.issue}/comments") if self.has_company else ():
             text, _, stamp = (comment.get("body") or "").replace("\r\n", "\n").rpartition("\n<!-- ")
             # Only an App can post as a bot, so its comments are known even after the database was lost.
             needed = stored.stamp[:PUBLIC_CHARACTERS] if is_bot(comment.get("user")) else stored.stamp
             if stamp.startswith(needed) and (needed == stored.stamp or is_own_text(text)):
-                return Receipt(comment["id"], text)
+                return EarlierWrite(comment["id"], text)
         return "absent"
 
     def send(self, stored: StoredWrite) -> int | None:

@@ -8,7 +8,7 @@ from bot.github.client import Repository
 from bot.github.credentials import TO_READ, TO_RERUN, TO_TRIAGE
 from bot.model.clock import now
 from bot.model.errors import NotYetError
-from bot.outbox.write import DeletedError, Receipt, Write
+from bot.outbox.write import DeletedError, EarlierWrite, Write
 from bot.settings.server import Settings
 from bot.store.actions import Status, confirm_actions, drop_unsent_actions, record_action
 from bot.store.base import Connection, Engine
@@ -55,7 +55,7 @@ class Outbox:
 
     def exists(self, write: Write) -> bool:
         """Whether it has been sent, even if its record was lost."""
-        return not self._only_records(write) and isinstance(write.find(self._records(write)[1]), Receipt)
+        return not self._only_records(write) and isinstance(write.find(self._records(write)[1]), EarlierWrite)
 
     def is_due(self, write: Write) -> bool:
         """Whether `send` has anything to do. It costs no request."""
@@ -81,7 +81,7 @@ class Outbox:
             return self._move(write, old, rehearsed, "dry_run", is_edit=stored.status == "dry_run")
         if stored.status != "sent":
             found = write.find(stored)
-            if isinstance(found, Receipt):
+            if isinstance(found, EarlierWrite):
                 adopted = replace(stored, status="sent", receipt=found.id, text=found.text)
                 old = stored = self._move(write, old, adopted, "done")
                 if not write.is_stale(stored):

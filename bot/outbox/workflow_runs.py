@@ -10,7 +10,7 @@ from typing import Literal
 from bot.github.errors import GitHubError
 from bot.github.workflows import AGAIN, list_runs
 from bot.model.formats import encode_plan
-from bot.outbox.write import GitHubWrite, Receipt, Send
+from bot.outbox.write import EarlierWrite, GitHubWrite, Send
 from bot.settings.config import Config
 from bot.store.actions import Action
 from bot.store.runs import StoredRun
@@ -30,12 +30,12 @@ class Dispatch(GitHubWrite):
     def actions(self, is_edit: bool) -> list[Action]:
         return [Action("dispatch", self.run.id, ", ".join(self.run.runner_labels))]
 
-    def find(self, stored: StoredWrite) -> Receipt | Literal["unknown"]:
+    def find(self, stored: StoredWrite) -> EarlierWrite | Literal["unknown"]:
         """The listing lags, so a run that is not in it may exist."""
         # After a backup was restored, catching up finds a command whose run is days old.
         since = self.run.created_at - timedelta(days=self.config.jobs.catch_up_days)
         runs = list_runs(self.github, self.config.reproduce, self.request_id, since)
-        return Receipt(max(run["id"] for run in runs)) if runs else "unknown"
+        return EarlierWrite(max(run["id"] for run in runs)) if runs else "unknown"
 
     def send(self, stored: StoredWrite) -> int | None:
         settings, labels = self.config.reproduce, json.dumps(self.run.runner_labels)

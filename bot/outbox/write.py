@@ -17,7 +17,7 @@ Send = Callable[[StoredWrite], int | None]
 
 
 @dataclass(frozen=True)
-class Receipt:
+class EarlierWrite:
     id: int | None = None
     text: str = ""
 
@@ -44,7 +44,7 @@ class Write(ABC):
     def was_refused(self, error: Exception) -> bool:
         """Whether a request that failed so has certainly had no effect."""
 
-    def find(self, stored: StoredWrite) -> Receipt | Literal["absent", "unknown"]:
+    def find(self, stored: StoredWrite) -> EarlierWrite | Literal["absent", "unknown"]:
         """Looks for an earlier request's effect. The default suits a write that is harmless to repeat."""
         return "absent"
 

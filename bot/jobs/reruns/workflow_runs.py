@@ -13,7 +13,7 @@ from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.errors import NotYetError
 from bot.outbox.workflow_runs import Cancellation, Dispatch
-from bot.outbox.write import Receipt
+from bot.outbox.write import EarlierWrite
 from bot.planning.runner_pools import labels_of_any_runner
 from bot.render.environment import render
 from bot.store.inbox import Job
@@ -124,7 +124,7 @@ def _dispatched(services: Services, run: StoredRun) -> StoredRun:
         return run.model_copy(update={"status": "rehearsed"})
     run_id = sent.receipt
     # GitHub may accept a dispatch without naming its run.
-    if sent.status == "sent" and run_id is None and isinstance(found := write.find(sent), Receipt):
+    if sent.status == "sent" and run_id is None and isinstance(found := write.find(sent), EarlierWrite):
         run_id = found.id
     if run_id:
         return run.model_copy(update={"status": "queued", "workflow_run_id": run_id})
