@@ -19,7 +19,8 @@ DOWNTIME = timedelta(minutes=10)
 _GITHUB_URL = "http://fake-github.invalid"
 _BY_NUMBER = ("issues", "comments", "events", "reactions", "runs")
 _ISO_TIME = re.compile(r"(\d{4}-\d\d-\d\d)([T ])(\d\d:\d\d:\d\d)")
-_MILLISECONDS = re.compile(r"(?<![\w.])\d{13}(?![\w.])")
+# A number before a blob is the id of a page of the full-text index.
+_MILLISECONDS = re.compile(r"(?<![\w.])\d{13}(?![\w.]|,X')")
 
 
 def save(path, database_url, github, issues):

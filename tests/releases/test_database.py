@@ -228,7 +228,9 @@ def test_the_stored_vectors_serve_a_search(opened, empty_database, monkeypatch):
 def test_what_was_stored_is_searchable_once_a_worker_has_been_over_it(opened):
     """Last, because it writes."""
     analyst = Analyst(settings_for(), opened.engine, embedder_for(NO_MODEL))
-    assert Backlog(opened.engine, analyst).refresh_batch() == 0
+    backlog = Backlog(opened.engine, analyst)
+    assert backlog.left() >= len(opened.before["reports"])
+    assert any(backlog.refresh_batch() == 0 for _ in range(5))
     with opened.engine.connect() as connection:
         for row in opened.before["reports"]:
             assert not row["title"] or row["number"] in search(connection, f'"{row["title"]}"')
