@@ -25,7 +25,7 @@ def as_displayed(report: Report) -> Report:
 
 
 def has_direction_overrides(text: str) -> bool:
-    """They make code read differently from how it compiles."""
+    """Whether the text has Unicode characters that make code read differently from how it compiles."""
     return bool(_DIRECTION_OVERRIDE.search(text))
 
 
@@ -60,7 +60,7 @@ def _blocks(text: str) -> Iterator[tuple[list[int], str]]:
 
 
 def _row(place: list[int], tokens: Iterator[Token]) -> tuple[list[int], str]:
-    """From its cells, because those beyond the header's number are not shown."""
+    """Rebuild a table row from its cells, because GitHub hides cells beyond the header's count."""
     cells, is_header = [], False
     while (token := next(tokens)).type != "tr_close":
         is_header |= token.type == "th_open"

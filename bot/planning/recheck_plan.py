@@ -52,7 +52,7 @@ def pinned_plan(plan: Plan, result: Result) -> Plan | None:
 
 
 def _baseline(plan: Plan, result: Result, bad: Run) -> str | None:
-    """A crash needs none, so it can still be rechecked when the runner has lost the good toolchain."""
+    """The good toolchain to compare with. A crash needs none, so its recheck survives that one's removal."""
     has_listing = any(attempt.origin == "listing" for attempt in plan.attempts)
     if result.kind in ("crash", "error", "hang") and not (plan.hardware.needs_gpu or has_listing):
         return None

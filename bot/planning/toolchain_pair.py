@@ -84,7 +84,7 @@ def _reported(facts: Facts) -> Builds:
 
 
 def _alone(facts: Facts, bad: str) -> Builds:
-    """A runner that lacks the reported toolchain can still say whether its newest has the problem."""
+    """No good side. A runner that lacks `bad` uses another reported release, or else its newest."""
     releases = [str(number) for number in sorted(_numbers(facts.llvm_versions.bad), reverse=True)]
     return _pair(None, bad, tuple(name for name in (*releases, NEWEST) if name != bad))
 

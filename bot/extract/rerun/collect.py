@@ -1,4 +1,4 @@
-"""Joining what the readers of this package find."""
+"""The one function that runs this package's readers."""
 
 import re
 
@@ -33,7 +33,13 @@ def read_rerun_facts(report: Report, facts: Facts) -> RerunFacts:
     kind, tool = reported_kind(report, facts, document.prose, errors), read_tool(report, facts)
     # As typed, since `document.prose` has lost the marks around inline code.
     typed = "\n".join(block.text for block in document.of_kind("prose") if block.source == "body")
-    normalized = f"{title}\n{document.texts['body']}"
+    normalized, commands = f"{title}\n{document.texts['body']}", {}
+    languages = {source.language for source in facts.reproducer.sources}
+    if "llvm" in languages:
+        commands["llvm"] = tuple(ir_commands(normalized, pass_name if kind in ("crash", "hang") else None))
+    if "mlir" in languages:
+        commands["mlir"] = tuple(mlir_commands(normalized))
+    usual_flags = standard_and_level(text)
     frames = facts.crash.frames if facts.crash else ()
     banner = _BANNER_TARGET.search(report.body)
     return RerunFacts(
@@ -44,14 +50,11 @@ def read_rerun_facts(report: Report, facts: Facts) -> RerunFacts:
         blames_the_compiler=blames_the_compiler(report, facts),
         is_at_run_time=bool(_AT_RUN_TIME.search(title)),
         complaints=read_complaints(title, document.prose, facts.resources),
-        shown_code=tuple(read_shown_code(document.blocks, facts.llvm_versions)),
-        flags=tuple(flags_in_words(title, typed, report.body)),
-        standard_and_level=tuple(standard_and_level(text)),
+        shown_code=tuple(read_shown_code(document.blocks, facts.llvm_versions)) if languages else (),
+        flags=tuple(flags_in_words(title, typed, usual_flags)),
+        standard_and_level=tuple(usual_flags),
         banner_target=banner[1] if banner and facts.crash else None,
-        commands={
-            "llvm": tuple(ir_commands(normalized, pass_name if kind in ("crash", "hang") else None)),
-            "mlir": tuple(mlir_commands(normalized)),
-        },
+        commands=commands,
         tool=tool,
         tidy_checks=tuple(read_tidy_checks(text)) if tool else (),
         back_end=read_back_end(title),

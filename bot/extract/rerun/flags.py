@@ -31,9 +31,9 @@ def standard_and_level(text: str) -> list[str]:
     return [*_STANDARD.findall(text)[:1], *_LEVEL.findall(text)[:1]]
 
 
-def flags_in_words(title: str, prose: str, body: str) -> list[str]:
-    """Those in the title, and those that the text says it happens with."""
-    flags = standard_and_level(f"{title}\n{body}")
+def flags_in_words(title: str, prose: str, usual: list[str]) -> list[str]:
+    """`usual`, then the flags in the title, and those that the text says the problem happens with."""
+    flags = list(usual)
     if not _STANDARD.search(" ".join(flags)) and (of_c := _C_STANDARD.search(title)):
         flags.append(f"-std={of_c[0].lower()}")
     if not _STANDARD.search(" ".join(flags)):

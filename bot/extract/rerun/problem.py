@@ -109,7 +109,7 @@ def crash_of(title: str, facts: Facts) -> Crash | None:
 
 
 def blames_the_compiler(report: Report, facts: Facts) -> bool:
-    """For a crash: whether it is surely not the compiled program's."""
+    """Whether the report makes clear that the compiler crashes, and not the compiled program."""
     return bool(facts.crash or _BLAMES_THE_COMPILER.search(f"{report.title}\n{report.body}"))
 
 

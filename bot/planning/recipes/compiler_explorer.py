@@ -42,7 +42,7 @@ class _Compiler(BaseModel):
         return next((tool for tool, start in _TOOLS.items() if re.match(start, self.id or "")), "clang")
 
     def all_options(self) -> str:
-        """What was typed comes last, and so wins."""
+        """The user's own options come last, so that they override those of the compiler's id."""
         named = (target for start, target in _TARGETS.items() if re.match(f"c?{start}", self.id or ""))
         flags = [f"--target={target}" for target in islice(named, 1)]
         spellings = {"arch": "--target=", "stdver": "-std=", "stdlib": "-stdlib="}

@@ -101,7 +101,7 @@ class Binder:
 
 
 def _without_its_gap(statement: str) -> list[str]:
-    """Its words. Beside a named input, a gap stands for something else, such as a folder of headers."""
+    """The words, less a placeholder for the input. It stays if the command also names an input file."""
     rest = words(_GAP.sub("", statement, count=1))
     inputs = (word for before, word in pairwise(rest) if before not in _NAMES_AN_OUTPUT)
     return words(statement) if any(language_of(word) or word in _PLACEHOLDERS for word in inputs) else rest

@@ -60,7 +60,7 @@ def arrange(
 
 
 def with_plain_attempt(plan: Plan, sources: Sequence[Source], flags: Sequence[str]) -> Plan:
-    """A dump's flags may be unknown to these releases, or bring out an older fault on the good side."""
+    """Add a compile with few flags, since a dump's may be unknown to a release or hit an older bug."""
     source = next((one for one in sources if one.language in ("c", "c++")), None)
     if plan.expect.kind != "crash" or plan.hardware.vendor or plan.expect.runs_program or not source:
         return plan
@@ -81,7 +81,7 @@ def with_plain_attempt(plan: Plan, sources: Sequence[Source], flags: Sequence[st
 
 
 def _forgotten_headers(source: Source) -> list[str]:
-    """Those that the reporter's C++ library happened to include from others."""
+    """`-include` flags for standard headers that the source uses and does not include."""
     if source.language != "c++" or not re.search(r"#include <\w+>", source.text):
         return []
     used = (header for header, name in _HEADERS.items() if re.search(rf"\b(?:{name})", source.text))
@@ -111,7 +111,7 @@ def _reported(binder: Binder, statements: Sequence[str], plan: Plan) -> list[str
 
 
 def _running_what_was_built(statement: str, built: set[str]) -> str | None:
-    """None for anything else: a report also runs what GCC made, or its own scripts."""
+    """The statement if it runs a program that the steps built. Reports also run what GCC built."""
     if not built:
         return None
     names = "|".join(re.escape(path.removeprefix("./")) for path in built)
@@ -122,7 +122,7 @@ def _running_what_was_built(statement: str, built: set[str]) -> str | None:
 
 
 def _completed(statement: str, plan: Plan) -> str:
-    """With the standard that the report names elsewhere, and without linking a program that is never run."""
+    """Add the standard and target that the report names elsewhere, and `-c` if nothing is run."""
     compiler = program_of(statement)
     languages = [language for word in words(statement) if (language := language_of(word))]
     added = []
@@ -149,7 +149,7 @@ def _completed(statement: str, plan: Plan) -> str:
 
 
 def _offload_without_gpu(statement: str, plan: Plan) -> list[str]:
-    """Given only a triple, the driver asks the machine for its GPU. A failure to compile needs none."""
+    """Flags that name a GPU. Given only a triple, the driver would look for one on this machine."""
     triple = re.search(r"-fopenmp-targets=(amdgcn|nvptx)", statement)
     if not triple or plan.expect.runs_program or re.search(r"-(?:m|offload-)arch", statement):
         return []
@@ -172,7 +172,7 @@ def _executable(statement: str) -> str | None:
 
 
 def _worth_compiling(sources: Sequence[Source], plan: Plan) -> list[Source]:
-    """IR below a source file is usually what the compiler made of it."""
+    """The sources of the first one's language. IR below a source file is usually its output."""
     units = [source for source in sources if not source.name or language_of(source.name)] or list(sources)
     alike = [source for source in units if family_of(source.language) == family_of(units[0].language)]
     if plan.expect.kind in ("crash", "hang") and not plan.expect.runs_program:

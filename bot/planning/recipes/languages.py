@@ -42,7 +42,7 @@ def language_of(name: str) -> str | None:
 
 
 def family_of(language: str | None) -> str | None:
-    """Reporters put C++ in a .c file and CUDA in a .cpp file, but not Fortran in either."""
+    """All C-like languages are one family, since reporters put C++ in .c files and CUDA in .cpp files."""
     return language if language in (None, "fortran", "llvm", "mir", "mlir") else "c"
 
 
@@ -76,12 +76,12 @@ def as_compiled(sources: Sequence[Source], dumped: str, flags: Sequence[str]) ->
 
 
 def _is_surely_cxx(source: Source) -> bool:
-    """C has taken over `constexpr`, `auto` and `nullptr`."""
+    """`constexpr`, `auto` and `nullptr` do not count, since C23 has them too."""
     return bool(re.search(r"::|\b(?:template|class|namespace|using)\b|#include <\w+>", source.text))
 
 
 def with_needed_standard(flags: Sequence[str], sources: Sequence[Source]) -> list[str]:
-    """Where the report names no standard, and its C++ could not even be parsed without one."""
+    """Add the `-std` that the C++ code's syntax needs, unless the flags have one."""
     if any(flag.startswith("-std=") for flag in flags):
         return list(flags)
     code = "\n".join(_NOT_CODE.sub("", one.text) for one in sources if one.language in ("c++", "cuda", "hip"))

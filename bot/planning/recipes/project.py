@@ -45,7 +45,7 @@ def choose_checkout(
 
 
 def with_build_folder(statements: Sequence[str], repository: str) -> list[str]:
-    """Reporters paste `cmake ..` without the lines that made a build folder and entered it."""
+    """Make and enter a build folder before `cmake ..`, since reporters leave those lines out."""
     for at, statement in enumerate(statements):
         if statement.startswith("cd ") and statement.rstrip("/") != f"cd {repository}":
             break

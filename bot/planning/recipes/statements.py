@@ -77,5 +77,5 @@ def purpose_of(statement: str) -> Purpose:
 
 
 def is_noise(statement: str) -> bool:
-    """Another compiler, the reporter's own machine, or something that needs the network."""
+    """Whether it runs another compiler, inspects the reporter's machine or needs the network."""
     return bool(_NOISE.fullmatch(program_of(statement)) or _ASKS_THE_VERSION.fullmatch(statement))

@@ -75,7 +75,7 @@ class Case:
             yield replace(self, bench=replace(self.bench, sources=sources))
 
     def pinned(self, answer: Answer) -> Self:
-        """For a search: the problem is now the very one that showed in `answer`.
+        """The case that looks only for the very problem that showed in `answer`.
 
         That is narrower than what the report describes, and it lets more builds be cleared. Once a build
         without assertions has crashed, for example, a pass on another such build means something.

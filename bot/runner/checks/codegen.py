@@ -1,4 +1,4 @@
-"""The kernels' figures, held against the baseline's. Nothing runs on a GPU."""
+"""The kernels' figures, compared with the baseline's. Nothing runs on a GPU."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

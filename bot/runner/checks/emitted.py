@@ -1,4 +1,4 @@
-"""Emitted IR, assembly or PTX, held against the lines that the report shows as wrong or as expected."""
+"""Emitted IR, assembly or PTX, compared with the lines that the report shows as wrong or as expected."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -92,7 +92,7 @@ def _is(listing: Listing, code: Code) -> bool:
 
 
 def _closer(code: Code, wrong: Listing, right: Listing) -> State:
-    """By the lines in which the two listings differ."""
+    """Which listing the code is closer to, judged by the lines in which the two differ."""
     bad, good = Counter(wrong.instructions), Counter(right.instructions)
     if not wrong.functions and right.functions:  # an excerpt lacks most of the function anyway
         return "shows" if _is(wrong, code) and _share(bad - good, code - good) >= _MOST else "unknown"
@@ -124,7 +124,7 @@ def _is_rid_of(
 
 
 def _only_drops_flags(new: Code, old: Code) -> bool:
-    """The usual cure for a wrong `nsw` or `ninf`."""
+    """Whether the new lines only lack words of the old ones, as after a fix for a wrong `nsw`."""
     pairs = list(zip(sorted(new.elements()), sorted(old.elements()), strict=False))
     return 0 < new.total() == old.total() and all(
         set(one.split()) < set(other.split()) for one, other in pairs

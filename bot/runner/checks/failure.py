@@ -76,7 +76,7 @@ def _tries(case: Case, side: Build, must_be_usual: bool) -> list[Observation]:
 
 
 def _lead(tries: Sequence[Observation]) -> int:
-    """Crashes less clean runs."""
+    """The number of crashes minus the number of clean runs."""
     return sum(1 if _dies(one) else -1 for one in tries)
 
 

@@ -35,7 +35,7 @@ def threshold(reported_ratio: float | None, least_ratio: float) -> float:
 
 
 def summarize(all_series: Sequence[PairedSamples]) -> list[Measurement]:
-    """Most surely slower first. The more figures, the wider their intervals, or one would stray."""
+    """Sorted by the interval's lower end, highest first. Intervals widen with the number of figures."""
     # SciPy takes a second to import, and most reruns time nothing.
     from scipy.stats.mstats import trimmed_mean_ci
 

@@ -91,7 +91,7 @@ def gpu_turn(bench: Workbench) -> AbstractContextManager[None]:
 
 
 def why_not_comparable(seen: Sequence[Observation]) -> Answer | None:
-    """What it means when a side that should be measured does not even work."""
+    """The answer when a side fails before it can be measured, or None if all work."""
     failed = [one for one in seen if one.outcome != "ok" or one.obstacle]
     if not failed:
         return None
@@ -169,7 +169,7 @@ def _absence(side: Build, name: str) -> Note:
 
 
 def combine(side: Build, seen: Sequence[Observation]) -> Observation:
-    """The steps as one. A crash or a hang speaks for all; otherwise the first failure does."""
+    """One observation for all steps: that of a crash or a hang, or else of the first failure."""
     failures = [one for one in seen if one.outcome != "ok" or one.obstacle]
     telling = min(failures, key=lambda one: one.outcome not in ("crash", "timeout"), default=None)
     whole = telling or Observation(side.label, "ok", log="\n".join(one.log for one in seen))
@@ -188,5 +188,5 @@ def combine(side: Build, seen: Sequence[Observation]) -> Observation:
 
 
 def _shortened(text: str, limit: int) -> str:
-    """A dump begins with its cause, and a build ends with it."""
+    """Keep both ends, since a stack dump begins with its cause and a build log ends with it."""
     return text if len(text) <= limit else f"{text[: limit * 2 // 3]}\n[…]\n{text[-(limit // 3 - 5) :]}"

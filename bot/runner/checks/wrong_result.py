@@ -1,4 +1,4 @@
-"""What a program prints and returns, held against the baseline's."""
+"""What a program prints and returns, compared with the baseline's."""
 
 import re
 from collections.abc import Sequence

@@ -36,7 +36,7 @@ class DeviceCode:
 
 
 @dataclass
-class _Attempt:
+class _BuiltSide:
     side: Build
     observation: Observation
     units: list[TranslationUnit]
@@ -63,17 +63,19 @@ def build_device_code(case: Case, sides: Sequence[Build], disclosures: list[Note
     """All sides are built in the same way, for the same GPU."""
     recipe, has_back_end = recipe_for(case.plan.hardware, sides)
     vendor, has_sdk = recipe.vendor, recipe.has_sdk
-    attempts = [_run_steps(case, side, "keep" if has_sdk else "record") for side in sides]
+    built_sides = [_run_steps(case, side, "keep" if has_sdk else "record") for side in sides]
 
-    uses_openmp = any("openmp" in one.models or _NO_RUNTIME.search(one.observation.log) for one in attempts)
+    uses_openmp = any(
+        "openmp" in one.models or _NO_RUNTIME.search(one.observation.log) for one in built_sides
+    )
     without_runtime = [side for side in sides if uses_openmp and not _has_runtime(side)]
     if without_runtime and has_sdk:
         recipe = replace(recipe, has_runtime=False)
-        attempts = [_run_steps(case, side, "record") for side in sides]
-    models = {model for one in attempts for model in one.models}
+        built_sides = [_run_steps(case, side, "record") for side in sides]
+    models = {model for one in built_sides for model in one.models}
     if not has_back_end and models - {"direct"}:
         raise CannotRunError("no_back_end", back_end=vendor.upper())
-    _finish(case, attempts, recipe, disclosures)
+    _finish(case, built_sides, recipe, disclosures)
 
     if without_runtime:
         lack = without_runtime[0].lacks("OpenMP device runtime")
@@ -81,32 +83,32 @@ def build_device_code(case: Case, sides: Sequence[Build], disclosures: list[Note
     if models & {"cuda", "hip"} and (lacking := [side for side in sides if not side.sdk]):
         lack = lacking[0].lacks(f"usable {LANGUAGES[vendor]} SDK")
         disclosures.append(note("shim", side=lacking[0].label, lack=lack))
-        for one in attempts:
+        for one in built_sides:
             # The error may be the shim's, and says nothing of the report.
             is_quoted = any(same_error(error, one.observation.signature) for error in case.expect.errors)
             if one.observation.outcome == "error" and one.units and not is_quoted:
                 why = note("shim_failed", error=one.observation.signature, side=lacking[0].label, lack=lack)
                 one.observation = replace(one.observation, obstacle=one.observation.obstacle or why)
     if models - {"direct"}:
-        disclosures += _about_the_target(case.plan.hardware, attempts, recipe)
-    return [_device_code(one, recipe.target) for one in attempts]
+        disclosures += _about_the_target(case.plan.hardware, built_sides, recipe)
+    return [_device_code(one, recipe.target) for one in built_sides]
 
 
-def _run_steps(case: Case, side: Build, mode: DeviceMode) -> _Attempt:
+def _run_steps(case: Case, side: Build, mode: DeviceMode) -> _BuiltSide:
     side.reset(device=mode)
     steps = [step for step in case.steps if not step.measured]
     if mode == "record":
         # Linking fails on the empty objects, so the build must not stop at a failure.
         steps.insert(0, Step(command="export MAKEFLAGS=-k"))
     observation = observe(side, case.with_steps(steps), keep_going=mode == "record")
-    attempt = _Attempt(side, observation, find_units(side.calls()))
-    if mode == "record" and attempt.units:
-        attempt.observation = Observation(side.label, "ok")
-    elif observation.outcome == "ok" and not attempt.units:
+    built = _BuiltSide(side, observation, find_units(side.calls()))
+    if mode == "record" and built.units:
+        built.observation = Observation(side.label, "ok")
+    elif observation.outcome == "ok" and not built.units:
         raise CannotRunError("no_device_code", side=side.label)
     elif observation.outcome == "ok":
-        attempt.modules = linked_modules(side, side.calls())
-    return attempt
+        built.modules = linked_modules(side, side.calls())
+    return built
 
 
 def _has_runtime(side: Build) -> bool:
@@ -114,15 +116,15 @@ def _has_runtime(side: Build) -> bool:
     return sdk is not None and not probe_offload(side.toolchain.folder, sdk, side.bench.settings).trouble
 
 
-def _finish(case: Case, attempts: Sequence[_Attempt], recipe: Recipe, disclosures: list[Note]) -> None:
+def _finish(case: Case, built_sides: Sequence[_BuiltSide], recipe: Recipe, disclosures: list[Note]) -> None:
     """Compile only the device code of the sources that the steps did not link into an image."""
-    failed = [one for one in attempts if one.observation.outcome != "ok"]
+    failed = [one for one in built_sides if one.observation.outcome != "ok"]
     # An application must build. A pasted kernel need not have a main(), or the libraries that it calls.
     repository = case.plan.sources.repository
     if any(repository or one.observation.outcome != "error" or not one.units for one in failed):
         return
-    has_images = all(one.modules for one in attempts)
-    for one in attempts:
+    has_images = all(one.modules for one in built_sides)
+    for one in built_sides:
         whole = one.observation
         if units := [unit for unit in one.units if unit.model == "direct" or not has_images]:
             one.observation, modules = compile_device_only(case, one.side, units, recipe, disclosures)
@@ -133,28 +135,28 @@ def _finish(case: Case, attempts: Sequence[_Attempt], recipe: Recipe, disclosure
             one.observation = whole
 
 
-def _about_the_target(gpu: Hardware, attempts: Sequence[_Attempt], recipe: Recipe) -> list[Note]:
+def _about_the_target(gpu: Hardware, built_sides: Sequence[_BuiltSide], recipe: Recipe) -> list[Note]:
     notes = []
-    built = sorted({module.target for one in attempts for module in one.modules} - {""})
+    built = sorted({module.target for one in built_sides for module in one.modules} - {""})
     target = recipe.target if recipe.target in built or not built else built[0]
     if not gpu.target:
         notes.append(note("no_target_named", target=target))
     elif target != gpu.target:
         code = "target_unknown" if target == recipe.target else "steps_name_other_target"
         notes.append(note(code, wanted=gpu.target, target=target))
-    sdks = {one.side.label: sdk.name for one in attempts if (sdk := one.side.sdk)}
+    sdks = {one.side.label: sdk.name for one in built_sides if (sdk := one.side.sdk)}
     if recipe.has_sdk and len(set(sdks.values())) > 1:
         notes.append(note("sdks_differ", sdks=", ".join(f"{side}: {name}" for side, name in sdks.items())))
     return notes
 
 
-def _device_code(attempt: _Attempt, target: str) -> DeviceCode:
+def _device_code(built: _BuiltSide, target: str) -> DeviceCode:
     """A build for several GPUs gives the figures of one."""
-    targets = sorted({module.target for module in attempt.modules})
+    targets = sorted({module.target for module in built.modules})
     chosen = target if target in targets else next(iter(targets), "")
-    modules = [module for module in attempt.modules if module.target in (chosen, "")]
+    modules = [module for module in built.modules if module.target in (chosen, "")]
     return DeviceCode(
-        attempt.observation,
+        built.observation,
         _distinct([pair for module in modules for pair in module.kernels.items()]),
         "\n".join(essence(module.assembly) for module in modules),
         "\n".join(module.assembly for module in modules),

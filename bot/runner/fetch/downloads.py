@@ -59,7 +59,7 @@ def _get(url: str, settings: RunnerSettings) -> Iterator[requests.Response]:
 
 
 def _shown(url: str) -> str:
-    """A redirect's query may hold a signature."""
+    """The address without its query, which may hold a signature."""
     return url.partition("?")[0]
 
 

@@ -81,7 +81,7 @@ def _unknowns(found: Comparison) -> int:
 
 
 def _qualified(found: Comparison, builds: ChosenBuilds) -> Comparison:
-    """A pass says little about a toolchain or a GPU other than the one that was reported."""
+    """Weaken the verdict where the toolchain, tool or GPU was not the reported one."""
     plan, gpu = found.case.plan, found.case.bench.gpu
     if builds.are_around_culprit and builds.good and found.verdict != "cannot_run":
         verdict = "inconclusive" if found.verdict == "not_reproduced" else found.verdict

@@ -88,14 +88,14 @@ def bisect(case: Case, good: BuildSpec, bad: BuildSpec, first: Iterable[str] = (
 
 
 def _confirmed(case: Case, good: BuildSpec, bad: BuildSpec) -> bool:
-    """One wrong turn on a noisy or flaky report would otherwise blame an innocent commit."""
+    """Run both ends again, since one wrong answer on a flaky report would blame the wrong commit."""
     if check(case.against(good), bad).state != "shows":
         return False
     return case.needs_baseline or check(case, good).state == "absent"
 
 
 def _from_good_to_bad(good: str, bad: str, toolchains: Toolchains) -> tuple[list[str], bool]:
-    """Both included; and whether the good one is the newer."""
+    """The toolchains from good to bad, with both ends, and whether the good one is the newer."""
     if is_commit(good) and is_commit(bad):
         upstream = toolchains.upstream
         good, bad = upstream.resolve(good), upstream.resolve(bad)

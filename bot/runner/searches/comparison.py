@@ -84,7 +84,7 @@ def alone(case: Case, build: BuildSpec) -> Comparison:
 
 
 def _without_good(case: Case, build: BuildSpec) -> Comparison:
-    """Only the same compiler without optimization can say what a program should have done."""
+    """Check one build. A program's output is compared with that of the same compiler at -O0."""
     if case.expect.type != "output" or not any(step.measured for step in case.steps):
         return alone(case, build)
     found = alone(case.against(_unoptimized(build)), build)
@@ -96,7 +96,7 @@ def _without_good(case: Case, build: BuildSpec) -> Comparison:
 
 
 def _against_no_optimization(agreed: Comparison, bad: BuildSpec) -> Comparison:
-    """Two builds that agree may be wrong alike."""
+    """Compare with -O0 too, since two builds that agree may both be wrong."""
     plan = agreed.case.plan
     if plan.sources.repository or not _blames_optimizer(agreed.case):
         return (

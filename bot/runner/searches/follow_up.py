@@ -1,4 +1,4 @@
-"""The searches after a verdict. Each has a budget, and none can take the verdict away."""
+"""The searches after a verdict. Each has a time limit, and the verdict stays if one fails."""
 
 import logging
 import time

@@ -29,7 +29,7 @@ def newest_offer(settings: RunnerSettings) -> Offer | None:
 
 
 def digest_downloads(plan: Plan, sources: Path) -> str | None:
-    """Of the files' contents. Raises CannotRunError when a recheck finds others than were approved."""
+    """A hash of the downloaded files. Raises CannotRunError if a recheck's differ from those approved."""
     if not plan.sources.downloads:
         return None
     repository = plan.sources.repository

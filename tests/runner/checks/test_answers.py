@@ -26,6 +26,8 @@ from bot.runner.checks.wrong_result import judge_behaviour, without_noise
 IN_SEMA = Crash(frames=[f"clang::Sema::{name}" for name in "abcde"])
 IN_CODEGEN = Crash(frames=[f"clang::CodeGen::{name}" for name in "abcde"])
 ASSERTION = Crash(assertion='Idx < size() && "out of range"')
+IN_A_PASS = Crash(assertion=ASSERTION.assertion, pass_name="gvn", stage="optimizer")
+BROKEN = Crash(assertion="Broken module found, compilation aborted!")
 FATAL = Crash(assertion="Cannot select: f16 = fpow")
 
 
@@ -36,18 +38,19 @@ FATAL = Crash(assertion="Cannot select: f16 = fpow")
         (IN_SEMA, IN_SEMA, False, "shows"),
         (IN_SEMA, IN_CODEGEN, False, "unknown"),
         (Crash(pass_name="gvn"), Crash(pass_name="licm"), False, "unknown"),
-        (Crash(pass_name="gvn"), IN_SEMA, False, "unknown"),
+        (Crash(pass_name="gvn", stage="optimizer"), IN_SEMA, False, "unknown"),
         (ASSERTION, ASSERTION, True, "shows"),
         (ASSERTION, FATAL, True, "unknown"),
         (ASSERTION, IN_SEMA, False, "shows"),
-        (ASSERTION, Crash(assertion="Broken module found, compilation aborted!"), False, "shows"),
+        (IN_A_PASS, BROKEN, False, "shows"),
+        (ASSERTION, BROKEN, False, "unknown"),
         (ASSERTION, FATAL, False, "unknown"),
         (None, Crash(assertion="RV64 target requires an RV64 CPU"), False, "unknown"),
         (Crash(assertion="Out of memory, on a huge array"), Crash(assertion="out of memory"), False, "shows"),
     ],
 )
 def test_whether_a_crash_is_the_reported_one(reported, seen, assertions, state):
-    expect = ExpectedCrash(crash=reported, needs_assertions=reported is ASSERTION)
+    expect = ExpectedCrash(crash=reported, needs_assertions=reported in (ASSERTION, IN_A_PASS))
     bad = Observation("bad", "crash", crash=seen, assertions=assertions)
     assert judge_failure(expect, bad).state == state
 
