@@ -5,7 +5,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from bot.digest.formats import render_digest
-from bot.jobs.posting import MOST_CHARACTERS
+from bot.outbox.comments import MOST_CHARACTERS
 from tests.digest.stories import CULPRIT, SLOWER, WEEK, reply, settings_with, took
 from tests.support.cli import run_cli
 

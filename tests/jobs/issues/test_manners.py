@@ -200,7 +200,7 @@ def test_a_reply_to_a_long_triaged_issue_mails_no_team(bot, github):
 
 
 def test_endless_edits_cannot_spend_the_write_budget(bot, github, monkeypatch):
-    monkeypatch.setattr("bot.jobs.posting.MOST_WRITES_AN_HOUR", 3)
+    monkeypatch.setattr("bot.outbox.comments.MOST_WRITES_AN_HOUR", 3)
     number = bot.triaged()
     for seconds in range(4, 9):
         github.edit_issue(number, body=BODY.replace("3.0 s", f"{seconds}.0 s"))
