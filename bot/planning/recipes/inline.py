@@ -14,6 +14,7 @@ from bot.model.facts import Source
 from bot.model.plan import Attempt, File, Origin, Plan, Step
 from bot.planning.recipes.file_names import Binder
 from bot.planning.recipes.languages import SUFFIXES, compile_command, family_of, fits, has_main, language_of
+from bot.planning.recipes.profilers import reads_report_of
 from bot.planning.recipes.statements import program_of, purpose_of, without_time_limit
 
 _MAX_SEPARATE_SOURCES = 3
@@ -33,6 +34,8 @@ _UNUSABLE = re.compile(
 )
 # Copied from a crash dump, a pipeline has lost the quotes that hide its brackets from the shell.
 _BARE_PIPELINE = re.compile(r"""(?<= )--?passes=(?=[\w,-]*+[<(][^\s"'>)]*+[>)])[^\s"']*+(?!\S)""")
+# It is the output that is compared or read, so it must not go to a file.
+_TO_A_FILE = re.compile(r" +1?> *(?!/dev/null)[\w./-]+$")
 _COMPILER_OF = {"CC": "clang", "CXX": "clang++", "FC": "flang"}
 _CHOOSES_ITS_OUTPUT = re.compile(
     r" (?:-[cSE]|-[cf]c1|-fsyntax-only|--analyze|--precompile|-flto\S*|-shared|\S+\.o)(?: |$)"
@@ -101,6 +104,8 @@ def _reported(binder: Binder, statements: Sequence[str], plan: Plan) -> list[str
             if bound := binder.bind(_UNUSABLE.sub("", statement)):
                 kept.append(bound if program in COMPILERS else with_pipeline(bound))
                 built.update(filter(None, [_executable(kept[-1])]))
+        elif plan.expect.kind == "slowdown" and reads_report_of(statement, kept):
+            kept.append(_TO_A_FILE.sub("", statement))
         elif purpose == "program" and plan.expect.runs_program:
             kept += filter(None, [_running_what_was_built(statement, built)])
         elif program in ("export", "") and "PATH" not in statement:
@@ -117,8 +122,7 @@ def _running_what_was_built(statement: str, built: set[str]) -> str | None:
     names = "|".join(re.escape(path.removeprefix("./")) for path in built)
     path = rf"""(?<![^\s"'(;|&])(?:[^\s"'(;|&]*/|(?=a\.out))({names})(?![^\s"');|&])"""
     local, count = re.subn(path, r"./\1", statement)
-    # It is the output that is compared or read, so it must not go to a file.
-    return re.sub(r" +1?> *(?!/dev/null)[\w./-]+$", "", local) if count else None
+    return _TO_A_FILE.sub("", local) if count else None
 
 
 def _completed(statement: str, plan: Plan) -> str:

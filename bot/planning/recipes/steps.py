@@ -6,15 +6,11 @@ from collections.abc import Mapping, Sequence
 from bot.llvm.processors import first_target, vendor_of
 from bot.model.expectation import Expectation
 from bot.model.plan import Attempt, Origin, Plan, Step, Vendor
+from bot.planning.recipes.profilers import with_figures_printed
 from bot.planning.recipes.statements import purpose_of
 
 _AMD = re.compile(r"amdgcn|amdgpu_kernel|\bhipcc\b|-x ?hip\b|\.hip\b")
 _NVIDIA = re.compile(r"nvptx|-x ?cuda\b|\.cu\b")
-# These profilers write their figures to a file.
-_PROFILE_FILES = {
-    r"\brocprof .*--stats": "cat results.stats.csv",
-    r"\brocprofv3 .*--stats": r"find . -name '*kernel_stats.csv' -exec cat {} \; -delete",
-}
 
 
 def with_statements(plan: Plan, versions: Mapping[Origin, Sequence[str]], *, opaque: bool = False) -> Plan:
@@ -65,6 +61,5 @@ def _timed_run(statements: Sequence[str]) -> list[Step]:
     """Everything from the first program after the last build is timed as one."""
     later = range(_last_build(statements) + 1, len(statements))
     first = next((at for at in later if purpose_of(statements[at]) == "program"), len(statements))
-    run = "\n".join(statements[first:])
-    printing = [cat for use, cat in _PROFILE_FILES.items() if re.search(use, run) and "stats.csv" not in run]
-    return [Step(command=one, measured=at >= first) for at, one in enumerate([*statements, *printing])]
+    steps = [*statements[:first], *with_figures_printed(statements[first:])]
+    return [Step(command=one, measured=at >= first) for at, one in enumerate(steps)]

@@ -12,7 +12,7 @@ from bot.llvm.symbols import is_reported, readable_name
 from bot.model.expectation import ExpectedSlowdown
 from bot.model.notes import note
 from bot.model.plan import Step
-from bot.runner.build import Build, share_sdk
+from bot.runner.build import STATE, Build, share_sdk
 from bot.runner.checks.answer import Answer, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.slowdown import (
@@ -34,6 +34,11 @@ _FIRST_LOOK, _LOOK_EVERY = 10, 5
 _MAX_SERIES = 10
 # A profiled kernel with less than this share of the time cannot be what slowed the application.
 _LEAST_SHARE = 0.05
+# Each run starts with the files that the build left. Otherwise nsys and ncu keep the first run's report,
+# and make has nothing to do. The drivers' caches, which are hidden in the home folder, stay warm.
+_FILES = "find /job/work /job/tmp -path '/job/tmp/.*' -prune -o -print0 | sort -z"
+_NOTE_FILES = f"{_FILES} >{STATE}/built"
+_REMOVE_NEW_FILES = f"{_FILES} | comm -z -23 - {STATE}/built | xargs -0 rm -rf"
 
 Figures = dict[str, ProfileFigure]
 
@@ -46,6 +51,8 @@ def check_time(case: Case, expect: ExpectedSlowdown, sides: Sequence[Build]) -> 
     untimed = case.with_steps([step for step in case.steps if not step.measured])
     seen = [observe(side, untimed) for side in sides]
     if not (answer := why_not_comparable(seen)):
+        for side in sides:
+            side.execute(["/bin/sh", "-c", _NOTE_FILES])
         with turn(case.bench):
             warm_ups = [side.run_step(timed.command, repeatable=True, trace=True) for side in sides]
             seen = [
@@ -103,6 +110,7 @@ def _sample(
 
 
 def _run(side: Build, script: str) -> Finished:
+    side.execute(["/bin/sh", "-c", _REMOVE_NEW_FILES])
     finished = side.run_step(script, repeatable=True)
     if not finished.ok:
         raise CannotRunError(
@@ -117,8 +125,9 @@ def _figures(finished: Finished) -> Figures:
         # The shell's `time` says what our own clock does, in steps too coarse for a short program.
         if measurement.tool != "time":
             printed.setdefault(_steady_name(measurement.name), []).append(measurement)
+    # Two profilers time one kernel in different ways and units, so the first one's figure counts.
     figures = {
-        name: replace(repeats[0], value=median(one.value for one in repeats))
+        name: replace(repeats[0], value=median(one.value for one in repeats if one.tool == repeats[0].tool))
         for name, repeats in printed.items()
     }
     return figures | {

@@ -8,7 +8,7 @@ from bot.llvm.symbols import is_reported
 from bot.model.expectation import ExpectedSlowdown
 from bot.runner.job import rerun
 from bot.runner.locks import locked
-from tests.support.reruns import fence, plan_for
+from tests.support.reruns import fence, plan_for, wrapped_toolchain
 
 PROFILED = r"""
 #include <stdio.h>
@@ -99,3 +99,35 @@ def test_a_kernels_ratio_is_not_held_against_wall_time(configure):
 def test_a_profiles_region_is_the_reported_function():
     assert is_reported("main_l7", ("main",))
     assert not is_reported("main_loop", ("main",))
+
+
+# Like the real one, it keeps a report that exists, and only `stats` prints figures.
+NSYS = """#!/bin/sh
+if [ "$1" = stats ]; then
+  echo '"Time (%)","Total Time (ns)","Instances","Avg (ns)","Name"'
+  echo "100.0,$(cat "$2"),1,$(cat "$2"),axpy"
+elif [ ! -e "$3.nsys-rep" ]; then
+  "$4" >"$3.nsys-rep"
+fi
+"""
+VARYING = r"""
+#include <stdio.h>
+#include <time.h>
+int main(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  printf("%ld\n", TIME + now.tv_nsec / 1000 % 100000);
+}"""
+
+
+@pytest.mark.parametrize("second", ["$ nsys stats report.nsys-rep", ""])
+def test_each_run_has_a_fresh_profile(reproduce, configure, tmp_path, second):
+    toolchain = wrapped_toolchain(tmp_path / "profiled")
+    (toolchain / "bin/nsys").write_text(NSYS)
+    (toolchain / "bin/nsys").chmod(0o755)
+    settings = configure(toolchains={"profiled": toolchain}, timing={"max_pairs": 5})
+    body = fence(VARYING, "c") + fence(f"$ clang a.c -o a\n$ nsys profile -o report ./a\n{second}")
+    flags = {"good_flags": "-DTIME=2000000", "bad_flags": "-DTIME=3100000"}
+    result = reproduce("55% slower", body, settings, bad="profiled", **flags)
+    assert (result.verdict, [one.name for one in result.measurements]) == ("reproduced", ["axpy"])
+    assert result.interval[0] < result.interval[1]
