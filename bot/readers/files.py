@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -13,25 +14,24 @@ from pydantic import ValidationError
 
 from bot.model.errors import first_problem
 from bot.model.report import Report
-from bot.readers.github_json import report_from_json
-from bot.readers.mail import read_mail
+from bot.readers.github_json import issues_in, report_from_json
+from bot.readers.mail import is_mail, read_archive_page, read_mails
+from bot.readers.markdown import read_markdown
 
 MAX_FILE_BYTES = 1024**3
 _PIECE_BYTES = 1024**2
 
+_SCALAR = r"""(?:null|true|false|-?\d[\d.]*|"(?:[^"\\\n]|\\.)*+")"""
+# Not any bracket starts JSON: titles begin "[OpenMP]", "[[nodiscard]]" and "{fmt}".
 _JSON_START = re.compile(
-    r"""\s*(?:
-        \{
-      | \[\s*(?:\{|\]?\s*\Z)                        # not any bracket: titles begin "[OpenMP]"
-      | \[\s*(?:null|\d+|"[^"\n]*")\s*(?:,|\]\s*\Z)  # an array whose first element is no report
-      | \S.*\n\{.*"title"\s*:                        # JSON Lines with a bad first line
-    )""",
+    rf"""[\[\]\s,]*+ (?: \{{(?!\w*\}}\ +\w) | \Z | {_SCALAR}\s*+(?:,\s*+(?:[\[{{]|{_SCALAR})|[\]\s,]*+\Z) )
+      | (?:{_SCALAR}\s*+\n)++ {_SCALAR}?\Z
+      | .*+\n\{{.*"title"\s*:   # JSON Lines with a bad first line""",
     re.VERBOSE,
 )
 # JSON as it is pasted from a page or an editor: in a fence, or under comment lines.
-_WRAPPED_JSON = re.compile(r"""(?:\s*(?://.*|(?P<fence>`{3,}|~{3,})\w* *)\n){1,20}(?=[\s\[]*\{\s*")""")
-_BETWEEN_VALUES = re.compile(r"[\s\ufeff]*")
-_BETWEEN_ELEMENTS = re.compile(r"[\s\ufeff,\[\]]*")
+_WRAPPED_JSON = re.compile(r"""(?:\s*+(?://.*|(?P<fence>`{3,}|~{3,})\w* *)\n){1,20}(?=[\s\[]*\{\s*")""")
+_BETWEEN_VALUES = re.compile(r"[\s\ufeff,\[\]]*")
 
 
 @dataclass(frozen=True)
@@ -46,78 +46,69 @@ def read_files(paths: Iterable[str | Path], *, numbered: bool = False) -> Iterat
     for path in paths:
         name = "standard input" if str(path) == "-" else str(path)
         try:
-            text = _read_text(path)
+            for place, value in _values(_read(path)):
+                yield _report(value, f"{name}, {place}", numbered)
         except OSError as error:
             yield BadReport(f"{name}: {error.strerror}")
+        except UnicodeDecodeError as error:
+            line, byte = error.object.count(b"\n", 0, error.start) + 1, error.object[error.start]
+            cause = f"line {line} is not {error.encoding.upper()} text (byte 0x{byte:02x})"
+            yield BadReport(f"{name}: {cause}; save the file as UTF-8")
         except ValueError as error:
             yield BadReport(f"{name}: {error}")
-        else:
-            for line, value in _values(text):
-                yield _report(value, f"{name}, line {line}", numbered)
 
 
-def _read_text(path: str | Path) -> str:
-    if str(path) == "-":
-        data = _read_input()
-        size = len(data)
-    else:
-        size = Path(path).stat().st_size
-        data = Path(path).read_bytes() if size <= MAX_FILE_BYTES else b""
-    if size > MAX_FILE_BYTES:
+def _read(path: str | Path) -> bytes:
+    """Without UTF-16, UTF-32 and CR, but not decoded, because a mail names its own charset."""
+    with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as file:
+        pieces = iter(partial(file.read, _PIECE_BYTES), b"")  # One `read(n)` would allocate all n bytes.
+        data = b"".join(islice(pieces, MAX_FILE_BYTES // _PIECE_BYTES + 1))
+    if len(data) > MAX_FILE_BYTES:
         raise ValueError("larger than the limit of 1 GiB; split it")
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line, byte = error.object.count(b"\n", 0, error.start) + 1, error.object[error.start]
-        cause = f"line {line} is not {error.encoding.upper()} text (byte 0x{byte:02x})"
-        raise ValueError(f"{cause}; save the file as UTF-8") from None
-    if not text.strip():
-        raise ValueError("empty")
-    if "\0" in text[:200]:
-        raise ValueError("not text")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    if (encoding := json.detect_encoding(data)) != "utf-8":
+        data = data.decode(encoding).encode()
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
-def _read_input() -> bytes:
-    """Reads in pieces, because one `read(n)` allocates all n bytes."""
-    pieces = iter(partial(sys.stdin.buffer.read, _PIECE_BYTES), b"")
-    return b"".join(islice(pieces, MAX_FILE_BYTES // _PIECE_BYTES + 1))
-
-
-def _values(text: str) -> Iterator[tuple[int, object]]:
+def _values(data: bytes) -> Iterable[tuple[str, object]]:
+    """Each report in GitHub's JSON shape, or else the error, with its place."""
+    if is_mail(data.lstrip()):
+        return read_mails(data.lstrip())
+    if b"\0" in data[:200] or data.startswith(b"%PDF-"):
+        raise ValueError("not text; unpack it if it is compressed")
+    text = data.decode()
     if wrapper := _WRAPPED_JSON.match(text):
         inner = text[wrapper.end() :].rstrip().removesuffix(wrapper["fence"] or "")
-        yield from _json_values("\n" * wrapper[0].count("\n") + inner)
-    elif _JSON_START.match(text):
-        yield from _json_values(text)
-    elif mail := read_mail(text):
-        yield 1, mail
-    else:
-        title, _, body = text.lstrip().partition("\n")
-        body = re.sub(r"\A={3,} *\n", "", body)
-        yield 1, {"title": re.sub(r"^#+\s+", "", title).strip(), "body": body.strip("\n")}
+        return _json_values("\n" * wrapper[0].count("\n") + inner)
+    if not (start := text.lstrip()):
+        raise ValueError("empty")
+    if _JSON_START.match(start):
+        return _json_values(text)
+    return [("line 1", read_archive_page(start) or read_markdown(start))]
 
 
-def _json_values(text: str) -> Iterator[tuple[int, object]]:
-    """Each value of an array, of JSON Lines or of objects in a row, with its line; or else the error."""
+def _json_values(text: str) -> Iterator[tuple[str, object]]:
+    """Decodes arrays element by element, so that a bad one has a line and the rest are still read."""
     decoder = json.JSONDecoder()
-    between = _BETWEEN_ELEMENTS if text.lstrip().startswith("[") else _BETWEEN_VALUES
-    line, start, end = 1, 0, 0
-    while (gap := between.match(text, end)) and gap.end() < len(text):
+    line, start, end, depth, is_broken = 1, 0, 0, 0, False
+    while gap := _BETWEEN_VALUES.match(text, end):
         line += text.count("\n", start, gap.end())
-        start = gap.end()
+        start, depth = gap.end(), depth + gap[0].count("[") - gap[0].count("]")
+        if start == len(text):
+            break
         try:
             value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            cause = error.msg.removesuffix(" at").removesuffix(" starting")
-            value = ValueError(f"not valid JSON ({cause} at line {error.lineno}, column {error.colno})")
-            end = _next_object(text, start)
-        except (RecursionError, ValueError):
-            value, end = (
-                ValueError("not valid JSON (nested too deeply, or too long a number)"),
-                _next_object(text, start),
-            )
-        yield line, value
+            found = list(issues_in(value))
+        except (RecursionError, ValueError) as error:
+            cause = "nested too deeply, or too long a number"
+            if isinstance(error, json.JSONDecodeError):
+                cause = error.msg.removesuffix(" at").removesuffix(" starting")
+                cause += f" at line {error.lineno}, column {error.colno}"
+            found, end, is_broken = [ValueError(f"not valid JSON ({cause})")], _next_object(text, start), True
+        for position, value in enumerate(found, 1):
+            yield f"line {line}" + f", item {position}" * (len(found) > 1), value
+    if depth > 0 and not is_broken:
+        yield f"line {line}", ValueError("not valid JSON (the file ends inside an array)")
 
 
 def _next_object(text: str, start: int) -> int:

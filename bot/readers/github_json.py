@@ -1,7 +1,7 @@
-"""Reports from GitHub's JSON: REST objects, webhook payloads and the output of `gh … --json`."""
+"""Reports from GitHub's JSON: the REST and GraphQL APIs, webhook payloads and `gh … --json`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -14,7 +14,10 @@ from bot.model.report import MAX_TEXT_CHARACTERS, Comment, Report, State
 OWN_COMMENT_PREFIX = "<!--IGNORE-->\n<!-- llvm-triage"
 MAINTAINER_ASSOCIATIONS = ("OWNER", "MEMBER", "COLLABORATOR")
 
+_NO_DATE = "0001-01-01T00:00:00Z"  # as `gh search` prints it
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_ISSUE_KEYS = {"body", "bodyText", "number", "labels", "state", "url", "comments", "author", "createdAt"}
+_LIST_KEYS = {"items", "nodes", "edges", "issues", "pullRequests"}
 _STATES: dict[str, State] = {"open": "open", "closed": "closed", "merged": "closed"}
 
 
@@ -33,8 +36,14 @@ def _name(value: object) -> object:
     return value
 
 
-def _not_a_count(value: object) -> object:
-    """REST gives the number of comments under the key where `gh` gives the comments."""
+def _listed(value: object) -> object:
+    """A list also comes as a count (REST), as a connection (GraphQL) or with commas (mail)."""
+    if isinstance(value, Mapping) and value.keys() & {"nodes", "edges", "totalCount"}:
+        nodes = value.get("nodes") or value.get("edges") or []
+        if isinstance(nodes, list):
+            return [one.get("node", one) for one in nodes if isinstance(one, Mapping)]
+    if isinstance(value, str):
+        return [name.strip() for name in value.split(",") if name.strip()]
     return [] if isinstance(value, int) else value
 
 
@@ -51,12 +60,13 @@ def _either(*names: str) -> Any:
 
 Text = Annotated[str, BeforeValidator(_storable)]
 NameOrObject = Annotated[Text, BeforeValidator(_name)]
+Names = Annotated[list[NameOrObject], BeforeValidator(_listed)]
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
 Number = Annotated[int, Field(ge=1, lt=2**63)]
 
 
 class _Authored(BaseModel):
-    body: Text = ""
+    body: Text = Field("", validation_alias=AliasChoices("body", "bodyText"))
     author: NameOrObject | None = _either("user", "author")
     created_at: Moment | None = _either("created_at", "createdAt")
     updated_at: Moment | None = _either("updated_at", "updatedAt")
@@ -66,11 +76,11 @@ class _Authored(BaseModel):
     def _null_is_absent(cls, data: object) -> object:
         if not isinstance(data, Mapping):
             raise ValueError("expected a JSON object")
-        return {key: value for key, value in data.items() if value is not None}
+        return {key: value for key, value in data.items() if value not in (None, _NO_DATE)}
 
 
 class _Comment(_Authored):
-    id: Number | str | None = None
+    id: Number | str | None = _either("databaseId", "id")
     association: str | None = _either("author_association", "authorAssociation")
 
 
@@ -79,17 +89,19 @@ class _Issue(_Authored):
     number: Number | None = None
     state: str = ""
     state_reason: Text | None = _either("state_reason", "stateReason")
-    labels: list[NameOrObject] | None = None
-    assignees: list[NameOrObject] = []
-    files: list[NameOrObject] = []
-    comments: Annotated[list[dict[str, Any]], BeforeValidator(_not_a_count)] = []
+    labels: Names | None = None
+    assignees: Names = []
+    files: Names = []
+    comments: Annotated[list[dict[str, Any]], BeforeValidator(_listed)] = []
     closed_at: Moment | None = _either("closed_at", "closedAt")
     merged_at: Moment | None = _either("merged_at", "mergedAt")
 
 
 def is_bot(user: object) -> bool:
     return isinstance(user, Mapping) and (
-        user.get("type") == "Bot" or user.get("is_bot") is True or str(user.get("login")).endswith("[bot]")
+        "Bot" in (user.get("type"), user.get("__typename"))
+        or user.get("is_bot") is True
+        or str(user.get("login")).endswith("[bot]")
     )
 
 
@@ -100,6 +112,35 @@ def is_own_text(body: str) -> bool:
 def is_hidden(comment: Mapping[str, Any]) -> bool:
     """REST gives an object with the reason, and `gh` a flag."""
     return comment.get("minimized") not in (None, False) or comment.get("isMinimized") is True
+
+
+def issues_in(data: object) -> Iterator[object]:
+    """The issues and pull requests in a response of any shape, and a ValueError for what is none."""
+    if not isinstance(data, Mapping):
+        yield ValueError("expected a JSON object")
+    elif "title" not in data and (problem := data.get("message") or data.get("errors")):
+        first = problem[0] if isinstance(problem, list) else problem
+        cause = first.get("message") if isinstance(first, Mapping) else first
+        yield ValueError(f"an API's error message: {cause!r:.200}")
+        yield from _nested_issues(data.get("data"))
+    elif data.keys() & {"issue", "pull_request"} or data.keys() == {"title"}:
+        yield data
+    elif found := list(_nested_issues(data)):
+        yield from found
+    else:
+        yield ValueError(f"JSON with no issue or pull request in it (its keys are {list(data)[:5]!r:.200})")
+
+
+def _nested_issues(data: object, is_pull: bool = False) -> Iterator[object]:
+    """A milestone or a project has a title too, but holds a list of issues."""
+    if isinstance(data, list):
+        yield from (issue for item in data for issue in _nested_issues(item, is_pull))
+    elif isinstance(data, Mapping):
+        if not data.keys() & _LIST_KEYS and data.keys() & (_ISSUE_KEYS if "title" in data else {"body"}):
+            yield {"kind": "pull", **data} if is_pull else data
+            return
+        for key, value in data.items():
+            yield from _nested_issues(value, is_pull or key in ("pullRequest", "pullRequests"))
 
 
 def report_from_json(data: object) -> Report:
@@ -162,6 +203,8 @@ def _is_pull(fields: Mapping[str, Any]) -> bool:
     address = str(fields.get("html_url") or fields.get("url"))
     return (
         fields.get("kind") == "pull"
+        or fields.get("__typename") == "PullRequest"
+        or fields.get("isPullRequest") is True
         or "/pull/" in address
         or any(fields.get(key) is not None for key in keys)
     )

@@ -1,65 +1,146 @@
-"""Reports as the llvm-bugs and llvm-commits mailing lists carry them. Both give GitHub's JSON shape."""
+"""Reports in mails and mail archives, in GitHub's JSON shape."""
 
+import email
+import email.policy
+import mailbox
 import re
+from collections.abc import Iterator
+from contextlib import closing
+from email.message import Message
+from tempfile import NamedTemporaryFile
 from typing import Any
 
-_BUG_TABLE = re.compile(r"<table\b[^>]*>\s*<tr>\s*<th>Issue</th>", re.IGNORECASE)
-_PULL_SUBJECT = re.compile(r"\s*(?:Subject: )?(?P<title>.{1,500}?)\s\(PR\s#(?P<number>\d{1,9})\)")
-# The list puts the changed projects before the title, in lower case.
-_PROJECT_TAGS = re.compile(
-    r"^(?:\[(?:llvm|clang|clang-tools-extra|flang|flang-rt|mlir|lld|lldb|libc|libclc|libcxx|libcxxabi"
-    r"|libunwind|compiler-rt|openmp|offload|polly|bolt)\] )+"
+_SENDER_LINE = rb"From \S+ .{0,80}\d\d:\d\d.{0,20}\n"
+_HEADERS = re.compile(
+    rb"(?:%b)?(?:[\w-]+:.*\n(?:[ \t].*\n)*+)*?" % _SENDER_LINE
+    + rb"(?i:From:.*(?:@| at )|(?:Subject|Received|Return-Path|Delivered-To|Message-ID|MIME-Version):)"
+)
+_BUG_TABLE = re.compile(r"<table\b[^<>]*>\s*(?:<tbody>\s*)?<tr>\s*<th>Issue</th>", re.IGNORECASE)
+_PULL_PAGE = re.compile(r"(.{1,500} \(PR #\d{1,9}\))(?=(?s:.{0,1500})\w-commits)")
+# The lists put their name, the number and the changed projects before the title.
+_SUBJECT = re.compile(
+    r"""(?:(?P<reply>(?i:re):\ )|(?i:fwd?):\ |\[Bug\ (?P<bug>\d{1,9})\]\ |\[(?:[\w-]+-(?:bugs|commits)
+        |llvm/llvm-project|llvm|clang|clang-tools-extra|flang|flang-rt|mlir|lld|lldb|libc|libclc|libcxx
+        |libcxxabi|libunwind|compiler-rt|openmp|offload|polly|bolt)\]\ )*
+    (?P<title>.*?)(?:\ \((?P<kind>PR|Issue)\ \#(?P<number>\d{1,9})\))?$""",
+    re.VERBOSE,
 )
 _CHANGED_FILE = re.compile(r"^- \((?:modified|added|removed|renamed|copied|changed)\) (\S+)", re.MULTILINE)
 _DESCRIPTION_END = re.compile(
-    r"^---\s+(?:Patch is|Full diff)|^\**\d+ Files Affected|^</details>|^More information about the",
+    r"^---\s+(?:Patch is|Full diff)|^\**\d+ Files Affected|^</details>|^More information about the"
+    r"|^-+ next part -+$|^-- \n|^_{40,}\n\S+ mailing list|^From [0-9a-f]{40} Mon Sep 17",
     re.MULTILINE,
 )
 _LOGIN = re.compile(r"^Author: .*\(([\w-]+)\)$", re.MULTILINE)
-_HEAD_CHARACTERS = 2000
 
 
-def read_mail(text: str) -> dict[str, Any] | None:
-    """None when `text` is neither kind of mail."""
-    head = text[:_HEAD_CHARACTERS]
-    if table := _BUG_TABLE.search(head):
-        return _bug_mail(text[table.start() :])
-    if (subject := _PULL_SUBJECT.match(head)) and re.search(r"\w+-commits", head):
-        return _pull_mail(text, subject)
-    return None
+def is_mail(data: bytes) -> bool:
+    return bool(_HEADERS.match(data))
+
+
+def read_mails(data: bytes) -> Iterator[tuple[str, object]]:
+    """Each report with its place, or else the error. An archive's mails on one number are one report."""
+    reports: dict[object, tuple[str, Any]] = {}
+    for position, mail in enumerate(_split(data), 1):
+        place = f"mail {position}"
+        unpadded = re.sub(rb"=[ \t]+\n", b"=\n", mail)  # Relays may pad a soft line break.
+        try:
+            report = _read(email.message_from_bytes(unpadded, policy=email.policy.default))
+        except (ValueError, LookupError, RecursionError) as error:
+            reports[place] = place, ValueError(error)
+            continue
+        _, first = reports.setdefault(report["number"] or report["title"], (place, report))
+        if report.get("files"):
+            first.update(report)  # llvmbot's summary of a pull request follows the first mail.
+        elif first is not report and not report.get("labels"):
+            first.setdefault("comments", []).append({"body": report["body"]})
+    for place, report in reports.values():
+        is_reply = isinstance(report, dict) and report.get("is_reply") and not report["files"]
+        yield place, ValueError("a reply to a report that is not in the file") if is_reply else report
+
+
+def read_archive_page(text: str) -> dict[str, Any] | None:
+    """A mail as the lists' web archive shows it, without headers. None for any other text."""
+    if subject := _PULL_PAGE.match(text):
+        return _plain_mail(subject[1], text[subject.end() :])
+    return _bug_mail(text) if _BUG_TABLE.search(text[:2000]) else None
+
+
+def _split(data: bytes) -> Iterator[bytes]:
+    if not data.startswith(b"From "):
+        yield data
+        return
+    with NamedTemporaryFile() as file:
+        # Pipermail leaves a body's "From " unquoted, and `mailbox` would start a new mail there.
+        file.write(re.sub(rb"\n(?!%b[\w-]+:)From " % _SENDER_LINE, b"\n>From ", data))
+        file.flush()
+        with closing(mailbox.mbox(file.name)) as archive:
+            for key in archive.iterkeys():
+                yield re.sub(rb"\n>(>*From )", rb"\n\1", archive.get_bytes(key))
+
+
+def _read(mail: Any) -> dict[str, Any]:
+    from bs4 import BeautifulSoup  # slow to import, and only mails need it
+
+    for html in (_text(part) for part in mail.walk() if part.get_content_type() == "text/html"):
+        if _BUG_TABLE.search(html):
+            return _bug_mail(html)
+    part = mail.get_body(("plain", "html"))
+    text = _text(part) if part else ""
+    if part and part.get_content_subtype() == "html":
+        lines = re.sub(r"(?i)<br\b|</(?:p|div|pre|li|tr|h\d)>", r"\n\g<0>", text)
+        text = BeautifulSoup(lines, "html.parser").get_text()
+    if text.lstrip().startswith("An HTML attachment was scrubbed"):
+        raise ValueError("the archive has only a link to this mail's text; save the page that it links to")
+    if not text.strip():
+        raise ValueError("a mail's headers without any text")
+    if _BUG_TABLE.search(text):
+        return _bug_mail(text)
+    if not (subject := " ".join(mail.get("Subject", "").split())):
+        raise ValueError("a mail without a subject")
+    return _plain_mail(subject, text)
+
+
+def _text(part: Message) -> str:
+    data: Any = part.get_payload(decode=True)
+    if part.defects:
+        raise ValueError(f"a damaged mail ({type(part.defects[0]).__name__})")
+    text: str = data.decode(part.get_content_charset("utf-8")).replace("\r\n", "\n")
+    return re.sub(r"(?<= )(?<!\n-- )\n", "", text) if part.get_param("format") == "flowed" else text
 
 
 def _bug_mail(text: str) -> dict[str, Any]:
-    from bs4 import BeautifulSoup  # slow to import, and only these mails need it
+    from bs4 import BeautifulSoup
 
-    table, _, rest = text.partition("</table>")
-    rows = BeautifulSoup(table, "html.parser").find_all("tr")
+    table, _, rest = _BUG_TABLE.split(text, maxsplit=1)[1].partition("</table>")
+    # The list does not escape the body, so an HTML parser would take `<vector>` for a tag.
+    body, end, _ = rest.partition("<pre>")[2].rpartition("</pre>")
+    if not end:
+        raise ValueError("the mail is cut off before the end of the report")
+    rows = BeautifulSoup(f"<tr><th>Issue</th>{table[:20_000]}", "html.parser").find_all("tr")
     cells = {
         row.th.get_text(strip=True): " ".join(row.td.get_text().split()) for row in rows if row.th and row.td
     }
-    # The list does not escape the body, so an HTML parser would take `<vector>` for a tag.
-    body = rest.partition("<pre>")[2].rsplit("</pre>", 1)[0]
     return {
         "number": cells.get("Issue"),
         "title": cells.get("Summary"),
         "body": body.strip(),
-        "labels": _names(cells.get("Labels", "")),
-        "assignees": _names(cells.get("Assignees", "")),
+        "labels": cells.get("Labels", ""),
+        "assignees": cells.get("Assignees", ""),
         "user": cells.get("Reporter"),
     }
 
 
-def _names(cell: str) -> list[str]:
-    return [name.strip() for name in cell.split(",") if name.strip()]
-
-
-def _pull_mail(text: str, subject: re.Match[str]) -> dict[str, Any]:
-    description = text.partition("<summary>Changes</summary>")[2] or text[subject.end() :]
-    author = _LOGIN.search(text[:_HEAD_CHARACTERS])
+def _plain_mail(subject: str, text: str) -> dict[str, Any]:
+    parts: Any = _SUBJECT.match(subject)
+    description = text.partition("<summary>Changes</summary>")[2] or text
+    author = _LOGIN.search(text[:2000])
     return {
-        "number": subject["number"],
-        "title": _PROJECT_TAGS.sub("", subject["title"]),
+        "number": parts["number"] or parts["bug"],
+        "kind": "pull" if parts["kind"] == "PR" else "issue",
+        "title": parts["title"],
         "body": _DESCRIPTION_END.split(description, maxsplit=1)[0].strip(),
         "user": author and author[1],
-        "files": [path.replace("\\", "") for path in _CHANGED_FILE.findall(text)],
+        "files": [path.replace("\\", "") for path in _CHANGED_FILE.findall(text)] or None,
+        "is_reply": bool(parts["reply"]),
     }

@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 from types import SimpleNamespace
@@ -8,22 +9,8 @@ from bot.model.report import MAX_TEXT_CHARACTERS
 from bot.readers.files import BadReport, read_files
 
 ISSUE = {"number": 7, "title": "[OpenMP] Slower kernel", "body": "From 2 µs\nto 3 µs, said José."}
-BUG_MAIL = """<table border="1"><tr><th>Issue</th><td><a href="#">7</a></td></tr>
-<tr><th>Summary</th><td>[OpenMP]
-  Slower kernel</td></tr><tr><th>Labels</th><td>openmp, new issue</td></tr></table>
-<pre>
-#include <vector>
-</pre>"""
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "reports"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return list(read_files([path], **options))
-
-    return read
+OTHER = {"number": 8, "title": "[NVPTX] Slower reduction", "body": "On sm_80."}
+BOTH = [ISSUE, OTHER]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
@@ -38,8 +25,12 @@ def read(tmp_path):
         f"// saved from gh\n{json.dumps([ISSUE], indent=2)}",
         f"# {ISSUE['title']}\n\n{ISSUE['body']}\n",
         f"{ISSUE['title']}\n{ISSUE['body']}",
+        f"---\ntitle: >-\n  {ISSUE['title']}\nlabels: [a, b]\n---\n\n{ISSUE['body']}\n",
+        f"---\nname: Bug\ntitle: ''\n---\n\n# {ISSUE['title']}\n{ISSUE['body']}\n",
+        f"+++\ntitle = '{ISSUE['title']}'\n+++\n{ISSUE['body']}\n",
+        f"---\n\n{ISSUE['title']}\n{ISSUE['body']}\n",
+        f"title:\t{ISSUE['title']}\nstate:\tOPEN\nlabels:\t\nnumber:\t7\n--\n{ISSUE['body']}\n",
     ],
-    ids=["object", "array", "payload", "fenced", "commented", "heading", "plain"],
 )
 def test_every_form_gives_the_same_report(read, text, newline, encoding):
     [report] = read(text.replace("\n", newline).encode(encoding))
@@ -65,10 +56,67 @@ def test_null_labels_are_unknown_rather_than_none(read):
     assert (unknown.labels, unknown.body, none.labels) == (None, "", ())
 
 
-def test_a_mail_keeps_what_looks_like_a_tag(read):
-    [report] = read(BUG_MAIL)
-    assert (report.number, report.title, report.body) == (7, ISSUE["title"], "#include <vector>")
-    assert report.labels == ("openmp", "new issue")
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize(
+    "pages",
+    [
+        [[[ISSUE], [OTHER], []]],
+        [[ISSUE], [OTHER]],
+        [{"total_count": 2, "incomplete_results": False, "items": BOTH}],
+        [[{"items": [ISSUE]}, {"items": [OTHER]}]],
+        [{"data": {"a": {"issue": ISSUE}, "b": {"issue": OTHER}}}],
+        [{"data": {"repository": {"url": "x", "issues": {"nodes": [one]}}}} for one in BOTH],
+        [{"data": {"search": {"edges": [{"node": one} for one in (*BOTH, {}, None)]}}}],
+        [{"data": {"milestone": {"title": "20.x", "number": 3, "issues": {"nodes": BOTH}}}}],
+        [{"assigned": [ISSUE], "createdBy": [OTHER], "mentioned": []}],
+    ],
+    ids=["slurped", "pages", "search", "slurped search", "aliases", "nodes", "edges", "milestone", "status"],
+)
+def test_the_issues_in_an_envelope_are_read(read, pages, indent):
+    assert read("".join(json.dumps(page, indent=indent) for page in pages)) == read(json.dumps(BOTH))
+
+
+def test_the_connections_of_graphql_are_read(read):
+    comments = [
+        {"databaseId": 31, "id": "IC_a", "author": {"login": "someone"}, "body": "Seen too."},
+        {"author": {"login": "github-actions", "__typename": "Bot"}, "body": "Thanks."},
+    ]
+    details = {
+        "labels": {"edges": [{"node": {"name": "offload"}}]},
+        "assignees": {"totalCount": 2},
+        "comments": {"nodes": comments},
+        "milestone": {"title": "20.x", "number": 3},
+    }
+    [pull] = read(json.dumps({"data": {"repository": {"pullRequests": {"nodes": [ISSUE | details]}}}}))
+    assert (pull.kind, pull.number, pull.labels) == ("pull", 7, ("offload",))
+    assert [(comment.id, comment.body) for comment in pull.comments] == [(31, "Seen too.")]
+
+
+def test_an_open_result_of_gh_search_has_no_date_of_closing(read):
+    [pull] = read(json.dumps([ISSUE | {"isPullRequest": True, "closedAt": "0001-01-01T00:00:00Z"}]))
+    assert (pull.kind, pull.closed_at) == ("pull", None)
+
+
+@pytest.mark.parametrize(
+    ("text", "causes"),
+    [
+        (json.dumps(BOTH)[:-1], [None, None, "ends inside an array"]),
+        (json.dumps([[ISSUE], [OTHER]])[:-9], [None, "Unterminated string"]),
+        (json.dumps({"items": [{"body": "x"}, ISSUE]}), ["item 1: title: Field required", None]),
+        (json.dumps({"data": {"a": ISSUE}, "errors": [{"message": "No issue 9"}]}), ["No issue 9", None]),
+    ],
+)
+def test_what_is_whole_in_a_damaged_response_is_read(read, text, causes):
+    for report, cause in zip(read(text), causes, strict=True):
+        assert cause in report.error if cause else report.number
+
+
+@pytest.mark.parametrize(
+    "title",
+    ["[[nodiscard]] is slow", "{fmt} is slow", '"Cannot select" on gfx90a', "[17] Slow", "clang: slow"],
+)
+def test_a_title_may_look_like_json_or_a_header(read, title):
+    assert [report.title for report in read(f"{title}\n\nSince 17.")] == [title]
 
 
 @pytest.mark.parametrize(
@@ -92,8 +140,25 @@ def test_a_bad_line_is_named_and_the_rest_are_read(read, bad, place):
         ('{"title": "No number"}', "number: needed"),
         ("Slower\n\nFrom 2 µs to 3 µs".encode("cp1252"), "line 3 is not UTF-8 text (byte 0xb5); save"),
         ("Slower\nFrom 2 µs to 3 µs\n".encode() + b"\xff", "line 3 is not UTF-8 text (byte 0xff)"),
+        (gzip.compress(b"From a", mtime=0), "unpack it"),
+        ('{"message": "Bad credentials", "status": "401"}', "error message: 'Bad credentials'"),
+        ('{"data": {"issue": null}, "errors": [{"message": "No issue 9"}]}', "error message: 'No issue 9'"),
+        ('{"name": "tool", "version": "1.0"}', "no issue or pull request"),
+        ('{"title": "Settings", "type": "object"}', "no issue or pull request"),
+        ('{"items": [{"name": "a.c", "path": "lib/a.c"}]}', "no issue or pull request"),
+        ("[[1]]", "expected a JSON object"),
+        ("null\n", "expected a JSON object"),
+        ('"Not Found"', "expected a JSON object"),
+        ('[[{"title": "cu', "not valid JSON"),
+        ("[", "ends inside an array"),
+        ('{"a":' * 100_000, "nested too deeply"),
+        ('{"number": ' + "1" * 5000 + "}", "too long a number"),
+        ('HTTP/2.0 200 OK\nServer: x\n\n{"title": "x"}', "HTTP headers"),
+        ("<!DOCTYPE html>\n<title>Issue</title>", "a web page"),
+        ("---\ntitle: Slower\n\nSince 17.", "no closing ---"),
+        ("---\ntitle: [OpenMP] Slower\n---\nSince 17.", "needs quotes"),
     ],
-    ids=["empty", "binary", "huge", "unnumbered", "windows", "stray byte"],
+    ids=lambda value: repr(value[:20]),
 )
 def test_what_cannot_be_read_says_why(read, content, cause):
     [report] = read(content, numbered=True)
