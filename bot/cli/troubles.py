@@ -1,4 +1,4 @@
-"""What is wrong with the queue, a line for each thing, for `llvm-triage jobs`."""
+"""What is wrong with the queue and what waits in it, a line for each thing, for `llvm-triage jobs`."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,9 @@ from bot.render.markdown import one_line
 from bot.settings.config import JobSettings
 from bot.store.base import Engine
 from bot.store.health import queue_state, stuck_among, takes_writes
-from bot.store.workflows import JobStatus, failed_jobs, unfinished_jobs
+from bot.store.workflows import JobStatus, delayed_jobs, failed_jobs, unfinished_jobs
+
+_TIME = "%Y-%m-%d %H:%M:%S UTC"
 
 
 def troubles(engine: Engine, settings: JobSettings) -> Iterator[str]:
@@ -19,13 +21,18 @@ def troubles(engine: Engine, settings: JobSettings) -> Iterator[str]:
     elif state.due and not state.workers:
         yield f"No worker is running. Jobs that wait for one: {state.due}."
     for job in stuck:
-        yield f"{_heading(job)}  stuck since {job.due_at:%Y-%m-%d %H:%M:%S} UTC"
+        yield _line(job, f"stuck since {job.due_at:{_TIME}}")
     for job in failed:
-        fate = "parked" if job.parked else "will retry"
-        yield f"{_heading(job)}  {fate} after {job.failures}  {one_line(job.cause or '', 300)}"
+        yield _line(job, f"{'parked' if job.parked else 'will retry'} after {job.failures}")
     if state.held_labels:
         yield f"Labels that the brake holds: {state.held_labels}. See `llvm-triage labels`."
 
 
-def _heading(job: JobStatus) -> str:
-    return f"{job.id}  {job.kind}" + (f" #{job.number}" if job.number else "")
+def waits(engine: Engine) -> list[str]:
+    with engine.connect() as connection:
+        return [_line(job, f"waits until {job.due_at:{_TIME}}") for job in delayed_jobs(connection)]
+
+
+def _line(job: JobStatus, state: str) -> str:
+    subject = f"{job.kind} #{job.number}" if job.number else job.kind
+    return f"{job.id}  {subject}  {state}  {one_line(job.cause or '', 300)}".rstrip()

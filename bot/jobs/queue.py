@@ -46,13 +46,15 @@ class JobQueue:
             retry_connection_errors=False,
         )
 
-    def submit(self, job: Job, delay_seconds: float = 0) -> bool:
+    def submit(self, job: Job, delay_seconds: float = 0, cause: str | None = None) -> bool:
         with self._engine.begin() as connection:
-            return self.add(connection, job, delay_seconds)
+            return self.add(connection, job, delay_seconds, cause)
 
-    def add(self, connection: Connection, job: Job, delay_seconds: float = 0) -> bool:
+    def add(
+        self, connection: Connection, job: Job, delay_seconds: float = 0, cause: str | None = None
+    ) -> bool:
         """False when a job with this id is queued or has succeeded. One that failed runs again."""
-        return add_job(connection, job) and self._enqueue(connection, job, None, delay_seconds)
+        return add_job(connection, job) and self._enqueue(connection, job, None, delay_seconds, cause)
 
     def take_in(self) -> int:
         """Enqueue some of the jobs that other processes have put in the inbox. Returns how many."""

@@ -7,8 +7,12 @@ from pydantic import AfterValidator, GetCoreSchemaHandler
 
 SHORTEST_HASH = 7
 
-_HASH = re.compile(rf"[0-9a-f]{{{SHORTEST_HASH},40}}")
-_NUMBER = re.compile(r"(?:#|pr\s*#?|\S*/(?:pull|issues)/)([0-9]{1,18})(?:[/#]\S*)?")
+_COMMIT = re.compile(
+    rf"(?:\S*/commits?/|[\w./-]+@|\S*/rg)?([0-9a-f]{{{SHORTEST_HASH},40}})(?:\.patch|\.diff)?(?:[/#?]\S*)?"
+)
+_NUMBER = re.compile(
+    r"(?:(?:[\w.-]+/[\w.-]+)?#|pr\s*#?|\S*/(?:pull|issues)/)([0-9]{1,18})(?:\.patch|\.diff)?(?:[/#?]\S*)?"
+)
 
 
 class Reference(str):
@@ -48,9 +52,9 @@ def references_to(sha: str | None, pull: int | None) -> list[Reference]:
 
 
 def parse_reference(text: str) -> Reference | None:
-    """From "PR 123", "#123", a hash, or the address of either on GitHub."""
-    text = text.strip().lower()
-    if number := _NUMBER.fullmatch(text):
-        return Reference.of_pull(int(number[1]))
-    text = text.rpartition("/commit/")[2]
-    return Reference(text) if _HASH.fullmatch(text) else None
+    """From "PR 123", "#123", a hash, or any way in which GitHub writes or addresses either."""
+    text = text.lower().strip(" \t\n`'()[]<>.,;:")
+    if commit := _COMMIT.fullmatch(text):
+        return Reference(commit[1])
+    number = _NUMBER.fullmatch(text)
+    return Reference.of_pull(int(number[1])) if number else None

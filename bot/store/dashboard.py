@@ -43,6 +43,12 @@ _SHOWN: dict[Show, Condition] = {
         reports.c.has_topic.in_([False, True]), reports.c.kind.in_(get_args(ReportKind)), still_exists()
     ),
 }
+_IN_STATE: dict[str, Condition] = {
+    # An imported report may lack its state, and may well be open.
+    "open": sa.func.coalesce(reports.c.state, "open") == "open",
+    "closed": reports.c.state == "closed",
+    "unknown": reports.c.state.is_(None),
+}
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,7 @@ def find_numbers(
     if wanted.target:
         conditions.append(reports.c.targets.contains(f" {wanted.target} ", autoescape=True))
     if wanted.state:
-        conditions.append(reports.c.state == (None if wanted.state == "unknown" else wanted.state))
+        conditions.append(_IN_STATE[wanted.state])
     query = sa.select(reports.c.number).where(*conditions).order_by(*_ORDERS[order])
     if wanted.among is not None:
         numbers = _those_among(connection, query, wanted.among)

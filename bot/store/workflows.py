@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
+from bot.model.clock import now
 from bot.store.inbox import UNFINISHED, inbox
 
 _SHOWN = ("id", "kind", "number", "received_at", "cause", "workflow_id")
@@ -58,6 +59,12 @@ def unfinished_jobs(connection: sa.Connection, **columns: object) -> list[JobSta
 def failed_jobs(connection: sa.Connection) -> list[JobStatus]:
     """Parked jobs and those waiting for another attempt, newest first."""
     return [job for job in reversed(unfinished_jobs(connection)) if job.failures]
+
+
+def delayed_jobs(connection: sa.Connection) -> list[JobStatus]:
+    """Those that have not failed, and wait for a later time. The first to be due comes first."""
+    delayed = (job for job in unfinished_jobs(connection) if not job.failures and job.due_at > now())
+    return sorted(delayed, key=lambda job: job.due_at)
 
 
 def is_waiting(connection: sa.Connection, kind: str) -> bool:

@@ -36,9 +36,11 @@ def test_every_spelling_of_a_culprit_finds_all_its_reports(engine, story):
         "#200000",
         "pr#200000",
     ]
-    spellings += [
-        f"https://github.com/llvm/llvm-project/{path}" for path in (f"commit/{CULPRIT}", "pull/200000/files")
-    ]
+    paths = [f"commit/{CULPRIT}{end}" for end in ("", "/", "#diff-0a1b2c3d4e", "?diff=split", ".patch")]
+    paths += ["pull/200000/files", "pull/200000?w=1", f"pull/7/commits/{CULPRIT}"]
+    spellings += [f"https://github.com/llvm/llvm-project/{path}" for path in paths]
+    spellings += [f"llvm/llvm-project@{CULPRIT[:7]}", f"llvm@{CULPRIT}", "llvm/llvm-project#200000"]
+    spellings += [f"https://reviews.llvm.org/rG{CULPRIT}", f"`{CULPRIT}`", "(#200000)."]
     assert found(engine, spellings) == {words: [1, 2, 3, 4, 5] for words in spellings}
 
 

@@ -1,7 +1,10 @@
 """Reports to plan and rerun, and toolchains made of a real compiler."""
 
+import os
 import shlex
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 from bot.model.rerun_options import Options
@@ -9,7 +12,7 @@ from bot.planning.planner import make_plan
 from bot.readers.github_json import report_from_json
 from bot.settings.runner import RunnerSettings
 from bot.triage.understand import understand
-from tests.support.needs import need
+from tests.support.needs import need, need_program
 
 INSTALLED = RunnerSettings().cache
 FILED = "2024-03-01T12:00:00Z"
@@ -32,6 +35,20 @@ def release(number):
     folder = INSTALLED / f"releases/{number}"
     need((folder / "bin/clang").exists(), f"needs `llvm-triage toolchains install {number}`")
     return folder
+
+
+def finish_on_real_runner(github, run, folder, *releases):
+    """Does what the workflow does with a run of the fake GitHub. Returns the artifact's folder."""
+    need_program("bwrap")
+    (settings := folder / "runner.toml").write_text(
+        f'[runner]\nreleases = {[str(release(number)) for number in releases]}\ncache = "{folder}/cache"\n'
+        f'upstream = "{folder}/upstream"\ngpus = []\nallowed_origins = []\n'
+    )
+    env = os.environ | {"TRIAGE_PLAN": github.runs[run]["inputs"]["plan"], "TRIAGE_CONFIG": str(settings)}
+    artifact = folder / "result"
+    subprocess.run([sys.executable, "-m", "bot.runner", "--output", artifact], env=env, check=True)
+    github.finish_run(run, archive=Path(shutil.make_archive(artifact, "zip", artifact)).read_bytes())
+    return artifact
 
 
 def system_clang():

@@ -11,8 +11,8 @@ def command(
         list[str] | None, typer.Option(metavar="ID", help='Give this failed job up; "all" for every one.')
     ] = None,
 ) -> None:
-    """List the jobs that failed or are stuck; run failed ones again, or give them up."""
-    from bot.cli.troubles import troubles
+    """List the jobs that failed, are stuck or wait; run failed ones again, or give them up."""
+    from bot.cli.troubles import troubles, waits
     from bot.model.errors import InputError
     from bot.settings.server import load_settings
     from bot.store.database import open_database
@@ -22,7 +22,11 @@ def command(
     settings = load_settings()
     engine = open_database(settings.env.database_url)
     if not (retry or drop):
-        print("\n".join(troubles(engine, settings.config.jobs)) or "No job has failed.")
+        print(
+            "\n".join(troubles(engine, settings.config.jobs)) or "No job has failed.",
+            *waits(engine),
+            sep="\n",
+        )
         return
     with engine.connect() as connection:
         failed = [job.id for job in failed_jobs(connection)]

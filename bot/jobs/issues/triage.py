@@ -113,7 +113,7 @@ def _labeler_has_had_its_turn(services: Services, number: int, report: Report, s
     if report.labels or wait <= timedelta(0):
         return True
     again = triage_job(f"grace:{number}:{services.outbox.live}", number)
-    services.queue.submit(again, wait.total_seconds() + 1)
+    services.queue.submit(again, wait.total_seconds() + 1, "LLVM's own labeler goes first")
     return False
 
 

@@ -8,7 +8,7 @@ from bot.web.dashboard.activity import activity_page
 from bot.web.dashboard.digests import counted_page, digest_page, weeks_page
 from bot.web.dashboard.mentions import index_page, subject_page
 from bot.web.dashboard.regressions import regressions_page
-from bot.web.dashboard.report import report_page
+from bot.web.dashboard.report import report_page, run_file
 from bot.web.dashboard.site import Site, no_such_page, without_last_slash
 
 
@@ -17,6 +17,7 @@ def add_dashboard(app: web.Application, settings: Settings, engine: Engine) -> N
     app.on_cleanup.append(site.close)
     app.router.add_get("/", site.page(regressions_page))
     app.router.add_get("/reports/{number}", site.page(report_page))
+    app.router.add_get("/reports/{number}/runs/{run}/{name}", site.page(run_file))
     app.router.add_get("/{kind:culprit|kernel|application}s", site.page(index_page))
     app.router.add_get("/{kind:culprit|kernel|application}s/{name:[^/]+}", site.page(subject_page))
     app.router.add_get("/activity", site.page(activity_page))

@@ -1,4 +1,4 @@
-"""What the bot did or would have done, and the jobs that failed."""
+"""What the bot did or would have done, and the jobs that failed or wait."""
 
 import shlex
 
@@ -7,13 +7,15 @@ from pydantic import Field
 from bot.digest.channels import topic_sent_to
 from bot.model.topic import TopicName
 from bot.store.actions import ActionKind, Status
+from bot.store.base import Connection
 from bot.store.dashboard import ActionFilter, find_actions, headings
+from bot.store.digest_queries import titles_about
 from bot.store.health import queue_state
-from bot.store.workflows import failed_jobs
+from bot.store.workflows import JobStatus, delayed_jobs, failed_jobs
 from bot.web.dashboard.pages import PageRequest, Paging, Query, View, Words
 
 PAGE_SIZE = 50
-_MOST_FAILURES = 20
+_MOST_JOBS = 20
 
 
 class ActivityQuery(Query):
@@ -32,8 +34,9 @@ def activity_page(request: PageRequest) -> View:
     during = (week.start, week.end) if week else None
     wanted = ActionFilter(query.kind, query.status, query.number, query.topic, during, query.removed)
     actions, total = find_actions(connection, wanted, paging.offset, paging.size)
-    failures = failed_jobs(connection)[:_MOST_FAILURES]
-    numbers = [row["number"] for row in actions] + [job.number for job in failures]
+    failures, delayed = (_among(connection, find(connection), wanted) for find in (failed_jobs, delayed_jobs))
+    numbers = [row["number"] for row in actions]
+    numbers += [job.number for job in failures[:_MOST_JOBS] + delayed[:_MOST_JOBS]]
     return View(
         "activity.html",
         {
@@ -42,6 +45,8 @@ def activity_page(request: PageRequest) -> View:
             "total": total,
             "actions": actions,
             "failures": failures,
+            "delayed": delayed,
+            "most_jobs": _MOST_JOBS,
             "reports": headings(connection, {*filter(None, numbers)}),
             "queue": queue_state(connection, request.settings.config.jobs.worker_timeout_seconds),
             "week": week,
@@ -49,3 +54,15 @@ def activity_page(request: PageRequest) -> View:
             "shell_quote": shlex.quote,
         },
     )
+
+
+def _among(connection: Connection, jobs: list[JobStatus], wanted: ActionFilter) -> list[JobStatus]:
+    """A job is no action yet, so it matches no kind or status of one."""
+    if wanted.kind or wanted.status or wanted.removed:
+        return []
+    if wanted.topic:
+        of_topic = titles_about(connection, {job.number for job in jobs if job.number}, wanted.topic)
+        jobs = [job for job in jobs if job.number in of_topic]
+    if wanted.during:
+        jobs = [job for job in jobs if wanted.during[0] <= job.received_at < wanted.during[1]]
+    return [job for job in jobs if wanted.number in (None, job.number)]

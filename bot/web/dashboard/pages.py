@@ -81,7 +81,13 @@ class View:
     values: Mapping[str, object]
 
 
-Page = Callable[[PageRequest], View]
+@dataclass(frozen=True)
+class Download:
+    name: str
+    text: str
+
+
+Page = Callable[[PageRequest], View | Download]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
-"""One report's page."""
+"""One report's page, and the files of its reruns."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -18,17 +19,21 @@ from bot.store.decisions import load_decision, load_decisions, numbers_linking_t
 from bot.store.events import subjects
 from bot.store.mentions import spellings_of
 from bot.store.reports import GONE, StoredReport, fixed_by, load_report, load_topic_evidence
-from bot.store.runs import find_runs
+from bot.store.runs import StoredRun, find_runs
 from bot.store.search_index import changed_kernels
 from bot.triage.labels import choose_labels
 from bot.web.dashboard.charts import bars_of, series_chart
 from bot.web.dashboard.culprits import load_culprits
 from bot.web.dashboard.fact_sheet import fact_sheet
 from bot.web.dashboard.highlights import mark_line, mark_text
-from bot.web.dashboard.pages import PageError, PageRequest, View
+from bot.web.dashboard.pages import Download, PageError, PageRequest, View
 
 _MOST_LATER = 20
 _MOST_CULPRITS = 3
+# No desktop runs or renders a file with one of these endings.
+_INERT_NAME = re.compile(
+    r".*\.(?:log|txt|s|ptx|ll|mir|mlir|c|cc|cpp|cxx|ii?|cu|hip|cl|hlsl|f(?:90)?)", re.IGNORECASE
+)
 _HEADINGS = {
     "vgprs": "VGPRs",
     "sgprs": "SGPRs",
@@ -90,10 +95,22 @@ def report_page(request: PageRequest) -> View:
             "removed": removed,
             "similar": [(match, existing[match.number]) for match in matches if match.number in existing],
             "runs": runs,
+            "rerun": _telling_rerun(runs),
             "kernel_table": kernel_table,
             "web_url": request.settings.config.github.web_url,
         },
     )
+
+
+def run_file(request: PageRequest) -> Download:
+    """Its name was chosen on a machine that ran a stranger's code."""
+    (number, _), name = _find(request), request.path["name"]
+    runs = (run for run in find_runs(request.connection, number=number) if run.id == request.path["run"])
+    files = next((run.result.files for run in runs if run.result), {})
+    if name not in files:
+        raise PageError(HTTPStatus.NOT_FOUND, f"No rerun of #{number} has this file.")
+    plain = re.sub(r"[^A-Za-z0-9._-]", "_", name)
+    return Download(plain if _INERT_NAME.fullmatch(plain) else f"{plain}.txt", files[name])
 
 
 def _labels_of(
@@ -104,6 +121,12 @@ def _labels_of(
     if topics is None:
         return None
     return choose_labels(topics, (), report.labels or (), removed, request.settings.config.labels)
+
+
+def _telling_rerun(runs: list[StoredRun]) -> StoredRun | None:
+    """The newest that says something about the report, or else the newest. Rechecks do not count."""
+    asked = [run for run in runs if not run.recheck_of]
+    return min(asked, key=lambda run: not run.result or run.result.verdict == "cannot_run", default=None)
 
 
 def _links_to(connection: Connection, number: int, later: list[int]) -> list[tuple[int, Match]]:

@@ -19,7 +19,7 @@ from bot.store.base import OUTAGE_ERRORS, Engine
 from bot.store.state import HOLDS_EXAMPLES
 from bot.web.dashboard.access import Gate
 from bot.web.dashboard.comments import comment_html
-from bot.web.dashboard.pages import Page, PageError, PageRequest, View
+from bot.web.dashboard.pages import Download, Page, PageError, PageRequest, View
 
 log = logging.getLogger(__name__)
 
@@ -51,13 +51,7 @@ class Site:
         async def handle(request: web.Request) -> web.Response:
             await self._gate.admit(request)
             loop = asyncio.get_running_loop()
-            status, text = await loop.run_in_executor(self._threads, self._answer, page, request)
-            body = text.encode(errors="replace")
-            return self._gate.remember(
-                web.Response(
-                    body=body, status=status, content_type="text/html", charset="utf-8", headers=HEADERS
-                )
-            )
+            return self._gate.remember(await loop.run_in_executor(self._threads, self._answer, page, request))
 
         return handle
 
@@ -73,7 +67,7 @@ class Site:
 
         return handle
 
-    def _answer(self, page: Page, request: web.Request) -> tuple[HTTPStatus, str]:
+    def _answer(self, page: Page, request: web.Request) -> web.Response:
         status, is_example = HTTPStatus.OK, False
         try:
             with self._engine.connect() as connection:
@@ -85,9 +79,12 @@ class Site:
             log.warning("the dashboard cannot read the database: %s", error)
             status = HTTPStatus.SERVICE_UNAVAILABLE
             view = _problem(status, "The database does not answer. Try again in a moment.")
+        if isinstance(view, Download):
+            saved = HEADERS | {hdrs.CONTENT_DISPOSITION: f'attachment; filename="{view.name}"'}
+            return web.Response(text=view.text, content_type="text/plain", headers=saved)
         # Every link is relative, so that a proxy may serve the dashboard below a path of its own.
         root = "../" * (request.rel_url.raw_path.count("/") - 1) or "./"
-        return status, render(
+        html = render(
             f"dashboard/{view.template}",
             root=root,
             addresses=Addresses(
@@ -100,6 +97,10 @@ class Site:
             is_example=is_example,
             outline=outline,
             **view.values,
+        )
+        body = html.encode(errors="replace")
+        return web.Response(
+            body=body, status=status, content_type="text/html", charset="utf-8", headers=HEADERS
         )
 
 

@@ -1,17 +1,13 @@
 """`/reproduce explain reduce`, from the comment through the real runner to the reply and the facts."""
 
 import json
-import os
-import shutil
 import subprocess
-import sys
 
 import pytest
 
 from bot.model.formats import decode_plan
 from tests.support.crashes import NULL_OPERAND, ir_report, padded
-from tests.support.needs import need_program
-from tests.support.reruns import release
+from tests.support.reruns import finish_on_real_runner, release
 
 VERDICT = json.dumps({"verdict": "reproduced", "kind": "crash", "reason": "it crashes"})
 
@@ -38,16 +34,8 @@ def reply(bot, issue):
 
 
 def test_from_the_comment_to_the_stage_the_pass_and_a_small_test(bot, github, issue, tmp_path):
-    need_program("bwrap")
-    run, plan = ask(bot, issue, "explain reduce")
-    (settings := tmp_path / "runner.toml").write_text(
-        f'[runner]\nreleases = ["{release(19)}", "{release(22)}"]\ncache = "{tmp_path}/cache"\n'
-        f'upstream = "{tmp_path}/upstream"\ngpus = []\nallowed_origins = []\n'
-    )
-    env, artifact = os.environ | {"TRIAGE_PLAN": plan, "TRIAGE_CONFIG": str(settings)}, tmp_path / "result"
-    subprocess.run([sys.executable, "-m", "bot.runner", "--output", artifact], env=env, check=True)
-    shutil.make_archive(artifact, "zip", artifact)
-    github.finish_run(run, archive=artifact.with_suffix(".zip").read_bytes())
+    run, _ = ask(bot, issue, "explain reduce")
+    artifact = finish_on_real_runner(github, run, tmp_path, 19, 22)
 
     said, test = reply(bot, issue), (artifact / "reduced.ll").read_text()
     assert {path.name for path in artifact.iterdir()} == {"result.json", "reduced.ll", "good.log", "bad.log"}

@@ -1,14 +1,23 @@
 """The dashboard in headless Chromium."""
 
+import re
+import shutil
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from bot.digest.formats import render_digest
 from bot.model.decision import Match
+from bot.model.plan import Plan
 from bot.store.actions import record_action
 from bot.store.inbox import Job
-from tests.digest.stories import WEEK, reply
+from bot.store.runs import StoredRun, save_run
+from tests.digest.stories import CULPRIT, SLOWER, WEEK, day, reply, settings_with, took
+from tests.support.cli import run_cli
+from tests.support.crashes import NULL_OPERAND, ir_report
 from tests.support.harness import failed_job
 from tests.support.needs import need_program
+from tests.support.reruns import finish_on_real_runner
 
 PAGES = ["/", "/reports/900012", "/reports/900022", "/activity", "/digests", "/digests/last", "/reports/1"]
 PAGES += [
@@ -18,7 +27,7 @@ PAGES += [
     "/applications/babelstream",
     "/digests/last/new",
 ]
-PHONE = {"width": 340, "height": 700}
+PHONE = {"width": 320, "height": 700}
 expect.set_options(timeout=60_000)
 SIDEWAYS = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 # The least contrast, as WCAG defines it, between any text and what is behind it.
@@ -33,6 +42,12 @@ CONTRAST = """() => {
   const ratios = withText.map(e => light(getComputedStyle(e).color) / light(behind(e)));
   return [Math.min(...ratios.map(r => Math.max(r, 1 / r))), light(behind(document.body))];
 }"""
+
+
+@pytest.fixture
+def database_url(_sqlite_template, tmp_path):
+    """What a browser does with a page is the same on either database."""
+    return f"sqlite:///{shutil.copy(_sqlite_template, tmp_path / 'triage.sqlite')}"
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +127,6 @@ def test_every_page_fits_a_phone_and_can_be_read(page, examples, scheme):
         )
 
 
-@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_hostile_text_stays_text_on_every_page(page, site, story, engine):
     text = """"'><img src=x onerror=alert(1)><script>alert(1)</script> [a](javascript:alert(1)) {{7*7}} """
     long = text + "W" * 300
@@ -170,3 +184,132 @@ def test_the_browser_refuses_a_script_that_did_get_into_a_page(browser, examples
         )
     assert page.evaluate("window.ran") is None
     page.close()
+
+
+def downloads(page):
+    """Each file of the page's reruns, by the name under which the browser saves it."""
+    files = {}
+    for link in page.locator(".run .files a").all():
+        with page.expect_download() as started:
+            link.click()
+        files[started.value.suggested_filename] = started.value.path().read_text()
+    return files
+
+
+def test_from_a_real_runner_to_the_reports_page_and_its_files(page, site, bot, github, tmp_path):
+    body = "This works with LLVM 19 and crashes with LLVM 22." + ir_report(NULL_OPERAND, "llc -O1 t.ll")
+    number = bot.triaged("[NVPTX] llc crashes on a phi of pointers", body)
+    github.comment(number, "/reproduce reduce", by="maintainer")
+    bot.settle()
+    artifact = finish_on_real_runner(github, max(github.runs), tmp_path, 19, 22)
+    bot.settle()
+
+    page.goto(f"{site.url}/reports/{number}")
+    expect(page.locator("#facts .badge").first).to_have_text("reproduced")
+    expect(page.locator(".run .finding")).to_contain_text("Infer address spaces")
+    assert downloads(page) == {
+        name: (artifact / name).read_text() for name in ("reduced.ll", "good.log", "bad.log")
+    }
+
+
+def test_a_reruns_files_are_inert_whatever_they_hold_and_are_called(page, site, story):
+    story.issue(1)
+    story.issue(2)
+    script = "<script>alert(1)</script> größer"
+    files = [{"name": "good.s", "text": "s_endpgm"}, {"name": "bäd.html", "text": script}]
+    story.rerun(1, on=2, attachments=files, reduced={"name": "a.ll.bat", "text": "exit", "command": "llc"})
+    page.goto(f"{site.url}/reports/1")
+    assert downloads(page) == {"a.ll.bat.txt": "exit", "good.s": "s_endpgm", "b_d.html.txt": script}
+    headers = site.get("/reports/1/runs/1-2/bäd.html").headers
+    assert (headers["Content-Type"], headers["X-Content-Type-Options"]) == (
+        "text/plain; charset=utf-8",
+        "nosniff",
+    )
+    assert headers["Content-Disposition"] == 'attachment; filename="b_d.html.txt"'
+    for path in ("1/runs/1-2/bad.log", "1/runs/%00/good.s", "2/runs/1-2/good.s"):
+        assert "has this file" in site.page(f"/reports/{path}", 404).text
+    story.issue(1, state="unreadable")
+    assert site.get("/reports/1/runs/1-2/good.s").status_code == 410
+
+
+def test_jobs_that_wait_for_the_labeler_or_a_rate_limit_are_shown_with_the_cause(page, site, bot, github):
+    bot.triaged(labels=())
+    github.retry_after = 60
+    github.fail("POST .*/issues/2/labels", "403")
+    bot.triaged()
+    page.goto(f"{site.url}/activity")
+    page.get_by_role("link", name="2 jobs waiting").click()
+    expect(page.locator("#waiting .cause")).to_contain_text(["rate limit", "labeler goes first"])
+    nothing_failed, limited, labeler = run_cli("jobs").stdout.splitlines()
+    assert nothing_failed == "No job has failed."
+    assert re.search(r"#2  waits until \d.* UTC  .*rate limit", limited)
+    assert re.search(r"#1  waits until \d.* UTC  .*labeler", labeler)
+
+
+def test_activitys_filters_keep_what_a_digests_count_chose(page, site, story, engine):
+    story.issue(1, SLOWER)
+    story.event(1, "unlabeled", 2, subject="openmp", by_person=True)
+    with engine.begin() as connection:
+        for name, on in [("openmp", 1), ("performance", 1), ("offload", 10)]:
+            record_action(connection, 1, "label", "done", name, at=day(on))
+    page.goto(f"{site.url}/digests/{WEEK}?topic=openmp")
+    page.get_by_role("link", name="1 of its labels").click()
+    page.get_by_label("Report").fill("1")
+    page.get_by_role("button", name="Apply").click()
+    page.wait_for_url("**number=1*")
+    expect(page.locator(".callout")).to_contain_text(f"1 label that people removed in {WEEK} on OpenMP")
+
+
+def test_failed_jobs_obey_the_filter_and_leave_a_phones_screen_to_the_list(page, site, story, engine):
+    story.issue(1, SLOWER)
+    with engine.begin() as connection:
+        record_action(connection, 1, "label", "done", "openmp")
+    for number in range(1, 9):
+        failed_job(engine, Job(f"job-{number}", "issues", number), "GitHubError: 502", 8)
+    page.set_viewport_size(PHONE)
+    for query, failures in {
+        "number=2": 1,
+        "topic=openmp": 1,
+        "kind=label": 0,
+        f"week={WEEK}": 0,
+        "": 8,
+    }.items():
+        page.goto(f"{site.url}/activity?{query}")
+        assert page.locator("#failures li").count() == failures, query
+    expect(page.locator(".actions > li")).to_be_in_viewport()
+    page.get_by_role("link", name="8 failed jobs").click()
+    expect(page.locator("#failures h2")).to_be_in_viewport()
+
+
+def test_the_table_of_open_issues_fits_a_phone_on_the_dashboard_and_in_a_mail(page, site, story):
+    story.issue(1, SLOWER, took(20))
+    page.set_viewport_size(PHONE)
+    overflow = "t => t.offsetWidth - t.parentElement.querySelector('h2').offsetWidth"
+    page.goto(f"{site.url}/digests/{WEEK}")
+    assert page.locator("table.counts").evaluate(overflow) <= 0
+    page.goto("about:blank")
+    page.set_content(render_digest(story.digest(), "html", settings_with()))
+    assert page.locator("table.counts").evaluate(overflow) <= 0
+
+
+def test_a_rerun_that_says_nothing_does_not_replace_a_verdict(page, site, story, engine):
+    story.issue(1)
+    story.rerun(1, on=2)
+    story.rerun(1, on=3, verdict="cannot_run")
+    with engine.begin() as connection:
+        for on, status in enumerate(["failed", "cancelled"], 4):
+            fields = {"number": 1, "requester": "maintainer", "plan": Plan(), "created_at": day(on)}
+            save_run(connection, StoredRun(id=status, status=status, **fields))
+    page.goto(f"{site.url}/reports/1")
+    assert page.locator("#facts .badge").all_inner_texts() == ["reproduced"]
+
+
+def test_a_pasted_address_finds_the_open_reports_and_those_of_unknown_state(page, site, story):
+    for number, state in enumerate(["open", None, "closed"], 1):
+        story.issue(number, body=f"Bisected to {CULPRIT[:9]}.", state=state)
+    page.goto(site.url)
+    page.get_by_label("State").select_option("open")
+    page.get_by_label("Search").fill(f"https://github.com/llvm/llvm-project/commit/{CULPRIT}/#diff-0a1b2c3")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/?q=*")
+    assert page.locator(".reports .state").all_inner_texts() == ["state unknown", "open"]
