@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 from aiohttp import web
 
 from bot.cli.logs import start_logging
+from bot.cli.tracker import claim_database
 from bot.model.errors import InputError
 from bot.settings.server import Settings
 from bot.store.base import Engine
@@ -30,6 +31,7 @@ def run(settings: Settings, *, with_web: bool, with_worker: bool) -> NoReturn:
     start_logging(settings.env)
     log.info(settings.env.mode, extra={"dry_run": settings.env.dry_run})
     engine = open_database(settings.env.database_url)
+    claim_database(settings, engine)
     asyncio.run(_serve(settings, engine, with_web, with_worker))
     raise AssertionError("_serve ends the process")
 

@@ -1,6 +1,6 @@
 """Which weeks are due at which destination."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -22,8 +22,8 @@ class DeliveryError(Exception):
     """At least one destination failed. The others have been served."""
 
 
-def send_due(outbox: Outbox) -> None:
-    """Safe to call at any time, from any number of processes."""
+def send_due(outbox: Outbox, prepare: Callable[[], object] = lambda: None) -> None:
+    """Safe to call at any time, from any number of processes. `prepare` is called before a first attempt."""
     config = outbox.settings.config.digest
     destinations = {
         name_of(destination): destination for destination in config.destinations if config.schedule
@@ -39,8 +39,11 @@ def send_due(outbox: Outbox) -> None:
             if (name, str(week)) in settled:
                 continue
             try:
+                write = digest_write(outbox, destination, week)
+                if outbox.record_of(write.key) is None:
+                    prepare()
                 with suppress(BusyError):
-                    outbox.send(digest_write(outbox, destination, week))
+                    outbox.send(write)
             except (NotYetError, RateLimitError) as wait:
                 waits.append(wait)
                 break

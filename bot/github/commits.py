@@ -14,8 +14,7 @@ from bot.model.change import Change, Range, Suspect
 from bot.model.clock import as_utc
 from bot.model.references import Reference
 
-# Most reverts come within this time, and the limit keeps a look-up to a request or two.
-REVERT_WINDOW = timedelta(days=60)
+_MOST_LATER_COMMITS = 10 * PAGE_SIZE
 _PULL_SUFFIX = re.compile(r"\s*\(#(\d{1,9})\)$")
 
 
@@ -51,16 +50,21 @@ def fetch_change(repository: Repository, reference: Reference, branches: Iterabl
     )
 
 
-def fetch_later_commits(repository: Repository, branch: str, change: Change) -> list[Json]:
-    """Commits to one of the change's files within `REVERT_WINDOW` after it, oldest first."""
+def fetch_later_commits(
+    repository: Repository, branch: str, change: Change, within: timedelta | None
+) -> list[Json] | None:
+    """Commits to one of the change's files after it, oldest first. None if there are too many."""
     if not (change.date and change.paths):
         return []
-    window = {"since": timestamp(change.date), "until": timestamp(change.date + REVERT_WINDOW)}
+    window = {"since": timestamp(change.date)} | (
+        {"until": timestamp(change.date + within)} if within else {}
+    )
     path = next(
         (path for path in change.paths if change.areas and path.startswith(change.areas[0])), change.paths[0]
     )
-    listed = islice(repository.each("/commits", sha=branch, path=path, **window), 5 * PAGE_SIZE)
-    return list(takewhile(lambda commit: commit["sha"] != change.sha, listed))[::-1]
+    listed = repository.each("/commits", sha=branch, path=path, **window)
+    later = list(islice(takewhile(lambda commit: commit["sha"] != change.sha, listed), _MOST_LATER_COMMITS))
+    return later[::-1] if len(later) < _MOST_LATER_COMMITS else None
 
 
 def fetch_ancestors(repository: Repository, start: str) -> list[Json]:

@@ -4,6 +4,7 @@ import logging
 
 from bot.github.client import Json
 from bot.github.errors import GitHubError, RateLimitError
+from bot.history.branches.backports import Backports
 from bot.history.branches.culprits import Tracer
 from bot.history.branches.recorder import AllowanceSpentError, Recorder
 from bot.jobs.queue import handles
@@ -40,9 +41,15 @@ def follow_branches(services: Services, _payload: Json) -> None:
         log.info("the branches are not read to their ends yet; the next round goes on")
         return
     tracer = Tracer(repository, services.engine, settings.main, recorder.allowance)
+    backports = Backports(repository, services.engine, recorder.allowance)
     for issue in issues:
         try:
-            _save(services, issue.number, tracer.histories(issue))
+            found = tracer.histories(issue)
+            if any(branch.lacks for history in found for branch in history.branches):
+                with services.engine.connect() as connection:
+                    stored = load_report(connection, issue.number)
+                found = [backports.noted_in(history, stored.report) for history in found if stored]
+            _save(services, issue.number, found)
         except (AllowanceSpentError, RateLimitError):
             continue  # the others may need no request
         except GitHubError as error:

@@ -4,12 +4,14 @@ import logging
 import subprocess
 import sys
 from datetime import timedelta
+from functools import cache, partial
 
 from dbos import DBOS
 
 from bot.analyst.backlog import Backlog
 from bot.digest.delivery import send_due
 from bot.github.client import Json
+from bot.jobs.issues.deleted_issues import check_recent_issues
 from bot.jobs.issues.labels import refresh_label_names
 from bot.jobs.queue import handles
 from bot.jobs.services import Services
@@ -48,8 +50,6 @@ def tidy(services: Services, _payload: Json) -> None:
     DBOS.delete_workflows([one.workflow_id for one in delayed if one.workflow_id not in current])
 
 
-@handles("embed_missing")
-@handles("review")
 @handles("reread")
 def reread(services: Services, _payload: Json) -> None:
     """One batch for each attempt, so that other jobs get their turn and a restart loses little."""
@@ -60,7 +60,7 @@ def reread(services: Services, _payload: Json) -> None:
 
 @handles("digest")
 def send_digests(services: Services, _payload: Json) -> None:
-    send_due(services.outbox)
+    send_due(services.outbox, cache(partial(check_recent_issues, services)))
 
 
 @handles("retrain")

@@ -22,12 +22,21 @@ class Landing(Record):
     pull: int | None = None
 
 
+class Backport(Record):
+    """One that is not on its branch, and not missing either, since somebody has seen to it."""
+
+    state: Literal["requested", "open", "declined"]
+    commits: tuple[Landing, ...]
+    pull: int | None = None
+
+
 class BranchState(Record):
     branch: str
     standing: BranchStatus
     by: Landing | None = None  # the branch's own commit that made it so, such as a cherry-pick
     is_open: bool = True
     lacks: tuple[Landing, ...] = ()  # the missing backport: commits of the main branch, oldest first
+    backport: Backport | None = None
 
 
 class CulpritHistory(Record):
@@ -35,6 +44,7 @@ class CulpritHistory(Record):
 
     number: int
     culprit: Landing
+    cherry_picks: tuple[Landing, ...] = ()  # the culprit as release branches have it
     reverted_by: Landing | None = None  # the latest revert
     relanded_by: Landing | None = None  # the reland after that revert
     fixes: tuple[Landing, ...] = ()  # those that hold, oldest first

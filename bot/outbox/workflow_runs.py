@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Literal
 
 from bot.github.errors import GitHubError
 from bot.github.workflows import AGAIN, list_runs
 from bot.model.formats import encode_plan
+from bot.outbox.outbox import Outbox
 from bot.outbox.write import EarlierWrite, GitHubWrite, Send
 from bot.settings.config import Config
 from bot.store.actions import Action
@@ -47,8 +48,6 @@ class Dispatch(GitHubWrite):
 
 @dataclass
 class Cancellation(GitHubWrite):
-    """Its receipt is None if the run had ended already."""
-
     issue: int | None
     run_id: str
     workflow_run_id: int | None  # None in a dry run
@@ -63,11 +62,17 @@ class Cancellation(GitHubWrite):
     def open(self) -> Iterator[Send]:
         yield self.send  # outside the budget for writes, so that a withdrawn run stops at once
 
-    def send(self, stored: StoredWrite) -> int | None:
-        try:
-            self.github.write("POST", f"/actions/runs/{self.workflow_run_id}/cancel")
-        except GitHubError as error:
-            if error.status != 409 and not error.is_absent:
-                raise
-            return None
-        return self.workflow_run_id
+    def send(self, stored: StoredWrite) -> None:
+        self.github.write("POST", f"/actions/runs/{self.workflow_run_id}/cancel")
+
+
+def cancel_run(
+    outbox: Outbox, issue: int | None, run_id: str, workflow_run_id: int | None
+) -> datetime | None:
+    """When it was cancelled. None if GitHub declines, as it does for a run that has ended."""
+    try:
+        return outbox.send(Cancellation(outbox.runner_repository, issue, run_id, workflow_run_id)).at
+    except GitHubError as error:
+        if error.status != 409 and not error.is_absent:
+            raise
+        return None

@@ -8,6 +8,9 @@ from typing import Literal
 from bot.model.branch import BranchCommit
 from bot.model.references import Reference
 
+# Raise this when a message would be read differently, so that the stored commits are read again.
+MESSAGE_READER_VERSION = 2
+
 _MOST_CHARACTERS = 20_000
 _MOST_REFERENCES = 50
 _LONGEST_SUBJECT = 300
@@ -40,6 +43,8 @@ _RELANDS = re.compile(
 _PICKS = re.compile(rf"\b(?:cherry[ -]pick|backport)(?:s|ed)?(?:\s+(?:from|of))?{_LISTED}", re.I)
 _CLOSES = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b", re.I)
 _PULL = re.compile(r"\s*\(#(\d{1,9})\)")
+# spr lands a commit with this trailer, and no number in its subject.
+_PULL_TRAILER = re.compile(r"^Pull[ -]Request: *#(\d{1,9})/? *$", re.I | re.M)
 # GitHub cuts a pull request's long title, and begins its description with the rest.
 _CUT_SUBJECT = re.compile(r"\A(.*)…( \(#\d+\))?\n\s*…(.*)")
 _BRANCH_PREFIX = re.compile(r"^\[?(?:release/)?\d+\.x[\]:]\s*", re.I)
@@ -81,13 +86,16 @@ def read_commit(
     is_made_by_hand = on_release and "(cherry picked from commit" not in body
     is_vague = subject.act != "change" and not (whole or parts or subject.named or '"' in line)
     suffix = re.search(rf"{_PULL.pattern}$", written[-20:])
+    pull = suffix[1] if suffix else next(reversed(_PULL_TRAILER.findall(body)), None)
+    if pull and not suffix and on_release:
+        mentions += (Reference.of_pull(int(pull)),)
     # A revert's subject quotes what the reverted commit claimed to fix.
     closes = _CLOSES.findall(body if subject.act == "revert" else text)
     return BranchCommit(
         sha=sha,
         subject=written.removesuffix(suffix[0] if suffix else "")[:_LONGEST_SUBJECT],
         at=at,
-        pull=int(suffix[1]) if suffix else None,
+        pull=int(pull) if pull else None,
         act=subject.act,
         is_partial=subject.is_partial or bool(parts and not whole),
         title=subject.title,

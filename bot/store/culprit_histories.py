@@ -93,11 +93,11 @@ def histories_of_culprit(connection: sa.Connection, reference: Reference) -> lis
 
 
 def missing_backports(connection: sa.Connection) -> list[MissingBackport]:
-    """The longest waiting first. Issues that need the same commits on the same branch share an entry."""
+    """The longest waiting first. Issues with the same culprit, branch and remedy share an entry."""
     found: dict[tuple[str, ...], MissingBackport] = {}
     for course in _load(connection, courses.c.lacks_backport == sa.true()):
         for branch in (branch for branch in course.branches if branch.lacks):
-            key = (branch.branch, *(commit.sha for commit in branch.lacks))
+            key = (branch.branch, course.culprit.sha, *(commit.sha for commit in branch.lacks))
             numbers = {course.number, *(found[key].numbers if key in found else ())}
             found[key] = MissingBackport(
                 branch=branch.branch,

@@ -78,6 +78,13 @@ def issues_created_between(
     return list(connection.scalars(query))
 
 
+def watched_with_a_topic(connection: sa.Connection, since: datetime) -> list[int]:
+    watched = sa.select(watches.c.number).where(watches.c.since >= since)
+    return list(
+        connection.scalars(_existing_issues().where(reports.c.has_topic, reports.c.number.in_(watched)))
+    )
+
+
 def quoted_issues(connection: sa.Connection, below: int | None, most: int) -> list[int]:
     """Those that a comment of ours may name, newest first."""
     commented = sa.select(writes.c.number).where(IS_POSTED_COMMENT)

@@ -13,7 +13,7 @@ from bot.model.facts import Facts
 from bot.model.headline import ratio_of
 from bot.model.notes import Note
 from bot.model.record import Record
-from bot.model.references import references_to
+from bot.model.references import Reference, references_to
 from bot.model.report import Report
 from bot.model.result import Result
 from bot.store.mentions import MentionKind, Naming, key_of, save_mentions
@@ -62,9 +62,14 @@ def index_histories(connection: sa.Connection, number: int, histories: Sequence[
     texts = [text for one in landings for text in (*references_to(one.sha, one.pull), one.subject)]
     for branch in (branch for history in histories for branch in history.branches):
         texts += [branch.branch, "backport missing" if branch.lacks else branch.standing]
+        texts += [f"backport {branch.backport.state}"] if branch.backport else []
     save_text(connection, number, Origin.BRANCHES, texts)
-    culprits = [history.culprit for history in histories]
-    found = [Naming("culprit", key, one.sha) for one in culprits for key in references_to(one.sha, one.pull)]
+    found = [
+        Naming("culprit", key, history.culprit.sha)
+        for history in histories
+        for key in references_to(history.culprit.sha, history.culprit.pull)
+        + [Reference(pick.sha) for pick in history.cherry_picks]
+    ]
     save_mentions(connection, number, Origin.BRANCHES, found)
 
 

@@ -79,6 +79,15 @@ class ThreadTally(Record):
     updated_at: str
 
 
+class ReleasePull(Record):
+    """A pull request into a release branch."""
+
+    number: int
+    is_open: bool
+    is_merged: bool
+    change: BranchCommit  # its title and description, read as a commit's message at its last update
+
+
 class Sweep(Record):
     """How far the search for deleted issues has come, from the newest back."""
 
@@ -105,6 +114,7 @@ CAUGHT_UP_TO = Slot("caught_up_to", datetime)
 ALL_CAUGHT_UP_AT = Slot("all_caught_up_at", datetime)
 # Issues whose held labels the owner has released. It outlasts every retry of their jobs.
 RELEASED_LABELS = Slot("released:", bool, timedelta(days=1))
+TRACKER = Slot("tracker", str)  # the configured name of the repository whose reports are stored
 SWEEP = Slot("sweep", Sweep)
 THREAD_TALLIES = Slot("thread:", ThreadTally, timedelta(days=30))
 SYNC_CURSORS = Slot("sync:", str)
@@ -116,7 +126,9 @@ QUOTA = Slot("github:quota", int, timedelta(hours=1))
 REPOSITORY_LABELS = Slot("github:labels", list[str], timedelta(minutes=30))
 CHANGE_LOOK_UPS = Slot("change:", LookUp, timedelta(days=365))
 LINEAGE_LOOK_UPS = Slot("lineage:", LookUp, timedelta(days=365))
-COMMITS_OFF_RECORD = Slot("off_record:", OffRecord, timedelta(days=30))
+RELEASE_PULLS = Slot("release_pulls:", list[ReleasePull], timedelta(days=30))
+MESSAGES_VERSION = Slot("commit_messages_version", int)  # of the reader that read the stored commits
+COMMITS_OFF_RECORD = Slot("unrecorded:", OffRecord, timedelta(days=30))
 DESCENTS = Slot("descends:", bool, timedelta(days=7))
 RANGE_LOOK_UPS = Slot("range:", LookUp, timedelta(days=365))
 

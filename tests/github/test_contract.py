@@ -15,7 +15,7 @@ from tests.support.needs import shared
 
 STEPS = "\n\n```c\nint main(void) { return 0; }\n```\n"
 # Not in the trimmed description: the file host, GraphQL, and three listings.
-UNDESCRIBED = "^/graphql|^/blobs/|/issues/comments$|/commits$|/matching-refs/"
+UNDESCRIBED = "^/graphql|^/blobs/|/issues/comments$|/commits$|/pulls$|/matching-refs/"
 RESULT = json.dumps({"verdict": "reproduced", "kind": "slowdown", "reason": "slower"})
 
 

@@ -1,9 +1,14 @@
 """The repository is known by its id, and nothing is erased on a guess."""
 
+from contextlib import nullcontext
+
 import pytest
 
+from bot.cli.tracker import claim_database
+from bot.model.errors import InputError
 from bot.store.erasure import erase_issue
-from bot.store.identities import Identity, save_identity
+from bot.store.identities import Identity, load_identity, save_identity
+from bot.store.state import TRACKER
 from tests.support.cli import run_cli
 from tests.support.fake_github.world import REPOSITORY, RUNNERS_ID, Delivery
 from tests.support.harness import BODY, LABELS, STEPS, TITLE
@@ -88,6 +93,30 @@ def test_a_repository_that_was_made_anew_is_ours_when_the_owner_says_so(bot, git
     assert "doctor --adopt" in run_cli("doctor").stdout
     assert "doctor --adopt" not in run_cli("doctor", "--adopt").stdout
     assert github.labels_on(bot.triaged()) == ["new issue", *LABELS]
+
+
+def test_no_other_tracker_is_adopted_into_a_database_with_reports(bot, github, engine):
+    bot.triaged()
+    former = Identity(id=404, name=REPOSITORY, confirmed=True)
+    with engine.begin() as connection:
+        save_identity(connection, REPOSITORY, former)
+    done = run_cli("doctor", "--adopt")
+    assert done.returncode == 2 and "new database" in done.stderr
+    with engine.connect() as connection:
+        assert load_identity(connection, REPOSITORY) == former
+
+
+@pytest.mark.parametrize("is_same", [True, False])
+def test_the_setting_may_change_to_a_new_name_and_not_to_another_tracker(bot, github, engine, is_same):
+    bot.triaged()
+    with engine.begin() as connection:
+        known = load_identity(connection, REPOSITORY)
+        save_identity(connection, "llvm/old", Identity(id=known.id if is_same else 404, name="llvm/old"))
+        TRACKER.set(connection, "llvm/old")
+    with nullcontext() if is_same else pytest.raises(InputError, match="holds the reports of llvm/old"):
+        claim_database(bot.settings, engine)
+    with engine.connect() as connection:
+        assert TRACKER.get(connection) == (REPOSITORY if is_same else "llvm/old")
 
 
 def test_sync_restores_what_version_1_erased_on_a_rename(bot, github, engine):

@@ -138,3 +138,12 @@ def test_a_second_dispatch_is_cancelled_with_its_issue(bot, github, answer):
         (False, "completed"),
         (True, "completed"),
     ]
+
+
+@SQLITE
+def test_a_restore_keeps_a_second_dispatch(bot, github, restore):
+    command(bot, bot.triaged(body=BODY + STEPS), "/reproduce")
+    bot.wait(minutes=11)
+    restore()
+    bot.wait(minutes=13)
+    assert [run["status"] for run in github.runs.values()] == ["completed", "queued"]

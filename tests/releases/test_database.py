@@ -135,7 +135,8 @@ def test_every_job_keeps_its_input_its_failures_and_its_timer(opened, connection
         assert json.loads(row["payload"]).items() <= json.loads(stored[row["id"]]["payload"]).items()
         assert (row["id"] in unfinished) == (row["status"] != "done")
         if job := unfinished.get(row["id"]):
-            assert (job.kind, job.number, job.cause) == (row["kind"], row["number"], row["error"])
+            kind = "reread" if row["kind"] in ("embed_missing", "review") else row["kind"]
+            assert (job.kind, job.number, job.cause) == (kind, row["number"], row["error"])
             assert (job.failures, job.parked) == (row["failures"], row["status"] == "parked")
             assert job.due_at >= as_utc(datetime.fromisoformat(str(row["due_at"]))) - timedelta(seconds=1)
 
@@ -147,7 +148,8 @@ def test_every_comment_and_digest_is_in_the_outbox(opened, connection):
         if row["purpose"].startswith("recheck:"):
             history = rechecked_case(connection, row["number"])
             write = load_write(
-                connection, comment_key(row["number"], f"recheck:gone:{history.change.compiler}")
+                connection,
+                comment_key(row["number"], f"recheck:{history.case.id}:gone:{history.change.compiler}"),
             )
         assert (write.stamp, write.receipt, write.text) == (row["stamp"], row["comment_id"], row["body"])
         assert write.status == row["status"].replace("posted", "sent")

@@ -10,16 +10,14 @@ def command(
 ) -> None:
     """Check settings, credentials, permissions, labels, model, sandbox and toolchains."""
     from bot.cli.doctor import examine
+    from bot.cli.tracker import adopt_repositories
     from bot.settings.server import load_settings
     from bot.store.database import open_database
-    from bot.store.identities import forget_identity
 
     settings, failed = load_settings(), False
     engine = open_database(settings.env.database_url)
     if adopt:
-        with engine.begin() as connection:
-            for name in filter(None, (settings.env.repository, settings.env.runner_repository)):
-                forget_identity(connection, name)
+        adopt_repositories(settings, engine)
     for diagnosis in examine(settings, engine):
         failed |= diagnosis.level == "fail"
         print(f"{diagnosis.level:<5} {diagnosis.subject}: {diagnosis.detail}", flush=True)

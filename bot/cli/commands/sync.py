@@ -18,6 +18,7 @@ def command(
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+    from bot.cli.tracker import claim_database
     from bot.github.client import Repository
     from bot.history.history import History
     from bot.history.similar.embedding import Embedder
@@ -28,6 +29,7 @@ def command(
 
     settings = load_settings()
     engine = open_database(settings.env.database_url)
+    claim_database(settings, engine)
     repository = Repository(settings.env.repository, settings, engine)
     history = History(engine, settings.config, Embedder(settings.config.similar.model))
     start = as_utc(since or datetime.combine(settings.config.sync.since, time()))

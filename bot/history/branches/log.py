@@ -17,6 +17,8 @@ from bot.store.branches import commits_with, end_of, load_branches
 
 # A record that has not been brought up to date for this long may lack a revert.
 _CURRENT_FOR = timedelta(hours=6)
+# Most reverts come within this time, and the limit keeps a look-up to a request or two.
+_REVERT_WINDOW = timedelta(days=60)
 # Below every position in the record.
 _BEFORE_THE_RECORD = -(2**40)
 
@@ -76,18 +78,21 @@ class CommitLog:
 
 
 def look_up_lineage(repository: Repository, main: str, change: Change) -> list[BranchCommit]:
-    """For a commit that is not on record: itself, and then the reverts and relands that came soon after."""
+    """For a commit that is not on record: itself, and then its reverts and relands."""
     if not (change.upstream and change.sha and change.date):
         return []
     start = _BEFORE_THE_RECORD + int(change.date.timestamp())
     origin = read_commit(change.sha, change.subject, change.date, repository.name).model_copy(
         update={"pull": change.pull, "branch": main, "position": start}
     )
-    later = [
-        commit_from_json(data, repository.name, main, position)
-        for position, data in enumerate(fetch_later_commits(repository, main, change), start + 1)
-    ]
-    return trace(origin, lambda _keys: later).since_origin()
+
+    def lineage(within: timedelta | None) -> list[BranchCommit]:
+        listed = enumerate(fetch_later_commits(repository, main, change, within) or (), start + 1)
+        later = [commit_from_json(data, repository.name, main, position) for position, data in listed]
+        return trace(origin, lambda _keys: later).since_origin()
+
+    # A revert is told only with all that followed it, since a reland can come at any time.
+    return lineage(None) if lineage(_REVERT_WINDOW)[1:] else [origin]
 
 
 def commit_from_json(

@@ -10,10 +10,11 @@ from bot.github.commits import compare, fetch_ancestors, fetch_heads
 from bot.history.branches.log import CommitLog, commit_from_json
 from bot.model.branch import Branch, BranchCommit
 from bot.model.clock import now
+from bot.readers.commit_messages import MESSAGE_READER_VERSION
 from bot.settings.config import BranchSettings
 from bot.store.base import Engine
 from bot.store.branches import add_commits, drop_branch, end_of, load_branches, save_branch
-from bot.store.state import QUOTA
+from bot.store.state import MESSAGES_VERSION, QUOTA
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +46,11 @@ class Recorder:
 
     def update(self) -> bool:
         """Return whether all commits are stored. Raises AllowanceSpentError when there is more to read."""
+        with self._engine.begin() as connection:
+            if MESSAGES_VERSION.get(connection) != MESSAGE_READER_VERSION:
+                for name in load_branches(connection):
+                    drop_branch(connection, name)
+                MESSAGES_VERSION.set(connection, MESSAGE_READER_VERSION)
         # The main branch comes first, so that no fix is on record without a cherry-pick that came with it.
         if not self._read_main():
             return False

@@ -78,6 +78,11 @@ def history_of(
     return CulpritHistory(
         number=number,
         culprit=culprit.origin.landing,
+        cherry_picks=tuple(
+            one.landing
+            for one, effect in culprit.effects.items()
+            if effect == "applies" and one.branch != culprit.origin.branch and len(one.picked_from) <= 1
+        ),
         reverted_by=revert.landing if revert else None,
         relanded_by=reland.landing if reland else None,
         fixes=tuple(main.commits(fix)[-1].landing for fix in holding),

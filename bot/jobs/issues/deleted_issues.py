@@ -1,7 +1,7 @@
 """Issues that were deleted, transferred or made private. A sweep finds those that sent no webhook."""
 
 import json
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import islice
 from typing import Literal
 
@@ -19,6 +19,7 @@ from bot.store.erasure import (
     quoted_issues,
     unmark_unreadable,
     unreadable_among,
+    watched_with_a_topic,
     withhold_issue,
 )
 from bot.store.inbox import Job, issue_job, triage_job
@@ -42,6 +43,14 @@ def forget(services: Services, number: int, state: Literal["deleted", "transferr
 @handles("check_issue")
 def check_issue(services: Services, payload: Json) -> None:
     is_readable(services, payload["number"])
+
+
+def check_recent_issues(services: Services) -> None:
+    """Before a digest quotes them. It is new issues that get moved out of sight, and the sweep takes days."""
+    with services.engine.connect() as connection:
+        recent = watched_with_a_topic(connection, now() - timedelta(weeks=2))
+    for number in recent:
+        is_readable(services, number)
 
 
 def is_readable(services: Services, number: int) -> bool:

@@ -47,7 +47,8 @@ def tell(services: Services, payload: Json) -> None:
         repository_url=f"{services.settings.config.github.web_url}/{services.repository.name}",
     )
     # Named for what it says, so that it is not said again after a backup was restored.
-    services.answer(notice.number, f"recheck:{history.change.state}:{history.change.compiler}", body)
+    purpose = f"recheck:{history.case.id}:{history.change.state}:{history.change.compiler}"
+    services.answer(notice.number, purpose, body)
 
 
 def _bisecting_command(services: Services, history: CaseHistory, last_bad: str) -> str | None:

@@ -95,6 +95,7 @@ def _add_case(services: Services, run: StoredRun, result: Result, earlier: CaseH
         if earlier and is_same and is_newer(services, earlier.latest.compiler, showing.compiler):
             inherited = [one for one in earlier.observations if one.is_confirmed]
         else:
+            inherited = [earlier.change] if earlier and before == "back" else []
             states[result.runs.index(showing)] = "back" if before == "back" else "shows"
             for build in clearing_runs(result, showing):
                 if is_newer(services, build.compiler, showing.compiler):

@@ -119,7 +119,7 @@ def _is_wanted(services: Services, history: CaseHistory) -> bool:
 
 
 def _may_start(services: Services) -> bool:
-    if not (services.outbox.live and services.outbox.runner_repository):
+    if services.outbox.runner_repository is None:
         return False
     with services.engine.connect() as connection:
         spent = count_runs(

@@ -9,7 +9,7 @@ from bot.jobs.queue import handles
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.errors import NotYetError
-from bot.outbox.workflow_runs import Cancellation
+from bot.outbox.workflow_runs import cancel_run
 from bot.store.inbox import Job
 from bot.store.runs import StoredRun
 
@@ -31,7 +31,7 @@ def stop_run(services: Services, run: Json) -> None:
         listed = list_runs(repository, settings, run["id"], datetime.fromisoformat(run["created_at"]))
         going = [one["id"] for one in listed if one["status"] != "completed"]
     for run_id in going:
-        services.outbox.send(Cancellation(repository, None, run["id"], run_id))
+        cancel_run(services.outbox, None, run["id"], run_id)
     lag = timedelta(seconds=POLLS_FOR_A_LOST_DISPATCH * settings.poll_seconds)
     if not going and now() < datetime.fromisoformat(run["erased_at"]) + lag:
         raise NotYetError("the run to cancel is not listed yet", settings.poll_seconds)

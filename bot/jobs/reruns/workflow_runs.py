@@ -1,7 +1,7 @@
 """A rerun on GitHub Actions, from its dispatch to its result, and the comment that shows it."""
 
 import json
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from bot.github import workflows
 from bot.github.client import Json
@@ -12,7 +12,7 @@ from bot.jobs.reruns.orphaned_runs import POLLS_FOR_A_LOST_DISPATCH
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.errors import NotYetError
-from bot.outbox.workflow_runs import Cancellation, Dispatch
+from bot.outbox.workflow_runs import Dispatch, cancel_run
 from bot.outbox.write import EarlierWrite
 from bot.planning.runner_pools import labels_of_any_runner
 from bot.render.environment import render
@@ -20,6 +20,8 @@ from bot.store.inbox import Job
 from bot.store.runs import ACTIVE, StoredRun, find_runs, load_run, save_run
 
 _ENDINGS = {
+    # GitHub does not tell these two apart.
+    "cancelled": "the run passed the workflow's time limit, or was cancelled on GitHub",
     "timed_out": "the run passed the workflow's time limit",
     "startup_failure": "GitHub could not start the workflow",
 }
@@ -38,13 +40,16 @@ def start(services: Services, run: StoredRun) -> None:
 
 
 def unended_runs(services: Services, number: int) -> list[StoredRun]:
-    """A rehearsed run lasts as long as a real one would wait for a runner."""
+    """A rehearsed run lasts as long as a real one would wait for a runner, or until the bot goes live."""
     with services.engine.connect() as connection:
-        found = find_runs(
-            connection, number=number, status=ACTIVE if services.outbox.live else ("dispatching", "rehearsed")
-        )
-    patience = timedelta(minutes=services.settings.config.reproduce.queue_minutes)
-    return [run for run in found if run.status in ACTIVE or now() < run.created_at + patience]
+        found = find_runs(connection, number=number, status=(*ACTIVE, "rehearsed"))
+    since = now() - timedelta(minutes=services.settings.config.reproduce.queue_minutes)
+    return [
+        run
+        for run in found
+        if run.status in ACTIVE
+        or (run.created_at > since and not services.outbox.is_due(dispatch_of(services, run)))
+    ]
 
 
 def cancel(services: Services, run: StoredRun) -> None:
@@ -113,19 +118,22 @@ def _dispatched(services: Services, run: StoredRun) -> StoredRun:
     write = dispatch_of(services, run)
     try:
         sent = services.outbox.send(write)
+        if sent.status == "dry_run":
+            return run.model_copy(update={"status": "rehearsed"})
+        services.runners()  # a run that was really sent waits out a dry run
+        # GitHub may accept a dispatch without naming its run.
+        found = write.find(sent) if sent.status == "sent" and sent.receipt is None else None
+    except RateLimitError:
+        raise
     except GitHubError as error:
-        stored = services.outbox.record_of(write.key)
-        if stored is None or isinstance(error, RateLimitError):  # nothing was sent
-            raise
-        if stored.status == "refused":
+        if not error.may_have_arrived:
             return _ended(run, f"GitHub refused to start the workflow, with status {error.status}")
-        return run
-    if sent.status == "dry_run":
-        return run.model_copy(update={"status": "rehearsed"})
-    run_id = sent.receipt
-    # GitHub may accept a dispatch without naming its run.
-    if sent.status == "sent" and run_id is None and isinstance(found := write.find(sent), EarlierWrite):
-        run_id = found.id
+        return (
+            _ended(run, "GitHub did not answer; repeat the command")
+            if _out_of_patience(services, run)
+            else run
+        )
+    run_id = found.id if isinstance(found, EarlierWrite) else sent.receipt
     if run_id:
         return run.model_copy(update={"status": "queued", "workflow_run_id": run_id})
     if now() > sent.at + _listing_lag(services):
@@ -140,8 +148,7 @@ def _advanced(services: Services, run: StoredRun) -> StoredRun:
     except GitHubError as error:
         if not error.is_absent:
             raise
-        sent = services.outbox.record_of(dispatch_of(services, run).key)
-        is_overdue = now() > (sent.at if sent else run.created_at) + _listing_lag(services)
+        is_overdue = now() > _sent_at(services, run) + _listing_lag(services)
         return _ended(run, "the run was deleted") if is_overdue else run
     if labels := _other_runners(services, run, found):
         problem = f"no runner with the labels {', '.join(run.runner_labels)} took it"
@@ -157,8 +164,10 @@ def _advanced(services: Services, run: StoredRun) -> StoredRun:
     if found["status"] == "in_progress" and run.started_at is None:
         run = run.model_copy(update={"status": "running", "started_at": now()})
     if overrun := _out_of_patience(services, run):
-        _stop(services, run)
-        return _ended(run, overrun)
+        stopped_at = _stop(services, run)
+        # One that was running gets a moment to hand back what it has found.
+        if not (run.started_at and stopped_at) or now() > stopped_at + _listing_lag(services):
+            return _ended(run, overrun)
     return run
 
 
@@ -167,18 +176,23 @@ def _other_runners(services: Services, run: StoredRun, found: Json) -> tuple[str
     settings = services.settings.config.reproduce
     labels = labels_of_any_runner(settings.runners)
     is_bound = run.plan.pool or run.recheck_of or run.started_at or run.problem or labels == run.runner_labels
-    has_waited = now() > run.created_at + timedelta(minutes=settings.gpu_wait_minutes)
-    is_waiting = found["status"] not in ("in_progress", "completed")
+    has_waited = now() > _sent_at(services, run) + timedelta(minutes=settings.gpu_wait_minutes)
+    # After a backup was restored, the run that we found may be the second one already.
+    is_first = not found["display_title"].endswith(workflows.AGAIN)
+    is_waiting = is_first and found["status"] not in ("in_progress", "completed")
     may_move = run.plan.hardware.needs_gpu and has_waited and is_waiting and not is_bound
     return labels if may_move and _stop(services, run) else None
 
 
-def _stop(services: Services, run: StoredRun) -> bool:
-    """False when it has ended already."""
-    sent = services.outbox.send(
-        Cancellation(services.outbox.runner_repository, run.number, run.id, run.workflow_run_id)
-    )
-    return sent.receipt == run.workflow_run_id
+def _stop(services: Services, run: StoredRun) -> datetime | None:
+    if run.workflow_run_id:
+        services.runners()  # a real run cannot be cancelled in a dry run
+    return cancel_run(services.outbox, run.number, run.id, run.workflow_run_id)
+
+
+def _sent_at(services: Services, run: StoredRun) -> datetime:
+    sent = services.outbox.record_of(dispatch_of(services, run).key)
+    return sent.at if sent else run.created_at
 
 
 def _listing_lag(services: Services) -> timedelta:
@@ -196,14 +210,17 @@ def _out_of_patience(services: Services, run: StoredRun) -> str | None:
 
 
 def _collected(services: Services, run: StoredRun, found: Json) -> StoredRun:
-    if found["conclusion"] == "cancelled":
-        return run.model_copy(update={"status": "cancelled", "finished_at": now()})
-    ending = _ENDINGS.get(found["conclusion"])
+    """A run that was stopped in a later search has left its verdict."""
+    ending = (
+        _out_of_patience(services, run) if run.started_at and found["conclusion"] == "cancelled" else None
+    )
+    ending = ending or _ENDINGS.get(found["conclusion"])
     try:
         result = workflows.fetch_result(services.runners(), found["id"])
     except workflows.NoResultError as error:
+        if found["conclusion"] == "cancelled" and not run.started_at:
+            return run.model_copy(update={"status": "cancelled", "finished_at": now()})
         return _ended(run, ending or str(error))
-    # A run that timed out in a later search has left its verdict.
     if ending and result.verdict == "cannot_run":
         return _ended(run, ending)
     return run.model_copy(update={"status": "done", "finished_at": now(), "result": result, "problem": None})

@@ -45,10 +45,12 @@ def load_culprit(
 ) -> CulpritSheet:
     """With `number`, only that issue's history."""
     best = best_spelling(spellings)
-    histories = [
-        history for history in histories_of_culprit(connection, best) if number in (None, history.number)
-    ]
-    if histories:
+    # Among several full hashes, the others are cherry-picks of the one that has the history.
+    named = [best, *sorted(one for one in spellings if len(one) == len(best) and one != best)]
+    followed = next(filter(None, (histories_of_culprit(connection, one) for one in named)), [])
+    if followed and best.pull is None:
+        best = Reference(followed[0].culprit.sha)
+    if histories := [history for history in followed if number in (None, history.number)]:
         return CulpritSheet(
             best, spellings, histories[0].culprit.subject, histories[0].culprit.at, _fates(histories)
         )

@@ -57,3 +57,14 @@ def test_nothing_is_lost_when_github_shows_it_again(bot, github, body, learns_by
     assert (bot.stored(moved).report.state, bot.stored(moved).facts) == ("open", before.facts)
     assert len(github.own_comments(moved)) == 1
     assert "Hushed" in github.own_comments(bot.triaged(body=body, number=50))[0]
+
+
+def test_a_digest_does_not_quote_it(bot, github, body):
+    bot.restart(similar={"model": NO_MODEL}, digest={"destinations": [{"kind": "issue"}]})
+    bot.run("digest")
+    bot.triaged(f"{TITLE} in Spoken", MEASURED)
+    del github.issues[bot.triaged(f"{TITLE} in Hushed", body, number=2)]
+    bot.wait(days=8)
+    bot.run("digest")
+    digests = " ".join(one["body"] for one in github.issues.values() if "digest" in one["title"])
+    assert "Spoken" in digests and "Hushed" not in digests

@@ -395,3 +395,23 @@ def test_a_recheck_needs_a_kept_rerun_and_takes_no_options(runner, bot, github):
     assert "there is no rerun to recheck" in runner.last_reply
     runner.command("/reproduce recheck bad=20")
     assert "takes no options" in runner.last_reply and github.runs == {}
+
+
+def test_a_new_rerun_does_not_move_the_comeback(kept, bot):
+    for newest, answer in ((20, "absent"), (21, "shows")):
+        kept.gets(newest)
+        kept.answer(answer, answer)
+    before = kept.ask(recheck_findings, [kept.number])
+    bot.wait(days=8)
+    kept.approve(kept.number, bad=22, good=20)
+    assert kept.ask(recheck_findings, [kept.number]) == before
+
+
+def test_another_reproducer_gets_its_own_notice(kept, bot, github):
+    kept.gets(20)
+    kept.answer("absent", "absent")
+    github.edit_issue(kept.number, body=BODY + STEPS.replace("return 0", "return 1"))
+    bot.wait(minutes=5)
+    kept.approve(kept.number)
+    kept.answer("absent", "absent")
+    assert len(kept.notices) == 2

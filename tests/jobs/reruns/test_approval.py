@@ -34,3 +34,12 @@ def test_other_edits_and_the_maintainers_own_options_do_not(bot, github, options
     github.edit_issue(number, body=f"Hello! {BODY}")
     command(bot, number, f"/reproduce{options}")
     assert len(github.runs) == 1
+
+
+def test_code_in_the_middle_of_a_long_thread_is_planned(bot, github):
+    number = bot.triaged(TITLE, "It crashes.")
+    same = [f"Same here with clang 19, on machine {machine}." for machine in range(30)]
+    for text in (*same, BODY, *same):
+        github.comment(number, text)
+    bot.settle(hears=False)
+    assert "repro.c" in command(bot, number, "/reproduce plan")

@@ -337,6 +337,12 @@ def matching_refs(github, request, body):
     ]
 
 
+@route("GET", REPO + "/pulls")
+def pulls(github, request, body):
+    listed = [one for one in github.pulls.values() if one.get("base", {}).get("ref") == request.query["base"]]
+    return page(request, sorted(listed, key=lambda one: one["updated_at"], reverse=True))
+
+
 @route("GET", REPO + "/pulls/{number}")
 def pull(github, request, body):
     return found(github.pulls, int(request.match_info["number"]))

@@ -33,6 +33,7 @@ def upgrade() -> None:
         " SELECT id, kind, number, created_at, finished_at, '', payload FROM jobs"
         " WHERE status = 'done' ORDER BY serial"
     )
+    op.execute("UPDATE jobs SET kind = 'reread' WHERE kind IN ('embed_missing', 'review')")
     connection = op.get_bind()
     unfinished = sa.text("SELECT * FROM jobs WHERE status != 'done' ORDER BY serial")
     for job in connection.execute(unfinished.columns(created_at=sa.DateTime, due_at=Time)).all():

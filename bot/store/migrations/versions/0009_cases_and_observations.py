@@ -55,7 +55,8 @@ def upgrade() -> None:
         op.bulk_insert(observations, list(_observations(kept)))
         # A notice is now named for what it says, and not for its run.
         notice = writes.update().where(writes.c.key == f"comment:{number}:recheck:{seen['run_id']}")
-        op.execute(notice.values(key=f"comment:{number}:recheck:{seen['state']}:{seen['compiler']}"))
+        purpose = f"recheck:{kept['run_id']}:{seen['state']}:{seen['compiler']}"
+        op.execute(notice.values(key=f"comment:{number}:{purpose}"))
     op.drop_table("kept_reruns")
 
 
