@@ -14,10 +14,9 @@ from bot.store.inbox import Job
 from bot.store.runs import StoredRun, save_run
 from tests.digest.stories import CULPRIT, SLOWER, WEEK, day, reply, settings_with, took
 from tests.support.cli import run_cli
-from tests.support.crashes import NULL_OPERAND, ir_report
 from tests.support.harness import failed_job
-from tests.support.needs import need_program
-from tests.support.reruns import finish_on_real_runner
+from tests.support.needs import ROOT, need_program
+from tests.support.reruns import fence, finish_on_real_runner
 
 PAGES = ["/", "/reports/900012", "/reports/900022", "/activity", "/digests", "/digests/last", "/reports/1"]
 PAGES += [
@@ -27,6 +26,7 @@ PAGES += [
     "/applications/babelstream",
     "/digests/last/new",
 ]
+STENCIL = (ROOT / "tests/runner/device/cases/stencil.hip").read_text()
 PHONE = {"width": 320, "height": 700}
 expect.set_options(timeout=60_000)
 SIDEWAYS = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
@@ -197,19 +197,19 @@ def downloads(page):
 
 
 def test_from_a_real_runner_to_the_reports_page_and_its_files(page, site, bot, github, tmp_path):
-    body = "This works with LLVM 19 and crashes with LLVM 22." + ir_report(NULL_OPERAND, "llc -O1 t.ll")
-    number = bot.triaged("[NVPTX] llc crashes on a phi of pointers", body)
-    github.comment(number, "/reproduce reduce", by="maintainer")
+    body = fence(STENCIL, "cpp") + fence("$ hipcc --offload-arch=gfx90a -O3 -c stencil.hip")
+    number = bot.triaged("[AMDGPU] More register spills on gfx90a", body)
+    github.comment(number, "/reproduce good=14 bad=15", by="maintainer")
     bot.settle()
-    artifact = finish_on_real_runner(github, max(github.runs), tmp_path, 19, 22)
+    artifact = finish_on_real_runner(github, max(github.runs), tmp_path, 14, 15)
     bot.settle()
 
     page.goto(f"{site.url}/reports/{number}")
     expect(page.locator("#facts .badge").first).to_have_text("reproduced")
-    expect(page.locator(".run .finding")).to_contain_text("Infer address spaces")
-    assert downloads(page) == {
-        name: (artifact / name).read_text() for name in ("reduced.ll", "good.log", "bad.log")
-    }
+    expect(page.locator(".kernels .differs").first).to_contain_text("→")
+    files = downloads(page)
+    assert files == {path.name: path.read_text() for path in artifact.iterdir() if path.suffix != ".json"}
+    assert all(".amdhsa_kernel" in files[name] for name in ("good.s", "bad.s"))
 
 
 def test_a_reruns_files_are_inert_whatever_they_hold_and_are_called(page, site, story):
