@@ -20,7 +20,15 @@ def _absolute(path: Path) -> Path:
     return expanded
 
 
+def _mountable(path: Path) -> Path:
+    path = Path(os.path.normpath(path))
+    if Path("/tmp").is_relative_to(path) or path.parts[1] in ("dev", "job", "proc"):
+        raise ValueError(f"the sandbox has a {path} of its own; name another folder")
+    return path
+
+
 AbsolutePath = Annotated[Path, AfterValidator(_absolute)]
+SandboxFolder = Annotated[AbsolutePath, AfterValidator(_mountable)]
 
 
 class Gpu(Record):
@@ -86,9 +94,9 @@ class RunnerSettings(Record):
     cache_megabytes: float = Field(50 * 1024, gt=0)
 
     gpus: tuple[Gpu, ...] | None = None  # None detects them
-    cuda: AbsolutePath = Path("/usr/local/cuda")
-    rocm: AbsolutePath = Path("/opt/rocm")
-    read_only: tuple[AbsolutePath, ...] = ()  # more folders for the sandbox to see
+    cuda: SandboxFolder = Path("/usr/local/cuda")
+    rocm: SandboxFolder = Path("/opt/rocm")
+    read_only: tuple[SandboxFolder, ...] = ()  # more folders for the sandbox to see
 
     allowed_origins: tuple[str, ...] = (
         "https://github.com",

@@ -41,6 +41,16 @@ if [[ -d $source/openmp/device ]]; then
 fi
 if command -v ccache >/dev/null; then options+=(-DLLVM_CCACHE_BUILD=ON); fi
 
+# Old commits rely on headers that a newer libstdc++ no longer includes for them. The runtimes' own builds
+# need them too, and inherit CXXFLAGS. A GPU has no such headers.
+cat >"$work/forced.h" <<END
+#if !defined(__AMDGPU__) && !defined(__NVPTX__) && __has_include(<cstdint>)
+#include <cstdint>
+#include <limits>
+#endif
+END
+export CXXFLAGS="${CXXFLAGS:-} -include \"$(realpath "$work/forced.h")\""
+
 # A fresh folder, since CMake's cache does not survive a jump of months. ccache makes neighbours cheap.
 rm -rf "$work/build"
 cmake -G Ninja -S "$source/llvm" -B "$work/build" "${options[@]}"

@@ -19,6 +19,11 @@ _NOBODY = 65534
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 # ROCm's libdrm, and NVIDIA's profilers, of which the SDK holds only starters.
 _GPU_SOFTWARE = ("/opt/amdgpu", "/opt/nvidia")
+# Owners keep settings and private sources there.
+_HIDDEN = tuple(map(Path, ("/usr/local/etc", "/usr/local/src", "/usr/src")))
+# The sandbox has a /tmp of its own. Folders of the machine's /tmp are mounted here, and linked from there.
+_MACHINES_TMP = Path("/machine-tmp")
+_NO_USER_NAMESPACES = ("--unshare-user", "--disable-userns")
 _FROM_ETC = (
     "alternatives",
     "ld.so.cache",
@@ -39,6 +44,19 @@ def visible_folders(settings: RunnerSettings) -> list[Path]:
     return [folder for folder in folders if folder.exists()]
 
 
+def _outermost(folders: Sequence[Path]) -> list[Path]:
+    return sorted({folder for folder in folders if not any(other in folder.parents for other in folders)})
+
+
+def _mount_point(folder: Path) -> Path:
+    return _MACHINES_TMP / folder.relative_to("/tmp") if folder.is_relative_to("/tmp") else folder
+
+
+def _read_only(outside: Path, inside: Path | str) -> list[str]:
+    # Without --dir, bubblewrap would make the folders above a mount for root alone.
+    return ["--dir", str(inside), "--ro-bind", str(outside), str(inside)]
+
+
 @dataclass(frozen=True)
 class Sandbox:
     folder: Path
@@ -50,6 +68,11 @@ class Sandbox:
     def prepare(self) -> None:
         """Give the folder to the sandbox's user. Call this once, after filling the folder."""
         (self.folder / "tmp").mkdir(exist_ok=True)
+        for folder in _outermost(visible_folders(self.settings)):
+            if folder.is_relative_to("/tmp"):
+                link = self.folder / folder.relative_to("/")
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(_mount_point(folder))
         if os.geteuid() == 0:
             subprocess.run(["chown", "-Rh", f"{_NOBODY}:{_NOBODY}", self.folder], check=True)
 
@@ -68,21 +91,24 @@ class Sandbox:
         )
         # The sandbox's first process is ours: when it ends, the kernel ends all the others.
         first_process = ["--as-pid-1", "/bin/sh", "-c", '"$@"; exit $?', "sandbox"]
-        line = [bwrap, *_isolation(), *self._files(), *first_process, *self._confinement(), *command]
+        line = [bwrap, *_isolation(), *self._files(), *first_process, *self._confinement(bwrap), *command]
         return supervise(line, bounds, env={}, stdin=stdin)
 
     def _files(self) -> list[str]:
-        # Without --dir, bubblewrap would make the folders above a mount for root alone.
         arguments = []
         folders = visible_folders(self.settings)
-        for folder in folders:
-            if not any(folder != other and folder.is_relative_to(other) for other in folders):
-                arguments += ["--dir", str(folder), "--ro-bind", str(folder), str(folder)]
+        for folder in _outermost(folders):
+            arguments += _read_only(folder, _mount_point(folder))
+        hidden = [folder for folder in _HIDDEN if folder.is_dir() and not folder.is_symlink()]
+        for above in hidden:
+            arguments += ["--tmpfs", str(above)]
+            for folder in _outermost([one for one in folders if one.is_relative_to(above)]):
+                arguments += _read_only(folder, folder)
         arguments += ["--dir", "/etc"]
         for name in _FROM_ETC:
             arguments += ["--ro-bind-try", f"/etc/{name}", f"/etc/{name}"]
         for inside, outside in self.mounts.items():
-            arguments += ["--dir", inside, "--ro-bind", str(outside), inside]
+            arguments += _read_only(outside, inside)
         arguments += ["--proc", "/proc", "--dev", "/dev"]
         for device in self.devices:
             if not device.exists():
@@ -94,9 +120,11 @@ class Sandbox:
         size = str(_SHARED_MEMORY_MEGABYTES * MEGABYTE)
         arguments += ["--perms", "1777", "--size", size, "--tmpfs", "/dev/shm"]
         arguments += ["--bind", str(self.folder), JOB, "--symlink", f"{JOB}/tmp", "/tmp"]
-        return [*arguments, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
+        for name in (*hidden, "/dev", "/"):
+            arguments += ["--remount-ro", str(name)]
+        return [*arguments, "--chdir", "/"]
 
-    def _confinement(self) -> list[str]:
+    def _confinement(self, bwrap: str) -> list[str]:
         limits = self.settings.limits
         command = []
         if os.geteuid() == 0:
@@ -104,6 +132,8 @@ class Sandbox:
             groups = ",".join({str(device.stat().st_gid) for device in self.devices} - {"0"})
             command += ["setpriv", f"--reuid={_NOBODY}", f"--regid={_NOBODY}", "--inh-caps=-all"]
             command += [f"--groups={groups}" if groups else "--clear-groups"]
+            # Only a sandbox with a user namespace can forbid more of them, so nobody starts a second one.
+            command += [bwrap, *_NO_USER_NAMESPACES, "--dev-bind", "/", "/"]
         # These limits stop a burst between two checks of the watchdog, which reports the breach.
         command += ["prlimit", "--core=0", f"--nproc={2 * limits.processes}"]
         command += [f"--fsize={2 * limits.disk_megabytes * MEGABYTE}"]
@@ -117,7 +147,7 @@ def _isolation() -> list[str]:
     if os.geteuid() == 0:
         # Only for `setpriv` to become nobody, which a user namespace of root's would not allow.
         return [*arguments, "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
-    return [*arguments, "--unshare-user", "--disable-userns"]
+    return [*arguments, *_NO_USER_NAMESPACES]
 
 
 def require_sandbox(settings: RunnerSettings) -> None:

@@ -1,16 +1,19 @@
 """Reading and writing in folders whose contents a stranger chose. No link is ever followed."""
 
 import os
+import shutil
 import stat
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path, PurePosixPath
 
 from bot.model.plan import is_inside
+from bot.runner.locks import locked
 from bot.runner.obstacle import CannotRunError
 
+_PREFIX = "llvm-triage-"
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 # Without O_NONBLOCK, opening a named pipe would wait for ever.
 _FILE = os.O_NOFOLLOW | os.O_NONBLOCK
@@ -88,8 +91,38 @@ def remove(folder: Path) -> None:
 
 @contextmanager
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
-    folder = Path(tempfile.mkdtemp(prefix="llvm-triage-", dir=parent))
-    try:
-        yield folder
-    finally:
-        remove(folder)
+    with nullcontext(parent) if parent else _temporary_folder() as above:
+        folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=above))
+        try:
+            yield folder
+        finally:
+            remove(folder)
+
+
+@contextmanager
+def _temporary_folder() -> Iterator[Path]:
+    """Locked while its process lives. One that is marked as ours but not locked was left by a killed job."""
+    for left in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(OSError, CannotRunError):
+            if left.lstat().st_uid == os.geteuid() and _mark(left).exists():
+                with locked(left, seconds=0):
+                    _remove_marked(left)
+    folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
+    with locked(folder, seconds=0):
+        try:
+            _mark(folder).touch()
+            yield folder
+        finally:
+            _remove_marked(folder)
+
+
+def _mark(folder: Path) -> Path:
+    """Named after its folder, so that a copy that someone keeps is not ours."""
+    return folder / f"{folder.name}.scratch"
+
+
+def _remove_marked(folder: Path) -> None:
+    """The mark goes last, so that an interrupted removal is taken up again."""
+    for inner in folder.glob("*/"):
+        remove(inner)
+    shutil.rmtree(folder, ignore_errors=True)

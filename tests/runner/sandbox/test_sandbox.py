@@ -1,8 +1,10 @@
 """Each wall of the sandbox, tried against files and servers that the test made."""
 
 import os
+import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import uuid
 from pathlib import Path
@@ -12,7 +14,7 @@ import pytest
 
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.bubblewrap import Sandbox
-from bot.runner.sandbox.folders import list_names, read_text
+from bot.runner.sandbox.folders import list_names, read_text, scratch_folder
 from tests.support.reruns import fence, wrapped_toolchain
 
 SOURCE = fence("int x;", "c")
@@ -20,10 +22,10 @@ SOURCE = fence("int x;", "c")
 
 @pytest.fixture
 def inside(configure, tmp_path):
-    def run(script, seconds=60, mounts=None, devices=(), **limits):
+    def run(script, seconds=60, mounts=None, devices=(), settings=None, **limits):
         folder = tmp_path / "job"
         folder.mkdir(exist_ok=True)
-        sandbox = Sandbox(folder, configure(limits=limits), mounts or {}, devices)
+        sandbox = Sandbox(folder, settings or configure(limits=limits), mounts or {}, devices)
         sandbox.prepare()
         return sandbox.run(["bash", "-c", script], seconds)
 
@@ -58,6 +60,59 @@ def test_steps_are_not_root_and_have_no_capabilities(inside):
     finished = inside("id -u; grep -E 'CapEff|NoNewPrivs' /proc/self/status")
     user, _, capabilities, _, locked = finished.stdout.split()
     assert (user != "0", int(capabilities, 16), locked) == (True, 0, "1")
+
+
+def test_steps_cannot_make_a_user_namespace(inside):
+    assert "unshare failed" in inside("unshare --user true").stderr
+
+
+def test_the_owners_files_in_usr_are_hidden_unless_they_are_named(inside, configure, monkeypatch):
+    monkeypatch.setattr("bot.runner.sandbox.bubblewrap._HIDDEN", [Path("/usr/share")])
+    settings = configure(read_only=["/usr/share/doc"])
+    finished = inside("ls /usr/share; ls /usr/share/doc | grep -c ^bash$; : >/usr/share/a", settings=settings)
+    assert finished.stdout.split() == ["doc", "1"]
+    assert "Read-only file system" in finished.stderr
+
+
+def test_local_settings_and_sources_are_hidden(inside):
+    assert inside("find /usr/src /usr/local/etc /usr/local/src -mindepth 1").stdout == ""
+
+
+@pytest.mark.parametrize("setting", ["read_only", "cuda", "rocm"])
+def test_a_folder_under_tmp_can_be_read(inside, configure, setting):
+    with tempfile.TemporaryDirectory(dir="/tmp") as above:
+        (folder := Path(above, "sdk")).mkdir()
+        (folder / "version").write_text("6.4")
+        Path(above, "neighbour").touch()
+        settings = configure(**{setting: [folder] if setting == "read_only" else folder})
+        finished = inside(f"ls {above}; cat {folder}/version; : >/tmp/a; : >{folder}/a", settings=settings)
+    assert finished.stdout == "sdk\n6.4"
+    assert finished.stderr.endswith("sdk/a: Read-only file system\n") and finished.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("folder", ["/", "/tmp", "/tmp/a/..", "/dev/shm/sdk", "/job"])
+def test_a_folder_that_cannot_be_mounted_is_refused_by_name(configure, folder):
+    with pytest.raises(ValueError, match=r"(?s)read_only.*of its own"):
+        configure(read_only=[folder])
+
+
+def test_only_a_killed_jobs_scratch_folder_is_cleared_away(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    job = """from bot.runner.sandbox.folders import scratch_folder
+with scratch_folder() as folder:
+    (folder / "big").touch(), print(flush=True), input()"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", job], env={"TMPDIR": str(tmp_path)}, **pipes) as process:
+        process.stdout.readline()
+        (used,) = tmp_path.iterdir()
+        others = {shutil.copytree(used, tmp_path / "llvm-triage-copy"), tmp_path / "llvm-triage-bot"}
+        (tmp_path / "llvm-triage-bot").mkdir()
+        with scratch_folder():
+            assert list(used.rglob("big"))
+        process.kill()
+    with scratch_folder():
+        assert not used.exists()
+    assert set(tmp_path.iterdir()) == others
 
 
 def test_only_the_jobs_folder_is_writable(inside, tmp_path):

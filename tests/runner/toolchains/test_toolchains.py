@@ -138,3 +138,31 @@ install(PROGRAMS ${CMAKE_BINARY_DIR}/clang DESTINATION bin)"""
         (tmp_path / sha).mkdir()
         subprocess.run([ROOT / "deploy/runner/build-llvm.sh", sha], cwd=tmp_path / sha, env=env, check=True)
         assert (tmp_path / sha / "bin/clang").read_text() == expected
+
+
+def test_the_llvm_recipe_builds_code_that_forgot_its_standard_headers(upstream, tmp_path):
+    """As in LLVM, the runtimes are a build of their own, and some of it is for a GPU."""
+    need_program("cmake"), need_program("ninja")
+    project = f"""cmake_minimum_required(VERSION 3.20)
+project(llvm CXX)
+add_executable(clang ../old.cpp)
+install(TARGETS clang)
+include(ExternalProject)
+ExternalProject_Add(runtimes SOURCE_DIR ${{CMAKE_SOURCE_DIR}}/../runtimes INSTALL_COMMAND ""
+    CMAKE_ARGS -DCMAKE_CXX_COMPILER={system_clang()}++)"""
+    runtimes = """cmake_minimum_required(VERSION 3.20)
+project(runtimes CXX)
+add_library(host OBJECT ../old.cpp)
+add_library(device OBJECT device.cpp)
+target_compile_options(device PRIVATE --target=amdgcn-amd-amdhsa -nogpulib -flto)"""
+    files = {
+        "llvm/CMakeLists.txt": project,
+        "runtimes/CMakeLists.txt": runtimes,
+        "runtimes/device.cpp": "int x;",
+        "old.cpp": "uintptr_t a; std::uint8_t b = std::numeric_limits<char>::max(); int main() {}",
+    }
+    env = os.environ | {"LLVM_UPSTREAM": f"file://{upstream}", "LLVM_WORK": str(tmp_path / "the work")}
+    (built := tmp_path / "prefix").mkdir()
+    command = [ROOT / "deploy/runner/build-llvm.sh", commit(upstream, files)]
+    subprocess.run(command, cwd=built, env=env, check=True)
+    assert subprocess.run([built / "bin/clang"]).returncode == 0
