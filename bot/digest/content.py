@@ -48,8 +48,9 @@ class Task(Record):
     is_new: bool  # since the week began
     culprit: str | None = None
     commits: tuple[str, ...] = ()  # to backport, oldest first
+    subjects: tuple[str, ...] = ()  # of those commits
     branch: str | None = None  # which has the culprit without the fix
-    command: str | None = None  # that asks for the backport, with a look-alike for its slash
+    command: str | None = None  # that asks for the backport
     recurrence_of: int | None = None
     toolchain: str | None = None  # with which a recheck found the problem gone, or back
 

@@ -131,9 +131,13 @@ def _to_do(task: Task) -> ToDo:
     toolchain = task.toolchain and toolchain_name(task.toolchain)
     match task.kind:
         case "backport":
-            commits = [Remark(change=sha) for sha in task.commits]
+            commits = [
+                remark
+                for sha, subject in zip(task.commits, task.subjects, strict=True)
+                for remark in (Remark(change=sha), Remark(quoted=subject, is_title=True))
+            ]
             lack = Remark(f"to {task.branch}, which has the culprit", culprit=task.culprit)
-            return ToDo("Backport", [*commits, lack, Remark("of"), *_issues(task)], task.command)
+            return ToDo("Backport", [*commits, lack, Remark("of"), *about, *_issues(task)[1:]], task.command)
         case "came_back":
             return ToDo("Back again", [*about, Remark("was fixed, and fails again with", quoted=toolchain)])
         case "recurrence":

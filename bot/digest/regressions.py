@@ -1,11 +1,12 @@
 """A week's new regressions, worst first, with those of one culprit together."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 
 from bot.digest.content import Regression
 from bot.digest.report_states import DigestCase
 from bot.model.headline import GRAVEST_FIRST, ratio_of
-from bot.model.references import Reference, references_to
+from bot.model.references import Reference
 
 
 def is_trouble(case: DigestCase) -> bool:
@@ -14,28 +15,12 @@ def is_trouble(case: DigestCase) -> bool:
     return bool(facts.is_regression or facts.symptom or facts.slowdown or case.culprit)
 
 
-def rank(cases: Iterable[DigestCase]) -> list[Regression]:
+def rank(cases: Iterable[DigestCase], change_of: Callable[[Reference], Reference]) -> list[Regression]:
     """Groups the reports by culprit, and sorts the groups by their worst report."""
-    groups: list[tuple[set[str], list[DigestCase]]] = []
+    groups = defaultdict(list)
     for case in sorted(cases, key=gravity):
-        names = _names_of_culprit(case)
-        shared = [group for group in groups if group[0] & names]
-        if not shared:
-            groups.append((names, [case]))
-            continue
-        # A report that names both a commit and its pull request can join two groups.
-        known, members = shared[0]
-        for other in shared[1:]:
-            groups.remove(other)
-            known |= other[0]
-            members += other[1]
-        known |= names
-        members.append(case)
-    return [
-        regression_of(case, members[0].culprit)
-        for _, members in groups
-        for case in sorted(members, key=gravity)
-    ]
+        groups[change_of(case.culprit) if case.culprit else case.number].append(case)
+    return [_regression(case, members[0].culprit) for members in groups.values() for case in members]
 
 
 def gravity(case: DigestCase) -> tuple[int, float, int]:
@@ -45,19 +30,7 @@ def gravity(case: DigestCase) -> tuple[int, float, int]:
     return place, -(ratio_of(case.facts) or 0), case.number
 
 
-def _names_of_culprit(case: DigestCase) -> set[str]:
-    """Every name of its culprit, so that short hashes, long hashes and pull requests match."""
-    if case.culprit is None:
-        return set()
-    names = [case.culprit]
-    if change := case.decision and case.decision.changes.of(case.culprit):
-        names += references_to(change.sha, change.pull)
-    elif len(case.facts.shas("culprit")) == len(pulls := case.facts.pull_numbers("culprit")) == 1:
-        names.append(Reference.of_pull(pulls[0]))
-    return {name.key for name in names}
-
-
-def regression_of(case: DigestCase, culprit: str | None) -> Regression:
+def _regression(case: DigestCase, culprit: str | None) -> Regression:
     facts = case.facts
     return Regression(
         number=case.number,

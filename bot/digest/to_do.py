@@ -2,17 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import cache
 
 from bot.digest.content import Item, Task
 from bot.digest.regressions import gravity
 from bot.digest.report_states import DigestCase
 from bot.digest.week_history import WeekHistory
-from bot.model.references import Reference
+from bot.model.culprit_history import backport_command
 from bot.store.cases import recurrences, seemingly_fixed
 from bot.store.culprit_histories import missing_backports
 from bot.store.digest_queries import states_at, titles_about
-from bot.store.mentions import best_spelling, spellings_of
 
 
 def find_tasks(week: WeekHistory) -> list[Task]:
@@ -36,7 +34,8 @@ def _backports(week: WeekHistory) -> Iterator[Task]:
                 culprit=missing.culprit.sha,
                 commits=tuple(commit.sha for commit in missing.commits),
                 branch=missing.branch,
-                command=missing.command,
+                subjects=tuple(commit.subject for commit in missing.commits),
+                command=backport_command(missing.commits),
             )
 
 
@@ -68,14 +67,10 @@ def _seem_fixed(week: WeekHistory) -> Iterator[Task]:
 
 
 def _shared_culprits(week: WeekHistory) -> Iterator[Task]:
-    @cache
-    def change_of(reference: Reference) -> str:
-        return best_spelling({reference, *spellings_of(week.connection, [reference])})
-
     blamed = defaultdict(list)
     for case in sorted(week.unresolved, key=gravity):
         if case.culprit:
-            blamed[change_of(case.culprit)].append(case)
+            blamed[week.change_of(case.culprit)].append(case)
     new = {case.number for case in week.new}
     for culprit, cases in blamed.items():
         if cases[1:]:

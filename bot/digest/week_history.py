@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 
 from bot.digest.content import Fixed, Item, Need, Regression
 from bot.digest.regressions import gravity, is_trouble, rank
@@ -12,11 +12,13 @@ from bot.digest.week import Week
 from bot.history.similar.outcome import was_fixed
 from bot.model.clock import now
 from bot.model.headline import is_about_compile_time
+from bot.model.references import Reference
 from bot.model.report import Comment, Report
 from bot.model.topic import TopicName
 from bot.settings.digest import DigestSettings
 from bot.store import digest_queries as queries
 from bot.store.base import Connection
+from bot.store.mentions import best_spelling, spellings_of
 from bot.store.reports import fixed_by
 from bot.triage.missing import missing_facts
 
@@ -33,6 +35,7 @@ class WeekHistory:
         self.connection, self.topic = connection, topic
         self.start, self.end = week.start, min(week.end, now())
         self._settings = settings
+        self.change_of = cache(self._change_of)
 
     @cached_property
     def new(self) -> list[DigestCase]:
@@ -62,11 +65,14 @@ class WeekHistory:
 
     def regressions(self, *, of_compile_time: bool) -> list[Regression]:
         trouble = filter(is_trouble, self.new)
-        return rank(case for case in trouble if is_about_compile_time(case.facts) == of_compile_time)
+        return rank(
+            (case for case in trouble if is_about_compile_time(case.facts) == of_compile_time), self.change_of
+        )
 
     def rerun(self) -> list[Regression]:
         """Older reports that were rerun this week. A new report's rerun is shown with that report."""
-        return rank(self._cases(queries.rerun_within(self.connection, self.start, self.end, self.topic)))
+        numbers = queries.rerun_within(self.connection, self.start, self.end, self.topic)
+        return rank(self._cases(numbers), self.change_of)
 
     def other_reports(self) -> list[Item]:
         return [
@@ -83,6 +89,10 @@ class WeekHistory:
     def in_state(self, state: str | None) -> list[int]:
         """Newest first."""
         return queries.in_state(self.connection, state, self.end, self.topic)[::-1]
+
+    def _change_of(self, reference: Reference) -> Reference:
+        """The same for each of a culprit's hashes and its pull request."""
+        return best_spelling({reference, *spellings_of(self.connection, [reference])})
 
     def _cases(self, numbers: list[int]) -> list[DigestCase]:
         return load_cases(self.connection, self.end, numbers)

@@ -1,5 +1,6 @@
 """A culprit's history: its revert, its fix, and each branch's status."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
@@ -8,9 +9,6 @@ from bot.model.record import Record
 # unaffected: the branch never had the culprit. affected: it has the culprit, and no known fix.
 # relanded: it has the culprit again after a revert, perhaps mended, and no known fix.
 BranchStatus = Literal["unaffected", "affected", "relanded", "reverted", "fixed"]
-
-# LLVM's backport workflow acts on the real command anywhere in an issue or a comment, code included.
-_INERT_COMMAND = "\N{DIVISION SLASH}cherry-pick"
 
 
 class Landing(Record):
@@ -63,7 +61,7 @@ class MissingBackport(Record):
     def since(self) -> datetime:
         return self.commits[-1].at
 
-    @property
-    def command(self) -> str:
-        """With a look-alike for its slash, so it starts nothing wherever it is posted or quoted."""
-        return " ".join([_INERT_COMMAND, *(commit.sha for commit in self.commits)])
+
+def backport_command(commits: Iterable[Landing]) -> str:
+    """LLVM's workflow acts on it wherever it is posted, so Markdown must quote it with `code`."""
+    return " ".join(["/cherry-pick", *(commit.sha for commit in commits)])

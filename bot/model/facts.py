@@ -1,5 +1,6 @@
 """What can be read from a report. As JSON, this is the `facts` of `analyze --json`."""
 
+import re
 from typing import Literal, get_args
 
 from bot.model.cause import Stage
@@ -17,6 +18,11 @@ PullRole = Literal["culprit", "fix", "mention"]
 Symptom = Literal["slowdown", "crash", "wrong_result", "hang", "build_failure", "slow_compile"]
 Offer = Literal["numbers", "versions", "reproducer"]
 ResourceName = Literal["vgprs", "sgprs", "agprs", "registers", "spills", "scratch", "shared", "occupancy"]
+# Reproducers all over the tracker call their kernels this.
+THROWAWAY_KERNEL = re.compile(
+    r"(?i)(?:[\W\d_]|main|my|test|case|kern(?:el)?|func(?:tion)?|foo|bar|baz|repro|entry|run|simple|example|gpu)*+"
+    r".{0,3}"
+)
 
 
 class Place(Record):

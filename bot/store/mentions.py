@@ -1,6 +1,7 @@
 """The culprits, kernels and applications that reports name. Each has a page on the dashboard."""
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 
+from bot.model.facts import THROWAWAY_KERNEL
 from bot.model.references import Reference
 from bot.store.base import is_among, metadata
 from bot.store.search_texts import Origin
@@ -28,6 +30,8 @@ mentions = sa.Table(
 
 # PostgreSQL refuses an index entry over 2.7 KB, and the key is also part of an address.
 _LONGEST_KEY = 200
+_TEMPLATE_ARGUMENTS = re.compile(r"(?<!operator)<[^<>]*>")
+_SPEC_BENCHMARK = re.compile(r"^\d{3}\.(\w+?)(?:_[a-z])?$")
 
 
 class Naming(NamedTuple):
@@ -36,8 +40,16 @@ class Naming(NamedTuple):
     name: str
 
 
+def page_name(kind: MentionKind, name: str) -> str:
+    """The instances of a kernel's template share a page."""
+    while kind == "kernel" and (shorter := _TEMPLATE_ARGUMENTS.sub("", name)) not in (name, ""):
+        name = shorter
+    return name
+
+
 def key_of(kind: MentionKind, name: str) -> str:
-    key = name.casefold() if kind == "application" else name
+    """`525.x264_r`, `625.x264_s` and `x264` are one application."""
+    key = _SPEC_BENCHMARK.sub(r"\1", name.casefold()) if kind == "application" else page_name(kind, name)
     if len(key) <= _LONGEST_KEY:
         return key
     return f"{key[: _LONGEST_KEY - 13]}~{hashlib.sha256(key.encode()).hexdigest()[:12]}"
@@ -48,6 +60,8 @@ def save_mentions(connection: sa.Connection, number: int, origin: Origin, found:
     connection.execute(_DELETE, place)
     if rows := {(one.kind, one.key): one._asdict() | place for one in found}:
         connection.execute(mentions.insert(), list(rows.values()))
+    if any(kind == "culprit" for kind, _ in rows):
+        connection.execute(_TRUST_LOOK_UPS, {"report": number})
 
 
 def spellings_of(connection: sa.Connection, references: Collection[Reference]) -> set[Reference]:
@@ -102,11 +116,20 @@ def _is_cut_from(key: Reference, others: Iterable[str]) -> bool:
 _DELETE = mentions.delete().where(
     mentions.c.number == sa.bindparam("number"), mentions.c.origin == sa.bindparam("origin")
 )
+_OF_CULPRITS = sa.and_(mentions.c.number == sa.bindparam("report"), mentions.c.kind == "culprit")
+_LOOKED_UP = sa.select(mentions.c.key).where(_OF_CULPRITS, mentions.c.origin == int(Origin.DECISION))
+# Once GitHub has told which commit a pull request became, the report's own pairing no longer counts.
+_TRUST_LOOK_UPS = (
+    mentions.update()
+    .where(
+        _OF_CULPRITS, mentions.c.origin == int(Origin.REPORT), mentions.c.key.in_(_LOOKED_UP.correlate(None))
+    )
+    .values(name=mentions.c.key)
+)
 
 
 @dataclass(frozen=True)
 class SubjectCount:
-    key: str
     name: str
     reports: int
     latest: int  # the highest number among them
@@ -114,21 +137,44 @@ class SubjectCount:
 
 
 def tally(connection: sa.Connection, kind: MentionKind) -> list[SubjectCount]:
-    if kind == "culprit":
-        return _tally_culprits(connection)
-    figures = (
-        sa.func.min(mentions.c.name),
-        sa.func.count(mentions.c.number.distinct()),
-        sa.func.max(mentions.c.number),
+    """One count for each subject, across its short and long names and a culprit's pull request."""
+    query = sa.select(mentions.c.key, mentions.c.name, mentions.c.number).where(mentions.c.kind == kind)
+    numbers, same, names = defaultdict(set), defaultdict(set), dict[str, str]()
+    for key, name, number in connection.execute(query).all():
+        numbers[key].add(number)
+        names[key] = min(name, names.get(key, name))
+        if kind == "culprit":
+            same[key].add(name)
+            same[name].add(key)
+    for short, long in _shortenings(kind, numbers):
+        same[short].add(long)
+        same[long].add(short)
+    tallies, seen = [], set[str]()
+    for key in list(numbers):
+        if key not in seen:
+            seen |= (keys := _reachable(key, same))
+            theirs = set().union(*(numbers[one] for one in keys))
+            spellings = frozenset(map(Reference, keys) if kind == "culprit" else ())
+            name = best_spelling(spellings) if spellings else names[max(keys, key=len)]
+            tallies.append(SubjectCount(name, len(theirs), max(theirs), spellings))
+    return tallies
+
+
+def find_subject(connection: sa.Connection, kind: MentionKind, asked: str) -> tuple[str | None, set[str]]:
+    """A kernel's or application's name, or None if no report gives it, and the keys of its page."""
+    key = key_of(kind, asked)
+    is_alike = (
+        mentions.c.key.endswith(_stem(kind, key), autoescape=True)
+        if kind == "kernel"
+        else mentions.c.key == key
     )
-    query = sa.select(mentions.c.key, *figures).where(mentions.c.kind == kind).group_by(mentions.c.key)
-    return [SubjectCount(*row) for row in connection.execute(query)]
-
-
-def name_of(connection: sa.Connection, kind: MentionKind, key: str) -> str | None:
-    query = sa.select(mentions.c.name).where(mentions.c.kind == kind, mentions.c.key == key)
-    name: str | None = connection.scalar(query.order_by(mentions.c.number).limit(1))
-    return name
+    alike = sa.select(mentions.c.key).where(mentions.c.kind == kind, is_alike).distinct()
+    keys = {one for one in connection.scalars(alike) if _stands_for(kind, *sorted((one, key), key=len))}
+    if not keys:
+        return None, keys
+    named = sa.select(sa.func.min(mentions.c.name)).where(mentions.c.kind == kind)
+    longest = _longest(kind, keys)
+    return connection.scalar(named.where(mentions.c.key == longest)) if longest else key, keys
 
 
 def latest_to_look_up(connection: sa.Connection, spellings: Collection[str]) -> int | None:
@@ -145,39 +191,33 @@ def best_spelling(references: Iterable[Reference]) -> Reference:
     return max(references, key=lambda reference: (reference.pull is None, len(reference), reference))
 
 
-def _tally_culprits(connection: sa.Connection) -> list[SubjectCount]:
-    """One count for each change, across its short hashes, long hashes and pull request."""
-    query = sa.select(mentions.c.key, mentions.c.name, mentions.c.number).where(mentions.c.kind == "culprit")
-    numbers, same = defaultdict(set), defaultdict(set)
-    for key, name, number in connection.execute(query).all():
-        numbers[key].add(number)
-        same[key].add(name)
-        same[name].add(key)
-    for short, long in _shortenings(numbers):
-        same[short].add(long)
-        same[long].add(short)
-    tallies, seen = [], set[str]()
-    for key in list(numbers):
-        if key not in seen:
-            spellings = set(map(Reference, _reachable(key, same)))
-            seen |= spellings
-            theirs, best = set().union(*(numbers[one] for one in spellings)), best_spelling(spellings)
-            tallies.append(SubjectCount(best, best, len(theirs), max(theirs), frozenset(spellings)))
-    return tallies
-
-
-def _shortenings(keys: Iterable[str]) -> Iterable[tuple[str, str]]:
-    """Each short hash with its longer form, unless two commits begin with it."""
+def _shortenings(kind: MentionKind, keys: Iterable[str]) -> Iterable[tuple[str, str]]:
+    """Each short name with its longer form, unless it may stand for two."""
     alike = defaultdict(list)
-    for reference in map(Reference, keys):
-        if reference.pull is None:
-            alike[reference.key].append(reference)
-    for hashes in alike.values():
-        for short in hashes:
-            longer = [other for other in hashes if other.startswith(short)]
-            longest = max(longer, key=len)
-            if all(map(longest.startswith, longer)):
+    for key in keys:
+        alike[_stem(kind, key)].append(key)
+    for names in (names for names in alike.values() if names[1:]):
+        for short in names:
+            if longest := _longest(kind, [other for other in names if _stands_for(kind, short, other)]):
                 yield short, longest
+
+
+def _stem(kind: MentionKind, key: str) -> str:
+    """Equal for a subject's short and long names."""
+    return Reference(key).key if kind == "culprit" else key.rpartition("::")[2]
+
+
+def _stands_for(kind: MentionKind, short: str, long: str) -> bool:
+    """A hash may be cut short, and a kernel may lack its namespaces."""
+    if kind == "culprit":
+        return long.startswith(short)
+    return short == long or (long.endswith(f"::{short}") and not THROWAWAY_KERNEL.fullmatch(short))
+
+
+def _longest(kind: MentionKind, keys: Collection[str]) -> str | None:
+    """The key that all the others stand for, if there is one."""
+    longest = max(keys, key=len)
+    return longest if all(_stands_for(kind, key, longest) for key in keys) else None
 
 
 def _reachable(start: str, neighbours: dict[str, set[str]]) -> set[str]:

@@ -13,14 +13,16 @@ from bot.model.facts import Facts
 from bot.model.headline import ratio_of
 from bot.model.notes import Note
 from bot.model.record import Record
-from bot.model.references import Reference, references_to
+from bot.model.references import SHORTEST_HASH, Reference, references_to
 from bot.model.report import Report
 from bot.model.result import Result
-from bot.store.mentions import MentionKind, Naming, key_of, save_mentions
+from bot.store.mentions import MentionKind, Naming, key_of, page_name, save_mentions
 from bot.store.search_texts import Origin, save_text
 
-# A hash and a pull request within this many characters, as in "abc1234 Subject (#123)", are one.
-_SAME_BREATH = 200
+# What may stand between a hash and a pull request that are one change. A comma or an "and" makes them two.
+_ALIAS = r"(?:[^\w,;.&+\n]|pr|pull request|commit|merged|landed|as|in|from|via|https://[\w./-]{1,99}/){1,20}"
+_HASH, _PULL = r"\b(?P<sha>[0-9a-f]{7,40})\b", r"(?:(?<=#)|(?<=pull/)|(?<=pr ))(?P<pull>\d+)\b"
+_ONE_CHANGE = [re.compile(one + _ALIAS + other) for one, other in ((_HASH, _PULL), (_PULL, _HASH))]
 
 
 def index_report(connection: sa.Connection, report: Report, facts: Facts) -> None:
@@ -28,7 +30,9 @@ def index_report(connection: sa.Connection, report: Report, facts: Facts) -> Non
     people = (report.author, *report.assignees)
     texts = (report.title, *_worded(facts), *(report.labels or ()), *people, report.body)
     save_text(connection, report.number, Origin.REPORT, texts)
-    save_mentions(connection, report.number, Origin.REPORT, _named(facts) if report.kind == "issue" else ())
+    save_mentions(
+        connection, report.number, Origin.REPORT, _named(report, facts) if report.kind == "issue" else ()
+    )
 
 
 def index_decision(connection: sa.Connection, decision: Decision) -> None:
@@ -108,24 +112,21 @@ def _worded(facts: Facts) -> Iterator[str]:
         yield f"{ratio:.2f}" if ratio < 10 else f"{ratio:,.0f}"
 
 
-def _named(facts: Facts) -> Iterator[Naming]:
-    one_name = facts.culprits[0] if _names_one_change_twice(facts) else None
-    yield from (Naming("culprit", reference, one_name or reference) for reference in facts.culprits)
+def _named(report: Report, facts: Facts) -> Iterator[Naming]:
+    hashes = dict(_hashes_of_pulls(report, facts))
+    yield from (Naming("culprit", one, hashes.get(one, one)) for one in facts.culprits)
     yield from (_mention("kernel", kernel.name) for kernel in facts.kernels)
     yield from (_mention("application", application.name) for application in facts.applications)
 
 
-def _names_one_change_twice(facts: Facts) -> bool:
-    shas, pulls = facts.shas("culprit"), facts.pull_numbers("culprit")
-    if not len(shas) == len(pulls) == 1:
-        return False
-    of_sha = [place for place in facts.places if (place.fact, place.value) == ("commit", shas[0])]
-    of_pull = [place for place in facts.places if (place.fact, place.value) == ("pull", str(pulls[0]))]
-    return any(
-        one.source == other.source and abs(one.start - other.start) < _SAME_BREATH
-        for one in of_sha
-        for other in of_pull
-    )
+def _hashes_of_pulls(report: Report, facts: Facts) -> Iterator[tuple[str, str]]:
+    """Each pull request that the text gives as another name of a blamed commit."""
+    shas = {sha[:SHORTEST_HASH]: sha for sha in facts.shas("culprit")}
+    if shas and facts.pull_numbers("culprit"):
+        text = "\n".join([report.title, report.body, *(reply.body for reply in report.comments)]).lower()
+        for named in (named for pattern in _ONE_CHANGE for named in pattern.finditer(text)):
+            if sha := shas.get(named["sha"][:SHORTEST_HASH]):
+                yield f"#{named['pull']}", sha
 
 
 def _shown_by(result: Result) -> Iterator[Naming]:
@@ -135,7 +136,7 @@ def _shown_by(result: Result) -> Iterator[Naming]:
 
 
 def _mention(kind: MentionKind, name: str) -> Naming:
-    return Naming(kind, key_of(kind, name), name)
+    return Naming(kind, key_of(kind, name), page_name(kind, name))
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -40,10 +40,13 @@ def test_each_kind_of_task_in_order_for_its_week_and_topic(busy):
 
 @pytest.mark.parametrize("form", ["md", "html", "txt"])
 @pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
-def test_it_comes_first_and_its_command_starts_nothing(busy, form):
+def test_it_comes_first_and_its_command_is_real_except_where_github_would_obey_it(busy, form):
     text = render_digest(busy.digest(), form, settings_with())
     assert text.lower().index("to do") < text.lower().index("new regressions")
-    assert f"cherry-pick {FIX}" in text and "/cherry-pick" not in text and "release/20.x" in text
+    assert f"cherry-pick {FIX}" in text and "release/20.x" in text
+    assert ("/cherry-pick" in text) == (form != "md")
+    backport = text[text.index("Backport") : text.index("milestone")]
+    assert "Mind the pressure" in backport and "[AMDGPU] llc crashes" in backport
     to_do = text[: text.lower().index("new regressions")]
     assert "milestone" in to_do and to_do.count("LLVM 22") == 2 and "/issues/4" in to_do
 

@@ -79,7 +79,7 @@ def test_a_fix_is_missing_from_the_release_until_it_is_cherry_picked(shipped, gi
     fix = shipped.fix_it()
     assert shipped.standings() == ("fixed", "affected") and shipped.missing == [(RELEASE, fix)]
     (backport,) = shipped.ask(missing_backports)
-    assert backport.command.endswith(f"cherry-pick {fix}") and "/" not in backport.command
+    assert [commit.sha for commit in backport.commits] == [fix]
     pick = github.cherry_pick(fix, RELEASE)
     assert shipped.standings() == ("fixed", "fixed") and shipped.missing == []
     assert shipped.course.branches[1].by.sha == pick != fix

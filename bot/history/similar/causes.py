@@ -4,7 +4,6 @@ To add a kind, write a function from a `Pair` to its reason or None, and list it
 Reasons quote the reports, so they are as untrusted as those are.
 """
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 
 from bot.history.similar.pair import Pair
@@ -12,6 +11,7 @@ from bot.history.similar.signatures import first_error, is_raised_for_others, na
 from bot.history.similar.terms import Channel, message_terms
 from bot.history.similar.words import stems
 from bot.llvm.crash_match import is_same_function, same_message
+from bot.model.facts import THROWAWAY_KERNEL
 from bot.model.references import Reference
 
 _MAX_NAMES = 4
@@ -27,11 +27,6 @@ _NEAR_TITLE = 0.3
 _SIMILAR_TEXT = 0.2
 # In terms. With fewer, as in an empty `main`, to be alike means nothing.
 _ENOUGH_CODE = 30
-# Reproducers all over the tracker call their kernels this.
-_THROWAWAY_KERNEL = re.compile(
-    r"(?i)(?:[\W\d_]|main|my|test|case|kern(?:el)?|func(?:tion)?|foo|bar|baz|repro|entry|run|simple|example|gpu)*+"
-    r".{0,3}"
-)
 
 
 def same_culprit(pair: Pair) -> str | None:
@@ -106,7 +101,7 @@ def same_pass(pair: Pair) -> str | None:
 
 def same_kernel(pair: Pair) -> str | None:
     names = _shared(*([kernel.name for kernel in parts.facts.kernels] for parts in (pair.new, pair.old)))
-    own = [name for name in names if not _THROWAWAY_KERNEL.fullmatch(name)]
+    own = [name for name in names if not THROWAWAY_KERNEL.fullmatch(name)]
     # One word, such as `stencil`, names many people's kernels.
     return _naming("same kernel", [name for name in own if pair.is_alike or len(stems(name)) > 1][:1])
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from datetime import datetime
 
-from bot.model.culprit_history import BranchState, CulpritHistory, MissingBackport
+from bot.model.culprit_history import CulpritHistory
 from bot.model.references import Reference
 from bot.store.base import Connection
 from bot.store.culprit_histories import histories_of_culprit
@@ -19,12 +19,6 @@ class Fate:
 
     history: CulpritHistory
     numbers: list[int]
-
-    def command_for(self, branch: BranchState) -> str:
-        culprit = self.history.culprit
-        return MissingBackport(
-            branch=branch.branch, culprit=culprit, commits=branch.lacks, numbers=()
-        ).command
 
 
 @dataclass(frozen=True)

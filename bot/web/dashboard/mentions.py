@@ -12,9 +12,10 @@ from bot.store.dashboard import headings, in_order_of_time
 from bot.store.mentions import (
     MentionKind,
     best_spelling,
+    find_subject,
     key_of,
-    name_of,
     numbers_naming,
+    page_name,
     spellings_of,
     tally,
 )
@@ -37,7 +38,7 @@ def index_page(request: PageRequest) -> View:
         request.query(IndexQuery),
     )
     everything, paging = tally(connection, kind), Paging(query, PAGE_SIZE)
-    everything.sort(key=lambda one: (-one.reports if query.sort == "reports" else 0, -one.latest, one.key))
+    everything.sort(key=lambda one: (-one.reports if query.sort == "reports" else 0, -one.latest, one.name))
     shown = paging.of(everything)
     return View(
         "subjects.html",
@@ -48,7 +49,7 @@ def index_page(request: PageRequest) -> View:
             "total": len(everything),
             "tallies": shown,
             "latest": headings(connection, [one.latest for one in shown]),
-            "culprits": {one.key: load_culprit(connection, one.spellings) for one in shown if one.spellings},
+            "culprits": {one.name: load_culprit(connection, one.spellings) for one in shown if one.spellings},
         },
     )
 
@@ -82,7 +83,7 @@ def subject_page(request: PageRequest) -> View:
                 connection, number=[row.case.number for row in rows], status="done", recheck_of=None
             )[::-1],
             "culprits": load_culprits(connection, blamed, _MOST_RELATED),
-            "related": _related(rows, name),
+            "related": _related(rows, keys),
         },
     )
 
@@ -102,24 +103,28 @@ def _look_up(connection: Connection, kind: MentionKind, asked: str) -> tuple[str
         reference = parse_reference(asked) or parse_reference(f"#{asked}")
         keys = spellings_of(connection, [reference]) if reference else set()
         return best_spelling(keys) if keys else None, keys
-    for key in (key_of(kind, asked), key_of(kind, kernel_name(asked))):
-        if name := name_of(connection, kind, key):
-            return name, {key}
-    return None, set()
+    name, keys = find_subject(connection, kind, asked)
+    return (
+        (name, keys)
+        if name or kernel_name(asked) == asked
+        else find_subject(connection, kind, kernel_name(asked))
+    )
 
 
-def _related(rows: Sequence[ReportRow], own_name: str) -> dict[str, list[str]]:
+def _related(rows: Sequence[ReportRow], own_keys: Set[str]) -> dict[str, list[str]]:
     """What else these reports name, most often named first."""
-    facts = [row.case.facts for row in rows]
-    named = {
-        "application": Counter(one.name for each in facts for one in each.applications),
-        "kernel": Counter(one.name for each in facts for one in each.kernels),
-        "target": Counter(name for each in facts for name in each.targets or each.inferred_targets),
-    }
-    others = {
-        kind: [name for name, _ in counts.most_common() if name.casefold() != own_name.casefold()][
-            :_MOST_RELATED
-        ]
+    named: dict[str, Counter[str]] = {kind: Counter() for kind in ("application", "kernel", "target")}
+    for facts in (row.case.facts for row in rows):
+        applications, kernels = (one.name for one in facts.applications), (one.name for one in facts.kernels)
+        named["application"].update(
+            name for name in applications if key_of("application", name) not in own_keys
+        )
+        named["kernel"].update(
+            page_name("kernel", name) for name in kernels if key_of("kernel", name) not in own_keys
+        )
+        named["target"].update(facts.targets or facts.inferred_targets)
+    return {
+        kind: [name for name, _ in counts.most_common(_MOST_RELATED)]
         for kind, counts in named.items()
+        if counts
     }
-    return {kind: names for kind, names in others.items() if names}

@@ -12,6 +12,7 @@ from aiohttp.typedefs import Handler
 
 from bot.digest import outline
 from bot.digest.links import Addresses
+from bot.model.culprit_history import backport_command
 from bot.model.notes import TEMPLATES
 from bot.render.environment import render
 from bot.settings.server import Settings
@@ -23,10 +24,10 @@ from bot.web.dashboard.pages import Download, Page, PageError, PageRequest, View
 
 log = logging.getLogger(__name__)
 
-# The pages have no script at all, and no inline style.
+# The pages have no inline script or style.
 HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; style-src 'self'; img-src 'self'; "
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
         "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
@@ -96,6 +97,7 @@ class Site:
             zone=self._settings.config.digest.zone,
             is_example=is_example,
             outline=outline,
+            backport_command=backport_command,
             **view.values,
         )
         body = html.encode(errors="replace")

@@ -93,7 +93,8 @@ def test_from_the_report_to_nothing_left_to_do(life, github):
     life.a_day_passes()
     assert life.to_do == ["backport"]
     [backport] = life.ask(missing_backports)
-    assert (backport.branch, backport.numbers) == (RELEASE, (life.number,)) and fix in backport.command
+    assert (backport.branch, backport.numbers) == (RELEASE, (life.number,))
+    assert [commit.sha for commit in backport.commits] == [fix]
 
     github.cherry_pick(fix, RELEASE)
     life.releases.append(22)

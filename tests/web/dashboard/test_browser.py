@@ -12,7 +12,7 @@ from bot.model.plan import Plan
 from bot.store.actions import record_action
 from bot.store.inbox import Job
 from bot.store.runs import StoredRun, save_run
-from tests.digest.stories import CULPRIT, SLOWER, WEEK, day, reply, settings_with, took
+from tests.digest.stories import CULPRIT, FIX, SLOWER, WEEK, day, reply, settings_with, took
 from tests.support.cli import run_cli
 from tests.support.harness import failed_job
 from tests.support.needs import ROOT, need_program
@@ -313,3 +313,29 @@ def test_a_pasted_address_finds_the_open_reports_and_those_of_unknown_state(page
     page.keyboard.press("Enter")
     page.wait_for_url("**/?q=*")
     assert page.locator(".reports .state").all_inner_texts() == ["state unknown", "open"]
+
+
+def test_the_keyboard_copies_the_real_backport_command(page, site, story):
+    story.issue(1, body=f"Bisected to {CULPRIT}.", closed=3)
+    story.course(1)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    for path, beside in [("/reports/1", ".branches"), (f"/digests/{WEEK}", ".task")]:
+        page.goto(site.url + path)
+        page.evaluate("navigator.clipboard.writeText('')")
+        expect(page.locator(beside)).to_contain_text("Mind the pressure")
+        page.locator(f"{beside} a").last.focus()
+        page.keyboard.press("Tab")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("button", name="Copied")).to_be_focused()
+        assert page.evaluate("navigator.clipboard.readText()") == f"/cherry-pick {FIX}"
+
+
+def test_a_report_leads_to_its_own_culprit_and_to_its_kernel_under_any_name(page, site, story):
+    blame = f"The regression was introduced by {CULPRIT} and #200000."
+    story.issue(1, SLOWER, f"{blame} The kernel `_ZN3lbm7collideIfEEvPT_` is slower.")
+    story.issue(2, SLOWER, "The regression was introduced by #200000. The GPU kernel `collide` is slower.")
+    for link, reports in [(CULPRIT[:10], 1), ("lbm::collide<float>", 2)]:
+        page.goto(f"{site.url}/reports/1")
+        page.locator("#facts").get_by_role("link", name=link, exact=True).click()
+        page.wait_for_selector("#timeline")
+        assert page.locator("#timeline .title").count() == reports

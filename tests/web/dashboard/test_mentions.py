@@ -2,6 +2,9 @@
 
 from urllib.parse import urljoin
 
+import pytest
+
+from bot.model.change import Change, Changes
 from tests.digest.stories import CULPRIT, FIX, PICKED, SLOWER, WEEK, day, took
 
 LONG = "ns::" + "very_long_name_" * 30 + "kernel"
@@ -41,14 +44,14 @@ def test_the_fix_and_a_missing_backport_show_until_it_is_picked(site, story):
     for path in pages:
         words = site.words(path, ".fate")
         assert (
-            FIX[:10] in words and "release/20.x backport missing" in words and f"cherry-pick {FIX}" in words
+            FIX[:10] in words and "release/20.x backport missing" in words and f"/cherry-pick {FIX}" in words
         )
-        assert "/cherry-pick" not in site.get(path).text
+        assert f"Lacks {FIX[:10]} Mind the pressure" in words
     assert all("backport missing" in site.words(path) for path in ("/", "/culprits"))
     assert site.listed('q="backport missing"') == [1]
     story.course(1, backported=True)
     for path in pages:
-        assert f"release/20.x {PICKED[:10]} fixed" in site.words(path, ".fate")
+        assert f"release/20.x fixed by {PICKED[:10]} fixed" in site.words(path, ".fate")
     assert not any("backport missing" in site.words(path) for path in ["/", "/culprits", *pages])
     assert site.listed('q="backport missing"') == []
 
@@ -99,3 +102,57 @@ def test_a_rerun_links_what_it_found_and_nothing_links_to_a_page_that_is_not_the
     assert timeline(site, "/kernels/main") == [1, 2]
     assert pages("/reports/3", "main") == set()
     assert pages("/?show=all", "main") == pages(f"/digests/{WEEK}", "main") == {f"/culprits/{CULPRIT}"}
+
+
+@pytest.mark.parametrize(
+    ("words", "culprits"),
+    [
+        ("{sha} (#200000)", 1),
+        ("#200000 (`{sha}`)", 1),
+        ("{sha} / https://github.com/llvm/llvm-project/pull/200000", 1),
+        ("PR 200000 (merged as {sha})", 1),
+        ("{sha} and #200000", 2),
+        ("{sha}. A second regression was introduced by #200000", 2),
+    ],
+)
+def test_a_hash_and_a_pull_request_are_one_culprit_only_if_the_text_says_so(site, story, words, culprits):
+    story.issue(1, body=f"The regression was introduced by {words.format(sha=CULPRIT)}.")
+    story.issue(2, body="The regression was introduced by #200000.")
+    assert len(site.page("/culprits").select(".subjects li")) == culprits
+    assert timeline(site, f"/culprits/{CULPRIT}") == ([1, 2] if culprits == 1 else [1])
+    assert bool(site.page(f"/digests/{WEEK}").select(".group")) == (culprits == 1)
+
+
+def test_github_overrules_a_report_that_pairs_a_hash_with_another_pull_request(site, story):
+    found = [
+        Change(reference=CULPRIT, sha=CULPRIT, pull=7, upstream=True),
+        Change(reference="#200000", sha=FIX, pull=200000),
+    ]
+    body = f"The regression was introduced by {CULPRIT} (#200000)."
+    for context in ({"changes": Changes(resolved=found)}, None):  # triaged, and then stored again
+        story.issue(1, body=body, context=context)
+        assert set(site.words("/culprits", ".subjects .name").split()) == {CULPRIT[:10], FIX[:10]}
+
+
+def test_a_kernel_has_one_page_with_or_without_its_namespace_and_template_arguments(site, story):
+    kernels = ["_ZN3lbm7collideIfEEvPT_", "_ZN3lbm7collideIdEEvPT_", "collide", "_ZN3lbm4mainEv", "main"]
+    for number, kernel in enumerate(kernels, 1):
+        story.issue(number, SLOWER, f"Function Name: {kernel}")
+    for name in ("collide", "lbm::collide", "lbm::collide<float>", kernels[1]):
+        assert timeline(site, f"/kernels/{name}") == [1, 2, 3]
+        assert site.words(f"/kernels/{name}", "h1") == "lbm::collide"
+    listed = site.words("/kernels", ".subjects .lead, .subjects .name")
+    assert listed == "3 reports lbm::collide 1 report main 1 report lbm::main"
+
+    story.issue(6, SLOWER, "Function Name: _ZN3sph7collideEv")
+    assert timeline(site, "/kernels/sph::collide") == [3, 6]
+    assert timeline(site, "/kernels/collide") == [1, 2, 3, 6]
+    assert site.words("/kernels/collide", "h1") == "collide"
+
+
+def test_an_applications_page_has_its_reports_however_they_name_it(site, story):
+    bodies = ["x264 is slower.", "SPEC's 525.x264_r is slower.", "```\n$ ./x264 in.y4m\n```"]
+    for number, body in enumerate([*bodies, "See https://github.com/someone/openmp-target."], 1):
+        story.issue(number, SLOWER, body)
+    assert timeline(site, "/applications/x264") == [1, 2, 3]
+    assert site.words("/applications", "#total") == "1 application"
