@@ -101,8 +101,8 @@ def _look_up(connection: Connection, kind: MentionKind, asked: str) -> tuple[str
         return None, set()
     if kind == "culprit":
         reference = parse_reference(asked) or parse_reference(f"#{asked}")
-        keys = spellings_of(connection, [reference]) if reference else set()
-        return best_spelling(keys) if keys else None, keys
+        spellings = spellings_of(connection, [reference]) if reference else set()
+        return best_spelling(spellings) if spellings else None, spellings
     name, keys = find_subject(connection, kind, asked)
     return (
         (name, keys)
