@@ -12,8 +12,9 @@ from bot.model.record import Record
 from bot.model.report import Comment, Report, ReportKind
 from bot.model.result import Result
 from bot.store.cases import StoredCase, StoredObservation
+from bot.store.examples import EXAMPLE_AUTHOR
 
-REPORTER, MAINTAINER = "example-reporter", "example-maintainer"
+MAINTAINER = "example-maintainer"
 
 
 class Calendar:
@@ -55,7 +56,7 @@ class Example(Record):
             kind=self.kind,
             title=f"[Example] {self.title}",
             body=self.body,
-            author=REPORTER,
+            author=EXAMPLE_AUTHOR,
             state="closed" if closed_at else "open",
             state_reason=self.reason if closed_at else None,
             labels=(),

@@ -38,7 +38,6 @@ from bot.store.writes import StoredWrite, replace_write
 from bot.triage.understand import understand
 from examples.history import (
     MAINTAINER,
-    REPORTER,
     Calendar,
     Example,
     example_culprit_history,
@@ -58,7 +57,7 @@ def load(settings: Settings, engine: Engine) -> int:
     examples = read_examples()
     date = Calendar(Week.of(now(), settings.config.digest.zone), now())
     with engine.begin() as connection:
-        if holds_real_data(connection, REPORTER):
+        if holds_real_data(connection):
             raise InputError("DATABASE_URL: this database holds real data; name a new one for the examples")
         make_room_for_examples(connection)
         drop_jobs(connection, [FAILED_JOB])

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Generic, Literal, TypeVar
 
+from pydantic import Field
+
 from bot.model.decision import Missing, Rerun
 from bot.model.facts import Symptom
 from bot.model.record import Record
@@ -99,3 +101,12 @@ class Digest(Record):
     open_counts: tuple[OpenCount, ...]
     unknown_state: int  # issues that the open counts leave out
     score: Score
+    trackers: dict[int, str] = Field(default_factory=dict)  # "owner/name", for reports of other trackers
+
+    @property
+    def numbers(self) -> set[int]:
+        """Of the reports that it lists or refers to."""
+        items = [item for _, part in self if isinstance(part, Section) for item in part.items]
+        items += [issue for task in self.to_do for issue in task.issues]
+        earlier = (one.recurrence_of for one in self.needs_person.items + self.to_do)
+        return {*(item.number for item in items), *filter(None, earlier)}

@@ -15,7 +15,12 @@ def render_digest(digest: Digest, form: Format, settings: Settings) -> str:
     if form == "json":
         return digest.model_dump_json() + "\n"
     dashboard = settings.config.digest.dashboard_url
-    addresses = Addresses(settings.repository_url, f"{dashboard.rstrip('/')}/" if dashboard else None)
+    trackers = {
+        number: f"{settings.config.github.web_url}/{name}" for number, name in digest.trackers.items()
+    }
+    addresses = Addresses(
+        settings.repository_url, f"{dashboard.rstrip('/')}/" if dashboard else None, trackers=trackers
+    )
     return render(
         f"digest/digest.{form}",
         digest=digest,

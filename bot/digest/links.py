@@ -1,6 +1,7 @@
 """The URLs in a digest or on a page. None means that there is nothing to link to."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from urllib.parse import quote, urlencode
 
 from bot.digest.content import Digest
@@ -17,13 +18,19 @@ _LABEL_LISTS: dict[str, dict[str, str]] = {
 
 @dataclass(frozen=True)
 class Addresses:
-    repository: str | None  # None for the example, whose commits GitHub does not have
+    repository: str | None  # None where commits are invented, or may be another tracker's
     dashboard: str | None  # ends with a slash
     is_dashboard: bool = False
+    trackers: Mapping[int, str] = field(default_factory=dict)  # the URLs of other trackers, by report
+
+    def tracker(self, number: int) -> str | None:
+        return self.trackers.get(number, self.repository)
 
     def issue(self, number: int) -> str:
         return (
-            f"{self.dashboard}reports/{number}" if self.is_dashboard else f"{self.repository}/issues/{number}"
+            f"{self.dashboard}reports/{number}"
+            if self.is_dashboard
+            else f"{self.tracker(number)}/issues/{number}"
         )
 
     def change(self, reference: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from bot.digest.content import AnyItem, Digest, Fixed, Item, Need, OpenCount, Regression, Section, Task
@@ -71,7 +71,7 @@ class ToDo:
 @dataclass(frozen=True)
 class Row:
     item: Item
-    notes: Sequence[Remark] = ()
+    notes: list[Remark] = field(default_factory=list)
     badge: str = ""
     grave: bool = False
 
@@ -205,7 +205,16 @@ def parts(digest: Digest) -> list[Part]:
         _part("merged", digest.merged, Row),
         _part("other", digest.other_reports, Row),
     ]
+    for row in (row for part in every for group in part.groups for row in group.rows):
+        if row.item.number in digest.trackers:
+            row.notes[:] = map(_unlinked, row.notes)
     return [part for part in every if part.total]
+
+
+def _unlinked(note: Remark) -> Remark:
+    """Another tracker's report may mean its own commit or pull request."""
+    reference = note.change or note.culprit
+    return Remark(note.words, quoted=reference[:10]) if reference else note
 
 
 def _part(name: str, section: Section[AnyItem], row: Callable[[AnyItem], Row]) -> Part:

@@ -33,7 +33,7 @@ def compose(
         size = settings.section_size
         return Section(items=tuple(items[:size]), more=len(items[size:]))
 
-    return Digest(
+    digest = Digest(
         week=str(week),
         days=week.days,
         topic=topic,
@@ -57,6 +57,7 @@ def compose(
         unknown_state=unknown,
         score=score,
     )
+    return digest.model_copy(update={"trackers": queries.other_trackers(connection, digest.numbers)})
 
 
 def _score(connection: Connection, start: datetime, end: datetime, topic: TopicName | None) -> Score:

@@ -134,12 +134,13 @@ def _need(case: DigestCase, moment: datetime, reply_days: int) -> Need | None:
     question = _open_question(report, replies)
     waited = (moment - question.created_at).days if question and question.created_at else None
     bot_asked = case.decision and case.decision.comment and "performance" in case.topics and age >= reply_days
+    is_unanswered = not replies and (report.comments or not report.lacks_replies)
     need = Need(
         number=case.number,
         title=report.title,
         recurrence_of=None if report.assignees else case.recurrence_of,
         unassigned_culprit=None if report.assignees else case.culprit,
-        unanswered_days=age if age >= reply_days and not replies else None,
+        unanswered_days=age if age >= reply_days and is_unanswered else None,
         asked_days_ago=waited if waited is not None and waited >= reply_days else None,
         missing=missing_facts(case.facts, case.rerun) if bot_asked else (),
     )

@@ -20,6 +20,7 @@ class Match(Record):
     reasons: tuple[str, ...]
     title: str = ""
     kind: ReportKind = "issue"
+    tracker: str | None = None  # "owner/name", if it was imported from another
     state: State | None = None
     fixed_by: Reference | None = None
     recurrence: bool = False  # it was fixed, and seems to be back

@@ -43,6 +43,9 @@ class Report(Record):
     updated_at: datetime | None = None
     closed_at: datetime | None = None
     merged_at: datetime | None = None
+    # Only a file sets these two. A stored report has a `tracker` only if that is not TRIAGE_REPOSITORY.
+    tracker: str | None = None  # "owner/name"
+    lacks_replies: bool = False  # it counts replies that it does not hold
 
     def without_comments_by(self, logins: Collection[str]) -> Self:
         ignored = {login.casefold() for login in logins}

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from bot.model.errors import first_problem
 from bot.model.report import Report
-from bot.readers.github_json import issues_in, report_from_json
+from bot.readers.github_json import issues_in, report_from_file
 from bot.readers.mail import is_mail, read_archive_page, read_mails
 from bot.readers.markdown import read_markdown
 
@@ -123,7 +123,7 @@ def _report(value: object, place: str, numbered: bool) -> Report | BadReport:
     if isinstance(value, ValueError):
         return BadReport(f"{place}: {value}")
     try:
-        report = report_from_json(value)
+        report = report_from_file(value)
     except ValidationError as error:
         return BadReport(f"{place}: {first_problem(error)}")
     if numbered and report.number is None:

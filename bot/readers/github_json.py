@@ -18,6 +18,7 @@ _NO_DATE = "0001-01-01T00:00:00Z"  # as `gh search` prints it
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _ISSUE_KEYS = {"body", "bodyText", "number", "labels", "state", "url", "comments", "author", "createdAt"}
 _LIST_KEYS = {"items", "nodes", "edges", "issues", "pullRequests"}
+_TRACKER = re.compile(r"([\w-]{1,40}/[\w.-]{1,100})/(?:issues|pulls?)/\d+$", re.ASCII)
 _STATES: dict[str, State] = {"open": "open", "closed": "closed", "merged": "closed"}
 
 
@@ -165,6 +166,18 @@ def report_from_json(data: object) -> Report:
         closed_at=issue.closed_at,
         merged_at=issue.merged_at,
     )
+
+
+def report_from_file(data: object) -> Report:
+    """Unlike what GitHub sends, a file may be of any tracker, and its replies cannot be fetched."""
+    report, fields = report_from_json(data), _unwrap(data) if isinstance(data, Mapping) else {}
+    repository, count = fields.get("repo") or fields.get("repository"), fields.get("comments")
+    if isinstance(repository, Mapping):
+        repository = repository.get("full_name") or repository.get("nameWithOwner")
+    address = fields.get("html_url") or fields.get("url") or f"{repository}/issues/1"
+    tracker = _TRACKER.search(str(address)[-300:])
+    lacks_replies = isinstance(count, int) and count > 0
+    return report.model_copy(update={"tracker": tracker and tracker[1], "lacks_replies": lacks_replies})
 
 
 def comment_from_json(data: Mapping[str, Any], position: int = 1) -> Comment | None:

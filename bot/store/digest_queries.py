@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from bot.model.topic import TopicName
 from bot.store.actions import Status, actions
+from bot.store.base import is_among
 from bot.store.events import events
 from bot.store.reports import reports, still_exists
 from bot.store.runs import runs
@@ -114,6 +115,12 @@ def titles_about(
     wanted = about(topic) if topic else still_exists()
     query = sa.select(reports.c.number, reports.c.title).where(reports.c.number.in_(numbers), wanted)
     return dict(connection.execute(query.order_by(reports.c.number)).all())
+
+
+def other_trackers(connection: sa.Connection, numbers: Collection[int]) -> dict[int, str]:
+    """For those of the reports that were imported from one."""
+    query = sa.select(reports.c.number, reports.c.tracker).where(reports.c.tracker.is_not(None))
+    return dict(connection.execute(query.where(is_among(connection, reports.c.number, numbers))).all())
 
 
 def _issues(connection: sa.Connection, topic: TopicName | None, *conditions: Condition) -> list[int]:

@@ -13,10 +13,12 @@ from bot.store.runs import runs
 from bot.store.state import HOLDS_EXAMPLES, LIVE_SINCE
 from bot.store.writes import writes
 
+EXAMPLE_AUTHOR = "example-reporter"
 
-def holds_real_data(connection: sa.Connection, example_author: str) -> bool:
+
+def holds_real_data(connection: sa.Connection) -> bool:
     """Real reports may also have been added after the examples."""
-    ours = reports.c.author == example_author if HOLDS_EXAMPLES.get(connection) else sa.false()
+    ours = reports.c.author == EXAMPLE_AUTHOR if HOLDS_EXAMPLES.get(connection) else sa.false()
     return bool(
         LIVE_SINCE.get(connection) or connection.scalar(sa.select(reports.c.number).where(~ours).limit(1))
     )

@@ -46,6 +46,8 @@ reports = sa.Table(
     sa.Column("reader_version", sa.Integer, nullable=False, server_default="0", index=True),
     sa.Column("compile_slowdown", sa.Float),  # in place of `slowdown`, which is of run time
     sa.Column("topic_evidence", sa.JSON(none_as_null=True)),  # for the labels of a report without a decision
+    sa.Column("tracker", sa.Text),
+    sa.Column("lacks_replies", sa.Boolean, nullable=False, server_default=sa.false()),
     # All that the dashboard and the digest filter, sort and count by, so they need not read the long rows.
     sa.Index(
         "ix_reports_summary",

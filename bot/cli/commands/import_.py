@@ -28,7 +28,8 @@ def command(
             if isinstance(report, BadReport):
                 errors.append(report.error)
             else:
-                yield report
+                is_ours = str(report.tracker).casefold() == settings.env.repository.casefold()
+                yield report.model_copy(update={"tracker": None}) if is_ours else report
 
     with progress_bar() as bar:
         task = bar.add_task("Importing", total=None)

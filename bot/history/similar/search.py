@@ -81,7 +81,8 @@ def _match(
         reasons=reasons,
         title=older.title,
         kind=older.kind,
+        tracker=older.tracker,
         state=older.state,
-        fixed_by=fix if fixed else None,
+        fixed_by=fix if fixed and not older.tracker else None,
         recurrence=linked and fixed and closed_before(older, report),
     )

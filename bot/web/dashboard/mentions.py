@@ -85,6 +85,7 @@ def subject_page(request: PageRequest) -> View:
             "culprits": load_culprits(connection, blamed, _MOST_RELATED),
             "related": _related(rows, keys),
         },
+        [row.case.report for row in rows],
     )
 
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from bot.digest.week import Week
 from bot.model.clock import now
+from bot.model.report import Report
 from bot.render.markdown import one_line
 from bot.settings.server import Settings
 from bot.store.base import Connection
@@ -79,6 +80,7 @@ def _in_plain_words(error: ValidationError) -> str:
 class View:
     template: str
     values: Mapping[str, object]
+    about: Sequence[Report] = ()  # decides whether the page's commits are invented, ours or another tracker's
 
 
 @dataclass(frozen=True)

@@ -99,6 +99,7 @@ def report_page(request: PageRequest) -> View:
             "kernel_table": kernel_table,
             "web_url": request.settings.config.github.web_url,
         },
+        [report],
     )
 
 

@@ -17,6 +17,7 @@ from bot.model.notes import TEMPLATES
 from bot.render.environment import render
 from bot.settings.server import Settings
 from bot.store.base import OUTAGE_ERRORS, Engine
+from bot.store.examples import EXAMPLE_AUTHOR
 from bot.store.state import HOLDS_EXAMPLES
 from bot.web.dashboard.access import Gate
 from bot.web.dashboard.comments import comment_html
@@ -69,10 +70,10 @@ class Site:
         return handle
 
     def _answer(self, page: Page, request: web.Request) -> web.Response:
-        status, is_example = HTTPStatus.OK, False
+        status, holds_examples = HTTPStatus.OK, False
         try:
             with self._engine.connect() as connection:
-                is_example = bool(HOLDS_EXAMPLES.get(connection))
+                holds_examples = bool(HOLDS_EXAMPLES.get(connection))
                 view = page(PageRequest(connection, self._settings, request.match_info, request.query))
         except PageError as error:
             status, view = error.status, _problem(error.status, str(error), error.search)
@@ -85,17 +86,16 @@ class Site:
             return web.Response(text=view.text, content_type="text/plain", headers=saved)
         # Every link is relative, so that a proxy may serve the dashboard below a path of its own.
         root = "../" * (request.rel_url.raw_path.count("/") - 1) or "./"
+        real = [report for report in view.about if not (holds_examples and report.author == EXAMPLE_AUTHOR)]
+        is_ours = any(not report.tracker for report in real) if view.about else not holds_examples
         html = render(
             f"dashboard/{view.template}",
             root=root,
-            addresses=Addresses(
-                None if is_example else self._settings.repository_url, root, is_dashboard=True
-            ),
-            comment_html=partial(comment_html, with_links=not is_example),
+            addresses=Addresses(self._settings.repository_url if is_ours else None, root, is_dashboard=True),
+            comment_html=partial(comment_html, with_links=is_ours),
             env=self._settings.env,
-            repository_url=self._settings.repository_url,
             zone=self._settings.config.digest.zone,
-            is_example=is_example,
+            is_example=holds_examples and len(real) < max(1, len(view.about)),
             outline=outline,
             backport_command=backport_command,
             **view.values,

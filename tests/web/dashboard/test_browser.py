@@ -10,6 +10,7 @@ from bot.digest.formats import render_digest
 from bot.model.decision import Match
 from bot.model.plan import Plan
 from bot.store.actions import record_action
+from bot.store.examples import EXAMPLE_AUTHOR, make_room_for_examples
 from bot.store.inbox import Job
 from bot.store.runs import StoredRun, save_run
 from tests.digest.stories import CULPRIT, FIX, SLOWER, WEEK, day, reply, settings_with, took
@@ -339,3 +340,22 @@ def test_a_report_leads_to_its_own_culprit_and_to_its_kernel_under_any_name(page
         page.locator("#facts").get_by_role("link", name=link, exact=True).click()
         page.wait_for_selector("#timeline")
         assert page.locator("#timeline .title").count() == reports
+
+
+def test_each_report_links_to_its_own_tracker_and_only_an_example_is_called_invented(
+    page, site, story, engine
+):
+    with engine.begin() as connection:
+        make_room_for_examples(connection)
+    trackers = {1: {"author": EXAMPLE_AUTHOR}, 2: {}, 3: {"tracker": "ROCm/aomp"}}
+    ours = "https://github.com/llvm/llvm-project"
+    links = {
+        1: [],
+        2: [f"{ours}/issues/2", f"{ours}/commit/{FIX}"],
+        3: ["https://github.com/ROCm/aomp/issues/3"],
+    }
+    for number, fields in trackers.items():
+        story.issue(number, body=f"Fixed by {FIX}.", **fields)
+        page.goto(f"{site.url}/reports/{number}")
+        assert page.locator("a[href^=http]").evaluate_all("all => all.map(a => a.href)") == links[number]
+        assert ("invented" in page.inner_text("body")) == (number == 1)
