@@ -7,14 +7,13 @@ from functools import cached_property
 from itertools import accumulate, groupby
 from typing import Literal, NamedTuple
 
-from markdown_it import MarkdownIt
-
+from bot.extract.markdown import markdown_parser
 from bot.llvm.line_kinds import is_code
 
 BlockKind = Literal["prose", "code", "table", "quote"]
 
 # Block structure only. Without `html_block`, a fence counts even with no blank line after a tag.
-_MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 12}).enable("table")
+_MARKDOWN = markdown_parser(maxNesting=12)
 _MARKDOWN.disable(["inline", "text_join", "html_block", "reference", "lheading"])
 _LEAD = 300
 _LINE_START = 32

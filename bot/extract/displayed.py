@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from bot.extract.markdown import markdown_parser
 from bot.model.report import Report
 
-_MARKDOWN = MarkdownIt("commonmark").enable("table")
+_MARKDOWN = markdown_parser()
 # The extractors break lines at these, and a browser does not.
 _FALSE_LINE_END = re.compile("[\x0b\x0c\x1c-\x1e\x85\u2028\u2029]")
 _DIRECTION_OVERRIDE = re.compile("[\u202a-\u202e\u2066-\u2069]")

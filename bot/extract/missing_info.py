@@ -10,7 +10,7 @@ _SIGNS: dict[Offer, re.Pattern[str]] = {
         r"""\d\ ?(?:%|[x×]\b|times|[mnuµ]?s\b|sec|min|hour|cycles|[a-z]{1,8}/s|fps|[gt]flop) | twice
               | \bhalf\b | doubl
           | magnitude | !\[ | <img | /assets/ | /files/\d | \blnt\b | time-tracker | quick-bench
-          | \|.*\d.*\|""",
+          | \|[^|\d\n]*+\d[^|\n]*+\|""",
         re.VERBOSE,
     ),
     "reproducer": re.compile(

@@ -10,6 +10,8 @@ _BASH = Language(tree_sitter_bash.language())
 _WORD = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`|\\.|\S)+""", re.DOTALL)
 # The grammar takes this keyword for a program, and the compound statement for its arguments.
 _TIME = re.compile(rb"\btime(?= +(?:[{(]|for |while |if ))")
+# The parser needs time by the square of a script's length, and memory by the square of a pipeline's.
+_MOST_BYTES, _MOST_PIPES = 16_000, 500
 
 
 def words(statement: str) -> list[str]:
@@ -20,11 +22,11 @@ def words(statement: str) -> list[str]:
 def split_statements(script: str) -> list[str]:
     """Cut at line ends, `;` and `&&`, without comments.
 
-    A loop, a pipeline, a list with `||` and a here-document stay whole, and so does what is not valid Bash.
+    A loop, a pipeline, a list with `||` and a here-document stay whole, and so does a script that is
+    very long or not valid Bash.
     """
     text = script.encode(errors="replace")
-    root = _parse(text)
-    if root.has_error:
+    if _bounded(text) != text or (root := _parse(text)).has_error:
         return [script.strip()]
     pieces, start = [], 0
     for node in root.children:
@@ -48,8 +50,12 @@ def has_here_document(statement: str) -> bool:
     )
 
 
+def _bounded(text: bytes) -> bytes:
+    return b"|".join(text[:_MOST_BYTES].split(b"|")[:_MOST_PIPES])
+
+
 def _parse(text: bytes) -> Node:
-    return Parser(_BASH).parse(_TIME.sub(b"    ", text) + b"\n").root_node
+    return Parser(_BASH).parse(_TIME.sub(b"    ", _bounded(text)) + b"\n").root_node
 
 
 def _joints(node: Node) -> list[Node]:
