@@ -20,8 +20,9 @@ from bot.llvm.profiles.quantities import uses_decimal_comma
 from bot.model.facts import Place, Resource, Series, Timing
 
 _MOST_FACTS = 24
+_PLAIN_CHANGE = 1.1
 _ROW_WORDS = 4  # Output that was pasted with no fence has short lines.
-_A_RATIO = re.compile(r"\|.*\d ?[%x×]|[-+−]\d[\d.]* ?%|\d[x×](?!\w)")
+_A_RATIO = re.compile(r"\|[^|]*\d ?[%x×]|[-+−]\d[\d.]* ?%|\d[x×](?!\w)")
 _TIMING_MARK = re.compile(
     r"\d(?: ?(?:[mnuµμ]?s|[mu]?secs?|\w{0,5}seconds|min\w*|hours?|[a-z]{1,12}/s(?:ec)?|[gt]flops|fps)\b"
     r"|%[ ,.)]|[x×] \w{4}| times )"
@@ -45,16 +46,17 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
     """In a pull request, only a comparison that is explicitly a slowdown counts."""
     text = "\n".join(block.lower for block in document.abridged)
     concern = concern_of(document)
-    has_timings = concern == "speed" or _TIMING_WORDS.search(text) or _TIMING_MARK.search(text)
+    has_timings = concern in ("slowdown", "speed") or _TIMING_WORDS.search(text) or _TIMING_MARK.search(text)
     has_resources = may_hold_resources(text)
     if not has_timings and not has_resources:
         return Performance()
     lines = document.lines
     grids = list(find_grids(lines))
     decimal_comma = uses_decimal_comma(text)
-    series = find_series(lines, decimal_comma) if concern != "failure" else None
+    series = find_series(lines, decimal_comma, concern)
     findings = find_comparisons(document, grids, series, decimal_comma) if has_timings else []
-    findings = _credible(findings, "failure" if is_pull else concern, document.title.lower)
+    judged = (_credible(one, "failure" if is_pull else concern, document.title.lower) for one in findings)
+    findings = list(filter(None, judged))
     # Ignore changes much smaller than the title's when choosing the phase.
     least = max((1 + (one.ratio - 1) / 3 for one, *_ in findings if one.where.source == "title"), default=0)
     phases: list[Phase] = [
@@ -82,20 +84,20 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
     )
 
 
-def _credible(findings: list[CandidateGroup], concern: Concern, title: str) -> list[CandidateGroup]:
-    """Drops guessed comparisons unless the report is about speed, and implicit ones in a failure."""
-
-    about_size, is_tracking = is_about_size(title), TRACKING.search(title)
+def _credible(finding: CandidateGroup, concern: Concern, title: str) -> CandidateGroup:
+    """Figures of no known order measure only a slowdown that the report states, and only if they agree."""
+    directions = {entry.assumed for entry in finding if entry.assumed and entry.ratio > _PLAIN_CHANGE}
+    direction = max(finding, key=lambda entry: entry.ratio * abs(entry.assumed)).assumed
 
     def is_credible(entry: TimingCandidate) -> bool:
-        is_a_threshold = is_tracking and entry.at_least and not entry.after
-        if is_a_threshold or (entry.is_vague and about_size):
+        is_a_threshold = TRACKING.search(title) and entry.at_least and not entry.after
+        if is_a_threshold or (entry.is_vague and is_about_size(title)):
             return False
-        if entry.is_guess:
-            return concern == "speed" and not about_size
+        if entry.assumed:
+            return concern == "slowdown" and entry.assumed == direction and len(directions) < 2
         return entry.explicit or concern != "failure"
 
-    return list(filter(None, (list(filter(is_credible, finding)) for finding in findings)))
+    return list(filter(is_credible, finding))
 
 
 def _is_worked_out(pair: TimingCandidate, comparisons: list[TimingCandidate]) -> bool:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from bot.extract.lines import Line
 from bot.extract.performance.build_labels import BuildLabel
 from bot.extract.performance.metrics import Phase
-from bot.llvm.profiles.quantities import Quantity
+from bot.llvm.profiles.quantities import UNKNOWN, Quantity
 from bot.model.facts import Scope
 
 _MOST_BUILDS = 12
@@ -37,7 +37,8 @@ class TimingCandidate:
     name: str | None = None
     explicit: bool = True  # the text itself says which way things went
     is_vague: bool = False  # "a 3% regression", which does not say of what
-    is_guess: bool = False  # the figures are taken for timings only because the report is about speed
+    # Not 0 where the text does not say which figure is the bad one: 1 takes the later, and -1 the earlier.
+    assumed: int = 0
     at_least: bool = False  # a bound: "more than 2x slower", "from under 2 s to over a minute"
 
 
@@ -61,16 +62,18 @@ def compare(
     if len(readings) < 2:
         return []
     pairs = _by_version(readings) or _by_label(readings)
-    if not pairs:
-        # People report what got worse, so the worse figure is the new one.
-        pairs = [(min(readings, key=_cost), max(readings, key=_cost))]
-    return [
-        replace(
-            between(before, after, phase, scope), name=name, explicit=before.side.age < 0 < after.side.age
-        )
-        for before, after in pairs
-        if _cost(before) != _cost(after)
-    ]
+    better, worse = min(readings, key=_cost), max(readings, key=_cost)
+    if not pairs and better.side.age > worse.side.age:
+        return []
+    finding = []
+    for before, after in pairs or [(better, worse)]:
+        entry = replace(between(before, after, phase, scope), name=name)
+        if after.quantity.unit is UNKNOWN or not (pairs or before.side.age < after.side.age):
+            is_later = (readings.index(after) > readings.index(before)) == (entry.ratio > 1)
+            entry = replace(entry, ratio=max(entry.ratio, 1 / entry.ratio), assumed=1 if is_later else -1)
+        if entry.ratio != 1:
+            finding.append(replace(entry, explicit=before.side.age < 0 < after.side.age))
+    return finding
 
 
 def _by_version(readings: Sequence[Datum]) -> list[tuple[Datum, Datum]]:

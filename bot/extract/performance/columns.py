@@ -33,6 +33,7 @@ _BUILD_HEADING = re.compile(
       | llvm|clang|rocm|cuda""",
     re.VERBOSE | re.IGNORECASE,
 )
+_BENCHMARKS = re.compile(r"bench|\bperf|speed|slow", re.IGNORECASE)
 _RELEASE = re.compile(r"v?\d{1,2}\.\d{1,2}\.\d")
 
 # The figures of each measured column, by its index. None stands for an empty or unreadable cell.
@@ -43,7 +44,7 @@ def build_column(grid: Grid) -> int | None:
     """The column that says which build each row was measured on."""
     for index, heading in enumerate(grid.header.cells[:3]):
         cells = grid.column(index)
-        if len(set(cells)) < 2 or any(find_quantities(cell) for cell in cells[:3]):
+        if len(set(cells)) < 2 or any(find_quantities(cell) for cell in cells[:12]):
             continue
         if all(PLAIN_NUMBER.fullmatch(cell) and not _RELEASE.match(cell) for cell in cells):
             if index == 0 and _BUILD_HEADING.search(heading):
@@ -64,6 +65,8 @@ def measured_columns(grid: Grid, builds: int | None, decimal_comma: bool) -> Col
     # A corner such as "Size" names the rows, so it rules nothing out.
     caption_unit = _unit(grid.caption, UNKNOWN, grid)
     table_unit = _unit(headings[0], caption_unit, grid) or caption_unit
+    if table_unit is UNKNOWN and not _BENCHMARKS.search(" ".join([grid.caption, *headings])):
+        table_unit = None
     row_units = [_unit(row.cells[0], table_unit, grid) for row in grid.rows]
     for index, heading in enumerate(headings):
         if index == builds or CHANGE_HEADING.search(heading) or _SIDE_FIGURE.search(heading):

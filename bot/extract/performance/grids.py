@@ -10,7 +10,6 @@ from bot.llvm.profiles.quantities import FIGURE, find_quantities
 
 _RULE = re.compile(r"[-=+|:─┼├┤━\s]*")
 _SEPARATORS = {
-    "|": re.compile(r"[|│]"),
     "\t": re.compile(r"\t+| {3,}"),
     "  ": re.compile(r" {2,}"),
     " ": re.compile(r" (?![mun]?s\b|sec|\()"),
@@ -72,15 +71,11 @@ def _grid_at(lines: Sequence[Line], index: int) -> Grid | None:
         if _RULE.fullmatch(line.text):
             continue
         cells = _cells(line, mark)
-        if mark != "|" and not rows and len(cells) == len(header) + 1:
-            header.insert(0, "")  # The corner above the row names is blank.
-        if (
-            mark in ("  ", "\t")
-            and rows
-            and cells[len(header) :]
-            and not NUMERIC_CELL.match(cells[len(header)])
-        ):
+        extra = cells[len(header) :]
+        if mark in ("  ", "\t") and extra and not NUMERIC_CELL.match(extra[0]):
             cells = cells[: len(header)]  # A remark follows the row.
+        elif mark != "|" and not rows and len(extra) == 1:
+            header.insert(0, "")  # The corner above the row names is blank.
         if len(cells) != len(header) or (mark != "|" and not any(map(NUMERIC_CELL.match, cells[1:]))):
             break
         rows.append(GridRow(cells, line))

@@ -30,10 +30,9 @@ def _is_slower(comparison: TimingCandidate) -> bool:
 def _headline(findings: list[CandidateGroup], phase: str) -> TimingCandidate:
     """The report's first claim, replaced by the measured figures behind it if there are any."""
     measured = [finding for finding in findings if finding[0].after]
-    findings = [finding for finding in findings if not finding[0].is_guess] or findings
     lead = _lead([finding for finding in findings if (finding[0].phase or phase) == phase] or findings)
     if not lead.after:
-        lead = _described_pair(lead, measured) or _nearby_pair(lead, measured) or lead
+        lead = _described_pair(lead, measured) or lead
     return _unrounded(lead, measured)
 
 
@@ -69,12 +68,6 @@ def agrees(words: TimingCandidate, pair: TimingCandidate, *, loosely: bool) -> b
         return 0.9 <= share <= 1.1
     of_the_larger = 1 / (2 - words.ratio) if words.ratio < 2 else words.ratio
     return 0.7 <= share <= (3 if words.at_least else 1.4) or abs(pair.ratio / of_the_larger - 1) < 0.05
-
-
-def _nearby_pair(words: TimingCandidate, measured: list[CandidateGroup]) -> TimingCandidate | None:
-    """For a stated ratio that matches no pair: the first measured pair on its line or above."""
-    pairs = (finding[0] for finding in measured if finding[0].where.number <= words.where.number)
-    return next((pair for pair in pairs if pair.scope != "kernel" and not pair.is_guess), None)
 
 
 def _unrounded(lead: TimingCandidate, measured: list[CandidateGroup]) -> TimingCandidate:

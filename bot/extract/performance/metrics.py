@@ -4,12 +4,13 @@ import re
 from typing import Literal, cast
 
 from bot.extract.document import Document
+from bot.extract.slowdown_phrases import SLOW_COMPILE, SLOWDOWN
 from bot.llvm.tools import OTHER_COMPILERS, TOOLS
 from bot.model.facts import Scope
 
 Metric = Literal["time", "throughput", "performance", "other"]
 Phase = Literal["run", "compile"]
-Concern = Literal["speed", "failure", "unknown"]
+Concern = Literal["slowdown", "speed", "failure", "unknown"]
 
 METRIC = re.compile(
     r"""\b(?:
@@ -64,6 +65,11 @@ _FAILURE = re.compile(
     r"|\bhangs?\b|deadlock|freez",
     re.IGNORECASE,
 )
+_COMPLAINT = re.compile(
+    r"regress|degrad|overhead|worse|poor|pessimi|suboptimal|inefficien|unprofitable|expensive"
+    r"|(?:too|very) long|\bmissed\b|\bbehind\b|\btrails\b|(?:not|n't) (?:be )?(?:vectori|unroll|inlin)"
+)
+_DENIED = re.compile(r"(?:\bno|\bnot|\bwithout|n't) (?:\w+ ){0,2}(?:slow|regress|degrad|overhead|worse)\w*")
 _PLAINLY_SLOW = ("slower", "slowdown", "faster than", "performance regression")
 
 
@@ -97,13 +103,12 @@ def is_about_size(title: str) -> bool:
 
 
 def concern_of(document: Document) -> Concern:
-    """What the report complains of. A crash report's logs have timings too."""
-    title = document.title.text
-    is_failure = bool(_FAILURE.search(title))
-    if _SPEED.search(re.sub("(?i)benchmark", "", title) if is_failure else title):
-        return "speed"
-    prose = "\n".join(block.lower for block in document.of_kind("prose"))
-    if is_failure:
-        is_slow_too = any(words in prose for words in _PLAINLY_SLOW)
-        return "speed" if is_slow_too else "failure"
+    """A report may speak of "speed" and complain of no "slowdown". A crash's logs have timings too."""
+    title = document.title.lower
+    prose = _DENIED.sub("", "\n".join(block.lower for block in document.of_kind("prose")))
+    is_about_speed = _SPEED.search(title.replace("benchmark", "")) or any(w in prose for w in _PLAINLY_SLOW)
+    if _FAILURE.search(title) and not is_about_speed:
+        return "failure"
+    if not is_about_size(title) and any(one.search(prose) for one in (_COMPLAINT, SLOWDOWN, SLOW_COMPILE)):
+        return "slowdown"
     return "speed" if "regress" in prose or _SPEED.search(prose) else "unknown"

@@ -3,14 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby, permutations
+from dataclasses import dataclass
+from itertools import permutations
 
 from bot.extract.lines import Line, read_sentences
 from bot.extract.performance.build_labels import LABEL_WIDTH, BuildLabel, build_label_of, names_setting
 from bot.extract.performance.candidates import CandidateGroup, Datum, TimingCandidate, compare
 from bot.extract.performance.metrics import Phase, phase_in, scope_in
-from bot.llvm.profiles.quantities import UNKNOWN, Quantity
+from bot.llvm.profiles.quantities import Quantity
 from bot.model.facts import Scope
 
 _HEADING = re.compile(r"\s*(?:#{1,6} |[$>] |\*\*|\S{1,60}[$#] |\w{1,12}> )|.*:\W*$")
@@ -91,33 +91,12 @@ def compare_outputs(
     for group in same_line.values():
         if comparisons := _across_runs(group, runs):
             repeated[runs[group[0].where.number].number] += comparisons
-        elif group[0].quantity.unit is not UNKNOWN and not _is_unchanged(group):
+        elif not _is_unchanged(group):
             alone += group
     for finding in repeated.values():
         yield sorted(finding, key=_weight, reverse=True)
     alone.sort(key=lambda figure: (figure.where.number, figure.where.start))
-    yield from list(filter(None, [_in_order(alone, runs)])) or filter(None, _lists(alone, runs))
-
-
-def _in_order(figures: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> CandidateGroup:
-    """Pairs two builds' lists by position, if they have the same length."""
-    lists = [(run, list(group)) for run, group in groupby(figures, key=lambda one: runs[one.where.number])]
-    if len(lists) != 2 or any(build_label_of(figure.label).is_dated for figure in figures):
-        return []
-    (one, ones), (other, others) = lists
-    if not (1 < len(ones) == len(others) and one.side.is_ordered_with(other.side)):
-        return []
-    finding = [
-        entry
-        for ours, theirs in zip(ones, others, strict=True)
-        if ours.quantity.unit.dimension == theirs.quantity.unit.dimension
-        for entry in compare(
-            [Datum(ours.quantity, one.side, ours.where), Datum(theirs.quantity, other.side, theirs.where)],
-            phase=other.phase,
-            name=theirs.name,
-        )
-    ]
-    return sorted(finding, key=_weight, reverse=True)
+    yield from filter(None, _lists(alone, runs))
 
 
 def _is_one_build(figures: list[LoneFigure]) -> bool:
@@ -145,8 +124,6 @@ def _across_runs(group: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> C
         own_side.names_build and not any(side.names_build for side in captions)
     ):
         return []  # "old: 2 s" under each benchmark's name belongs with the "new: 3 s" beside it.
-    if group[0].quantity.unit is UNKNOWN and not any(runs[number].side.names_build for number, _ in by_run):
-        return []
     readings = []
     has_own_labels = len({label for _, label in by_run}) > 1
     for repeats in by_run.values():
@@ -157,8 +134,7 @@ def _across_runs(group: list[LoneFigure], runs: dict[int, CaptionedOutput]) -> C
     if len({number for number, _ in by_run}) == 1 and not first.is_whole_run and _is_one_build(group):
         return []
     phase = phase_in(first.label) or runs[first.where.number].phase
-    finding = compare(readings, phase=phase, scope=first.scope, name=first.name)
-    return [replace(entry, is_guess=first.quantity.unit is UNKNOWN) for entry in finding]
+    return compare(readings, phase=phase, scope=first.scope, name=first.name)
 
 
 def _weight(comparison: TimingCandidate) -> tuple[bool, bool, float]:

@@ -14,7 +14,6 @@ from bot.llvm.profiles.quantities import (
     SCORE,
     SECONDS,
     UNIT,
-    UNKNOWN,
     Quantity,
     Unit,
     figure,
@@ -73,11 +72,7 @@ _MOVES = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _RELEASE_NUMBERS = range(3, 40)
-_MAY_BE_RELEASE = re.compile(r"[12]?\d(?:\.\d)?|20[0-3]\d")
-_BARE_FIGURE = re.compile(_BARE)
-_LABELLED = re.compile(rf"(?:(?P<label>[^:=]{{1,40}})[:=])? {{0,30}}(?P<figure>{FIGURE}) ?")
-# Three decimals tell a measurement from a version or a build number.
-_MEASURED = re.compile(r"\d+\.\d{3}")
+_LABELLED = re.compile(rf"(?P<label>[^:=]{{1,40}})[:=] {{0,30}}(?P<figure>{FIGURE}) ?")
 
 
 def levels_in(text: str, decimal_comma: bool, caption: str = "") -> list[Quantity]:
@@ -130,17 +125,12 @@ def unit_of(label: str) -> Unit | None:
 
 
 def _bare_line(text: str, caption: str, decimal_comma: bool) -> list[Quantity]:
-    """A figure after a build's name, in the unit of the caption above the list, or alone on its line."""
+    """A figure after a build's name, in the unit of the caption above the list."""
     line = _LABELLED.fullmatch(text)
-    if not line or not (value := figure(line["figure"], decimal_comma)):
+    if not line or metric_in(line["label"]) or not build_label_of(line["label"]).names_build:
         return []
-    if line["label"] is None:
-        unit = UNKNOWN if "." in line["figure"] else None
-    elif metric_in(line["label"]) or not build_label_of(line["label"]).names_build:
-        return []
-    else:
-        unit = unit_of(caption) or (COST if _MEASURED.match(line["figure"]) else None)
-    return [Quantity(value, unit, *line.span("figure"))] if unit else []
+    value, unit = figure(line["figure"], decimal_comma), unit_of(caption)
+    return [Quantity(value, unit, *line.span("figure"))] if value and unit else []
 
 
 def with_bare_partners(text: str, quantities: list[Quantity], decimal_comma: bool) -> list[Quantity]:
@@ -179,19 +169,3 @@ def unitless_pairs(text: str) -> Iterator[tuple[Quantity, Quantity]]:
             and not (moves["worsened"] and first < second < _RELEASE_NUMBERS.stop)
         ):
             yield Quantity(first, unit, *pair.span(1)), Quantity(second, unit, *pair.span(2))
-
-
-def bare_levels(text: str) -> list[Quantity]:
-    """The two figures of "Runtime: base 100.0, patched 121.0", which only their labels can link."""
-    named = METRIC.search(text)
-    unit = unit_of(named[0]) if named and metric_in(text) != "other" else None
-    if not named or not unit:
-        return []
-    levels = [
-        Quantity(value, unit, *bare.span())
-        for bare in islice(_BARE_FIGURE.finditer(text, named.end()), MOST_IN_A_SENTENCE)
-        if not _PRODUCT.search(text, max(0, bare.start() - 10), bare.start())
-        and not _MAY_BE_RELEASE.fullmatch(bare[0])
-        and (value := _bare_figure(bare[0]))
-    ]
-    return levels if len(levels) == 2 else []

@@ -9,18 +9,20 @@ from itertools import pairwise
 from bot.extract.lines import Line
 from bot.extract.performance.build_labels import LABEL_WIDTH, REMEDY, build_label_of
 from bot.extract.performance.candidates import CandidateGroup, Datum, between, compare
-from bot.extract.performance.metrics import phase_in, scope_in
+from bot.extract.performance.metrics import Phase, phase_in, scope_in
 from bot.extract.performance.prose_figures import (
     ARROW,
     ROUGHLY,
-    bare_levels,
     unitless_pairs,
     with_bare_partners,
 )
 from bot.llvm.profiles.quantities import Quantity, Unit
+from bot.model.facts import Scope
 
 _LEADS_TO = re.compile(rf"(?:{ARROW}|(?<!compared )(?<!opposed )(?<!used )\bto\b)\s?{ROUGHLY}{{0,2}}$")
 _FROM = re.compile(r"from\b|:|\(|went|goes|creas|dropp|regress|slow", re.IGNORECASE)
+_CAME_FROM = re.compile(rf"(?:\bfrom|\(was) {ROUGHLY}?$")
+_STATISTIC = re.compile(r"\b(?:average|total|minimum|maximum|median|worst|best|cold|warm)\b")
 _RANGE = re.compile(r"\b(?:var(?:y|ies|ying|ied)|rang(?:e[sd]?|ing)|anywhere|fluctuat\w+)\b", re.IGNORECASE)
 _A_SETTING = re.compile(r"\b(?:I|[Ww]e) (?:changed|set|raised|increased|bumped) +(?:\S+ +){1,3}from $")
 _BOUND = re.compile(r"(?:[<>]=?|\b(?:over|under|than|at least|at most)) ?$")
@@ -41,13 +43,7 @@ def read_unitless_pairs(
     sentence: Line, profiled: Mapping[float, tuple[Unit, str]]
 ) -> Iterator[CandidateGroup]:
     """A figure that is also in a quoted profile takes its unit and kernel from there."""
-    linked = list(unitless_pairs(sentence.text))
-    if not linked and (levels := bare_levels(sentence.text)):
-        first_side, second_side = map(build_label_of, _labels(sentence.text, levels))
-        if first_side.is_ordered_with(second_side):
-            for finding in _compare_all(sentence, levels):
-                yield [replace(entry, is_guess=True) for entry in finding]
-    for first, second in linked:
+    for first, second in unitless_pairs(sentence.text):
         unit, kernel = profiled.get(first.value) or profiled.get(second.value) or (first.unit, "")
         for finding in _compare_all(sentence, [replace(first, unit=unit), replace(second, unit=unit)]):
             yield [replace(entry, scope="kernel", name=kernel) for entry in finding] if kernel else finding
@@ -55,11 +51,15 @@ def read_unitless_pairs(
 
 def _compare_all(sentence: Line, quantities: list[Quantity]) -> Iterator[CandidateGroup]:
     """Pairs figures that a word such as "to" links, then compares the rest if they name builds."""
-    text = sentence.text
+    text, labels = sentence.text, _labels(sentence.text, quantities)
     readings = [
         Datum(quantity, build_label_of(label), sentence.part(quantity.start, quantity.end))
-        for quantity, label in zip(quantities, _labels(text, quantities), strict=True)
+        for quantity, label in zip(quantities, labels, strict=True)
     ]
+    first, *others = ({*_STATISTIC.findall(label)} for label in labels)
+    if len(others) == 1 and first and others[0] and first.isdisjoint(others[0]):
+        yield []  # "0.1 s on average vs 6 s in total" is no pair, and its figures belong to no other.
+        return
     is_list = len(readings) == 3 and all(reading.side.names_build for reading in readings)
     unpaired: list[Datum] = []
     for reading in readings:
@@ -91,13 +91,19 @@ def _linked(text: str, first: Datum, second: Datum) -> CandidateGroup | None:
         is_a_range = _RANGE.search(lead[-60:]) or (gap.strip() == "to" and not _FROM.search(lead[-60:]))
         if is_a_range or _A_SETTING.search(lead):
             return None  # "takes 3 to 9 s", "we raised the limit from 3 to 9 s"
-        improved = second.quantity.cost < first.quantity.cost
-        if improved and (REMEDY.search(around) or second.side.is_before(first.side)):
-            return [replace(between(second, first, phase, scope), explicit=False)]
-        return [between(first, second, phase, scope)]
+        return _change(first, second, around, phase, scope)
+    if _CAME_FROM.search(gap) and not first.side.is_ordered_with(second.side):
+        return _change(second, first, around, phase, scope)
     if _AGAINST.search(gap) or first.side.is_ordered_with(second.side):
         return compare([first, second], phase=phase, scope=scope)
     return None
+
+
+def _change(old: Datum, new: Datum, around: str, phase: Phase | None, scope: Scope | None) -> CandidateGroup:
+    """What a workaround gains is the size of the regression."""
+    if new.quantity.cost < old.quantity.cost and (REMEDY.search(around) or new.side.is_before(old.side)):
+        return [replace(between(new, old, phase, scope), explicit=False, assumed=1)]
+    return [between(old, new, phase, scope)]
 
 
 def _labels(text: str, quantities: list[Quantity]) -> list[str]:

@@ -8,13 +8,14 @@ from statistics import median
 
 from bot.extract.lines import Line
 from bot.extract.performance.candidates import TimingCandidate
-from bot.extract.performance.metrics import metric_in, phase_in, scope_in
+from bot.extract.performance.metrics import Concern, metric_in, phase_in, scope_in
 from bot.llvm.profiles.quantities import COST, SCORE, Quantity, Unit, figure, find_quantities, unit_in
 from bot.model.facts import Point, Series
 
 _HASH = re.compile(r"(?<![\w.#-])(?:[0-9a-f]{7,12}|[0-9a-f]{40})(?![\w.-])", re.IGNORECASE)
 _DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?")
 _VALUE = re.compile(r"(?<![\w.#-])\d{1,12}(?:\.\d{1,12})?(?:[eE][-+]?\d{1,2})?(?![\w.%:-])")
+_NEWEST_FIRST = re.compile(r"git log(?!.*--reverse)|(?:newest|latest|recent)\b.{0,16}(?:first|top)", re.I)
 _FEWEST_POINTS = 4
 _WIDEST_LINE = 200
 _SMALLEST_STEP = 0.02
@@ -37,10 +38,10 @@ class FoundSeries:
     step: TimingCandidate | None
 
 
-def find_series(lines: Sequence[Line], decimal_comma: bool) -> FoundSeries | None:
+def find_series(lines: Sequence[Line], decimal_comma: bool, concern: Concern) -> FoundSeries | None:
     """The longest series in the report."""
     samples = max(_stretches(lines, decimal_comma), key=len, default=[])
-    if not samples:
+    if not samples or concern == "failure":
         return None
     first = samples[0].line.number
     heading = " ".join(line.text[-_WIDEST_LINE:] for line in lines[max(0, first - 3) : first])
@@ -50,7 +51,11 @@ def find_series(lines: Sequence[Line], decimal_comma: bool) -> FoundSeries | Non
             return None
         unit = unit_in(heading) or (SCORE if metric_in(heading) == "throughput" else COST)
     listed = [sample.line for sample in samples]
-    samples = _oldest_first(samples, unit)
+    is_dated = samples[0].date != samples[-1].date and all(sample.date for sample in samples)
+    if not (concern == "slowdown" or (is_dated and (unit.name or metric_in(heading)))):
+        return None  # Nothing says in which order the commits are, or what the figures are.
+    if samples[0].date > samples[-1].date if is_dated else _NEWEST_FIRST.search(heading):
+        samples.reverse()
     values = [_value_in(sample.quantity, unit) for sample in samples]
     step = change_point(values)
     points = tuple(Point(sha=sample.sha, value=value) for sample, value in zip(samples, values, strict=True))
@@ -58,6 +63,8 @@ def find_series(lines: Sequence[Line], decimal_comma: bool) -> FoundSeries | Non
     if step is None:
         return FoundSeries(series, listed, None)
     before, after = Quantity(median(values[:step]), unit), Quantity(median(values[step:]), unit)
+    if not is_dated and after.cost < before.cost:
+        return FoundSeries(series.model_copy(update={"step": None}), listed, None)  # a gain, or newest first
     comparison = TimingCandidate(
         after.cost / before.cost, samples[step].line, before, after, phase_in(heading), scope_in(heading)
     )
@@ -86,14 +93,6 @@ def change_point(values: Sequence[float]) -> int | None:
 
 def _value_in(quantity: Quantity, unit: Unit) -> float:
     return quantity.value if quantity.unit is COST else quantity.value * quantity.unit.scale / unit.scale
-
-
-def _oldest_first(samples: list[_Sample], unit: Unit) -> list[_Sample]:
-    """By date. Without dates, a list that ends better than it began is newest first, as in `git log`."""
-    if samples[0].date != samples[-1].date and all(sample.date for sample in samples):
-        return samples if samples[0].date < samples[-1].date else samples[::-1]
-    first, last = (Quantity(_value_in(samples[end].quantity, unit), unit).cost for end in (0, -1))
-    return samples[::-1] if unit.name and last < first * (1 - _SMALLEST_STEP) else samples
 
 
 def _stretches(lines: Sequence[Line], decimal_comma: bool) -> Iterator[list[_Sample]]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from bot.extract.lines import Line
-from bot.extract.performance.build_labels import REMEDY
+from bot.extract.performance.build_labels import REMEDY, BuildLabel, build_label_of
 from bot.extract.performance.candidates import CandidateGroup, TimingCandidate
 from bot.extract.performance.metrics import METRIC, Metric, metric_of, phase_in, scope_in
 from bot.llvm.profiles.quantities import MOST_IN_A_SENTENCE, NUMBER_WORDS, figure
@@ -78,24 +78,20 @@ _OF_OUR_TIME = re.compile(
 _NEEDS = re.compile(r"\b(?:(?:needs?|takes?|took)|(?:finish\w*|runs?|done) in) (?:\w+ )?$")
 _OWN_CHANGE = re.compile(
     r"""\b(?:th(?:is|e|ese)|my|our)\ (?:patch|pr|change|commit|fix)\w*\b
-      | \b(?:now|newer|trunk\ is|clang\ is)\b""",
+      | \b(?:now|newer|proposed|trunk\ is|clang\ is)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
+_BASELINE = re.compile(r"(?<!more )(?<!less )\b(?:than|outperforms?|beats?|ahead of|as fast as|compared)\b")
+_NEW_SUBJECT = re.compile(r"(?:;|\b(?:but|while|whereas|because|since|so|and)) (?:the|our|their|this) ")
 _LASTS = re.compile(r"\b(?:tak(?:es?|ing)|took|r[au]n\w*|need\w*|last\w*|wait\w*)\b", re.IGNORECASE)
 _BY = re.compile(r" by (?:\w+ |up to |more than |~)?$")
-_LOSS = re.compile(
-    r" +(?:drops?|loss|hit|dip|gap|decline|decrease)\b(?! (?:in|of) (?:the )?[a-z]+\b(?![\w.]\w))"
-)
-# With no metric, a percentage is a change only after a sign or a word such as "costs us".
-_INTRODUCES_CHANGE = re.compile(
-    r"""(?: [a-z]:?\ +\(?[-+−] | ^\W*(?:about|around|roughly)\ | \b(?:costs?|los[et]s?|losing|gains?
-          |wins?|recovers?|(?:drop|loss|gap|hit)\ of
-            |(?<!vary\ )(?<!varies\ )by)
-            (?:\ (?:us|me|it|about|around|roughly|nearly|almost|over|up\ to|another))*\ ~? )$""",
+_BENCHMARK = r"(?:benchmarks?|\d{3}\.[a-z]\w+|\w+bench|coremark)\b"
+# A benchmark's loss needs no metric. § stands for the amount.
+_BENCHMARK_LOSES = re.compile(
+    rf"""{_BENCHMARK}\ (?:is\ down|drop\w*|fell|falls|loses|lost|suffers)\ (?:by\ )?(?:\w+\ |~)?§
+      | (?:§\ (?:drop|loss|hit)|(?:costs\ us|we\ los[et])\ (?:\w+\ |~)?§)
+        \ [io]n\ (?:the\ )?(?:\S+\ )?{_BENCHMARK}""",
     re.VERBOSE | re.IGNORECASE,
-)
-_QUALIFIES_A_NOUN = re.compile(
-    r" (?!(?:on|in|at|for|with\w*|when|after|since|compared|vs|here|over|across)\b)\w"
 )
 _MULTIPLE_OF = re.compile(r" (?:that|what|the|of|compared|relative|vs)\b")
 _SIGN = re.compile(r"(?<!\w)[-+−]$")
@@ -118,6 +114,8 @@ class _Surroundings:
             gap = self.before[word.end() :]
             if word.lastgroup == "other" and _CAUSES.search(gap):
                 continue  # "Extra spills cause a 5% regression" is not about the number of spills.
+            if word.lastgroup in _SPEED_METRICS and _NEW_SUBJECT.search(gap):
+                continue  # "Performance is poor, and the statistic is down by 30%"
             found.append((2 * len(gap.split()) + 3 + 6 * len(_CLAUSE_END.findall(gap)), word))
         return iter(sorted(found, key=lambda entry: entry[0]))
 
@@ -137,11 +135,9 @@ def read_statements(sentence: Line, amounts: list[re.Match[str]]) -> Iterator[Ca
         reach = 60 if _BY.search(before) else 22
         metric = next((metric_of(word) for far, word in context.nearest(METRIC) if far <= reach), None)
         change = _change(amount, context, metric)
-        is_guess = change is None and _reads_as_loss(amount, context, metric)
-        if is_guess:
-            change = "worse"
         ratios = [_ratio(amount, size, context, metric, change) for size in _sizes(amount)]
         is_gain = change in ("faster", "better") or (change, metric) == ("down", "time")
+        names_both_sides = _BASELINE.search(before + after) or build_label_of(before).names_build
         if finding := [
             TimingCandidate(
                 ratio,
@@ -150,7 +146,7 @@ def read_statements(sentence: Line, amounts: list[re.Match[str]]) -> Iterator[Ca
                 scope=scope_in(after) or scope_in(before),
                 explicit=not is_gain or ratio < 1,
                 is_vague=metric is None and change not in ("slower", "faster"),
-                is_guess=is_guess,
+                assumed=int(is_gain and ratio > 1 and not names_both_sides),
                 at_least=bool(_AT_LEAST.search(before[-20:])),
             )
             for ratio in ratios
@@ -210,7 +206,8 @@ def _ratio(
         or (change == "up" and metric == "time")
         or (change == "down" and is_speed)
     ):
-        return factor
+        ours, theirs = _sides(context)
+        return 1 / factor if ours.is_before(theirs) else factor  # "GCC is 2x slower than Clang"
     if change == "down" and metric == "time" and is_percent:
         return _gain(1 / (1 - fraction), context) if fraction < 1 else None
     if (
@@ -241,22 +238,26 @@ def _change(amount: re.Match[str], context: _Surroundings, metric: Metric | None
             return change
         if word[0].lower().startswith(("regress", "degrad", "worse", "overhead", "penalty", "improv")):
             return change
+    if metric == "time" and not amount["percent"] and _MULTIPLE_OF.match(context.after):
+        return "up"  # "The run time is 3x that of GCC"
+    if metric is None and _BENCHMARK_LOSES.search(f"{context.before}§{context.after}"):
+        return "worse"
     sign = _SIGN.search(context.before[-2:]) if amount["percent"] and metric in _SPEED_METRICS else None
     return ("up" if sign[0] == "+" else "down") if sign else None
 
 
-def _reads_as_loss(amount: re.Match[str], context: _Surroundings, metric: Metric | None) -> bool:
-    """Whether it is a loss with no metric ("it costs us 30%") or no direction ("3x that of GCC")."""
-    if amount["percent"] and metric is None:
-        is_change = _INTRODUCES_CHANGE.search(context.before) and not _QUALIFIES_A_NOUN.match(context.after)
-        return bool(_LOSS.match(context.after) or is_change)
-    return metric == "time" and not amount["percent"] and bool(_MULTIPLE_OF.match(context.after))
+def _sides(context: _Surroundings) -> tuple[BuildLabel, BuildLabel]:
+    """The builds that are named before and after a word such as "than"."""
+    subject, *baseline = _BASELINE.split(f"{context.before} {context.after}", maxsplit=1)
+    return build_label_of(_CLAUSE_END.split(subject)[-1]), build_label_of("".join(baseline))
 
 
 def _gain(factor: float, context: _Surroundings) -> float:
-    """Reads "GCC is 2x faster" as a slowdown, and "this patch is 2x faster" as a gain."""
-    words = f"{context.before} {context.after}"
-    is_comparison = re.search(
-        r"faster|quicker|better|outperform|ahead|beat|as fast|efficient", words, re.IGNORECASE
-    )
-    return factor if REMEDY.search(words) or (is_comparison and not _OWN_CHANGE.search(words)) else 1 / factor
+    """Reads "GCC is 2x faster" as a slowdown. With no baseline or workaround, it is only a gain."""
+    words, (ours, theirs) = f"{context.before} {context.after}", _sides(context)
+    subject, *baseline = _BASELINE.split(words, maxsplit=1)
+    if ours.is_ordered_with(theirs):
+        return factor if ours.is_before(theirs) else 1 / factor
+    is_rival = baseline and not ours.age and not _OWN_CHANGE.search(words)
+    is_behind = is_rival or REMEDY.search(subject) or build_label_of(subject).age < 0
+    return factor if is_behind else 1 / factor

@@ -12,17 +12,15 @@ from bot.extract.performance.columns import (
     PLAIN_NUMBER,
     Columns,
     build_column,
-    count_builds,
     measured_columns,
 )
 from bot.extract.performance.grids import Grid, GridRow
 from bot.extract.performance.metrics import Phase, metric_in, phase_in, scope_in
 from bot.extract.performance.outputs import LoneFigure
-from bot.llvm.profiles.quantities import FIGURE, UNKNOWN, Quantity, figure
+from bot.llvm.profiles.quantities import FIGURE, UNKNOWN, figure
 
 _CHANGE_CELL = re.compile(rf"~?(?P<sign>[-+−]?)(?P<size>{FIGURE}) ?(?P<kind>[%x×]?)")
 _SLOWDOWN_HEADING = re.compile(r"slow|regress|degrad", re.IGNORECASE)
-_AVERAGE_HEADING = re.compile(r"mean|avg|average|median|result", re.IGNORECASE)
 
 
 def read_table(grid: Grid, decimal_comma: bool) -> tuple[CandidateGroup, list[LoneFigure]]:
@@ -32,7 +30,8 @@ def read_table(grid: Grid, decimal_comma: bool) -> tuple[CandidateGroup, list[Lo
     finding = list(_across_columns(grid, measured))
     if builds is not None and (not finding or _only_rows_are_ordered(grid, builds)):
         finding = list(_across_rows(grid, measured, builds)) or finding
-    finding = _with_direction(finding, grid) or list(_stated_changes(grid))
+    finding = [one for one in finding if one.after and one.after.unit is not UNKNOWN] or finding
+    finding = finding or list(_stated_changes(grid))
     if not finding:
         return [], list(_figures(grid, measured))
     phase = phase_in(" | ".join([*grid.header.cells, grid.caption]))
@@ -81,7 +80,7 @@ def _across_rows(grid: Grid, measured: Columns, builds: int) -> Iterator[TimingC
         heading = grid.header.cells[index]
         alike: defaultdict[tuple[str, str], list[Datum]] = defaultdict(list)
         for row, name, side, quantity in zip(grid.rows, names, sides, quantities, strict=True):
-            if quantity and (len(measured) == 1 or _is_timing(quantity, heading)):
+            if quantity and (len(measured) == 1 or quantity.unit is not UNKNOWN):
                 alike[name, quantity.unit.dimension].append(Datum(quantity, side, row.line))
         for (name, _), readings in alike.items():
             scope = scope_in(f"{heading} {name}")
@@ -101,26 +100,12 @@ def _only_rows_are_ordered(grid: Grid, builds: int) -> bool:
     return first.is_ordered_with(last) and not columns_are_ordered
 
 
-def _with_direction(finding: CandidateGroup, grid: Grid) -> CandidateGroup:
-    """Treats figures without a unit as costs, or as scores if most of them fell."""
-    known = [entry for entry in finding if not entry.after or entry.after.unit is not UNKNOWN]
-    if known:
-        return known
-    labels = [cell for cell in grid.header.cells + grid.column(0)[:4] if not cell.isdigit()]
-    if count_builds(labels) < 2 and not _has_change_column(grid):
-        return []
-    are_scores = 2 * sum(entry.ratio < 1 for entry in finding) > len(finding)
-    return [
-        replace(entry, ratio=entry.ratio ** (-1 if are_scores else 1), explicit=False) for entry in finding
-    ]
-
-
 def _stated_changes(grid: Grid) -> Iterator[TimingCandidate]:
     """A table that gives only each benchmark's change."""
     for index, heading in enumerate(grid.header.cells[1:], 1):
         is_slowdown = _SLOWDOWN_HEADING.search(heading)
         metric = metric_in(heading) or metric_in(grid.caption)
-        if metric == "other" or not (is_slowdown or CHANGE_HEADING.search(heading)):
+        if metric == "other" or not (is_slowdown or (metric and CHANGE_HEADING.search(heading))):
             continue
         changes = [
             (size, change["sign"] in ("-", "−"), change, row)
@@ -130,15 +115,11 @@ def _stated_changes(grid: Grid) -> Iterator[TimingCandidate]:
             and (size := figure(change["size"]))
         ]
         is_signed = any(change["sign"] for _, _, change, _ in changes)
-        # With no metric, the largest change is taken for the one complained of.
-        largest_is_negative = max((entry[:2] for entry in changes), default=(0, False))[1]
-        worse_is_negative = metric != "time" if metric else largest_is_negative
         for size, is_negative, change, row in changes:
-            is_percent = change["kind"] == "%" or bool((is_slowdown or metric) and "%" in heading)
-            if is_slowdown or (is_percent and is_signed and is_negative == worse_is_negative):
+            is_percent = change["kind"] == "%" or "%" in heading
+            if is_slowdown or (is_percent and is_signed and is_negative == (metric != "time")):
                 ratio, name = 1 + size / 100 if is_percent else size, row.cells[0]
-                is_guess = not (is_slowdown or metric)
-                yield TimingCandidate(ratio, row.line, name=name, scope=scope_in(name), is_guess=is_guess)
+                yield TimingCandidate(ratio, row.line, name=name, scope=scope_in(name))
 
 
 def _figures(grid: Grid, measured: Columns) -> Iterator[LoneFigure]:
@@ -147,18 +128,9 @@ def _figures(grid: Grid, measured: Columns) -> Iterator[LoneFigure]:
         label = "" if PLAIN_NUMBER.fullmatch(name) else name  # A problem size is no version.
         for index, quantities in measured.items():
             heading, quantity = grid.header.cells[index], quantities[position]
-            if quantity and (_is_timing(quantity, heading) or _is_measured(row.cells[index])):
+            if quantity and quantity.unit is not UNKNOWN:
                 scope, key = scope_in(f"{heading} {name}"), f"{name}|{heading}"
                 yield LoneFigure(quantity, row.line, label, key, name or None, scope, is_row=True)
-
-
-def _is_timing(quantity: Quantity, heading: str) -> bool:
-    return quantity.unit is not UNKNOWN or bool(_AVERAGE_HEADING.search(heading))
-
-
-def _is_measured(cell: str) -> bool:
-    """Sizes and counts are whole numbers."""
-    return bool(re.fullmatch(r"\d+\.\d{2,}", cell))
 
 
 def _has_change_column(grid: Grid) -> bool:

@@ -1,16 +1,13 @@
 """Runs every reader of timings over a report, each on the lines that no earlier one took."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from bot.extract.document import Document
 from bot.extract.lines import Line
 from bot.extract.performance.build_labels import LABEL_WIDTH
 from bot.extract.performance.candidates import CandidateGroup
 from bot.extract.performance.grids import Grid
-from bot.extract.performance.metrics import scope_in
 from bot.extract.performance.outputs import LoneFigure, compare_outputs, figure_in, split_outputs
 from bot.extract.performance.prose_figures import in_the_unit_before, levels_in
 from bot.extract.performance.prose_pairs import read_pairs, read_unitless_pairs
@@ -22,7 +19,6 @@ from bot.llvm.profiles.nvidia import is_nvprof_row
 from bot.llvm.profiles.quantities import COST, Quantity, Unit, unit_in
 
 _TIMES_A_COMMAND = ("time", "perf", "hyperfine")
-_REFERS_BACK = re.compile(r"\bits?\b", re.IGNORECASE)
 # The limit for the body and for each reply. Figures are slow to judge, and only logs have more.
 _MOST_FIGURES = 2000
 
@@ -68,7 +64,7 @@ def _read_sentences(
     findings: list[CandidateGroup] = []
     figures: list[LoneFigure] = []
     read: Counter[str] = Counter()
-    previous, caption = None, ""
+    caption = ""
     for sentence in sentences:
         if read[sentence.source] > _MOST_FIGURES:
             continue
@@ -85,17 +81,9 @@ def _read_sentences(
             figures += filter(None, (figure_in(sentence, level) for level in levels[:2]))
         amounts = amounts_in(sentence.text)
         findings += read_statements(sentence, amounts)
-        findings += (_with_scope_from(previous, sentence, finding) for finding in pairs)
+        findings += pairs
         read[sentence.source] += len(levels) + len(pairs) + len(amounts)
-        previous = sentence
     return findings, figures
-
-
-def _with_scope_from(previous: Line | None, sentence: Line, finding: CandidateGroup) -> CandidateGroup:
-    """In "The loss is in one loop. It takes 3 s, up from 2 s", the first sentence gives the scope."""
-    if not previous or previous.number != sentence.number or not _REFERS_BACK.search(sentence.text[:80]):
-        return finding
-    return [replace(entry, scope=entry.scope or scope_in(previous.text[-LABEL_WIDTH:])) for entry in finding]
 
 
 def _profile_figures(lines: Sequence[Line]) -> Iterator[LoneFigure]:

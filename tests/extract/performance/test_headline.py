@@ -66,7 +66,7 @@ def test_what_a_reply_quotes_is_not_read_again(read):
 
 
 @pytest.mark.parametrize(
-    "text", ["The new lowering is 2x faster than a loop.", "With the flag it takes 3 s, and without it 9 s."]
+    "text", ["The intrinsic is 2x faster than a loop.", "With the flag it takes 3 s, and without it 9 s."]
 )
 def test_a_pull_request_is_no_complaint(read, text):
     assert read(text).slowdown > 1

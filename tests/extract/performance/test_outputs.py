@@ -62,7 +62,7 @@ RUNS = {
         1.5,
     ),
     "a diff of two outputs": (fenced("", "- solve: 2.0 s\n+ solve: 3.0 s"), 1.5),
-    "no unit, but three decimals": ("With the flag:    0.00300\nWithout the flag: 0.00200", 1.5),
+    "no unit": ("With the flag:    0.00300\nWithout the flag: 0.00200", None),
     "a compiler whose name ends in ++": ("g++ 2.0s\nclang++ 3.0s", 1.5),
     "hexadecimal offsets": ("mov rax, [rbx+100h]\nlea rdx, [rbx+148h]", None),
     "a list of slow tests": ("30.1s: Clang :: a.c\n20.5s: Clang :: b.c\n12.0s: Clang :: c.c", None),

@@ -22,7 +22,7 @@ def listing(row, values=STEP, order=1):
         listing("2025-03-0{day} 12:00:00,{sha},{value}"),
         listing("2025-03-0{day} {sha} {value}", order=-1),
         listing("- {sha}: {value} s"),
-        listing("{sha} Fix 3 things in the 2nd pass  {value} ms", order=-1),
+        "Newest first:\n" + listing("{sha} Fix 3 things in the 2nd pass  {value} ms", order=-1),
         "| Commit | Time (s) |\n|-|-|\n" + listing("| `{sha}` | {value} |"),
         listing("{sha},{value}").upper(),
     ],
@@ -31,6 +31,16 @@ def test_a_series_is_oldest_first_and_steps_at_the_first_bad_commit(read, text):
     found = read(text)
     assert [(point.sha, point.value) for point in found.series.points] == list(zip(SHAS, STEP, strict=True))
     assert (found.series.step, found.slowdown) == (3, 1.5)
+
+
+def test_an_undated_list_that_ends_better_blames_no_commit(read):
+    found = read(listing("{sha}: {value} s", order=-1))
+    assert (found.series.step, found.slowdown) == (None, None)
+
+
+def test_an_undated_list_needs_a_complaint(read):
+    found = read(listing("{sha}: {value} s"), title="Timings of last week")
+    assert (found.series, found.slowdown) == (None, None)
 
 
 def test_a_fall_in_throughput_is_a_slowdown(read):

@@ -13,7 +13,10 @@ TABLES = {
         1.5,
     ),
     "bare versions as headers": ("| time (s) | 15 | 16 |\n|-|-|-|\n| lbm | 10.0 | 15.0 |", 1.5),
-    "scores without a unit": ("| | before | after |\n|-|-|-|\n| a | 30 | 20 |\n| b | 11 | 10 |", 1.5),
+    "scores without a unit": (
+        "| Benchmark | before | after |\n|-|-|-|\n| a | 30 | 20 |\n| b | 11 | 10 |",
+        1.5,
+    ),
     "metrics in rows": ("| | old | new |\n|-|-|-|\n| size (KB) | 10 | 90 |\n| time (s) | 2 | 3 |", 1.5),
     "the summary row leads": ("| | old | new |\n|-|-|-|\n| a | 1 s | 9 s |\n| Total | 20 s | 30 s |", 1.5),
     "builds in rows": (
