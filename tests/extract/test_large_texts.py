@@ -16,12 +16,13 @@ from bot.triage.understand import understand
 
 resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
 text = sys.stdin.read()
-print(len(split_statements(text)), has_here_document(text), len(displayed(text)) > 0)
+print(len(split_statements(text)), has_here_document(text), 0 < len(displayed(text)) < 2**21)
 print(understand(Report(title="It is 30% slower", body=text)).facts.slowdown)
 """
 TEXTS = {
     "a pipeline": "a|" * 32_000,
     "a pipeline after a redirection": "cat <<<a |" + "a|" * 7_000,
+    "a long address, often used": f"[a]: {'b' * 30_000}\n\n" + "[a] " * 8000,
     "tables with short rows": ("|a" * 250 + "\n" + "|-" * 250 + "\n" + "1\n" * 250 + "\n") * 42,
 }
 

@@ -14,7 +14,7 @@ TEXTS = [
     f"```\n__global__ void k_{LONG}() {{}}\n```\nThe kernel is slower.",
     f"```\nFunction Name: k_{LONG}\nVGPRs: 3\n```",
     f"Build https://github.com/{LONG}/{LONG} with --offload-arch=gfx{LONG} --target=amdgcn-{LONG}",
-    f"```\nRunning pass '{LONG}' on function '@{LONG}'\nclang: {LONG}.cpp:1: f(): Assertion `{LONG}' failed.\n```",
+    f"```\nRunning pass '{LONG}' on function '@{LONG}'\na.cpp:1: f(): Assertion `{LONG}' failed.\n```",
     " ".join(chr(0x4E00 + one % 20_000) + chr(0x4E00 + one // 7) for one in range(87_000)),
 ]
 
