@@ -7,7 +7,6 @@ from bot.analyst.analyst import Analyst
 from bot.github.client import Json, Repository
 from bot.history.similar.embedding import Embedder
 from bot.jobs.queue import JobQueue
-from bot.model.errors import NotYetError
 from bot.outbox.comments import OwnComment, publish
 from bot.outbox.outbox import Outbox
 from bot.readers.github_json import is_bot
@@ -34,12 +33,6 @@ class Services:
     def repository(self) -> Repository | None:
         """None without credentials."""
         return self.outbox.repository
-
-    def runners(self) -> Repository:
-        """For a run that was really started, whose end would go unsaid in a dry run."""
-        if self.outbox.runner_repository is None or not self.outbox.live:
-            raise NotYetError("runs need TRIAGE_RUNNER_REPOSITORY and credentials, and no dry run", 3600)
-        return self.outbox.runner_repository
 
     def is_person(self, user: Json | None) -> bool:
         ignored = {login.casefold() for login in self.settings.config.ignored_logins}

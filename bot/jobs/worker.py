@@ -61,7 +61,7 @@ class Worker:
                 return False
         self._heart.start()
         self._intake.start()
-        log.info("worker started", extra={"worker": self._id, "live": self._services.outbox.live})
+        log.info("worker started", extra={"worker": self._id})
         return True
 
     def stop(self) -> None:

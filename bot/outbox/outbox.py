@@ -13,6 +13,7 @@ from bot.settings.server import Settings
 from bot.store.actions import Status, confirm_actions, drop_unsent_actions, record_action
 from bot.store.base import Connection, Engine
 from bot.store.state import LIVE_SINCE
+from bot.store.watches import call_in, watch, watched_since
 from bot.store.writes import IN_DOUBT, StoredWrite, load_write, replace_write, stamp_for
 
 
@@ -48,6 +49,29 @@ class Outbox:
     def live_since(self, connection: Connection) -> datetime | None:
         """None in a dry run."""
         return LIVE_SINCE.get(connection) if self.live else None
+
+    def runners(self) -> Repository:
+        """For a run that was really started. It waits out a dry run, in which its end would go unsaid."""
+        if self.runner_repository is None or not self.live:
+            raise NotYetError("runs need TRIAGE_RUNNER_REPOSITORY and credentials, and no dry run", 3600)
+        return self.runner_repository
+
+    def watch(self, number: int, since: datetime, *, afresh: bool = False) -> None:
+        """Allows writes to an issue. With `afresh`, one that is watched already counts as new again."""
+        with self.engine.begin() as connection:
+            (call_in if afresh else watch)(connection, number, self.live, since)
+
+    def watched_since(self, number: int) -> datetime | None:
+        with self.engine.connect() as connection:
+            return watched_since(connection, number, self.live)
+
+    def is_ours(self, number: int, opened_at: datetime) -> bool:
+        """Whether an issue was opened since the bot went live, and outside any dry run."""
+        with self.engine.connect() as connection:
+            since = LIVE_SINCE.get(connection)
+            return bool(
+                since and opened_at >= since and not (self.live and watched_since(connection, number, False))
+            )
 
     def record_of(self, key: str) -> StoredWrite | None:
         with self.engine.connect() as connection:

@@ -52,6 +52,14 @@ def load_replies(
     return tuple(map(_comment, _rows(connection, number, among)))
 
 
+def reply_ids_after(connection: sa.Connection, number: int, last_id: int) -> set[int]:
+    return set(
+        connection.scalars(
+            sa.select(comments.c.id).where(comments.c.number == number, comments.c.id > last_id)
+        )
+    )
+
+
 def load_threads(connection: sa.Connection, numbers: Sequence[int]) -> dict[int, list[Comment]]:
     threads = defaultdict(list)
     query = comments.select().where(comments.c.number.in_(numbers)).order_by(comments.c.id)

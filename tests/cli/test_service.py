@@ -60,6 +60,16 @@ def test_a_delivery_ends_in_labels_and_one_comment_without_the_model(github, dat
     assert SECRET not in server.log.read_text()
 
 
+def test_a_token_alone_writes_nothing_and_the_log_says_so(github, deployment):
+    deployment.env = {name: value for name, value in deployment.env.items() if name != "TRIAGE_DRY_RUN"}
+    server = deployment.start("serve")
+    server.wait_for("worker started")
+    open_and_deliver(github, server)
+    server.wait_for('"job done".*"issues"')
+    assert github.requests and not github.writes
+    assert server.entries()[0]["message"].startswith("dry run")
+
+
 def test_the_web_process_stores_for_a_later_worker_and_stays_light(github, deployment):
     server = deployment.start("serve", "--no-worker")
     number = open_and_deliver(github, server)

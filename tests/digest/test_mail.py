@@ -31,6 +31,7 @@ def post(story, tmp_path, monkeypatch):
     def run(smtp):
         (tmp_path / "triage.toml").write_text(toml_for(smtp))
         monkeypatch.setenv("TRIAGE_CONFIG", str(tmp_path / "triage.toml"))
+        monkeypatch.setenv("TRIAGE_DRY_RUN", "0")
         return run_cli("digest", "--week", WEEK, "--post")
 
     return run
@@ -104,7 +105,7 @@ def test_a_worker_that_starts_late_sends_what_it_missed(story, engine, mailroom,
     story.issue(1, opened=(now() - day(0)).days - 15)
     with engine.begin() as connection:
         enrol(connection, ["mail to team@example.org"], now() - timedelta(days=16))
-    with Deployment(tmp_path, {}, QUICK_TOML + toml_for(mailroom.start())) as deployment:
+    with Deployment(tmp_path, {"TRIAGE_DRY_RUN": "0"}, QUICK_TOML + toml_for(mailroom.start())) as deployment:
         worker = deployment.start("worker")
         eventually(lambda: mailroom.mails, what=worker.log.read_text)
     assert "1 new report" in mailroom.mails[0]["Subject"]

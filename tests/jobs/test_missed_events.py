@@ -213,3 +213,18 @@ def test_a_listing_that_ends_early_does_not_stall_the_search_for_deleted_issues(
         bot.wait(days=2, hears=False)
         bot.run("catch_up")
     assert bot.stored(newest).report.state == "deleted"
+
+
+def test_a_reply_that_was_deleted_unheard_leaves_a_long_thread(bot, github):
+    number = bot.triaged()
+    for count in range(105):
+        github.comment(number, f"Thanks {count}.")
+    bot.wait(minutes=1, hears=False)
+    bot.run("catch_up")
+    secret = github.comment(number, "My password is hunter2.")
+    bot.wait(minutes=1)
+    github.delete_comment(secret)
+    github.comment(number, "Thanks again.")
+    bot.wait(minutes=1, hears=False)
+    bot.run("catch_up")
+    assert [reply for reply in bot.stored(number).report.comments if "hunter2" in reply.body] == []

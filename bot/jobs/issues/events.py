@@ -22,8 +22,7 @@ from bot.render.environment import render
 from bot.store.events import record_event, subjects
 from bot.store.replies import load_replies
 from bot.store.reports import ERASED, GONE, load_report
-from bot.store.state import LIVE_SINCE, REPOSITORY_LABELS
-from bot.store.watches import call_in, watch, watched_since
+from bot.store.state import REPOSITORY_LABELS
 
 log = logging.getLogger(__name__)
 
@@ -140,16 +139,6 @@ def on_label(services: Services, _payload: Json) -> None:
         REPOSITORY_LABELS.clear(connection)
 
 
-def is_recent_and_ours(services: Services, report: Report) -> bool:
-    """Whether it was opened since the bot went live, outside any dry run, and not too long ago to act on."""
-    with services.engine.connect() as connection:
-        since = LIVE_SINCE.get(connection)
-        if services.outbox.live and report.number and watched_since(connection, report.number, live=False):
-            return False
-    oldest = now() - timedelta(days=services.settings.config.jobs.catch_up_days)
-    return bool(since and report.created_at and report.created_at >= max(since, oldest))
-
-
 def _latest(services: Services, number: int, seen: Report, opened: bool = False) -> Report | None:
     """The issue's newest snapshot, without replies; None for one that is gone, or is our own digest."""
     with services.engine.connect() as connection:
@@ -160,11 +149,13 @@ def _latest(services: Services, number: int, seen: Report, opened: bool = False)
         known = seen
     if (known and known.state in GONE) or is_own_text(seen.body):
         return None
-    if opened or is_recent_and_ours(services, seen):
+    oldest = now() - timedelta(days=services.settings.config.jobs.catch_up_days)
+    if opened or (
+        seen.created_at and seen.created_at >= oldest and services.outbox.is_ours(number, seen.created_at)
+    ):
         # An issue transferred here keeps its old date of creation.
         since = (seen.updated_at if opened else seen.created_at) or now()
-        with services.engine.begin() as connection:
-            watch(connection, number, services.outbox.live, min(since, now()))
+        services.outbox.watch(number, min(since, now()))
     return snapshots.newer(known, seen, wins_ties=not opened)
 
 
@@ -201,5 +192,4 @@ def _answer_correction(services: Services, number: int, comment: Comment) -> Non
         services.answer(number, f"reply:{comment.id}", render("triage-usage.md", problem=problem))
         return
     if calls:  # however old the issue
-        with services.engine.begin() as connection:
-            call_in(connection, number, services.outbox.live, comment.updated_at or now())
+        services.outbox.watch(number, comment.updated_at or now(), afresh=True)

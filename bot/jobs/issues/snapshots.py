@@ -14,7 +14,7 @@ from bot.readers.github_json import comment_from_json, report_from_json
 from bot.store.actions import label_actions
 from bot.store.base import Connection
 from bot.store.events import EventKind, record_event, subjects
-from bot.store.replies import load_excerpt, load_replies, save_replies
+from bot.store.replies import load_excerpt, load_replies, reply_ids_after, save_replies
 from bot.store.reports import load_report, lock_reports, record_closing_commit, save_labels, undo_fixes
 from bot.store.state import THREAD_TALLIES, ThreadTally
 
@@ -84,7 +84,12 @@ def fetch_recent_comments(services: Services, repository: Repository, issue: Jso
         return None
     listed = list(repository.each(f"/issues/{issue['number']}/comments", since=tally.updated_at))
     added = sum(data["id"] > tally.last_id for data in listed)
-    return listed if tally.total + added == issue.get("comments") else None
+    # The count does not show a reply that came by webhook and has gone again.
+    with services.engine.connect() as connection:
+        has_lost_one = reply_ids_after(connection, issue["number"], tally.last_id) - {
+            data["id"] for data in listed
+        }
+    return listed if tally.total + added == issue.get("comments") and not has_lost_one else None
 
 
 def store_tally(services: Services, number: int, total: int, listed: list[Json]) -> None:

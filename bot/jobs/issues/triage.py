@@ -21,7 +21,7 @@ from bot.store.decisions import save_decision
 from bot.store.inbox import triage_job
 from bot.store.replies import load_excerpt
 from bot.store.reports import GONE, load_report, save_without_replies
-from bot.store.watches import watched_among, watched_since
+from bot.store.watches import watched_among
 from bot.store.writes import TRIAGE
 
 
@@ -38,8 +38,7 @@ def triage_issue(services: Services, number: int, report: Report, *, locked: boo
 
     Return None when the issue turns out to be gone.
     """
-    with services.engine.connect() as connection:
-        since = watched_since(connection, number, services.outbox.live)
+    since = services.outbox.watched_since(number)
     decision = _decide(services, number, report, watched=since is not None)
     if since is None or not _has_work(services, number, report, decision, since):
         return decision
@@ -112,7 +111,7 @@ def _labeler_has_had_its_turn(services: Services, number: int, report: Report, s
     wait = since + timedelta(seconds=services.settings.config.labels.grace_seconds) - now()
     if report.labels or wait <= timedelta(0):
         return True
-    again = triage_job(f"grace:{number}:{services.outbox.live}", number)
+    again = triage_job(f"grace:{number}:{since}", number)
     services.queue.submit(again, wait.total_seconds() + 1, "LLVM's own labeler goes first")
     return False
 

@@ -27,7 +27,6 @@ from bot.render.environment import render
 from bot.store.approvals import record_denial, was_denied
 from bot.store.events import record_event, subjects
 from bot.store.runs import NOBODY, StoredRun, count_runs, load_run
-from bot.store.watches import watch
 from bot.store.writes import comment_key, load_write
 
 log = logging.getLogger(__name__)
@@ -135,8 +134,7 @@ def _carry_out(services: Services, number: int, report: Report, request: Command
     except InputError as error:
         raise RefusalError(str(error)) from None
     labels = runner_labels(plan, services.settings.config.reproduce.runners, command.runner)
-    with services.engine.begin() as connection:
-        watch(connection, number, services.outbox.live, now())
+    services.outbox.watch(number, now())
     run = StoredRun(
         id=request_id,
         number=number,

@@ -25,7 +25,7 @@ def stop_job(run: StoredRun) -> Job:
 
 @handles("stop_run")
 def stop_run(services: Services, run: Json) -> None:
-    repository, settings = services.runners(), services.settings.config.reproduce
+    repository, settings = services.outbox.runners(), services.settings.config.reproduce
     going = [run["workflow_run_id"]]
     if not run["workflow_run_id"]:
         listed = list_runs(repository, settings, run["id"], datetime.fromisoformat(run["created_at"]))

@@ -120,7 +120,7 @@ def _dispatched(services: Services, run: StoredRun) -> StoredRun:
         sent = services.outbox.send(write)
         if sent.status == "dry_run":
             return run.model_copy(update={"status": "rehearsed"})
-        services.runners()  # a run that was really sent waits out a dry run
+        services.outbox.runners()  # a run that was really sent waits out a dry run
         # GitHub may accept a dispatch without naming its run.
         found = write.find(sent) if sent.status == "sent" and sent.receipt is None else None
     except RateLimitError:
@@ -144,7 +144,7 @@ def _dispatched(services: Services, run: StoredRun) -> StoredRun:
 def _advanced(services: Services, run: StoredRun) -> StoredRun:
     assert run.workflow_run_id
     try:
-        found = workflows.fetch_run(services.runners(), run.workflow_run_id)
+        found = workflows.fetch_run(services.outbox.runners(), run.workflow_run_id)
     except GitHubError as error:
         if not error.is_absent:
             raise
@@ -186,7 +186,7 @@ def _other_runners(services: Services, run: StoredRun, found: Json) -> tuple[str
 
 def _stop(services: Services, run: StoredRun) -> datetime | None:
     if run.workflow_run_id:
-        services.runners()  # a real run cannot be cancelled in a dry run
+        services.outbox.runners()  # a real run cannot be cancelled in a dry run
     return cancel_run(services.outbox, run.number, run.id, run.workflow_run_id)
 
 
@@ -216,7 +216,7 @@ def _collected(services: Services, run: StoredRun, found: Json) -> StoredRun:
     )
     ending = ending or _ENDINGS.get(found["conclusion"])
     try:
-        result = workflows.fetch_result(services.runners(), found["id"])
+        result = workflows.fetch_result(services.outbox.runners(), found["id"])
     except workflows.NoResultError as error:
         if found["conclusion"] == "cancelled" and not run.started_at:
             return run.model_copy(update={"status": "cancelled", "finished_at": now()})
