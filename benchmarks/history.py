@@ -24,8 +24,8 @@ import sqlalchemy as sa
 
 from bot.analyst.analyst import Analyst
 from bot.history.learning.train import train
-from bot.history.similar.embedding import Embedder, load_model, pack_vector, unpack_vectors
-from bot.history.similar.terms import HASH_BITS, unpack_terms
+from bot.history.similar.embedding import load_model, pack_vector, shared_embedder, unpack_vectors
+from bot.history.similar.terms import HASH_BITS, TERM
 from bot.jobs.queue import JobQueue
 from bot.model.report import Report
 from bot.readers.files import read_files
@@ -95,12 +95,14 @@ def fill(engine: sa.Engine, size: int) -> None:
     with engine.connect() as connection:
         rows = [dict(row) for row in connection.execute(reports.select()).mappings()]
         entries = load_entries(connection, [row["number"] for row in rows])
-    every_id = np.concatenate([unpack_terms(entry.terms)["id"] for entry in entries.values()])
+    every_id = np.concatenate([np.frombuffer(entry.terms, TERM)["id"] for entry in entries.values()])
     ids, counts = np.unique(every_id, return_counts=True)
-    is_rare = {n: np.isin(unpack_terms(entry.terms)["id"], ids[counts == 1]) for n, entry in entries.items()}
+    is_rare = {
+        n: np.isin(np.frombuffer(entry.terms, TERM)["id"], ids[counts == 1]) for n, entry in entries.items()
+    }
 
     def copy(entry: IndexEntry, number: int) -> IndexEntry:
-        terms, rare = unpack_terms(entry.terms).copy(), is_rare[entry.number]
+        terms, rare = np.frombuffer(entry.terms, TERM).copy(), is_rare[entry.number]
         terms["id"][rare] ^= chance.integers(1 << HASH_BITS, size=rare.sum(), dtype=np.uint32)
         terms = terms[np.unique(terms["id"], return_index=True)[1]]
         vector = chance.standard_normal(unpack_vectors([entry.vector or b""]).size, np.float32)
@@ -157,8 +159,8 @@ def run(rows: Sequence[Row], clock: Clock, stored: int, folder: Path) -> bool:
     asked = spread(rows, 2 * (TRIAGED + WARM_UP))
     kept_out = {row["number"] for row in asked}
     imported = spread([row for row in rows if row["number"] not in kept_out], IMPORTED)
-    embedder = Embedder(name)
-    analyst, bare = Analyst(settings, engine, embedder), load_model(name)
+    embedder = shared_embedder(name)
+    analyst, bare = Analyst(settings, engine), load_model(name)
     bare.encode("warm-up")
     embedder.embed("warm-up")
 

@@ -11,7 +11,6 @@ from datetime import datetime, timedelta
 
 from bot.analyst.analyst import Analyst
 from bot.digest.week import Week
-from bot.history.similar.embedding import Embedder
 from bot.jobs.queue import JobQueue
 from bot.model.clock import now
 from bot.model.errors import InputError
@@ -61,7 +60,7 @@ def load(settings: Settings, engine: Engine) -> int:
             raise InputError("DATABASE_URL: this database holds real data; name a new one for the examples")
         make_room_for_examples(connection)
         drop_jobs(connection, [FAILED_JOB])
-    analyst = Analyst(settings, engine, Embedder(settings.config.similar.model))
+    analyst = Analyst(settings, engine)
     analyst.history.add(example.report(date) for example in examples)
     for example in examples:
         if example.kind == "pull":

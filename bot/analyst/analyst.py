@@ -4,7 +4,6 @@ from bot.analyst.resolver import Resolver
 from bot.github.client import Repository
 from bot.history.history import History, load_known
 from bot.history.learning.suggester import Suggester
-from bot.history.similar.embedding import Embedder
 from bot.model.decision import Decision
 from bot.model.facts import Facts
 from bot.model.report import Report
@@ -21,22 +20,16 @@ _SAMPLE = Report(
 
 
 class Analyst:
-    def __init__(
-        self, settings: Settings, engine: Engine, embedder: Embedder, repository: Repository | None = None
-    ) -> None:
+    def __init__(self, settings: Settings, engine: Engine, repository: Repository | None = None) -> None:
         self._settings = settings
         self._engine = engine
-        self._embedder = embedder
         self._suggester = Suggester(engine, settings.config)
-        self.history = History(engine, settings.config, embedder)
-        branches = settings.config.github.upstream_branches
-        self.resolver = (
-            Resolver(repository, engine, branches, settings.config.branches.main) if repository else None
-        )
+        self.history = History(engine, settings.config)
+        self.resolver = Resolver(repository, engine, settings.config) if repository else None
 
     def warm_up(self) -> None:
         """Load the models, the index and the templates, which the first report would otherwise wait for."""
-        self._embedder.embed(_SAMPLE.title)
+        self.history.embedder.embed(_SAMPLE.title)
         self.decide(_SAMPLE, understand(_SAMPLE))
 
     def analyze(self, report: Report, top: int = 3) -> Decision:

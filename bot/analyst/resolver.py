@@ -17,6 +17,7 @@ from bot.model.clock import now
 from bot.model.facts import Facts
 from bot.model.record import Record
 from bot.model.references import Reference
+from bot.settings.config import Config
 from bot.store.base import Engine
 from bot.store.state import (
     CHANGE_LOOK_UPS,
@@ -36,12 +37,12 @@ FRESH_FOR = timedelta(hours=6)
 
 
 class Resolver:
-    def __init__(self, repository: Repository, engine: Engine, branches: Sequence[str], main: str) -> None:
+    def __init__(self, repository: Repository, engine: Engine, config: Config) -> None:
         self._repository = repository
         self._engine = engine
-        self._branches = branches
-        self._main = main
-        self._log = CommitLog(engine, main)
+        self._branches = config.github.upstream_branches
+        self._main = config.branches.main
+        self._log = CommitLog(engine, self._main)
 
     def change(self, reference: Reference, facts: Facts) -> Change:
         """Raises GitHubError when GitHub cannot say."""

@@ -65,11 +65,10 @@ class Triager:
     def _make_analyst(self, engine: "Engine") -> "Analyst":
         from bot.analyst.analyst import Analyst
         from bot.github.client import Repository
-        from bot.history.similar.embedding import Embedder
 
         settings, env = self._settings, self._settings.env
         repository = Repository(env.repository, settings, engine) if env.has_credentials else None
-        return Analyst(settings, engine, Embedder(settings.config.similar.model), repository)
+        return Analyst(settings, engine, repository)
 
 
 def _has_history(engine: "Engine") -> bool:

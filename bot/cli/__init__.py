@@ -19,14 +19,12 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    app.callback()(lambda: None)
     for found in pkgutil.iter_modules(bot.cli.commands.__path__):
-        if not found.name.startswith("_"):
-            module = importlib.import_module(f"bot.cli.commands.{found.name}")
-            if isinstance(module.command, typer.Typer):
-                app.add_typer(module.command, name=found.name)
-            else:
-                app.command(found.name.rstrip("_"))(module.command)
+        module = importlib.import_module(f"bot.cli.commands.{found.name}")
+        if isinstance(module.command, typer.Typer):
+            app.add_typer(module.command, name=found.name)
+        else:
+            app.command(found.name.rstrip("_"))(module.command)
     return app
 
 

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 
 from bot.github.errors import GitHubError
-from bot.github.manifests import NewApp, redeem
+from bot.github.manifests import redeem
 from bot.model.errors import InputError
 from bot.render.environment import render
 from bot.settings.server import Settings
@@ -19,8 +19,8 @@ from bot.settings.server import Settings
 KEY_FILE, SETTINGS_FILE = Path("github-app.pem"), Path("github-app.env")
 
 
-def register(settings: Settings, manifest_file: Path, public_url: str) -> NewApp:
-    """Waits until the owner has confirmed the App on GitHub. Leaves its secrets in two files."""
+def register(settings: Settings, manifest_file: Path, public_url: str) -> str:
+    """Waits until the owner has confirmed the App on GitHub. Saves its secrets, and returns its page."""
     if not public_url.startswith("https://"):
         raise InputError("--url: must be the https:// address at which GitHub reaches the bot")
     if taken := [file for file in (KEY_FILE, SETTINGS_FILE) if file.exists()]:
@@ -39,11 +39,11 @@ def register(settings: Settings, manifest_file: Path, public_url: str) -> NewApp
     )
 
 
-async def _serve(settings: Settings, manifest: dict[str, Any]) -> NewApp:
+async def _serve(settings: Settings, manifest: dict[str, Any]) -> str:
     back, state = urlsplit(manifest["redirect_url"]), secrets.token_urlsafe()
     # A private App installs only in the organisation that owns it.
     owner = settings.env.repository.partition("/")[0]
-    registered: asyncio.Queue[NewApp] = asyncio.Queue()
+    registered: asyncio.Queue[str] = asyncio.Queue()
 
     async def form(_request: web.Request) -> web.Response:
         page = render(
@@ -63,8 +63,8 @@ async def _serve(settings: Settings, manifest: dict[str, Any]) -> NewApp:
         except GitHubError as error:
             raise web.HTTPBadGateway(text=f"{error}. Reload this page to try again.\n") from None
         _save(app)
-        registered.put_nowait(app)
-        raise web.HTTPFound(f"{app.page_url}/installations/new")
+        registered.put_nowait(app["html_url"])
+        raise web.HTTPFound(f"{app['html_url']}/installations/new")
 
     site = web.Application()
     site.add_routes([web.get(f"/{state}", form), web.get(back.path, answer)])
@@ -80,12 +80,12 @@ async def _serve(settings: Settings, manifest: dict[str, Any]) -> NewApp:
         await runner.cleanup()
 
 
-def _save(app: NewApp) -> None:
+def _save(app: dict[str, Any]) -> None:
     lines = (
-        f"TRIAGE_GITHUB_APP_ID={app.id}\n"
+        f"TRIAGE_GITHUB_APP_ID={app['id']}\n"
         f"TRIAGE_GITHUB_APP_KEY={KEY_FILE.resolve()}\n"
-        f"TRIAGE_WEBHOOK_SECRET={app.webhook_secret}\n"
+        f"TRIAGE_WEBHOOK_SECRET={app['webhook_secret']}\n"
     )
-    for file, text in ((KEY_FILE, app.key), (SETTINGS_FILE, lines)):
+    for file, text in ((KEY_FILE, app["pem"]), (SETTINGS_FILE, lines)):
         file.touch(0o600)
         file.write_text(text)

@@ -4,8 +4,7 @@ import json
 import logging
 from datetime import UTC, datetime
 
-from bot.settings.secrets import redact
-from bot.settings.server import Environment
+from bot.settings.server import Environment, redact
 
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 

@@ -6,14 +6,14 @@ import os
 import signal
 import threading
 from contextlib import AsyncExitStack
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
 from aiohttp import web
 
 from bot.cli.logs import start_logging
 from bot.cli.tracker import claim_database
 from bot.model.errors import InputError
-from bot.settings.server import Settings
+from bot.settings.server import Settings, load_settings
 from bot.store.base import Engine
 from bot.store.database import open_database
 
@@ -27,13 +27,14 @@ WEB_FINISH_SECONDS = 4
 EXIT_SECONDS = 22
 
 
-def run(settings: Settings, *, with_web: bool, with_worker: bool) -> NoReturn:
+def run(*, with_web: bool, with_worker: bool) -> None:
+    """Never returns."""
+    settings = load_settings()
     start_logging(settings.env)
     log.info(settings.env.mode, extra={"dry_run": settings.env.dry_run})
     engine = open_database(settings.env.database_url)
     claim_database(settings, engine)
     asyncio.run(_serve(settings, engine, with_web, with_worker))
-    raise AssertionError("_serve ends the process")
 
 
 async def _serve(settings: Settings, engine: Engine, with_web: bool, with_worker: bool) -> None:
@@ -62,13 +63,12 @@ def _stop(stopping: asyncio.Event) -> None:
 
 
 def _make_worker(settings: Settings, engine: Engine) -> "Worker":
-    from bot.history.similar.embedding import Embedder
     from bot.jobs.services import Services
     from bot.jobs.worker import Worker
     from bot.store.schema import migrate_queue
 
     migrate_queue(engine)
-    return Worker(Services.of(settings, engine, Embedder(settings.config.similar.model)))
+    return Worker(Services.of(settings, engine))
 
 
 async def _start_web(settings: Settings, engine: Engine, running: AsyncExitStack) -> None:

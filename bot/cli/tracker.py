@@ -3,9 +3,8 @@
 from bot.model.errors import InputError
 from bot.settings.server import Settings
 from bot.store.base import Engine
-from bot.store.identities import forget_identity, load_identity
 from bot.store.reports import has_reports
-from bot.store.state import TRACKER
+from bot.store.state import TRACKER, identity_of
 
 _REMEDY = "set DATABASE_URL to a new database"
 
@@ -15,7 +14,7 @@ def claim_database(settings: Settings, engine: Engine) -> None:
     name = settings.env.repository
     with engine.connect() as connection:
         before = TRACKER.get(connection) or name
-        known = load_identity(connection, before) if has_reports(connection) else None
+        known = identity_of(before).get(connection) if has_reports(connection) else None
     if known and name.casefold() not in (before.casefold(), known.name.casefold()):
         from bot.github.client import Repository  # which the web server otherwise does without
 
@@ -33,10 +32,10 @@ def adopt_repositories(settings: Settings, engine: Engine) -> None:
     name = settings.env.repository
     with engine.begin() as connection:
         if settings.env.runner_repository:
-            forget_identity(connection, settings.env.runner_repository)
-        known = load_identity(connection, name)
+            identity_of(settings.env.runner_repository).clear(connection)
+        known = identity_of(name).get(connection)
         if not (known and has_reports(connection)):
-            forget_identity(connection, name)
+            identity_of(name).clear(connection)
             return
     try:
         is_same = Repository(name, settings, engine).describe()["full_name"].casefold() == name.casefold()

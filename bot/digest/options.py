@@ -11,7 +11,7 @@ from bot.model.errors import InputError
 from bot.model.topic import TopicName
 from bot.outbox.outbox import BusyError, Outbox
 from bot.settings.digest import Destination, DigestSettings
-from bot.settings.secrets import redact
+from bot.settings.server import redact
 
 _OUTCOMES = {
     "sent": "sent",

@@ -9,7 +9,6 @@ from bot.digest.content import Fixed, Item, Need, Regression
 from bot.digest.regressions import gravity, is_trouble, rank
 from bot.digest.report_states import DigestCase, load_cases
 from bot.digest.week import Week
-from bot.history.similar.outcome import was_fixed
 from bot.model.clock import now
 from bot.model.headline import is_about_compile_time
 from bot.model.references import Reference
@@ -19,7 +18,7 @@ from bot.settings.digest import DigestSettings
 from bot.store import digest_queries as queries
 from bot.store.base import Connection
 from bot.store.mentions import best_spelling, spellings_of
-from bot.store.reports import fixed_by
+from bot.store.reports import fixed_by, was_fixed
 from bot.triage.missing import missing_facts
 
 # A question mark that ends an unquoted sentence, and is not in a URL or C's `?:`.

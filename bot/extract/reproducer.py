@@ -1,14 +1,16 @@
 """Everything that a report offers for running the problem again."""
 
 import re
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterator, Sequence
 
 from bot.extract.blocks import Block
 from bot.extract.links import read_links
-from bot.extract.shell_commands import read_commands, read_crash_command
-from bot.extract.sources import read_sources
-from bot.extract.spans import Found, values
-from bot.model.facts import ApplicationRepository, Place, Reproducer
+from bot.extract.shell_commands import command_in, read_commands, read_crash_command
+from bot.extract.spans import Found, distinct, values
+from bot.llvm.languages import C_FAMILY, FENCE_WORDS, SUFFIXES, language_of_name, language_of_source
+from bot.llvm.line_kinds import kind_of
+from bot.model.facts import ApplicationRepository, Place, Reproducer, Source
 
 _RUNS_SOMETHING = re.compile(
     r"git clone|cmake |\b(?:make|ninja|ctest|llvm-lit)\b|\./\w|\w\.(?:c|cc|cpp|cu|hip|[fF]90|ll|bc|mlir|py)\b"
@@ -19,6 +21,15 @@ _SHOWS_OUTPUT = re.compile(
 )
 _LABELLED_LINK = re.compile(r"(?:reproducer|repro\b|test ?case)[^.\n]{0,30}https?://(?!github\.com/llvm/)")
 _OFFERED = re.compile(r"repro|test ?case|to run|steps")
+_FILE = rf"(?<![\w.+-])[\w+-][\w.+-]{{0,80}}\.(?i:{'|'.join(SUFFIXES)})(?![\w+]|\.\w)"
+_FILE_NAME = re.compile(_FILE)
+_CAT = re.compile(rf"\bcat +(?:-n +)?(?:<< ?\S+ +)?(?:> ?)?(?:\S{{0,200}}/)?({_FILE})")
+_NAME_COMMENT = re.compile(rf"\s*(?://|/\*|;|!|#)[ =-]*(?:[Ff]ile(?:name)?: *)?({_FILE})[ =*/:-]*(?:\n|$)")
+# Besides output, a source file ends at a here-document's end, an empty prompt, a patch or a quoted assertion.
+_END_OF_SOURCE = re.compile(
+    r"EOF$|(?:\[\d+\] )?[%$] *$|diff --git|@@ -|(?!//|/?\*|[;!#]).{0,600}Assertion [`'‘].{1,1000}['’] failed"
+)
+_NOT_SOURCE = "diff patch asm assembly nasm s ptx cmake json yaml make makefile toml".split()  # noqa: SIM905
 
 
 def read_reproducer(
@@ -54,3 +65,67 @@ def is_enough(reproducer: Reproducer, blocks: Sequence[Block]) -> bool:
     return bool(reproducer.repositories) and any(
         _OFFERED.search(block.lower) for block in blocks if block.kind == "prose"
     )
+
+
+def read_sources(blocks: Sequence[Block]) -> list[Found[Source]]:
+    return distinct(found for block in blocks if block.kind in ("code", "quote") for found in _sources(block))
+
+
+def _sources(block: Block) -> Iterator[Found[Source]]:
+    if block.language in _NOT_SOURCE:
+        return
+    for name, part in _parts(block):
+        text = textwrap.dedent(part.value).strip("\n")
+        if name is None and (comment := _NAME_COMMENT.match(text)):
+            name = comment[1]
+        named = language_of_name(name) if name else None
+        language = language_of_source(
+            text, named or FENCE_WORDS.get(block.language or ""), trusted=named is not None
+        )
+        if language is None:
+            continue
+        if name is None and (name := _name_in(block.lead, language)) and language in ("c", "c++"):
+            language = language_of_source(text, language_of_name(name), trusted=True)
+        yield Found(
+            Source(text=text.rstrip() + "\n", language=language, name=name), block, part.start, part.end
+        )
+
+
+def _parts(block: Block) -> Iterator[tuple[str | None, Found[str]]]:
+    """The stretches of a block that are neither commands nor their output. `cat FILE` starts a named one."""
+    name, at, start, in_source = None, 0, 0, True
+    lines: list[str] = []
+    for line in [*block.text.split("\n"), "$ end"]:
+        if block.kind == "quote":
+            shown = line.lstrip().removeprefix(">")
+            shown = "" if shown.strip().startswith(("```", "~~~")) else shown
+        else:
+            shown = line
+        command = command_in(shown)
+        if command or (in_source and _is_output(shown.lstrip())):
+            if any(lines):
+                yield name, Found("\n".join(lines), block, start, at - 1)
+            cat = _CAT.search(command or "")
+            # A command without a prompt, at the top of the block, is followed by source and not by output.
+            in_source = bool(cat) or (command == shown.strip() and not any(lines) and at < 500)
+            name, start, lines = cat[1] if cat else None, at + len(line) + 1, []
+        elif in_source:
+            lines.append(shown)
+        at += len(line) + 1
+
+
+def _is_output(line: str) -> bool:
+    kind = kind_of(line)
+    is_printed = kind in ("frame", "banner", "diagnostic") and not line.startswith(("0x", "|"))
+    is_debugged = kind == "command" and line.startswith("(")
+    return is_printed or is_debugged or bool(_END_OF_SOURCE.match(line))
+
+
+def _name_in(lead: str, language: str) -> str | None:
+    """The one file that the line above the block names, if it could hold this language."""
+    names = set(_FILE_NAME.findall(re.sub(r"https?://\S+", "", lead)))
+    if len(names) != 1:
+        return None
+    name: str = names.pop()
+    named = language_of_name(name)
+    return name if named == language or (named in C_FAMILY and language in C_FAMILY) else None

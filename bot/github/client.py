@@ -23,7 +23,7 @@ from bot.github.limits import RateLimits, wait_asked
 from bot.model.clock import now
 from bot.settings.server import Settings
 from bot.store.base import Engine
-from bot.store.identities import Identity, load_identity, save_identity
+from bot.store.state import Identity, identity_of
 
 log = logging.getLogger(__name__)
 
@@ -185,7 +185,7 @@ class Repository:
 
     def _connected(self) -> Requester:
         with self._engine.connect() as connection:
-            stored = load_identity(connection, self._configured_name)
+            stored = identity_of(self._configured_name).get(connection)
         if stored and stored != self._identity:  # a webhook or another worker has seen a new name
             self._identity, self.name, self._requester = stored, stored.name, None
         if self._requester is None or now() > self._connected_at + _RECONNECT_AFTER:
@@ -235,7 +235,7 @@ class Repository:
             identity = Identity(id=found["id"], name=found["full_name"], confirmed=True)
             if identity != known:
                 with self._engine.begin() as connection:
-                    save_identity(connection, self._configured_name, identity)
+                    identity_of(self._configured_name).set(connection, identity)
             if identity.name.casefold() != self.name.casefold():
                 log.warning("%s is now called %s", self.name, identity.name)
             self._identity, self.name = identity, identity.name

@@ -6,11 +6,14 @@ from urllib.parse import quote
 
 from bot.github.client import Json, Repository
 from bot.github.errors import GitHubError
+from bot.model.report import Comment
+from bot.readers.commands.triage import parse_correction
 
 ROLES = ("none", "read", "triage", "write", "maintain", "admin")
 _LAST_EDIT = """query($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt } }
 }"""
+CORRECTING_ROLE = "triage"
 
 
 class IssueGoneError(Exception):
@@ -65,3 +68,17 @@ def has_role(repository: Repository, login: str, least: str) -> bool:
     # `permission` shows triage as read, so it serves only for a custom role.
     role = answer["role_name"] if answer.get("role_name") in ROLES else answer.get("permission")
     return role in ROLES and ROLES.index(role) >= ROLES.index(least)
+
+
+def with_checked_role(repository: Repository, comment: Comment) -> Comment:
+    """For a `/triage`. GitHub's `author_association` states no permission, and hides private members."""
+    if not _is_correction(comment.body):
+        return comment
+    return comment.model_copy(update={"maintainer": has_role(repository, comment.author, CORRECTING_ROLE)})
+
+
+def _is_correction(body: str) -> bool:
+    try:
+        return parse_correction(body) is not None
+    except ValueError:
+        return True

@@ -1,12 +1,12 @@
 """The stored reports: adds and refreshes them, and finds those like a new one."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from bot.history.similar.embedding import Embedder
-from bot.history.similar.entries import CHANGES, ISSUES, is_about_performance, make_entries
+from bot.history.similar.embedding import shared_embedder
+from bot.history.similar.entries import CHANGES, ISSUES, make_entries
 from bot.history.similar.search import Search
 from bot.history.similar.terms import TERMS_VERSION
 from bot.model.change import Changes
@@ -35,9 +35,6 @@ log = logging.getLogger(__name__)
 
 BATCH = 256
 
-# Called with the number of reports in each finished batch.
-Progress = Callable[[int], object]
-
 
 @dataclass
 class Counts:
@@ -51,11 +48,11 @@ class Counts:
 class History:
     """Thread-safe, and safe beside other processes on the same database."""
 
-    def __init__(self, engine: Engine, config: Config, embedder: Embedder) -> None:
+    def __init__(self, engine: Engine, config: Config) -> None:
         self._engine = engine
         self._config = config
-        self._embedder = embedder
-        self._search = Search(engine, config.similar, embedder)
+        self.embedder = shared_embedder(config.similar.model)
+        self._search = Search(engine, config.similar, self.embedder)
 
     def similar(self, report: Report, understood: Understanding, top: int = 3) -> list[Match]:
         """The issues with lower numbers that are most like it, best first."""
@@ -63,19 +60,16 @@ class History:
 
     def related_changes(self, report: Report, understood: Understanding, top: int = 2) -> list[Match]:
         """Merged pull requests about performance that are close enough to post on a report about it."""
-        if not is_about_performance(understood):
+        if "performance" not in understood.topic_names:
             return []
         return [match for match in self._search.find(report, understood, CHANGES, top) if match.linked]
 
-    def add(self, reports: Iterable[Report], progress: Progress | None = None) -> Counts:
+    def add(self, reports: Iterable[Report]) -> Counts:
         """Read, store and index numbered reports. Each batch is committed on its own."""
         counts, remaining = Counts(), iter(reports)
         while batch := list(islice(remaining, BATCH)):
-            size = len(batch)
             while batch:
                 batch = self._add_batch(batch, counts)
-            if progress:
-                progress(size)
         return counts
 
     def index(self, report: Report, understood: Understanding) -> None:
@@ -83,7 +77,7 @@ class History:
         number = _number_of(report)
         with self._engine.connect() as connection:
             old = load_entries(connection, [number])
-        entries, _ = make_entries({number: (report, understood)}, old, self._embedder)
+        entries, _ = make_entries({number: (report, understood)}, old, self.embedder)
         if entries != old:
             with self._engine.begin() as connection:
                 revision = next_revision(connection)
@@ -99,12 +93,12 @@ class History:
     def missing(self) -> list[int]:
         """The reports that were stored without the present model, or indexed by an earlier release."""
         with self._engine.connect() as connection:
-            return stale_numbers(connection, self._embedder.name, TERMS_VERSION)
+            return stale_numbers(connection, self.embedder.name, TERMS_VERSION)
 
     def embeddable(self) -> list[int]:
         """Those that are `missing`, if the model loads now."""
         numbers = self.missing()
-        return numbers if numbers and self._embedder.is_available() else []
+        return numbers if numbers and self.embedder.is_available() else []
 
     def refresh(self, numbers: Sequence[int]) -> Counts:
         """Read, store and index a batch of stored reports again. GitHub is not asked."""
@@ -155,7 +149,7 @@ class History:
         """
         with self._engine.connect() as connection:
             old_entries = load_entries(connection, list(read))
-        entries, embedded = make_entries(read, old_entries, self._embedder)
+        entries, embedded = make_entries(read, old_entries, self.embedder)
         counts.embedded += embedded
         overtaken, added, changed = [], set(), set()
         with self._engine.begin() as connection:

@@ -12,8 +12,8 @@ from pydantic import ValidationError
 from bot.github.client import PAGE_SIZE, Json, Repository
 from bot.github.commits import timestamp
 from bot.github.errors import GitHubError, RateLimitError
+from bot.github.issues import with_checked_role
 from bot.history.history import History
-from bot.history.maintainers import with_checked_role
 from bot.model.clock import now
 from bot.model.errors import first_problem
 from bot.model.report import Comment, Report

@@ -13,7 +13,7 @@ from bot.github.errors import REDIRECTED, GitHubError, RateLimitError
 from bot.jobs.queue import KINDS
 from bot.jobs.services import Services
 from bot.model.errors import NotYetError
-from bot.settings.secrets import redact
+from bot.settings.server import redact
 from bot.store.inbox import drop_jobs, finish_jobs, issue_job, load_job
 from bot.store.workflows import JobStatus, unfinished_jobs
 

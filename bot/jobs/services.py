@@ -5,7 +5,6 @@ from typing import Self
 
 from bot.analyst.analyst import Analyst
 from bot.github.client import Json, Repository
-from bot.history.similar.embedding import Embedder
 from bot.jobs.queue import JobQueue
 from bot.outbox.comments import OwnComment, publish
 from bot.outbox.outbox import Outbox
@@ -23,11 +22,9 @@ class Services:
     outbox: Outbox
 
     @classmethod
-    def of(cls, settings: Settings, engine: Engine, embedder: Embedder) -> Self:
+    def of(cls, settings: Settings, engine: Engine) -> Self:
         outbox = Outbox(settings, engine)
-        return cls(
-            settings, engine, JobQueue(engine), Analyst(settings, engine, embedder, outbox.repository), outbox
-        )
+        return cls(settings, engine, JobQueue(engine), Analyst(settings, engine, outbox.repository), outbox)
 
     @property
     def repository(self) -> Repository | None:

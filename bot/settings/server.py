@@ -1,5 +1,6 @@
 """Settings: secrets and addresses from the environment, everything else from a TOML file."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -14,6 +15,12 @@ from bot.settings.config import Config
 from bot.settings.loader import load_file
 
 REPOSITORY_PATTERN = r"^[\w.-]+/[\w.-]+$"
+# Tokens that GitHub issues to us, an App's JWT, a private key, and the password in a URL.
+_SECRET_SHAPES = re.compile(
+    r"\b(?:gh[oprsu]_|github_pat_)[\w.-]+|\beyJ[\w-]+\.[\w-]+\.[\w-]+"
+    r"|-----BEGIN [A-Z ]+-----[^-]*|(?<=://)[^/\s:@]{0,100}:[^/\s@]{1,200}(?=@)"
+)
+_HIDDEN = "[hidden]"
 
 
 def _default_database_url() -> str:
@@ -90,3 +97,10 @@ def load_settings() -> Settings:
     if bool(env.github_app_id) != bool(env.github_app_key):
         raise InputError("TRIAGE_GITHUB_APP_ID and TRIAGE_GITHUB_APP_KEY: set both or neither")
     return Settings(env=env, config=load_file(env.config, Config))
+
+
+def redact(text: str, env: Environment) -> str:
+    for _, value in env:
+        if isinstance(value, SecretStr):
+            text = text.replace(value.get_secret_value(), _HIDDEN)
+    return _SECRET_SHAPES.sub(_HIDDEN, text)

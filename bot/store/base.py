@@ -45,6 +45,11 @@ def insert(connection: sa.Connection, table: sa.Table) -> sqlite.Insert | postgr
     return INSERTS[connection.dialect.name](table)
 
 
+def insert_new(connection: sa.Connection, table: sa.Table, /, **values: object) -> None:
+    """Insert a row, unless there is one with the same primary key."""
+    connection.execute(insert(connection, table).values(values).on_conflict_do_nothing())
+
+
 def upsert(connection: sa.Connection, table: sa.Table, values: Mapping[str, Any]) -> None:
     """Insert a row, or update the given columns of the one with the same primary key."""
     connection.execute(_upsert(connection.dialect.name, table, tuple(values)), dict(values))

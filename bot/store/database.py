@@ -6,10 +6,17 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from bot.model.errors import InputError
+from bot.settings.server import Settings, load_settings
 from bot.store.schema import migrate
 
 SQLITE_WAIT_SECONDS = 30
 POSTGRESQL_CONNECT_SECONDS = 5
+
+
+def open_configured() -> tuple[Settings, sa.Engine]:
+    """The settings in the environment, and the database that they name."""
+    settings = load_settings()
+    return settings, open_database(settings.env.database_url)
 
 
 def open_database(url: str) -> sa.Engine:

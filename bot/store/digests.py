@@ -6,7 +6,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from bot.store.base import Time, insert, metadata
+from bot.store.base import Time, insert_new, metadata
 from bot.store.writes import WriteStatus, writes
 
 digest_destinations = sa.Table(
@@ -33,8 +33,7 @@ def enrol(connection: sa.Connection, names: Collection[str], moment: datetime) -
     """Since when each has been a destination. One that is taken out and put back starts anew."""
     connection.execute(digest_destinations.delete().where(digest_destinations.c.name.not_in(names)))
     for name in sorted(names):
-        statement = insert(connection, digest_destinations).values(name=name, since=moment)
-        connection.execute(statement.on_conflict_do_nothing())
+        insert_new(connection, digest_destinations, name=name, since=moment)
     return {row.name: row.since for row in connection.execute(digest_destinations.select())}
 
 

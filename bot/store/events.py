@@ -5,7 +5,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from bot.store.base import Time, insert, metadata
+from bot.store.base import Time, insert_new, metadata
 
 EventKind = Literal[
     "closed",
@@ -41,15 +41,9 @@ def record_event(
     actor: str = "",
     by_person: bool = True,
 ) -> None:
-    row = {
-        "number": number,
-        "at": at,
-        "kind": kind,
-        "subject": subject,
-        "actor": actor,
-        "by_person": by_person,
-    }
-    connection.execute(insert(connection, events).values(row).on_conflict_do_nothing())
+    insert_new(
+        connection, events, number=number, at=at, kind=kind, subject=subject, actor=actor, by_person=by_person
+    )
 
 
 def subjects(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -13,19 +14,11 @@ from bot.store.reports import reports, still_exists
 
 
 @dataclass(frozen=True)
-class Event:
-    at: datetime
-    kind: str  # "labeled", "unlabeled" or "closed"
-    label: str
-    by_person: bool
-
-
-@dataclass(frozen=True)
 class LabelHistory:
     number: int
     labels: Sequence[str] | None
     added_by_bot: dict[str, datetime]
-    events: Sequence[Event]  # oldest first
+    events: Sequence[sa.Row[Any]]  # labelling, unlabelling and closing, oldest first
 
 
 def label_histories(connection: sa.Connection) -> list[LabelHistory]:
@@ -39,11 +32,9 @@ def label_histories(connection: sa.Connection) -> list[LabelHistory]:
         added[number][label] = at
 
     happened = defaultdict(list)
-    seen = sa.select(events.c.number, events.c.at, events.c.kind, events.c.subject, events.c.by_person).where(
-        events.c.kind.in_(("labeled", "unlabeled", "closed"))
-    )
-    for number, *event in connection.execute(seen.order_by(events.c.at, events.c.kind)):
-        happened[number].append(Event(*event))
+    seen = events.select().where(events.c.kind.in_(("labeled", "unlabeled", "closed")))
+    for event in connection.execute(seen.order_by(events.c.at, events.c.kind)):
+        happened[event.number].append(event)
 
     issues = sa.select(reports.c.number, reports.c.labels).where(reports.c.kind == "issue", still_exists())
     return [

@@ -12,7 +12,7 @@ from bot.model.headline import is_about_compile_time, ratio_of
 from bot.model.references import Reference
 from bot.model.report import Report
 from bot.model.topic import Topic, TopicName
-from bot.store.base import Time, insert, metadata, upsert
+from bot.store.base import Time, insert_new, metadata, upsert
 from bot.store.events import events
 from bot.store.replies import load_threads, save_replies
 from bot.store.search_index import index_report
@@ -69,6 +69,8 @@ ERASED = ("deleted", "transferred")
 GONE = (*ERASED, "unreadable")
 _REPORT_COLUMNS = [name for name in Report.model_fields if name != "comments"]
 _BATCH = 500
+# People often close with GitHub's default reason, "completed", and say the real one with a label.
+_NOT_FIXED_LABELS = {"duplicate", "invalid", "wontfix", "worksforme", "incomplete", "obsolete", "question"}
 
 
 @dataclass(frozen=True)
@@ -202,9 +204,7 @@ def still_exists() -> sa.ColumnElement[bool]:
 
 
 def record_fix(connection: sa.Connection, number: int, reference: Reference) -> None:
-    connection.execute(
-        insert(connection, fixes).values(number=number, reference=reference).on_conflict_do_nothing()
-    )
+    insert_new(connection, fixes, number=number, reference=reference)
 
 
 def drop_fixes(connection: sa.Connection, numbers: Collection[int], pull: int) -> None:
@@ -260,3 +260,10 @@ def fixed_by(
 def _slowdowns(facts: Facts) -> dict[str, float | None]:
     column = "compile_slowdown" if is_about_compile_time(facts) else "slowdown"
     return {"slowdown": None, "compile_slowdown": None} | {column: ratio_of(facts)}
+
+
+def was_fixed(report: Report, fix: str | None) -> bool:
+    if report.state != "closed" or report.state_reason in ("not_planned", "duplicate"):
+        return False
+    dismissed = _NOT_FIXED_LABELS.intersection(label.lower() for label in report.labels or ())
+    return fix is not None or (report.state_reason == "completed" and not dismissed)

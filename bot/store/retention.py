@@ -4,10 +4,11 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from bot.model.clock import now
 from bot.store.actions import actions
 from bot.store.approvals import prune_denials
 from bot.store.inbox import inbox
-from bot.store.state import prune_values
+from bot.store.state import state
 from bot.store.writes import prune_writes
 
 
@@ -16,5 +17,5 @@ def prune(connection: sa.Connection, before: datetime) -> None:
     connection.execute(inbox.delete().where(inbox.c.finished_at < before))
     connection.execute(actions.delete().where(actions.c.kind != "label", actions.c.at < before))
     prune_writes(connection, before)
-    prune_values(connection)
+    connection.execute(state.delete().where(state.c.expires_at < now()))
     prune_denials(connection)

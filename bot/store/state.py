@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from bot.model.branch import BranchCommit
 from bot.model.clock import now
 from bot.model.record import Record
-from bot.store.base import Time, insert, metadata, upsert
+from bot.store.base import Time, insert_new, metadata, upsert
 
 state = sa.Table(
     "state",
@@ -47,7 +47,7 @@ class Slot(Generic[Content]):
         upsert(connection, state, self._row(content))
 
     def set_once(self, connection: sa.Connection, content: Content) -> None:
-        connection.execute(insert(connection, state).values(self._row(content)).on_conflict_do_nothing())
+        insert_new(connection, state, **self._row(content))
 
     def clear(self, connection: sa.Connection) -> None:
         connection.execute(state.delete().where(state.c.key == self.key))
@@ -103,6 +103,18 @@ class PoolNews(Record):
     at: datetime
 
 
+class Identity(Record):
+    """A repository of the settings, known by its id, because a name can change or pass to another."""
+
+    id: int
+    name: str  # today's
+    confirmed: bool = False  # by GitHub's API, and not only by a webhook
+
+
+def identity_of(configured_name: str) -> Slot[Identity]:
+    return Slot("repository:", Identity).of(configured_name.casefold())
+
+
 def news_of(runner_labels: Collection[str]) -> Slot[PoolNews]:
     return Slot("pool:", PoolNews).of(",".join(sorted(runner_labels)))
 
@@ -131,7 +143,3 @@ MESSAGES_VERSION = Slot("commit_messages_version", int)  # of the reader that re
 COMMITS_OFF_RECORD = Slot("unrecorded:", OffRecord, timedelta(days=30))
 DESCENTS = Slot("descends:", bool, timedelta(days=7))
 RANGE_LOOK_UPS = Slot("range:", LookUp, timedelta(days=365))
-
-
-def prune_values(connection: sa.Connection) -> None:
-    connection.execute(state.delete().where(state.c.expires_at < now()))

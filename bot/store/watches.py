@@ -4,7 +4,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from bot.store.base import Time, insert, metadata, upsert
+from bot.store.base import Time, insert_new, metadata, upsert
 
 watches = sa.Table(
     "watches",
@@ -17,15 +17,12 @@ watches = sa.Table(
 
 
 def watch(connection: sa.Connection, number: int, live: bool, since: datetime) -> None:
-    connection.execute(
-        insert(connection, watches).values(number=number, live=live, since=since).on_conflict_do_nothing()
-    )
+    insert_new(connection, watches, number=number, live=live, since=since)
 
 
 def watched_since(connection: sa.Connection, number: int, live: bool) -> datetime | None:
-    since: datetime | None = connection.scalar(
-        sa.select(watches.c.since).where(watches.c.number == number, watches.c.live == live)
-    )
+    query = sa.select(watches.c.since).where(watches.c.number == number, watches.c.live == live)
+    since: datetime | None = connection.scalar(query)
     return since
 
 

@@ -1,7 +1,8 @@
 """The workers' heartbeats."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -28,16 +29,8 @@ def count_workers(connection: sa.Connection, seen_after: datetime) -> int:
     return connection.scalar(sa.select(sa.func.count()).where(workers.c.seen_at > seen_after)) or 0
 
 
-@dataclass(frozen=True)
-class Heartbeat:
-    id: str
-    machine: str
-    pid: int
-    seen_at: datetime
-
-
-def heartbeats(connection: sa.Connection) -> list[Heartbeat]:
-    return [Heartbeat(**row) for row in connection.execute(workers.select()).mappings()]
+def heartbeats(connection: sa.Connection) -> Sequence[sa.Row[Any]]:
+    return connection.execute(workers.select()).all()
 
 
 def forget_workers(connection: sa.Connection, worker_ids: list[str]) -> None:

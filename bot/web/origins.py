@@ -4,7 +4,7 @@ from typing import Any
 
 from bot.settings.server import Environment
 from bot.store.base import Engine
-from bot.store.identities import Identity, load_identity, save_identity
+from bot.store.state import Identity, identity_of
 
 
 class Origins:
@@ -24,7 +24,7 @@ class Origins:
             return False
         with self._engine.begin() as connection:
             seen: Identity | None
-            known = load_identity(connection, configured)
+            known = identity_of(configured).get(connection)
             if known and known.id == repository_id:
                 seen = known.model_copy(update={"name": name})
             elif name.casefold() != (known.name if known else configured).casefold():
@@ -36,7 +36,7 @@ class Origins:
             else:
                 seen = Identity(id=repository_id, name=name)
             if seen and seen != known:
-                save_identity(connection, configured, seen)
+                identity_of(configured).set(connection, seen)
         self._last_accepted[configured] = repository_id, name
         return True
 

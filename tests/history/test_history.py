@@ -140,13 +140,12 @@ import sys
 from bot.history.history import History
 from bot.history.learning.suggester import Suggester
 from bot.history.learning.train import train
-from bot.history.similar.embedding import Embedder
 from bot.model.report import Report
 from bot.settings.config import Config
 from bot.store.database import open_database
 from bot.triage.understand import understand
 engine, report = open_database("sqlite:///{tmp_path}/empty.sqlite"), Report(title="OpenMP is 2x slower")
-history, reading = History(engine, Config(), Embedder(Config().similar.model)), understand(report)
+history, reading = History(engine, Config()), understand(report)
 assert history.similar(report, reading) == history.related_changes(report, reading) == []
 assert Suggester(engine, Config()).suggest(report, reading) == []
 assert history.embeddable() == [] and not train(engine, Config()).replaced
@@ -241,9 +240,8 @@ def test_the_bots_own_digest_is_not_stored(history):
 
 
 def test_a_number_given_twice_ends_as_the_later_one(history, engine):
-    steps = []
-    assert history.add([SLOW, slow(title="Later")], steps.append) == Counts(added=1, updated=1)
-    assert (stored(engine).title, steps) == ("Later", [2])
+    assert history.add([SLOW, slow(title="Later")]) == Counts(added=1, updated=1)
+    assert stored(engine).title == "Later"
 
 
 def test_a_report_needs_a_number(history):

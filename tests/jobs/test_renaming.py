@@ -7,8 +7,7 @@ import pytest
 from bot.cli.tracker import claim_database
 from bot.model.errors import InputError
 from bot.store.erasure import erase_issue
-from bot.store.identities import Identity, load_identity, save_identity
-from bot.store.state import TRACKER
+from bot.store.state import TRACKER, Identity, identity_of
 from tests.support.cli import run_cli
 from tests.support.fake_github.world import REPOSITORY, RUNNERS_ID, Delivery
 from tests.support.harness import BODY, LABELS, STEPS, TITLE
@@ -89,7 +88,7 @@ def test_one_404_does_not_make_a_stranger_ours(bot, github, credentials):
 
 def test_a_repository_that_was_made_anew_is_ours_when_the_owner_says_so(bot, github, engine):
     with engine.begin() as connection:
-        save_identity(connection, REPOSITORY, Identity(id=404, name=REPOSITORY, confirmed=True))
+        identity_of(REPOSITORY).set(connection, Identity(id=404, name=REPOSITORY, confirmed=True))
     assert "doctor --adopt" in run_cli("doctor").stdout
     assert "doctor --adopt" not in run_cli("doctor", "--adopt").stdout
     assert github.labels_on(bot.triaged()) == ["new issue", *LABELS]
@@ -99,19 +98,19 @@ def test_no_other_tracker_is_adopted_into_a_database_with_reports(bot, github, e
     bot.triaged()
     former = Identity(id=404, name=REPOSITORY, confirmed=True)
     with engine.begin() as connection:
-        save_identity(connection, REPOSITORY, former)
+        identity_of(REPOSITORY).set(connection, former)
     done = run_cli("doctor", "--adopt")
     assert done.returncode == 2 and "new database" in done.stderr
     with engine.connect() as connection:
-        assert load_identity(connection, REPOSITORY) == former
+        assert identity_of(REPOSITORY).get(connection) == former
 
 
 @pytest.mark.parametrize("is_same", [True, False])
 def test_the_setting_may_change_to_a_new_name_and_not_to_another_tracker(bot, github, engine, is_same):
     bot.triaged()
     with engine.begin() as connection:
-        known = load_identity(connection, REPOSITORY)
-        save_identity(connection, "llvm/old", Identity(id=known.id if is_same else 404, name="llvm/old"))
+        known = identity_of(REPOSITORY).get(connection)
+        identity_of("llvm/old").set(connection, Identity(id=known.id if is_same else 404, name="llvm/old"))
         TRACKER.set(connection, "llvm/old")
     with nullcontext() if is_same else pytest.raises(InputError, match="holds the reports of llvm/old"):
         claim_database(bot.settings, engine)

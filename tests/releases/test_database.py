@@ -26,7 +26,7 @@ from bot.store.writes import comment_key, load_write
 from tests.releases import snapshot
 from tests.releases.scenario import CORRECTED_SLOWDOWN, STRANGER
 from tests.releases.test_plans_and_results import holds
-from tests.support.embedding import NO_MODEL, NO_MODEL_TOML, embedder_for, real_model
+from tests.support.embedding import NO_MODEL_TOML, real_model
 from tests.support.fake_github.world import World
 from tests.support.histories import about
 from tests.support.needs import ROOT
@@ -229,7 +229,7 @@ def test_the_stored_vectors_serve_a_search(opened, empty_database, monkeypatch):
 
 def test_what_was_stored_is_searchable_once_a_worker_has_been_over_it(opened):
     """Last, because it writes."""
-    analyst = Analyst(settings_for(), opened.engine, embedder_for(NO_MODEL))
+    analyst = Analyst(settings_for(), opened.engine)
     backlog = Backlog(opened.engine, analyst)
     assert backlog.left() >= len(opened.before["reports"])
     assert any(backlog.refresh_batch() == 0 for _ in range(5))

@@ -1,8 +1,6 @@
 """Embedding models for tests."""
 
-from functools import cache
-
-from bot.history.similar.embedding import Embedder
+from bot.history.similar.embedding import shared_embedder
 from bot.settings.config import Config, SimilarSettings
 from tests.support.needs import need, skip_if_quick
 
@@ -11,16 +9,14 @@ NO_MODEL = "/no/such/model"
 NO_MODEL_TOML = f'[similar]\nmodel = "{NO_MODEL}"\n'
 
 
-@cache
 def embedder_for(model):
-    """Shared between tests, which spares each the loading of the model."""
-    return Embedder(str(model))
+    return shared_embedder(str(model))
 
 
 def history_with(engine, model=NO_MODEL):
     from bot.history.history import History  # brings SciPy, which a test of the web process must not see
 
-    return History(engine, config_with(model), embedder_for(model))
+    return History(engine, config_with(model))
 
 
 def config_with(model, **tables):

@@ -19,7 +19,6 @@ from bot.store.reports import load_report
 from bot.store.workflows import failed_jobs, unfinished_jobs
 from bot.web.deliveries import job_for
 from bot.web.origins import Origins
-from tests.support.embedding import embedder_for
 from tests.support.fake_github.world import RUNNERS
 
 TITLE = "[OpenMP] Stencil kernel got slower on AMDGPU"
@@ -63,9 +62,7 @@ class Bot:
             self._monkeypatch.setenv(name, value)
         config["github"] = {"seconds_between_writes": 0, **config.get("github", {})}
         self.settings = load_settings().model_copy(update={"config": Config.model_validate(config)})
-        self.services = Services.of(
-            self.settings, self.engine, embedder_for(self.settings.config.similar.model)
-        )
+        self.services = Services.of(self.settings, self.engine)
         self.services.outbox.go_live()
 
     def receive(self, *deliveries):

@@ -23,11 +23,10 @@ def command(
                 print(f"llvm-triage: {report.error}", file=sys.stderr)
                 if as_json:
                     print(json.dumps({"error": report.error}))
-            elif as_json:
-                print(json.dumps(triager.analyze(report, top=top).model_dump(mode="json")))
+                continue
+            decision = triager.analyze(report, top=top)
+            if as_json:
+                print(json.dumps(decision.model_dump(mode="json")))
             else:
-                print(
-                    "\n" * bool(position) + render("analysis.txt", decision=triager.analyze(report, top=top)),
-                    end="",
-                )
+                print("\n" * bool(position) + render("analysis.txt", decision=decision), end="")
     raise typer.Exit(2 if bad else 0)

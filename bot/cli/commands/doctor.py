@@ -11,11 +11,10 @@ def command(
     """Check settings, credentials, permissions, labels, model, sandbox and toolchains."""
     from bot.cli.doctor import examine
     from bot.cli.tracker import adopt_repositories
-    from bot.settings.server import load_settings
-    from bot.store.database import open_database
+    from bot.store.database import open_configured
 
-    settings, failed = load_settings(), False
-    engine = open_database(settings.env.database_url)
+    settings, engine = open_configured()
+    failed = False
     if adopt:
         adopt_repositories(settings, engine)
     for diagnosis in examine(settings, engine):

@@ -9,11 +9,10 @@ def command(
     """Replay the history in order, and print precision and recall for each label and threshold."""
     from bot.history.learning.replay import replay
     from bot.history.learning.scores import score_table
-    from bot.settings.server import load_settings
-    from bot.store.database import open_database
+    from bot.store.database import open_configured
 
-    settings = load_settings()
-    results = replay(open_database(settings.env.database_url), settings)
+    settings, engine = open_configured()
+    results = replay(engine, settings.config)
     if not results:
         typer.echo("The history has no issue whose labels are known. Run `sync` or `import` first.", err=True)
     elif as_json:

@@ -1,5 +1,3 @@
-"""`llvm-triage import`"""
-
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -12,15 +10,12 @@ def command(
     """Add reports to the history. Only what has changed is embedded again."""
     from bot.cli.progress import progress_bar
     from bot.history.history import BATCH, History
-    from bot.history.similar.embedding import Embedder
     from bot.model.report import Report
     from bot.readers.files import BadReport, read_files
-    from bot.settings.server import load_settings
-    from bot.store.database import open_database
+    from bot.store.database import open_configured
 
-    settings = load_settings()
-    engine = open_database(settings.env.database_url)
-    history = History(engine, settings.config, Embedder(settings.config.similar.model))
+    settings, engine = open_configured()
+    history = History(engine, settings.config)
     errors = []
 
     def good_reports() -> Iterator[Report]:
@@ -32,13 +27,10 @@ def command(
                 yield report.model_copy(update={"tracker": None}) if is_ours else report
 
     with progress_bar() as bar:
-        task = bar.add_task("Importing", total=None)
-        counts = history.add(good_reports(), lambda done: bar.advance(task, done))
+        counts = history.add(bar.track(good_reports(), description="Importing"))
         older = history.embeddable()
-        bar.reset(task, description="Embedding older reports", total=len(older))
-        for start in range(0, len(older), BATCH):
+        for start in bar.track(range(0, len(older), BATCH), description="Embedding older reports"):
             counts.embedded += history.refresh(older[start : start + BATCH]).embedded
-            bar.advance(task, BATCH)
 
     print(
         f"{counts.added} added, {counts.updated} updated, {counts.unchanged} unchanged, "

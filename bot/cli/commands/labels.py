@@ -16,15 +16,14 @@ def command(
     """List the labels that the brake holds, release them or give them up."""
     from bot.model.clock import now
     from bot.model.errors import InputError
-    from bot.settings.server import load_settings
     from bot.store.actions import drop_held_labels, held_labels
-    from bot.store.database import open_database
+    from bot.store.database import open_configured
     from bot.store.inbox import add_job, triage_job
     from bot.store.state import RELEASED_LABELS
 
     if release and drop:
         raise InputError("--release and --drop: give one of them")
-    engine = open_database(load_settings().env.database_url)
+    _, engine = open_configured()
     with engine.connect() as connection:
         held = held_labels(connection)
     named = [name.removeprefix("#") for name in release or drop or []]

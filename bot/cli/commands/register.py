@@ -14,5 +14,5 @@ def command(
     from bot.cli.github_app import KEY_FILE, SETTINGS_FILE, register
     from bot.settings.server import load_settings
 
-    app = register(load_settings(), manifest, url)
-    print(f"Created {app.page_url}. Its key is in {KEY_FILE}, and its settings are in {SETTINGS_FILE}.")
+    page = register(load_settings(), manifest, url)
+    print(f"Created {page}. Its key is in {KEY_FILE}, and its settings are in {SETTINGS_FILE}.")

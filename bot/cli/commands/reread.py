@@ -3,14 +3,11 @@ def command() -> None:
     from bot.analyst.analyst import Analyst
     from bot.analyst.backlog import Backlog
     from bot.cli.progress import progress_bar
-    from bot.history.similar.embedding import Embedder
-    from bot.settings.server import load_settings
-    from bot.store.database import open_database
+    from bot.store.database import open_configured
     from bot.store.reports import count_to_reread
 
-    settings = load_settings()
-    engine = open_database(settings.env.database_url)
-    backlog = Backlog(engine, Analyst(settings, engine, Embedder(settings.config.similar.model)))
+    settings, engine = open_configured()
+    backlog = Backlog(engine, Analyst(settings, engine))
     with engine.connect() as connection:
         outdated = count_to_reread(connection)
     backlog.add_outdated()

@@ -8,6 +8,5 @@ def command(
 ) -> None:
     """Serve the webhook and the dashboard."""
     from bot.cli.service import run
-    from bot.settings.server import load_settings
 
-    run(load_settings(), with_web=True, with_worker=worker)
+    run(with_web=True, with_worker=worker)

@@ -21,17 +21,14 @@ def command(
     from bot.cli.tracker import claim_database
     from bot.github.client import Repository
     from bot.history.history import History
-    from bot.history.similar.embedding import Embedder
     from bot.history.sync import Sync
     from bot.model.clock import as_utc
-    from bot.settings.server import load_settings
-    from bot.store.database import open_database
+    from bot.store.database import open_configured
 
-    settings = load_settings()
-    engine = open_database(settings.env.database_url)
+    settings, engine = open_configured()
     claim_database(settings, engine)
     repository = Repository(settings.env.repository, settings, engine)
-    history = History(engine, settings.config, Embedder(settings.config.similar.model))
+    history = History(engine, settings.config)
     start = as_utc(since or datetime.combine(settings.config.sync.since, time()))
     # GitHub does not say how long a listing is, so the bar shows the date reached.
     columns = ("{task.description}", BarColumn(), TextColumn("{task.completed:,} {task.fields[reached]}"))

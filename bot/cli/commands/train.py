@@ -1,8 +1,7 @@
 def command() -> None:
     """Fit a model for every label with enough examples in the history."""
     from bot.history.learning.train import train
-    from bot.settings.server import load_settings
-    from bot.store.database import open_database
+    from bot.store.database import open_configured
 
-    settings = load_settings()
-    print(train(open_database(settings.env.database_url), settings.config))
+    settings, engine = open_configured()
+    print(train(engine, settings.config))

@@ -1,12 +1,12 @@
 """Stored issues as they were filed, with people's judgements on their labels."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.history.learning.features import Features, features_of
+from bot.history.learning.features import Features
 from bot.history.learning.judgements import Judgements
 from bot.model.report import Report
 from bot.store.base import Engine
@@ -22,25 +22,16 @@ class Example:
     features: Features
 
 
-def as_filed(
-    engine: Engine, issues: Sequence[Judgements]
-) -> Iterator[tuple[Judgements, Report, Understanding]]:
+def as_filed(engine: Engine, issues: Sequence[Judgements]) -> Iterator[tuple[Judgements, Understanding]]:
     """Title and body only: a new issue has no replies, and replies often name the label."""
     for start in range(0, len(issues), _BATCH):
         batch = issues[start : start + _BATCH]
         with engine.connect() as connection:
-            stored = load_reports(connection, [issue.number for issue in batch])
+            stored = load_reports(connection, [issue.number for issue in batch], replies=False)
         for issue in batch:
             whole = stored[issue.number].report
             if whole.state not in GONE:
-                report = Report(number=issue.number, title=whole.title, body=whole.body)
-                yield issue, report, understand(report)
-
-
-def load_examples(engine: Engine, issues: Sequence[Judgements], labels: Collection[str]) -> list[Example]:
-    return [
-        Example(issue, features_of(understood, labels)) for issue, _, understood in as_filed(engine, issues)
-    ]
+                yield issue, understand(Report(title=whole.title, body=whole.body))
 
 
 def truth_table(examples: Sequence[Example], labels: Sequence[str]) -> NDArray[np.float32]:

@@ -33,7 +33,7 @@ def judgements_of(histories: Sequence[LabelHistory], settings: LearningSettings)
 
 
 def _judgements(history: LabelHistory, settings: LearningSettings) -> Judgements:
-    last = {event.label: event.kind for event in history.events if event.kind != "closed"}
+    last = {event.subject: event.kind for event in history.events if event.kind != "closed"}
     removed = {label for label, kind in last.items() if kind == "unlabeled"}
     present = set(history.labels or ()) - removed
     unconfirmed = {label for label in present if not _is_a_persons_word(label, history)}
@@ -58,7 +58,7 @@ def _is_a_persons_word(label: str, history: LabelHistory) -> bool:
     ours = {name.casefold() for name in history.added_by_bot}
     taken_off = set()
     for event in history.events:
-        name = event.label.casefold()
+        name = event.subject.casefold()
         is_ours = event.kind == "labeled" and name in ours and name not in taken_off
         if event.by_person and event.at > max(times) and not is_ours:
             return True

@@ -1,9 +1,11 @@
 """Precision and recall of each label at several thresholds, and their table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
+from bot.history.similar.terms import Floats
 from bot.model.record import Record
 
 _KEY = """\
@@ -31,47 +33,24 @@ class LabelScores(Record):
     scores: tuple[ThresholdScore, ...]
 
 
-@dataclass
-class Tally:
-    label: str
-    source: LabelOrigin
-    issues: int = 0
-    examples: int = 0
-    # The confidence, whether the bot would have given the label, and whether people did.
-    predictions: list[tuple[float, bool, bool]] = field(default_factory=list)
+def score_label(label: str, source: LabelOrigin, outcomes: Floats) -> LabelScores:
+    """A row for each issue: the confidence, whether the bot would give the label, and whether people did."""
+    confidences, given, truth = outcomes[~np.isnan(outcomes[:, 2])].T
+    examples = int(truth.sum())
 
-    def add(self, confidence: float, given: bool, verdict: bool | None) -> None:
-        if verdict is not None:
-            self.issues += 1
-            self.examples += verdict
-            if given or confidence >= min(THRESHOLDS):
-                self.predictions.append((confidence, given, verdict))
-
-    def scores(self) -> LabelScores:
-        as_set = self._score(None, [verdict for _, given, verdict in self.predictions if given])
-        others = [
-            self._score(
-                threshold, [verdict for sureness, _, verdict in self.predictions if sureness >= threshold]
-            )
-            for threshold in THRESHOLDS
-        ]
-        return LabelScores(
-            label=self.label,
-            source=self.source,
-            issues=self.issues,
-            examples=self.examples,
-            scores=(as_set, *others),
-        )
-
-    def _score(self, threshold: float | None, judgements: list[bool]) -> ThresholdScore:
-        right = sum(judgements)
+    def score(threshold: float | None) -> ThresholdScore:
+        judged = truth[given == 1 if threshold is None else confidences >= threshold]
+        right = int(judged.sum())
         return ThresholdScore(
             threshold=threshold,
-            given=len(judgements),
+            given=len(judged),
             right=right,
-            precision=round(right / len(judgements), 3) if judgements else None,
-            recall=round(right / self.examples, 3) if self.examples else None,
+            precision=round(right / len(judged), 3) if len(judged) else None,
+            recall=round(right / examples, 3) if examples else None,
         )
+
+    scores = tuple(map(score, (None, *THRESHOLDS)))
+    return LabelScores(label=label, source=source, issues=len(truth), examples=examples, scores=scores)
 
 
 def score_table(results: Sequence[LabelScores]) -> str:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bot.history.learning.examples import Example, load_examples, truth_table
-from bot.history.learning.features import FEATURES_VERSION
+from bot.history.learning.examples import Example, as_filed, truth_table
+from bot.history.learning.features import FEATURES_VERSION, features_of
 from bot.history.learning.judgements import judgements_of, learnable_labels, worth_reading
 from bot.history.learning.model import LabelModel
 from bot.settings.config import Config
@@ -50,7 +50,7 @@ def train(engine: Engine, config: Config) -> Training:
 
     previous = LabelModel.from_bytes(stored) if stored else None
     all_labels = sorted({*labels, *(previous.labels if previous else ())} - set(config.learning.ignore))
-    examples = load_examples(engine, issues, all_labels)
+    examples = [Example(issue, features_of(read, all_labels)) for issue, read in as_filed(engine, issues)]
     fitted = fit(examples, labels, config.learning.precision)
 
     seen = max(int(model.newest_number) for model in (fitted.trial, previous) if model)

@@ -4,10 +4,10 @@ To add a kind, write a function from a `Pair` to its reason or None, and list it
 Reasons quote the reports, so they are as untrusted as those are.
 """
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from bot.history.similar.pair import Pair
-from bot.history.similar.signatures import first_error, is_raised_for_others, names_place
 from bot.history.similar.terms import Channel, message_terms
 from bot.history.similar.words import stems
 from bot.llvm.crash_match import is_same_function, same_message
@@ -45,7 +45,8 @@ def same_stack(pair: Pair) -> str | None:
     site, is_close = pair.shared_sites[0], pair.ranked.stands_out
     if pair.has_same_message:
         # A common check that different callers trip is as many bugs.
-        signs = (_has_rare_message(pair), is_close and not _is_raised_in_header(pair))
+        is_common = pair.new.is_raised_in_header or pair.old.is_raised_in_header
+        signs = (_has_rare_message(pair), is_close and not is_common)
         has_other_callers = min(len(pair.new.sites), len(pair.old.sites)) > 1
         is_one_bug = len(pair.shared_sites) > 1 or (all(signs) if has_other_callers else any(signs))
         return f"same failure in {site}: {pair.message[:_MAX_QUOTE]}" if is_one_bug else None
@@ -64,7 +65,7 @@ def same_assertion(pair: Pair) -> str | None:
         return None
     is_rare = _has_rare_message(pair)
     is_elsewhere = pair.has_other_crash or len({parts.crash.pass_name for parts in both} - {None}) > 1
-    if _is_raised_in_header(pair):
+    if any(parts.is_raised_in_header for parts in both):
         holds = ranked.stands_out and ranked.channels[Channel.TOPIC] > 0 and not is_elsewhere
     else:
         holds = (is_rare and ranked.stands_out) if is_elsewhere else (is_rare or ranked.stands_out)
@@ -76,8 +77,9 @@ def same_line(pair: Pair) -> str | None:
     for one, other in ((pair.new, pair.old), (pair.old, pair.new)):
         if not one.place or other.message or other.facts.symptom != "crash" or pair.has_other_crash:
             continue
-        if names_place(other.text, *one.place) and not is_raised_for_others(one.text, one.place[0]):
-            return f"both fail at {':'.join(one.place)}"
+        file, line = one.place
+        if re.search(rf"\b{re.escape(file)}(?::|\(|#L){line}\b", other.text) and not one.is_raised_in_header:
+            return f"both fail at {file}:{line}"
     return None
 
 
@@ -88,7 +90,7 @@ def same_error(pair: Pair) -> str | None:
         one.message or one.sites or one.facts.symptom == "wrong_result" for one in both
     ):
         return None
-    ours, theirs = first_error(pair.new.text), first_error(pair.old.text)
+    ours, theirs = pair.new.first_error, pair.old.first_error
     return f"same error: {ours[:_MAX_QUOTE]}" if ours and theirs and same_message(ours, theirs) else None
 
 
@@ -193,12 +195,6 @@ def _is_one_phrase(names: Sequence[str], *titles: Sequence[str]) -> bool:
 
 def _has_rare_message(pair: Pair) -> bool:
     return bool(pair.rarities(Channel.ASSERTION, message_terms(pair.message)).max(initial=0) >= _RARE)
-
-
-def _is_raised_in_header(pair: Pair) -> bool:
-    return any(
-        parts.place and is_raised_for_others(parts.text, parts.place[0]) for parts in (pair.new, pair.old)
-    )
 
 
 def _shared_changes(ours: Iterable[Reference], theirs: Iterable[Reference]) -> list[str]:

@@ -3,8 +3,8 @@
 import logging
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,28 +23,19 @@ log = logging.getLogger(__name__)
 
 
 class Embedder:
-    """Thread-safe. While the model cannot be loaded, every text's vector is None.
-
-    A model takes most of a worker's memory, so a process makes one embedder and passes it around.
-    """
+    """Thread-safe. While the model cannot be loaded, every text's vector is None."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self._lock = threading.Lock()
         self._model: Any = None
         self._retry_at = 0.0
-        self._recent: OrderedDict[str, Vector] = OrderedDict()
+        self._encode_one = lru_cache(_REMEMBERED)(lambda text: self._encode([text])[0])
 
     def embed(self, text: str) -> Vector | None:
-        """Recent texts are remembered, since searching, suggesting and indexing all ask for the same one."""
+        """Recent texts are remembered, since searching and indexing ask for the same one."""
         with self._lock:
-            if text not in self._recent:
-                if not self._load():
-                    return None
-                self._recent[text] = self._encode([text])[0]
-                if len(self._recent) > _REMEMBERED:
-                    self._recent.popitem(last=False)
-            return self._recent[text]
+            return self._encode_one(text) if self._load() else None
 
     def embed_many(self, texts: Sequence[str]) -> Sequence[Vector | None]:
         if len(texts) < 2:
@@ -78,6 +69,10 @@ class Embedder:
             else:
                 self._model.max_seq_length = min(self._model.max_seq_length or MAX_TOKENS, MAX_TOKENS)
         return self._model is not None
+
+
+# A model takes most of a worker's memory, so a process loads it once.
+shared_embedder = cache(Embedder)
 
 
 def load_model(name: str) -> Any:

@@ -53,17 +53,12 @@ def embedded_text(understood: Understanding) -> str:
     return f"{understood.document.title.text}\n{understood.document.prose}"
 
 
-def is_about_performance(understood: Understanding) -> bool:
-    return any(topic.name == "performance" for topic in understood.topics)
-
-
 def _shelf(report: Report, understood: Understanding) -> str | None:
     if report.kind == "issue":
         return ISSUES
     # A mail does not tell whether a pull request was merged; whoever imports one vouches for it.
-    return (
-        CHANGES if is_about_performance(understood) and (report.merged_at or report.state is None) else None
-    )
+    is_merged = report.merged_at or report.state is None
+    return CHANGES if is_merged and "performance" in understood.topic_names else None
 
 
 def _digest(text: str) -> str:

@@ -64,7 +64,7 @@ class Index:
         return any(_eligible(segment, shelf, below).any() for segment in self._segments)
 
     def has_vectors(self) -> bool:
-        return any(segment.has_vectors for segment in self._segments)
+        return any(segment.vectors.exist for segment in self._segments)
 
     def compare(self, terms: Terms, vector: Vector | None, shelf: str, below: int | None) -> Likeness:
         """With every report on the shelf that has a lower number; there must be one."""
@@ -77,7 +77,7 @@ class Index:
         channels = np.zeros((len(Channel), len(numbers)), np.float32)
         for channel in np.flatnonzero(own):
             channels[channel] = np.minimum(np.hstack([sums[channel][rows] for sums, rows in overlaps]), 1)
-        meaning = np.hstack([segment.closeness(vector)[rows] for segment, rows in chosen])
+        meaning = np.hstack([segment.vectors.cosines(vector)[rows] for segment, rows in chosen])
         return Likeness(numbers, channels, meaning, own)
 
     def compare_with_each_other(self, entries: Sequence[IndexEntry]) -> tuple[Floats, Floats]:

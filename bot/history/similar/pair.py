@@ -10,7 +10,6 @@ import numpy as np
 from bot.extract.document import Document
 from bot.history.similar.ranking import Ranked
 from bot.history.similar.sections import is_boilerplate
-from bot.history.similar.signatures import failed_at
 from bot.history.similar.terms import Channel, Floats, Ids, code_terms, term_id
 from bot.history.similar.words import GENERAL_STEMS, IDENTIFIER, TITLE_TAGS, stem, stems
 from bot.llvm.crash_match import crash_sites, is_same_function, is_telling, same_message
@@ -30,6 +29,12 @@ _NAME = re.compile(r"\b[A-Za-z_]\w\w+(?:(?:[-.]|::)\w+)*")
 _PLACE_OR_HASH = re.compile(r"\S*/\S+/\S*|\S+\.(?:cpp|h|inc)\b|\b[0-9a-f]{7,}\b|\S*linux\S*|\brv(?:32|64)\w*")
 _DIRECTIVE = re.compile(r"(?i)(?:#pragma |!\$)omp (.{1,300})")
 _ARGUMENTS = re.compile(r"\([^()]*\)")
+_ERROR = re.compile(r"(?:rror|atal) {0,4}: +(.{10,200})")
+_FILE_AND_LINE = r"(?P<file>\w{1,60}\.(?:cpp|h|inc))(?::|\(|#L)(?P<line>\d{1,6})"
+_FAILED_AT = (
+    re.compile(rf"(?:Assertion failure|UNREACHABLE executed) at (?:\S{{0,300}}[/\\])?{_FILE_AND_LINE}"),
+    re.compile(rf"[/\\ ]{_FILE_AND_LINE}: [^\n]{{0,1000}}Assertion"),
+)
 # Reporters tell these apart loosely: a backend's fatal error is a crash, and fails the build.
 _SAME_TROUBLE = {"build_failure": "crash", "slow_compile": "hang"}
 
@@ -66,7 +71,20 @@ class ReportParts:
 
     @cached_property
     def place(self) -> tuple[str, str] | None:
-        return failed_at(self.text) if self.facts.crash else None
+        """The source file and the line of the assertion that it quotes."""
+        matches = (pattern.search(self.text) for pattern in _FAILED_AT if self.facts.crash)
+        return next(((found["file"], found["line"]) for found in matches if found), None)
+
+    @property
+    def is_raised_in_header(self) -> bool:
+        """An assertion in a public header, such as a failed cast's, has callers all over the compiler."""
+        file = self.place and re.escape(self.place[0])
+        return bool(file and re.search(rf"include[/\\]\S{{0,100}}\b{file}", self.text))
+
+    @property
+    def first_error(self) -> str | None:
+        """Later errors mostly follow from the first."""
+        return next(filter(is_telling, (found[1].strip() for found in _ERROR.finditer(self.text))), None)
 
     @cached_property
     def code(self) -> list[str]:

@@ -40,7 +40,6 @@ class Ranked:
     score: float
     stands_out: bool
     channels: Floats
-    meaning: float
 
 
 def rank(likeness: Likeness, number: int | None, top: int, settings: SimilarSettings) -> list[Ranked]:
@@ -59,7 +58,6 @@ def rank(likeness: Likeness, number: int | None, top: int, settings: SimilarSett
             score=float(scores[place]),
             stands_out=bool(scores[place] >= needed or texts[place] >= settings.sure_share * of_a_copy),
             channels=likeness.channels[:, place],
-            meaning=float(likeness.meaning[place]),
         )
         for place in best[:top]
     ]

@@ -6,7 +6,6 @@ from bot.history.similar.causes import resemblances, shared_causes
 from bot.history.similar.embedding import Embedder
 from bot.history.similar.entries import vector_of
 from bot.history.similar.index import Index
-from bot.history.similar.outcome import closed_before, was_fixed
 from bot.history.similar.pair import Pair, ReportParts
 from bot.history.similar.ranking import Ranked, crowding, rank, reorder
 from bot.history.similar.terms import terms_of
@@ -16,7 +15,7 @@ from bot.model.report import Report
 from bot.settings.config import SimilarSettings
 from bot.store.base import Engine
 from bot.store.index_entries import duplicates_among, load_entries
-from bot.store.reports import GONE, fixed_by, load_reports
+from bot.store.reports import GONE, fixed_by, load_reports, was_fixed
 from bot.triage.understand import Understanding
 
 # Only the first few can be posted, however many are asked for.
@@ -74,6 +73,8 @@ def _match(
 ) -> Match:
     assert older.number is not None
     fixed = older.kind == "issue" and was_fixed(older, fix)
+    # A report without a date is taken to be new.
+    is_fixed_later = older.closed_at and report.created_at and older.closed_at > report.created_at
     return Match(
         number=older.number,
         score=round(min(max(score, 0), 1), 3),
@@ -84,5 +85,5 @@ def _match(
         tracker=older.tracker,
         state=older.state,
         fixed_by=fix if fixed and not older.tracker else None,
-        recurrence=linked and fixed and closed_before(older, report),
+        recurrence=linked and fixed and not is_fixed_later,
     )

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from bot.history.similar.embedding import Vector, unpack_vectors
-from bot.history.similar.terms import FIRST_FACT, Channel, Floats, Ids, channels_of, locate, unpack_terms
+from bot.history.similar.terms import FIRST_FACT, TERM, Channel, Floats, Ids, channels_of, locate
 from bot.store.index_entries import IndexEntry
 
-# Rows are widened to floats a few at a time, so that they stay in the processor's cache.
-_AT_ONCE = 1024
+# Embeddings are widened to floats in this many parts, so that each stays in the processor's cache.
+_PARTS = 8
 
 
 class Segment:
@@ -24,14 +24,10 @@ class Segment:
         self.alive = np.ones(len(entries), np.bool_)
 
         # Another model's vectors mean nothing beside this one's.
-        vectors = {
-            row: entry.vector for row, entry in enumerate(entries) if entry.vector and entry.model == model
-        }
-        self._embedded_rows = np.array(list(vectors), np.intp)
-        self._vectors = Vectors(list(vectors.values())) if vectors else None
+        self.vectors = Vectors([(entry.model == model and entry.vector) or b"" for entry in entries])
 
         # An inverted index: a column for each term, and a row for each channel of each report.
-        each = [unpack_terms(entry.terms) for entry in entries]
+        each = [np.frombuffer(entry.terms, TERM) for entry in entries]
         terms = np.concatenate(each)
         self.ids, columns = np.unique(terms["id"], return_inverse=True)
         reports = np.repeat(np.arange(len(entries)), [len(found) for found in each])
@@ -44,10 +40,6 @@ class Segment:
 
     def __len__(self) -> int:
         return int(self.alive.sum())
-
-    @property
-    def has_vectors(self) -> bool:
-        return self._vectors is not None
 
     def term_counts(self) -> NDArray[np.int32]:
         """How many reports have each of `ids`, dropped ones included."""
@@ -81,40 +73,26 @@ class Segment:
         # No term is in two channels, so only the blocks on the diagonal hold anything.
         products = np.einsum("cicj->cij", (texts @ texts.T).toarray().reshape(FIRST_FACT, size, -1, size))
         lengths = np.sqrt(np.maximum(np.einsum("cii->ci", products), 1e-9))
-        meaning = np.full((size, size), np.nan, np.float32)
-        if self._vectors is not None:
-            rows = np.ix_(self._embedded_rows, self._embedded_rows)
-            meaning[rows] = self._vectors.among_themselves()
-        return products / lengths[:, :, None] / lengths[:, None, :], meaning
-
-    def closeness(self, vector: Vector | None) -> Floats:
-        """The cosine of the embeddings, or NaN where either is missing."""
-        cosines = np.full(len(self.numbers), np.nan, np.float32)
-        if vector is not None and self._vectors is not None:
-            cosines[self._embedded_rows] = self._vectors.cosines(vector)
-        return cosines
+        return products / lengths[:, :, None] / lengths[:, None, :], self.vectors.among_themselves()
 
 
 class Vectors:
-    """Embeddings at one byte for each number, which moves a cosine by about 0.001."""
+    """Embeddings at one byte for each number, which moves a cosine by about 0.001. An absent one is NaN."""
 
     def __init__(self, packed: Sequence[bytes]) -> None:
-        parts = (
-            unpack_vectors(packed[start : start + _AT_ONCE]) for start in range(0, len(packed), _AT_ONCE)
-        )
-        self._parts = [_narrowed(part) for part in parts]
+        self.exist, size = any(packed), max(map(len, packed))
+        whole = unpack_vectors([one or bytes(size) for one in packed])
+        steps = np.abs(whole).max(axis=1, initial=1e-9) / 127
+        self._rows = np.rint(whole / steps[:, None]).astype(np.int8)
+        self._steps: Vector = np.where(list(map(bool, packed)), steps, np.nan)
 
-    def cosines(self, vector: Vector) -> Vector:
+    def cosines(self, vector: Vector | None) -> Floats:
+        if vector is None or not self.exist:
+            return np.full_like(self._steps, np.nan)
         # Not `@`: BLAS would start threads that then spin against torch's.
-        return np.hstack([np.vecdot(rows.astype(np.float32), vector) * steps for rows, steps in self._parts])
+        products = [np.vecdot(rows.astype(np.float32), vector) for rows in np.array_split(self._rows, _PARTS)]
+        return np.asarray(np.hstack(products) * self._steps)
 
-    def among_themselves(self) -> Vector:
-        whole = np.vstack([rows * steps[:, None] for rows, steps in self._parts])
-        cosines: Vector = np.vecdot(whole[:, None], whole)
-        return cosines
-
-
-def _narrowed(vectors: Vector) -> tuple[NDArray[np.int8], Vector]:
-    """Quantize to 8 bits. Return the integers and each row's scale."""
-    steps = np.maximum(np.abs(vectors).max(axis=1), 1e-9) / 127
-    return np.rint(vectors / steps[:, None]).astype(np.int8), steps
+    def among_themselves(self) -> Floats:
+        products = np.einsum("ik,jk->ij", self._rows, self._rows, dtype=np.float32)
+        return np.asarray(products * np.outer(self._steps, self._steps))

@@ -125,10 +125,6 @@ def _frame_term(frame: str) -> str:
     return frame.partition("<")[0].rpartition("::")[2] if frame.endswith(">") else frame.rpartition("::")[2]
 
 
-def unpack_terms(packed: bytes) -> Terms:
-    return np.frombuffer(packed, TERM)
-
-
 def damped(words: Iterable[str]) -> dict[str, float]:
     """Give repeats of a word less weight than its first use."""
     return {word: 1 + math.log(count) for word, count in Counter(words).items()}

@@ -6,7 +6,7 @@ from typing import cast, get_args
 
 from bot.github.client import PAGE_SIZE, Json, Repository
 from bot.github.commits import timestamp
-from bot.history.maintainers import with_checked_role
+from bot.github.issues import with_checked_role
 from bot.jobs.services import Services, login_of
 from bot.model.facts import Facts
 from bot.model.report import Comment, Report

@@ -11,7 +11,7 @@ from bot.model.cause import Cause, Stage
 from bot.model.expectation import Expectation
 from bot.model.notes import Note, note
 from bot.runner.build import Build
-from bot.runner.causes.command import SCRATCH, bash, name_of, run
+from bot.runner.causes.command import SCRATCH, Invocation, bash, name_of, run
 from bot.runner.causes.damage import Damage, inspect_dumps, inspect_with_verifiers
 from bot.runner.causes.traces import Failure, Trace, tracing
 from bot.runner.checks.case import BuildSpec, Case
@@ -24,13 +24,6 @@ _AT_A_PLACE_IN_THE_SOURCE = re.compile(r"^\d+\.\t\S+:\d+:\d+", re.MULTILINE)
 
 
 def explain_failure(case: Case, side: Build, failure: Failure, good: BuildSpec | None) -> Cause:
-    cause = _explain(case, side, failure, good)
-    if not failure.link:
-        return cause
-    return cause.model_copy(update={"commands": (failure.link.shown(side), *cause.commands)})
-
-
-def _explain(case: Case, side: Build, failure: Failure, good: BuildSpec | None) -> Cause:
     job, trace = failure.job, failure.trace
     if job.tool == "mlir-opt":
         return _in_mlir(case, side, failure)
@@ -55,7 +48,7 @@ def _explain(case: Case, side: Build, failure: Failure, good: BuildSpec | None) 
     if inspection.damage:
         return _damaged(side, failure, inspection.damage)
 
-    stage = _stage(failure, trace.last)
+    stage = stage_of_pass(failure.job, trace.last)
     if doubt := _doubt(case, failure, trace.last):
         # A compiler that went on after an error may have reported it in any stage.
         is_sure = job.tool in STAGE_OF_TOOL or (case.expect.kind == "crash" and trace.last.is_legacy)
@@ -103,8 +96,8 @@ def _is_in_the_back_end(side: Build, failure: Failure) -> bool:
     return bool(job.input_file or job.stdin) and run(side, replace(job, tool="opt", arguments=reading)).ok
 
 
-def _stage(failure: Failure, ran: Pass) -> Stage:
-    return STAGE_OF_TOOL.get(failure.job.tool) or ("backend" if ran.is_legacy else "optimizer")
+def stage_of_pass(job: Invocation, ran: Pass) -> Stage:
+    return STAGE_OF_TOOL.get(job.tool) or ("backend" if ran.is_legacy else "optimizer")
 
 
 def _doubt(case: Case, failure: Failure, last: Pass) -> Note | None:
@@ -144,7 +137,9 @@ def _damaged(side: Build, failure: Failure, damage: Damage) -> Cause:
     told = [note("broken_by", name=name, complaint=damage.complaint)]
     if last and last.name != damage.by.name and not last.is_messenger:
         told.append(note("only_the_messenger", name=name_of(side, last)))
-    return Cause(stage=_stage(failure, damage.by), pass_name=name, evidence=tuple(told), commands=commands)
+    return Cause(
+        stage=stage_of_pass(failure.job, damage.by), pass_name=name, evidence=tuple(told), commands=commands
+    )
 
 
 def _good_side_fails_too(case: Case, good: BuildSpec, failure: Failure, damage: Damage) -> bool:
@@ -180,4 +175,4 @@ def _in_another_program(side: Build, failure: Failure) -> Cause:
     if not passes or passes[-1].is_messenger:
         return Cause(evidence=(note("fails_in_another_program", program=program),), commands=commands)
     evidence = (note("dies_in", name=passes[-1].name), note("input_is_unverified"))
-    return Cause(stage=_stage(failure, passes[-1]), evidence=evidence, commands=commands)
+    return Cause(stage=stage_of_pass(failure.job, passes[-1]), evidence=evidence, commands=commands)

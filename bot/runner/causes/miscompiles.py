@@ -1,15 +1,13 @@
 """The first pass whose running makes a program misbehave, found with -opt-bisect-limit."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 from bot.llvm.pass_logs import bisected_pass
 from bot.model.cause import Cause
 from bot.model.notes import note
 from bot.runner.build import STATE, Build
 from bot.runner.causes.command import Invocation, bash, name_of
-from bot.runner.causes.failures import STAGE_OF_TOOL
+from bot.runner.causes.failures import stage_of_pass
 from bot.runner.checks.answer import Answer, State
 from bot.runner.checks.case import Case
 from bot.runner.checks.failure import judge_failure
@@ -18,16 +16,9 @@ from bot.runner.checks.wrong_result import judge_behaviour, run_again
 from bot.runner.searches.bisection import narrow
 
 _LOGS = f"{STATE}/limited"
+_COUNT = re.compile(r"^(\w+):(\d{1,9})$", re.MULTILINE)
 _UNLIMITED = -1
 _CONFIRMATIONS = 2
-
-
-@dataclass(frozen=True)
-class _Compilation:
-    """One process that runs passes. Each process numbers its passes from one; see inside/limited.sh."""
-
-    key: str
-    passes: int
 
 
 def explain_misbehaviour(case: Case, side: Build, deciding: Answer) -> Cause:
@@ -45,14 +36,16 @@ def explain_misbehaviour(case: Case, side: Build, deciding: Answer) -> Cause:
 
     if state({"other": _UNLIMITED}) != "shows":
         return Cause(evidence=(note("did_not_show_again"),))
-    compilations = _compilations(side)
+    # Each process that runs passes numbers them from one; see inside/limited.sh.
+    counts = bash(side, f"cd {_LOGS} && for key in $(cat order); do grep -acH '^BISECT: running' $key; done")
+    compilations = {key: int(passes) for key, passes in _COUNT.findall(counts.stdout)}
 
     def probe(position: int) -> State:
         return state(_limits(compilations, position))
 
     if (without := probe(0)) != "absent":
         return Cause(evidence=(note("wrong_without_passes" if without == "shows" else "passes_are_needed"),))
-    last_right, first_wrong = narrow(sum(one.passes for one in compilations) + 1, probe)
+    last_right, first_wrong = narrow(sum(compilations.values()) + 1, probe)
     is_steady = first_wrong - last_right == 1 and all(
         probe(last_right) == "absent" and probe(first_wrong) == "shows" for _ in range(_CONFIRMATIONS)
     )
@@ -61,19 +54,13 @@ def explain_misbehaviour(case: Case, side: Build, deciding: Answer) -> Cause:
     return _cause(side, _limits(compilations, first_wrong))
 
 
-def _compilations(side: Build) -> list[_Compilation]:
-    counts = bash(side, f"cd {_LOGS} && for key in $(cat order); do grep -acH '^BISECT: running' $key; done")
-    found = dict(re.findall(r"^(\w+):(\d{1,9})$", counts.stdout, re.MULTILINE))
-    return [_Compilation(key, int(passes)) for key, passes in found.items()]
-
-
-def _limits(compilations: Sequence[_Compilation], position: int) -> dict[str, int]:
+def _limits(compilations: dict[str, int], position: int) -> dict[str, int]:
     """The pass limit of each compilation up to the one that holds the position. Later ones run no pass."""
     limits = {}
-    for one in compilations:
+    for key, passes in compilations.items():
         if position > 0:
-            limits[one.key] = position if position <= one.passes else _UNLIMITED
-        position -= one.passes
+            limits[key] = position if position <= passes else _UNLIMITED
+        position -= passes
     return limits | {"other": 0}
 
 
@@ -88,7 +75,7 @@ def _cause(side: Build, limits: dict[str, int]) -> Cause:
         return Cause(evidence=(note("no_steady_boundary"),))
     name, command = name_of(side, ran), Invocation.recorded(side, call)
     return Cause(
-        stage=STAGE_OF_TOOL.get(call.tool) or ("backend" if ran.is_legacy else "optimizer"),
+        stage=stage_of_pass(command, ran),
         pass_name=name,
         evidence=(
             note("first_wrong_pass", name=name, number=number, before=number - 1),

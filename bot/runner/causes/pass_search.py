@@ -58,8 +58,7 @@ def find_pass(
 ) -> tuple[str | None, Note, list[str]]:
     """The pass if one is found, the evidence, and the commands. `ends` are each side's own figure."""
     old_llc, new_llc = old.llc, new.llc
-    assert old_llc
-    assert new_llc
+    assert old_llc and new_llc
     handovers = _handovers(_passes(old, old_llc, ir), _passes(new, new_llc, ir))
 
     @cache

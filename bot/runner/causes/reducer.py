@@ -74,11 +74,8 @@ class Reducer:
             is_c = PurePosixPath(sample.name).suffix.lower() not in (".f", ".f90", ".mlir")
             return f"cvise --tidy --skip-key-off {'' if is_c else '--not-c'} {_TEST} {sample.name}"
         # Both sides can read the IR that the older one writes.
-        users = [
-            (self._bad, self._bad.root),
-            *([(self._good, _BESIDE)] if sample.good and self._good else []),
-        ]
-        able = [one for one in users if (one[0].toolchain.folder / "bin/llvm-reduce").exists()]
+        users = [(self._bad, self._bad.root), (self._good if sample.good else None, _BESIDE)]
+        able = [(one, at) for one, at in users if one and (one.toolchain.folder / "bin/llvm-reduce").exists()]
         if not able:
             raise CannotRunError("side_lacks", side=self._bad.label, lack=self._bad.lacks("llvm-reduce"))
         _, root = min(able, key=lambda one: one[0].compiler.major or 999)

@@ -54,28 +54,18 @@ class CauseSearch:
         case = self.case
         if self.compiler_failed:
             with case.open(self.bad) as side:
-                failure = find_failure(side, case)
-                return (
-                    explain_failure(case, side, failure, self.good)
-                    if failure
-                    else _nothing("did_not_show_again")
-                )
+                if not (failure := find_failure(side, case)):
+                    return _nothing("did_not_show_again")
+                cause = explain_failure(case, side, failure, self.good)
+                link = (failure.link.shown(side),) if failure.link else ()
+                return cause.model_copy(update={"commands": (*link, *cause.commands)})
         if case.expect.type in (*_FAILURES, "output"):
             with case.open(self.bad) as side:
                 return explain_misbehaviour(case, side, self.answer)
         if isinstance(case.expect, ExpectedListing):
             with self._sides() as (bad, good):
                 return explain_lines(case, case.expect, bad, good, self.answer)
-        return self._explain_device_code() if case.expect.type != "slowdown" else self._explain_slowdown()
-
-    def _explain_slowdown(self) -> Cause:
-        compared = self._with_device_code()
-        answer = compared.answer
-        if answer.identical_code is None:
-            return Cause(evidence=(note("no_device_code_to_compare", why=answer.reason),))
-        if answer.identical_code and not compared.is_from_a_stand_in:
-            return Cause(stage="runtime", evidence=(note("kernels_are_cleared"), note("the_rest_remains")))
-        return compared._explain_device_code()
+        return self._with_device_code()._explain_device_code()
 
     def _with_device_code(self) -> "CauseSearch":
         """Add a comparison of the kernels, which a timing check does not make."""
@@ -88,16 +78,16 @@ class CauseSearch:
                 self.case.bench.seconds_left()
                 return replace(self, answer=replace(self.answer, reason=obstacle.note))
 
-    @property
-    def is_from_a_stand_in(self) -> bool:
-        """Whether the device code was built without its SDK or OpenMP's runtime."""
-        return any(getattr(one, "code", None) in ("shim", "not_linked") for one in self.answer.disclosures)
-
     def _explain_device_code(self) -> Cause:
-        if self.answer.identical_code:
-            if self.is_from_a_stand_in:
+        answer, was_timed = self.answer, self.case.expect.type == "slowdown"
+        if answer.identical_code is None and was_timed:
+            return Cause(evidence=(note("no_device_code_to_compare", why=answer.reason),))
+        if answer.identical_code:
+            # The device code may have been built without its SDK or OpenMP's runtime.
+            if any(getattr(one, "code", None) in ("shim", "not_linked") for one in answer.disclosures):
                 return _nothing("stand_in_clears_nothing")
-            return Cause(evidence=(note("kernels_are_cleared"), note("slowdown_was_not_measured")))
+            rest = note("the_rest_remains" if was_timed else "slowdown_was_not_measured")
+            return Cause(stage="runtime" if was_timed else None, evidence=(note("kernels_are_cleared"), rest))
         with self._difference() as difference:
             if not difference:
                 return _nothing("kernel_not_isolated" if self.change else "no_figure_to_follow")

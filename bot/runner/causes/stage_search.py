@@ -37,10 +37,8 @@ class CodeDifference:
 def find_stage(difference: CodeDifference) -> Cause:
     (old, first), (new, last) = difference.in_order
     measure, labels = difference.measure, {"old": old.tools.side.label, "new": new.tools.side.label}
-    (old_ir, is_from_opt), (new_ir, opt_is_faithful) = (
-        faithful(old, first, measure),
-        faithful(new, last, measure),
-    )
+    old_ir, is_from_opt = faithful(old, first, measure)
+    new_ir, opt_is_faithful = faithful(new, last, measure)
     if not (old_ir and new_ir):
         side = (new if old_ir else old).tools.side.label
         return Cause(evidence=(note("parts_differ_from_the_build", side=side, subject=difference.subject),))

@@ -17,8 +17,8 @@ from bot.triage.topics.evidence import (
     from_measuring,
     from_paths,
     from_words,
+    zones_of,
 )
-from bot.triage.topics.zones import zones_of
 
 HOLDS = 0.5
 _MAX_CONFIDENCE = 0.99

@@ -1,6 +1,5 @@
 from bot.history.learning.replay import replay
 from bot.model.report import Comment, Report
-from bot.settings.server import Environment, Settings
 from tests.support.embedding import NO_MODEL, config_with, history_with
 from tests.support.histories import about, labelled
 
@@ -9,7 +8,7 @@ CONFIG = config_with(NO_MODEL)
 
 def replayed(engine, reports):
     history_with(engine).add(reports)
-    results = replay(engine, Settings(env=Environment(), config=CONFIG))
+    results = replay(engine, CONFIG)
     return {(result.label, result.source): result for result in results}
 
 

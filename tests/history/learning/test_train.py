@@ -11,7 +11,7 @@ from bot.settings.config import LearningSettings
 from bot.settings.server import Environment, Settings
 from bot.store.actions import record_action
 from bot.triage.understand import understand
-from tests.support.embedding import NO_MODEL, config_with, embedder_for, history_with
+from tests.support.embedding import NO_MODEL, config_with, history_with
 from tests.support.histories import SUBJECTS, about, labelled
 
 CONFIG = config_with(NO_MODEL)
@@ -88,8 +88,6 @@ def test_a_learned_label_is_applied_only_where_the_settings_opt_in(engine, apply
     add(engine, labelled(90))
     train(engine, CONFIG)
     config = config_with(NO_MODEL, learning=LearningSettings(apply=apply))
-    decision = Analyst(Settings(env=Environment(), config=config), engine, embedder_for(NO_MODEL)).analyze(
-        about("lld", 500)
-    )
+    decision = Analyst(Settings(env=Environment(), config=config), engine).analyze(about("lld", 500))
     assert [label.name for label in decision.labels] == applied
     assert [label.name for label in decision.suggested_labels] == shown

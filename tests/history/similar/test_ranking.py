@@ -17,5 +17,5 @@ def test_a_loner_goes_before_a_crowd_that_matches_slightly_better():
     pairs = np.full((12, 12), 0.8, np.float32)
     pairs[-1, :] = pairs[:, -1] = 0.1
     crowded = crowding(np.array([pairs] * FIRST_FACT), pairs)
-    ranking = [Ranked(number, 0.5 - number / 200, False, np.zeros(0), 0) for number in range(12)]
+    ranking = [Ranked(number, 0.5 - number / 200, False, np.zeros(0)) for number in range(12)]
     assert [ranked.number for ranked in reorder(ranking, crowded, ())] == [11, *range(11)]
