@@ -71,7 +71,3 @@ def first_target(texts: Sequence[str]) -> str | None:
 
 def vendor_of(target: str) -> Vendor:
     return "amdgpu" if target.startswith("gfx") else "nvptx"
-
-
-def is_gpu(target: str, vendor: Vendor) -> bool:
-    return bool(GPU_TARGET.fullmatch(target)) and vendor_of(target) == vendor

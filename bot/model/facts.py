@@ -182,9 +182,6 @@ class Facts(Record):
     def shas(self, role: CommitRole) -> list[str]:
         return [commit.sha for commit in self.commits if commit.role == role]
 
-    def pull_numbers(self, role: PullRole) -> list[int]:
-        return [pull.number for pull in self.pulls if pull.role == role]
-
     def references(self, *roles: CommitRole) -> list[Reference]:
         """The commits and then the pull requests of each role in turn. Without `roles`, all of them."""
         named: list[Commit | Pull] = [*self.commits, *self.pulls]

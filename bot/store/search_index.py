@@ -122,7 +122,7 @@ def _named(report: Report, facts: Facts) -> Iterator[Naming]:
 def _hashes_of_pulls(report: Report, facts: Facts) -> Iterator[tuple[str, str]]:
     """Each pull request that the text gives as another name of a blamed commit."""
     shas = {sha[:SHORTEST_HASH]: sha for sha in facts.shas("culprit")}
-    if shas and facts.pull_numbers("culprit"):
+    if shas and any(culprit.pull for culprit in facts.culprits):
         text = "\n".join([report.title, report.body, *(reply.body for reply in report.comments)]).lower()
         for named in (named for pattern in _ONE_CHANGE for named in pattern.finditer(text)):
             if sha := shas.get(named["sha"][:SHORTEST_HASH]):

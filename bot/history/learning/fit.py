@@ -1,7 +1,8 @@
 """Fits the label models, and sets their thresholds on held-out issues."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -24,32 +25,26 @@ _ENOUGH_HELD_OUT = 3000
 _MAX_VOCABULARY = 1 << 16
 
 
-@dataclass(frozen=True)
-class Fit:
-    model: LabelModel
-    trial: LabelModel  # fitted without the newest run
-
-
-def fit(examples: Sequence[Example], labels: Sequence[str], precision: float) -> Fit:
-    """`examples` must be sorted by issue number."""
+def fit(
+    examples: Sequence[Example], labels: Sequence[str], precision: float
+) -> tuple[LabelModel, LabelModel]:
+    """The model, and a trial one that is fitted without the newest run. `examples` go by rising number."""
     edges = [len(examples) * run // _RUNS for run in range(_RUNS + 1)]
     trial, held_out, rows = None, list[Example](), []
     for run in reversed(range(_RUNS)):
         unseen = examples[edges[run] : edges[run + 1]]
-        partial = _fit_scores([*examples[: edges[run]], *examples[edges[run + 1] :]], labels)
-        trial = trial or partial
+        model = _fit_scores([*examples[: edges[run]], *examples[edges[run + 1] :]], labels)
+        trial = trial or model
         held_out += unseen
-        rows += [signals(partial.scores(each.features), each.features, labels) for each in unseen]
+        rows += [signals(model.scores(each.features), each.features, labels) for each in unseen]
         if len(held_out) >= _ENOUGH_HELD_OUT:
             break
     assert trial is not None
     seen, truth = np.array(rows), truth_table(held_out, labels)
     calibration = _calibrate(seen, truth)
     thresholds = choose_thresholds(logistic(seen @ calibration), truth, precision)
-    return Fit(
-        model=replace(_fit_scores(examples, labels), calibration=calibration, thresholds=thresholds),
-        trial=replace(trial, calibration=calibration, thresholds=thresholds),
-    )
+    calibrated = partial(replace, calibration=calibration, thresholds=thresholds)
+    return calibrated(_fit_scores(examples, labels)), calibrated(trial)
 
 
 def _fit_scores(examples: Sequence[Example], labels: Sequence[str]) -> LabelModel:

@@ -6,9 +6,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from bot.history.learning.examples import Example, as_filed, truth_table
+from bot.history.learning.examples import (
+    Example,
+    Judgements,
+    as_filed,
+    judgements_of,
+    learnable_labels,
+    truth_table,
+    worth_reading,
+)
 from bot.history.learning.features import features_of
-from bot.history.learning.judgements import Judgements, judgements_of, learnable_labels, worth_reading
 from bot.history.learning.scores import LabelScores, score_label
 from bot.settings.config import Config, LearningSettings
 from bot.store.base import Engine
@@ -57,7 +64,7 @@ def _learned(examples: Sequence[Example], settings: LearningSettings) -> Iterato
         if not (labels and period):
             continue
         taught = [example for example in past if example.judgements.number in numbers]
-        model = fit(taught, labels, settings.precision).model
+        model, _ = fit(taught, labels, settings.precision)
         confidences = np.array([model.confidences(example.features) for example in period])
         table = np.dstack([confidences, confidences >= model.thresholds, truth_table(period, labels)])
         for column, label in enumerate(labels):

@@ -5,9 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bot.history.learning.examples import Example, as_filed, truth_table
+from bot.history.learning.examples import (
+    Example,
+    as_filed,
+    judgements_of,
+    learnable_labels,
+    truth_table,
+    worth_reading,
+)
 from bot.history.learning.features import FEATURES_VERSION, features_of
-from bot.history.learning.judgements import judgements_of, learnable_labels, worth_reading
 from bot.history.learning.model import LabelModel
 from bot.settings.config import Config
 from bot.store.base import Engine
@@ -51,16 +57,16 @@ def train(engine: Engine, config: Config) -> Training:
     previous = LabelModel.from_bytes(stored) if stored else None
     all_labels = sorted({*labels, *(previous.labels if previous else ())} - set(config.learning.ignore))
     examples = [Example(issue, features_of(read, all_labels)) for issue, read in as_filed(engine, issues)]
-    fitted = fit(examples, labels, config.learning.precision)
+    fitted, trial = fit(examples, labels, config.learning.precision)
 
-    seen = max(int(model.newest_number) for model in (fitted.trial, previous) if model)
+    seen = max(int(model.newest_number) for model in (trial, previous) if model)
     unseen = [example for example in examples if example.judgements.number > seen]
-    score = _average_precision(fitted.trial, unseen, all_labels)
+    score = _average_precision(trial, unseen, all_labels)
     previous_score = _average_precision(previous, unseen, all_labels) if previous else None
     replaced = score is None or previous_score is None or score >= previous_score
     if replaced:
         with engine.begin() as connection:
-            save_model(connection, FEATURES_VERSION, fitted.model.to_bytes(), fitted.trial.to_bytes())
+            save_model(connection, FEATURES_VERSION, fitted.to_bytes(), trial.to_bytes())
     return Training(len(examples), tuple(labels), score, previous_score, replaced)
 
 

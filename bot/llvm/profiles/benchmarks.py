@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from bot.llvm.profiles.figure import ProfileFigure
@@ -21,9 +20,9 @@ _LOOKUP_RATE = re.compile(rf"(?:Total )?Lookups/s:\s+({NUMBER})")
 
 def read_google_benchmark_console(lines: Sequence[str]) -> Iterator[ProfileFigure]:
     """The header is not required, because people paste single rows."""
-    yield from _without_aggregates(
+    return _without_aggregates(
         [
-            _benchmark(line[: row.start()].strip(), nanoseconds(row["time"], row["unit"]), number)
+            (line[: row.start()].strip(), nanoseconds(row["time"], row["unit"]), number)
             for number, line in enumerate(lines)
             if (row := _FIGURES.search(line))
         ]
@@ -31,34 +30,24 @@ def read_google_benchmark_console(lines: Sequence[str]) -> Iterator[ProfileFigur
 
 
 def read_google_benchmark_json(document: dict[str, Any], line: int) -> Iterator[ProfileFigure]:
-    yield from _without_aggregates(
-        [
-            _benchmark(
-                text_in(entry, "name"),
-                number_in(entry, "real_time") * nanoseconds("1", text_in(entry, "time_unit") or "ns"),
-                line,
-            )
-            for entry in objects_in(document, "benchmarks")
-            if not entry.get("error_occurred")
-        ]
-    )
+    rows = []
+    for entry in objects_in(document, "benchmarks"):
+        if not entry.get("error_occurred"):
+            unit = nanoseconds("1", text_in(entry, "time_unit") or "ns")
+            rows.append((text_in(entry, "name"), number_in(entry, "real_time") * unit, line))
+    return _without_aggregates(rows)
 
 
-def _benchmark(name: str, time: float, line: int) -> ProfileFigure:
-    """The figure is the wall time of one iteration."""
-    return ProfileFigure(name, time, "ns", "kernel", "google-benchmark", line)
-
-
-def _without_aggregates(rows: list[ProfileFigure]) -> Iterator[ProfileFigure]:
-    """Keeps repetitions and drops their statistics. Without repetitions, keeps the mean."""
-    names = {row.name for row in rows}
-    for row in rows:
-        base = _AGGREGATE.sub("", row.name)
+def _without_aggregates(rows: list[tuple[str, float, int]]) -> Iterator[ProfileFigure]:
+    """The wall time of an iteration in each repetition, or their mean if only statistics were printed."""
+    names = {name for name, _, _ in rows}
+    for name, time, line in rows:
+        base = _AGGREGATE.sub("", name)
         # `BM_max` is a benchmark of its own unless a standard deviation was printed beside it.
-        if base == row.name or not (f"{base}_stddev" in names or f"{base}_BigO" in names):
-            yield row
-        elif base not in names and row.name.endswith("_mean"):
-            yield replace(row, name=base)
+        if base == name or not (f"{base}_stddev" in names or f"{base}_BigO" in names):
+            yield ProfileFigure(name, time, "ns", "kernel", "google-benchmark", line)
+        elif base not in names and name.endswith("_mean"):
+            yield ProfileFigure(base, time, "ns", "kernel", "google-benchmark", line)
 
 
 def read_babelstream(lines: Sequence[str]) -> Iterator[ProfileFigure]:

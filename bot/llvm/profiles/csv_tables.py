@@ -2,13 +2,8 @@
 
 import csv
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
-
-@dataclass(frozen=True)
-class CsvRow:
-    line: int
-    cells: dict[str, str]
+CsvRow = tuple[int, dict[str, str]]  # its line, and its cells by column
 
 
 def csv_tables(lines: Sequence[str], column: str) -> Iterator[list[CsvRow]]:
@@ -26,7 +21,7 @@ def csv_tables(lines: Sequence[str], column: str) -> Iterator[list[CsvRow]]:
             # Nsight Compute leaves off a row's last few cells when they are empty.
             is_row = max(3, len(header) / 2) <= len(cells) <= len(header)
             if is_row and cells[0].lower() != "total":  # A spreadsheet's sum is no kernel.
-                rows.append(CsvRow(number, dict(zip(header, cells, strict=False))))
+                rows.append((number, dict(zip(header, cells, strict=False))))
             else:
                 header = []
     yield rows

@@ -49,15 +49,15 @@ def read_nvprof(lines: Sequence[str]) -> Iterator[ProfileFigure]:
 
 
 def read_nsys(lines: Sequence[str]) -> Iterator[ProfileFigure]:
-    for row in chain(chain.from_iterable(csv_tables(lines, "Total Time")), _table_rows(lines)):
+    for line, cells in chain(chain.from_iterable(csv_tables(lines, "Total Time")), _table_rows(lines)):
         # The summaries of API calls, transfers and NVTX ranges each lack one of these columns.
-        if "Instances" not in row.cells or "Name" not in row.cells:
+        if "Instances" not in cells or "Name" not in cells:
             continue
-        for column, cell in row.cells.items():
+        for column, cell in cells.items():
             if heading := _TOTAL.fullmatch(column):
                 total = (count(cell) or 0) if heading[1] in (None, "ns") else nanoseconds(cell, heading[1])
-                calls = count(row.cells["Instances"])
-                yield ProfileFigure(row.cells["Name"], total, "ns", "kernel", "nsys", row.line, calls=calls)
+                calls = count(cells["Instances"])
+                yield ProfileFigure(cells["Name"], total, "ns", "kernel", "nsys", line, calls=calls)
 
 
 def _table_rows(lines: Sequence[str]) -> Iterator[CsvRow]:
@@ -69,7 +69,7 @@ def _table_rows(lines: Sequence[str]) -> Iterator[CsvRow]:
             # Only the name, which comes last, can hold spaces.
             cells = line.strip().split(maxsplit=len(header) - 1)
             if len(cells) == len(header) and count(cells[0]) is not None:
-                yield CsvRow(number, dict(zip(header, cells, strict=True)))
+                yield number, dict(zip(header, cells, strict=True))
             else:
                 header = []
 
@@ -77,13 +77,9 @@ def _table_rows(lines: Sequence[str]) -> Iterator[CsvRow]:
 def read_ncu_csv(lines: Sequence[str]) -> Iterator[ProfileFigure]:
     for rows in csv_tables(lines, "Metric Value"):
         yield from summed(
-            _launch(
-                row.cells.get("Kernel Name", ""),
-                _duration(row.cells.get("Metric Value", ""), row.cells.get("Metric Unit", "")),
-                row.line,
-            )
-            for row in rows
-            if row.cells.get("Metric Name") in _METRICS
+            _launch(row.get("Kernel Name", ""), row.get("Metric Value", ""), row.get("Metric Unit", ""), line)
+            for line, row in rows
+            if row.get("Metric Name") in _METRICS
         )
 
 
@@ -98,17 +94,13 @@ def read_ncu_text(lines: Sequence[str]) -> Iterator[ProfileFigure]:
         elif heading := _LAUNCH.search(line):
             name = line[: heading.start()].strip()
         elif name and (duration := _DURATION.fullmatch(line.strip())):
-            launches.append(_launch(name, _duration(duration["value"], duration["unit"]), number))
+            launches.append(_launch(name, duration["value"], duration["unit"], number))
             name = ""
     yield from summed(launches)
 
 
-def _duration(number: str, unit: str) -> float:
+def _launch(name: str, number: str, unit: str, line: int) -> ProfileFigure:
     """The user's locale groups the digits. Nanoseconds are whole, so 406.240 of them is 406,240."""
-    if SECONDS_IN.get(unit.strip().lower()) == 1e-9:
-        return count(number) or 0
-    return nanoseconds("".join(number.split()), unit)
-
-
-def _launch(name: str, duration: float, line: int) -> ProfileFigure:
+    is_whole = SECONDS_IN.get(unit.strip().lower()) == 1e-9
+    duration = (count(number) or 0) if is_whole else nanoseconds("".join(number.split()), unit)
     return ProfileFigure(name, duration, "ns", "kernel", "ncu", line)

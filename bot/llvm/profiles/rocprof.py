@@ -19,10 +19,9 @@ _BARE_ROW = re.compile(r'"(?P<name>[^"]+)",(?P<calls>\d{1,12}),(?P<total>\d{1,20
 def read_rocprof(lines: Sequence[str]) -> Iterator[ProfileFigure]:
     for rows in csv_tables(lines, "TotalDurationNs"):
         table = [
-            ProfileFigure(row.cells.get("Name", ""), total, "ns", "kernel", "rocprof", row.line, calls=calls)
-            for row in rows
-            if (total := count(row.cells.get("TotalDurationNs", "")))
-            and (calls := count(row.cells.get("Calls", "")))
+            ProfileFigure(cells.get("Name", ""), total, "ns", "kernel", "rocprof", line, calls=calls)
+            for line, cells in rows
+            if (total := count(cells.get("TotalDurationNs", ""))) and (calls := count(cells.get("Calls", "")))
         ]
         # Tables of API calls have the same columns, so only their names tell them apart.
         if 2 * sum(bool(_NOT_A_KERNEL.fullmatch(entry.name)) for entry in table) <= len(table):

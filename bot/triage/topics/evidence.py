@@ -16,8 +16,9 @@ _LANGUAGE = re.compile(r"\b(?:hip\b|cuda)")
 _DEVICE_KEYWORD = re.compile(r"__(?:global|device|shared|host)__")
 _LIBRARY = re.compile(r"libc\+\+|\bstd::|\[libc\]")
 _WORSE = re.compile(r"(?P<noun>regression)|regress|worse")
+# Each maker's topic, and the weight of its card in a title.
+_CARDS: dict[str, tuple[TopicName, float]] = {"amd": ("amdgpu", 0.85), "nvidia": ("cuda", 0.6)}
 _MAX_WORDS = 60
-_OPENING = 160  # characters, or about one sentence
 # Lines that name a component whether or not it is involved.
 _INCIDENTAL = ("frame", "banner", "log", "inventory")
 _CHECK_NAME = re.compile(
@@ -98,13 +99,10 @@ def from_facts(facts: Facts) -> Iterator[Evidence]:
     # A card may be named only to describe a desktop, but not where the complaint is about speed.
     in_text = 0.55 if facts.symptom == "slowdown" else 0.45
     for vendor, name in {maker_of(name): name for name in reversed(facts.gpus)}.items():
-        if vendor == "amd":
+        if vendor in _CARDS:
+            topic, titled = _CARDS[vendor]
             yield Evidence(
-                "amdgpu", 0.85 if name in in_title else in_text, name, name in in_title, platform=True
-            )
-        elif vendor == "nvidia":
-            yield Evidence(
-                "cuda", 0.6 if name in in_title else in_text, name, name in in_title, platform=True
+                topic, titled if name in in_title else in_text, name, name in in_title, platform=True
             )
     failing_pass = (facts.crash.pass_name if facts.crash else None) or ""
     if failing_pass.startswith(("AMDGPU", "amdgpu", "SI ", "GCN")):
@@ -115,9 +113,6 @@ def from_facts(facts: Facts) -> Iterator[Evidence]:
         yield Evidence("performance", 0.97, "a maintainer gave the slowdown", in_title=True)
     elif facts.slowdown and facts.timings and facts.timings[0].phase == "run":
         yield Evidence("performance", 0.7, f"a slowdown of {facts.slowdown:.2f}×")
-    openers = (place for place in facts.places if place.source == "body" and place.start < _OPENING)
-    if any((place.fact, place.value) == ("symptom", "slowdown") for place in openers):
-        yield Evidence("performance", 0.45, "the text opens with a slowdown")
     if any(figure.before not in (None, figure.after) for figure in facts.resources):
         yield Evidence("performance", 0.5, "register or occupancy figures that changed")
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from bot.extract.document import Document
-from bot.llvm.processors import is_gpu
 from bot.model.facts import Facts
 from bot.model.topic import TOPICS, Topic, TopicName
 from bot.triage.topics.evidence import (
@@ -121,7 +120,7 @@ def _kept_beside_openmp(item: Evidence, facts: Facts, title: str) -> float:
         return (1 if _CUDA_TAG.search(title) else 0.3) if item.in_title else 0.15
     if item.in_title:
         return 1
-    on_both_vendors = any(is_gpu(target, "nvptx") for target in (*facts.targets, *facts.inferred_targets))
+    on_both_vendors = any(target.startswith("sm_") for target in (*facts.targets, *facts.inferred_targets))
     return (0.5 if item.platform else 1) * (0.6 if on_both_vendors else 1)
 
 

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.history.learning.judgements import Judgements, judgements_of, learnable_labels, worth_reading
+from bot.history.learning.examples import Judgements, judgements_of, learnable_labels, worth_reading
 from bot.model.report import Report
 from bot.settings.config import LearningSettings
 from bot.store.actions import record_action
