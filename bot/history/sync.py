@@ -2,9 +2,8 @@
 
 import logging
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from datetime import datetime
 
 from pydantic import ValidationError
@@ -32,13 +31,6 @@ MOST_FAILURES_IN_A_ROW = 5
 SyncProgress = Callable[[str, int, str], object]
 
 
-@dataclass
-class Synced:
-    issues: int = 0
-    pulls: int = 0
-    comments: int = 0
-
-
 class Sync:
     """Reads every issue; and the comments, and merged pull requests, from `since` on."""
 
@@ -47,9 +39,10 @@ class Sync:
         self._repository = repository
         self._history = history
         self._since = since
-        self._synced = Synced()
+        self._synced = Counter[str]()
 
-    def run(self, progress: SyncProgress) -> Synced:
+    def run(self, progress: SyncProgress) -> Counter[str]:
+        """Returns how many of each were read: "issue", "pull" and "comment"."""
         self._rewind_if_asked_for_more()
         self._read("issues", "/issues", {"state": "all"}, self._store_issues, progress)
         if self._load("threads") is None:
@@ -140,8 +133,7 @@ class Sync:
         for item in page:
             if item["number"] in returned and item.get("comments"):
                 self._restore_thread(item["number"])
-        self._synced.issues += sum(report.kind == "issue" for report in wanted)
-        self._synced.pulls += sum(report.kind == "pull" for report in wanted)
+        self._synced.update(report.kind for report in wanted)
 
     def _restore_thread(self, number: int) -> None:
         thread = self._thread(number)
@@ -168,7 +160,7 @@ class Sync:
             stored = load_reports(connection, list(replies))
         issues = {number: found.report for number, found in stored.items() if found.report.kind == "issue"}
         self._history.add(_with_comments(report, replies[number]) for number, report in issues.items())
-        self._synced.comments += sum(len(replies[number]) for number in issues)
+        self._synced["comment"] += sum(len(replies[number]) for number in issues)
 
     def _load(self, name: str) -> str | None:
         with self._engine.connect() as connection:

@@ -38,6 +38,6 @@ def command(
             lambda name, count, day: bar.update(task(name), advance=count, reached=f"up to {day}")
         )
     print(
-        f"Read {synced.issues:,} issues, {synced.pulls:,} merged pull requests "
-        f"and {synced.comments:,} comments."
+        f"Read {synced['issue']:,} issues, {synced['pull']:,} merged pull requests "
+        f"and {synced['comment']:,} comments."
     )

@@ -9,8 +9,7 @@ import numpy as np
 
 from bot.extract.document import Document
 from bot.history.similar.ranking import Ranked
-from bot.history.similar.sections import is_boilerplate
-from bot.history.similar.terms import Channel, Floats, Ids, code_terms, term_id
+from bot.history.similar.terms import Channel, Floats, Ids, code_terms, is_boilerplate, term_id
 from bot.history.similar.words import GENERAL_STEMS, IDENTIFIER, TITLE_TAGS, stem, stems
 from bot.llvm.crash_match import crash_sites, is_same_function, is_telling, same_message
 from bot.llvm.crashes import read_crash

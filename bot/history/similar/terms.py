@@ -12,8 +12,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from bot.history.similar.sections import Sections, sections_of
+from bot.extract.document import Document
 from bot.history.similar.words import IDENTIFIER, initials, stems
+from bot.llvm.line_kinds import kind_of
 from bot.model.facts import Crash
 from bot.triage.understand import Understanding
 
@@ -33,6 +34,26 @@ _PASTED_WEIGHT = 0.7
 _FRAMES_AS_WORDS = 8
 _MAX_FACTS = 20
 _AREAS = {"openmp": "OpenMP", "cuda": "CUDA", "amdgpu": "AMDGPU"}
+_MAX_PROSE = 8000
+_MAX_CODE = 2500
+_MAX_MESSAGES = 2500
+_MAX_LINE = 500
+
+# Of no use to a search, though they are messages or source: a driver's last words, `clang -v`'s search
+# paths, a build's configuration, a module's preamble, and Alive2's tally.
+_SAME_EVERYWHERE = re.compile(
+    r"""
+      PLEASE | Program\ arguments | Stack\ dump | diagnostic\ msg | command\ failed | Preprocessed\ source
+    | Compiler\ returned | Program\ terminated | core\ dumped | unable\ to\ execute | Exception\ Code
+    | parser\ at\ end\ of\ file | errors?\ generated | in\ compound\ statement | current\ parser\ token
+    | \(in-process\) | search\ (?:starts|list) | ignoring\ (?:nonexistent|duplicate) | ^\ /\S+$
+    | -cc1\ (?:-triple|version) | -D(?:CMAKE|LLVM)_ | ^--\ [A-Z]
+    | target\ datalayout | ^attributes\ \# | ^! | ^;\ (?:ModuleID|Function\ Attrs) | ^source_filename
+    | \d\ (?:\S+\ transformations|Alive2\ errors)
+    """,
+    re.VERBOSE,
+)
+_WHEREABOUTS = re.compile(r"https?://\S+|(?:[/\\][\w.+-]+){2,}[/\\]|0x[0-9a-fA-F]+")
 
 
 class Channel(IntEnum):
@@ -75,10 +96,11 @@ def locate(ids: Ids, vocabulary: Ids) -> tuple[NDArray[np.intp], NDArray[np.bool
 
 @lru_cache(maxsize=1)  # The search and the label model ask for the same report's.
 def terms_of(understood: Understanding) -> Terms:
-    text, crash = sections_of(understood.document), understood.facts.crash or Crash()
+    code, messages = _code_and_messages(understood.document)
+    crash = understood.facts.crash or Crash()
     channels: dict[Channel, Mapping[str, float]] = {
-        Channel.WORDS: _words(text, crash),
-        Channel.CODE: code_terms(text.code),
+        Channel.WORDS: _words(understood.document, code, messages, crash),
+        Channel.CODE: code_terms(code),
         Channel.FRAMES: _by_depth(crash.frames),
         Channel.ASSERTION: message_terms(crash.assertion or ""),
     }
@@ -130,15 +152,16 @@ def damped(words: Iterable[str]) -> dict[str, float]:
     return {word: 1 + math.log(count) for word, count in Counter(words).items()}
 
 
-def _words(text: Sections, crash: Crash) -> dict[str, float]:
+def _words(document: Document, code: str, messages: str, crash: Crash) -> dict[str, float]:
     """What the reporter wrote counts for more than what they pasted, where repeats mean nothing."""
-    printed = stems("\n".join((text.messages, *crash.frames[:_FRAMES_AS_WORDS])))
+    title, prose = _WHEREABOUTS.sub(" ", document.title.text[:_MAX_LINE]), document.prose[:_MAX_PROSE]
+    printed = stems("\n".join((messages, *crash.frames[:_FRAMES_AS_WORDS])))
     # Not the likes of `bb12` and `x`, which say nothing of the bug.
-    named = [word for word in stems(text.code) if len(word) > 2 and word.replace("_", "").isalpha()]
+    named = [word for word in stems(code) if len(word) > 2 and word.replace("_", "").isalpha()]
     weights: dict[str, float] = defaultdict(float)
     for weight, words in (
-        (_TITLE_WEIGHT, stems(text.title) + initials(text.title)),
-        (1, stems(text.prose) + initials(text.prose)),
+        (_TITLE_WEIGHT, stems(title) + initials(title)),
+        (1, stems(prose) + initials(prose)),
         (_PASTED_WEIGHT, set(printed)),
         (_PASTED_WEIGHT, set(named)),
     ):
@@ -161,3 +184,25 @@ def _shape(token: str) -> str:
 def _by_depth(frames: Sequence[str]) -> dict[str, float]:
     """Give more weight to the frames nearest the crash."""
     return {name: 1 / (1 + depth / 3) for depth, name in enumerate(dict.fromkeys(map(_frame_term, frames)))}
+
+
+def is_boilerplate(line: str) -> bool:
+    return kind_of(line[:_MAX_LINE]) == "banner" or bool(_SAME_EVERYWHERE.search(line[:_MAX_LINE]))
+
+
+def _code_and_messages(document: Document) -> tuple[str, str]:
+    """Replies are left out: they go off topic, and the facts already hold what they add."""
+    code: list[str] = []
+    messages: list[str] = []  # commands, diagnostics, failed assertions and the like
+    for block in document.of_kind("code"):
+        if block.source != "body":
+            continue
+        for whole_line in block.text.split("\n"):
+            line = whole_line[:_MAX_LINE]
+            kind = kind_of(line)
+            # Frames are compared as the crash's signature. The dump's numbered lines name the pass.
+            if is_boilerplate(line) or (kind == "frame" and line.lstrip()[1:2] != "."):
+                continue
+            # Everybody's command line has the same shape, so only its words are compared.
+            (code if kind in ("source", None) else messages).append(_WHEREABOUTS.sub(" ", line))
+    return "\n".join(code)[:_MAX_CODE], "\n".join(dict.fromkeys(messages))[:_MAX_MESSAGES]
