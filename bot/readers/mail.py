@@ -80,8 +80,6 @@ def _split(data: bytes) -> Iterator[bytes]:
 
 
 def _read(mail: Any) -> dict[str, Any]:
-    from bs4 import BeautifulSoup  # slow to import, and only mails need it
-
     for html in (_text(part) for part in mail.walk() if part.get_content_type() == "text/html"):
         if _BUG_TABLE.search(html):
             return _bug_mail(html)
@@ -89,7 +87,7 @@ def _read(mail: Any) -> dict[str, Any]:
     text = _text(part) if part else ""
     if part and part.get_content_subtype() == "html":
         lines = re.sub(r"(?i)<br\b|</(?:p|div|pre|li|tr|h\d)>", r"\n\g<0>", text)
-        text = BeautifulSoup(lines, "html.parser").get_text()
+        text = _parse_html(lines).get_text()
     if text.lstrip().startswith("An HTML attachment was scrubbed"):
         raise ValueError("the archive has only a link to this mail's text; save the page that it links to")
     if not text.strip():
@@ -109,15 +107,21 @@ def _text(part: Message) -> str:
     return re.sub(r"(?<= )(?<!\n-- )\n", "", text) if part.get_param("format") == "flowed" else text
 
 
-def _bug_mail(text: str) -> dict[str, Any]:
-    from bs4 import BeautifulSoup
+def _parse_html(html: str) -> Any:
+    """The parser takes quadratic time over unclosed tags and comments, and rejects odd declarations."""
+    from bs4 import BeautifulSoup  # slow to import, and only mails need it
 
+    html = re.sub(r"(?s)<!--.*?(?:-->|\Z)|<[!?][^<>]*>", "", html)
+    return BeautifulSoup(re.sub(r"<(?!/?\w[^<>]*>)", "&lt;", html), "html.parser")
+
+
+def _bug_mail(text: str) -> dict[str, Any]:
     table, _, rest = _BUG_TABLE.split(text, maxsplit=1)[1].partition("</table>")
     # The list does not escape the body, so an HTML parser would take `<vector>` for a tag.
     body, end, _ = rest.partition("<pre>")[2].rpartition("</pre>")
     if not end:
         raise ValueError("the mail is cut off before the end of the report")
-    rows = BeautifulSoup(f"<tr><th>Issue</th>{table[:20_000]}", "html.parser").find_all("tr")
+    rows = _parse_html(f"<tr><th>Issue</th>{table}").find_all("tr", limit=8)
     cells = {
         row.th.get_text(strip=True): " ".join(row.td.get_text().split()) for row in rows if row.th and row.td
     }

@@ -69,6 +69,12 @@ def test_an_archive_gives_each_report_with_its_replies(read, sender, quote):
     assert "mail 3: the archive has only a link" in lost.error
 
 
+def test_broken_html_is_read_as_text(read):
+    text = "<![x x" + " <a" * 20_000
+    [report] = read(mail(f"<!DOCTYPE html><!-- hidden -->{text}", subtype="html").as_bytes())
+    assert report.body == text
+
+
 def test_flowed_lines_are_joined(read):
     [report] = read("Subject: Slow\nContent-Type: text/plain; format=flowed\n\nclang -O3 \na.c\n-- \nMe\n")
     assert report.body == "clang -O3 a.c"

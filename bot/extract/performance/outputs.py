@@ -13,7 +13,7 @@ from bot.extract.performance.metrics import Phase, phase_in, scope_in
 from bot.llvm.profiles.quantities import Quantity
 from bot.model.facts import Scope
 
-_HEADING = re.compile(r"\s*(?:#{1,6} |[$>] |\*\*|\S{1,60}[$#] |\w{1,12}> )|.*:\W*$")
+_HEADING = re.compile(r"\s*(?:#{1,6} |[$>%] |\*\*|\S{1,60}[$#%] |\w{1,12}> )|.*:\W*$")
 _VARYING = re.compile(r"\d+(?:[-:.,]\d+)+|\b[0-9a-f]{5,}\b")
 _NOT_WALL_TIME = re.compile(r"\W*(?:sys|system|min|max|std\w*|range|eta)\b", re.IGNORECASE)
 _CAPTION_REACH = 60  # lines

@@ -13,6 +13,7 @@ from bot.extract.performance.build_labels import REMEDY, BuildLabel, build_label
 from bot.extract.performance.candidates import CandidateGroup, TimingCandidate
 from bot.extract.performance.metrics import METRIC, Metric, metric_of, phase_in, scope_in
 from bot.llvm.profiles.quantities import MOST_IN_A_SENTENCE, NUMBER_WORDS, figure
+from bot.llvm.tools import OTHER_COMPILERS
 
 _FIGURE = r"\d{1,6}(?:[.,]\d{1,4})?"
 _PART_WORDS = {"quarter": 25, "fourth": 25, "third": 100 / 3, "fifth": 20, "tenth": 10}
@@ -29,7 +30,8 @@ _AMOUNT = re.compile(
       (?=\ (?:of|as|slower|faster|longer|the)\b|[.,]|$)
     | (?P<numerator>[1-9]|two|three|four)(?:/(?P<denominator>[3-9]|10)|[-\ ](?P<parts>third|quarter|fifth)s)
       (?=\ (?:of|as|the)\b)
-    | (?P<word>twice|doubl(?:e[sd]|ing|e(?=\ the))|tripl(?:e[sd]|ing)|quadruple[sd]|halve[sd]|half|1/2)\b
+    | (?P<word>twice(?=\ (?:as|the|that|what|slower|faster|longer|more|worse))
+             |doubl(?:e[sd]|ing|e(?=\ the))|tripl(?:e[sd]|ing)|quadruple[sd]|halve[sd]|half|1/2)\b
     | (?:(?P<orders>two|three|four|[1-9])\ orders|(?P<order>order))\ of\ magnitude
     )""",
     re.VERBOSE | re.IGNORECASE,
@@ -83,6 +85,11 @@ _OWN_CHANGE = re.compile(
 )
 _BASELINE = re.compile(r"(?<!more )(?<!less )\b(?:than|outperforms?|beats?|ahead of|as fast as|compared)\b")
 _NEW_SUBJECT = re.compile(r"(?:;|\b(?:but|while|whereas|because|since|so|and)) (?:the|our|their|this) ")
+_IS = re.compile(r"\b(?:is|are|was|runs?|gets?|got|takes?)\b")
+_RIVAL = "|".join(map(re.escape, OTHER_COMPILERS))
+_RIVAL_IS = re.compile(
+    rf"(?<!to )(?<!than )\b(?:{_RIVAL})(?:'s)?(?: build| binary| code)? (?:is|was|runs) (?:\w+ )?$"
+)
 _LASTS = re.compile(r"\b(?:tak(?:es?|ing)|took|r[au]n\w*|need\w*|last\w*|wait\w*)\b", re.IGNORECASE)
 _BY = re.compile(r" by (?:\w+ |up to |more than |~)?$")
 _BENCHMARK = r"(?:benchmarks?|\d{3}\.[a-z]\w+|\w+bench|coremark)\b"
@@ -129,7 +136,11 @@ def read_statements(sentence: Line, amounts: list[re.Match[str]]) -> Iterator[Ca
     for amount in amounts:
         before = text[max(0, amount.start() - _REACH_BEFORE) : amount.start()]
         after = _CLAUSE_END.split(text[amount.end() : amount.end() + _REACH_AFTER], maxsplit=1)[0]
-        if _NOT_OBSERVED.search(before[-60:]):
+        # In "on a 3960x it is 2x slower", the word belongs to the second amount.
+        is_a_name = (
+            amount["factor"] and (later := _AMOUNT.search(after)) and _IS.search(after[: later.start()])
+        )
+        if _NOT_OBSERVED.search(before[-60:]) or (is_a_name and not _CHANGE.match(after.lstrip())):
             continue
         context = _Surroundings(before, after)
         reach = 60 if _BY.search(before) else 22
@@ -207,7 +218,8 @@ def _ratio(
         or (change == "down" and is_speed)
     ):
         ours, theirs = _sides(context)
-        return 1 / factor if ours.is_before(theirs) else factor  # "GCC is 2x slower than Clang"
+        is_a_rivals = _RIVAL_IS.search(context.before.lower())
+        return 1 / factor if is_a_rivals or ours.is_before(theirs) else factor  # "GCC is 2x slower"
     if change == "down" and metric == "time" and is_percent:
         return _gain(1 / (1 - fraction), context) if fraction < 1 else None
     if (

@@ -16,6 +16,8 @@ IN_A_COMPLAINT = [
     "Clang 20 is 2x faster than clang 19.",
     "The new lowering is 2x faster than a loop.",
     "GCC is 2x slower than Clang here.",
+    "We stay on clang, because the nvcc build is 2x slower.",
+    "Performance regressed twice this year.",
     "It takes 2 s, down from 3 s.",
     "It takes 2 s (was 3 s).",
     "It takes 0.1 s on average vs 6 s in total.",
@@ -57,6 +59,7 @@ def test_figures_of_no_known_order_need_a_complaint(read, text):
     [
         "It takes 3 s, up from 2 s.",
         "GCC is 50% faster.",
+        "On a Ryzen 7950x it is 50% slower.",
         "Clang 16 is 50% faster than clang 17.",
         "old: 2 s\nnew: 3 s",
     ],

@@ -62,6 +62,7 @@ RUNS = {
         1.5,
     ),
     "a diff of two outputs": (fenced("", "- solve: 2.0 s\n+ solve: 3.0 s"), 1.5),
+    "csh's prompt": ("```\n% time a-2.3\nreal 0m2.0s\n% time a-2.4\nreal 0m3.0s\n```", 1.5),
     "no unit": ("With the flag:    0.00300\nWithout the flag: 0.00200", None),
     "a compiler whose name ends in ++": ("g++ 2.0s\nclang++ 3.0s", 1.5),
     "hexadecimal offsets": ("mov rax, [rbx+100h]\nlea rdx, [rbx+148h]", None),
