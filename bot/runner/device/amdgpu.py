@@ -40,7 +40,7 @@ def read_amdgpu(assembly: str) -> dict[str, KernelFigures]:
     """By symbol: the kernels, or the functions if there is no kernel."""
     code, _, metadata = assembly.partition(".amdgpu_metadata")
     entries = _entries(metadata)
-    target = re.search(r"amdhsa\.target:.*-(gfx\w+)", metadata)
+    target = re.search(r"amdhsa\.target:.*-(gfx[\w-]+)", metadata)
     _, *parts = _FUNCTION.split(code)
     texts = dict(zip(parts[::2], parts[1::2], strict=True))
     names = {symbol: opcodes(text) for symbol, text in texts.items()}
@@ -78,6 +78,7 @@ def _from_metadata(entry: dict[str, int], target: str) -> dict[str, int | None]:
     registers, agprs = entry.get("vgpr_count"), entry.get("agpr_count")
     sgprs, shared = entry.get("sgpr_count"), entry.get("group_segment_fixed_size")
     sizes = entry.get("max_flat_workgroup_size", 0), entry.get("wavefront_size", 0)
+    cu_mode = entry.get("workgroup_processor_mode") == 0
     spills = [entry[name] for name in ("sgpr_spill_count", "vgpr_spill_count") if name in entry]
     return {
         # Except on gfx908, the count includes the AGPRs.
@@ -91,7 +92,7 @@ def _from_metadata(entry: dict[str, int], target: str) -> dict[str, int | None]:
         "shared_bytes": shared,
         "occupancy": None
         if registers is None
-        else amd_waves(target, registers, sgprs or 0, shared or 0, *sizes),
+        else amd_waves(target, registers, sgprs or 0, shared or 0, *sizes, cu_mode=cu_mode),
     }
 
 

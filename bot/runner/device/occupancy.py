@@ -6,12 +6,13 @@ from math import ceil
 _KILOBYTE = 1024
 # By family: waves per SIMD, a SIMD's VGPRs and their granule in wave64, and kilobytes of LDS for four SIMDs.
 _AMD = {
-    r"gfx9(0a|4\d)": (8, 512, 8, 64),
+    r"gfx9(0a|4\d|-4-generic)": (8, 512, 8, 64),
     r"gfx950": (8, 512, 8, 160),
-    r"gfx[6-9]..": (10, 256, 4, 64),
-    r"gfx101.": (20, 512, 4, 128),
-    r"gfx(110[01]|1151|120.)": (16, 768, 12, 128),
-    r"gfx(103.|11..)": (16, 512, 8, 128),
+    r"gfx([78]..|90.|9-generic)": (10, 256, 4, 64),
+    r"gfx(101.|10-1-generic)": (20, 512, 4, 128),
+    r"gfx(110[01]|1151|120[01]|12-generic)": (16, 768, 12, 128),
+    r"gfx(103.|110[23]|115[023]|(10-3|11)-generic)": (16, 512, 8, 128),
+    r"gfx125[01]": (16, 512, 8, 320),
 }
 _WAVES_BY_SGPRS = ((80, 10), (88, 9), (100, 8))
 # By compute capability: warps and kilobytes of shared memory per SM.
@@ -32,18 +33,27 @@ _REGISTERS_PER_SM, _WARP = 65536, 32
 _USUAL_BLOCK = 256
 
 
-def amd_waves(target: str, vgprs: int, sgprs: int, lds: int, group_size: int, wave_size: int) -> int | None:
-    """`vgprs` includes the AGPRs where they share a file."""
+def amd_waves(
+    target: str, vgprs: int, sgprs: int, lds: int, group_size: int, wave_size: int, *, cu_mode: bool = False
+) -> int | None:
+    """What `llc` prints for work-groups of that size. `vgprs` includes the AGPRs where they share a file."""
     family = next((limits for pattern, limits in _AMD.items() if re.fullmatch(pattern, target)), None)
     if not (family and group_size and wave_size in (32, 64)):
         return None
     most, registers, granule, kilobytes = family
+    simds, barriers = 4, 16
+    if re.match(r"gfx1(?!25)", target):  # two compute units work as one, except in CU mode
+        simds, barriers, kilobytes = (2, 16, kilobytes // 2) if cu_mode else (4, 32, kilobytes)
+    # Only whole groups fit, and each group of several waves takes a barrier.
+    waves = ceil(group_size / wave_size)
+    groups = most * simds if waves == 1 else min(most * simds // waves, barriers)
+    groups = min(groups, kilobytes * _KILOBYTE // max(lds, 1))
     lanes = 64 // wave_size
-    limits = [most, registers * lanes // (ceil(max(vgprs, 1) / granule / lanes) * granule * lanes)]
-    if re.fullmatch(r"gfx[89]..", target):
+    limits = [ceil(groups * waves / simds), registers // (ceil(max(vgprs, 1) / granule / lanes) * granule)]
+    if target.startswith("gfx7"):
+        limits.append(min(most, 512 // (ceil(max(sgprs, 1) / 8) * 8)))
+    elif target.startswith(("gfx8", "gfx9")):
         limits.append(next((waves for count, waves in _WAVES_BY_SGPRS if sgprs <= count), 7))
-    if lds:
-        limits.append(ceil(kilobytes * _KILOBYTE // lds * ceil(group_size / wave_size) / 4))
     return max(min(limits), 1)
 
 
