@@ -7,12 +7,12 @@ import shutil
 import socket
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import Literal
 
-from bot.model.notes import Note
+from bot.model.notes import Note, note
 from bot.model.plan import Vendor
 from bot.model.result import Run, RunRole
 from bot.runner.checks.observation import Observation
@@ -24,6 +24,7 @@ from bot.runner.sandbox.process import Finished
 from bot.runner.toolchains.catalog import Toolchain, choose_sdks
 from bot.runner.toolchains.probes import probe_compiler
 from bot.runner.toolchains.sdks import Sdk, find_sdks
+from bot.runner.toolchains.trials import damage, programs_named
 from bot.settings.runner import Gpu, RunnerSettings
 
 STATE = f"{JOB}/state"
@@ -33,6 +34,7 @@ CUDA, ROCM = "/triage/cuda", "/sdk/rocm"
 _SDK_PARTS = {"nvptx": "CUDA|cudart|ptxas", "amdgpu": "HIP|amdhip"}
 _TARGET_FOLDERS = "*-linux-*"
 _MAX_CALL_BYTES = 16 * 1024 * 1024
+_TRIAL_SECONDS = 60
 
 # "keep" keeps what llc, ptxas and nvlink read and say. "record" also skips the compiles for a GPU.
 DeviceMode = Literal["keep", "record"]
@@ -59,6 +61,7 @@ class Workbench:
     gpu: Gpu | None = None
     vendor: Vendor | None = None
     target: str | None = None  # the GPU that the report names
+    tried: dict[Path, str] = field(default_factory=dict)  # each program's damage, so that it is tried once
 
     def seconds_left(self) -> float:
         if (left := self.deadline - time.monotonic()) <= 0:
@@ -89,6 +92,13 @@ class Build:
         rocm = sdk if sdk and sdk.vendor == "amdgpu" else None
         mounts = {"/triage": self._control, self.root: self.toolchain.folder}
         mounts |= {inside: one.folder for inside, one in (("/sdk/cuda", cuda), (ROCM, rocm)) if one}
+        # Without a GPU no program runs, and the driver does not matter.
+        machines = (one for one in find_sdks(settings) if one.is_owners and self.bench.gpu)
+        self._unused_sdk = next(
+            (one for one in machines if sdk and one.vendor == sdk.vendor and one != sdk), None
+        )
+        if rocm and self._unused_sdk:
+            mounts |= _runtime_mounts(self._unused_sdk, rocm)
         show_cuda(self._control, cuda.folder if cuda else None)
         self._cuda, self._rocm = CUDA if cuda else "", ROCM if rocm else ""
         devices = self.bench.gpu.devices if self.bench.gpu else ()
@@ -152,15 +162,35 @@ class Build:
 
     def execute(self, command: Sequence[str], seconds: float | None = None, stdin: int = DEVNULL) -> Finished:
         self._write_side()
+        self._require_working(" ".join(command))
         seconds = seconds or self.bench.settings.limits.step_seconds
         finished = self._sandbox.run(command, min(seconds, self.bench.seconds_left()), stdin)
         self.bench.seconds_left()
+        if finished.status:
+            self._require_working(finished.stderr[-20_000:])
         return finished
+
+    def _require_working(self, text: str) -> None:
+        """Tries the programs that `text` names. The sandbox may lack a library that the machine has."""
+
+        def run(command: Sequence[str]) -> Finished:
+            finished = self._sandbox.run(command, min(_TRIAL_SECONDS, self.bench.seconds_left()))
+            self.bench.seconds_left()
+            return finished
+
+        for name in programs_named(text, self.toolchain.folder):
+            if (program := self.toolchain.folder / "bin" / name) not in self.bench.tried:
+                self.bench.tried[program] = damage(Path(self.root, "bin", name), run)
+            if error := self.bench.tried[program]:
+                raise CannotRunError(
+                    "toolchain_damaged", name=self.toolchain.name[:41], tool=name, error=error
+                )
 
     def run_step(
         self, script: str, seconds: float | None = None, *, repeatable: bool = False, trace: bool = False
     ) -> Finished:
         """`trace` notes which runtimes are loaded. The result's `seconds` leave out the sandbox's start."""
+        self._require_working(script)
         self.hand_in("step", ((_TRACE_LIBRARIES if trace else "") + script + "\n").encode())
         ours, theirs = socket.socketpair()
         with ours:
@@ -196,6 +226,7 @@ class Build:
                 raise CannotRunError("too_many_calls")
             status, folder, tool, *arguments = [*record.removesuffix("\0").split("\0"), "", ""]
             calls.append(Call(status, folder, tool, tuple(arguments[:-2]), f"{STATE}/calls/{name}"))
+        self._require_working(" ".join({call.tool for call in calls}))
         return calls
 
     def runtimes(self) -> tuple[str, ...]:
@@ -217,6 +248,15 @@ class Build:
     def assertions(self) -> bool | None:
         return self.compiler.assertions if self.compiler.banner else None
 
+    def disclosures(self) -> list[Note]:
+        """How the steps so far differed from the reporter's."""
+        notes = [note("triple_respelled", side=self.label)] if "respelled" in self.names_in("state") else []
+        if self.sdk and self._unused_sdk:
+            uses_runtime = f"{ROCM}/lib" in self._sandbox.mounts
+            code = "machines_runtime_only" if uses_runtime else "machines_sdk_unused"
+            notes.append(note(code, side=self.label, used=self.sdk.name, unused=self._unused_sdk.name))
+        return notes
+
     def describe(self, observation: Observation) -> Run:
         return Run(
             toolchain=self.toolchain.name,
@@ -229,6 +269,16 @@ class Build:
             signature=observation.signature,
             log=observation.log,
         )
+
+
+def _runtime_mounts(machines: Sdk, cached: Sdk) -> dict[str, Path]:
+    """An old HIP runtime may not work with the driver, so programs link and load the machine's."""
+    libraries = machines.folder / "lib"
+    if not (libraries / "libamdhip64.so").exists():
+        return {}
+    # The machine's files for CMake describe its own layout.
+    cmake = {f"{ROCM}/lib/cmake": cached.folder / "lib/cmake"} if (libraries / "cmake").is_dir() else {}
+    return {f"{ROCM}/lib": libraries, **cmake}
 
 
 def share_sdk(sides: Sequence[Build], vendor: Vendor | None, target: str | None) -> None:

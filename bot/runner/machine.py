@@ -10,6 +10,7 @@ from bot.runner.gpus import find_gpus
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.bubblewrap import require_sandbox, visible_folders
 from bot.runner.toolchains.catalog import Toolchains, named_toolchains
+from bot.runner.toolchains.probes import PROGRAMS
 from bot.runner.toolchains.survey import survey
 from bot.settings.runner import RunnerSettings
 
@@ -60,15 +61,16 @@ def _toolchains(settings: RunnerSettings) -> Requirement:
 
 
 def _abilities(settings: RunnerSettings) -> Iterator[Requirement]:
-    """What a toolchain lacks is said, but fails nothing: it can still rerun other reports."""
+    """A program that does not start fails the check. One that is absent is only mentioned."""
     for name, folder in named_toolchains(settings).items():
         if (folder / "bin").is_dir():
             found = survey(name, folder, settings)
             lacks = f"; lacks {', '.join(found.lacks)}" if found.lacks else ""
             remedy = f" (`{found.remedy}` adds some)" if found.remedy else ""
-            yield Requirement(
-                f"toolchain {name}", True, f"has {', '.join(found.can) or 'nothing'}{lacks}{remedy}", ""
-            )
+            has = f"has {', '.join(found.can) or 'nothing'}{lacks}{remedy}"
+            broken = [f"{one} does not start: {found.lacks[one]}" for one in PROGRAMS if found.lacks.get(one)]
+            detail = "; ".join(broken) or has
+            yield Requirement(f"toolchain {name}", not broken, detail, "Remove it, and install it again.")
 
 
 def _programs(settings: RunnerSettings) -> Requirement:

@@ -29,6 +29,47 @@ def test_a_triple_that_holds_the_processor_is_spelled_as_the_release_knows_it(bu
     assert "amdgcn-amd-amdhsa--gfx90a" in build(22, {"k.ll": module}).run_step(command).stdout
 
 
+@pytest.mark.parametrize(
+    ("number", "command", "processor"),
+    [
+        (19, "llc -mtriple=amdgpu12-amd-amdhsa k.ll -o -", "gfx12-generic"),
+        (19, "llc -mtriple amdgpu10-amd-amdhsa k.ll -o -", "gfx10-1-generic"),
+        (22, "llc -mtriple=amdgpu9.4-amd-amdhsa k.ll -o -", "gfx9-4-generic"),
+        (22, "llc -mtriple=amdgpu9.4-amd-amdhsa -mcpu=gfx950 k.ll -o -", "gfx950"),
+        (15, "llc -mtriple=amdgpu8-amd-amdhsa k.ll -o -", "gfx801"),
+        (19, "llc <named.ll", "gfx10-3-generic"),
+        (19, "cat named.ll | llc", "gfx10-3-generic"),
+        (19, "opt -S -o out.ll named.ll; grep -o 'amdgcn-.*sa' out.ll; grep -o 'gfx.*ic' out.ll", None),
+        (19, "clang -nogpulib -S named.ll -o -", "gfx10-3-generic"),
+        (19, "clang -cc1 -S named.ll -o -", "gfx10-3-generic"),
+        (19, "clang --target=amdgpu11-amd-amdhsa -nogpulib -S k.c -o -", "gfx11-generic"),
+        (15, "clang -cc1 -triple amdgpu9.06-amd-amdhsa -S k.c -o -", "gfx906"),
+        (19, "clang -cc1 -triple=amdgpu9-amd-amdhsa -S k.c -o -", "gfx9-generic"),
+        (19, "llvm-mc -triple=amdgpu9.0a-amd-amdhsa k.s", "gfx90a"),
+        (19, "clang -xhip --offload-arch=amdgpu9.08 --cuda-device-only -nogpu{inc,lib} -S k.c -o-", "gfx908"),
+    ],
+)  # fmt: skip
+def test_every_place_and_family_of_such_a_triple_is_respelled(build, number, command, processor):
+    named = f'target triple = "amdgpu10.3-amd-amdhsa"\n{KERNEL}'
+    assembly = '.amdgcn_target "amdgcn-amd-amdhsa--gfx90a"\n'
+    side = build(number, {"k.ll": KERNEL, "named.ll": named, "k.c": "void k(void) {}", "k.s": assembly})
+    finished = side.run_step(command)
+    assert finished.ok, finished.stderr
+    assert (f"amdgcn-amd-amdhsa--{processor}" if processor else "hsa\ngfx10-3-generic") in finished.stdout
+    assert [one.code for one in side.disclosures()] == ["triple_respelled"]
+
+
+def test_an_offload_target_with_such_a_triple_is_respelled(build):
+    command = "clang -### -fopenmp -fopenmp-targets=amdgpu9.0a-amd-amdhsa -nogpulib -c k.c"
+    assert '"-target-cpu" "gfx90a"' in build(19, {"k.c": ""}).run_step(command).stderr
+
+
+def test_a_file_that_is_named_like_a_triple_is_left_alone(build):
+    side = build(19, {"amdgpu9": KERNEL})
+    assert side.run_step("llc -mtriple=amdgcn amdgpu9 -o -").ok
+    assert not side.disclosures()
+
+
 def test_make_runs_no_more_jobs_than_there_are_processors(build):
     side = build(19, {"Makefile": "all:\n\t@echo $(MAKEFLAGS)\n"})
     assert f"-j{len(os.sched_getaffinity(0))} " in side.run_step("make -j4096").stdout

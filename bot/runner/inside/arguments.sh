@@ -84,21 +84,83 @@ without_offload() {
     done
 }
 
-# amdgpu9.0a-amd-amdhsa is amdgcn-amd-amdhsa with -mcpu=gfx90a, which is all that older releases know.
-spell_triple_as_amdgcn() {
-    local at found pattern='(^|=|")amdgpu([0-9]+(\.[0-9a-f]+)?)?(-[a-z0-9-]*)?("|$)' option=--target
-    [[ $name == llc || $name == opt ]] && option=-mtriple
-    for at in "${!arguments[@]}"; do
-        if [[ ${arguments[at]} =~ ^--?(mtriple|target)= || ${arguments[at - 1]} =~ ^--?(mtriple|target)$ ]]; then
-            [[ ${arguments[at]} =~ $pattern ]] || return 0
-            found=("${BASH_REMATCH[@]}")
-            arguments[at]=${arguments[at]%amdgpu*}amdgcn${found[4]}
-        fi
+# Sets `processor` from a triple's version: 9.0a is gfx90a, and the family 9.4 is gfx9-4-generic.
+processor_of() {
+    case $1 in
+    '') processor= ;;
+    6 | 7) processor=gfx${1}00 ;;
+    8) processor=gfx801 ;;
+    10) processor=gfx10-1-generic ;;
+    *.??) processor=gfx${1/./} ;;
+    *) processor=gfx${1/./-}-generic ;;
+    esac
+}
+
+# Sets `module` to the file of IR that the tool reads, which may be its standard input.
+find_module() {
+    local argument previous
+    for argument in "${arguments[@]}"; do
+        [[ $previous != -o && $argument =~ ^[^-].*\.(ll|mir|bc)$ ]] && module=$argument && return
+        previous=$argument
     done
-    if [[ ! $found && $name =~ ^(llc|opt|clang) ]] && has ' ([^ ]+\.ll) ' && [[ -f ${BASH_REMATCH[1]} ]]; then
-        [[ $(grep -m1 '^target triple' -- "${BASH_REMATCH[1]}") =~ $pattern ]] || return 0
-        found=("${BASH_REMATCH[@]}")
-        arguments+=("$option=amdgcn${found[4]}")
+    [[ $name == llc || $name == opt ]] || has ' -x ?ir ' || return
+    if [[ -p /dev/stdin ]] && module=$(mktemp); then
+        cat >"$module" && exec <"$module" && rm "$module"
     fi
-    if [[ ${found[3]} ]] && ! has ' --?mcpu'; then arguments+=("-mcpu=gfx${found[2]/./}"); fi
+    module=/dev/stdin
+}
+
+# amdgpu9.0a-amd-amdhsa is amdgcn-amd-amdhsa with the processor gfx90a, which is all that older releases know.
+spell_triple_as_amdgcn() {
+    local at option previous module processor is_named is_respelled added=()
+    local triple='amdgpu([0-9]+(\.[0-9a-f]+)?)?(-[a-z0-9-]*)?'
+    local options='^--?(mtriple|triple|target|march|aux-triple|fopenmp-targets|Xopenmp-target|offload-arch)(=|$)'
+    for at in "${!arguments[@]}"; do
+        option=${arguments[at]}
+        [[ $option == -* ]] || option=$previous
+        [[ $option == -Xclang ]] && continue
+        [[ ${arguments[at]} == -*=* ]] && previous= || previous=${arguments[at]}
+        [[ $option =~ $options ]] || continue
+        option=${BASH_REMATCH[1]}
+        [[ $option =~ ^(mtriple|triple|target)$ ]] && is_named=yes
+        while [[ ${arguments[at]} =~ ^(.*[=,])?$triple([,:].*)?$ ]]; do
+            local before=${BASH_REMATCH[1]} spelled=amdgcn${BASH_REMATCH[4]} after=${BASH_REMATCH[5]}
+            is_respelled=yes
+            processor_of "${BASH_REMATCH[2]}"
+            case $option in
+            offload-arch) spelled=$processor ;;
+            fopenmp-targets) has ' (--offload-arch|-march=gfx)' || added+=(${processor:+"-Xopenmp-target=$spelled" "-march=$processor"}) ;;
+            triple) [[ $name == ?lang* && ${arguments[0]} != -[cf]c1* ]] && added+=(${processor:+-Xclang -target-cpu -Xclang "$processor"}) || name_the_processor ;;
+            mtriple | target | march) name_the_processor ;;
+            esac
+            arguments[at]=$before$spelled$after
+        done
+    done
+    if [[ ! $is_named && $name =~ ^(llc|opt|clang) ]] && find_module && [[ -f $module ]] &&
+        [[ $(grep -am1 '^ *target triple' -- "$module") =~ \"$triple\" ]]; then
+        is_respelled=yes
+        case $name:${arguments[0]} in
+        clang*:-cc1) added+=(-triple "amdgcn${BASH_REMATCH[3]}") ;;
+        clang*) added+=("--target=amdgcn${BASH_REMATCH[3]}") ;;
+        *) added+=("-mtriple=amdgcn${BASH_REMATCH[3]}") ;;
+        esac
+        processor_of "${BASH_REMATCH[1]}"
+        name_the_processor
+    fi
+    [[ $is_respelled ]] || return 0
+    : >/job/state/respelled
+    arguments+=("${added[@]}")
+    # A family needs version 6 of the code object, which the first releases to have it do not default to.
+    if ((major >= 19)) && has 'gfx[0-9-]+-generic' && ! has code-object-version; then
+        case $name:${arguments[0]} in
+        ?lang*:-[cf]c1*) arguments+=(-mcode-object-version=6 -mllvm -amdhsa-code-object-version=6) ;;
+        ?lang*) arguments+=(-mcode-object-version=6) ;;
+        *) arguments+=(-amdhsa-code-object-version=6) ;;
+        esac
+    fi
+}
+
+name_the_processor() {
+    [[ $processor ]] && ! has ' --?(mcpu|target-cpu|march=gfx)' || return 0
+    [[ ${arguments[0]} == -[cf]c1* ]] && added+=(-target-cpu "$processor") || added+=("-mcpu=$processor")
 }

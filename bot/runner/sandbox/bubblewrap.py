@@ -120,8 +120,8 @@ class Sandbox:
         size = str(_SHARED_MEMORY_MEGABYTES * MEGABYTE)
         arguments += ["--perms", "1777", "--size", size, "--tmpfs", "/dev/shm"]
         arguments += ["--bind", str(self.folder), JOB, "--symlink", f"{JOB}/tmp", "/tmp"]
-        for name in (*hidden, "/dev", "/"):
-            arguments += ["--remount-ro", str(name)]
+        for name in (*map(str, hidden), "/dev", "/"):
+            arguments += ["--remount-ro", name]
         return [*arguments, "--chdir", "/"]
 
     def _confinement(self, bwrap: str) -> list[str]:

@@ -65,17 +65,13 @@ def starting_trouble(folder: Path, program: str = "clang") -> str:
     return "" if finished.ok else first_error(finished)
 
 
-def probe_program(folder: Path, program: str, settings: RunnerSettings) -> Ability:
-    return _kept(
-        Ability, lambda: Ability(trouble=starting_trouble(folder, program)), settings, program, folder
-    )
-
-
 def probe_compiler(folder: Path, settings: RunnerSettings) -> Compiler:
     def probe() -> Compiler:
         has_clang = (folder / "bin/clang").exists()
         banner = _run(folder, ["clang" if has_clang else "llc", "--version"]).stdout
         version = re.search(r"\S.*version (\d+\.[\w.]+).*", banner)
+        if not version:
+            return Compiler()
         new_triple = ["clang", "--target=amdgpu9.0a-amd-amdhsa", "-nogpulib", "-xc", "-S", "source"]
         # Only a build with assertions has -debug-only.
         debugs = _run(folder, ["clang", "-mllvm", "-debug-only=none", "-xc", "-S", "source"]).ok
@@ -84,9 +80,9 @@ def probe_compiler(folder: Path, settings: RunnerSettings) -> Compiler:
         )
         listed = "".join(one.output for one in listings)
         return Compiler(
-            banner=version[0] if version else "",
+            banner=version[0],
             knows_amdgpu_triples=_run(folder, new_triple).ok,
-            version=version[1] if version else "",
+            version=version[1],
             assertions=debugs or "with assertions" in banner,
             targets=frozenset(re.findall(r"^\s+(gfx[0-9a-f]+|sm_\d+[af]?)$", listed, re.MULTILINE)),
         )
@@ -153,8 +149,9 @@ def _run(folder: Path, command: Sequence[str], source: str = "", sdk: Sdk | None
         # As in the sandbox, clang finds CUDA by its ptxas and HIP by this variable.
         if sdk and sdk.vendor == "amdgpu":
             env["ROCM_PATH"] = str(sdk.folder)
+        bounds = Bounds(60 if "--version" in command else 300)
         try:
-            return supervise([str(folder / "bin" / command[0]), *command[1:]], Bounds(300), env, work)
+            return supervise([str(folder / "bin" / command[0]), *command[1:]], bounds, env, work)
         except CannotRunError:
             return Finished(127, "", f"{command[0]} is missing", 0)
 
@@ -169,6 +166,8 @@ def _kept(
     with suppress(OSError, ValueError):
         return shape.model_validate_json(file.read_bytes())
     answer = probe()
+    if answer == Compiler():  # it does not start, and what mends that may lie outside its folder
+        return answer
     with suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)
         draft = file.with_suffix(f".{os.getpid()}")

@@ -9,8 +9,8 @@ from bot.runner.toolchains.probes import (
     probe_compiler,
     probe_offload,
     probe_openmp,
-    probe_program,
     probe_sdk,
+    starting_trouble,
 )
 from bot.runner.toolchains.receipt import read_receipt
 from bot.runner.toolchains.sdks import LANGUAGES, find_sdks
@@ -38,7 +38,7 @@ def survey(name: str, folder: Path, settings: RunnerSettings) -> Survey:
     compiler, receipt = probe_compiler(folder, settings), read_receipt(folder)
     found = Survey(name, str(folder), compiler.version, receipt.source if receipt else "a folder")
     for program in PROGRAMS:
-        trouble = probe_program(folder, program, settings).trouble
+        trouble = starting_trouble(folder, program)
         found.note(program, None if not trouble else "" if trouble.endswith("is missing") else trouble)
     found.note("assertions", None if compiler.assertions else "")
     found.note("OpenMP", probe_openmp(folder, settings).trouble or None)
