@@ -137,44 +137,41 @@ class SubjectCount:
 
 
 def tally(connection: sa.Connection, kind: MentionKind) -> list[SubjectCount]:
-    """One count for each subject, across its short and long names and a culprit's pull request."""
-    query = sa.select(mentions.c.key, mentions.c.name, mentions.c.number).where(mentions.c.kind == kind)
-    numbers, same, names = defaultdict(set), defaultdict(set), dict[str, str]()
-    for key, name, number in connection.execute(query).all():
-        numbers[key].add(number)
-        names[key] = min(name, names.get(key, name))
-        if kind == "culprit":
-            same[key].add(name)
-            same[name].add(key)
-    for short, long in _shortenings(kind, numbers):
-        same[short].add(long)
-        same[long].add(short)
-    tallies, seen = [], set[str]()
-    for key in list(numbers):
-        if key not in seen:
-            seen |= (keys := _reachable(key, same))
-            theirs = set().union(*(numbers[one] for one in keys))
-            spellings = frozenset(map(Reference, keys) if kind == "culprit" else ())
-            name = best_spelling(spellings) if spellings else names[max(keys, key=len)]
-            tallies.append(SubjectCount(name, len(theirs), max(theirs), spellings))
-    return tallies
+    if kind == "culprit":
+        return _tally_culprits(connection)
+    figures = (
+        sa.func.min(mentions.c.name),
+        sa.func.count(mentions.c.number.distinct()),
+        sa.func.max(mentions.c.number),
+    )
+    query = sa.select(mentions.c.key, *figures).where(mentions.c.kind == kind).group_by(mentions.c.key)
+    counts = {key: SubjectCount(*row) for key, *row in connection.execute(query)}
+    full_names, numbers = _full_names(counts), defaultdict(set)
+    joined = sa.select(mentions.c.key, mentions.c.number).where(mentions.c.kind == kind)
+    for key, number in connection.execute(
+        joined.where(mentions.c.key.in_({*full_names, *full_names.values()}))
+    ):
+        numbers[full_names.get(key, key)].add(number)
+    counts |= {key: SubjectCount(counts[key].name, len(all_), max(all_)) for key, all_ in numbers.items()}
+    return [count for key, count in counts.items() if key not in full_names]
 
 
 def find_subject(connection: sa.Connection, kind: MentionKind, asked: str) -> tuple[str | None, set[str]]:
     """A kernel's or application's name, or None if no report gives it, and the keys of its page."""
     key = key_of(kind, asked)
-    is_alike = (
-        mentions.c.key.endswith(_stem(kind, key), autoescape=True)
-        if kind == "kernel"
-        else mentions.c.key == key
-    )
-    alike = sa.select(mentions.c.key).where(mentions.c.kind == kind, is_alike).distinct()
-    keys = {one for one in connection.scalars(alike) if _stands_for(kind, *sorted((one, key), key=len))}
+    is_alike = mentions.c.key.in_([key, *_shorter_names(key)])
+    if kind == "kernel" and not THROWAWAY_KERNEL.fullmatch(key):
+        is_alike |= mentions.c.key.endswith(f"::{key}", autoescape=True)
+    alike = connection.scalars(sa.select(mentions.c.key).where(mentions.c.kind == kind, is_alike).distinct())
+    # SQLite's LIKE ignores case.
+    keys = {one for one in alike if one.endswith(key) or key.endswith(one)}
     if not keys:
         return None, keys
-    named = sa.select(sa.func.min(mentions.c.name)).where(mentions.c.kind == kind)
-    longest = _longest(kind, keys)
-    return connection.scalar(named.where(mentions.c.key == longest)) if longest else key, keys
+    full_name = _full_names({key, *keys}).get(key, key)
+    named = sa.select(sa.func.min(mentions.c.name)).where(
+        mentions.c.kind == kind, mentions.c.key == full_name
+    )
+    return connection.scalar(named) or key, keys
 
 
 def latest_to_look_up(connection: sa.Connection, spellings: Collection[str]) -> int | None:
@@ -191,33 +188,57 @@ def best_spelling(references: Iterable[Reference]) -> Reference:
     return max(references, key=lambda reference: (reference.pull is None, len(reference), reference))
 
 
-def _shortenings(kind: MentionKind, keys: Iterable[str]) -> Iterable[tuple[str, str]]:
-    """Each short name with its longer form, unless it may stand for two."""
+def _shorter_names(kernel: str) -> list[str]:
+    """Without one or more of its namespaces."""
+    names = (kernel[scope.end() :] for scope in re.finditer("::", kernel))
+    return [name for name in names if not THROWAWAY_KERNEL.fullmatch(name)]
+
+
+def _full_names(kernels: Collection[str]) -> dict[str, str]:
+    """Each short name with its longest form, unless it may stand for two kernels."""
+    longer = defaultdict(list)
+    for kernel in (kernel for kernel in kernels if "::" in kernel):
+        for short in (short for short in _shorter_names(kernel) if short in kernels):
+            longer[short].append(kernel)
+    longest = {short: max(names, key=len) for short, names in longer.items()}
+    return {
+        short: name for short, name in longest.items() if {*longer[short]} <= {name, *_shorter_names(name)}
+    }
+
+
+def _tally_culprits(connection: sa.Connection) -> list[SubjectCount]:
+    """One count for each change, across its short hashes, long hashes and pull request."""
+    query = sa.select(mentions.c.key, mentions.c.name, mentions.c.number).where(mentions.c.kind == "culprit")
+    numbers, same = defaultdict(set), defaultdict(set)
+    for key, name, number in connection.execute(query).all():
+        numbers[key].add(number)
+        same[key].add(name)
+        same[name].add(key)
+    for short, long in _shortenings(numbers):
+        same[short].add(long)
+        same[long].add(short)
+    tallies, seen = [], set[str]()
+    for key in list(numbers):
+        if key not in seen:
+            spellings = set(map(Reference, _reachable(key, same)))
+            seen |= spellings
+            theirs, best = set().union(*(numbers[one] for one in spellings)), best_spelling(spellings)
+            tallies.append(SubjectCount(best, len(theirs), max(theirs), frozenset(spellings)))
+    return tallies
+
+
+def _shortenings(keys: Iterable[str]) -> Iterable[tuple[str, str]]:
+    """Each short hash with its longer form, unless two commits begin with it."""
     alike = defaultdict(list)
-    for key in keys:
-        alike[_stem(kind, key)].append(key)
-    for names in (names for names in alike.values() if names[1:]):
-        for short in names:
-            if longest := _longest(kind, [other for other in names if _stands_for(kind, short, other)]):
+    for reference in map(Reference, keys):
+        if reference.pull is None:
+            alike[reference.key].append(reference)
+    for hashes in alike.values():
+        for short in hashes:
+            longer = [other for other in hashes if other.startswith(short)]
+            longest = max(longer, key=len)
+            if all(map(longest.startswith, longer)):
                 yield short, longest
-
-
-def _stem(kind: MentionKind, key: str) -> str:
-    """Equal for a subject's short and long names."""
-    return Reference(key).key if kind == "culprit" else key.rpartition("::")[2]
-
-
-def _stands_for(kind: MentionKind, short: str, long: str) -> bool:
-    """A hash may be cut short, and a kernel may lack its namespaces."""
-    if kind == "culprit":
-        return long.startswith(short)
-    return short == long or (long.endswith(f"::{short}") and not THROWAWAY_KERNEL.fullmatch(short))
-
-
-def _longest(kind: MentionKind, keys: Collection[str]) -> str | None:
-    """The key that all the others stand for, if there is one."""
-    longest = max(keys, key=len)
-    return longest if all(_stands_for(kind, key, longest) for key in keys) else None
 
 
 def _reachable(start: str, neighbours: dict[str, set[str]]) -> set[str]:

@@ -180,6 +180,9 @@ def _without_stray_rows(named: list[tuple[LoneFigure, BuildLabel]]) -> list[tupl
 
 def _belongs(group: list[tuple[LoneFigure, BuildLabel]], figure: LoneFigure, side: BuildLabel) -> bool:
     last, last_side = group[-1]
+    is_same_line = figure.where.number == last.where.number and figure.where.block.kind == "code"
+    if is_same_line and side.names_build and side == last_side:
+        return False  # Two columns of one build's output.
     if side.names_build and figure.key and len(group) > 1 and figure.key == group[0][0].key:
         return False  # The list starts again, for the next benchmark.
     if {phase_in(last.label), phase_in(figure.label)} == {"run", "compile"}:

@@ -28,6 +28,7 @@ _A_SETTING = re.compile(r"\b(?:I|[Ww]e) (?:changed|set|raised|increased|bumped) 
 _BOUND = re.compile(r"(?:[<>]=?|\b(?:over|under|than|at least|at most)) ?$")
 _CONTRAST = "vs|versus|compared|against|instead|than|whereas|while"
 _AGAINST = re.compile(rf"\b(?:{_CONTRAST}|as opposed to|from|was)\b", re.IGNORECASE)
+_OPPOSES = re.compile(rf"{ARROW}|\b(?:{_CONTRAST}|but|to|from|when|if|once|after|using|under)\b")
 _BOUNDARY = re.compile(rf"[;,](?=\s)|{ARROW}|\s(?=(?:{_CONTRAST}|but|and|to|up from|down from)\b)")
 
 
@@ -76,7 +77,11 @@ def _compare_all(sentence: Line, quantities: list[Quantity]) -> Iterator[Candida
     gap = text[unpaired[0].quantity.end : unpaired[-1].quantity.start]
     if _RANGE.search(around) or (unnamed and not _BOUNDARY.search(gap)):
         return
-    if finding := compare(unpaired, phase=phase_in(around), scope=scope_in(around)):
+    if not (unpaired[-1].side.names_build or _OPPOSES.search(gap + labels[-1])):
+        # "With clang, init takes 2 s and solve 5 s" is of one build. Only output has a twin to pair with.
+        if sentence.block.kind != "code":
+            yield []
+    elif finding := compare(unpaired, phase=phase_in(around), scope=scope_in(around)):
         yield finding
 
 

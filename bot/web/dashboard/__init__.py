@@ -24,9 +24,7 @@ def add_dashboard(app: web.Application, settings: Settings, engine: Engine) -> N
     app.router.add_get("/digests", site.page(weeks_page))
     app.router.add_get("/digests/{week}", site.page(digest_page))
     app.router.add_get("/digests/{week}/{list}", site.page(counted_page))
-    app.router.add_get("/style.css", site.asset("style.css", "text/css"))
-    app.router.add_get("/copy.js", site.asset("copy.js", "text/javascript"))
-    app.router.add_get("/icon.svg", site.asset("icon.svg", "image/svg+xml"))
+    app.router.add_get(r"/{name:style\.css|copy\.js|icon\.svg}", site.asset)
     app.router.add_get(
         "/{path:(?:reports|culprits|kernels|applications|activity|digests)(?:/.+)?}/", without_last_slash
     )

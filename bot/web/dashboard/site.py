@@ -1,7 +1,6 @@
 """Serves each page: checks the password, renders in a thread, and adds the security headers."""
 
 import asyncio
-import hashlib
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -57,17 +56,9 @@ class Site:
 
         return handle
 
-    def asset(self, name: str, content_type: str) -> Handler:
-        body = (TEMPLATES / "dashboard" / name).read_bytes()
-        headers = HEADERS | {"ETag": f'"{hashlib.sha256(body).hexdigest()[:16]}"'}
-
-        async def handle(request: web.Request) -> web.Response:
-            await self._gate.admit(request)
-            if request.headers.get(hdrs.IF_NONE_MATCH) == headers["ETag"]:
-                return web.Response(status=HTTPStatus.NOT_MODIFIED, headers=headers)
-            return web.Response(body=body, content_type=content_type, charset="utf-8", headers=headers)
-
-        return handle
+    async def asset(self, request: web.Request) -> web.FileResponse:
+        await self._gate.admit(request)
+        return web.FileResponse(TEMPLATES / "dashboard" / request.match_info["name"], headers=HEADERS)
 
     def _answer(self, page: Page, request: web.Request) -> web.Response:
         status, holds_examples = HTTPStatus.OK, False

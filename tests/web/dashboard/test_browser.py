@@ -1,5 +1,6 @@
 """The dashboard in headless Chromium."""
 
+import json
 import re
 import shutil
 
@@ -359,3 +360,18 @@ def test_each_report_links_to_its_own_tracker_and_only_an_example_is_called_inve
         page.goto(f"{site.url}/reports/{number}")
         assert page.locator("a[href^=http]").evaluate_all("all => all.map(a => a.href)") == links[number]
         assert ("invented" in page.inner_text("body")) == (number == 1)
+
+
+def test_charts_draw_only_the_pairs_that_a_report_sets_against_each_other(page, site, story):
+    wanted = {
+        672: [],
+        6625: ["507.3 µs", "653.6 µs", "9,571 ns", "12.33 µs"],
+        219778: ["0.297 ms", "0.376 ms"],
+    }
+    for case in map(json.loads, (ROOT / "tests/data/cases.jsonl").read_text().splitlines()):
+        if case["number"] in wanted:
+            story.issue(case["number"], case["title"], case["body"])
+            page.goto(f"{site.url}/reports/{case['number']}")
+            figures = page.locator("#timings .figure").all_inner_texts()
+            assert [figure for figure in figures if "×" not in figure] == wanted.pop(case["number"])
+    assert not wanted

@@ -150,6 +150,13 @@ def test_a_deleted_report_leaves_every_list(site, story, engine):
     assert "private" not in site.words("/reports/2", "#similar")
 
 
+def test_activity_does_not_quote_a_report_that_github_no_longer_shows(site, story, engine):
+    story.issue(1, state="unreadable")
+    with engine.begin() as connection:
+        record_action(connection, 1, "comment", "done", "triage", "a private kernel")
+    assert "Commented on #1" in site.words("/activity") and "private" not in site.words("/activity")
+
+
 def test_the_search_finds_what_a_recheck_found(site, story):
     for number, state in enumerate(["gone", "back", "shows"], 1):
         story.issue(number)
