@@ -41,10 +41,14 @@ def test_a_password_guards_every_page(engine, env, monkeypatch):
         assert site.get("/metrics").status_code == 200
 
 
-def test_every_page_forbids_scripts_and_outside_files(site):
+def test_every_page_forbids_inline_scripts_and_outside_files(site):
     for path in [*PATHS, "/reports/2", "/?page=0"]:
         policy = site.get(path).headers["Content-Security-Policy"]
-        assert policy.startswith("default-src 'none';") and "unsafe" not in policy and "script" not in policy
+        assert (
+            policy.startswith("default-src 'none';")
+            and "unsafe" not in policy
+            and "script-src 'self';" in policy
+        )
 
 
 def test_the_style_sheet_is_fetched_once(site):

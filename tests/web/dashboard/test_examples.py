@@ -77,6 +77,9 @@ def test_every_link_leads_somewhere_also_below_a_proxys_path(examples):
         for link in page.select("a[href]:not([rel=prev], [href^=http])"):
             address, anchor = urldefrag(urljoin(base + path, link["href"]))
             assert address.startswith(base + "/")
+            if link.has_attr("download"):
+                assert examples.get(address.removeprefix(base)).ok
+                continue
             if anchor:
                 there = page if address == base + path else examples.page(address.removeprefix(base))
                 assert there.find(id=anchor)
