@@ -19,6 +19,7 @@ _WORSE = re.compile(r"(?P<noun>regression)|regress|worse")
 # Each maker's topic, and the weight of its card in a title.
 _CARDS: dict[str, tuple[TopicName, float]] = {"amd": ("amdgpu", 0.85), "nvidia": ("cuda", 0.6)}
 _MAX_WORDS = 60
+_OPENING = 160  # characters, or about one sentence
 # Lines that name a component whether or not it is involved.
 _INCIDENTAL = ("frame", "banner", "log", "inventory")
 _CHECK_NAME = re.compile(
@@ -113,6 +114,9 @@ def from_facts(facts: Facts) -> Iterator[Evidence]:
         yield Evidence("performance", 0.97, "a maintainer gave the slowdown", in_title=True)
     elif facts.slowdown and facts.timings and facts.timings[0].phase == "run":
         yield Evidence("performance", 0.7, f"a slowdown of {facts.slowdown:.2f}×")
+    openers = (place for place in facts.places if place.source == "body" and place.start < _OPENING)
+    if any((place.fact, place.value) == ("symptom", "slowdown") for place in openers):
+        yield Evidence("performance", 0.45, "the text opens with a slowdown")
     if any(figure.before not in (None, figure.after) for figure in facts.resources):
         yield Evidence("performance", 0.5, "register or occupancy figures that changed")
 
