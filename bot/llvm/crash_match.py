@@ -125,11 +125,16 @@ def _are_other_stacks(wanted: Crash, seen: Crash) -> bool:
     """Two long stacks with no function in common, apart from those that any crash has."""
     if any(Pass(crash.pass_name or "").is_messenger for crash in (wanted, seen)):
         return False
-    ours, theirs = (
-        {_TEMPLATE_ARGUMENTS.sub("", one) for one in crash.frames if not _OUTER.search(one)}
-        for crash in (wanted, seen)
-    )
+    ours, theirs = _own_frames(wanted), _own_frames(seen)
     return min(len(ours), len(theirs)) >= _ENOUGH_FRAMES and not ours & theirs
+
+
+def shared_frames(one: Crash, other: Crash) -> set[str]:
+    return _own_frames(one) & _own_frames(other)
+
+
+def _own_frames(crash: Crash) -> set[str]:
+    return {_TEMPLATE_ARGUMENTS.sub("", one) for one in crash.frames if not _OUTER.search(one)}
 
 
 def _are_other_passes(wanted: Crash, seen: Crash) -> bool:

@@ -45,7 +45,7 @@ class _Expected(Record):
     needs_assertions: bool = False
     crash: Crash | None = None  # as the report's stack dump or message shows it
     errors: tuple[str, ...] = ()  # the diagnostics that the report quotes
-    kernels: tuple[str, ...] = ()  # those that the report names
+    kernels: tuple[str, ...] = ()  # the symbols or names of those that the report complains of
 
     @property
     def kind(self) -> ProblemKind:

@@ -24,6 +24,7 @@ class RerunFacts(Record):
     blames_the_compiler: bool  # a crash is surely not the compiled program's
     is_at_run_time: bool
     complaints: tuple[Complaint, ...]
+    kernels: tuple[str, ...]  # the symbols or names of those that it complains of
     shown_code: tuple[ShownCode, ...]
 
     flags: tuple[str, ...]  # those that the sentences name

@@ -3,6 +3,7 @@
 The machine that wrote it ran a stranger's code, so every text and list is cut to a bound when it is read.
 """
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -25,6 +26,7 @@ class KernelFigures(Record):
     """A figure is None where the target has no such thing or the tools did not tell."""
 
     name: Name
+    symbol: str = Field("", exclude=True)  # for the runner, which tells overloads apart by it
     vgprs: Count | None = None
     sgprs: Count | None = None
     agprs: Count | None = None
@@ -43,6 +45,12 @@ class KernelFigures(Record):
         """Those that are known."""
         mix = {f"{kind} instructions": count for kind, count in self.mix.items()}
         return {name: value for name, value in self if isinstance(value, int)} | mix
+
+
+def side_label(toolchain: str, flags: str) -> str:
+    """What messages call a build: "19", or "19 with -O2"."""
+    name = re.sub(r"^([0-9a-f]{12})[0-9a-f]{28}", r"\1", toolchain)
+    return f"{name} with {flags}" if flags else name
 
 
 class Run(Record):
@@ -76,6 +84,10 @@ class FigureChange(Record):
     figure: Name
     good: Count
     bad: Count
+
+    @property
+    def is_worse(self) -> bool:
+        return (self.bad > self.good) != (self.figure == "occupancy")
 
 
 class Trial(Record):
@@ -122,6 +134,10 @@ class Result(Record):
     suspects: Annotated[tuple[SuspectCommit, ...], at_most(5)] = ()  # the likeliest first
     suspects_note: Note | None = None  # where they were sought, or why they could not be
     attachments: Annotated[tuple[Attachment, ...], at_most(2)] = ()  # the changed kernel's assembly
+
+    def changed(self, **fields: object) -> "Result":
+        """Unlike `model_copy`, this cuts each field to its bound."""
+        return Result.model_validate(dict(self) | fields)
 
     @property
     def culprit(self) -> str | None:

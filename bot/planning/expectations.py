@@ -31,7 +31,7 @@ def choose_expectation(
     shows_a_run = "program" in map(purpose_of, statements)
     complaints = said.complaints if on_gpu else ()
     about_a_figure = any(complaint.in_title for complaint in complaints) and not facts.slowdown
-    shared: dict[str, Any] = {"errors": said.errors, "kernels": [kernel.name for kernel in facts.kernels]}
+    shared: dict[str, Any] = {"errors": said.errors, "kernels": said.kernels}
     if on_gpu and (said.kind is None or (facts.symptom == "slowdown" and about_a_figure)):
         return ExpectedFigure(**shared, complaints=complaints)
     if said.kind == "crash":

@@ -4,6 +4,7 @@ from functools import cache
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
+from bot.llvm.symbols import readable_name
 from bot.model.notes import TEMPLATES
 from bot.render import figures, markdown, rerun
 
@@ -25,6 +26,8 @@ def environment() -> Environment:
         worded=rerun.worded,
         change_table=rerun.change_table,
         repeat_command=rerun.repeat_command,
+        kernel_name=readable_name,
+        failure=rerun.failure,
         times=figures.times,
         quantity=figures.quantity,
     )

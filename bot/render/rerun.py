@@ -1,13 +1,14 @@
 """The parts of a rerun's reply that a template cannot lay out by itself."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from bot.llvm.logs import from_the_error
 from bot.model.notes import Note
 from bot.model.plan import NEWEST, Plan
-from bot.model.result import FigureChange, Result
+from bot.model.result import FigureChange, Result, side_label
 from bot.render.markdown import code
 
 # In order of priority, since a table has few columns.
@@ -26,6 +27,7 @@ _HEADINGS = {
 }
 _MAX_COLUMNS, _MAX_ROWS = 5, 8
 _MAX_SENTENCE = 1500
+_LOG_LINES = 10
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,12 @@ class ChangeTable:
     headings: Sequence[str]
     rows: Sequence[tuple[str, Sequence[FigureChange | None]]]
     left_out: int  # kernels that changed, and have no row
+
+
+@dataclass(frozen=True)
+class Failure:
+    side: str
+    lines: Sequence[str]
 
 
 def worded(note: Note | None, otherwise: str | None = None) -> str:
@@ -58,6 +66,26 @@ def change_table(result: Result) -> ChangeTable:
     rows = [row for row in rows if any(row[1])]
     changed = max(len(kernels), result.changed_kernels)
     return ChangeTable([_HEADINGS[figure] for figure in columns], rows, changed - len(rows))
+
+
+def failure(result: Result) -> Failure | None:
+    """The command and the error from the log of the failed side that the reason names first."""
+    failed = [run for run in result.runs if run.outcome != "ok" and run.log]
+    if not failed:
+        return None
+    by_label = {side_label(run.toolchain, run.flags): run for run in failed}
+    side = next((one for one in _sides_in(result.why) if one in by_label), list(by_label)[-1])
+    run = by_label[side]
+    command, *lines = from_the_error(run.log, crashed=run.outcome == "crash").splitlines()
+    return Failure(side, [command, *lines[:_LOG_LINES]])
+
+
+def _sides_in(note: Note | None) -> Iterator[str]:
+    for name, value in note.values.items() if note else ():
+        if isinstance(value, Note):
+            yield from _sides_in(value)
+        elif name == "side":
+            yield str(value)
 
 
 def repeat_command(plan: Plan, result: Result, report: Sequence[str]) -> str:

@@ -4,15 +4,15 @@ import argparse
 import logging
 import os
 import re
-import signal
 import sys
+from functools import partial
 from pathlib import Path
 
 from bot.model.errors import InputError
 from bot.model.expectation import ProblemKind
 from bot.model.formats import decode_plan, encode_result
 from bot.model.result import Result
-from bot.runner.job import rerun_for_a_server
+from bot.runner.job import rerun_for_a_server, until_stopped
 from bot.runner.machine import check_machine
 from bot.settings.runner import configured_runner_settings
 
@@ -39,11 +39,9 @@ def _result(encoded: str, output: Path) -> Result:
             raise InputError("TRIAGE_PLAN is not set")
         plan = decode_plan(encoded)
         kind = plan.expect.kind
-        return rerun_for_a_server(plan, configured_runner_settings(), keep)
+        return until_stopped(partial(rerun_for_a_server, plan, configured_runner_settings()), kind, keep)
     except InputError as error:
         reason = str(error)
-    except KeyboardInterrupt:
-        reason = "the run was cancelled"
     except Exception as error:
         log.exception("the runner failed")
         reason = f"the runner failed with {type(error).__name__}; the workflow's log has the details"
@@ -81,7 +79,6 @@ def main() -> int:
     handler = logging.StreamHandler()
     handler.setFormatter(InertFormatter("%(asctime)s %(message)s"))
     logging.basicConfig(level=logging.INFO, handlers=[handler])
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     arguments.output.mkdir(parents=True, exist_ok=True)
     result = _result(os.environ.get("TRIAGE_PLAN", ""), arguments.output)
     _write(result, arguments.output)

@@ -1,15 +1,20 @@
 """A whole rerun: from a plan to a result, whatever happens."""
 
+import logging
+import signal
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from bot.model.expectation import ProblemKind
 from bot.model.notes import Note, note, verbatim
 from bot.model.plan import NEWEST, Plan
 from bot.model.result import Result
 from bot.runner.build import Workbench
 from bot.runner.checks.case import Case
+from bot.runner.checks.pace import FACTOR, Pace
 from bot.runner.fetch.sources import fetch
 from bot.runner.gpus import choose_gpu, describe_hardware
 from bot.runner.obstacle import CannotRunError
@@ -23,19 +28,61 @@ from bot.runner.searches.recheck import digest_downloads, newest_offer, recheck
 from bot.runner.toolchains.catalog import Toolchains
 from bot.settings.runner import RunnerSettings
 
+log = logging.getLogger(__name__)
+
+_BEAT_SECONDS = 30
+
 # Is given the verdict as soon as there is one, and the result again after each further search.
 Keeper = Callable[[Result], object]
+
+
+def until_stopped(run: Callable[[Keeper], Result], kind: ProblemKind, keep: Keeper) -> Result:
+    """For a program's main thread: logs progress, and gives the best result so far on SIGINT or SIGTERM."""
+    kept: list[Result] = []
+    started, ended = time.monotonic(), threading.Event()
+
+    def remember(result: Result) -> None:
+        kept.append(result)
+        keep(result)
+        if len(kept) == 1:
+            log.info("the verdict is %s", result.verdict)
+
+    def beat() -> None:
+        while not ended.wait(_BEAT_SECONDS):
+            log.info("still working after %.0f s", time.monotonic() - started)
+
+    def stop(*_: object) -> None:
+        # Actions sends one signal after the other, and the second must not cut the clean-up short.
+        if not ended.is_set():
+            ended.set()
+            raise KeyboardInterrupt
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, stop)
+        return run(remember)
+    except KeyboardInterrupt:
+        if not kept:
+            return _cannot_run(kind, note("cancelled"))
+        last, why = kept[-1], note("searches_were_stopped")
+        return last.changed(notes=(why, *last.notes), disclosures=(str(why), *last.disclosures))
+    finally:
+        ended.set()
+
+
+def _cannot_run(kind: ProblemKind, why: Note) -> Result:
+    return Result(verdict="cannot_run", kind=kind, reason=str(why), why=why)
 
 
 def rerun_for_a_server(plan: Plan, settings: RunnerSettings, keep: Keeper = lambda _: None) -> Result:
     """Its result also names the newest toolchain."""
     newest = newest_offer(settings)
     if plan.recheck and newest and plan.recheck.unless_newest_is == newest.compiler:
-        why = note("nothing_newer")
-        return Result(verdict="cannot_run", kind=plan.expect.kind, reason=str(why), why=why, newest=newest)
+        return _cannot_run(plan.expect.kind, note("nothing_newer")).changed(newest=newest)
 
     def with_newest(result: Result) -> Result:
-        return result.model_copy(update={"newest": newest})
+        return result.changed(newest=newest)
 
     return with_newest(rerun(plan, settings, lambda result: keep(with_newest(result))))
 
@@ -48,13 +95,7 @@ def rerun(plan: Plan, settings: RunnerSettings, keep: Keeper = lambda _: None) -
             return _run(plan, settings, folder, keep)
     except (CannotRunError, OSError) as obstacle:
         why = obstacle.note if isinstance(obstacle, CannotRunError) else verbatim(str(obstacle))
-        return Result(
-            verdict="cannot_run",
-            kind=plan.expect.kind,
-            reason=str(why),
-            why=why,
-            reported_ratio=plan.reported_ratio,
-        )
+        return _cannot_run(plan.expect.kind, why).changed(reported_ratio=plan.reported_ratio)
 
 
 def _run(plan: Plan, settings: RunnerSettings, folder: Path, keep: Keeper) -> Result:
@@ -71,11 +112,13 @@ def _run(plan: Plan, settings: RunnerSettings, folder: Path, keep: Keeper) -> Re
     if gpu and hardware.target not in (None, gpu.target):
         disclosures.append(note("other_gpu", reported=hardware.target, used=gpu.target))
     bench = replace(bench, gpu=gpu, vendor=hardware.vendor, target=gpu.target if gpu else hardware.target)
-    case = Case(plan, plan.attempts[0], bench, toolchains)
+    # A reported slowdown must have the time to show.
+    pace = Pace(max(FACTOR, 2 * (plan.reported_ratio or 0)), trusts_failures=not plan.sources.repository)
+    case = Case(plan, plan.attempts[0], bench, toolchains, pace=pace)
     if plan.recheck:
         return _result(recheck(case, builds, disclosures), disclosures, commit)
     found = try_attempts(case, builds, disclosures)
-    verdict = result = _result(found, disclosures, commit).model_copy(update={"downloads_digest": digest})
+    verdict = result = _result(found, disclosures, commit).changed(downloads_digest=digest)
     for result in follow_up(verdict, found, builds, time.monotonic() - started):
         keep(result)
     return result

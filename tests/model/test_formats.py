@@ -130,7 +130,7 @@ def test_a_ratio_stands_with_its_interval_beside_the_reported_one():
         reported_ratio=1.67,
     )
     text = render("reproduce/result.md", plan=Plan(), result=result)
-    assert "| 1.40× (1.30× to 1.50×) | 1.67× |" in text
+    assert "| 1.40× (1.30× to 1.50×), worse | 1.67× |" in text
 
 
 def test_an_unknown_value_in_a_result_asks_for_an_upgrade():

@@ -29,7 +29,7 @@ def test_the_answer_comes_first_then_one_row_for_each_changed_kernel_then_the_co
     assert text.split("\n\n")[:3] == [
         "**Reproduced:** reported registers grew: 128 to 148 in `solve`.",
         "| Kernel, good → bad | Registers | Occupancy |\n|---|--:|--:|\n"
-        "| `solve` | 128 → 148 | 16 → 12 |\n| `init` | 9 → 8 |  |",
+        "| `solve` | 128 → 148 (worse) | 16 → 12 (worse) |\n| `init` | 9 → 8 (better) |  |",
         "Kernels: 5 with the same figures.",
     ]
     assert "gh issue view 7 -R llvm/llvm-project" in text

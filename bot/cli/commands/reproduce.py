@@ -31,15 +31,16 @@ def command(
 ) -> None:
     """Rerun a report's reproducer here, in the sandbox."""
     import logging
-    import signal
+    from functools import partial
 
     from bot.analyst.triager import Triager
     from bot.model.formats import encode_result
     from bot.model.rerun_options import Options
+    from bot.model.result import Result
     from bot.planning.planner import make_plan
     from bot.readers.files import BadReport, read_files
     from bot.render.environment import render
-    from bot.runner.job import rerun
+    from bot.runner.job import rerun, until_stopped
     from bot.settings.server import load_settings
 
     if checkout and not checkout.is_dir():
@@ -68,18 +69,25 @@ def command(
         return
     logging.basicConfig(format="%(message)s")
     logging.getLogger("bot.runner").setLevel(logging.INFO)
-    # So that the sandbox and its folder are cleared away.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     settings = (
         config.runner.model_copy(update={"checkout": checkout.resolve()}) if checkout else config.runner
     )
-    result = rerun(plan, settings)
-    if as_json:
-        print(encode_result(result))
-        return
     given = {"--script": script, "--checkout": checkout}
     arguments = [file, *(word for flag, path in given.items() if path for word in (flag, str(path)))]
-    print(render("reproduce/result.md", plan=plan, result=result, arguments=arguments).rstrip())
+    reply, printed = partial(render, "reproduce/result.md", plan=plan, arguments=arguments), ""
+
+    def print_verdict(result: Result) -> None:
+        nonlocal printed
+        if not (printed or as_json):
+            printed = reply(result=result).partition("\n")[0] + "\n"
+            print(printed, end="", flush=True)
+
+    result = until_stopped(partial(rerun, plan, settings), plan.expect.kind, print_verdict)
+    if as_json:
+        print(encode_result(result))
+    else:
+        # A bisection adds to the first sentence, which is then printed again.
+        print(reply(result=result).removeprefix(printed), end="")
 
 
 def _read(script: Path | None) -> str | None:

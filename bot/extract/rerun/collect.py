@@ -4,6 +4,7 @@ import re
 
 from bot.extract.document import Document
 from bot.extract.rerun.flags import flags_in_words, ir_commands, mlir_commands, standard_and_level
+from bot.extract.rerun.kernels import read_reported_kernels
 from bot.extract.rerun.listings import read_shown_code
 from bot.extract.rerun.problem import (
     blames_the_compiler,
@@ -50,6 +51,7 @@ def read_rerun_facts(report: Report, facts: Facts) -> RerunFacts:
         blames_the_compiler=blames_the_compiler(report, facts),
         is_at_run_time=bool(_AT_RUN_TIME.search(title)),
         complaints=read_complaints(title, document.prose, facts.resources),
+        kernels=read_reported_kernels(document, facts),
         shown_code=tuple(read_shown_code(document.blocks, facts.llvm_versions)) if languages else (),
         flags=tuple(flags_in_words(title, typed, usual_flags)),
         standard_and_level=tuple(usual_flags),

@@ -5,7 +5,8 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.llvm.symbols import is_reported, readable_name
+from bot.llvm.kernel_names import is_reported
+from bot.llvm.symbols import readable_name
 from bot.model.expectation import ExpectedFigure, as_figure
 from bot.model.notes import note
 from bot.model.plan import Step

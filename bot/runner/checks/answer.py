@@ -46,3 +46,8 @@ def absent(reason: Note) -> Answer:
 
 def unknown(reason: Note, doubt: Doubt = "unclear") -> Answer:
     return Answer("unknown", reason, doubt)
+
+
+def obstructed(seen: Observation) -> Answer:
+    """For an observation with an obstacle. A step that spins is the build's doing, and not the runner's."""
+    return unknown(seen.blockage, "untested" if seen.outlasted else "blocked")

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from bot.model.expectation import (
@@ -20,6 +20,7 @@ from bot.model.result import RunRole
 from bot.runner.build import Build, Workbench
 from bot.runner.checks.answer import Answer
 from bot.runner.checks.observation import Observation
+from bot.runner.checks.pace import Pace
 from bot.runner.sandbox.folders import scratch_folder, write_file
 from bot.runner.toolchains.catalog import Toolchains
 
@@ -41,6 +42,7 @@ class Case:
     toolchains: Toolchains
     baseline: BuildSpec | None = None  # what an output, a time or a figure is compared with
     shown: Observation | None = None  # see `pinned`
+    pace: Pace = field(default_factory=Pace)  # shared by all cases that are made from this one
 
     @property
     def steps(self) -> tuple[Step, ...]:

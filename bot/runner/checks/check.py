@@ -1,8 +1,10 @@
 """The one operation of a rerun. Everything else is a search over it."""
 
 import logging
+import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 
 from bot.model.expectation import (
     ExpectedCrash,
@@ -19,6 +21,8 @@ from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.checks.codegen import check_figures
 from bot.runner.checks.emitted import check_lines
 from bot.runner.checks.failure import check_failure
+from bot.runner.checks.pace import FACTOR
+from bot.runner.checks.steps import gpu_turn, observe
 from bot.runner.checks.timing import check_time
 from bot.runner.checks.wrong_result import check_behaviour
 from bot.runner.obstacle import CannotRunError
@@ -38,6 +42,21 @@ def check(case: Case, build: BuildSpec) -> Answer:
             return _check(case, [stack.enter_context(case.open(spec)) for spec in specs])
     except CannotRunError as obstacle:
         return unknown(obstacle.note, "blocked")
+
+
+def set_pace(case: Case, other: BuildSpec) -> None:
+    """Runs the steps once on another build, so that the next check's time limits follow from its times.
+
+    It stops when they would be no shorter than the usual limit. A baseline needs none of this: it runs first.
+    """
+    has_fixed_limit = case.expect.type == "hang" and not case.plan.sources.repository
+    if case.needs_baseline or has_fixed_limit or all(map(case.pace.knows, case.attempt.commands)):
+        return
+    log.info("timing the steps on %s", other.toolchain)
+    with suppress(CannotRunError), case.open(other) as side, gpu_turn(case.bench):
+        seconds = case.bench.settings.limits.step_seconds / FACTOR
+        side.bench = replace(side.bench, deadline=min(side.bench.deadline, time.monotonic() + seconds))
+        observe(side, case)
 
 
 def _check(case: Case, sides: Sequence[Build]) -> Answer:

@@ -1,10 +1,10 @@
 """The kernels' figures, compared with the baseline's. Nothing runs on a GPU."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from bot.llvm.symbols import is_reported
+from bot.llvm.kernel_names import meant_by
 from bot.model.expectation import Complaint, ExpectedFigure, FigureName, as_figure
 from bot.model.notes import Note, note
 from bot.model.plan import Plan
@@ -13,6 +13,7 @@ from bot.runner.build import Build
 from bot.runner.checks.answer import Answer, absent, shows, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.failure import judge_failure
+from bot.runner.checks.kernels import missing_kernel
 from bot.runner.checks.steps import why_not_comparable
 from bot.runner.device.device_code import DeviceCode, build_device_code
 
@@ -30,6 +31,11 @@ FIGURES: dict[FigureName, tuple[str, ...]] = {
 }
 # Those that can explain a slowdown, and so belong in its answer.
 _RESOURCES = ("registers", "vgprs", "spills", "occupancy")
+_UNITS = {
+    **dict.fromkeys(("spill_bytes", "shared_bytes", "code_bytes"), "in_bytes"),
+    "scratch_bytes": "in_scratch_bytes",
+    "instructions": "in_instructions",
+}
 _LIBRARIES = ("cub::", "thrust::", "rocprim::", "hipcub::")
 
 
@@ -48,12 +54,12 @@ def check_figures(case: Case, sides: Sequence[Build]) -> Answer:
 
 def _compare(plan: Plan, expect: ExpectedFigure, codes: Sequence[DeviceCode]) -> Answer:
     if len(codes) == 1:
-        return unknown(note("no_baseline"), "untested")
+        return unknown(_after(_not_run(plan, expect), note("no_baseline")), "untested")
     before, after = codes
     if not after.kernels:
         return unknown(note("no_kernel"), "blocked")
     changes = compare_kernels(before.kernels, after.kernels)
-    changes.sort(key=partial(_importance, expect))
+    changes.sort(key=partial(_importance, _reported(expect, after.kernels)))
     old, new = ({kernel.name for kernel in code.kernels} for code in codes)
     identical = bool(after.essence) and before.essence == after.essence and not changes
     answer = judge_codegen(plan, expect, before.kernels, after.kernels, identical=identical)
@@ -66,23 +72,31 @@ def _compare(plan: Plan, expect: ExpectedFigure, codes: Sequence[DeviceCode]) ->
     )
 
 
-def _importance(expect: ExpectedFigure, change: FigureChange) -> tuple[float, ...]:
+def _reported(expect: ExpectedFigure, kernels: Sequence[KernelFigures]) -> set[str]:
+    """The names of those that the report complains of."""
+    symbols = {symbol for one in expect.kernels for symbol in meant_by(one, _symbols(kernels))}
+    return {kernel.name for kernel in kernels if (kernel.symbol or kernel.name) in symbols}
+
+
+def _symbols(kernels: Sequence[KernelFigures]) -> list[str]:
+    return [kernel.symbol or kernel.name for kernel in kernels]
+
+
+def _importance(reported: Collection[str], change: FigureChange) -> tuple[float, ...]:
     """The reported kernel's changes come first, then the application's own, and of each the worst."""
-    is_mix = change.figure.endswith(" instructions")
-    growth = (change.bad - change.good) / max(change.bad, change.good)
-    harm = -growth if change.figure == "occupancy" else growth
     return (
-        is_mix,
-        not is_reported(change.kernel, expect.kernels),
+        change.figure.endswith(" instructions"),
+        change.kernel not in reported,
         change.kernel.startswith(_LIBRARIES),
         change.figure not in _RESOURCES,
-        harm < 0,
-        -abs(harm),
+        not change.is_worse,
+        min(change.bad, change.good) / max(change.bad, change.good),
     )
 
 
 def _with_kernels(expect: ExpectedFigure, side: Build, code: DeviceCode) -> Run:
-    kernels = sorted(code.kernels, key=lambda kernel: not is_reported(kernel.name, expect.kernels))
+    reported = _reported(expect, code.kernels)
+    kernels = sorted(code.kernels, key=lambda kernel: kernel.name not in reported)
     return Run.model_validate(dict(side.describe(code.observation)) | {"kernels": kernels})
 
 
@@ -109,33 +123,33 @@ def judge_codegen(
     *,
     identical: bool,
 ) -> Answer:
-    named = [kernel for kernel in bad if is_reported(kernel.name, expect.kernels)]
+    named, missing = _reported(expect, bad), missing_kernel(expect.kernels, _symbols(bad))
     # Between two compilers, some kernel of an application changes for the worse in any figure.
-    kernels = named or (bad if len(bad) == 1 or not expect.kernels else [])
+    kernels = [kernel for kernel in bad if kernel.name in named or not expect.kernels]
     changes = compare_kernels(good, kernels)
     spilling = {kernel.name for kernel in kernels if kernel.spills or kernel.spill_bytes}
-    not_timed = "not_timed_without_gpu" if plan.hardware.needs_gpu else "not_timed"
-    not_run = (
-        None if expect.kind == "codegen" else note(not_timed if expect.kind == "slowdown" else "not_run")
-    )
+    not_run = _not_run(plan, expect)
 
     for complaint in expect.complaints:
         if change := _moved(complaint, changes, spilling):
             moved = _told(complaint, change)
             # In a report of a measured slowdown, a figure in the text is only the supposed cause.
             if not_run and plan.reported_ratio and not complaint.in_title:
-                return unknown(note("both", first=not_run, second=moved))
-            return shows(note("both", first=moved, second=not_run) if not_run else moved, "codegen")
+                return unknown(_after(not_run, moved))
+            return shows(_after(moved, not_run) if not_run else moved, "codegen")
 
+    if missing and not named:
+        return unknown(_after(not_run, missing))
     state = note("code_is_identical" if identical else "code_differs")
     if not_run:
         if telling := [change for change in changes if change.figure in _RESOURCES]:
-            most = min(
-                telling, key=lambda change: (change.figure == "occupancy", _importance(expect, change))
-            )
+            most = min(telling, key=lambda one: (one.figure == "occupancy", _importance(named, one)))
             figure = note(f"figure_{most.figure}")
-            state = note("figure_moved", figure=figure, good=most.good, bad=most.bad, kernel=most.kernel)
-        return unknown(note("both", first=not_run, second=state))
+            moved = note("figure_moved", figure=figure, good=most.good, bad=most.bad, kernel=most.kernel)
+            state = _rated(moved, most)
+        return unknown(_after(not_run, state))
+    if missing:
+        return unknown(missing)
     if identical and plan.builds.good_is_unproven and not expect.complaints:
         return unknown(note("both_may_be_wrong", reason=state))
     if identical:
@@ -145,23 +159,42 @@ def judge_codegen(
     for complaint in expect.complaints:
         if kernel := _unreadable(complaint, good, kernels):
             return unknown(note("figure_unreadable", figure=_words(complaint), kernel=kernel))
-    if expect.kernels and not named:
-        return unknown(note("kernel_not_found", kernel=expect.kernels[0]))
-    return absent(note("figure_did_not_move", figure=_words(expect.complaints[0])))
+    complaint = expect.complaints[0]
+    code = "figure_did_not_grow" if complaint.grew else "figure_did_not_fall"
+    where = ", ".join(sorted(named)) or note("any_kernel")
+    return absent(note(code, figure=_words(complaint), kernel=where))
+
+
+def _not_run(plan: Plan, expect: ExpectedFigure) -> Note | None:
+    """Why the device code is compared, if the report is about something else."""
+    if expect.kind == "slowdown":
+        return note("not_timed_without_gpu" if plan.hardware.needs_gpu else "not_timed")
+    return None if expect.kind == "codegen" else note("not_run")
+
+
+def _after(first: Note | None, second: Note) -> Note:
+    return note("both", first=first, second=second) if first else second
 
 
 def _words(complaint: Complaint) -> Note:
     return note(f"figure_{complaint.figure}")
 
 
+def _rated(moved: Note, change: FigureChange) -> Note:
+    return note("which_is_worse" if change.is_worse else "which_is_better", change=moved)
+
+
 def _told(complaint: Complaint, change: FigureChange) -> Note:
-    return note(
+    """With a unit where the figure could be taken for another column of the reply's table."""
+    unit = _UNITS.get(change.figure)
+    moved = note(
         "figure_grew" if complaint.grew else "figure_fell",
         figure=_words(complaint),
         good=change.good,
-        bad=note("in_bytes", number=change.bad) if change.figure.endswith("_bytes") else change.bad,
+        bad=note(unit, number=change.bad) if unit else change.bad,
         kernel=change.kernel,
     )
+    return _rated(moved, change)
 
 
 def _unreadable(

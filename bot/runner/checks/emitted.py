@@ -8,7 +8,7 @@ from bot.llvm.instructions import operation_of, read_functions
 from bot.model.expectation import ExpectedListing, Listing
 from bot.model.notes import note
 from bot.runner.build import Build
-from bot.runner.checks.answer import Answer, State, absent, shows, unknown
+from bot.runner.checks.answer import Answer, State, absent, obstructed, shows, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Observation
 from bot.runner.checks.steps import observe
@@ -34,7 +34,7 @@ def judge_lines(
 ) -> Answer:
     """`baseline` is needed where the report shows only what it expects."""
     if seen.obstacle:
-        return unknown(seen.blockage, "blocked")
+        return obstructed(seen)
     code = _emitted(expect, seen)
     if seen.outcome != "ok" or not code:
         return unknown(seen.told("emits_nothing"))

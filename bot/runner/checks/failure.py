@@ -4,15 +4,25 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
-from bot.llvm.crash_match import is_repeat, is_telling, match, message_of, same_message
+from bot.llvm.crash_match import (
+    is_out_of_memory,
+    is_repeat,
+    is_telling,
+    is_verifier_error,
+    match,
+    message_of,
+    same_message,
+    shared_frames,
+)
 from bot.llvm.diagnostics import is_internal_error, is_set_up_error, same_error
-from bot.llvm.pipeline import runs_before
+from bot.llvm.pipeline import runs_before, stage_of
 from bot.model.expectation import Expectation
 from bot.model.facts import Crash
 from bot.model.notes import Note, note
 from bot.runner.build import Build
-from bot.runner.checks.answer import Answer, absent, shows, unknown
+from bot.runner.checks.answer import Answer, absent, obstructed, shows, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Observation
 from bot.runner.checks.steps import gpu_turn, observe
@@ -36,6 +46,8 @@ _REFUSAL = re.compile(
 _CRASH_TRIES, _CRASH_SECONDS = 12, 5
 # Crashes that are this many ahead of clean runs, or behind them, settle which is usual.
 _CLEAR_LEAD = 4
+# A build with damaged memory may spin in this many runs, and crash in the next.
+_SPINS = 3
 # A close count gets this many times the tries and the time.
 _PATIENCE = 4
 # A build that needs this share of the time allowed to a hang is merely a little faster.
@@ -50,8 +62,11 @@ def check_failure(case: Case, sides: Sequence[Build]) -> Answer:
     must_be_usual = expect.needs_assertions and not side.assertions and not case.shown
     with gpu_turn(side.bench):
         tries = _tries(case, side, must_be_usual)
-    number, seen = next(((n, one) for n, one in enumerate(tries, 1) if _dies(one)), (1, tries[0]))
-    if number > 1:
+    seen = min(tries, key=lambda one: (not _dies(one), not one.outlasted))
+    number = tries.index(seen) + 1
+    if _dies(seen) and (spin := next((one for one in tries if one.outlasted), None)):
+        disclosures.append(note("crashes_or_spins", spin=spin.blockage))
+    elif _dies(seen) and number > 1:
         disclosures.append(note("crash_comes_and_goes", side=side.label, tries=number))
     is_luck = must_be_usual and _dies(seen) and _lead(tries) <= 0
     if gpu.vendor and not gpu.needs_gpu and seen.outcome == "error" and _NO_USABLE_SDK.search(seen.log):
@@ -69,7 +84,10 @@ def _tries(case: Case, side: Build, must_be_usual: bool) -> list[Observation]:
     for _ in range(_CRASH_TRIES * patience):
         tries.append(seen := observe(side, case))
         is_settled = abs(_lead(tries)) >= _CLEAR_LEAD if must_be_usual else _dies(seen)
-        if is_settled or seen.obstacle or case.expect.kind != "crash" or time.monotonic() > deadline:
+        is_over = seen.obstacle or time.monotonic() > deadline
+        if not case.shown and len(tries) <= _SPINS and all(one.outlasted for one in tries):
+            is_over = False
+        if is_settled or is_over or case.expect.kind != "crash":
             break
         side.reset()
     return tries
@@ -77,7 +95,7 @@ def _tries(case: Case, side: Build, must_be_usual: bool) -> list[Observation]:
 
 def _lead(tries: Sequence[Observation]) -> int:
     """The number of crashes minus the number of clean runs."""
-    return sum(1 if _dies(one) else -1 for one in tries)
+    return sum(1 if _dies(one) else -1 for one in tries if not one.outlasted)
 
 
 def _dies(seen: Observation) -> bool:
@@ -89,7 +107,7 @@ def judge_failure(
 ) -> Answer:
     """`shown` is what a build that has the problem did, if one is known."""
     if seen.obstacle:
-        return unknown(seen.blockage, "blocked")
+        return obstructed(seen)
     may_be_the_program = expect.kind == "crash" and (expect.runs_program or not expect.crash)
     if seen.outcome == "crash" or (may_be_the_program and seen.program_died):
         return _judge_crash(expect, seen, shown)
@@ -116,7 +134,8 @@ def _judge_crash(expect: Expectation, seen: Observation, shown: Observation | No
         if expect.kind not in ("crash", "error"):
             return unknown(note("crash_is_not_the_problem", event=event))
     compiled_out = expect.needs_assertions and not seen.assertions
-    if not has_error and match(wanted, crash, compiled_out=compiled_out) == "different":
+    likeness = "same" if has_error else match(wanted, crash, compiled_out=compiled_out)
+    if likeness == "different":
         # Where the report's message was seen word for word, another message is surely another fault.
         is_another = crash.assertion and shown and shown.crash and _has_message(wanted, shown.crash)
         why = note("not_as_reported", event=event, how=_difference(wanted, crash))
@@ -124,7 +143,45 @@ def _judge_crash(expect: Expectation, seen: Observation, shown: Observation | No
     is_rerun = shown and shown.compiler == seen.compiler
     if is_rerun and shown and shown.crash and seen.crash and not is_repeat(shown.crash, seen.crash):
         return unknown(note("crash_moved", event=event))
-    return shows(event, "crash")
+    if likeness == "same" or not (lacking := _unmatched(wanted, crash, compiled_out=compiled_out)):
+        return shows(event, "crash")
+    if not compiled_out and (how := _speaks_against(wanted, crash)):
+        return unknown(note("not_as_reported", event=event, how=how))
+    return shows(
+        note("crash_is_unmatched", event=event, alike=_in_common(wanted, crash), parts=lacking), "crash"
+    )
+
+
+def _unmatched(wanted: Crash, seen: Crash, *, compiled_out: bool) -> Note | None:
+    """The parts of the report's signature, for a crash that has none of them."""
+    parts = {
+        "its_assertion" if compiled_out else "its_message": message_of(wanted),
+        "its_pass": wanted.pass_name,
+        "its_top_frames" if shared_frames(wanted, seen) else "its_stack": wanted.frames,
+    }
+    notes = [note(code) for code, part in parts.items() if part]
+    return reduce(lambda first, second: note("either", first=first, second=second), notes) if notes else None
+
+
+def _in_common(wanted: Crash, seen: Crash) -> Note:
+    if shared_frames(wanted, seen):
+        return note("below_reported_frames")
+    is_one_stage = stage_of(wanted) and stage_of(wanted) == stage_of(seen)
+    return note("in_reported_stage" if is_one_stage else "on_reported_code")
+
+
+def _speaks_against(wanted: Crash, seen: Crash) -> Note | None:
+    """For a build that would print the reported message, and a crash that `match` cannot place."""
+    if is_out_of_memory(wanted) or is_out_of_memory(seen):  # where memory runs out is chance
+        return None
+    if message_of(wanted) and not message_of(seen):
+        return note("crash_lacks_message")
+    if shared_frames(wanted, seen) or is_verifier_error(seen):
+        return None
+    if message_of(seen):
+        return note("crash_with_message")
+    is_later = runs_before(wanted, seen) and stage_of(wanted) not in ("ir_generation", stage_of(seen))
+    return note("crash_in_later_stage") if is_later else None
 
 
 def _has_message(wanted: Crash, seen: Crash) -> bool:

@@ -47,6 +47,11 @@ class Observation:
         return self.built and any(behaviour.died for behaviour in self.behaviours)
 
     @property
+    def outlasted(self) -> bool:
+        """A step was stopped for taking far longer than it had on another build."""
+        return self.obstacle is not None and self.obstacle.code == "outlasts"
+
+    @property
     def signature(self) -> str:
         if crash := self.crash:
             return crash.assertion or crash.pass_name or "".join(crash.frames[:1])

@@ -26,7 +26,6 @@ class PairedSamples:
     unit: str
     higher_is_better: bool = False
     pairs: list[tuple[float, float]] = field(default_factory=list)  # good, bad
-    of_a_kernel: bool = False
 
 
 def threshold(reported_ratio: float | None, least_ratio: float) -> float:

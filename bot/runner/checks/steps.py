@@ -1,28 +1,26 @@
 """Running a case's steps on one side, and telling a crash from an error and from a limit of ours."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import partial
 
 from bot.llvm.crash_match import is_out_of_memory
 from bot.llvm.crashes import read_crash
 from bot.llvm.diagnostics import read_errors
+from bot.llvm.logs import CRASH_BANNER, from_the_error
 from bot.model.notes import Note, note, verbatim
 from bot.model.plan import Step
 from bot.model.result import Outcome
 from bot.runner.build import Build, Call, Workbench
-from bot.runner.checks.answer import Answer, unknown
+from bot.runner.checks.answer import Answer, obstructed, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Behaviour, Observation
 from bot.runner.first_error import first_error
 from bot.runner.locks import locked
 from bot.runner.sandbox.process import Finished
 
-_CRASH_BANNER = re.compile(
-    r"^(?:PLEASE submit a bug report|Stack dump:|\S+: error: .{0,40}command failed due to signal)",
-    re.MULTILINE,
-)
 _UNKNOWN_PROCESSOR = re.compile(r"is not a recognized processor")
 # Clang out of space prints the same stack dump as a crash.
 _EXHAUSTED = re.compile(
@@ -38,6 +36,8 @@ _ABSENT_TOOL = re.compile(
       | '(omp\.h)'\ file\ not\ found""",
     re.MULTILINE | re.VERBOSE,
 )
+# CMake also says "not found" of what a project can do without.
+_CMAKE_STATUS = re.compile(r"^-- .*", re.MULTILINE)
 # Debian's and Ubuntu's packages for the programs that builds most often need.
 _PACKAGES = {
     **{name: name for name in ("make", "cmake", "meson", "autoconf", "automake", "pkg-config", "git")},
@@ -51,12 +51,12 @@ _PACKAGES = {
 # Illegal instruction, trap, abort, bus error, arithmetic and segmentation fault; then the driver's two.
 _CRASH_STATUSES = {*(str(128 + signal) for signal in (4, 5, 6, 7, 8, 11)), "70", "254"}
 _KILLED = "137"
-_LOG_CHARACTERS = 3900
+_STEP_LOG_CHARACTERS, _LOG_CHARACTERS = 3400, 3900
 
 
 def observe(side: Build, case: Case, *, keep_going: bool = False) -> Observation:
     """Reports often list independent commands, so only an application's build stops at a failure."""
-    limits, expect, repository = side.bench.settings.limits, case.expect, case.plan.sources.repository
+    expect, repository = case.expect, case.plan.sources.repository
     seen: list[Observation] = []
     known_calls = len(side.calls())
     is_one_build = not keep_going and (expect.type == "slowdown" or repository)
@@ -64,11 +64,13 @@ def observe(side: Build, case: Case, *, keep_going: bool = False) -> Observation
     may_lack_memory = is_out_of_memory(expect.crash) or expect.needs_assertions
     for step in case.steps:
         may_hang = expect.type == "hang" and (step.measured or not repository)
-        seconds = limits.hang_seconds if may_hang else limits.step_seconds
-        finished = side.run_step(step.command, seconds, trace=step.measured)
+        execute = partial(side.run_step, step.command, trace=step.measured)
+        finished, overrun = within_limit(case, side, step.command, execute, may_hang=may_hang)
         calls = side.calls(known_calls)
         known_calls += len(calls)
-        last = read_step(side, step, finished, calls, may_hang=may_hang, may_lack_memory=may_lack_memory)
+        last = read_step(
+            side, step, finished, calls, overrun=overrun, may_hang=may_hang, may_lack_memory=may_lack_memory
+        )
         seen.append(last)
         if finished.timed_out or finished.breach or (is_one_build and not last.built):
             break
@@ -79,6 +81,15 @@ def observe(side: Build, case: Case, *, keep_going: bool = False) -> Observation
         why = note("never_ran_after_failure", error=error) if error else note("never_ran")
         return replace(observation, obstacle=why)
     return observation
+
+
+def within_limit(
+    case: Case, side: Build, name: str, execute: Callable[[float], Finished], *, may_hang: bool
+) -> tuple[Finished, Note | None]:
+    """A reported hang has a fixed limit, since reaching it is the problem."""
+    if may_hang:
+        return execute(side.bench.settings.limits.hang_seconds), None
+    return case.pace.run(side, name, execute)
 
 
 def turn(bench: Workbench) -> AbstractContextManager[None]:
@@ -96,7 +107,7 @@ def why_not_comparable(seen: Sequence[Observation]) -> Answer | None:
     if not failed:
         return None
     if blocked := next((one for one in failed if one.obstacle), None):
-        return unknown(blocked.blockage, "blocked")
+        return obstructed(blocked)
     error = failed[-1].signature or failed[-1].outcome
     if len(failed) == len(seen):
         return unknown(note("both_sides_fail", error=error), "blocked")
@@ -109,6 +120,7 @@ def read_step(
     finished: Finished,
     calls: Sequence[Call],
     *,
+    overrun: Note | None = None,
     may_hang: bool = False,
     may_lack_memory: bool = False,
 ) -> Observation:
@@ -116,9 +128,9 @@ def read_step(
     # lli's exit status is its program's.
     failed = [call for call in calls if call.status != "0" and call.tool != "lli"]
     crashed = bool(failed) and (
-        any(call.status in _CRASH_STATUSES for call in failed) or bool(_CRASH_BANNER.search(output))
+        any(call.status in _CRASH_STATUSES for call in failed) or bool(CRASH_BANNER.search(output))
     )
-    obstacle = _obstacle(side, finished, calls, may_hang=may_hang)
+    obstacle = overrun or _obstacle(side, finished, calls, may_hang=may_hang)
     if not may_lack_memory and "LLVM ERROR: out of memory" in finished.stderr:
         obstacle = obstacle or note("exhausted")
     outcome: Outcome = "ok" if finished.ok else "error"
@@ -128,6 +140,9 @@ def read_step(
         outcome = "crash"
     if step.measured and (foreign := side.foreign_runtime()):
         obstacle = obstacle or note("foreign_runtime", path=foreign)
+    log = f"$ {' '.join(step.command[:400].splitlines())}\n{output}".rstrip()
+    if len(log) > _STEP_LOG_CHARACTERS and outcome != "ok":
+        log = from_the_error(log, crashed=outcome == "crash")
     return Observation(
         label=side.label,
         outcome=outcome,
@@ -142,7 +157,7 @@ def read_step(
         else (),
         slowest_seconds=finished.seconds,
         unknown_processor=bool(_UNKNOWN_PROCESSOR.search(finished.stderr)),
-        log=f"$ {step.command[:400]}\n{_shortened(output, 3000)}".rstrip(),
+        log=_shortened(log, _STEP_LOG_CHARACTERS),
     )
 
 
@@ -155,7 +170,7 @@ def _obstacle(side: Build, finished: Finished, calls: Sequence[Call], *, may_han
         return None
     if _EXHAUSTED.search(finished.stderr) or any(call.status == _KILLED for call in calls):
         return note("exhausted")
-    if found := _ABSENT_TOOL.search(finished.output):
+    if found := _ABSENT_TOOL.search(_CMAKE_STATUS.sub("", finished.output)):
         return _absence(side, next(filter(None, found.groups())))
     return None
 

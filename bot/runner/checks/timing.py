@@ -1,20 +1,24 @@
 """Timing two built sides in randomly ordered pairs, until the interval decides or the budget ends."""
 
 import random
+import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import median
 
+from bot.llvm.kernel_names import meant_by
 from bot.llvm.profiles import read_profile
 from bot.llvm.profiles.figure import ProfileFigure
-from bot.llvm.symbols import is_reported, readable_name
+from bot.llvm.symbols import readable_name
 from bot.model.expectation import ExpectedSlowdown
 from bot.model.notes import note
 from bot.model.plan import Step
 from bot.runner.build import STATE, Build, share_sdk
-from bot.runner.checks.answer import Answer, unknown
+from bot.runner.checks.answer import Answer, shows, unknown
 from bot.runner.checks.case import Case
+from bot.runner.checks.kernels import missing_kernel
 from bot.runner.checks.slowdown import (
     LEAST_PAIRS,
     PairedSamples,
@@ -34,6 +38,10 @@ _FIRST_LOOK, _LOOK_EVERY = 10, 5
 _MAX_SERIES = 10
 # A profiled kernel with less than this share of the time cannot be what slowed the application.
 _LEAST_SHARE = 0.05
+_BENCHMARKS = ("google-benchmark", "babelstream")
+_BENCHMARK_WORDS = re.compile(r"^bm_|/.*|_?kernel_?")
+# A run that outlasts its limit may have hung, which is not the slowdown of a report that names less.
+_LEAST_RATIO_TO_OUTLAST = 2
 # Each run starts with the files that the build left. Otherwise nsys and ncu keep the first run's report,
 # and make has nothing to do. The drivers' caches, which are hidden in the home folder, stay warm.
 _FILES = "find /job/work /job/tmp -path '/job/tmp/.*' -prune -o -print0 | sort -z"
@@ -54,12 +62,18 @@ def check_time(case: Case, expect: ExpectedSlowdown, sides: Sequence[Build]) -> 
         for side in sides:
             side.execute(["/bin/sh", "-c", _NOTE_FILES])
         with turn(case.bench):
-            warm_ups = [side.run_step(timed.command, repeatable=True, trace=True) for side in sides]
-            seen = [
-                combine(side, [built, read_step(side, timed, finished, side.calls())])
-                for side, built, finished in zip(sides, seen, warm_ups, strict=True)
-            ]
-            answer = why_not_comparable(seen) or _measure(case, expect, timed.command, sides, warm_ups)
+            warm_ups = []
+            for at, side in enumerate(sides):
+                run = partial(side.run_step, timed.command, repeatable=True, trace=True)
+                finished, overrun = case.pace.run(side, timed.command, run)
+                warm_ups.append(finished)
+                warm = read_step(side, timed, finished, side.calls(), overrun=overrun)
+                seen[at] = combine(side, [seen[at], warm])
+            is_large = (expect.ratio or _LEAST_RATIO_TO_OUTLAST) >= _LEAST_RATIO_TO_OUTLAST
+            if is_large and seen[0].outcome == "ok" and seen[-1].outlasted:
+                answer = shows(seen[-1].blockage)
+            else:
+                answer = why_not_comparable(seen) or _measure(case, expect, timed.command, sides, warm_ups)
     return replace(
         answer, runs=[side.describe(one) for side, one in zip(sides, seen, strict=True)], seen=seen
     )
@@ -70,9 +84,20 @@ def _measure(
 ) -> Answer:
     if not sides[-1].calls():
         return unknown(note("never_ran"), "blocked")
-    all_series = list(_choose(expect, *map(_figures, warm_ups)))
+    good, bad = map(_figures, warm_ups)
+    common = {name: one for name, one in bad.items() if name in good and name != _WALL_TIME}
+    named = _reported(expect.kernels, common)
+    missing = None if named else missing_kernel(expect.kernels, common)
+    tools = [one.tool for one in common.values() if one.scope == "kernel"]
+    # A program's only benchmark times the program, whatever it is called.
+    if missing and tools not in ([], ["google-benchmark"]):
+        return unknown(note("other_kernels_were_timed", missing=missing))
+    names = sorted(named or _most_telling(common), key=lambda name: good[name].cost / bad[name].cost)
+    all_series = [
+        PairedSamples(name, bad[name].unit, bad[name].higher_is_better) for name in names[:_MAX_SERIES]
+    ]
     # A kernel that is twice as slow may cost its application a few percent, or nothing that shows.
-    of_kernels = all(series.of_a_kernel for series in all_series)
+    of_kernels = bool(named) or bad[names[0]].scope == "kernel"
     kernel_is_hidden = expect.ratio_is_a_kernels and not of_kernels
     reported = None if kernel_is_hidden else (of_kernels and expect.kernel_ratio) or expect.ratio
     needed = threshold(reported, case.bench.settings.timing.least_ratio)
@@ -81,6 +106,9 @@ def _measure(
     answer, deciding = judge_slowdown(measurements, needed)
     if kernel_is_hidden and answer.state == "absent" and not case.shown:
         answer = unknown(note("kernel_not_timed", measured=describe(deciding)))
+    if missing:
+        instead = note("kernel_has_no_time", kernel=missing.values["kernel"], name=deciding.name)
+        answer = replace(answer, disclosures=[instead])
     measurements.sort(key=lambda measurement: measurement is not deciding)
     return replace(answer, measurements=measurements, pairs=len(all_series[0].pairs), reported_ratio=reported)
 
@@ -135,24 +163,24 @@ def _figures(finished: Finished) -> Figures:
     }
 
 
-def _choose(expect: ExpectedSlowdown, good: Figures, bad: Figures) -> Iterator[PairedSamples]:
-    """The reported kernels; else all that matter; else what the program says of itself; else wall time."""
-    common = {name: one for name, one in bad.items() if name in good and name != _WALL_TIME}
-    kernels = {name: one for name, one in common.items() if one.scope == "kernel"}
+def _reported(kernels: Sequence[str], printed: Figures) -> list[str]:
+    """A benchmark's row is named after its kernel: `Triad` or `BM_triad/64` for `triad_kernel`."""
+    rows = {
+        name: _BENCHMARK_WORDS.sub("", name.lower()) for name in printed if printed[name].tool in _BENCHMARKS
+    }
+    names = []
+    for kernel in kernels:
+        alike = meant_by(_BENCHMARK_WORDS.sub("", readable_name(kernel).lower()), list(rows.values()))
+        names += meant_by(kernel, printed) or [name for name, row in rows.items() if row in alike]
+    return list(dict.fromkeys(names))
+
+
+def _most_telling(printed: Figures) -> list[str]:
+    """All kernels that matter; else what the program says of itself; else wall time."""
+    kernels = {name: one for name, one in printed.items() if one.scope == "kernel"}
     total = sum(one.cost for one in kernels.values())
-    names = (
-        [name for name in common if is_reported(readable_name(name), expect.kernels)]
-        or [name for name, one in kernels.items() if not one.calls or one.cost >= _LEAST_SHARE * total]
-        or list(common)
-        or [_WALL_TIME]
-    )
-    for name in sorted(names, key=lambda name: good[name].cost / bad[name].cost)[:_MAX_SERIES]:
-        yield PairedSamples(
-            name,
-            bad[name].unit,
-            bad[name].higher_is_better,
-            of_a_kernel=name in kernels or is_reported(readable_name(name), expect.kernels),
-        )
+    large = [name for name, one in kernels.items() if not one.calls or one.cost >= _LEAST_SHARE * total]
+    return large or list(printed) or [_WALL_TIME]
 
 
 def _steady_name(name: str) -> str:

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from bot.model.notes import Note, note
 from bot.runner.build import Build
-from bot.runner.checks.answer import Answer, absent, shows, unknown
+from bot.runner.checks.answer import Answer, absent, obstructed, shows, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Behaviour, Observation
 from bot.runner.checks.steps import gpu_turn, observe
@@ -75,7 +75,7 @@ def judge_behaviour(
     """`pinned`: the problem is known to show in the steady lines. `trusted`: the baseline is right."""
     for side in filter(None, (seen, baseline)):
         if side.obstacle:
-            return unknown(side.blockage, "blocked")
+            return obstructed(side)
     for side in filter(None, (seen, baseline)):
         if not side.built:
             return unknown(side.told("no_program_built"), "untested")

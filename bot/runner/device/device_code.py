@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from bot.llvm.diagnostics import same_error
+from bot.llvm.processors import first_target
 from bot.model.notes import Note, note
 from bot.model.plan import Hardware, Step, Vendor
 from bot.model.result import KernelFigures
@@ -63,6 +64,7 @@ def build_device_code(case: Case, sides: Sequence[Build], disclosures: list[Note
     """All sides are built in the same way, for the same GPU."""
     recipe, has_back_end = recipe_for(case.plan.hardware, sides)
     vendor, has_sdk = recipe.vendor, recipe.has_sdk
+    case = _for_one_gpu(case, disclosures)
     built_sides = [_run_steps(case, side, "keep" if has_sdk else "record") for side in sides]
 
     uses_openmp = any(
@@ -92,6 +94,18 @@ def build_device_code(case: Case, sides: Sequence[Build], disclosures: list[Note
     if models - {"direct"}:
         disclosures += _about_the_target(case.plan.hardware, built_sides, recipe)
     return [_device_code(one, recipe.target) for one in built_sides]
+
+
+def _for_one_gpu(case: Case, disclosures: list[Note]) -> Case:
+    """A report may build the same file for a second GPU, which would overwrite the first one's code."""
+    wanted = case.bench.target
+    named = {step: first_target([step.command]) for step in case.steps}
+    others = [step for step, one in named.items() if wanted and one and wanted not in step.command]
+    if not others or wanted not in named.values() or case.plan.scripted or case.plan.sources.repository:
+        return case
+    left_out = "; ".join(step.command for step in others)
+    disclosures.append(note("other_gpus_left_out", target=wanted, command=left_out))
+    return case.with_steps([step for step in case.steps if step not in others])
 
 
 def _run_steps(case: Case, side: Build, mode: DeviceMode) -> _BuiltSide:
@@ -137,7 +151,9 @@ def _finish(case: Case, built_sides: Sequence[_BuiltSide], recipe: Recipe, discl
 
 def _about_the_target(gpu: Hardware, built_sides: Sequence[_BuiltSide], recipe: Recipe) -> list[Note]:
     notes = []
-    built = sorted({module.target for one in built_sides for module in one.modules} - {""})
+    # A side that failed may have left only the code of its other commands.
+    compared = built_sides if all(one.modules for one in built_sides) else []
+    built = sorted({module.target for one in compared for module in one.modules} - {""})
     target = recipe.target if recipe.target in built or not built else built[0]
     if not gpu.target:
         notes.append(note("no_target_named", target=target))
@@ -165,7 +181,10 @@ def _device_code(built: _BuiltSide, target: str) -> DeviceCode:
 
 def _distinct(kernels: Sequence[tuple[str, KernelFigures]]) -> list[KernelFigures]:
     """Overloads and static kernels share a name. They are numbered by symbol, so that the sides agree."""
-    unique = {(steady(symbol), kernel.model_dump_json()): kernel for symbol, kernel in kernels}
+    unique = {
+        (steady(symbol), kernel.model_dump_json()): kernel.model_copy(update={"symbol": symbol})
+        for symbol, kernel in kernels
+    }
     count, names = Counter[str](), {}
     for key in sorted(unique, key=lambda key: key[0]):
         name = unique[key].name[:190]

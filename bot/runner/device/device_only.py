@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from bot.model.notes import Note, note
 from bot.model.plan import Step
@@ -11,7 +12,7 @@ from bot.model.result import KernelFigures
 from bot.runner.build import STATE, Build
 from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Observation
-from bot.runner.checks.steps import combine, read_step
+from bot.runner.checks.steps import combine, read_step, within_limit
 from bot.runner.device.amdgpu import read_amdgpu
 from bot.runner.device.commands import ASSEMBLY, Recipe, compile_commands, link_commands
 from bot.runner.device.images import MAX_ASSEMBLY_BYTES, Module, linked_modules
@@ -30,10 +31,10 @@ def compile_device_only(
 
     def run(unit: TranslationUnit, commands: Sequence[Sequence[str]]) -> bool:
         line = " && ".join(map(shlex.join, commands))
-        seconds = side.bench.settings.limits.hang_seconds if may_hang else None
-        finished = side.execute(["bash", "-c", f"cd {shlex.quote(unit.call.folder)} && {line}"], seconds)
+        execute = partial(side.execute, ["bash", "-c", f"cd {shlex.quote(unit.call.folder)} && {line}"])
+        finished, overrun = within_limit(case, side, line.replace(side.root, ""), execute, may_hang=may_hang)
         call = replace(unit.call, status=str(finished.status))
-        seen.append(read_step(side, Step(command=line), finished, [call], may_hang=may_hang))
+        seen.append(read_step(side, Step(command=line), finished, [call], overrun=overrun, may_hang=may_hang))
         return finished.ok
 
     to_link = [unit for unit in units if unit.model == "openmp" and recipe.has_runtime]

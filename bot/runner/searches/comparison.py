@@ -8,7 +8,7 @@ from bot.model.notes import Note, note
 from bot.model.result import Verdict
 from bot.runner.checks.answer import Answer
 from bot.runner.checks.case import BuildSpec, Case
-from bot.runner.checks.check import check
+from bot.runner.checks.check import check, set_pace
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,10 @@ class Comparison:
 
 
 def compare(case: Case, good: BuildSpec, bad: BuildSpec) -> Comparison:
+    if case.needs_baseline and (good.toolchain, good.flags) == (bad.toolchain, bad.flags):
+        return _without_good(case, bad)
     case = case.against(good)
+    set_pace(case, good)
     found = alone(case, bad)
     if case.expect.type == "output" and found.verdict == "not_reproduced":
         return _against_no_optimization(found, bad)
@@ -52,7 +55,7 @@ def compare(case: Case, good: BuildSpec, bad: BuildSpec) -> Comparison:
 
 def persistence(case: Case, reported: BuildSpec, newest: BuildSpec) -> Comparison:
     """With no good toolchain: does the reported one have the problem, and does the newest?"""
-    if case.expect.type in ("slowdown", "kernel_figure"):
+    if case.expect.type in ("slowdown", "kernel_figure") and newest.toolchain != reported.toolchain:
         found = alone(case.against(newest), reported)
         if found.verdict == "not_reproduced":
             return found.qualified("inconclusive", "no_good_and_newest_agrees", newest=newest.toolchain)
@@ -61,6 +64,8 @@ def persistence(case: Case, reported: BuildSpec, newest: BuildSpec) -> Compariso
             return replace(found, persists=False)
         return found
 
+    if newest.toolchain != reported.toolchain:
+        set_pace(case, newest)
     first = _without_good(case, reported)
     last = first if newest.toolchain == reported.toolchain else _without_good(case, newest)
     persists = {"reproduced": True, "not_reproduced": False}.get(last.verdict)

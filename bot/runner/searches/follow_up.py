@@ -51,15 +51,16 @@ def _search(
             yield _with_suspicion(result, _suspects(found.case, ends, _reported_leads(plan)))
         return
     search = _cause_search(found, builds)
-    yield (result := _with(result, attachments=_assemblies(search)))
+    yield (result := result.changed(attachments=_assemblies(search)))
 
     is_quick = is_reproduced and seconds_so_far < limits.quick_explain_seconds
     if asked.explain or (is_quick and (asked.explain_if_quick or asked.bisect)):
         seconds = limits.explain_seconds if asked.explain else limits.quick_explain_seconds
+        log.info("looking for the cause")
         cause = _within(seconds, search, CauseSearch.explain, lambda why: Cause(evidence=(why,)))
         # Nobody asked, so nobody need hear that nothing was found.
         if asked.explain or cause.stage or cause.pass_name:
-            yield (result := _with(result, cause=cause))
+            yield (result := result.changed(cause=cause))
 
     suspicion, ends, clues = (
         Suspicion(),
@@ -71,10 +72,12 @@ def _search(
         yield (result := _with_suspicion(result, suspicion))
 
     if asked.reduce:
+        log.info("reducing the test")
         reduced, how = _within(None, search, CauseSearch.reduce, lambda why: (None, why))
-        yield (result := _with(result, reduced=reduced, reduction=how))
+        yield (result := result.changed(reduced=reduced, reduction=how))
 
     if asked.bisect and is_reproduced and (good := builds.good):
+        log.info("bisecting")
         bisection = _within(
             None,
             search,
@@ -83,7 +86,7 @@ def _search(
         )
         why = note("both", first=found.reason, second=bisection.summary)
         firsts = {"first_bad": bisection.first_bad, "first_good": bisection.first_good}
-        yield (result := _with(result, why=why, reason=str(why), trials=bisection.trials, **firsts))
+        yield (result := result.changed(why=why, reason=str(why), trials=bisection.trials, **firsts))
         # It has cleared the suspects outside what is left of their range.
         if bisection.closest and ends == (good.toolchain, builds.bad.toolchain) != bisection.closest:
             yield _with_suspicion(result, _suspects(found.case, bisection.closest, clues))
@@ -106,11 +109,6 @@ def _within(
     except Exception as error:
         log.exception("a search after the verdict failed")
         return instead(note("search_failed", error=type(error).__name__))
-
-
-def _with(result: Result, **fields: object) -> Result:
-    """Unlike `model_copy`, this cuts each field to its bound."""
-    return Result.model_validate(dict(result) | fields)
 
 
 def _cause_search(found: Comparison, builds: ChosenBuilds) -> CauseSearch:
@@ -175,4 +173,4 @@ def _suspects(case: Case, ends: Range | None, clues: list[Lead]) -> Suspicion:
 
 
 def _with_suspicion(result: Result, suspicion: Suspicion) -> Result:
-    return _with(result, suspects=suspicion.suspects, suspects_note=suspicion.summary)
+    return result.changed(suspects=suspicion.suspects, suspects_note=suspicion.summary)

@@ -171,8 +171,9 @@ def test_an_error_that_may_be_the_quoted_one_reworded_is_unclear(error, doubt):
 def test_another_kernel_does_not_stand_in_for_the_reported_one():
     good, bad = ([KernelFigures(name=name, vgprs=count) for name in "ab"] for count in (60, 70))
     expect = ExpectedFigure(kernels=["k"], complaints=[Complaint(figure="vgprs")])
-    assert judge_codegen(Plan(), expect, good, bad, identical=False).reason.code == "kernel_not_found"
-    assert judge_codegen(Plan(), expect, good[:1], bad[:1], identical=False).state == "shows"
+    for size in (1, 2):
+        answer = judge_codegen(Plan(), expect, good[:size], bad[:size], identical=False)
+        assert (answer.state, answer.reason.code) == ("unknown", "kernel_not_found")
 
 
 def test_an_untimed_slowdown_is_told_by_the_applications_kernel_that_got_worse():
@@ -181,4 +182,6 @@ def test_an_untimed_slowdown_is_told_by_the_applications_kernel_that_got_worse()
     answer = judge_codegen(
         Plan(hardware={"needs_gpu": True}), as_figure(ExpectedSlowdown()), good, bad, identical=False
     )
-    assert str(answer.reason).endswith("lack of a GPU; the registers of lookup went from 128 to 148")
+    assert str(answer.reason).endswith(
+        "lack of a GPU; the registers of lookup went from 128 to 148, which is worse"
+    )

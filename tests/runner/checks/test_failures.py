@@ -311,3 +311,23 @@ def test_an_error_is_not_the_reported_assertion(reproduce):
     output = fence('llvm/lib/IR/Value.cpp:100: void f(): Assertion `Ty && "no type"\' failed.')
     result = reproduce("Valid code fails to compile", since(19, "#error other") + output, good="15", bad="19")
     assert (result.verdict, outcomes(result)) == ("inconclusive", {"15": "ok", "19": "error"})
+
+
+def stack(*functions):
+    return "".join(f"\n #{at} 0x7f1{at} {name}() (/bin/clang+0x1{at})" for at, name in enumerate(functions))
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "verdict", "words"),
+    [
+        (CRASH, "fatal error: error in backend: ran out of registers", "inconclusive", "does not print"),
+        (FATAL, "Stack dump:" + stack("Folder::merge"), "inconclusive", "does not have that message"),
+        (CRASH, "Stack dump:" + stack("Folder::merge"), "reproduced", "nothing matched the report's stack"),
+        (CRASH, "clang: a.cpp:1: void f(): Assertion `N' failed.", "reproduced", "the report's assertion"),
+    ],
+)
+def test_a_crash_that_shares_nothing_with_the_signature_is_not_called_the_reported_one(
+    reproduce, source, output, verdict, words
+):
+    result = reproduce("clang crashes", since(19, source) + fence(output), good="15", bad="19")
+    assert (result.verdict, words in result.reason) == (verdict, True)

@@ -4,7 +4,6 @@ import threading
 
 import pytest
 
-from bot.llvm.symbols import is_reported
 from bot.model.expectation import ExpectedSlowdown
 from bot.runner.job import rerun
 from bot.runner.locks import locked
@@ -94,11 +93,6 @@ def test_a_kernels_ratio_is_not_held_against_wall_time(configure):
     plan = plan.with_attempts(plan.main_attempt.model_copy(update={"expect": expect}))
     result = rerun(plan, configure(timing={"max_pairs": 5, "least_ratio": 20}))
     assert (result.verdict, result.reported_ratio) == ("inconclusive", None)
-
-
-def test_a_profiles_region_is_the_reported_function():
-    assert is_reported("main_l7", ("main",))
-    assert not is_reported("main_loop", ("main",))
 
 
 # Like the real one, it keeps a report that exists, and only `stats` prints figures.
