@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 
 from bot.digest.content import AnyItem, Digest, OpenCount, Score, Section
 from bot.digest.to_do import find_tasks
@@ -11,6 +12,7 @@ from bot.model.topic import TOPICS, TopicName
 from bot.settings.digest import DigestSettings
 from bot.store import digest_queries as queries
 from bot.store.base import Connection
+from bot.store.dashboard import ActionFilter, count_actions
 
 _NO_SCORE = Score(applied=0, would_apply=0, removed=0)
 
@@ -61,8 +63,9 @@ def compose(
 
 
 def _score(connection: Connection, start: datetime, end: datetime, topic: TopicName | None) -> Score:
+    labels = partial(ActionFilter, "label", topic=topic, during=(start, end))
     return Score(
-        applied=queries.count_labels(connection, "done", start, end, topic),
-        would_apply=queries.count_labels(connection, "dry_run", start, end, topic),
-        removed=queries.count_removed_labels(connection, start, end, topic),
+        applied=count_actions(connection, labels("done")),
+        would_apply=count_actions(connection, labels("dry_run")),
+        removed=count_actions(connection, labels("done", removed=True)),
     )

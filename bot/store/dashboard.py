@@ -13,7 +13,8 @@ from bot.model.report import ReportKind
 from bot.model.topic import TopicName
 from bot.store.actions import ActionKind, Status, actions
 from bot.store.base import is_among
-from bot.store.digest_queries import Condition, about, of_topic, removed_within, within
+from bot.store.digest_queries import Condition, about, within
+from bot.store.events import events
 from bot.store.reports import reports, still_exists
 
 Show = Literal["trouble", "regressions", "topics", "all"]
@@ -127,17 +128,27 @@ def headings(connection: sa.Connection, numbers: Collection[int]) -> dict[int, s
 
 def find_actions(
     connection: sa.Connection, wanted: ActionFilter, offset: int, limit: int
-) -> tuple[Sequence[sa.RowMapping], int]:
-    """One page, newest first, and how many there are in all."""
+) -> Sequence[sa.RowMapping]:
+    """One page, newest first."""
+    query = _actions(wanted).order_by(actions.c.at.desc(), actions.c.id.desc())
+    return connection.execute(query.offset(offset).limit(limit)).mappings().all()
+
+
+def count_actions(connection: sa.Connection, wanted: ActionFilter) -> int:
+    return connection.scalar(_actions(wanted).with_only_columns(sa.func.count(actions.c.id))) or 0
+
+
+def _actions(wanted: ActionFilter) -> sa.Select[Any]:
     columns = {name: value for name in ("kind", "status", "number") if (value := getattr(wanted, name))}
-    chosen = actions.select().filter_by(**columns).where(of_topic(wanted.topic))
-    if wanted.during:
-        chosen = chosen.where(
-            removed_within(*wanted.during) if wanted.removed else within(actions.c.at, *wanted.during)
+    query = actions.select().filter_by(**columns)
+    if wanted.topic:
+        query = query.where(sa.exists().where(reports.c.number == actions.c.number, about(wanted.topic)))
+    if wanted.during and wanted.removed:
+        removals = sa.select(events.c.number, sa.func.lower(events.c.subject)).where(
+            events.c.kind == "unlabeled", events.c.by_person, within(events.c.at, *wanted.during)
         )
-    total = connection.scalar(chosen.with_only_columns(sa.func.count(actions.c.id))) or 0
-    page = chosen.order_by(actions.c.at.desc(), actions.c.id.desc()).offset(offset).limit(limit)
-    return connection.execute(page).mappings().all(), total
+        return query.where(sa.tuple_(actions.c.number, sa.func.lower(actions.c.subject)).in_(removals))
+    return query.where(within(actions.c.at, *wanted.during)) if wanted.during else query
 
 
 def first_report_date(connection: sa.Connection) -> datetime | None:

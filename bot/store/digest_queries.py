@@ -7,7 +7,6 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from bot.model.topic import TopicName
-from bot.store.actions import Status, actions
 from bot.store.base import is_among
 from bot.store.events import events
 from bot.store.reports import reports, still_exists
@@ -161,34 +160,3 @@ def assignees_at(
         elif kind == "unassigned":
             assignees[number].add(login)
     return assignees
-
-
-def count_labels(
-    connection: sa.Connection, status: Status, start: datetime, end: datetime, topic: TopicName | None
-) -> int:
-    query = sa.select(sa.func.count()).where(_our_labels(status, topic), within(actions.c.at, start, end))
-    return connection.scalar(query) or 0
-
-
-def count_removed_labels(
-    connection: sa.Connection, start: datetime, end: datetime, topic: TopicName | None
-) -> int:
-    query = sa.select(sa.func.count()).where(_our_labels("done", topic), removed_within(start, end))
-    return connection.scalar(query) or 0
-
-
-def removed_within(start: datetime, end: datetime) -> Condition:
-    """Whether a person removed an action's label in that time. A removal recorded twice counts once."""
-    removals = sa.select(events.c.number, sa.func.lower(events.c.subject)).where(
-        events.c.kind == "unlabeled", events.c.by_person, within(events.c.at, start, end)
-    )
-    return sa.tuple_(actions.c.number, sa.func.lower(actions.c.subject)).in_(removals)
-
-
-def of_topic(topic: TopicName | None) -> Condition:
-    """Whether an action's report has this topic."""
-    return sa.exists().where(reports.c.number == actions.c.number, about(topic)) if topic else sa.true()
-
-
-def _our_labels(status: Status, topic: TopicName | None) -> Condition:
-    return sa.and_(actions.c.kind == "label", actions.c.status == status, of_topic(topic))

@@ -145,7 +145,7 @@ def tally(connection: sa.Connection, kind: MentionKind) -> list[SubjectCount]:
         sa.func.max(mentions.c.number),
     )
     query = sa.select(mentions.c.key, *figures).where(mentions.c.kind == kind).group_by(mentions.c.key)
-    counts = {key: SubjectCount(*row) for key, *row in connection.execute(query)}
+    counts = {row.key: SubjectCount(*row[1:]) for row in connection.execute(query)}
     full_names, numbers = _full_names(counts), defaultdict(set)
     joined = sa.select(mentions.c.key, mentions.c.number).where(mentions.c.kind == kind)
     for key, number in connection.execute(
@@ -159,7 +159,7 @@ def tally(connection: sa.Connection, kind: MentionKind) -> list[SubjectCount]:
 def find_subject(connection: sa.Connection, kind: MentionKind, asked: str) -> tuple[str | None, set[str]]:
     """A kernel's or application's name, or None if no report gives it, and the keys of its page."""
     key = key_of(kind, asked)
-    is_alike = mentions.c.key.in_([key, *_shorter_names(key)])
+    is_alike: sa.ColumnElement[bool] = mentions.c.key.in_([key, *_shorter_names(key)])
     if kind == "kernel" and not THROWAWAY_KERNEL.fullmatch(key):
         is_alike |= mentions.c.key.endswith(f"::{key}", autoescape=True)
     alike = connection.scalars(sa.select(mentions.c.key).where(mentions.c.kind == kind, is_alike).distinct())

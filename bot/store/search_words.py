@@ -44,10 +44,8 @@ def parse_search(search: str) -> list[SearchTerm]:
     """Ignores bare punctuation. `slp-vectorizer` is a two-word phrase whose last word is a prefix."""
     terms = []
     for quoted, bare in _TERM.findall(search):
-        words, reference = (
-            tuple(word.lower() for word in _words(quoted or bare)),
-            parse_reference(quoted or bare),
-        )
+        words = tuple(word.lower() for word in _words(quoted or bare))
+        reference = parse_reference(quoted or bare)
         if reference and reference.pull is not None:
             terms.append(SearchTerm((_numbered(reference.pull),), reference=reference))
         elif reference:

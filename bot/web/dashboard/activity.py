@@ -8,7 +8,7 @@ from bot.digest.channels import topic_sent_to
 from bot.model.topic import TopicName
 from bot.store.actions import ActionKind, Status
 from bot.store.base import Connection
-from bot.store.dashboard import ActionFilter, find_actions, headings
+from bot.store.dashboard import ActionFilter, count_actions, find_actions, headings
 from bot.store.digest_queries import titles_about
 from bot.store.health import queue_state
 from bot.store.workflows import JobStatus, delayed_jobs, failed_jobs
@@ -33,7 +33,7 @@ def activity_page(request: PageRequest) -> View:
     week = request.week(query.week) if query.week else None
     during = (week.start, week.end) if week else None
     wanted = ActionFilter(query.kind, query.status, query.number, query.topic, during, query.removed)
-    actions, total = find_actions(connection, wanted, paging.offset, paging.size)
+    actions = find_actions(connection, wanted, paging.offset, paging.size)
     failures, delayed = (_among(connection, find(connection), wanted) for find in (failed_jobs, delayed_jobs))
     numbers = [row["number"] for row in actions]
     numbers += [job.number for job in failures[:_MOST_JOBS] + delayed[:_MOST_JOBS]]
@@ -42,7 +42,7 @@ def activity_page(request: PageRequest) -> View:
         {
             "query": query,
             "paging": paging,
-            "total": total,
+            "total": count_actions(connection, wanted),
             "actions": actions,
             "failures": failures,
             "delayed": delayed,

@@ -32,11 +32,8 @@ class IndexQuery(Query):
 
 
 def index_page(request: PageRequest) -> View:
-    connection, kind, query = (
-        request.connection,
-        cast(MentionKind, request.path["kind"]),
-        request.query(IndexQuery),
-    )
+    connection, query = request.connection, request.query(IndexQuery)
+    kind = cast(MentionKind, request.path["kind"])
     everything, paging = tally(connection, kind), Paging(query, PAGE_SIZE)
     everything.sort(key=lambda one: (-one.reports if query.sort == "reports" else 0, -one.latest, one.name))
     shown = paging.of(everything)
@@ -55,18 +52,13 @@ def index_page(request: PageRequest) -> View:
 
 
 def subject_page(request: PageRequest) -> View:
-    connection, kind, asked = (
-        request.connection,
-        cast(MentionKind, request.path["kind"]),
-        request.path["name"],
-    )
+    connection, asked = request.connection, request.path["name"]
+    kind = cast(MentionKind, request.path["kind"])
     name, keys = _look_up(connection, kind, asked)
     if name is None:
         raise PageError(HTTPStatus.NOT_FOUND, f"No stored report names this {kind}.", search=asked)
-    numbers, paging = (
-        in_order_of_time(connection, numbers_naming(connection, kind, keys)),
-        Paging(request.query(Query), PAGE_SIZE),
-    )
+    numbers = in_order_of_time(connection, numbers_naming(connection, kind, keys))
+    paging = Paging(request.query(Query), PAGE_SIZE)
     rows = load_rows(connection, paging.of(numbers))
     theirs = [row.case.culprit for row in reversed(rows) if row.case.culprit]
     blamed = [Reference(name)] if kind == "culprit" else theirs
@@ -104,12 +96,8 @@ def _look_up(connection: Connection, kind: MentionKind, asked: str) -> tuple[str
         reference = parse_reference(asked) or parse_reference(f"#{asked}")
         spellings = spellings_of(connection, [reference]) if reference else set()
         return best_spelling(spellings) if spellings else None, spellings
-    name, keys = find_subject(connection, kind, asked)
-    return (
-        (name, keys)
-        if name or kernel_name(asked) == asked
-        else find_subject(connection, kind, kernel_name(asked))
-    )
+    found = find_subject(connection, kind, asked)
+    return found if found[0] or kind != "kernel" else find_subject(connection, kind, kernel_name(asked))
 
 
 def _related(rows: Sequence[ReportRow], own_keys: Set[str]) -> dict[str, list[str]]:
