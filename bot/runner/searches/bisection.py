@@ -29,6 +29,7 @@ class Bisection:
     first_good: str | None = None
     trials: Sequence[Trial] = ()
     closest: tuple[str, str] | None = None  # the good and the bad toolchain, unless a fresh run disagreed
+    was_stopped: bool = False  # by a signal, and `summary` has the range so far
 
 
 def narrow(size: int, probe: Callable[[int], State], first: Iterable[int] = ()) -> tuple[int, int]:
@@ -64,14 +65,21 @@ def bisect(case: Case, good: BuildSpec, bad: BuildSpec, first: Iterable[str] = (
         names, finds_fix = _from_good_to_bad(good.toolchain, bad.toolchain, case.toolchains)
     except CannotRunError as obstacle:
         return Bisection(note("no_bisection", why=obstacle.note))
-    trials = []
+    trials: list[Trial] = []
 
     def probe(at: int) -> State:
         state = check(case, replace(bad, toolchain=names[at])).state
         trials.append(Trial(toolchain=names[at], state=_TRIAL_STATES[state]))
         return state
 
-    low, high = narrow(len(names), probe, [names.index(name) for name in first if name in names])
+    was_stopped = is_confirmed = False
+    try:
+        low, high = narrow(len(names), probe, [names.index(name) for name in first if name in names])
+        pair = replace(bad, toolchain=names[low], role="good"), replace(bad, toolchain=names[high])
+        is_confirmed = high - low == 1 and _confirmed(case, *pair)
+    except KeyboardInterrupt:
+        was_stopped, latest = True, {one.state: names.index(one.toolchain) for one in trials}
+        low, high = latest.get("good", 0), latest.get("bad", len(names) - 1)
     without, having = names[low], names[high]
     before, after = (having, without) if finds_fix else (without, having)
     ends = {
@@ -79,9 +87,11 @@ def bisect(case: Case, good: BuildSpec, bad: BuildSpec, first: Iterable[str] = (
         "before": before[:12],
         "after": after[:12],
     }
+    if was_stopped:
+        return Bisection(note("bisection_so_far", **ends), trials=trials, was_stopped=True)
     if high - low > 1:
         return Bisection(note("bisection_range", **ends), trials=trials, closest=(without, having))
-    if not _confirmed(case, replace(bad, toolchain=without, role="good"), replace(bad, toolchain=having)):
+    if not is_confirmed:
         return Bisection(note("bisection_unconfirmed", **ends), trials=trials)
     first_bad, first_good = (None, after) if finds_fix else (after, None)
     return Bisection(note("bisection_confirmed", **ends), first_bad, first_good, trials, (without, having))

@@ -87,6 +87,8 @@ def _search(
         why = note("both", first=found.reason, second=bisection.summary)
         firsts = {"first_bad": bisection.first_bad, "first_good": bisection.first_good}
         yield (result := result.changed(why=why, reason=str(why), trials=bisection.trials, **firsts))
+        if bisection.was_stopped:
+            raise KeyboardInterrupt
         # It has cleared the suspects outside what is left of their range.
         if bisection.closest and ends == (good.toolchain, builds.bad.toolchain) != bisection.closest:
             yield _with_suspicion(result, _suspects(found.case, bisection.closest, clues))

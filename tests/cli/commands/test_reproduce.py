@@ -23,6 +23,12 @@ def test_json_has_the_verdict_and_each_toolchain_as_it_was_asked_for():
     assert [(run["toolchain"], run["outcome"]) for run in result["runs"]] == [("15", "ok"), ("19", "error")]
 
 
+def test_a_verdict_that_was_printed_early_is_not_repeated():
+    need_program("bwrap"), release(15), release(19)
+    reply = reproduce("--good", "15", "--bad", "19").stdout
+    assert (reply.count("**Reproduced:**"), "15` passes.\n\nFrom the log of `19`" in reply) == (1, True)
+
+
 def test_a_plan_is_shown_without_a_toolchain_to_run_it():
     done = reproduce("--plan", "--good", "absent")
     assert done.returncode == 0
