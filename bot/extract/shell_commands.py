@@ -15,7 +15,7 @@ _COMPILER = (
     r"(?:[\w.]+-){0,4}(?:amd)?(?:clang(?:\+\+|-cl|-tidy|-format|-repl)?|flang(?:-new)?|gcc|g\+\+|gfortran)"
     r"|%clang\w*|cc|c\+\+|nvcc|nvc\+\+"
     r"|hipcc|hipfc|icp?x|ifx|mpi(?:cc|cxx|c\+\+|f90|fort)|opt|llc|lli|ld\.lld|llvm-[a-z-]+|mlir-[a-z-]+"
-    r"|ptxas|rustc|bbc"
+    r"|ptxas|rustc|bbc|mpiCC|mpif77|ftn|clang(?:\+\+)?\d\d|\$\{?(?:CC|CXX|FC)\}?"
 )
 _TOOL = (
     r"cmake|make|ninja|ctest|git|cd|mkdir|export|source|module|spack|wget|curl|tar|unzip|python3?|pip3?"
@@ -25,12 +25,22 @@ _TOOL = (
 )
 _ASSIGNMENTS = r"(?:[A-Z_][A-Z0-9_]*=(?:\"[^\"]*\"|\S*) +){0,12}"
 _FOLDER = r"\"?(?:(?:<[\w .-]{1,60}>)?[\w.~$+{}:\\/-]{0,300}[\\/])?"
+_LAUNCHER = (
+    r"(?:(?:/\S{0,60}/)?"
+    r"(?:s?ccache|distcc|icecc|xcrun|nice|nohup|stdbuf|sudo|timeout|valgrind|gdb|lldb)"
+    r"(?: +(?:-\S+(?: +[\w.]+)??|\d\w*)){0,4} +){0,2}"
+)
 _COMPILE = re.compile(
-    rf"{_ASSIGNMENTS}{_FOLDER}(?:{_COMPILER})(?:-\d+|-trunk|-tk)?(?:\.exe)?\"? +(?=(?:\S+ +){{0,3}}?"
-    rf"(?:--?[A-Za-z]|[\w./-]+\.[A-Za-z]\w{{0,3}}\b|<))(?!version |is |and |with )"
+    rf"{_ASSIGNMENTS}{_LAUNCHER}{_FOLDER}(?:{_COMPILER})(?:-\d+|-trunk|-tk)?(?:\.exe)?\"? +"
+    rf"(?=(?:\S+ +){{0,3}}?(?:--?[A-Za-z]|[\w./-]+\.[A-Za-z]\w{{0,3}}\b|<))(?!version |is |and |with )"
 )
 _OTHER = re.compile(
     rf"{_ASSIGNMENTS}(?:{_FOLDER}(?:{_TOOL})(?: +(?![=:(]|version |is |error)|$)|\.\.?/[\w./+-]+(?: |$))"
+)
+# Any other program before the compiler, on a line that has options and names a source file.
+_LAUNCHED = re.compile(
+    rf"[./]{{0,3}}[a-z][\w./+-]{{0,80}}(?: +-\S+){{0,4}} +{_FOLDER}[cf]lang(?:\+\+)?(?:-\d+)?"
+    r"(?=.* -\w)(?= .*\w\.[a-zA-Z])"
 )
 _INLINE = re.compile(r"`([^`\n]{1,2000})`+")
 _LINE = re.compile(r"\S(?:.*\\ {0,4}\n)*+.*")
@@ -69,7 +79,9 @@ def command_in(line: str) -> str | None:
         if "$" in prompt[0] or "] %" in prompt[0] or _COMPILE.match(command) or _OTHER.match(command):
             return command
         return None
-    if _COMPILE.match(line) or (_OTHER.match(line) and not line.endswith((";", "{", ":"))):
+    if _COMPILE.match(line) or (
+        (_OTHER.match(line) or _LAUNCHED.match(line)) and not line.endswith((";", "{", ":"))
+    ):
         return None if _SENTENCE.search(line) else line
     return None
 

@@ -30,6 +30,15 @@ _MARKS = {
     "mlir": r"^ *(?:func\.func|llvm\.func|gpu\.module|module(?: attributes| @\w+)? \{|\"builtin\.module\")",
     "llvm": r"^ *define [^\n]{0,400}@",
     "fortran": r"(?i)^ *(?:end(?: ?(?:program|subroutine|module|function)\b.*)?$|implicit none|!\$omp )",
+    "hlsl": (
+        r"\[(?:numthreads|shader) ?\(|: *SV_[A-Z]|^ *cbuffer \w|: *register\([btus]\d|\bgroupshared \w"
+        r"|\b(?:RW(?:Buffer|Texture\dD)|(?:RW)?StructuredBuffer|Texture[123]D) ?<"
+        r"|\b(?:RW)?ByteAddressBuffer \w|^export (?:float|half|u?int|bool)[234](?:x[234])? \w+\("
+    ),
+    "objective-c": (
+        r"^ *@(?:interface|implementation|protocol|class) \w|@(?:autoreleasepool|try) *\{"
+        r"|@(?:selector|encode|synchronized) ?\(|^ *#import <\w+/"
+    ),
     "hip": r"hip/hip_runtime|\bhip(?:Malloc|LaunchKernel|Memcpy)",
     "cuda": r"__(?:global|device)__",
     "opencl": r"\b(?:__)?kernel void ",
@@ -56,6 +65,10 @@ def language_of_source(text: str, declared: str | None, *, trusted: bool) -> str
     seen = next((language for language, mark in _LANGUAGES.items() if mark.search(sample)), None)
     if seen in C_FAMILY and not (";" in sample or "{" in sample or "#" in sample):
         seen = None
+    if seen == "objective-c" and re.search(
+        r"\btemplate ?<|\w::\w|^ *(?:namespace|class) \w", sample, re.MULTILINE
+    ):
+        return "objective-c++"
     if seen is None:
         return (
             declared if trusted or (declared in ("c", "c++") and text.rstrip().endswith((";", "}"))) else None

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field
 
 from bot.model.expectation import Expectation, ExpectedCrash, ExpectedSlowdown
 from bot.model.facts import Link
+from bot.model.notes import Note
 from bot.model.record import Record
 
 Vendor = Literal["amdgpu", "nvptx"]
@@ -81,6 +82,8 @@ class Attempt(Record):
     origin: Origin = "assumed"
     steps: tuple[Step, ...] = ()
     expect: Expectation = ExpectedCrash()
+    # A pass is no proof if the report gives no command, or one was left out or changed in substance.
+    is_faithful: bool = True
 
     @property
     def commands(self) -> list[str]:
@@ -104,6 +107,9 @@ class Builds(Record):
     # The last release before the reported commits and the first after, for a runner that cannot build them.
     around: tuple[int, int] | None = None
     good_is_unproven: bool = False  # the report does not say that any toolchain is right
+    older_good_will_do: bool = (
+        False  # on a runner that lacks `good`, which is a release that the report names
+    )
     good_flags: tuple[str, ...] = ()
     bad_flags: tuple[str, ...] = ()
 
@@ -146,6 +152,7 @@ class Plan(Record):
     other_tool: str | None = None  # the report is about this tool or mode, and gives no command for it
     missing: tuple[str, ...] = ()  # what the report lacks; empty when the plan can run
     notes: tuple[str, ...] = ()  # what was assumed or left out
+    departures: tuple[Note, ...] = ()  # the report's commands that were changed or left out
     recheck: RecheckTerms | None = None
 
     def changed(self, part: Literal["sources", "builds", "hardware", "searches"], **fields: object) -> Self:

@@ -45,7 +45,13 @@ def with_listing_attempt(plan: Plan, said: RerunFacts) -> Plan:
     typed = [one for one in compiling if source.name in words(one)]
     step = Step(command=_printing(typed, source, first, said), measured=True)
     expect = ExpectedListing(**plan.expect.shared, listings=tuple(listings), miscompiles=miscompiles)
-    return plan.with_attempts(*plan.attempts, Attempt(origin="listing", steps=(step,), expect=expect))
+    is_faithful = plan.main_attempt.is_faithful and _pipeline(step.command) in map(_pipeline, typed)
+    attempt = Attempt(origin="listing", steps=(step,), expect=expect, is_faithful=is_faithful)
+    return plan.with_attempts(*plan.attempts, attempt)
+
+
+def _pipeline(command: str) -> list[str]:
+    return [program_of(command), *re.findall(r" -O\w*", command)]
 
 
 def _outputs(shown: Sequence[ShownCode], source: str, *, miscompiles: bool) -> list[ShownCode]:

@@ -23,7 +23,7 @@ from bot.planning.listings import with_listing_attempt
 from bot.planning.recipes.file_names import Binder
 from bot.planning.recipes.inline import arrange, with_plain_attempt
 from bot.planning.recipes.languages import SUFFIXES, as_compiled, as_hip, language_of, with_needed_standard
-from bot.planning.recipes.project import choose_checkout, with_build_folder
+from bot.planning.recipes.project import choose_checkout, with_build_folder, with_project_steps
 from bot.planning.recipes.statements import is_noise, program_of, purpose_of, with_tools_under_test
 from bot.planning.recipes.steps import with_statements
 from bot.planning.toolchain_pair import plan_builds
@@ -96,10 +96,12 @@ def _from_report(
         useful.append(_quoted(dumped))
     if sources:
         ours = () if "tool" in map(purpose_of, useful) else said.commands.get(sources[0].language or "", ())
-        files, versions = arrange(as_compiled(sources, dumped, plan.sources.flags), [*ours, *useful], plan)
+        flags_from = dumped if program_of(dumped) in COMPILERS else ""
+        plan = arrange(plan, as_compiled(sources, dumped, plan.sources.flags), [*ours, *useful], flags_from)
         if ours:
-            versions = {"assumed": list(versions.values())[-1]}
-        plan = with_statements(plan.changed("sources", files=files), versions)
+            plan = plan.with_attempts(
+                plan.main_attempt.model_copy(update={"origin": "assumed", "is_faithful": False})
+            )
         return with_plain_attempt(plan, sources, said.standard_and_level)
     if links:
         return with_statements(plan.changed("sources", downloads=links), {"reporter": useful}, opaque=True)
@@ -168,9 +170,10 @@ def _in_repository(
     unpinned = not checkout.commit and not checkout.before
     notes = (str(note("latest_commit")),) * unpinned
     plan = plan.changed("sources", repository=checkout, files=files).model_copy(update={"notes": notes})
-    steps = kept if plan.scripted else with_build_folder(kept, checkout.folder)
-    steps = [*([f"cd {checkout.folder}"] if inside else []), *steps]
-    return with_statements(plan, {"script" if plan.scripted else "reporter": steps}, opaque=True)
+    enter = [f"cd {checkout.folder}"] if inside else []
+    if plan.scripted:
+        return with_statements(plan, {"script": [*enter, *kept]}, opaque=True)
+    return with_project_steps(plan, [*enter, *with_build_folder(kept, checkout.folder)])
 
 
 def _links(facts: Facts) -> tuple[Link, ...]:

@@ -46,7 +46,9 @@ def pinned_plan(plan: Plan, result: Result) -> Plan | None:
             return None
         plan = plan.changed("sources", repository=pinned)
     good = _baseline(plan, result, bad)
-    plan = plan.changed("builds", good=good, bad=bad.toolchain, stand_ins=(NEWEST,), around=None)
+    plan = plan.changed(
+        "builds", good=good, bad=bad.toolchain, stand_ins=(NEWEST,), around=None, older_good_will_do=False
+    )
     terms = RecheckTerms(downloads_digest=result.downloads_digest)
     return plan.model_copy(update={"recheck": terms, "searches": Searches()})
 

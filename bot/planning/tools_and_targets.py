@@ -29,7 +29,8 @@ def with_reported_tool(plan: Plan, said: RerunFacts, sources: Sequence[Source]) 
         return plan
     own = [one for one in plan.attempts if one.origin == "reporter"]
     files = {file.name: file for file in (*(plan.sources.files if own else ()), *binder.files)}
-    attempt = Attempt(origin="assumed", steps=(Step(command=command),), expect=plan.expect)
+    attempt = Attempt(origin="assumed", steps=(Step(command=command),), expect=plan.expect, is_faithful=False)
+    plan = plan if own else plan.model_copy(update={"departures": ()})
     return plan.changed("sources", files=tuple(files.values())).with_attempts(*own, attempt)
 
 
@@ -59,7 +60,7 @@ def with_reported_back_end(plan: Plan, said: RerunFacts) -> Plan:
         steps = tuple(_aimed(step, triple) for step in one.steps)
         origin = "retargeted" if one.origin in ("reporter", "completed") else one.origin
         if all(steps != earlier.steps for earlier in attempts):
-            attempts.append(Attempt(origin=origin, steps=steps, expect=one.expect))
+            attempts.append(one.model_copy(update={"origin": origin, "steps": steps}))
     return plan.with_attempts(*attempts)
 
 

@@ -102,7 +102,22 @@ def test_an_assertions_text_is_no_source_file():
     ("language", "compiler", "expected"),
     [
         ("c", {"id": "rv64-cclang", "options": "-O2"}, "clang --target=riscv64-linux-gnu -O2 repro.c -c"),
-        ("cuda", {"id": "hiptrunk"}, "clang++ repro.hip -c"),
+        ("cuda", {"id": "hiptrunk"}, "clang++ --offload-arch=gfx908 --cuda-device-only repro.hip -c"),
+        (
+            "cuda",
+            {"id": "hipclang-trunk-rocm-60400", "options": "--offload-arch=gfx90a -O1"},
+            "clang++ -O3 --offload-arch=gfx90a -O1 --cuda-device-only -include hip/hip_runtime.h "
+            "repro.hip -c",
+        ),
+        ("cuda", {"id": "cuclang1100"}, "clang++ --offload-arch=sm_75 --cuda-device-only repro.cu -c"),
+        ("cuda", {"id": "cuclang2010-1290"}, "clang++ --offload-arch=sm_90 --cuda-device-only repro.cu -c"),
+        ("cuda", {"id": "cltrunk"}, "clang++ --offload-arch=sm_120a --cuda-device-only repro.cu -c"),
+        (
+            "cuda",
+            {"id": "cltrunk", "options": "--no-offload-arch=all --offload-arch=sm_80"},
+            "clang++ --offload-arch=sm_80 --cuda-device-only repro.cu -c",
+        ),
+        ("c", {"id": "cclang1910", "options": "-Werror -g"}, "clang -Werror -g repro.c -c"),
         ("c++", {"overrides": [{"name": "stdver", "value": "c++20"}]}, "clang++ -std=c++20 repro.cpp -c"),
         ("mlir", {"id": "mliropttrunk", "options": "--cse"}, "mlir-opt --cse -o /dev/null repro.mlir"),
         (

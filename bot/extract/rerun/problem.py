@@ -70,6 +70,13 @@ _DESCRIBED: dict[ProblemKind, re.Pattern[str]] = {
         r"|\A[^\n]*(?:incorrect|\bwrong|erroneous|should (?:not )?be (?:dropped|propagated)|poison)"
     ),
 }
+_NEVER_ENDS = re.compile(
+    r"""(?:\bnever|\bnot|n't)\ (?:seem\ to\ )?(?:terminat|finish|halt|(?:complete|end|exit|return)s?\b)
+      | \b(?:indefinite|infinite|endless|unbounded)(?:ly|\ (?:loop|compil|time|build)) | non-?terminat
+      | \bhang(?:s|ing)?\b | \b(?:runs|loops|spins)\ forever
+      | \b(?:had|have|has|must)\ (?:to\ )?(?:be\ )?kill""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _ASSERTION_IN_TITLE = re.compile(r"\bassert(?:ions?|s)?\b|\bunreachable executed", re.IGNORECASE)
 
 
@@ -85,6 +92,8 @@ def reported_kind(report: Report, facts: Facts, prose: str, errors: Sequence[str
         return None
     if facts.symptom == "build_failure" and has_message and not errors:
         return "crash"
+    if facts.symptom == "slow_compile" and _NEVER_ENDS.search(f"{report.title}\n{prose}"):
+        return "hang"
     if facts.symptom:
         return _KINDS[facts.symptom]
     if facts.slowdown:

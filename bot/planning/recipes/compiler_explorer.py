@@ -25,6 +25,15 @@ _TARGETS = {
     **{name: f"{name}-linux-gnu" for name in ("mips64el", "mips64", "mipsel", "mips", "loongarch64")},
     **{name: name for name in ("wasm32", "hexagon", "bpf")},
 }
+# The options that the site's configuration gives its CUDA and HIP compilers, and the GPU of each.
+_DEVICE_COMPILERS = {
+    r"hipclang": ("-O3 --cuda-device-only -include hip/hip_runtime.h", None),
+    r"hiptrunk": ("--cuda-device-only", "gfx908"),
+    r"cuclang7": ("--cuda-device-only", "sm_70"),
+    r"cuclang(?:[89]|1[01])": ("--cuda-device-only", "sm_75"),
+    r"cuclang": ("--cuda-device-only", "sm_90"),
+    r"cltrunk": ("--cuda-device-only", "sm_120a"),
+}
 
 
 class _Override(BaseModel):
@@ -45,6 +54,7 @@ class _Compiler(BaseModel):
         """The user's own options come last, so that they override those of the compiler's id."""
         named = (target for start, target in _TARGETS.items() if re.match(f"c?{start}", self.id or ""))
         flags = [f"--target={target}" for target in islice(named, 1)]
+        flags += self._device_flags()
         spellings = {"arch": "--target=", "stdver": "-std=", "stdlib": "-stdlib="}
         if self.tool != "clang":
             flags, spellings = [], {"arch": "-march="}
@@ -52,6 +62,12 @@ class _Compiler(BaseModel):
             if one.name in spellings and isinstance(one.value, str):
                 flags.append(spellings[one.name] + one.value)
         return f"{shlex.join(flags)} {self.options or ''}".strip()
+
+    def _device_flags(self) -> list[str]:
+        known = (one for start, one in _DEVICE_COMPILERS.items() if re.match(start, self.id or ""))
+        flags, gpu = next(known, ("", None))
+        names_a_gpu = re.search(r"--(?:offload|cuda-gpu)-arch=", self.options or "")
+        return [*flags.split(), *([f"--offload-arch={gpu}"] if gpu and not names_a_gpu else [])]
 
 
 class _Executor(BaseModel):

@@ -10,11 +10,15 @@ from bot.model.plan import Attempt, File, Plan, is_inside
 from bot.planning.recipes.file_names import Binder
 from bot.planning.recipes.inline import arrange
 from bot.planning.recipes.languages import language_of
+from bot.planning.recipes.project import with_project_steps
 from bot.planning.recipes.statements import purpose_of, with_tools_under_test
-from bot.planning.recipes.steps import with_statements
 
 # The script that clang writes beside a crash's preprocessed source.
 _CRASH_SCRIPT = re.compile(rb"^ *(\"[^\n]*\"-cc1\"[^\n]*)", re.MULTILINE)
+# A crash dump's command loses these, but on Compiler Explorer they name nothing of the reporter's machine.
+_ALSO_KEPT = re.compile(
+    r"(?<= )(?:--(?:cuda|offload)-device-only|-include \w[\w./]*|-(?:Werror|nocuda)\S*|-g\w*)(?!\S)"
+)
 
 
 def fit_to_sources(plan: Plan, sources: Sequence[Source], command: str) -> Plan:
@@ -32,29 +36,31 @@ def fit_to_sources(plan: Plan, sources: Sequence[Source], command: str) -> Plan:
         for statement in plan.main_attempt.commands:
             binder.bind(statement)
         return plan.changed("sources", files=headers + binder.files)
-    is_compiler = command.startswith("clang")
-    if is_compiler:
-        plan = plan.changed(
-            "sources", flags=tuple(flags_of_command(command, any_target=True)) or plan.sources.flags
-        )
-    files, versions = arrange(units, [] if is_compiler else [f"{command} -o /dev/null"], plan)
-    return with_statements(plan.changed("sources", files=headers + files), versions)
+    if command.startswith("clang"):
+        flags = (*flags_of_command(command, any_target=True), *words(" ".join(_ALSO_KEPT.findall(command))))
+        plan = arrange(plan.changed("sources", flags=flags or plan.sources.flags), units, [], command)
+    else:
+        plan = arrange(plan, units, [f"{command} -o /dev/null"])
+    return plan.changed("sources", files=headers + plan.sources.files)
 
 
 def fit_to_files(plan: Plan, downloaded: dict[str, bytes]) -> tuple[Plan, dict[str, bytes]]:
     """For attachments and gists. Returns the files under the names that the steps use."""
     statements = plan.main_attempt.commands
     files = _as_the_steps_expect(downloaded, statements)
+    script = ""
     for name, data in files.items():
         if dumped := name.endswith((".sh", ".sh.txt")) and _CRASH_SCRIPT.search(data):
-            flags = flags_of_command(dumped[1].decode(errors="replace"), any_target=True)
-            plan = plan.changed("sources", flags=tuple(flags))
+            script = dumped[1].decode(errors="replace")
+            plan = plan.changed("sources", flags=tuple(flags_of_command(script, any_target=True)))
     named = [word for one in statements for word in words(one) if word.removeprefix("./") in files]
     has_build_files = "build" in map(purpose_of, statements) and any(
         re.search(r"Makefile|CMakeLists|configure", name) for name in files
     )
-    if plan.scripted or has_build_files or any(name.endswith(".sh") for name in named):
+    if plan.scripted:
         return plan, files
+    if has_build_files or any(name.endswith(".sh") for name in named):
+        return with_project_steps(plan, statements), files
 
     sources = [
         Source(name=name, text=data.decode(errors="replace"), language=language)
@@ -63,10 +69,11 @@ def fit_to_files(plan: Plan, downloaded: dict[str, bytes]) -> tuple[Plan, dict[s
     ]
     if not sources:
         return plan.with_attempts(Attempt(expect=plan.expect)), files
-    bound, versions = arrange(sources, statements, plan)
+    arranged = arrange(plan, sources, statements, script)
     # Bitcode and other encodings must stay as they came, also under a new name.
     originals = {source.text: files[source.name or ""] for source in sources}
-    return with_statements(plan, versions), files | {file.name: originals[file.text] for file in bound}
+    renamed = {file.name: originals[file.text] for file in arranged.sources.files}
+    return arranged.changed("sources", files=plan.sources.files), files | renamed
 
 
 def _as_the_steps_expect(downloaded: dict[str, bytes], statements: Sequence[str]) -> dict[str, bytes]:

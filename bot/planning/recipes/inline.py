@@ -12,10 +12,20 @@ from bot.llvm.shell import words
 from bot.llvm.tools import COMPILERS
 from bot.model.facts import Source
 from bot.model.plan import Attempt, File, Origin, Plan, Step
+from bot.planning.recipes.departures import (
+    Departure,
+    adapted,
+    left_out,
+    may_affect_the_compiler,
+    rebuilt,
+    with_departures,
+)
 from bot.planning.recipes.file_names import Binder
 from bot.planning.recipes.languages import SUFFIXES, compile_command, family_of, fits, has_main, language_of
+from bot.planning.recipes.launchers import with_compiler_first
 from bot.planning.recipes.profilers import reads_report_of
 from bot.planning.recipes.statements import program_of, purpose_of, without_time_limit
+from bot.planning.recipes.steps import with_statements
 
 _MAX_SEPARATE_SOURCES = 3
 _HEADERS = {
@@ -25,7 +35,6 @@ _HEADERS = {
     "memory": "(?:unique|shared)_ptr<",
     "utility": r"std::(?:exchange|pair)\b",
 }
-_COMPILER_VARIABLE = re.compile(r"^\$\{?(CC|CXX|FC)\}?(?= )")
 # A test's checks, options that only a build with assertions has, and places on the reporter's machine.
 _UNUSABLE = re.compile(
     r""" \ *\|\ *(?:\S*/)?FileCheck.* | \ (?:-mllvm\ )?--?debug(?:-only[=\ ]\S+)?(?!\S)
@@ -36,30 +45,36 @@ _UNUSABLE = re.compile(
 _BARE_PIPELINE = re.compile(r"""(?<= )--?passes=(?=[\w,-]*+[<(][^\s"'>)]*+[>)])[^\s"']*+(?!\S)""")
 # It is the output that is compared or read, so it must not go to a file.
 _TO_A_FILE = re.compile(r" +1?> *(?!/dev/null)[\w./-]+$")
-_COMPILER_OF = {"CC": "clang", "CXX": "clang++", "FC": "flang"}
+_INSPECTS_A_PROGRAM = ("ldd", "file", "rm", "size", "nm", "objdump", "readelf", "llvm-objdump")
 _CHOOSES_ITS_OUTPUT = re.compile(
     r" (?:-[cSE]|-[cf]c1|-fsyntax-only|--analyze|--precompile|-flto\S*|-shared|\S+\.o)(?: |$)"
     r"|offload|openmp-targets"
 )
 
 
-def arrange(
-    sources: Sequence[Source], statements: Sequence[str], plan: Plan
-) -> tuple[tuple[File, ...], dict[Origin, list[str]]]:
-    """The report's commands, as written and then completed. Ordinary ones if none fits its sources."""
+def arrange(plan: Plan, sources: Sequence[Source], statements: Sequence[str], flags_from: str = "") -> Plan:
+    """Adds the files, and the report's commands as written and then completed.
+
+    If none fits the sources, ordinary ones get the plan's flags, which the command `flags_from` gave.
+    """
     binder = Binder(sources)
-    bound = _reported(binder, statements, plan)
+    bound, departures = _reported(binder, statements, plan)
     versions: dict[Origin, list[str]]
-    if any(purpose_of(statement) == "tool" or program_of(statement) == "lli" for statement in bound):
+    if has_command := any(purpose_of(one) == "tool" or program_of(one) == "lli" for one in bound):
         if plan.expect.runs_program and purpose_of(bound[-1]) == "tool" and any(map(has_main, sources)):
+            if not any(purpose_of(one) == "program" for one in bound):
+                departures += [left_out(one) for one in statements if purpose_of(one) == "program"]
             bound += filter(None, [_executable(bound[-1])])
         completed = [_completed(one, plan) if program_of(one) in COMPILERS else one for one in bound]
-        versions = {"reporter": bound, "completed": completed}
+        versions = {"reporter": bound, "completed": list(map(for_old_releases_too, completed))}
     else:
         binder = Binder(sources)
         named = [binder.named(source) for source in _worth_compiling(sources, plan)]
-        versions = {"assumed": _usual_statements(named, plan)}
-    return binder.files, {origin: list(map(for_old_releases_too, one)) for origin, one in versions.items()}
+        versions = {"assumed": list(map(for_old_releases_too, _usual_statements(named, plan)))}
+        departures += [left_out(one) for one in statements if purpose_of(one) == "build"]
+        departures += rebuilt(flags_from, versions["assumed"][0]) if flags_from else []
+    plan = with_statements(plan.changed("sources", files=binder.files), versions)
+    return with_departures(plan, departures, has_command=has_command or bool(flags_from))
 
 
 def with_plain_attempt(plan: Plan, sources: Sequence[Source], flags: Sequence[str]) -> Plan:
@@ -91,28 +106,32 @@ def _forgotten_headers(source: Source) -> list[str]:
     return [word for header in used if f"<{header}>" not in source.text for word in ("-include", header)]
 
 
-def _reported(binder: Binder, statements: Sequence[str], plan: Plan) -> list[str]:
+def _reported(binder: Binder, statements: Sequence[str], plan: Plan) -> tuple[list[str], list[Departure]]:
     kept: list[str] = []
+    departures: list[Departure] = []
     built: set[str] = set()
     for typed in statements:
-        statement = _COMPILER_VARIABLE.sub(lambda found: _COMPILER_OF[found[1]], typed)
-        statement = _BARE_PIPELINE.sub(lambda found: shlex.quote(found[0]), statement)
+        statement = _BARE_PIPELINE.sub(lambda found: shlex.quote(found[0]), with_compiler_first(typed))
         purpose, program = purpose_of(statement), program_of(statement)
         if purpose == "tool" or plan.expect.kind == "hang":  # our own limit tells a hang from a failure
             statement = without_time_limit(statement)
+        run = _running_what_was_built(statement, built) if plan.expect.runs_program else None
         if purpose == "tool" or program == "lli":
             if bound := binder.bind(_UNUSABLE.sub("", statement)):
-                kept.append(bound if program in COMPILERS else with_pipeline(bound))
+                kept.append(for_old_releases_too(bound) if program in COMPILERS else with_pipeline(bound))
                 built.update(filter(None, [_executable(kept[-1])]))
+            departures += adapted(typed, kept[-1]) if bound else [left_out(typed)]
         elif plan.expect.kind == "slowdown" and reads_report_of(statement, kept):
             kept.append(_TO_A_FILE.sub("", statement))
-        elif purpose == "program" and plan.expect.runs_program:
-            kept += filter(None, [_running_what_was_built(statement, built)])
+        elif purpose == "program" and run:
+            kept.append(run)
         elif program in ("export", "") and "PATH" not in statement:
             kept.append(statement)
+        elif may_affect_the_compiler(statement) or (run and program not in _INSPECTS_A_PROGRAM):
+            departures.append(left_out(typed))
     # The same command for two releases is now one command twice.
     half = len(kept) // 2
-    return kept[:half] if kept[:half] == kept[half:] else kept
+    return kept[:half] if kept[:half] == kept[half:] else kept, departures
 
 
 def _running_what_was_built(statement: str, built: set[str]) -> str | None:

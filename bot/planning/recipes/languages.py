@@ -97,7 +97,7 @@ def compile_command(
     if language in ("mir", "mlir"):
         return shlex.join(["llc" if language == "mir" else "mlir-opt", *names, "-o", "/dev/null"])
     compiler = "flang" if language == "fortran" else "clang++" if language in _LIKE_CXX else "clang"
-    fitting = [flag for flag in flags if fits(flag, language)]
+    fitting = [flag for flag in flags if fits(flag, language) and not (link and "device-only" in flag)]
     offload = _offload_flags(source, " ".join(fitting), target, link=link)
     libraries = ["-lcudart"] if language == "cuda" else []
     ending = ["-o", "repro", "-lm", *libraries] if link else ["-c"]

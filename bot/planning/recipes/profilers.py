@@ -31,7 +31,8 @@ def with_figures_printed(statements: Sequence[str]) -> list[str]:
             "stats.csv" in one or ("nsys export" not in one and reads_report_of(one, [statement]))
             for one in later
         )
-        printed += [statement] if is_read else [statement, *filter(None, [_printing(statement)])]
+        printing = None if is_read else _printing(statement)
+        printed += [statement, printing] if printing and printing not in later else [statement]
     return printed
 
 

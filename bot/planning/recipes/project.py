@@ -7,7 +7,10 @@ from itertools import pairwise
 
 from bot.llvm.shell import words
 from bot.model.facts import ApplicationRepository
-from bot.model.plan import Checkout
+from bot.model.plan import Checkout, Plan
+from bot.planning.recipes.departures import adapted, with_departures
+from bot.planning.recipes.launchers import has_unknown_launcher, with_compiler_first
+from bot.planning.recipes.steps import with_statements
 
 _REFERENCE = r"(\w[\w./-]*)(?!\S)"
 _CLONE_OPTIONS_WITH_VALUE = ("-b", "--branch", "--depth", "-j", "--jobs", "-o", "--origin")
@@ -52,3 +55,14 @@ def with_build_folder(statements: Sequence[str], repository: str) -> list[str]:
         if re.fullmatch(r"cmake(?: .*)? \.\./?(?: .*)?", statement):
             return [*statements[:at], "mkdir -p build", "cd build", *statements[at:]]
     return list(statements)
+
+
+def with_project_steps(plan: Plan, statements: Sequence[str]) -> Plan:
+    """A project may bring its own launcher, and needs the headers that an MPI wrapper adds."""
+    steps = [
+        one if has_unknown_launcher(one) or re.search(r"\bmpi[cCf]", one) else with_compiler_first(one)
+        for one in statements
+    ]
+    changed = ((typed, run) for typed, run in zip(statements, steps, strict=True) if typed != run)
+    departures = [one for typed, run in changed for one in adapted(typed, run)]
+    return with_departures(with_statements(plan, {"reporter": steps}, opaque=True), departures)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from bot.llvm.shell import words
 from bot.llvm.tools import TOOLS
+from bot.planning.recipes.launchers import with_compiler_first, without_prefix
 
 Purpose = Literal["tool", "build", "program", "other"]
 
@@ -22,8 +23,6 @@ _TYPED_TOOL = re.compile(
 _TAKES_A_PATH = re.compile(
     r"(?:^|\s)(?:cd|mkdir(?: -p)?|-o|-I|-L|-B|-S|-C|--build) +$|(?:DIR|PREFIX|PATH|ROOT)=$"
 )
-_ASSIGNMENT = re.compile(r"\w+=")
-_PREFIXES = ("time", "env", "/usr/bin/time", "not", "--crash", "exec")
 _TIME_LIMIT = re.compile(r"^timeout(?: +(?:-[sk] +\w+|-\S+)){0,4} +[\d.]+[smh]? +")
 _LAUNCHERS = re.compile(
     r"rocprof(v[23])?|nvprof|nsys|ncu|perf|hyperfine|mpirun|mpiexec|numactl|taskset|ctest|lli"
@@ -54,16 +53,15 @@ def without_time_limit(statement: str) -> str:
 
 
 def program_of(statement: str) -> str:
-    """Its first word, after variables and the likes of `time`."""
-    typed = words(without_time_limit(statement))
-    return next((word for word in typed if not _ASSIGNMENT.match(word) and word not in _PREFIXES), "")
+    """Its first word, after variables, the likes of `time`, and a compiler's launcher."""
+    return next(iter(words(without_prefix(with_compiler_first(statement)))), "")
 
 
 def purpose_of(statement: str) -> Purpose:
     program = program_of(statement)
     if _LAUNCHERS.fullmatch(program.rpartition("/")[2]) or re.match(r"make (\S+ )*(run|bench)$", statement):
         return "program"
-    if program in TOOLS or program in ("$CC", "$CXX", "$FC"):
+    if program in TOOLS:
         return "tool"
     if _BUILDS.fullmatch(program):
         return "build"
@@ -78,4 +76,6 @@ def purpose_of(statement: str) -> Purpose:
 
 def is_noise(statement: str) -> bool:
     """Whether it runs another compiler, inspects the reporter's machine or needs the network."""
-    return bool(_NOISE.fullmatch(program_of(statement)) or _ASKS_THE_VERSION.fullmatch(statement))
+    return bool(
+        _NOISE.fullmatch(program_of(statement)) or _ASKS_THE_VERSION.fullmatch(with_compiler_first(statement))
+    )

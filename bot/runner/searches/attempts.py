@@ -25,11 +25,16 @@ def try_attempts(case: Case, builds: ChosenBuilds, disclosures: list[Note]) -> C
     for attempt in case.plan.attempts[1:]:
         if _is_worth_trying(attempt.origin, best):
             best = _better(best, run(attempt))
+    disclosures += case.plan.departures
     if best is not first:
         used = best.case.attempt
         changed = [one for one in used.commands if one not in first.case.attempt.commands] or used.commands
         code = _DISCLOSURES.get(used.origin, "changed_command")
         disclosures.append(note(code, command="; ".join(changed), reason=first.reason))
+        # An option that the command lacked may get it to work, but must not hide a failure of the compiler.
+        died = any(one.outcome in ("crash", "timeout") for one in first.deciding.seen[-1:])
+        if best.verdict == "not_reproduced" and (died or first.deciding.state == "shows"):
+            best = replace(best.qualified("inconclusive", "not_as_written"), persists=None)
     return _qualified(best, builds)
 
 
@@ -100,6 +105,14 @@ def _qualified(found: Comparison, builds: ChosenBuilds) -> Comparison:
         return found.qualified("inconclusive", "other_tool", tool=plan.other_tool)
     if plan.pass_proves_nothing and found.case.expect.type != "listing":
         return found.qualified("inconclusive", "nothing_to_look_for")
+    if not found.case.attempt.is_faithful:
+        code = "not_as_written" if plan.departures or plan.main_attempt.is_faithful else "no_command"
+        return replace(found.qualified("inconclusive", code), persists=None)
+    has_older_good = (
+        plan.builds.older_good_will_do and builds.good and builds.good.toolchain != plan.builds.good
+    )
+    if has_older_good and found.case.needs_baseline:
+        return found.qualified("inconclusive", "not_against_that_release", name=plan.builds.good)
     if gpu and plan.hardware.target not in (None, gpu.target):
         return found.qualified("inconclusive", "not_on_that_gpu", target=plan.hardware.target)
     return found

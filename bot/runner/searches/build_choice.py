@@ -29,6 +29,9 @@ def choose_builds(plan: Plan, toolchains: Toolchains, *, newest_is_named: bool) 
         good = bad
     elif not good and plan.searches.bisect and releases:
         good = releases[0]
+    elif good and good.isdigit() and wanted.older_good_will_do and not toolchains.offers(good):
+        good = next((name for name in reversed(releases) if int(name) < int(good) and name != bad), good)
+        disclosure = note("stand_in", reported=wanted.good, used=good)
     around = bool(wanted.around and good and not (toolchains.offers(good) and toolchains.offers(bad)))
     if wanted.around and around:
         good, bad = _releases_around(wanted.bad, *wanted.around, releases)

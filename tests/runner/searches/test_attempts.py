@@ -1,5 +1,7 @@
 """Which of a plan's attempts gives the verdict, and what the result says of it."""
 
+import pytest
+
 from tests.support.reruns import fence
 
 DUMP = fence("Stack dump:\n0.\tProgram arguments: clang -cc1 -triple aarch64-linux-gnu a.c")
@@ -43,4 +45,38 @@ def test_a_changed_command_does_not_clear_what_the_reporters_own_showed(reproduc
 
 def test_a_crash_on_this_machines_target_does_not_stand_for_the_reported_back_ends(reproduce):
     result = reproduce("[RISC-V] clang crashes", report("!__riscv", "clang -c a.c"), bad="22")
-    assert (result.verdict, codes(result)) == ("not_reproduced", ["changed_command"])
+    assert (result.verdict, codes(result)) == ("inconclusive", ["changed_command"])
+
+
+def test_a_compile_line_behind_a_launcher_is_run_with_its_flags(reproduce):
+    body = report("__clang_major__ >= 19 && WIDE", "ccache cc -DWIDE -c a.c")
+    result = reproduce("clang crashes", body, good="15", bad="19")
+    assert result.verdict == "reproduced"
+    assert result.disclosures == ("The report's ccache cc -DWIDE -c a.c is run as clang -DWIDE -c a.c.",)
+
+
+@pytest.mark.parametrize(
+    ("command", "verdict", "why", "disclosed"),
+    [
+        ("clang -c a.c", "not_reproduced", "passes", []),
+        ("nice clang -c a.c", "not_reproduced", "passes", ["command_adapted"]),
+        ("emcc -DWIDE -c a.c", "inconclusive", "not_as_written", ["command_left_out"]),
+        ("uname", "inconclusive", "no_command", []),
+    ],
+)
+def test_only_the_reporters_own_command_clears_a_report(reproduce, command, verdict, why, disclosed):
+    result = reproduce("clang crashes", report("WIDE", command), good="15", bad="19")
+    assert (result.verdict, result.why.code, codes(result)) == (verdict, why, disclosed)
+
+
+def test_a_script_clears_a_report_that_has_no_command(reproduce):
+    result = reproduce("clang crashes", report("WIDE", "uname"), bad="22", script="clang -c a.c")
+    assert (result.verdict, result.persists) == ("not_reproduced", False)
+
+
+def test_an_older_release_stands_in_for_a_good_one_that_the_report_names(reproduce):
+    body = "It works with Clang 21, and Clang 22 crashes." + report("__clang_major__ >= 22", "clang -c a.c")
+    result = reproduce("clang crashes", body)
+    assert (result.verdict, codes(result)) == ("reproduced", ["stand_in"])
+    assert [run.toolchain for run in result.runs] == ["19", "22"]
+    assert reproduce("clang crashes", body, good="21").verdict == "cannot_run"

@@ -1,0 +1,72 @@
+"""How the steps differ from the report's commands, and whether a pass can still clear the report."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bot.llvm.flags import for_old_releases_too
+from bot.llvm.shell import words
+from bot.llvm.tools import OTHER_COMPILERS, TOOLS
+from bot.model.notes import Note, note
+from bot.model.plan import Plan
+from bot.planning.recipes.languages import language_of
+from bot.planning.recipes.launchers import has_unknown_launcher, with_compiler_first
+from bot.planning.recipes.statements import program_of
+
+_MAX_NOTES = 6
+# Options that choose where files are read and written, and how messages look.
+_OF_NO_CONSEQUENCE = re.compile(
+    r"""-[cSo] | -[xILlM].* | -isystem | -Wl,.* | -mllvm | --x86-asm-syntax=.* | --gcc-toolchain=.*
+      | -f(no-)?(color-diagnostics|crash-diagnostics|diagnostics-.*|verbose-asm)
+      | --target=x86_64.*linux.*""",
+    re.VERBOSE,
+)
+_ONLY_READS = re.compile(r"cat|cp|mv|rm|diff|grep|head|tail|wc|file|llvm-\w+")
+
+
+class Departure(NamedTuple):
+    note: Note
+    matters: bool  # the problem may be absent only because of it
+
+
+def with_departures(plan: Plan, departures: Sequence[Departure], *, has_command: bool = True) -> Plan:
+    is_faithful = has_command and not any(one.matters for one in departures)
+    attempts = (one.model_copy(update={"is_faithful": is_faithful}) for one in plan.attempts)
+    notes = {str(one.note): one.note for one in sorted(departures, key=lambda one: not one.matters)}
+    return plan.with_attempts(*attempts).model_copy(update={"departures": tuple(notes.values())[:_MAX_NOTES]})
+
+
+def left_out(typed: str) -> Departure:
+    return Departure(note("command_left_out", typed=typed), matters=True)
+
+
+def adapted(typed: str, run: str) -> list[Departure]:
+    """For a command of the report's steps. Other names for its files are no departure."""
+    plain = with_compiler_first(typed)
+    before, after = _options(re.sub(r"\|\s*\S*FileCheck.*", "", plain)), _options(run)
+    if plain == typed and before == after and "FileCheck" not in typed:
+        return []
+    lost = any(re.match(r"--?debug|--sysroot|--gcc-", option) for option in before - after)
+    return [Departure(note("command_adapted", typed=typed, command=run), lost or has_unknown_launcher(typed))]
+
+
+def rebuilt(typed: str, run: str) -> list[Departure]:
+    """For a command that only gave its flags to ours, such as a crash dump's."""
+    before = _options(for_old_releases_too(typed.replace(" -target ", " --target=")))
+    different = {one for one in before ^ _options(run) if not _OF_NO_CONSEQUENCE.fullmatch(one)}
+    # Compiler Explorer adds -g to every command.
+    matters = any(not ("<source>" in typed and re.fullmatch(r"-g(?:dwarf-\d)?", one)) for one in different)
+    return [Departure(note("command_adapted", typed=typed, command=run), matters)] if different else []
+
+
+def may_affect_the_compiler(statement: str) -> bool:
+    """Whether it is an unknown compiler, a pipe into one of our tools, or a limit on them."""
+    typed, program = words(statement), program_of(statement)
+    if program == "ulimit" or ("|" in typed and set(typed) & set(TOOLS)):
+        return True
+    is_known = _ONLY_READS.fullmatch(program) or set(typed) & set(OTHER_COMPILERS)
+    return not is_known and bool(_options(statement)) and any(map(language_of, typed))
+
+
+def _options(command: str) -> set[str]:
+    return {plain for word in words(command) if re.match(r"-.", plain := re.sub("[\"']", "", word))}
