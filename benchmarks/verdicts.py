@@ -29,6 +29,10 @@ int main(void) {
     state = (state ^ state >> 29) * 6364136223846793005 + 1;
   return state == 0;
 }
+```
+```
+$ clang -O2 generator.c
+$ ./a.out
 ```""",
 }
 WORK = {"identical": 100, "slower": 110}

@@ -173,7 +173,8 @@ def _in_repository(
     enter = [f"cd {checkout.folder}"] if inside else []
     if plan.scripted:
         return with_statements(plan, {"script": [*enter, *kept]}, opaque=True)
-    return with_project_steps(plan, [*enter, *with_build_folder(kept, checkout.folder)])
+    patches = [one for one in statements if re.search(r"\bgit (?:apply|am)\b", one)]
+    return with_project_steps(plan, [*enter, *with_build_folder(kept, checkout.folder)], patches)
 
 
 def _links(facts: Facts) -> tuple[Link, ...]:

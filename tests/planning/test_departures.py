@@ -22,6 +22,7 @@ def summary(plan):
         ),
         ("nice /usr/bin/ccache /opt/llvm/bin/clang-17", "clang"),
         ("CCACHE_DISABLE=1 ccache $CC", "CCACHE_DISABLE=1 clang"),
+        ("timeout 10 clang", "clang"),
         ("/usr/bin/cc", "clang"),
         ("ccache c++", "clang++"),
         ("mpicc", "clang"),
@@ -78,6 +79,11 @@ def test_a_projects_steps_lose_only_the_launchers_that_change_nothing():
     plan = plan_for("Crash", fence(lines))
     assert plan.attempts[0].commands == ["make", "clang -c a.c", *steps[2:]]
     assert summary(plan) == (True, ["command_adapted"])
+
+
+def test_a_patch_that_is_not_applied_is_disclosed():
+    plan = plan_for("Crash", fence("$ git clone https://github.com/a/b\n$ git apply ~/big.patch\n$ make"))
+    assert summary(plan) == (False, ["command_left_out"])
 
 
 @pytest.mark.parametrize("label", ["", "cpp"])

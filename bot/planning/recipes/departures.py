@@ -11,7 +11,7 @@ from bot.model.notes import Note, note
 from bot.model.plan import Plan
 from bot.planning.recipes.languages import language_of
 from bot.planning.recipes.launchers import has_unknown_launcher, with_compiler_first
-from bot.planning.recipes.statements import program_of
+from bot.planning.recipes.statements import program_of, without_time_limit
 
 _MAX_NOTES = 6
 # Options that choose where files are read and written, and how messages look.
@@ -44,7 +44,7 @@ def adapted(typed: str, run: str) -> list[Departure]:
     """For a command of the report's steps. Other names for its files are no departure."""
     plain = with_compiler_first(typed)
     before, after = _options(re.sub(r"\|\s*\S*FileCheck.*", "", plain)), _options(run)
-    if plain == typed and before == after and "FileCheck" not in typed:
+    if without_time_limit(plain) == typed and before == after and "FileCheck" not in typed:
         return []
     lost = any(re.match(r"--?debug|--sysroot|--gcc-", option) for option in before - after)
     return [Departure(note("command_adapted", typed=typed, command=run), lost or has_unknown_launcher(typed))]

@@ -51,12 +51,18 @@ def shown(*leads_and_code):
     [
         (shown("Expected:", KEPT, "Clang produces:", MERGED), "15", "19", "reproduced"),
         (shown("Expected:", KEPT, "Clang produces:", MERGED), "19", "22", "inconclusive"),
-        (shown("Expected:", KEPT, "Clang produces:", MERGED), "19", "15", "not_reproduced"),
+        (shown("Expected:", KEPT, "Clang produces:", MERGED), "19", "15", "inconclusive"),
+        (
+            shown("Expected:", KEPT, "Clang produces:", MERGED) + fence("$ clang -O2 -S a.c"),
+            "19",
+            "15",
+            "not_reproduced",
+        ),
         (shown("It should be:", MERGED), "19", "15", "reproduced"),
         (shown("It gives:", KEPT), "19", "15", "reproduced"),
         (shown("It gives:", MERGED.replace("2", "7")), "15", "19", "inconclusive"),
     ],
-    ids=["regression", "both", "other way round", "only expected", "only wrong", "other code"],
+    ids=["regression", "both", "no command", "other way round", "only expected", "only wrong", "other code"],
 )
 def test_assembly_is_held_against_the_reports(reproduce, body, good, bad, verdict):
     assert reproduce("Stores to a global", body, good=good, bad=bad).verdict == verdict

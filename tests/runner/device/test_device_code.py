@@ -48,7 +48,8 @@ def test_a_slowdown_that_was_not_timed_is_inconclusive_with_the_comparison(repro
 
 
 def test_identical_device_code_is_said_to_be(reproduce):
-    result = reproduce("[HIP] Lower occupancy on gfx90a", SCALE, bad="19", good_flags="", bad_flags="-Wall")
+    body = SCALE + fence("$ clang++ --offload-arch=gfx90a -O3 -c scale.hip")
+    result = reproduce("[HIP] Lower occupancy on gfx90a", body, bad="19", good_flags="", bad_flags="-Wall")
     assert (result.verdict, result.reason) == ("not_reproduced", "the device code is identical")
     assert result.identical_code
 
