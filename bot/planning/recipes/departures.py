@@ -43,7 +43,7 @@ def left_out(typed: str) -> Departure:
 def adapted(typed: str, run: str) -> list[Departure]:
     """For a command of the report's steps. Other names for its files are no departure."""
     plain = with_compiler_first(typed)
-    before, after = _options(re.sub(r"\|\s*\S*FileCheck.*", "", plain)), _options(run)
+    before, after = _options(plain.partition("FileCheck")[0]), _options(run)
     if without_time_limit(plain) == typed and before == after and "FileCheck" not in typed:
         return []
     lost = any(re.match(r"--?debug|--sysroot|--gcc-", option) for option in before - after)

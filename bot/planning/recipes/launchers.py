@@ -7,6 +7,7 @@ from bot.llvm.shell import words
 from bot.llvm.tools import OTHER_COMPILERS, TOOLS
 from bot.planning.recipes.languages import language_of
 
+_MAX_LAUNCHER_WORDS = 16
 _OTHER_NAMES = {
     "clang": r"cc|mpicc|\$\{?CC\}?|clang(?:\d\d|-mp-\d+)",
     "clang++": r"c\+\+|CC|mpi(?:cxx|c\+\+|CC)|\$\{?CXX\}?|clang\+\+(?:\d\d|-mp-\d+)",
@@ -37,7 +38,7 @@ def with_compiler_first(statement: str) -> str:
     """`ccache cc -c a.c` becomes `clang -c a.c`. Any other statement stays as it is."""
     command = without_prefix(statement)
     typed = list(takewhile(lambda word: word[0] not in "|;&>", words(command.partition("\n")[0])))
-    for at, word in enumerate(typed):
+    for at, word in enumerate(typed[:_MAX_LAUNCHER_WORDS]):
         if (compiler := _compiler(word)) and (at == 0 or _launches(typed[:at], typed[at + 1 :])):
             start = re.match(r"\s*" + r"\s+".join(map(re.escape, typed[: at + 1])), command)
             assert start

@@ -9,14 +9,14 @@ from bot.planning.recipes.statements import program_of
 
 # The profiler's own options end where the program begins, which may have an -o too.
 _PROGRAM = re.compile(r" -- .*|(?<! -[oid])(?<!-output)(?<!-export)(?<!-file)(?<!-directory) \S*\./.*")
-_READS_A_REPORT = re.compile(
-    r"\bnsys (?:stats|export|analyze) |\b(?:ncu|nvprof) .*(?<!\S)(?:-i|--import\S*)[ =]"
-)
+_READS_A_REPORT = re.compile(r"\bnsys (?:stats|export|analyze) | (?:-i|--import\S*)[ =]")
 
 
 def reads_report_of(statement: str, earlier: Sequence[str]) -> bool:
     """Whether it is a profiler's second command, such as `nsys stats`, for one of the `earlier` runs."""
-    if not _READS_A_REPORT.search(statement):
+    if not (
+        basename(program_of(statement)) in ("nsys", "ncu", "nvprof") and _READS_A_REPORT.search(statement)
+    ):
         return False
     written = {_stem(report) for one in earlier if (report := _report(one))}
     return any(_stem(word) in written for word in words(statement)[1:])
@@ -69,7 +69,7 @@ def _report(statement: str) -> str | None:
 
 
 def _option(statement: str, names: str) -> str:
-    own = re.sub(r".*?\b(?=rocprof|nsys|ncu|nvprof|perf )", "", statement, count=1)
+    own = re.sub(r"^.*?\b(?=rocprof|nsys|ncu|nvprof|perf )", "", statement, count=1)
     found = re.search(rf""" (?:{names})[ =]["']?([^\s"']+)""", _PROGRAM.sub("", own))
     return found[1] if found else ""
 

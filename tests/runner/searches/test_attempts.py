@@ -80,3 +80,12 @@ def test_an_older_release_stands_in_for_a_good_one_that_the_report_names(reprodu
     assert (result.verdict, codes(result)) == ("reproduced", ["stand_in"])
     assert [run.toolchain for run in result.runs] == ["19", "22"]
     assert reproduce("clang crashes", body, good="21").verdict == "cannot_run"
+
+
+def test_a_figure_that_agrees_with_an_older_release_is_not_cleared(reproduce):
+    kernel = fence("define amdgpu_kernel void @k() {\n  ret void\n}", "llvm")
+    body = f"It is fine with LLVM 21, and regressed in LLVM 22.{kernel}"
+    result = reproduce(
+        "More spills on gfx90a", body + fence("$ llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a k.ll")
+    )
+    assert (result.verdict, result.why.code) == ("inconclusive", "not_against_that_release")
