@@ -15,6 +15,7 @@ _SET_UP = re.compile(
       | unknown\ target | unknown\ (?:\w+\ )?pass | unable\ to\ find
       | unknown\ command\ line\ argument | does\ not\ refer\ to\ a\ registered | unregistered\ dialect
       | custom\ op\ .*\ is\ unknown | is\ not\ supported\ for\ (?:this\ )?target | invalid\ arch\ name
+      | unsupported\ (?:cuda|hip)\ gpu\ architecture | invalid\ target\ id
       | cannot\ determine\ \w+\ architecture | no\ library\ ' | unable\ to\ (?:get|create)\ target""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -10,8 +10,8 @@ from bot.llvm.tools import OTHER_COMPILERS, TOOLS
 from bot.model.notes import Note, note
 from bot.model.plan import Plan
 from bot.planning.recipes.languages import language_of
-from bot.planning.recipes.launchers import has_unknown_launcher, with_compiler_first
-from bot.planning.recipes.statements import program_of, without_time_limit
+from bot.planning.recipes.launchers import has_unknown_launcher, with_compiler_first, without_time_limit
+from bot.planning.recipes.statements import program_of
 
 _MAX_NOTES = 6
 # Options that choose where files are read and written, and how messages look.

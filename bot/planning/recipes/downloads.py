@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bot.llvm.flags import flags_of_command
 from bot.llvm.shell import words
 from bot.model.facts import Source
-from bot.model.plan import Attempt, File, Plan, is_inside
+from bot.model.plan import Attempt, File, Plan, Step, is_inside
 from bot.planning.recipes.file_names import Binder
 from bot.planning.recipes.inline import arrange
 from bot.planning.recipes.languages import language_of
@@ -39,9 +39,23 @@ def fit_to_sources(plan: Plan, sources: Sequence[Source], command: str) -> Plan:
     if command.startswith("clang"):
         flags = (*flags_of_command(command, any_target=True), *words(" ".join(_ALSO_KEPT.findall(command))))
         plan = arrange(plan.changed("sources", flags=flags or plan.sources.flags), units, [], command)
+        plan = _with_older_gpu(plan)
     else:
         plan = arrange(plan, units, [f"{command} -o /dev/null"])
     return plan.changed("sources", files=headers + plan.sources.files)
+
+
+def _with_older_gpu(plan: Plan) -> Plan:
+    """The site's CUDA compilers build for a recent GPU, which older releases refuse."""
+    commands = [re.sub(r"(?<=-arch=)sm_(?:9|1\d)\d\w?", "sm_80", one) for one in plan.main_attempt.commands]
+    if (
+        plan.expect.kind not in ("crash", "error")
+        or plan.expect.runs_program
+        or commands == plan.main_attempt.commands
+    ):
+        return plan
+    steps = tuple(Step(command=one) for one in commands)
+    return plan.with_attempts(*plan.attempts, Attempt(origin="plain", steps=steps, expect=plan.expect))
 
 
 def fit_to_files(plan: Plan, downloaded: dict[str, bytes]) -> tuple[Plan, dict[str, bytes]]:

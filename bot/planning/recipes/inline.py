@@ -22,9 +22,9 @@ from bot.planning.recipes.departures import (
 )
 from bot.planning.recipes.file_names import Binder
 from bot.planning.recipes.languages import SUFFIXES, compile_command, family_of, fits, has_main, language_of
-from bot.planning.recipes.launchers import with_compiler_first
+from bot.planning.recipes.launchers import with_compiler_first, without_time_limit
 from bot.planning.recipes.profilers import reads_report_of
-from bot.planning.recipes.statements import program_of, purpose_of, without_time_limit
+from bot.planning.recipes.statements import program_of, purpose_of
 from bot.planning.recipes.steps import with_statements
 
 _MAX_SEPARATE_SOURCES = 3

@@ -14,10 +14,11 @@ _OTHER_NAMES = {
     "flang": r"ftn|mpi(?:f77|f90|fort)|\$\{?FC\}?",
 }
 _WITH_TRIPLE = re.compile(r"(\w+(?:-[\w.]+){1,3})-(clang|clang\+\+|flang)(?:-\d+)?(?:\.exe)?")
+_TIME_LIMIT = r"timeout(?: +(?:-[sk] +\w+|-\S+)){0,4} +[\d.]+[smh]?"
 # These work in the sandbox, and stay.
 _PREFIX = re.compile(
     r"(?:(?:\w+=(?:\"[^\"]*\"|'[^']*'|\S)*+|(?:/usr/bin/)?time(?: +-[pv])?|env|not|--crash|exec"
-    r"|timeout(?: +(?:-[sk] +\w+|-\S+)){0,4} +[\d.]+[smh]?)(?: +|$))*"
+    rf"|{_TIME_LIMIT})(?: +|$))*"
 )
 # These pass the command on unchanged, and do not limit what it may use.
 _TRANSPARENT = re.compile(
@@ -32,6 +33,10 @@ _NO_LAUNCHER = re.compile(
 def without_prefix(statement: str) -> str:
     """From the program on, without variables and the likes of `time`."""
     return _PREFIX.sub("", statement, count=1)
+
+
+def without_time_limit(statement: str) -> str:
+    return re.sub(rf"^{_TIME_LIMIT} +", "", statement)
 
 
 def with_compiler_first(statement: str) -> str:

@@ -23,7 +23,6 @@ _TYPED_TOOL = re.compile(
 _TAKES_A_PATH = re.compile(
     r"(?:^|\s)(?:cd|mkdir(?: -p)?|-o|-I|-L|-B|-S|-C|--build) +$|(?:DIR|PREFIX|PATH|ROOT)=$"
 )
-_TIME_LIMIT = re.compile(r"^timeout(?: +(?:-[sk] +\w+|-\S+)){0,4} +[\d.]+[smh]? +")
 _LAUNCHERS = re.compile(
     r"rocprof(v[23])?|nvprof|nsys|ncu|perf|hyperfine|mpirun|mpiexec|numactl|taskset|ctest|lli"
 )
@@ -46,10 +45,6 @@ def with_tools_under_test(text: str) -> str:
         return found[0] if is_a_folder else found["tool"]
 
     return _TYPED_TOOL.sub(plain, text.replace("%clang_cc1", "clang -cc1").replace("%clangxx", "clang++"))
-
-
-def without_time_limit(statement: str) -> str:
-    return _TIME_LIMIT.sub("", statement)
 
 
 def program_of(statement: str) -> str:

@@ -1,5 +1,8 @@
 """Which of a plan's attempts gives the verdict, and what the result says of it."""
 
+import base64
+import json
+
 import pytest
 
 from tests.support.reruns import fence
@@ -89,3 +92,12 @@ def test_a_figure_that_agrees_with_an_older_release_is_not_cleared(reproduce):
         "More spills on gfx90a", body + fence("$ llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a k.ll")
     )
     assert (result.verdict, result.why.code) == ("inconclusive", "not_against_that_release")
+
+
+def test_a_gpu_that_only_compiler_explorer_chose_does_not_hide_a_crash(reproduce):
+    source = "#if __clang_major__ >= 19\n#pragma clang __debug crash\n#endif\n__global__ void k() {}"
+    state = {"sessions": [{"language": "cuda", "source": source, "compilers": [{"id": "cltrunk"}]}]}
+    link = "https://godbolt.org/clientstate/" + base64.urlsafe_b64encode(json.dumps(state).encode()).decode()
+    result = reproduce("clang crashes", link, good="15", bad="19")
+    assert (result.verdict, codes(result)) == ("reproduced", ["plainer_command"])
+    assert "sm_80" in result.disclosures[0]
