@@ -49,6 +49,8 @@ def pinned_plan(plan: Plan, result: Result) -> Plan | None:
     plan = plan.changed(
         "builds", good=good, bad=bad.toolchain, stand_ins=(NEWEST,), around=None, older_good_will_do=False
     )
+    # These steps showed the problem, so their pass counts, whoever wrote them.
+    plan = plan.with_attempts(*(one.model_copy(update={"is_faithful": True}) for one in plan.attempts))
     terms = RecheckTerms(downloads_digest=result.downloads_digest)
     return plan.model_copy(update={"recheck": terms, "searches": Searches()})
 
