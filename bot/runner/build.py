@@ -122,9 +122,10 @@ class Build:
             "LD_LIBRARY_PATH": libraries,
             "LIBRARY_PATH": f"{libraries}:{CUDA}/lib64/stubs",
             "OMP_TARGET_OFFLOAD": "MANDATORY",
-            "CC": "clang",
-            "CXX": "clang++",
-            "FC": "flang",
+            # Build systems and the compiler wrappers of Open MPI and MPICH read these.
+            **dict.fromkeys(("CC", "OMPI_CC", "MPICH_CC"), "clang"),
+            **dict.fromkeys(("CXX", "OMPI_CXX", "MPICH_CXX"), "clang++"),
+            **dict.fromkeys(("FC", "OMPI_FC", "MPICH_FC"), "flang"),
             "CUDACXX": "clang++",
             "HIPCXX": "clang++",
         }
