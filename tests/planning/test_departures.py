@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.render.environment import render
 from tests.support.reruns import fence, plan_for
 
 C = fence("int f(int x) { return x + 1; }", "c")
@@ -66,6 +67,11 @@ def test_a_line_that_is_left_out_or_changed_in_substance_is_disclosed(lines, cod
 def test_paths_and_other_compilers_are_no_departure(lines):
     plan = plan_for("Crash", C + fence(lines))
     assert (len(plan.attempts[0].steps), summary(plan)) == (1, (True, []))
+
+
+def test_the_plan_quotes_the_line_that_it_leaves_out():
+    shown = render("reproduce/plan.md", plan=plan_for("Crash", C + fence("$ emcc -DWHO=@all -c a.c")))
+    assert "- The report's `emcc -DWHO=" in shown
 
 
 def test_a_run_that_loses_its_arguments_is_disclosed():

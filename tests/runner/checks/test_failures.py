@@ -137,7 +137,8 @@ def test_a_wrong_result_is_found_among_lines_that_always_change(reproduce):
 
 
 def test_the_same_behaviour_is_not_reproduced(reproduce):
-    result = reproduce("Miscompile at -O2", fence("int main(void) { return 3; }", "c"), good="15", bad="19")
+    body = fence("int main(void) { return 3; }", "c") + fence("$ clang -O2 a.c")
+    result = reproduce("Miscompile at -O2", body, good="15", bad="19")
     assert result.verdict == "not_reproduced"
 
 
@@ -206,7 +207,8 @@ def test_a_pass_on_another_gpu_is_inconclusive_and_says_so(reproduce, configure)
 
 @pytest.mark.parametrize(("status", "verdict"), [(0, "not_reproduced"), (1, "inconclusive")])
 def test_a_program_that_also_fails_without_optimization_is_not_cleared(reproduce, status, verdict):
-    result = reproduce("Miscompile at -O2", fence(f"int main(void) {{ return {status}; }}", "c"))
+    body = fence(f"int main(void) {{ return {status}; }}", "c") + fence("$ clang -O2 a.c")
+    result = reproduce("Miscompile at -O2", body)
     assert result.verdict == verdict
 
 

@@ -85,6 +85,6 @@ def test_the_time_must_be_the_reported_kernels(reproduce, configure, tool, stead
     source = (
         f'#include <stdio.h>\nint main(void) {{ printf("{printed}", __clang_major__ > 15 ? 8000 : 4000); }}'
     )
-    body = "The GPU kernel `solve<double>` is slower.\n" + fence(source, "c")
+    body = "The GPU kernel `solve<double>` is slower.\n" + fence(source, "c") + fence("$ clang -O2 a.c")
     result = reproduce("50% slower", body, configure(timing={"max_pairs": 5}), good="15", bad="19")
     assert result.verdict == verdict

@@ -31,7 +31,7 @@ int main(void) {
     ("nanoseconds", "verdict"), [(5200, "reproduced"), (4800, "not_reproduced"), (4000, "not_reproduced")]
 )
 def test_a_profiled_kernel_needs_half_the_reported_effect(reproduce, configure, nanoseconds, verdict):
-    body = fence(PROFILED.replace("SLOW", str(nanoseconds)), "c")
+    body = fence(PROFILED.replace("SLOW", str(nanoseconds)), "c") + fence("$ clang -O2 a.c")
     settings = configure(timing={"max_pairs": 5})
     result = reproduce("The solver is 50% slower", body, settings, good="15", bad="19")
     assert (result.verdict, result.kind, result.reported_ratio) == (verdict, "slowdown", 1.5)
