@@ -12,7 +12,7 @@ from bot.model.result import FigureChange, Result, side_label
 from bot.render.markdown import code
 
 # In order of priority, since a table has few columns.
-_HEADINGS = {
+FIGURE_HEADINGS = {
     "registers": "Registers",
     "vgprs": "VGPRs",
     "spills": "Spills",
@@ -58,14 +58,14 @@ def change_table(result: Result) -> ChangeTable:
     kernels: dict[str, dict[str, FigureChange]] = {}
     for change in result.changes:
         kernels.setdefault(change.kernel, {})[change.figure] = change
-    shown = [name for name, changes in kernels.items() if changes.keys() & _HEADINGS][:_MAX_ROWS]
+    shown = [name for name, changes in kernels.items() if changes.keys() & FIGURE_HEADINGS][:_MAX_ROWS]
     # The first kernel's figures get their columns first.
-    moved = dict.fromkeys(figure for name in shown for figure in _HEADINGS if figure in kernels[name])
-    columns = [figure for figure in _HEADINGS if figure in list(moved)[:_MAX_COLUMNS]]
+    moved = dict.fromkeys(figure for name in shown for figure in FIGURE_HEADINGS if figure in kernels[name])
+    columns = [figure for figure in FIGURE_HEADINGS if figure in list(moved)[:_MAX_COLUMNS]]
     rows = [(name, [kernels[name].get(figure) for figure in columns]) for name in shown]
     rows = [row for row in rows if any(row[1])]
     changed = max(len(kernels), result.changed_kernels)
-    return ChangeTable([_HEADINGS[figure] for figure in columns], rows, changed - len(rows))
+    return ChangeTable([FIGURE_HEADINGS[figure] for figure in columns], rows, changed - len(rows))
 
 
 def failure(result: Result) -> Failure | None:

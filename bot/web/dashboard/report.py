@@ -11,6 +11,7 @@ from bot.model.headline import is_about_compile_time, ratio_of
 from bot.model.references import Reference
 from bot.model.report import Report
 from bot.model.result import Result, Run
+from bot.render.rerun import FIGURE_HEADINGS
 from bot.store.actions import label_actions
 from bot.store.base import Connection
 from bot.store.cases import recheck_findings
@@ -34,19 +35,6 @@ _MOST_CULPRITS = 3
 _INERT_NAME = re.compile(
     r".*\.(?:log|txt|s|ptx|ll|mir|mlir|c|cc|cpp|cxx|ii?|cu|hip|cl|hlsl|f(?:90)?)", re.IGNORECASE
 )
-_HEADINGS = {
-    "vgprs": "VGPRs",
-    "sgprs": "SGPRs",
-    "agprs": "AGPRs",
-    "registers": "Registers",
-    "spills": "Spills",
-    "spill_bytes": "Spill bytes",
-    "scratch_bytes": "Scratch bytes",
-    "shared_bytes": "Shared bytes",
-    "occupancy": "Occupancy",
-    "code_bytes": "Code bytes",
-    "instructions": "Instructions",
-}
 
 
 def report_page(request: PageRequest) -> View:
@@ -177,7 +165,9 @@ def kernel_table(result: Result) -> KernelTable:
     pages = changed_kernels(result)
     built = sorted((run for run in result.runs if run.kernels), key=lambda run: run.role != "good")
     kernels = [kernel for run in built for kernel in run.kernels]
-    figures = [name for name in _HEADINGS if any(getattr(kernel, name) is not None for kernel in kernels)]
+    figures = [
+        name for name in FIGURE_HEADINGS if any(getattr(kernel, name) is not None for kernel in kernels)
+    ]
     by_name = [{kernel.name: kernel for kernel in run.kernels} for run in built]
     rows = [
         KernelRow(
@@ -188,4 +178,4 @@ def kernel_table(result: Result) -> KernelTable:
         for name in dict.fromkeys(kernel.name for kernel in kernels)
     ]
     rows.sort(key=lambda row: not row.has_changed)
-    return KernelTable(built, [_HEADINGS[figure] for figure in figures], rows)
+    return KernelTable(built, [FIGURE_HEADINGS[figure] for figure in figures], rows)
