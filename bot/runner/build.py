@@ -14,7 +14,7 @@ from typing import Literal
 
 from bot.model.notes import Note, note
 from bot.model.plan import Vendor
-from bot.model.result import Run, RunRole
+from bot.model.result import Run, RunRole, side_label
 from bot.runner.checks.observation import Observation
 from bot.runner.control import make_control, show_cuda, write_control
 from bot.runner.obstacle import CannotRunError
@@ -74,12 +74,13 @@ class Build:
         self, toolchain: Toolchain, flags: tuple[str, ...], role: RunRole, folder: Path, bench: Workbench
     ) -> None:
         self.toolchain, self.flags, self.role, self.bench = toolchain, flags, role, bench
-        self.label = _short(toolchain.name) + (f" with {shlex.join(flags)}" if flags else "")
+        self.label = side_label(toolchain.name, shlex.join(flags))
         self._job, self._control = folder / "job", folder / "control"
         # Elsewhere than /usr, its path would show the layout of the owner's folders.
         self.root = str(toolchain.folder) if toolchain.folder.is_relative_to("/usr") else "/toolchain"
         self.compiler = probe_compiler(toolchain.folder, bench.settings)
         self.target = bench.target  # the GPU that is compiled for
+        self._has_respelled = False  # a triple, in any call so far
         make_control(self._control)
         share_sdk([self], bench.vendor, self.target)
         self.reset()
@@ -184,7 +185,7 @@ class Build:
                 self.bench.tried[program] = damage(Path(self.root, "bin", name), run)
             if error := self.bench.tried[program]:
                 raise CannotRunError(
-                    "toolchain_damaged", name=self.toolchain.name[:41], tool=name, error=error
+                    "toolchain_damaged", name=side_label(self.toolchain.name, ""), tool=name, error=error
                 )
 
     def run_step(
@@ -227,6 +228,7 @@ class Build:
                 raise CannotRunError("too_many_calls")
             status, folder, tool, *arguments = [*record.removesuffix("\0").split("\0"), "", ""]
             calls.append(Call(status, folder, tool, tuple(arguments[:-2]), f"{STATE}/calls/{name}"))
+        self._has_respelled |= "respelled" in self.names_in("state")
         self._require_working(" ".join({call.tool for call in calls}))
         return calls
 
@@ -251,7 +253,7 @@ class Build:
 
     def disclosures(self) -> list[Note]:
         """How the steps so far differed from the reporter's."""
-        notes = [note("triple_respelled", side=self.label)] if "respelled" in self.names_in("state") else []
+        notes = [note("triple_respelled", side=self.label)] if self._has_respelled else []
         if self.sdk and self._unused_sdk:
             uses_runtime = f"{ROCM}/lib" in self._sandbox.mounts
             code = "machines_runtime_only" if uses_runtime else "machines_sdk_unused"
@@ -288,7 +290,3 @@ def share_sdk(sides: Sequence[Build], vendor: Vendor | None, target: str | None)
     sdks = choose_sdks(folders, vendor, target, bench.settings, on_gpu=bool(bench.gpu))
     for side, sdk in zip(sides, sdks, strict=True):
         side.use_sdk(sdk)
-
-
-def _short(name: str) -> str:
-    return re.sub(r"^([0-9a-f]{12})[0-9a-f]{28}", r"\1", name)

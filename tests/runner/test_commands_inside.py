@@ -6,6 +6,7 @@ import pytest
 
 from bot.runner.first_error import first_error
 from bot.runner.sandbox.process import Finished
+from tests.support.reruns import fence
 
 KERNEL = "define amdgpu_kernel void @k() { ret void }"
 
@@ -68,6 +69,16 @@ def test_a_file_that_is_named_like_a_triple_is_left_alone(build):
     side = build(19, {"amdgpu9": KERNEL})
     assert side.run_step("llc -mtriple=amdgcn amdgpu9 -o -").ok
     assert not side.disclosures()
+
+
+@pytest.mark.parametrize(
+    ("triple", "verdict"), [("amdgpu12", "not_reproduced"), ("amdgpu12.5", "inconclusive")]
+)
+def test_a_release_that_lacks_the_family_clears_nothing(reproduce, triple, verdict):
+    body = fence("define void @f() {\n  ret void\n}", "llvm") + fence(f"$ llc -mtriple={triple}-- k.ll")
+    result = reproduce("llc crashes", body, good="15", bad="19")
+    assert result.verdict == verdict
+    assert "triple_respelled" in [one.code for one in result.notes]
 
 
 def test_make_runs_no_more_jobs_than_there_are_processors(build):

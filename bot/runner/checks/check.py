@@ -15,6 +15,7 @@ from bot.model.expectation import (
     ExpectedOutput,
     ExpectedSlowdown,
 )
+from bot.model.notes import note
 from bot.runner.build import Build
 from bot.runner.checks.answer import Answer, unknown
 from bot.runner.checks.case import BuildSpec, Case
@@ -39,9 +40,23 @@ def check(case: Case, build: BuildSpec) -> Answer:
     log.info("running %s", " against ".join(spec.toolchain for spec in specs))
     try:
         with ExitStack() as stack:
-            return _check(case, [stack.enter_context(case.open(spec)) for spec in specs])
+            sides = [stack.enter_context(case.open(spec)) for spec in specs]
+            answer = _unless_for_another_processor(_check(case, sides), case)
+            told = [one for side in sides for one in side.disclosures()]
+            return replace(answer, disclosures=[*answer.disclosures, *told])
     except CannotRunError as obstacle:
         return unknown(obstacle.note, "blocked")
+
+
+def _unless_for_another_processor(answer: Answer, case: Case) -> Answer:
+    """llc only warns of a processor that it does not know, and compiles for its default one."""
+    ignoring = [one for one in answer.seen if one.unknown_processor]
+    is_the_input = case.shown and case.shown.unknown_processor
+    is_misled = answer.state == "absent" or (answer.state == "shows" and len(ignoring) < len(answer.seen))
+    if not ignoring or is_the_input or not is_misled:
+        return answer
+    why = note("processor_ignored", side=ignoring[0].label)
+    return replace(unknown(why, "untested"), runs=answer.runs, seen=answer.seen)
 
 
 def set_pace(case: Case, other: BuildSpec) -> None:

@@ -42,6 +42,8 @@ def compare(case: Case, good: BuildSpec, bad: BuildSpec) -> Comparison:
         return found
     before = check(found.pinned if found.verdict == "reproduced" else case, good)
     found = replace(found, answers=[before, found.deciding])
+    if before.reason.code == "toolchain_damaged":
+        return replace(found, verdict="cannot_run", reason=before.reason)
     if found.verdict != "reproduced":
         return found
     if before.state == "shows":

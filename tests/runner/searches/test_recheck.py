@@ -45,6 +45,13 @@ def test_a_control_that_no_longer_fails_clears_nothing(having, tmp_path):
     assert (result.verdict, result.why.code) == ("inconclusive", "control_failed")
 
 
+def test_a_damaged_newest_toolchain_clears_nothing(having, tmp_path):
+    (wrapped_toolchain(tmp_path / "empty") / "bin/clang").write_text("")
+    plan = pinned(report("1"), having(15), bad="15")
+    result = rerun_for_a_server(plan, having(15, toolchains={"newest": tmp_path / "empty"}))
+    assert (result.verdict, result.why.code) == ("cannot_run", "toolchain_damaged")
+
+
 def test_flags_are_compared_on_the_newest_toolchain(having):
     program = """#include <stdio.h>
 int main(void) {

@@ -28,3 +28,4 @@ def test_a_release_too_old_for_the_machines_rocm_still_gets_its_runtime(reproduc
     body = fence(PROGRAM, "hip") + fence("$ hipcc --offload-arch=gfx90a k.hip -o k\n$ ./k")
     result = reproduce("[HIP] Wrong result on gfx90a", body, settings, good="16", bad="19")
     assert ["runtime 604" in run.log for run in result.runs[:2]] == [True, True]
+    assert "with the runtime of the machine's rocm-6.4" in " ".join(result.disclosures)

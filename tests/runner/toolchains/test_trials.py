@@ -47,7 +47,7 @@ def test_a_damaged_program_is_named(reproduce, configure, tmp_path, tool, text, 
     assert_refused(reproduce("It crashes", body, settings, good="15", bad="mine", script=script), tool)
 
 
-@pytest.mark.parametrize("side", ["bad"])
+@pytest.mark.parametrize("side", ["good", "bad"])
 def test_a_library_that_only_the_sandbox_lacks_is_damage(reproduce, configure, tmp_path, side):
     folder = wrapped_toolchain(tmp_path / "mine")
     source = tmp_path / "main.c"
@@ -79,6 +79,13 @@ def test_a_bisection_skips_a_damaged_build(reproduce, configure, tmp_path):
     result = reproduce("clang crashes", body, settings, good=shas[0], bad=shas[4], bisect=True)
     assert result.first_bad == shas[4]
     assert [trial.toolchain for trial in result.trials if trial.state == "skipped"] == [shas[2]]
+
+
+def test_a_damaged_newest_toolchain_does_not_say_that_a_crash_persists(reproduce, configure, tmp_path):
+    settings = configure(toolchains={"newest": damaged(tmp_path / "mine", "clang", DIES)})
+    result = reproduce("clang crashes", CRASHES, settings, bad="19")
+    assert (result.verdict, result.persists) == ("reproduced", None)
+    assert "the toolchain newest is damaged" in result.reason
 
 
 def test_a_compiler_that_did_not_start_is_asked_again(configure, tmp_path):
