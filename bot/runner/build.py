@@ -168,6 +168,7 @@ class Build:
         seconds = seconds or self.bench.settings.limits.step_seconds
         finished = self._sandbox.run(command, min(seconds, self.bench.seconds_left()), stdin)
         self.bench.seconds_left()
+        self._has_respelled |= "respelled" in self.names_in("state")
         if finished.status:
             self._require_working(finished.stderr[-20_000:])
         return finished
@@ -228,7 +229,6 @@ class Build:
                 raise CannotRunError("too_many_calls")
             status, folder, tool, *arguments = [*record.removesuffix("\0").split("\0"), "", ""]
             calls.append(Call(status, folder, tool, tuple(arguments[:-2]), f"{STATE}/calls/{name}"))
-        self._has_respelled |= "respelled" in self.names_in("state")
         self._require_working(" ".join({call.tool for call in calls}))
         return calls
 
