@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 from bot.history.similar.embedding import shared_embedder
@@ -43,6 +43,7 @@ class Counts:
     unchanged: int = 0
     skipped: int = 0  # deleted, transferred, older than what is stored, or the bot's own digest
     embedded: int = 0
+    clashing: list[Report] = field(default_factory=list)  # another report has their number
 
 
 class History:
@@ -127,11 +128,16 @@ class History:
         again = [report for report in batch if first.setdefault(_number_of(report), report) is not report]
         with self._engine.connect() as connection:
             stored, known = load_reports(connection, list(first)), load_known(connection, list(first))
-        merged = {
-            number: _merge(report.without_comments_by(self._config.ignored_logins), stored.get(number))
-            for number, report in first.items()
-            if not (_is_outdated(report, stored.get(number)) or is_own_text(report.body))
-        }
+        merged = {}
+        for number, report in first.items():
+            old = stored.get(number)
+            if old and _is_of_another_tracker(report, old.report):
+                if report.tracker:
+                    counts.clashing.append(report)
+                    continue
+                old = None  # Our own tracker's report takes the number, and inherits nothing.
+            if not (_is_outdated(report, old) or is_own_text(report.body)):
+                merged[number] = _merge(report.without_comments_by(self._config.ignored_logins), old)
         counts.skipped += len(first) - len(merged)
         read = {number: (report, understand(report, known[number])) for number, report in merged.items()}
         return [first[number] for number in self._store(read, stored, counts)] + again
@@ -199,6 +205,11 @@ def _number_of(report: Report) -> int:
     if report.number is None:
         raise ValueError("a report needs a number to be stored")
     return report.number
+
+
+def _is_of_another_tracker(report: Report, stored: Report) -> bool:
+    """With the same title it is the same report, from a file that names no tracker or an old name."""
+    return str(report.tracker).casefold() != str(stored.tracker).casefold() and report.title != stored.title
 
 
 def _is_outdated(report: Report, stored: StoredReport | None) -> bool:

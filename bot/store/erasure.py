@@ -100,5 +100,6 @@ def _drop_derived(connection: sa.Connection, number: int) -> list[int]:
 
 
 def _existing_issues() -> sa.Select[Any]:
+    """Not another tracker's, whose number means a different issue in ours."""
     query = sa.select(reports.c.number).where(reports.c.kind == "issue", still_exists())
-    return query.order_by(reports.c.number.desc())
+    return query.where(reports.c.tracker.is_(None)).order_by(reports.c.number.desc())

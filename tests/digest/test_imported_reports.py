@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bot.store.reports import load_report
 from tests.digest.stories import CRASH, CULPRIT, FIX, WEEK, day, numbers
 from tests.support.cli import run_cli
 from tests.support.embedding import NO_MODEL_TOML
@@ -50,3 +51,15 @@ def test_a_comment_cites_another_trackers_report_there(run):
 def test_a_report_whose_replies_were_left_out_is_not_called_unanswered(run, story):
     run("import", {"number": 1, "comments": 3}, {"number": 2, "comments": 0})
     assert numbers(story.digest().needs_person) == [2]
+
+
+@pytest.mark.parametrize("is_ours_first", [True, False])
+def test_another_trackers_report_never_replaces_or_joins_ours(run, engine, is_ours_first):
+    ours = {"number": 7, "title": "Ours", "updated_at": day(1).isoformat()}
+    theirs = {"number": 7, "title": "Theirs", "repo": "pocl/pocl", "updated_at": day(2).isoformat()}
+    theirs |= {"labels": ["theirs"], "comments": [{"body": "Their reply."}]}
+    done = run_cli("import", "-", stdin=json.dumps([ours, theirs][:: 1 if is_ours_first else -1]).encode())
+    assert ("pocl/pocl#7: another tracker's report has this number" in done.stderr) == is_ours_first
+    with engine.connect() as connection:
+        kept = load_report(connection, 7).report
+    assert (kept.title, kept.tracker, kept.labels, kept.comments) == ("Ours", None, None, ())

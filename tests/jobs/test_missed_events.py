@@ -2,6 +2,8 @@
 
 import pytest
 
+from bot.model.clock import now
+from bot.model.report import Report
 from bot.store.events import subjects
 from bot.store.reports import fixed_by
 from tests.support.fake_github import api
@@ -228,3 +230,13 @@ def test_a_reply_that_was_deleted_unheard_leaves_a_long_thread(bot, github):
     bot.wait(minutes=1, hears=False)
     bot.run("catch_up")
     assert [reply for reply in bot.stored(number).report.comments if "hunter2" in reply.body] == []
+
+
+def test_the_sweep_leaves_another_trackers_report_alone(bot, github):
+    github.remove_issue(github.open_issue("Spam"))
+    github.take_deliveries()
+    theirs = Report(number=1, title="Theirs", state="open", tracker="pocl/pocl", created_at=now())
+    bot.services.analyst.history.add([theirs])
+    come_back(bot)
+    come_back(bot)
+    assert bot.stored(1).report == theirs

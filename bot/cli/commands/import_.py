@@ -38,6 +38,9 @@ def command(
     )
     if waiting := len(history.missing()):
         typer.echo(f"llvm-triage: {waiting} will be embedded when the model can be loaded", err=True)
+    errors += (
+        f"{one.tracker}#{one.number}: another tracker's report has this number" for one in counts.clashing
+    )
     for error in errors:
         typer.echo(f"llvm-triage: {error}", err=True)
     if errors:
