@@ -50,6 +50,12 @@ def backport(story):
         ([("maintainer", "We will not backport this to 20.x.")], "missing"),
         ([("maintainer", "So we will not backport this?")], "missing"),
         ([("maintainer", "We should not backport it until the bots are green.")], "missing"),
+        ([("maintainer", "It is not too late to backport this.")], "missing"),
+        ([("maintainer", "I don't think it's too risky to backport.")], "missing"),
+        ([("maintainer", "No need to cherry-pick it manually, the workflow does that.")], "missing"),
+        ([("maintainer", "I don't think we should backport this.")], "declined"),
+        ([("maintainer", "Let's not backport it.")], "declined"),
+        ([("maintainer", "This is not a good candidate for backporting.")], "declined"),
         ([("stranger", "We will not backport this.")], "missing"),
     ],
 )
@@ -57,6 +63,14 @@ def test_what_the_thread_says(story, github, fix, replies, state):
     for author, text in replies:
         github.comment(story.number, text.format(fix=fix), by=author)
     assert backport(story) == state
+
+
+def test_a_request_that_led_to_no_pull_request_lapses(story, bot, github, fix):
+    github.comment(story.number, f"/cherry-pick {fix}", by="maintainer")
+    github.comment(story.number, "Error: the issue has no milestone.", by="llvmbot")
+    assert backport(story) == "requested"
+    bot.clock.shift(timedelta(hours=25))
+    assert backport(story) == "missing"
 
 
 @pytest.mark.parametrize("says", ["Backport {fix}", "The same as on main."])

@@ -9,6 +9,7 @@ from bot.github.client import Repository
 from bot.github.errors import GitHubError
 from bot.history.branches.recorder import Allowance
 from bot.model.branch import BranchCommit
+from bot.model.clock import now
 from bot.model.culprit_history import Backport, BranchState, CulpritHistory, Landing
 from bot.model.report import Report
 from bot.readers.commit_messages import read_commit
@@ -17,14 +18,25 @@ from bot.store.state import RELEASE_PULLS, ReleasePull
 
 # LLVM's workflow puts this on an issue whose request came to nothing.
 _FAILED = "release:cherry-pick-failed"
+# It opens a pull request within minutes. On an issue without a milestone it fails, and leaves no label.
+_REQUEST_LASTS = timedelta(days=1)
 _REQUEST = re.compile(r"^[ \t]*/cherry-pick:?[ \t]+(.+)", re.M)
 _REFUSAL = re.compile(
     r"\b(?:w(?:ill not|on['’]t)|should(?: not|n['’]t)|do(?:es)?(?: not|n['’]t) (?:need|plan|want) to"
-    r"|not going to|no need to|decided not to|not worth|too (?:risky|late|invasive|large) (?:to|for))"
+    r"|(?:let['’]s|rather|we(?:['’]re| are)) not"
+    r"|do(?: not|n['’]t) think (?:we|this|it) (?:should|needs?(?: to)?)"
+    r"|not going to|no (?:need|plans?) to|decided (?:not to|against)|not worth"
+    r"|not (?:a (?:good )?candidate|suitable) for|too (?:risky|late|invasive|large) (?:to|for))"
     r" (?:be |a |the )?(?:back-?port|cherry-?pick)",
     re.I,
 )
-_CONDITION = re.compile(r"\?|\b(?:if|unless|until|yet|before|whether)\b|^\s*>", re.I)
+# A question, a condition, a quote, a denied refusal, or a refusal of only one way to do it.
+_CONDITION = re.compile(
+    r"""\? | \b(?:if|unless|until|yet|before|whether)\b | ^\s*>
+      | (?:\bnot|\bnever|n['’]t)\ (?:think\ (?:\S+\ ){1,3})?too\b
+      | \b(?:myself|manually|by\ hand|alone|separately|without|as[ -]is)\b""",
+    re.I | re.X,
+)
 _OVERLAP = timedelta(minutes=10)
 
 
@@ -112,7 +124,8 @@ def _in_thread(branch: BranchState, issue: Report, is_newest: bool) -> Backport 
             asked += re.findall(r"\b[0-9a-f]{7,40}\b", " ".join(requests))
             is_whole = all(any(map(commit.sha.startswith, asked)) for commit in branch.lacks)
             if is_whole and is_newest and _FAILED not in (issue.labels or ()):
-                found = Backport(state="requested", commits=branch.lacks)
+                has_lapsed = comment.created_at and now() > comment.created_at + _REQUEST_LASTS
+                found = None if has_lapsed else Backport(state="requested", commits=branch.lacks)
         elif comment.maintainer and _declines(re.split(r"(?<=[.!?])\s+|\n", comment.body), release):
             found = Backport(state="declined", commits=branch.lacks)
     return found
