@@ -17,6 +17,7 @@ MAINTAINER_ASSOCIATIONS = ("OWNER", "MEMBER", "COLLABORATOR")
 _NO_DATE = "0001-01-01T00:00:00Z"  # as `gh search` prints it
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _ISSUE_KEYS = {"body", "bodyText", "number", "labels", "state", "url", "comments", "author", "createdAt"}
+_ISSUE_KEYS |= {"kind", "files", "user", "assignees", "created_at", "html_url"}
 _LIST_KEYS = {"items", "nodes", "edges", "issues", "pullRequests"}
 _TRACKER = re.compile(r"([\w-]{1,40}/[\w.-]{1,100})/(?:issues|pulls?)/\d+$", re.ASCII)
 _STATES: dict[str, State] = {"open": "open", "closed": "closed", "merged": "closed"}
@@ -133,11 +134,12 @@ def issues_in(data: object) -> Iterator[object]:
 
 
 def _nested_issues(data: object, is_pull: bool = False) -> Iterator[object]:
-    """A milestone or a project has a title too, but holds a list of issues."""
+    """A milestone or a project has a title too, but holds a list of issues. A project's item holds one."""
     if isinstance(data, list):
         yield from (issue for item in data for issue in _nested_issues(item, is_pull))
     elif isinstance(data, Mapping):
-        if not data.keys() & _LIST_KEYS and data.keys() & (_ISSUE_KEYS if "title" in data else {"body"}):
+        is_holder = data.keys() & _LIST_KEYS or isinstance(data.get("content"), Mapping)
+        if not is_holder and data.keys() & (_ISSUE_KEYS if "title" in data else {"body"}):
             yield {"kind": "pull", **data} if is_pull else data
             return
         for key, value in data.items():

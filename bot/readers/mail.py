@@ -10,7 +10,7 @@ from email.message import Message
 from tempfile import NamedTemporaryFile
 from typing import Any
 
-_SENDER_LINE = rb"From \S+ .{0,80}\d\d:\d\d.{0,20}\n"
+_SENDER_LINE = rb"From (?:\S+ .{0,80}\d\d:\d\d.{0,20})?\n"
 _HEADERS = re.compile(
     rb"(?:%b)?(?:[\w-]+:.*\n(?:[ \t].*\n)*+)*?" % _SENDER_LINE
     + rb"(?i:From:.*(?:@| at )|(?:Subject|Received|Return-Path|Delivered-To|Message-ID|MIME-Version):)"
@@ -19,7 +19,8 @@ _BUG_TABLE = re.compile(r"<table\b[^<>]*>\s*(?:<tbody>\s*)?<tr>\s*<th>Issue</th>
 _PULL_PAGE = re.compile(r"(.{1,500} \(PR #\d{1,9}\))(?=(?s:.{0,1500})\w-commits)")
 # The lists put their name, the number and the changed projects before the title.
 _SUBJECT = re.compile(
-    r"""(?:(?P<reply>(?i:re):\ )|(?i:fwd?):\ |\[Bug\ (?P<bug>\d{1,9})\]\ |\[(?:[\w-]+-(?:bugs|commits)
+    r"""(?:(?P<reply>(?i:re):\ )|(?i:fwd?:|\[ext(?:ernal)?\])\ |\[Bug\ (?P<bug>\d{1,9})\][ ]
+        |\[(?:[\w-]+-(?:bugs|commits)
         |llvm/llvm-project|llvm|clang|clang-tools-extra|flang|flang-rt|mlir|lld|lldb|libc|libclc|libcxx
         |libcxxabi|libunwind|compiler-rt|openmp|offload|polly|bolt)\]\ )*
     (?P<title>.*?)(?:\ \((?P<kind>PR|Issue)\ \#(?P<number>\d{1,9})\))?$""",
@@ -45,15 +46,14 @@ def read_mails(data: bytes) -> Iterator[tuple[str, object]]:
         place = f"mail {position}"
         unpadded = re.sub(rb"=[ \t]+\n", b"=\n", mail)  # Relays may pad a soft line break.
         try:
-            report = _read(email.message_from_bytes(unpadded, policy=email.policy.default))
+            found = list(
+                map(_read, _enclosed(email.message_from_bytes(unpadded, policy=email.policy.default)))
+            )
         except (ValueError, LookupError, RecursionError) as error:
             reports[place] = place, ValueError(error)
             continue
-        _, first = reports.setdefault(report["number"] or report["title"], (place, report))
-        if report.get("files"):
-            first.update(report)  # llvmbot's summary of a pull request follows the first mail.
-        elif first is not report and not report.get("labels"):
-            first.setdefault("comments", []).append({"body": report["body"]})
+        for report in found:
+            _join(reports.setdefault(report["number"] or report["title"], (place, report))[1], report)
     for place, report in reports.values():
         is_reply = isinstance(report, dict) and report.get("is_reply") and not report["files"]
         yield place, ValueError("a reply to a report that is not in the file") if is_reply else report
@@ -64,6 +64,27 @@ def read_archive_page(text: str) -> dict[str, Any] | None:
     if subject := _PULL_PAGE.match(text):
         return _plain_mail(subject[1], text[subject.end() :])
     return _bug_mail(text) if _BUG_TABLE.search(text[:2000]) else None
+
+
+def _enclosed(mail: Any) -> list[Message]:
+    """The mails in a list's digest or a forward, or else the mail itself."""
+    inner = [part.get_payload(0) for part in mail.walk() if part.get_content_type() == "message/rfc822"]
+    return inner if inner and re.search(r"(?i)\bfwd?:|\bdigest\b", mail.get("Subject", "")) else [mail]
+
+
+def _join(first: dict[str, Any], later: dict[str, Any]) -> None:
+    if later.get("files"):
+        first.update(later)  # llvmbot's summary of a pull request follows the first mail.
+    elif first.get("is_reply") and not (first["files"] or later.get("is_reply")):  # saved newest first
+        first.update(
+            {
+                "is_reply": False,
+                **later,
+                "comments": [*first.get("comments", [])[::-1], {"body": first["body"]}],
+            }
+        )
+    elif first is not later and not later.get("labels"):
+        first.setdefault("comments", []).append({"body": later["body"]})
 
 
 def _split(data: bytes) -> Iterator[bytes]:

@@ -13,6 +13,10 @@ _GH_VIEW = re.compile(r"((?:[\w-]+:\t.*\n)++)--\n")
 _OTHER_FORMS = {
     r"HTTP/[\d.]+ \d{3}": "begins with HTTP headers; save the response without them",
     r"(?i)<(?:!doctype|html|\?xml)\b": "a web page or XML; save the report as JSON or Markdown",
+    r"\x1b\[[\d;]*m[\[{]": "JSON in a terminal's colours; save it without them",
+    r'.*\n(?:\[\s*+)?\{\s*+(?=")(?s:.{0,5000})"title":': "JSON under a line of other text; remove that line",
+    r"\d+\t(?:OPEN|CLOSED)\t": "the table that gh prints; ask it for --json number,title,body",
+    r"\d+ *\n[\w-]+: ": "a mail in Apple Mail's own format; save it as raw source",
     r"gh: .*\(HTTP \d{3}\)|GraphQL: .*\)$": "an error message from gh",
 }
 

@@ -69,8 +69,20 @@ def test_null_labels_are_unknown_rather_than_none(read):
         [{"data": {"search": {"edges": [{"node": one} for one in (*BOTH, {}, None)]}}}],
         [{"data": {"milestone": {"title": "20.x", "number": 3, "issues": {"nodes": BOTH}}}}],
         [{"assigned": [ISSUE], "createdBy": [OTHER], "mentioned": []}],
+        [{"items": [{"title": "Item", "labels": ["todo"], "content": one} for one in BOTH]}],
     ],
-    ids=["slurped", "pages", "search", "slurped search", "aliases", "nodes", "edges", "milestone", "status"],
+    ids=[
+        "slurped",
+        "pages",
+        "search",
+        "slurped search",
+        "aliases",
+        "nodes",
+        "edges",
+        "milestone",
+        "status",
+        "project",
+    ],
 )
 def test_the_issues_in_an_envelope_are_read(read, pages, indent):
     assert read("".join(json.dumps(page, indent=indent) for page in pages)) == read(json.dumps(BOTH))
@@ -154,6 +166,11 @@ def test_a_bad_line_is_named_and_the_rest_are_read(read, bad, place):
         ('{"a":' * 100_000, "nested too deeply"),
         ('{"number": ' + "1" * 5000 + "}", "too long a number"),
         ('HTTP/2.0 200 OK\nServer: x\n\n{"title": "x"}', "HTTP headers"),
+        ('$ gh api issues\n[{"number": 7, "title": "x"}]', "under a line of other text"),
+        ('warning: old token\n{\n  "title": "x"\n}', "under a line of other text"),
+        ('\x1b[1;38m{\x1b[m\n  "title": "x"\n}', "a terminal's colours"),
+        ("7\tOPEN\tSlower\tbug\n", "the table that gh prints"),
+        ("403     \nFrom: a@example.org\nSubject: Slow\n\nSlow.", "Apple Mail"),
         ("<!DOCTYPE html>\n<title>Issue</title>", "a web page"),
         ("---\ntitle: Slower\n\nSince 17.", "no closing ---"),
         ("---\ntitle: [OpenMP] Slower\n---\nSince 17.", "needs quotes"),
@@ -183,3 +200,8 @@ def test_a_hidden_reply_is_left_out(read, hidden):
     ]
     [report] = read(json.dumps(ISSUE | {"comments": comments}))
     assert [comment.body for comment in report.comments] == ["Seen too."]
+
+
+@pytest.mark.parametrize("fields", [{"kind": "pull", "files": ["a.cpp"]}, {"user": {"login": "someone"}}])
+def test_a_report_needs_no_body_or_number(read, fields):
+    assert [report.title for report in read(json.dumps({"title": "Slower"} | fields))] == ["Slower"]

@@ -14,6 +14,7 @@ TABLE = f"""<table border="1"><tr><th>Issue</th><td><a href="#">7</a></td></tr>
 SENDER_LINES = [
     b"From a@example.org Tue Mar  4 10:00:00 2025\n",
     b"From a at example.org  Tue Mar  4 10:00:00 2025\n",
+    b"From \n",
 ]
 
 
@@ -96,3 +97,17 @@ def test_flowed_lines_are_joined(read):
 def test_a_mail_that_cannot_be_read_says_why(read, content, cause):
     [report] = read(content)
     assert cause in report.error
+
+
+def test_an_archive_may_have_the_newest_mail_first(read):
+    mails = [mail(text, f"[EXTERNAL] Re: [Bug 7] {TITLE}") for text in ("Third.", "Second.", "First.")]
+    [report] = read(b"\n".join(SENDER_LINES[0] + one.as_bytes() for one in (*mails, mail(BODY))))
+    assert (report.title, report.body) == (TITLE, BODY)
+    assert [reply.body for reply in report.comments] == ["First.", "Second.", "Third."]
+
+
+def test_the_mails_in_a_digest_or_a_forward_are_the_reports(read):
+    digest = mail("Today's topics", "llvm-bugs Digest, Vol 1")
+    for number in (7, 8):
+        digest.add_attachment(mail(BODY, f"[Bug {number}] {TITLE}"))
+    assert [(one.number, one.body) for one in read(digest.as_bytes())] == [(7, BODY), (8, BODY)]
