@@ -18,14 +18,14 @@ METRIC = re.compile(
                      | cycles?(?:\ count)?|lower\ is\ better )
     | (?P<throughput>  throughput|bandwidth|[kmgtp]?flops|[a-z]{1,12}/s(?:ec)?|fps|frame\ ?rate
                      | hash\ ?rate|scores?|fom|ipc|higher\ is\ better|[qtr]ps|d?mips|coremarks?/mhz
-                     | figure\ of\ merit|per\ sec(?:ond)?|(?:int|fp|spec)rate )
+                     | figure\ of\ merit|per\ sec(?:ond)?|(?:int|fp|spec)rate|[mg]l?ups|ns/day )
     | (?P<performance> perf(?:ormance|omance|s)?|speed|perform(?:s|ed|ing)?|efficiency )
     | (?P<other>       memory(?!\ (?:bandwidth|throughput|latency|bound))|mem|v?ram|rss|heap|sizes?|bloat
                      | footprint|bytes|[kmg]i?b(?!/)|instructions?|instrs?|insts?|registers?|regs|[vsa]gprs?
                      | spills?|spilling|occupancy|scratch|lds|stack|loads|stores|lines|coverage|accuracy
                      | precision|errors?|tests\ fail|failures?|outputs|power|disk|misses|faults|allocations
                      | utili[sz]ation|usage|count|larger\ code|binary|binaries|(?:hit|miss)\ rate
-                     | number\ of(?!\ cycles) )
+                     | number\ of(?!\ cycles)|statistic|counter )
     )\b""",
     re.VERBOSE | re.IGNORECASE,
 )

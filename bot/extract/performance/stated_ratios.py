@@ -24,7 +24,8 @@ _AMOUNT = re.compile(
     rf"""(?<![\w.,%#$@/])(?:
       (?:(?P<lower>{_FIGURE})\ ?[%x×]?\ ?(?:-|–|~|to|and)\ ?)?
       (?: (?P<percent>{_COUNT})\ ?(?:%(?![\w.]\w)|per\ ?cent\b)
-        | (?P<factor>{_COUNT})(?:\ ±\ {_FIGURE})?(?:\ ?[x×](?!\w|\ ?\d|\ {_IR_TYPE})|\ times\b|[-\ ]?fold\b) )
+        | (?P<factor>{_COUNT})(?:\ ±\ {_FIGURE})?(?:\ ?[x×](?!\w|\ ?\d|\ {_IR_TYPE})|\ times\b(?!\ out\ of)
+            |[-\ ]?fold\b) )
     | (?:factor\ (?:of\ )?(?:about\ |~)?|[x×](?=\d\b|\d\.|10\b))(?P<multiplier>{_COUNT})(?![\w]|\.\d)x?
     | (?:a|one)[-\ ](?P<part>quarter|fourth|third|fifth|tenth)\b
       (?=\ (?:of|as|slower|faster|longer|the)\b|[.,]|$)
@@ -96,8 +97,8 @@ _BENCHMARK = r"(?:benchmarks?|\d{3}\.[a-z]\w+|\w+bench|coremark)\b"
 # A benchmark's loss needs no metric. § stands for the amount.
 _BENCHMARK_LOSES = re.compile(
     rf"""{_BENCHMARK}\ (?:is\ down|drop\w*|fell|falls|loses|lost|suffers)\ (?:by\ )?(?:\w+\ |~)?§
-      | (?:§\ (?:drop|loss|hit)|(?:costs\ us|we\ los[et])\ (?:\w+\ |~)?§)
-        \ [io]n\ (?:the\ )?(?:\S+\ )?{_BENCHMARK}""",
+      | (?:§\ (?:drop|loss|hit)|(?:costs(?:\ us)?|we\ los[et])\ (?:\w+\ |~)?§)
+        \ [io]n\ (?:the\ |our\ )?(?:\S+\ )?{_BENCHMARK}""",
     re.VERBOSE | re.IGNORECASE,
 )
 _MULTIPLE_OF = re.compile(r" (?:that|what|the|of|compared|relative|vs)\b")
