@@ -16,6 +16,7 @@ _OTHER_FORMS = {
     r"\x1b\[[\d;]*m[\[{]": "JSON in a terminal's colours; save it without them",
     r'.*\n(?:\[\s*+)?\{\s*+(?=")(?s:.{0,5000})"title":': "JSON under a line of other text; remove that line",
     r"\d+\t(?:OPEN|CLOSED)\t": "the table that gh prints; ask it for --json number,title,body",
+    r'(?i)(?=.*\btitle\b)"?\w+"?(?:[,;\t]"?\w+"?)+\n': "a table; save the reports as JSON",
     r"\d+ *\n[\w-]+: ": "a mail in Apple Mail's own format; save it as raw source",
     r"gh: .*\(HTTP \d{3}\)|GraphQL: .*\)$": "an error message from gh",
 }

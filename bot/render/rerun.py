@@ -38,7 +38,7 @@ class ChangeTable:
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedStep:
     side: str
     lines: Sequence[str]
 
@@ -68,7 +68,7 @@ def change_table(result: Result) -> ChangeTable:
     return ChangeTable([FIGURE_HEADINGS[figure] for figure in columns], rows, changed - len(rows))
 
 
-def failure(result: Result) -> Failure | None:
+def failure(result: Result) -> FailedStep | None:
     """The command and the error from the log of the failed side that the reason names first."""
     failed = [run for run in result.runs if run.outcome != "ok" and run.log]
     if not failed:
@@ -77,7 +77,7 @@ def failure(result: Result) -> Failure | None:
     side = next((one for one in _sides_in(result.why) if one in by_label), list(by_label)[-1])
     run = by_label[side]
     command, *lines = from_the_error(run.log, crashed=run.outcome == "crash").splitlines()
-    return Failure(side, [command, *lines[:_LOG_LINES]])
+    return FailedStep(side, [command, *lines[:_LOG_LINES]])
 
 
 def _sides_in(note: Note | None) -> Iterator[str]:

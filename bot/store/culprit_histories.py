@@ -40,6 +40,7 @@ def blaming_issues(connection: sa.Connection) -> list[BlamingIssue]:
     query = sa.select(*reports.c["number", "facts", "state", "state_reason", "closed_at"]).where(
         reports.c.has_topic == sa.true(),
         reports.c.kind == "issue",
+        reports.c.tracker.is_(None),
         reports.c.facts.contains('"role":"culprit"'),
     )
     return [

@@ -170,6 +170,7 @@ def test_a_bad_line_is_named_and_the_rest_are_read(read, bad, place):
         ('warning: old token\n{\n  "title": "x"\n}', "under a line of other text"),
         ('\x1b[1;38m{\x1b[m\n  "title": "x"\n}', "a terminal's colours"),
         ("7\tOPEN\tSlower\tbug\n", "the table that gh prints"),
+        ("number,title,body\n7,Slower,Since 17.\n", "a table"),
         ("403     \nFrom: a@example.org\nSubject: Slow\n\nSlow.", "Apple Mail"),
         ("<!DOCTYPE html>\n<title>Issue</title>", "a web page"),
         ("---\ntitle: Slower\n\nSince 17.", "no closing ---"),

@@ -28,7 +28,9 @@ _A_SETTING = re.compile(r"\b(?:I|[Ww]e) (?:changed|set|raised|increased|bumped) 
 _BOUND = re.compile(r"(?:[<>]=?|\b(?:over|under|than|at least|at most)) ?$")
 _CONTRAST = "vs|versus|compared|against|instead|than|whereas|while"
 _AGAINST = re.compile(rf"\b(?:{_CONTRAST}|as opposed to|from|was)\b", re.IGNORECASE)
-_OPPOSES = re.compile(rf"{ARROW}|\b(?:{_CONTRAST}|but|to|from|when|if|once|after|using|under)\b")
+_OPPOSES = re.compile(
+    rf"{ARROW}|\b(?:{_CONTRAST}|but|to|from|when|where|it took|if|once|after|using|under)\b"
+)
 _BOUNDARY = re.compile(rf"[;,](?=\s)|{ARROW}|\s(?=(?:{_CONTRAST}|but|and|to|up from|down from)\b)")
 
 

@@ -62,6 +62,7 @@ _COUNTS_THINGS = re.compile(r"\b(?:on|in|with|using|has|have|run|ran|it)\s+$", r
 _AT_LEAST = re.compile(r"(?:more than|over|above|exceed\w*|at least|upwards of|>=?)\W{0,3}$", re.IGNORECASE)
 _NOT_OBSERVED = re.compile(
     r"""(?:\b(?:no|not|never|threshold|tolerance|within|noise|variance|tolerate|accept\w*|allow\w*|budget
+             |might|expect\w*\ (?:\w+\ )?to
              |goal|at\ most|(?:every|any|all|each)(?:\ \w+){1,3}(?=\ (?:>|above|over|beyond|exceed
                |\w+\ than|of))
           )\b|n't|±|\+/-)(?:\W+\w+){0,2}\W*$""",

@@ -143,8 +143,11 @@ def _latest(services: Services, number: int, seen: Report, opened: bool = False)
     """The issue's newest snapshot, without replies; None for one that is gone, or is our own digest."""
     with services.engine.connect() as connection:
         stored = load_report(connection, number, replies=False)
-    # The delivery may be from before it was hidden, so only GitHub can say that it is back.
     known = stored.report if stored else None
+    if known and known.tracker and known.title != seen.title:  # another tracker's report had this number
+        snapshots.store_replies(services, number, ())
+        known = None
+    # The delivery may be from before it was hidden, so only GitHub can say that it is back.
     if known and known.state == "unreadable" and services.repository and is_readable(services, number):
         known = seen
     if (known and known.state in GONE) or is_own_text(seen.body):

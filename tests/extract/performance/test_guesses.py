@@ -9,6 +9,8 @@ IN_A_COMPLAINT = [
     "In the benchmark, the number is down by 30%.",
     "Performance is poor, and the statistic is down by 30%.",
     "We see a 30% drop.",
+    "It might be 20% slower.",
+    "I expected it to be 2x slower.",
     "Unswitched loops: -30%",
     "That costs us 30%.",
     "Lexing gets 10% faster with SSE4.2.",

@@ -7,6 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from bot.model.clock import now
+from bot.model.report import Comment, Report
 from bot.store.actions import actions
 from bot.store.inbox import inbox
 from bot.store.reports import fixed_by
@@ -166,3 +167,12 @@ def test_a_fix_that_did_not_hold_is_not_named(bot, github, engine):
         bot.wait(seconds=5)
     with engine.connect() as connection:
         assert fixed_by(connection, number, bot.stored(number).facts) == "f" * 40
+
+
+def test_an_issue_inherits_no_replies_from_another_trackers_report_of_its_number(bot):
+    reply = Comment(id=1, body="/triage slowdown=9x", maintainer=True)
+    bot.services.analyst.history.add(
+        [Report(number=7, title="Theirs", tracker="ROCm/HIP", comments=(reply,))]
+    )
+    stored = bot.stored(bot.triaged(number=7))
+    assert (stored.report.tracker, stored.report.comments, stored.facts.slowdown) == (None, (), 1.5)
