@@ -14,6 +14,8 @@ _STAGE_OF_FILE: dict[CrashStage, str] = {
     "optimizer": r"lib/Transforms/|TargetTransformInfo|TargetLowering|ISelLowering|Subtarget|ValueTypes",
     "backend": r"lib/(?:CodeGen|Target|MC)/",
 }
+# Every stage but the parser runs these.
+_WORKS_ON_IR = re.compile(r"lib/IR/|include/llvm/(?:IR|Analysis|Transforms|CodeGen|Target|MC)/")
 _STAGE_OF_FRAME: dict[CrashStage, str] = {
     "backend": r"llvm::(?:MachineFunctionPass|SelectionDAGISel)::",
     "optimizer": r"llvm::(?:PassManager<|detail::PassModel<)",
@@ -81,6 +83,8 @@ def stage_of(crash: Crash) -> CrashStage | None:
 def runs_before(one: Crash, other: Crash) -> bool:
     """False where the order is not known."""
     ours, theirs = stage_of(one), stage_of(other)
+    if ours == "parser" and not theirs and _WORKS_ON_IR.search(other.file or ""):
+        return not any("CodeGen" in frame for frame in one.frames)  # the parser calls IR generation
     if not (ours and theirs):
         return False
     if ours != theirs:

@@ -145,6 +145,10 @@ VECTORIZER = assertion("VF.isVector()", rest='1.\tRunning pass "loop-vectorize<n
         (VECTORIZER, fatal("Cannot select: f32 = frint"), "different"),
         (assertion("E", "lib/Sema/SemaExpr.cpp"), IN_THE_PARSER, "unknown"),
         (assertion("E", "lib/CodeGen/CGExpr.cpp"), IN_THE_PARSER, "different"),
+        (assertion("V", "include/llvm/IR/Instructions.h"), IN_THE_PARSER, "different"),
+        (assertion("Ty"), IN_THE_PARSER, "different"),
+        (assertion("Ty"), Crash(stage="parser", frames=("clang::CodeGen::CodeGenTypes::Get",)), "unknown"),
+        (assertion("N", "include/llvm/ADT/SmallVector.h"), IN_THE_PARSER, "unknown"),
         (assertion("Ty"), broken("Instruction does not dominate all uses!"), "different"),
     ],
 )
