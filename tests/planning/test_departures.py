@@ -47,6 +47,12 @@ def test_a_compile_line_is_used_whatever_its_first_word(prompt, typed, run):
         ("$ make", "command_left_out"),
         ("$ clang -c a.c\n$ llc -O1 missing.ll", "command_left_out"),
         ("$ clang -c a.c\n$ cat a.c | clang -O1 -x c -c -", "command_left_out"),
+        ("$ clang -c a.c\n$ make CFLAGS=-O2 a.o", "command_left_out"),
+        ("$ alias clang='clang -O2'\n$ clang -c a.c", "command_left_out"),
+        ("$ clang $CFLAGS -c a.c", "variable_unset"),
+        ("$ F=-g\n$ clang $F -O${LEVEL} -c a.c", "variable_unset"),
+        ("$ clang -O3 -march=native -c a.c", "native_processor"),
+        ("Stack dump:\n0.\tProgram arguments: clang -march=native -c a.c", "native_processor"),
         ("$ ulimit -s 64\n$ clang -c a.c", "command_left_out"),
         ("Stack dump:\n0.\tProgram arguments: clang -cc1 -emit-obj -fno-common a.c", "command_adapted"),
         ("Stack dump:\n0.\tProgram arguments: clang -include pch.h -c a.c", "command_adapted"),
@@ -67,6 +73,18 @@ def test_a_line_that_is_left_out_or_changed_in_substance_is_disclosed(lines, cod
 def test_paths_and_other_compilers_are_no_departure(lines):
     plan = plan_for("Crash", C + fence(lines))
     assert (len(plan.attempts[0].steps), summary(plan)) == (1, (True, []))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        '$ export CFLAGS="-O2"\n$ clang $CFLAGS -c a.c',
+        "$ for o in 1 2; do clang -O$o -c a.c; done",
+        "$ clang -I$INCLUDES -c a.c -o $PWD/a.o",
+    ],
+)
+def test_a_variable_that_is_set_or_names_a_folder_is_no_departure(lines):
+    assert summary(plan_for("Crash", C + fence(lines))) == (True, [])
 
 
 def test_the_plan_quotes_the_line_that_it_leaves_out():

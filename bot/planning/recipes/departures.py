@@ -21,6 +21,8 @@ _OF_NO_CONSEQUENCE = re.compile(
       | --target=x86_64.*linux.*""",
     re.VERBOSE,
 )
+# Not one that names a folder or a file.
+_VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*+)(?!\}?[/.])")
 _ONLY_READS = re.compile(r"cat|cp|mv|rm|diff|grep|head|tail|wc|file|llvm-\w+")
 
 
@@ -50,6 +52,19 @@ def adapted(typed: str, run: str) -> list[Departure]:
     return [Departure(note("command_adapted", typed=typed, command=run), lost or has_unknown_launcher(typed))]
 
 
+def unknowable(statements: Sequence[str]) -> list[Departure]:
+    """Options whose meaning only the reporter's machine knew: an unset variable, or its own processor."""
+    script = "\n".join(statements)
+    assigned = {"PWD", "HOME", *re.findall(r"(?<![\w-])\w+(?==| in )", script)}
+    used = [one for one in words(script) if not _OF_NO_CONSEQUENCE.fullmatch(one)]
+    unset = [name for one in used for name in _VARIABLE.findall(one) if name not in assigned]
+    native = [one for one in used if re.fullmatch(r"--?m(?:arch|cpu|tune)=native", one)]
+    return [
+        *(Departure(note("variable_unset", name=f"${name}"), matters=True) for name in unset),
+        *(Departure(note("native_processor", option=one), matters=True) for one in native),
+    ]
+
+
 def rebuilt(typed: str, run: str) -> list[Departure]:
     """For a command that only gave its flags to ours, such as a crash dump's."""
     before = _options(for_old_releases_too(typed.replace(" -target ", " --target=")))
@@ -60,9 +75,11 @@ def rebuilt(typed: str, run: str) -> list[Departure]:
 
 
 def may_affect_the_compiler(statement: str) -> bool:
-    """Whether it is an unknown compiler, a pipe into one of our tools, or a limit on them."""
+    """Whether it is an unknown compiler, a pipe into one of our tools, or a limit or options for them."""
     typed, program = words(statement), program_of(statement)
     if program == "ulimit" or ("|" in typed and set(typed) & set(TOOLS)):
+        return True
+    if re.match(r"alias \S+=.* -\w|make .*FLAGS=", statement):
         return True
     is_known = _ONLY_READS.fullmatch(program) or set(typed) & set(OTHER_COMPILERS)
     return not is_known and bool(_options(statement)) and any(map(language_of, typed))

@@ -18,6 +18,7 @@ from bot.planning.recipes.departures import (
     left_out,
     may_affect_the_compiler,
     rebuilt,
+    unknowable,
     with_departures,
 )
 from bot.planning.recipes.file_names import Binder
@@ -65,6 +66,7 @@ def arrange(plan: Plan, sources: Sequence[Source], statements: Sequence[str], fl
             if not any(purpose_of(one) == "program" for one in bound):
                 departures += [left_out(one) for one in statements if purpose_of(one) == "program"]
             bound += filter(None, [_executable(bound[-1])])
+        departures += unknowable(bound)
         completed = [_completed(one, plan) if program_of(one) in COMPILERS else one for one in bound]
         versions = {"reporter": bound, "completed": list(map(for_old_releases_too, completed))}
     else:
@@ -73,6 +75,7 @@ def arrange(plan: Plan, sources: Sequence[Source], statements: Sequence[str], fl
         versions = {"assumed": list(map(for_old_releases_too, _usual_statements(named, plan)))}
         departures += [left_out(one) for one in statements if purpose_of(one) == "build"]
         departures += rebuilt(flags_from, versions["assumed"][0]) if flags_from else []
+        departures += unknowable(versions["assumed"])
     plan = with_statements(plan.changed("sources", files=binder.files), versions)
     return with_departures(plan, departures, has_command=has_command or bool(flags_from))
 
