@@ -35,6 +35,15 @@ _SDK_PARTS = {"nvptx": "CUDA|cudart|ptxas", "amdgpu": "HIP|amdhip"}
 _TARGET_FOLDERS = "*-linux-*"
 _MAX_CALL_BYTES = 16 * 1024 * 1024
 _TRIAL_SECONDS = 60
+# The notes for what inside/arguments.sh may do to a command.
+_CHANGES = (
+    "hipcc_imitated",
+    "hip_header_added",
+    "gpu_named",
+    "sdk_replaced",
+    "offload_arch_respelled",
+    "triple_respelled",
+)
 
 # "keep" keeps what llc, ptxas and nvlink read and say. "record" also skips the compiles for a GPU.
 DeviceMode = Literal["keep", "record"]
@@ -80,7 +89,7 @@ class Build:
         self.root = str(toolchain.folder) if toolchain.folder.is_relative_to("/usr") else "/toolchain"
         self.compiler = probe_compiler(toolchain.folder, bench.settings)
         self.target = bench.target  # the GPU that is compiled for
-        self._has_respelled = False  # a triple, in any call so far
+        self._changes: set[str] = set()  # in any call so far
         make_control(self._control)
         share_sdk([self], bench.vendor, self.target)
         self.reset()
@@ -168,7 +177,7 @@ class Build:
         seconds = seconds or self.bench.settings.limits.step_seconds
         finished = self._sandbox.run(command, min(seconds, self.bench.seconds_left()), stdin)
         self.bench.seconds_left()
-        self._has_respelled |= "respelled" in self.names_in("state")
+        self._changes.update(set(_CHANGES) & set(self.names_in("state")))
         if finished.status:
             self._require_working(finished.stderr[-20_000:])
         return finished
@@ -253,7 +262,9 @@ class Build:
 
     def disclosures(self) -> list[Note]:
         """How the steps so far differed from the reporter's."""
-        notes = [note("triple_respelled", side=self.label)] if self._has_respelled else []
+        notes = [
+            note(code, side=self.label, target=self.target) for code in _CHANGES if code in self._changes
+        ]
         if self.sdk and self._unused_sdk:
             uses_runtime = f"{ROCM}/lib" in self._sandbox.mounts
             code = "machines_runtime_only" if uses_runtime else "machines_sdk_unused"

@@ -81,6 +81,27 @@ def test_a_release_that_lacks_the_family_clears_nothing(reproduce, triple, verdi
     assert "triple_respelled" in [one.code for one in result.notes]
 
 
+@pytest.mark.parametrize(
+    ("number", "command", "codes"),
+    [
+        (19, "clang -### --offload-arch=gfx906 -c plain.hip", []),
+        (19, "clang -### --offload-arch=gfx906 -c k.hip", ["hip_header_added"]),
+        (19, "hipcc -### --offload-arch=gfx906 -c plain.hip", ["hipcc_imitated"]),
+        (19, "clang -### -c plain.hip", ["gpu_named"]),
+        (19, "clang -### --offload-arch=native -c plain.hip", ["gpu_named"]),
+        (19, "clang -### --offload-arch=gfx906 --rocm-path=/opt/rocm-6.1 -c plain.hip", ["sdk_replaced"]),
+        (14, "clang -### -fopenmp --offload-arch=gfx906 -c k.c", ["offload_arch_respelled"]),
+    ],
+)
+def test_each_change_to_a_command_is_disclosed(build, number, command, codes):
+    files = {"k.hip": "__global__ void k(int *p) { p[threadIdx.x] = 0; }", "plain.hip": "", "k.c": ""}
+    side = build(number, files, vendor="amdgpu", target="gfx906")
+    side.run_step(command)
+    side.reset()
+    assert [one.code for one in side.disclosures()] == codes
+    assert all(one.worded() for one in side.disclosures())
+
+
 def test_make_runs_no_more_jobs_than_there_are_processors(build):
     side = build(19, {"Makefile": "all:\n\t@echo $(MAKEFLAGS)\n"})
     assert f"-j{len(os.sched_getaffinity(0))} " in side.run_step("make -j4096").stdout

@@ -2,10 +2,14 @@
 
 has() { [[ " ${arguments[*]} " =~ $1 ]]; }
 
+# Leaves a file with the name of a note, which Build.disclosures puts in the reply.
+disclose() { : >"/job/state/$1"; }
+
 is_offload() { has '\.(cu|hip) | -x ?(cuda|hip) | --(offload|cuda-gpu)-arch| --hip-link| -fopenmp-targets'; }
 
 as_hipcc_would() {
     local argument previous given=("${arguments[@]}")
+    disclose hipcc_imitated
     arguments=(-O3 -D__HIP_PLATFORM_AMD__ ${rocm:+-isystem "$rocm/include"})
     for argument in "${given[@]}"; do
         case $previous:$argument in
@@ -24,14 +28,15 @@ as_hipcc_would() {
 
 # The reporter's SDK folders become this side's, and the reported GPU becomes the one that is compiled for.
 fit_to_this_machine() {
-    local argument given=("${arguments[@]}") sdk='^(-[IL]|-isystem)?(/usr/local/cuda|/opt/rocm)[^/]*(.*)'
+    local argument typed given=("${arguments[@]}") sdk='^(-[IL]|-isystem)?(/usr/local/cuda|/opt/rocm)[^/]*(.*)'
     arguments=()
     for argument in "${given[@]}"; do
+        typed=$argument
         case $argument in
         --cuda-path=*) [[ $cuda ]] && argument=--cuda-path=$cuda ;;
         --rocm-path=* | --hip-path=*) [[ $rocm ]] && argument=${argument%%=*}=$rocm ;;
         --rocm-device-lib-path=* | --hip-device-lib-path=*) [[ $rocm ]] && argument=${argument%%=*}=$rocm/amdgcn/bitcode ;;
-        -*arch=native) argument=${argument/#--offload-arch=native/--offload-arch=${target:-native}} ;;
+        --offload-arch=native) [[ $target ]] && argument=--offload-arch=$target && disclose gpu_named ;;
         -*) [[ $reported && $argument =~ ^(.*[=,])$reported([:,].*)?$ ]] && argument=${BASH_REMATCH[1]}$target${BASH_REMATCH[2]} ;;&
         *)
             if [[ $argument =~ $sdk ]]; then
@@ -40,6 +45,7 @@ fit_to_this_machine() {
             fi
             ;;
         esac
+        [[ $argument != "$typed" && $typed == */* ]] && disclose sdk_replaced
         arguments+=("$argument")
     done
 }
@@ -52,6 +58,7 @@ include_hip_runtime() {
     if grep -qsE '(thread|block)Idx|__syncthreads|__shfl|atomicAdd|<<<' -- "$source" &&
         ! grep -qsE '^ *# *(include *("|<hip)|[0-9]+ ")|__hip_builtin|(struct|extern).*(thread|block)Idx' -- "$source"; then
         arguments+=(-include hip/hip_runtime.h)
+        disclose hip_header_added
     fi
 }
 
@@ -63,12 +70,13 @@ name_the_gpu() {
         # hipcc and nvcc detect the GPU, and clang would build for its oldest one.
         has ' --(offload|cuda-gpu)-arch| --offload=' && return
         if has '\.hip | -x ?hip | --hip-link'; then [[ $target == gfx* ]]; else [[ $target == sm_* ]]; fi &&
-            arguments+=("--offload-arch=$target")
+            arguments+=("--offload-arch=$target") && disclose gpu_named
     elif ((major < 15)) && has ' -fopenmp ' && ! has ' -fopenmp-targets' && has ' --offload-arch=([^ ]+)'; then
         # These releases ignore --offload-arch for OpenMP.
         local processor=${BASH_REMATCH[1]} triple=nvptx64-nvidia-cuda
         [[ $processor == gfx* ]] && triple=amdgcn-amd-amdhsa
         arguments+=("-fopenmp-targets=$triple" "-Xopenmp-target=$triple" "-march=$processor")
+        disclose offload_arch_respelled
     fi
 }
 
@@ -148,7 +156,7 @@ spell_triple_as_amdgcn() {
         name_the_processor
     fi
     [[ $is_respelled ]] || return 0
-    : >/job/state/respelled
+    disclose triple_respelled
     arguments+=("${added[@]}")
     # A family needs version 6 of the code object, which the first releases to have it do not default to.
     if ((major >= 19)) && has 'gfx[0-9-]+-generic' && ! has code-object-version; then

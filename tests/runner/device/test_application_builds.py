@@ -25,12 +25,12 @@ def application(reproduce, configure, tmp_path):
     return run
 
 
-def assert_grew(result, name, figure):
+def assert_grew(result, name, figure, *changes):
     assert result.verdict != "cannot_run", result.reason
     before, after = ({one.name: one for one in run.kernels}[name] for run in result.runs)
     assert getattr(after, figure) > 0
     assert after.instructions > before.instructions
-    assert {one.code for one in result.notes} == {"local_checkout"}
+    assert {one.code for one in result.notes} == {"local_checkout", *changes}
 
 
 def test_make_with_cuda_and_several_files(application):
@@ -38,27 +38,28 @@ def test_make_with_cuda_and_several_files(application):
     makefile += "k.o: k.cu\n\t$(CXX) -O3 --offload-arch=sm_70 --offload-arch=sm_80 -c $<\n"
     files = {"Makefile": makefile, "k.cu": KERNEL, "main.cpp": "int main() {}"}
     result = application("[CUDA] 30% slower on sm_70", files, "make -j32\n./app")
-    assert_grew(result, "scale", "registers")
+    assert_grew(result, "scale", "registers", "sdk_replaced")
     assert [len(run.kernels) for run in result.runs] == [1, 1]
 
 
 @pytest.mark.parametrize(
-    ("project", "options"),
+    ("project", "options", "changes"),
     [
-        ("project(app CXX)\nadd_executable(app k.cpp)", "-DCMAKE_CXX_COMPILER=hipcc"),
+        ("project(app CXX)\nadd_executable(app k.cpp)", "-DCMAKE_CXX_COMPILER=hipcc",
+         ["hipcc_imitated", "gpu_named"]),
         ("project(app CXX)\nfind_package(hip REQUIRED)\nadd_executable(app k.cpp)\n"
-         "target_link_libraries(app hip::device)", "-DGPU_TARGETS=gfx90a"),
+         "target_link_libraries(app hip::device)", "-DGPU_TARGETS=gfx90a", []),
         ("project(app HIP)\nset_source_files_properties(k.cpp PROPERTIES LANGUAGE HIP)\n"
-         "add_executable(app k.cpp)", ""),
+         "add_executable(app k.cpp)", "", ["gpu_named"]),
     ],
     ids=["hipcc", "package", "language"],
 )  # fmt: skip
-def test_cmake_with_hip(application, project, options):
+def test_cmake_with_hip(application, project, options, changes):
     steps = f"cmake -B build -DCMAKE_BUILD_TYPE=Release {options}\ncmake --build build\n./build/app"
     result = application(
         "[HIP] 30% slower on gfx90a", {"CMakeLists.txt": CMAKE + project, "k.cpp": HIP}, steps
     )
-    assert_grew(result, "scale", "vgprs")
+    assert_grew(result, "scale", "vgprs", *changes)
 
 
 def test_cmake_with_the_cuda_language(application):
