@@ -159,7 +159,7 @@ def test_the_real_maths_library_is_used_and_no_shim_is_disclosed(reproduce):
     source = "__global__ void k(double *x) { __syncthreads(); x[threadIdx.x] = pow(sin(*x), x[1]); }"
     result = reproduce("[HIP] More VGPRs on gfx90a", fence(source, "hip"), good="19", bad="22")
     assert [run.kernels[0].vgprs > 30 for run in result.runs] == [True, True]
-    assert result.disclosures == ()
+    assert [one.code for one in result.notes] == ["hip_header_added"]
 
 
 def test_the_real_builds_error_is_not_hidden_by_the_shim(reproduce):
