@@ -42,6 +42,8 @@ _REFUSAL = re.compile(
     r"|unknown|unrecognized|invalid (?:\w+ )?(?:cpu|abi|target|feature|arch)|doesn't support|only support",
     re.IGNORECASE,
 )
+# A report that cuts this message short leaves the node open.
+_ANY_NODE = re.compile(r"Cannot select\W*(?:[\w,]+ =\W*)?")
 # A crash that depends on where memory happens to lie strikes only now and then.
 _CRASH_TRIES, _CRASH_SECONDS = 12, 5
 # Crashes that are this many ahead of clean runs, or behind them, settle which is usual.
@@ -125,6 +127,8 @@ def judge_failure(
 def _judge_crash(expect: Expectation, seen: Observation, shown: Observation | None) -> Answer:
     event = seen.summary if seen.outcome == "crash" else seen.told("program_dies")
     wanted, crash = expect.crash or Crash(), seen.crash or Crash()
+    if _ANY_NODE.fullmatch(wanted.assertion or "") and _ANY_NODE.match(crash.assertion or ""):
+        wanted = wanted.model_copy(update={"assertion": crash.assertion})
     # A fatal error is printed as an error too, but errors are compared more loosely than crashes.
     has_messages = message_of(wanted) and message_of(crash)
     has_error = not has_messages and _has_reported_error(expect, seen, internal=True)

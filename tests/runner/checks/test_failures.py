@@ -277,6 +277,8 @@ SELECTION = (
     [
         ("LLVM ERROR: Cannot select: t9: f64 = fmaximum t2, t4", "reproduced"),
         ("LLVM ERROR: Cannot select: t7: f32 = frint t2", "inconclusive"),
+        ("LLVM ERROR: Cannot select", "reproduced"),
+        ("LLVM ERROR: Cannot select: t9: f32 = ...", "reproduced"),
         (SELECTION, "reproduced"),
         ("Stack dump:\n1.\tRunning pass 'AMDGPU Assembly Printer' on function '@peak'", "inconclusive"),
         (f"llc: lib/IR/Value.cpp:1: void f(): Assertion `N' failed.\n{SELECTION}", "reproduced"),
