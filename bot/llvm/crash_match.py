@@ -23,7 +23,7 @@ _HELPER = re.compile(
     | mem(?:cpy|move|set|cmp) | strlen | (?:malloc|free|c?alloc|realloc)$ | get_sysdep_segment_value
     | syscall$ | RaiseException
     | .*(?:_handler|report_bad_alloc_error|[<>].*)$
-    | (?:\w+::)*(?:(?:dyn_)?cast\w*|isa\w*|get(?:As)?|castAs|PageRequest|request|operator.*)$
+    | (?:\w+::)*(?:(?:dyn_)?cast\w*|isa\w*|get(?:As)?|castAs|Visit|visit|operator.*)$
     | clang::(?:QualType::|ASTContext::get(?:Type(?:Info|Size|Align)|PreferredTypeAlign))
     | Evaluate(?:InPlace)?$
     | llvm::(?:AP(?:S?Int|Float)|Small|Dense|ArrayRef|String|Pointer|Cast|function_ref|\w*ip?list|detail)
@@ -63,6 +63,7 @@ _PARTICULARS = re.compile(
 _EXPLAINED = re.compile(r'(.*?)(?:&& ?|^!)"(.+)"\)*')
 # A shorter beginning fits too many messages.
 _ENOUGH_WORDS = 3
+_ENOUGH_NAMES = 5
 
 
 def match(wanted: Crash, seen: Crash, *, compiled_out: bool = False) -> Match:
@@ -164,13 +165,27 @@ def same_message(one: str, other: str) -> bool:
     if (ours := _unselected(one)) and (theirs := _unselected(other)):
         return ours == theirs
     first, second = _EXPLAINED.fullmatch(one), _EXPLAINED.fullmatch(other)
-    if first and second and _words(first[2]) == _words(second[2]):
+    if first and second and _is_part(_words(first[2]), _words(second[2])):
         # Releases rename what an assertion tests, and keep its explanation.
         names, others = set(_words(first[1])), set(_words(second[1]))
         return 2 * len(names & others) >= len(names | others)
-    shorter, longer = sorted((_words(one), _words(other)), key=len)
+    if not (first or second) and _is_renamed_condition(one, other):
+        return True
+    return one == other or _is_part(_words(one), _words(other))
+
+
+def _is_renamed_condition(one: str, other: str) -> bool:
+    """Two long comparisons that differ in a variable or two, and end alike."""
+    ours, theirs = _words(one), _words(other)
+    shared = len({*ours} & {*theirs})
+    is_long = shared >= max(_ENOUGH_NAMES, 0.65 * max(len({*ours}), len({*theirs})))
+    return " == " in one and " == " in other and is_long and ours[-1] == theirs[-1]
+
+
+def _is_part(one: list[str], other: list[str]) -> bool:
+    shorter, longer = sorted((one, other), key=len)
     if len(shorter) < _ENOUGH_WORDS:
-        return one == other or (bool(shorter) and shorter == longer)
+        return bool(shorter) and shorter == longer
     # Reporters cut a message short, or go on with a sentence of their own.
     return shorter in (longer[: len(shorter)], longer[-len(shorter) :])
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.llvm.crash_match import fixed_parts, match
+from bot.llvm.crash_match import crash_sites, fixed_parts, match
 from bot.llvm.crashes import read_crash
 from bot.model.facts import Crash
 
@@ -172,3 +172,29 @@ def test_invalid_ir_from_the_front_end_may_kill_a_later_pass():
     assert match(generating, in_pass("instcombine")) == "unknown"
     assert match(generating, in_pass("X86 Instruction Selection", "LLVM ERROR: Cannot select")) == "different"
     assert match(IN_THE_PARSER, in_pass("instcombine")) == "different"
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ('B.isBuilt() && "loops were not built"', 'B.isBuilt() && "omp loops were not built"', True),
+        ('A.type() == VT && "Binary types must match"', 'A.type() == VT && "FP types must match"', False),
+        (
+            "self->th.own_team == team->t.teams[self->th.state]",
+            "boss->th.own_team == team->t.teams[boss->th.state]",
+            True,
+        ),
+        (
+            "self->th.own_team == team->t.teams[self->th.state]",
+            "self->th.own_team == team->t.teams[self->th.depth]",
+            False,
+        ),
+        ("Op.getReg() == Src.getReg()", "Op.getReg() == Dst.getReg()", False),
+    ],
+)
+def test_an_assertion_that_a_release_reworded(one, other, is_same):
+    assert (match(Crash(assertion=one), Crash(assertion=other)) == "same") == is_same
+
+
+def test_a_visitor_is_no_crash_site():
+    assert crash_sites(["clang::StmtVisitor::Visit", "clang::Sema::Check"]) == ["Sema::Check"]

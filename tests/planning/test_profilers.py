@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.planning.recipes.profilers import with_figures_printed
 from tests.support.reruns import fence, plan_for
 
 PROGRAM = fence("int main(void) { return 0; }", "c")
@@ -56,3 +57,7 @@ def test_the_profile_of_another_compilers_program_is_not_read():
         "nsys profile -o ours ./a",
         "nsys stats ours.nsys-rep",
     ]
+
+
+def test_a_profiler_behind_a_launcher_gets_its_second_command():
+    assert with_figures_printed(["srun -n1 -o log nsys profile -o r ./a"])[1:] == ["nsys stats r.nsys-rep"]

@@ -37,7 +37,7 @@ def with_figures_printed(statements: Sequence[str]) -> list[str]:
 
 
 def _printing(statement: str) -> str | None:
-    profiler, report = basename(program_of(statement)), _report(statement)
+    profiler, report = _profiler(statement), _report(statement)
     if "stats.csv" in statement:
         return None
     if re.search(r"\brocprof .*--(?:stats|\w+-trace)", statement):
@@ -59,13 +59,19 @@ def _printing(statement: str) -> str | None:
 
 def _report(statement: str) -> str | None:
     """The file that only the profiler itself can read. `%p` and the like in its name become a wildcard."""
-    profiler = basename(program_of(statement))
+    profiler = _profiler(statement)
     name = re.sub(r"%q\{\w+\}|%\w", "*", _option(statement, "-o|--output|--export|--export-profile"))
     if profiler == "nsys" and " profile " in statement:
         return f"{(name or 'report1').removesuffix('.nsys-rep')}.nsys-rep"
     if profiler == "ncu" and name:
         return f"{name.removesuffix('.ncu-rep')}.ncu-rep"
     return name if profiler == "nvprof" and name else None
+
+
+def _profiler(statement: str) -> str | None:
+    """Also behind a launcher such as `srun`."""
+    names = (basename(word) for word in words(statement))
+    return next((name for name in names if name in ("nsys", "ncu", "nvprof", "perf")), None)
 
 
 def _option(statement: str, names: str) -> str:

@@ -130,9 +130,13 @@ def judge_codegen(
     spilling = {kernel.name for kernel in kernels if kernel.spills or kernel.spill_bytes}
     not_run = _not_run(plan, expect)
 
+    caused = [one for one in changes if one.figure != "occupancy" or _has_a_cause(one, changes)]
     for complaint in expect.complaints:
-        if change := _moved(complaint, changes, spilling):
+        if change := _moved(complaint, caused, spilling) or _moved(complaint, changes, spilling):
             moved = _told(complaint, change)
+            # Releases estimate the occupancy of one and the same kernel differently.
+            if change not in caused and not plan.builds.compares_flags:
+                return unknown(_after(not_run, note("only_the_estimate_moved", change=moved)))
             # In a report of a measured slowdown, a figure in the text is only the supposed cause.
             if not_run and plan.reported_ratio and not complaint.in_title:
                 return unknown(_after(not_run, moved))
@@ -195,6 +199,11 @@ def _told(complaint: Complaint, change: FigureChange) -> Note:
         kernel=change.kernel,
     )
     return _rated(moved, change)
+
+
+def _has_a_cause(occupancy: FigureChange, changes: Sequence[FigureChange]) -> bool:
+    limits = ("vgprs", "sgprs", "agprs", "registers", "shared_bytes")
+    return any(one.kernel == occupancy.kernel and one.figure in limits for one in changes)
 
 
 def _unreadable(

@@ -124,7 +124,8 @@ def test_timings_against_a_report_of_ten_percent(factor, noise, higher_is_better
 @pytest.mark.parametrize(
     ("figure", "name", "after", "state"),
     [
-        ("occupancy", "k", {"occupancy": 4}, "shows"),
+        ("occupancy", "k", {"occupancy": 4, "vgprs": 128}, "shows"),
+        ("occupancy", "k", {"occupancy": 4}, "unknown"),
         ("occupancy", "k", {"vgprs": 70}, "absent"),
         ("occupancy", "other", {"occupancy": 4}, "absent"),
         ("spills", "k", {"scratch_bytes": 16, "spills": 4}, "shows"),
