@@ -84,7 +84,7 @@ def past_the_limits(bot, github):
 def deeds(bot):
     """The bot's own comments use up ids, and only a real run has an address."""
     with bot.engine.connect() as connection:
-        rows, _ = find_actions(connection, ActionFilter(), 0, 1000)
+        rows = find_actions(connection, ActionFilter(), 0, 1000)
     return [
         (
             row["number"],

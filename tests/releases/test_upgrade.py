@@ -144,8 +144,9 @@ def test_a_rerun_is_started_once_and_its_result_is_posted_once(upgraded, issue):
 
 def test_a_recheck_that_awaited_its_second_run_is_confirmed_and_told_once(upgraded):
     names = [name for name in upgraded.issues if name.startswith("recheck")]
-    if not names:
-        pytest.skip("this release had no rechecks")
+    if not names:  # a release without rechecks
+        assert not upgraded.github.sent("POST .*/dispatches")
+        return
     github = upgraded.github
     with upgraded.engine.begin() as connection:
         add_job(connection, Job("recheck:now", "recheck"))

@@ -73,6 +73,9 @@ def _compare_all(sentence: Line, quantities: list[Quantity]) -> Iterator[Candida
         else:
             unpaired.append(reading)
     unnamed = sum(not reading.side.names_build for reading in unpaired)
+    if len(unpaired) == 2 and not text[unpaired[0].quantity.end : unpaired[1].quantity.start].strip():
+        yield []  # a table's row that has lost its heading
+        return
     if len(unpaired) < 2 or unnamed > 1:
         return
     around = text[max(0, unpaired[0].quantity.start - LABEL_WIDTH) : unpaired[-1].quantity.end + 40]

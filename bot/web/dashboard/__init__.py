@@ -24,7 +24,8 @@ def add_dashboard(app: web.Application, settings: Settings, engine: Engine) -> N
     app.router.add_get("/digests", site.page(weeks_page))
     app.router.add_get("/digests/{week}", site.page(digest_page))
     app.router.add_get("/digests/{week}/{list}", site.page(counted_page))
-    app.router.add_get(r"/{name:style\.css|copy\.js|icon\.svg}", site.asset)
+    for asset in ("/style.css", "/copy.js", "/icon.svg"):
+        app.router.add_get(asset, site.asset)
     app.router.add_get(
         "/{path:(?:reports|culprits|kernels|applications|activity|digests)(?:/.+)?}/", without_last_slash
     )

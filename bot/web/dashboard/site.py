@@ -58,7 +58,7 @@ class Site:
 
     async def asset(self, request: web.Request) -> web.FileResponse:
         await self._gate.admit(request)
-        return web.FileResponse(TEMPLATES / "dashboard" / request.match_info["name"], headers=HEADERS)
+        return web.FileResponse(TEMPLATES / "dashboard" / request.url.name, headers=HEADERS)
 
     def _answer(self, page: Page, request: web.Request) -> web.Response:
         status, holds_examples = HTTPStatus.OK, False

@@ -42,7 +42,7 @@ def reproduce(bot, number):
 
 def pairs_sent(github):
     plans = [decode_plan(run["inputs"]["plan"]) for run in github.runs.values()]
-    return [(plan.good, plan.bad) for plan in plans]
+    return [(plan.builds.good, plan.builds.bad) for plan in plans]
 
 
 def imported(bot, number):

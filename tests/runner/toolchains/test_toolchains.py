@@ -61,7 +61,7 @@ def test_a_culprit_is_run_against_its_parent(reproduce, building, upstream, buil
     parent, culprit = (commit(upstream, {"flags": flags}) for flags in ("-w", "-DBUG"))
     body = f"A regression caused by {culprit[:12]}.\n{fence(FAILS_IF.format('BUG'), 'c')}"
     assert reproduce("Fails to compile", body, building()).verdict == "reproduced"
-    assert built() == [culprit, parent]
+    assert built() == [parent, culprit]  # the good side sets the time limits
 
 
 @pytest.mark.parametrize("reference", ["refs/pull/1/head", "refs/heads/users/stranger/work"])
