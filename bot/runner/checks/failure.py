@@ -46,8 +46,9 @@ _REFUSAL = re.compile(
 _ANY_NODE = re.compile(r"Cannot select\W*(?:[\w,]+ =\W*)?")
 # A crash that depends on where memory happens to lie strikes only now and then.
 _CRASH_TRIES, _CRASH_SECONDS = 12, 5
-# Crashes that are this many ahead of clean runs, or behind them, settle which is usual.
-_CLEAR_LEAD = 4
+# Crashes that are this many ahead of clean runs, or behind them, settle which is usual. A crash that
+# strikes in one run of three gets this far ahead less than once in a hundred reruns.
+_CLEAR_LEAD = 7
 # A build with damaged memory may spin in this many runs, and crash in the next.
 _SPINS = 3
 # A close count gets this many times the tries and the time.
@@ -70,7 +71,8 @@ def check_failure(case: Case, sides: Sequence[Build]) -> Answer:
         disclosures.append(note("crashes_or_spins", spin=spin.blockage))
     elif _dies(seen) and number > 1:
         disclosures.append(note("crash_comes_and_goes", side=side.label, tries=number))
-    is_luck = must_be_usual and _dies(seen) and _lead(tries) <= 0
+    # When time runs out first, crashes must outnumber clean runs by half.
+    is_luck = must_be_usual and _dies(seen) and _lead(tries) < min(len(tries) / 5, _CLEAR_LEAD)
     if gpu.vendor and not gpu.needs_gpu and seen.outcome == "error" and _NO_USABLE_SDK.search(seen.log):
         seen = build_device_code(case, [side], disclosures)[0].observation
     answer = judge_failure(expect, seen, case.shown, side.bench.settings.limits.hang_seconds)

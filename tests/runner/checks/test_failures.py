@@ -229,7 +229,8 @@ def test_two_releases_that_are_wrong_alike_clear_nothing(reproduce):
         ("clang crashes", {2}, "reproduced"),
         ("Assertion in Sema", {1}, "inconclusive"),
         ("Assertion in Sema", range(99), "reproduced"),
-        ("Assertion in Sema", {2, 3, 5, 6, 7, 8}, "reproduced"),
+        ("Assertion in Sema", {2, 3, *range(5, 99)}, "reproduced"),
+        ("Assertion in Sema", {1, 2, 3, 4, 6}, "inconclusive"),
     ],
 )
 def test_a_crash_that_comes_and_goes_counts_for_an_assertion_only_if_it_is_usual(
