@@ -30,7 +30,7 @@ from bot.store.mentions import mentions
 from bot.store.replies import comments
 from bot.store.reports import fixes, load_reports, reports, save_report
 from bot.store.runs import runs
-from bot.store.search_texts import Origin, search_texts
+from bot.store.search_texts import REPLY_IDS, Origin, search_texts
 from examples.history import read_examples
 from examples.load import load
 from tests.support.postgres import Postgres
@@ -72,6 +72,8 @@ PAGES = {
 def copy_of(table: sa.Table, row: Row, turn: int, step: int, age: timedelta) -> Row:
     """`turn` counts back in time."""
     row, shift = dict(row), turn * step
+    if table is search_texts and row["id"] < 0:  # a reply's words
+        return row | {"id": row["id"] + shift * REPLY_IDS}
     if table is search_texts:
         own = hashlib.shake_128(f"{row['id']}:{turn}".encode()).digest(80).hex(" ", 4)
         is_report = row["id"] % len(Origin) == Origin.REPORT

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from bot.model.decision import Decision, Rerun
+from bot.model.decision import Rerun
 from bot.model.facts import Facts
 from bot.model.references import Reference
 from bot.model.report import Report
 from bot.model.topic import TopicName
 from bot.store.base import Connection
-from bot.store.decisions import load_decisions
+from bot.store.decisions import DecisionSummary, load_decision_summaries
 from bot.store.digest_queries import assignees_at, states_at
 from bot.store.reports import load_reports
 from bot.store.runs import StoredRun, find_runs, rerun_of
@@ -25,7 +25,7 @@ class DigestCase:
     report: Report
     facts: Facts
     topics: tuple[TopicName, ...]
-    decision: Decision | None  # None for an imported report, until a worker has reviewed it
+    decision: DecisionSummary | None  # None for an imported report, until a worker has reviewed it
     rerun: Rerun | None
 
     @property
@@ -47,7 +47,7 @@ def load_cases(connection: Connection, moment: datetime, numbers: Sequence[int])
 
 
 def _load_batch(connection: Connection, moment: datetime, numbers: list[int]) -> Iterator[DigestCase]:
-    stored, decided = load_reports(connection, numbers), load_decisions(connection, numbers)
+    stored, decided = load_reports(connection, numbers), load_decision_summaries(connection, numbers)
     states = states_at(connection, numbers, moment)
     runs = find_runs(connection, number=numbers, recheck_of=None)
     reruns = _reruns(run for run in runs if run.finished_at and run.finished_at < moment)

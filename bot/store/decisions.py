@@ -1,9 +1,10 @@
 """The latest decision on each triaged issue, which the dashboard shows."""
 
 import sqlalchemy as sa
+from pydantic import BaseModel
 
 from bot.model.clock import now
-from bot.model.decision import Decision
+from bot.model.decision import Decision, Match
 from bot.store.base import Time, metadata, upsert
 from bot.store.search_index import index_decision
 
@@ -54,3 +55,15 @@ def load_decision(connection: sa.Connection, number: int) -> Decision | None:
 def load_decisions(connection: sa.Connection, numbers: list[int]) -> dict[int, Decision]:
     rows = connection.execute(decisions.select().where(decisions.c.number.in_(numbers)))
     return {row.number: Decision.model_validate_json(row.decision) for row in rows}
+
+
+class DecisionSummary(BaseModel):
+    """A decision without its facts, which take most of the time to load."""
+
+    similar: tuple[Match, ...]
+    comment: str | None = None
+
+
+def load_decision_summaries(connection: sa.Connection, numbers: list[int]) -> dict[int, DecisionSummary]:
+    rows = connection.execute(decisions.select().where(decisions.c.number.in_(numbers)))
+    return {row.number: DecisionSummary.model_validate_json(row.decision) for row in rows}

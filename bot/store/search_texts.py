@@ -22,7 +22,7 @@ SEARCH_INDEX = "search_index"
 _FTS5 = sa.table(SEARCH_INDEX, sa.column("rowid", sa.Integer), sa.column(SEARCH_INDEX))
 _TSVECTOR: sa.ColumnElement[str] = sa.literal_column("array_to_tsvector(string_to_array(btrim(words), ' '))")
 _ORIGINS = 4
-_REPLY_IDS = 2**32
+REPLY_IDS = 2**32
 
 
 class Origin(IntEnum):
@@ -75,7 +75,7 @@ def numbers_with(connection: sa.Connection, term: SearchTerm) -> set[int]:
     if connection.dialect.name != "sqlite":
         connection.exec_driver_sql("SET LOCAL enable_seqscan = DEFAULT")
     ids = map(int, (found or "").split())
-    return {one // _ORIGINS if one >= 0 else -one // _REPLY_IDS for one in ids}
+    return {one // _ORIGINS if one >= 0 else -one // REPLY_IDS for one in ids}
 
 
 def _ask_sqlite(term: SearchTerm) -> sa.Select[Any]:
@@ -101,7 +101,7 @@ def _id(number: int, origin: Origin) -> int:
 
 def _reply_id(number: int, reply: int) -> int:
     """Negative, to keep clear of `_id`."""
-    return -((number * _REPLY_IDS + reply % _REPLY_IDS) % 2**63)
+    return -((number * REPLY_IDS + reply % REPLY_IDS) % 2**63)
 
 
 @cache
