@@ -97,7 +97,9 @@ def _look_up(connection: Connection, kind: MentionKind, asked: str) -> tuple[str
         spellings = spellings_of(connection, [reference]) if reference else set()
         return best_spelling(spellings) if spellings else None, spellings
     found = find_subject(connection, kind, asked)
-    return found if found[0] or kind != "kernel" else find_subject(connection, kind, kernel_name(asked))
+    if not found[0] and kind == "kernel" and (name := kernel_name(asked)) != asked:
+        return find_subject(connection, kind, name)
+    return found
 
 
 def _related(rows: Sequence[ReportRow], own_keys: Set[str]) -> dict[str, list[str]]:
