@@ -15,8 +15,9 @@ from pydantic import ValidationError
 from bot.model.errors import first_problem
 from bot.model.report import Report
 from bot.readers.github_json import issues_in, report_from_file
-from bot.readers.mail import is_mail, read_archive_page, read_mails
+from bot.readers.mail import is_mail, read_mails, read_pasted_mail
 from bot.readers.markdown import read_markdown
+from bot.readers.yaml_reports import read_yaml
 
 MAX_FILE_BYTES = 1024**3
 _PIECE_BYTES = 1024**2
@@ -84,7 +85,7 @@ def _values(data: bytes) -> Iterable[tuple[str, object]]:
         raise ValueError("empty")
     if _JSON_START.match(start):
         return _json_values(text)
-    return [("line 1", read_archive_page(start) or read_markdown(start))]
+    return read_yaml(text) or [("line 1", read_pasted_mail(start) or read_markdown(start))]
 
 
 def _json_values(text: str) -> Iterator[tuple[str, object]]:

@@ -116,10 +116,10 @@ def is_hidden(comment: Mapping[str, Any]) -> bool:
     return comment.get("minimized") not in (None, False) or comment.get("isMinimized") is True
 
 
-def issues_in(data: object) -> Iterator[object]:
+def issues_in(data: object, form: str = "JSON") -> Iterator[object]:
     """The issues and pull requests in a response of any shape, and a ValueError for what is none."""
     if not isinstance(data, Mapping):
-        yield ValueError("expected a JSON object")
+        yield ValueError(f"expected a {form} object")
     elif "title" not in data and (problem := data.get("message") or data.get("errors")):
         first = problem[0] if isinstance(problem, list) else problem
         cause = first.get("message") if isinstance(first, Mapping) else first
@@ -130,7 +130,7 @@ def issues_in(data: object) -> Iterator[object]:
     elif found := list(_nested_issues(data)):
         yield from found
     else:
-        yield ValueError(f"JSON with no issue or pull request in it (its keys are {list(data)[:5]!r:.200})")
+        yield ValueError(f"{form} with no issue or pull request in it (its keys are {list(data)[:5]!r:.200})")
 
 
 def _nested_issues(data: object, is_pull: bool = False) -> Iterator[object]:

@@ -32,6 +32,18 @@ _DESCRIPTION_END = re.compile(
     r"|^-+ next part -+$|^-- \n|^_{40,}\n\S+ mailing list|^From [0-9a-f]{40} Mon Sep 17",
     re.MULTILINE,
 )
+# The lines that Gmail, Thunderbird, Outlook and Apple Mail put above the headers of an inline forward.
+_FORWARD = re.compile(
+    r"(?im)^(?:> ?)?(?:-{3,} ?(?:forwarded|original) message ?-{3,}|begin forwarded message:"
+    r"|_{30,}(?=\nFrom:))[> \n]*\n"
+)
+_FORWARDED_HEADER = re.compile(r"(?m)^\*?([\w-]+):\*?\s")
+# The table of a mail to llvm-bugs, as mail programs turn it into text.
+_TABLE_AS_TEXT = re.compile(
+    r"\s*Issue\s+(?P<number>\d{1,9})\b.{0,200}?\nSummary\s+(?P<title>.{1,600}?)\nLabels(?P<labels>.{0,600}?)"
+    r"\nAssignees(?P<assignees>.{0,300}?)\nReporter\s+(?P<user>\S+)",
+    re.DOTALL,
+)
 _LOGIN = re.compile(r"^Author: .*\(([\w-]+)\)$", re.MULTILINE)
 
 
@@ -59,8 +71,14 @@ def read_mails(data: bytes) -> Iterator[tuple[str, object]]:
         yield place, ValueError("a reply to a report that is not in the file") if is_reply else report
 
 
-def read_archive_page(text: str) -> dict[str, Any] | None:
-    """A mail as the lists' web archive shows it, without headers. None for any other text."""
+def read_pasted_mail(text: str) -> dict[str, Any] | None:
+    """A forward's text, or a mail as the lists' web archive shows it. None for any other text."""
+    forward = _FORWARD.search(text[:500])
+    # Below other text, a mail that is not from LLVM's lists is a quotation in a report.
+    if forward and (forward.start() == 0 or re.search(r"Subject:.*\[(?:Bug \d|llvm)", text[:1500])):
+        if (report := _forwarded(text)).get("is_reply"):
+            raise ValueError("a reply to a report that is not in the file")
+        return report
     if subject := _PULL_PAGE.match(text):
         return _plain_mail(subject[1], text[subject.end() :])
     return _bug_mail(text) if _BUG_TABLE.search(text[:2000]) else None
@@ -100,10 +118,22 @@ def _split(data: bytes) -> Iterator[bytes]:
                 yield re.sub(rb"\n>(>*From )", rb"\n\1", archive.get_bytes(key))
 
 
+def _forwarded(text: str) -> dict[str, Any]:
+    """The innermost inline forward. The notes of those who forwarded it are no part of the report."""
+    rest = _FORWARD.split(text)[-1]
+    head, _, body = (re.sub(r"(?m)^> ?", "", rest) if rest.startswith(">") else rest).partition("\n\n")
+    # Long headers are wrapped without the indentation that a real header needs.
+    parts = _FORWARDED_HEADER.split(head)
+    if not (subject := dict(zip(parts[1::2], parts[2::2], strict=True)).get("Subject")):
+        raise ValueError("a forwarded mail without a Subject line; forward it as an attachment")
+    return _plain_mail(" ".join(subject.split()), body)
+
+
 def _read(mail: Any) -> dict[str, Any]:
+    is_forward = bool(re.search(r"(?i)\bfwd?:", mail.get("Subject", "")))
     for html in (_text(part) for part in mail.walk() if part.get_content_type() == "text/html"):
         if _BUG_TABLE.search(html):
-            return _bug_mail(html)
+            return _bug_mail(html, is_escaped=is_forward)
     part = mail.get_body(("plain", "html"))
     text = _text(part) if part else ""
     if part and part.get_content_subtype() == "html":
@@ -115,6 +145,8 @@ def _read(mail: Any) -> dict[str, Any]:
         raise ValueError("a mail's headers without any text")
     if _BUG_TABLE.search(text):
         return _bug_mail(text)
+    if is_forward and _FORWARD.search(text):
+        return _forwarded(text)
     if not (subject := " ".join(mail.get("Subject", "").split())):
         raise ValueError("a mail without a subject")
     return _plain_mail(subject, text)
@@ -136,10 +168,11 @@ def _parse_html(html: str) -> Any:
     return BeautifulSoup(re.sub(r"<(?!/?\w[^<>]*>)", "&lt;", html), "html.parser")
 
 
-def _bug_mail(text: str) -> dict[str, Any]:
+def _bug_mail(text: str, *, is_escaped: bool = False) -> dict[str, Any]:
     table, _, rest = _BUG_TABLE.split(text, maxsplit=1)[1].partition("</table>")
     # The list does not escape the body, so an HTML parser would take `<vector>` for a tag.
-    body, end, _ = rest.partition("<pre>")[2].rpartition("</pre>")
+    # The mail program of someone who forwards it does escape it.
+    body, end, _ = re.split(r"<pre\b[^<>]*>|\Z", rest, maxsplit=1)[1].rpartition("</pre>")
     if not end:
         raise ValueError("the mail is cut off before the end of the report")
     rows = _parse_html(f"<tr><th>Issue</th>{table}").find_all("tr", limit=8)
@@ -149,7 +182,7 @@ def _bug_mail(text: str) -> dict[str, Any]:
     return {
         "number": cells.get("Issue"),
         "title": cells.get("Summary"),
-        "body": body.strip(),
+        "body": (_parse_html(body).get_text() if is_escaped else body).strip(),
         "labels": cells.get("Labels", ""),
         "assignees": cells.get("Assignees", ""),
         "user": cells.get("Reporter"),
@@ -157,6 +190,9 @@ def _bug_mail(text: str) -> dict[str, Any]:
 
 
 def _plain_mail(subject: str, text: str) -> dict[str, Any]:
+    if table := _TABLE_AS_TEXT.match(text):
+        cells = {name: " ".join(cell.split()) for name, cell in table.groupdict().items()}
+        return cells | {"body": _DESCRIPTION_END.split(text[table.end() :], maxsplit=1)[0].strip()}
     parts: Any = _SUBJECT.match(subject)
     description = text.partition("<summary>Changes</summary>")[2] or text
     author = _LOGIN.search(text[:2000])

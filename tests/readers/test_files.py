@@ -4,6 +4,7 @@ import json
 from types import SimpleNamespace
 
 import pytest
+import yaml
 
 from bot.model.report import MAX_TEXT_CHARACTERS
 from bot.readers.files import BadReport, read_files
@@ -172,6 +173,10 @@ def test_a_bad_line_is_named_and_the_rest_are_read(read, bad, place):
         ("7\tOPEN\tSlower\tbug\n", "the table that gh prints"),
         ("number,title,body\n7,Slower,Since 17.\n", "a table"),
         ("403     \nFrom: a@example.org\nSubject: Slow\n\nSlow.", "Apple Mail"),
+        ("name: CI\njobs:\n  test:\n    runs-on: linux\n", "YAML with no issue or pull request"),
+        ("number: 7\ntitle: [OpenMP] Slower\nbody: Since 17.\n", "not valid YAML at line 2"),
+        ("title: &a Slower\nbody: *a\n", "aliases"),
+        ("---------- Forwarded message ---------\nVon: a\nBetreff: b\n\nc", "without a Subject line"),
         ("<!DOCTYPE html>\n<title>Issue</title>", "a web page"),
         ("---\ntitle: Slower\n\nSince 17.", "no closing ---"),
         ("---\ntitle: [OpenMP] Slower\n---\nSince 17.", "needs quotes"),
@@ -206,3 +211,24 @@ def test_a_hidden_reply_is_left_out(read, hidden):
 @pytest.mark.parametrize("fields", [{"kind": "pull", "files": ["a.cpp"]}, {"user": {"login": "someone"}}])
 def test_a_report_needs_no_body_or_number(read, fields):
     assert [report.title for report in read(json.dumps({"title": "Slower"} | fields))] == ["Slower"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        yaml.dump(BOTH),
+        f"```yaml\n{yaml.dump(BOTH)}```\n",
+        yaml.dump({"issues": BOTH}),
+        yaml.dump_all(BOTH, explicit_start=True, allow_unicode=True),
+        "# Two reports\n" + yaml.dump_all([one | {"closed_at": None} for one in BOTH], sort_keys=False),
+    ],
+)
+def test_yaml_is_read_like_json(read, text):
+    assert read(text) == read(json.dumps(BOTH))
+
+
+@pytest.mark.parametrize("title", ["clang: crash in a loop", "# Crash"])
+@pytest.mark.parametrize("body", ["version: 17", "It crashes.\ntitle: none", "Version: 17\nSystem: Linux"])
+def test_text_with_colons_is_not_yaml(read, title, body):
+    [report] = read(f"{title}\n{body}\n")
+    assert (report.title, report.body) == (title.removeprefix("# "), body)

@@ -111,3 +111,40 @@ def test_the_mails_in_a_digest_or_a_forward_are_the_reports(read):
     for number in (7, 8):
         digest.add_attachment(mail(BODY, f"[Bug {number}] {TITLE}"))
     assert [(one.number, one.body) for one in read(digest.as_bytes())] == [(7, BODY), (8, BODY)]
+
+
+WRAPPED = f"[llvm-bugs] [Bug 7] {TITLE}".replace(" since ", "\nsince ")
+AS_TEXT = f"Issue 7 <https://example.org/7>\nSummary {TITLE}\nLabels openmp\nAssignees\nReporter a\n\n{BODY}"
+
+
+@pytest.mark.parametrize("text", [BODY, AS_TEXT])
+@pytest.mark.parametrize("remark", ["", "Is this ours?\n\n"])
+@pytest.mark.parametrize(
+    ("marker", "quote"),
+    [
+        ("---------- Forwarded message ---------", ""),
+        ("-------- Forwarded Message --------", ""),
+        ("-----Original Message-----", ""),
+        ("Begin forwarded message:\n", "> "),
+    ],
+)
+def test_an_inline_forward_is_the_mail_that_it_holds(read, marker, quote, remark, text):
+    inner = (
+        f"From: A <a@example.org>\nDate: Tue, 4 Mar 2025\nSubject: {WRAPPED}\nTo: <b@example.org>\n\n\n{text}"
+    )
+    forward = f"{remark}{marker}\n" + "".join(f"{quote}{line}\n" for line in inner.split("\n"))
+    for data in (forward, mail(forward, "Fwd: have a look").as_bytes()):
+        [report] = read(data)
+        assert (report.number, report.title, report.body) == (7, TITLE, BODY)
+
+
+def test_a_forward_in_html_has_its_code_unescaped(read):
+    html = TABLE.replace("<vector>", "&lt;vector&gt;").replace("<pre>", '<pre class="m_1">')
+    [report] = read(mail(html, f"Fwd: [Bug 7] {TITLE}", subtype="html").as_bytes())
+    assert (report.number, report.body) == (7, BODY)
+
+
+def test_a_report_that_quotes_a_forward_stays_whole(read):
+    body = "A user wrote:\n---------- Forwarded message ---------\nSubject: help\n\nIt is slow."
+    [report] = read(f"# Slower\n{body}")
+    assert (report.title, report.body) == ("Slower", body)
