@@ -34,10 +34,14 @@ _MARKS = {
         r"\[(?:numthreads|shader) ?\(|: *SV_[A-Z]|^ *cbuffer \w|: *register\([btus]\d|\bgroupshared \w"
         r"|\b(?:RW(?:Buffer|Texture\dD)|(?:RW)?StructuredBuffer|Texture[123]D) ?<"
         r"|\b(?:RW)?ByteAddressBuffer \w|^export (?:float|half|u?int|bool)[234](?:x[234])? \w+\("
+        r"|\b(?:ConstantBuffer|(?:Append|Consume)StructuredBuffer|RasterizerOrdered\w+) ?<|\bSamplerState \w"
+        r"|\b(?:Wave(?:Active|Read|Prefix|Get)[A-Z]\w+|GroupMemoryBarrier\w*)\(|\[\[vk::|\[RootSignature\("
+        r"|[(,] *inout \w+ \w|\b(?:float|half|u?int|bool)[1-4]x[1-4] \w+[(,)]"
     ),
     "objective-c": (
         r"^ *@(?:interface|implementation|protocol|class) \w|@(?:autoreleasepool|try) *\{"
-        r"|@(?:selector|encode|synchronized) ?\(|^ *#import <\w+/"
+        r"|@(?:selector|encode|synchronized) ?\(|^ *#import <\w+/|^[-+] ?\([\w *]+\) ?\w+ *[:{;]|^@end\b"
+        r"|\bNS(?:String|Object|Array|Dictionary) ?\*|\[\[\w+ alloc\]|[=(,] ?@\""
     ),
     "hip": r"hip/hip_runtime|\bhip(?:Malloc|LaunchKernel|Memcpy)",
     "cuda": r"__(?:global|device)__",

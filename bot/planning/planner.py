@@ -20,6 +20,7 @@ from bot.model.rerun_facts import RerunFacts
 from bot.model.rerun_options import Options
 from bot.planning.expectations import choose_expectation
 from bot.planning.listings import with_listing_attempt
+from bot.planning.recipes.departures import left_out
 from bot.planning.recipes.file_names import Binder
 from bot.planning.recipes.inline import arrange, with_plain_attempt
 from bot.planning.recipes.languages import SUFFIXES, as_compiled, as_hip, language_of, with_needed_standard
@@ -173,7 +174,7 @@ def _in_repository(
     enter = [f"cd {checkout.folder}"] if inside else []
     if plan.scripted:
         return with_statements(plan, {"script": [*enter, *kept]}, opaque=True)
-    patches = [one for one in statements if re.search(r"\bgit (?:apply|am)\b", one)]
+    patches = [left_out(one) for one in statements if re.search(r"\bgit (?:apply|am)\b", one)]
     return with_project_steps(plan, [*enter, *with_build_folder(kept, checkout.folder)], patches)
 
 

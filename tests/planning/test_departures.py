@@ -2,10 +2,12 @@
 
 import pytest
 
+from bot.planning.recipes.downloads import fit_to_files
 from bot.render.environment import render
 from tests.support.reruns import fence, plan_for
 
 C = fence("int f(int x) { return x + 1; }", "c")
+ATTACHED = "https://github.com/user-attachments/files/1/repro.zip\n"
 PROGRAM = fence("int main(void) { return 0; }", "c")
 
 
@@ -105,6 +107,33 @@ def test_a_projects_steps_lose_only_the_launchers_that_change_nothing():
     assert summary(plan) == (True, ["command_adapted"])
 
 
+@pytest.mark.parametrize(
+    ("line", "codes"),
+    [
+        ('make CFLAGS="-O3 -march=native"', ["native_processor"]),
+        ("cmake -DCMAKE_C_FLAGS=-march=native . && make", ["native_processor"]),
+        ('make CFLAGS="$CFLAGS -g"', ["variable_unset"]),
+        ("export LD_LIBRARY_PATH=lib:$LD_LIBRARY_PATH && make -j$JOBS CC=$CC", []),
+    ],
+)
+def test_a_repository_or_a_download_may_depend_on_the_reporters_machine(line, codes):
+    cloned = plan_for("Crash", fence(f"$ git clone https://github.com/a/b\n$ {line}"))
+    attached = plan_for("Crash", ATTACHED + fence(f"$ {line}"))
+    assert summary(cloned) == summary(fit_to_files(attached, {"Makefile": b""})[0]) == (not codes, codes)
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "text", "code"),
+    [
+        ("make", "Makefile", b"CFLAGS = -march=native", "native_processor"),
+        ("./run.sh", "run.sh", b"clang $OPT -c a.c", "variable_unset"),
+    ],
+)
+def test_an_attached_build_file_may_depend_on_the_reporters_machine(line, name, text, code):
+    plan, _ = fit_to_files(plan_for("Crash", ATTACHED + fence(f"$ {line}")), {name: text})
+    assert summary(plan) == (False, [code])
+
+
 def test_a_patch_that_is_not_applied_is_disclosed():
     plan = plan_for("Crash", fence("$ git clone https://github.com/a/b\n$ git apply ~/big.patch\n$ make"))
     assert summary(plan) == (False, ["command_left_out"])
@@ -116,6 +145,9 @@ def test_a_patch_that_is_not_applied_is_disclosed():
     [
         ("RWBuffer<float> Out;\n[numthreads(1, 1, 1)]\nvoid main() { Out[0] = 1; }", []),
         ("float4 main(float4 p : SV_Position) { return p; }", []),
+        ("void step(inout int x) { x += WaveActiveSum(x); }", []),
+        ("float2x2 same(float2x2 m) { return m; }", []),
+        ('void f(void) { NSString *s = @"a"; }', ["clang repro.m -c"]),
         ("@interface A\n- (int)size;\n@end", ["clang repro.m -c"]),
         ("template <class T> struct S;\n@interface A\n@end", ["clang++ repro.mm -c"]),
     ],

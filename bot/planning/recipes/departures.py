@@ -16,13 +16,16 @@ from bot.planning.recipes.statements import program_of
 _MAX_NOTES = 6
 # Options that choose where files are read and written, and how messages look.
 _OF_NO_CONSEQUENCE = re.compile(
-    r"""-[cSo] | -[xILlM].* | -isystem | -Wl,.* | -mllvm | --x86-asm-syntax=.* | --gcc-toolchain=.*
+    r"""-[cSo] | -[xILlMj].* | -isystem | -Wl,.* | -mllvm | --x86-asm-syntax=.* | --gcc-toolchain=.*
       | -f(no-)?(color-diagnostics|crash-diagnostics|diagnostics-.*|verbose-asm)
       | --target=x86_64.*linux.*""",
     re.VERBOSE,
 )
 # Not one that names a folder or a file.
 _VARIABLE = re.compile(r"\$\{?([A-Za-z_]\w*+)(?!\}?[/.])")
+# `A="$A -g"` only adds to what the reporter's shell had.
+_ASSIGNED = re.compile(r"""(?<![\w-])(\w++)(?: in |=(?!(?:"[^"\n]{0,500}?|\S{0,500}?)\$\{?\1\b))""")
+_SET_HERE = re.compile(r"PWD|HOME|CC|CXX|FC|\w*PATH")
 _ONLY_READS = re.compile(r"cat|cp|mv|rm|diff|grep|head|tail|wc|file|llvm-\w+")
 
 
@@ -55,14 +58,17 @@ def adapted(typed: str, run: str) -> list[Departure]:
 def unknowable(statements: Sequence[str]) -> list[Departure]:
     """Options whose meaning only the reporter's machine knew: an unset variable, or its own processor."""
     script = "\n".join(statements)
-    assigned = {"PWD", "HOME", *re.findall(r"(?<![\w-])\w+(?==| in )", script)}
-    used = [one for one in words(script) if not _OF_NO_CONSEQUENCE.fullmatch(one)]
-    unset = [name for one in used for name in _VARIABLE.findall(one) if name not in assigned]
-    native = [one for one in used if re.fullmatch(r"--?m(?:arch|cpu|tune)=native", one)]
-    return [
-        *(Departure(note("variable_unset", name=f"${name}"), matters=True) for name in unset),
-        *(Departure(note("native_processor", option=one), matters=True) for one in native),
-    ]
+    assigned = set(_ASSIGNED.findall(script))
+    used = " ".join(one for one in words(script) if not _OF_NO_CONSEQUENCE.fullmatch(one))
+    unset = [name for name in _VARIABLE.findall(used) if not (name in assigned or _SET_HERE.fullmatch(name))]
+    departures = [Departure(note("variable_unset", name=f"${name}"), matters=True) for name in unset]
+    return departures + for_own_processor(script)
+
+
+def for_own_processor(text: str) -> list[Departure]:
+    """For commands, a script or a build file."""
+    native = re.findall(r"--?m(?:arch|cpu|tune)=native\b", re.sub(r"(?m)^\s*#.*", "", text))
+    return [Departure(note("native_processor", option=one), matters=True) for one in native]
 
 
 def rebuilt(typed: str, run: str) -> list[Departure]:

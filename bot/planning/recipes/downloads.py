@@ -7,6 +7,7 @@ from bot.llvm.flags import flags_of_command
 from bot.llvm.shell import words
 from bot.model.facts import Source
 from bot.model.plan import Attempt, File, Plan, Step, is_inside
+from bot.planning.recipes.departures import for_own_processor, unknowable
 from bot.planning.recipes.file_names import Binder
 from bot.planning.recipes.inline import arrange
 from bot.planning.recipes.languages import language_of
@@ -15,6 +16,7 @@ from bot.planning.recipes.statements import purpose_of, with_tools_under_test
 
 # The script that clang writes beside a crash's preprocessed source.
 _CRASH_SCRIPT = re.compile(rb"^ *(\"[^\n]*\"-cc1\"[^\n]*)", re.MULTILINE)
+_BUILD_FILE = re.compile(r"Makefile|CMakeLists|\.sh$")
 # A crash dump's command loses these, but on Compiler Explorer they name nothing of the reporter's machine.
 _ALSO_KEPT = re.compile(
     r"(?<= )(?:--(?:cuda|offload)-device-only|-include \w[\w./]*|-(?:Werror|nocuda)\S*|-g\w*)(?!\S)"
@@ -74,7 +76,10 @@ def fit_to_files(plan: Plan, downloaded: dict[str, bytes]) -> tuple[Plan, dict[s
     if plan.scripted:
         return plan, files
     if has_build_files or any(name.endswith(".sh") for name in named):
-        return with_project_steps(plan, statements), files
+        texts = {name: data.decode("latin-1") for name, data in files.items() if _BUILD_FILE.search(name)}
+        scripts = [text for name, text in texts.items() if name.endswith(".sh")]
+        found = [*unknowable([*statements, *scripts]), *for_own_processor("\n".join(texts.values()))]
+        return with_project_steps(plan, statements, found), files
 
     sources = [
         Source(name=name, text=data.decode(errors="replace"), language=language)

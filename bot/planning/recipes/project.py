@@ -8,7 +8,7 @@ from itertools import pairwise
 from bot.llvm.shell import words
 from bot.model.facts import ApplicationRepository
 from bot.model.plan import Checkout, Plan
-from bot.planning.recipes.departures import adapted, left_out, with_departures
+from bot.planning.recipes.departures import Departure, adapted, unknowable, with_departures
 from bot.planning.recipes.launchers import has_unknown_launcher, with_compiler_first
 from bot.planning.recipes.steps import with_statements
 
@@ -57,7 +57,7 @@ def with_build_folder(statements: Sequence[str], repository: str) -> list[str]:
     return list(statements)
 
 
-def with_project_steps(plan: Plan, statements: Sequence[str], patches: Sequence[str] = ()) -> Plan:
+def with_project_steps(plan: Plan, statements: Sequence[str], found: Sequence[Departure] = ()) -> Plan:
     """A project may bring its own launcher, and needs the headers that an MPI wrapper adds."""
     steps = [
         one if has_unknown_launcher(one) or re.search(r"\bmpi[cCf]", one) else with_compiler_first(one)
@@ -65,5 +65,5 @@ def with_project_steps(plan: Plan, statements: Sequence[str], patches: Sequence[
     ]
     changed = ((typed, run) for typed, run in zip(statements, steps, strict=True) if typed != run)
     departures = [one for typed, run in changed for one in adapted(typed, run)]
-    departures += map(left_out, patches)
+    departures += [*found, *unknowable(steps)]
     return with_departures(with_statements(plan, {"reporter": steps}, opaque=True), departures)
