@@ -258,7 +258,7 @@ class Build:
 
     @property
     def assertions(self) -> bool | None:
-        return self.compiler.assertions if self.compiler.banner else None
+        return self.compiler.has_assertions("clang") if self.compiler.banner else None
 
     def disclosures(self) -> list[Note]:
         """How the steps so far differed from the reporter's."""

@@ -2,18 +2,22 @@
 
 import glob
 import logging
+import math
 import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 
+from bot.llvm.banners import read_banner
 from bot.model.notes import Note, note
 from bot.model.plan import NEWEST, Vendor, is_commit, is_full_hash
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.process import Bounds, supervise
 from bot.runner.toolchains.cache import Cache
+from bot.runner.toolchains.nightlies import NIGHTLY, nightly_day
 from bot.runner.toolchains.probes import probe_compiler, probe_sdk
 from bot.runner.toolchains.providers.archive import expected_checksum, install_archive
 from bot.runner.toolchains.providers.programs import NotOfferedError
@@ -41,8 +45,22 @@ class Toolchain:
         return note("tool_not_offered", tool=tool)
 
 
+@dataclass(frozen=True)
+class ReadyBuild:
+    name: str
+    major: int | None
+    commit: str | None  # from its banner, so it may be short or a packager's
+    day: date | None  # of a nightly
+    assertions: bool  # in any of its tools
+
+
 def is_release(name: str) -> bool:
     return bool(re.fullmatch(r"[1-9][0-9]{0,2}", name))
+
+
+def _release_named(name: str) -> str | None:
+    """19, for 19 itself and for its other builds, such as 19-assertions and 19.1.7+checks."""
+    return first if is_release(first := re.split(r"[-+.]", name)[0]) else None
 
 
 def install_command(name: str, folder: Path, tool: str) -> str | None:
@@ -81,6 +99,29 @@ class Toolchains:
     def makes_commits(self) -> bool:
         return bool(self._settings.toolchain_command or self._settings.archives)
 
+    def at_hand(self) -> list[ReadyBuild]:
+        """Every toolchain that has a name, oldest first. A folder with several names is given once."""
+        ranked: dict[Path, tuple[tuple[float, bool, date, bool, bool], ReadyBuild]] = {}
+        for name, folder in self._named.items():
+            if (folder := folder.resolve()) in ranked or not (folder / "bin").is_dir():
+                continue
+            compiler, day = probe_compiler(folder, self._settings), nightly_day(name)
+            banner, release = read_banner(compiler.banner), _release_named(name)
+            major = int(release) if release else compiler.major
+            commit = banner.commit if banner else None
+            build = ReadyBuild(name, major, commit, day, any(compiler.assertions.values()))
+            # Main calls itself 23 until release 23 branches from it.
+            is_main = bool(day or (not release and banner and not banner.tag))
+            order = (
+                major or math.inf,
+                not is_main,
+                day or date.max,
+                name != release,
+                name != f"{release}-assertions",
+            )
+            ranked[folder] = order, build
+        return [build for _, build in sorted(ranked.values(), key=lambda one: (one[0], one[1].name))]
+
     def offers(self, name: str) -> bool:
         """Whether the toolchain is installed or can be made. The build of a commit may still fail."""
         return bool(self._installed(name) or (is_commit(name) and self._can_find_commit(name)))
@@ -116,6 +157,8 @@ class Toolchains:
             return self._named[name]
         if name == NEWEST and self.releases:
             return list(self.releases.values())[-1]
+        if name == NIGHTLY and (nightlies := list(filter(nightly_day, self._named))):
+            return self._named[max(nightlies)]
         return next((folder for key, folder in self._named.items() if _same_commit(key, name)), None)
 
     def _with_assertions(self, name: str, usual: Path) -> Path | None:
@@ -126,8 +169,10 @@ class Toolchains:
             *self._cache.releases.contents().items(),
             *_found_releases(self._settings),
         ]
-        builds = [usual, *(folder for key, folder in known if re.split(r"[-+.]", key)[0] == release)]
-        return next((one for one in builds if probe_compiler(one, self._settings).assertions), None)
+        builds = [usual, *(folder for key, folder in known if _release_named(key) == release)]
+        return next(
+            (one for one in builds if probe_compiler(one, self._settings).has_assertions("clang")), None
+        )
 
     def _can_find_commit(self, name: str) -> bool:
         may_be_a_named_folder = name.endswith("^") and any(map(is_commit, self._settings.toolchains))

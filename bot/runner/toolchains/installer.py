@@ -13,7 +13,7 @@ from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.folders import scratch_folder
 from bot.runner.toolchains.cache import Cache
 from bot.runner.toolchains.catalog import is_release
-from bot.runner.toolchains.probes import probe_compiler, starting_trouble
+from bot.runner.toolchains.probes import main_programs, probe_compiler, starting_trouble
 from bot.runner.toolchains.providers.archive import expected_checksum, install_archive
 from bot.runner.toolchains.providers.conda import Conda
 from bot.runner.toolchains.providers.distribution import Distribution
@@ -86,7 +86,7 @@ class Installer:
             yield from (partial(from_packages, source) for source in (self._distribution, self._conda))
 
     def _keep(self, name: str, folder: Path, receipt: Receipt) -> None:
-        if trouble := starting_trouble(folder):
+        if trouble := starting_trouble(folder, next(iter(main_programs(folder)), "clang")):
             raise CannotRunError("does_not_start", release=name, error=trouble)
         receipt.write(folder)
         self._cache.releases.put(name, folder, self._settings.toolchain_seconds)

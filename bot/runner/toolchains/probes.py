@@ -3,10 +3,12 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
+
+from pydantic import Field
 
 from bot.model.plan import Vendor
 from bot.model.record import Record
@@ -23,7 +25,9 @@ PROGRAMS = (
     *("clang-tidy", "flang", "mlir-opt"),
 )
 # Raise it when a probe changes, so that kept answers are not used.
-_VERSION = 3
+_VERSION = 4
+# A toolchain has at least one of these, and goes by the banner of the first that it has.
+_MAIN_PROGRAMS = ("clang", "llc", "opt", "mlir-opt", "flang")
 _TRIPLES: dict[Vendor, str] = {"amdgpu": "amdgcn", "nvptx": "nvptx64"}
 _PROBED_TARGETS = ("gfx906", "sm_70", "sm_80")
 _SOURCES: dict[Vendor, str] = {
@@ -41,13 +45,21 @@ _OFFLOAD = "int main(void) { int x = 0;\n#pragma omp target map(x)\n++x;\nreturn
 class Compiler(Record):
     banner: str = ""
     version: str = ""
-    assertions: bool = False
+    # By main program that it has. They differ where one build's tools are laid over another's.
+    assertions: dict[str, bool] = Field(default_factory=dict)
     targets: frozenset[str] = frozenset()  # the GPUs that it knows
     knows_amdgpu_triples: bool = False  # such as amdgpu9.0a-amd-amdhsa
 
     @property
     def major(self) -> int | None:
         return int(self.version.partition(".")[0]) if self.version else None
+
+    def has_assertions(self, tool: str) -> bool:
+        """Any other tool is taken to be built like the main program of its project."""
+        project = next((one for one in ("clang", "flang", "mlir") if one in tool), "")
+        like = {"": ("llc", "opt"), "mlir": ("mlir-opt",)}.get(project, (project,))
+        asked = (tool, *(("clang",) if tool == "hipcc" else like), *_MAIN_PROGRAMS)
+        return next((self.assertions[one] for one in asked if one in self.assertions), False)
 
 
 class Ability(Record):
@@ -58,23 +70,24 @@ class Ability(Record):
 Answer = TypeVar("Answer", Compiler, Ability)
 
 
-def starting_trouble(folder: Path, program: str = "clang") -> str:
-    if program == "flang" and (folder / "bin/flang-new").exists():
-        program = "flang-new"
+def main_programs(folder: Path) -> list[str]:
+    return [name for name in _MAIN_PROGRAMS if _program(folder, name).exists()]
+
+
+def starting_trouble(folder: Path, program: str) -> str:
     finished = _run(folder, [program, "--version"])
     return "" if finished.ok else first_error(finished)
 
 
 def probe_compiler(folder: Path, settings: RunnerSettings) -> Compiler:
     def probe() -> Compiler:
-        has_clang = (folder / "bin/clang").exists()
-        banner = _run(folder, ["clang" if has_clang else "llc", "--version"]).stdout
-        version = re.search(r"\S.*version (\d+\.[\w.]+).*", banner)
+        banners = {name: _run(folder, [name, "--version"]).stdout for name in main_programs(folder)}
+        version = re.search(r"\S.*version (\d+\.[\w.]+).*", next(iter(banners.values()), ""))
         if not version:
             return Compiler()
         new_triple = ["clang", "--target=amdgpu9.0a-amd-amdhsa", "-nogpulib", "-xc", "-S", "source"]
-        # Only a build with assertions has -debug-only.
-        debugs = _run(folder, ["clang", "-mllvm", "-debug-only=none", "-xc", "-S", "source"]).ok
+        if "clang" not in banners:
+            new_triple = ["llc", "-mtriple=amdgpu9.0a-amd-amdhsa", "source"]
         listings = (
             _run(folder, ["clang", f"--target={one}", "--print-supported-cpus"]) for one in _TRIPLES.values()
         )
@@ -83,11 +96,19 @@ def probe_compiler(folder: Path, settings: RunnerSettings) -> Compiler:
             banner=version[0],
             knows_amdgpu_triples=_run(folder, new_triple).ok,
             version=version[1],
-            assertions=debugs or "with assertions" in banner,
+            assertions={name: _has_assertions(folder, name, banner) for name, banner in banners.items()},
             targets=frozenset(re.findall(r"^\s+(gfx[0-9a-f]+|sm_\d+[af]?)$", listed, re.MULTILINE)),
         )
 
     return _kept(Compiler, probe, settings, "compiler", folder)
+
+
+def _has_assertions(folder: Path, program: str, banner: str) -> bool:
+    if "with assertions" in banner or program not in ("clang", "flang"):
+        return "with assertions" in banner
+    # A driver's banner may not say. Only a build with assertions has -debug-only.
+    language = "c" if program == "clang" else "f95"
+    return _run(folder, [program, "-mllvm", "-debug-only=none", "-x", language, "-S", "source"]).ok
 
 
 def probe_sdk(folder: Path, sdk: Sdk, settings: RunnerSettings) -> Ability:
@@ -139,6 +160,11 @@ def _targets_of(sdk: Sdk) -> frozenset[str]:
     return frozenset(f"gfx{library.stem.rpartition('_')[2]}" for library in libraries)
 
 
+def _program(folder: Path, name: str) -> Path:
+    renamed = folder / "bin/flang-new"
+    return renamed if name == "flang" and renamed.exists() else folder / "bin" / name
+
+
 def _run(folder: Path, command: Sequence[str], source: str = "", sdk: Sdk | None = None) -> Finished:
     """Outside the sandbox: the code is ours and the toolchain is the owner's."""
     libraries = ":".join(map(str, [folder / "lib", *folder.glob("lib/*-linux-*")]))
@@ -151,7 +177,7 @@ def _run(folder: Path, command: Sequence[str], source: str = "", sdk: Sdk | None
             env["ROCM_PATH"] = str(sdk.folder)
         bounds = Bounds(60 if "--version" in command else 300)
         try:
-            return supervise([str(folder / "bin" / command[0]), *command[1:]], bounds, env, work)
+            return supervise([str(_program(folder, command[0])), *command[1:]], bounds, env, work)
         except CannotRunError:
             return Finished(127, "", f"{command[0]} is missing", 0)
 
@@ -159,8 +185,7 @@ def _run(folder: Path, command: Sequence[str], source: str = "", sdk: Sdk | None
 def _kept(
     shape: type[Answer], probe: Callable[[], Answer], settings: RunnerSettings, kind: str, *folders: Path
 ) -> Answer:
-    parts = (folder / part for folder in folders for part in ("bin", "bin/clang", "lib", "include"))
-    stamps = [(str(path), path.stat().st_ctime_ns) for path in parts if path.exists()]
+    stamps = [sorted(_stamps(folder)) for folder in folders]
     key = hashlib.sha256(repr((_VERSION, kind, stamps)).encode()).hexdigest()
     file = settings.cache / "probes" / f"{key}.json"
     with suppress(OSError, ValueError):
@@ -174,6 +199,15 @@ def _kept(
         draft.write_text(answer.model_dump_json())
         draft.replace(file)
     return answer
+
+
+def _stamps(folder: Path) -> Iterator[tuple[str, int, int]]:
+    """Of each program and library, since a rebuild may write one in place and leave its folder unchanged."""
+    for part in (folder / "bin", folder / "include", folder / "lib", *folder.glob("lib/*-*-*/")):
+        with suppress(OSError), os.scandir(part) as entries:
+            for entry in entries:
+                with suppress(OSError):  # a broken link
+                    yield entry.path, entry.stat().st_ctime_ns, entry.stat().st_size
 
 
 def forget_probes(settings: RunnerSettings) -> None:

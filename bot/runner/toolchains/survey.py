@@ -40,7 +40,7 @@ def survey(name: str, folder: Path, settings: RunnerSettings) -> Survey:
     for program in PROGRAMS:
         trouble = starting_trouble(folder, program)
         found.note(program, None if not trouble else "" if trouble.endswith("is missing") else trouble)
-    found.note("assertions", None if compiler.assertions else "")
+    found.note("assertions", None if any(compiler.assertions.values()) else "")
     found.note("OpenMP", probe_openmp(folder, settings).trouble or None)
     for vendor, language in LANGUAGES.items():
         tried = {sdk: probe_sdk(folder, sdk, settings) for sdk in find_sdks(settings) if sdk.vendor == vendor}
