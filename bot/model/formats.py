@@ -23,7 +23,8 @@ MAX_RESULT_BYTES = 8 * 1024 * 1024
 
 def encode_plan(plan: Plan) -> str:
     """Raises InputError when the plan does not fit in a workflow's inputs."""
-    data = to_json(plan)
+    # A stored plan has the format of the release that made it, and has been read into today's.
+    data = to_json(plan.model_copy(update={"format": PLAN_FORMAT}))
     text = base64.b64encode(zlib.compress(data, 9)).decode()
     if len(text) > MAX_ENCODED_CHARACTERS or len(data) > MAX_DECODED_BYTES:
         raise InputError(

@@ -24,7 +24,7 @@ Vendor = Literal["amdgpu", "nvptx"]
 Origin = Literal["reporter", "script", "completed", "retargeted", "assumed", "plain", "listing"]
 
 # Raise this once in each release that changes what a plan holds or means.
-PLAN_FORMAT = 3
+PLAN_FORMAT = 4
 
 # The toolchain name that stands for a runner's highest release.
 NEWEST = "newest"
@@ -112,6 +112,10 @@ class Builds(Record):
     )
     good_flags: tuple[str, ...] = ()
     bad_flags: tuple[str, ...] = ()
+    # Nobody chose them. Then a quick case is tried on every build, which may contradict the report.
+    are_the_reports: bool = False
+    said_good: tuple[str, ...] = ()  # all releases that the report calls good
+    said_bad: tuple[str, ...] = ()
 
     @property
     def compares_flags(self) -> bool:
@@ -127,6 +131,7 @@ class Hardware(Record):
 class Searches(Record):
     """What follows the verdict."""
 
+    all_builds: bool = False
     bisect: bool = False
     explain: bool = False
     explain_if_quick: bool = False

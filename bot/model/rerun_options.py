@@ -8,6 +8,7 @@ class Options(Record):
     bad: str | None = None
     good_flags: str | None = None  # as typed in a shell: "-O2 -fno-unroll-loops"
     bad_flags: str | None = None
+    all_builds: bool = False
     bisect: bool = False
     explain: bool = False
     reduce: bool = False

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from bot.model.affected_builds import BuildAnswer, first_affected
 from bot.model.cause import Attachment, Cause, Reduced, SuspectCommit
 from bot.model.expectation import ProblemKind
 from bot.model.notes import Note
@@ -113,6 +114,9 @@ class Result(Record):
     first_bad: Name | None = None
     first_good: Name | None = None  # the fix, when the good toolchain is the newer
     runs: Annotated[tuple[Run, ...], at_most(4)] = ()
+    builds: Annotated[tuple[BuildAnswer, ...], at_most(400)] = ()  # all that were tried, oldest first
+    is_table: bool = False  # the builds at hand were tried, and not only those that the report names
+    commit_range: tuple[Name, Name] | None = None  # a bisection's: after the first, up to the second
     persists: bool | None = None  # on the newest release; set when no good toolchain was named
     pairs: Count = 0  # how many times both sides were timed
     measurements: Annotated[tuple[Measurement, ...], at_most(20)] = ()
@@ -144,6 +148,10 @@ class Result(Record):
         """The commit that a bisection ended at. One over releases or named toolchains blames none."""
         is_one = self.verdict == "reproduced" and self.first_bad and is_full_hash(self.first_bad)
         return self.first_bad if is_one else None
+
+    @property
+    def first_affected(self) -> BuildAnswer | None:
+        return first_affected(self.builds)
 
     @property
     def seeks_the_fix(self) -> bool:

@@ -54,7 +54,7 @@ def make_plan(report: Report, facts: Facts, options: Options) -> Plan:
         builds=plan_builds(facts, options, filed.date() if filed else day_of_issue(report.number or 0)),
         attempts=(Attempt(origin="script" if options.script else "assumed", expect=expect),),
         hardware=Hardware(target=first_target([*facts.targets, *facts.inferred_targets])),
-        searches=Searches(bisect=options.bisect, explain=options.explain, reduce=options.reduce),
+        searches=Searches(**options.model_dump(include=set(Searches.model_fields))),
     )
     if options.script:
         plan = _from_script(plan, facts, filed, sources, statements)
@@ -193,7 +193,8 @@ def _lacking(plan: Plan) -> list[str]:
     may_time = plan.sources.downloads or plan.hardware.vendor or any(step.measured for step in steps)
     if kind == "slowdown" and steps and not may_time:
         lacking.append("a program to time, and the command that runs it")
-    has_baseline = builds.good or builds.compares_flags or plan.searches.bisect or builds.bad != NEWEST
+    finds_one = plan.searches.bisect or plan.searches.all_builds
+    has_baseline = builds.good or builds.compares_flags or finds_one or builds.bad != NEWEST
     if kind in ("slowdown", "codegen") and not has_baseline:
         lacking.append("a good version or commit to compare with")
     return lacking

@@ -5,8 +5,9 @@ from functools import cache
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from bot.llvm.symbols import readable_name
+from bot.model.affected_builds import turns
 from bot.model.notes import TEMPLATES
-from bot.render import figures, markdown, rerun
+from bot.render import affected_builds, figures, markdown, rerun
 
 
 @cache
@@ -24,6 +25,10 @@ def environment() -> Environment:
         one_line=markdown.one_line,
         quiet_url=markdown.quiet_url,
         worded=rerun.worded,
+        affected=affected_builds.affected,
+        build_name=affected_builds.build_name,
+        stretches=affected_builds.stretches,
+        turns=turns,
         change_table=rerun.change_table,
         repeat_command=rerun.repeat_command,
         kernel_name=readable_name,
@@ -31,6 +36,7 @@ def environment() -> Environment:
         times=figures.times,
         quantity=figures.quantity,
     )
+    jinja.globals.update(as_code=markdown.code)
     return jinja
 
 

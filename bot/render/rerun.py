@@ -93,6 +93,9 @@ def repeat_command(plan: Plan, result: Result, report: Sequence[str]) -> str:
     used = {run.role: run.toolchain for run in result.runs}
     good, bad = used.get("good", plan.builds.good), used.get("bad", plan.builds.bad)
     arguments = [*report, *(["--good", good] if good else []), *(["--bad", bad] if bad != NEWEST else [])]
+    if result.is_table and plan.builds.are_the_reports:
+        arguments = list(report)
+    arguments += ["--all"] * result.is_table
     for side, flags in (("good", plan.builds.good_flags), ("bad", plan.builds.bad_flags)):
         arguments += [f"--{side}-flags={shlex.join(flags)}"] if flags else []
     if plan.scripted and "--script" not in report:

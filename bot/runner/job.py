@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bot.model.expectation import ProblemKind
 from bot.model.notes import Note, note, verbatim
-from bot.model.plan import NEWEST, Plan
+from bot.model.plan import Plan
 from bot.model.result import Result
 from bot.runner.build import Workbench
 from bot.runner.checks.case import Case
@@ -20,6 +20,7 @@ from bot.runner.gpus import choose_gpu, describe_hardware
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.bubblewrap import require_sandbox
 from bot.runner.sandbox.folders import scratch_folder
+from bot.runner.searches.affected_builds import Finding, of_the_pair, try_every_build
 from bot.runner.searches.attempts import try_attempts
 from bot.runner.searches.build_choice import choose_builds
 from bot.runner.searches.comparison import Comparison
@@ -102,8 +103,9 @@ def _run(plan: Plan, settings: RunnerSettings, folder: Path, keep: Keeper) -> Re
     started = time.monotonic()
     bench = Workbench(settings, folder / "sources", started + settings.limits.job_seconds)
     toolchains = Toolchains(settings)
-    builds = choose_builds(plan, toolchains, newest_is_named=NEWEST in settings.toolchains)
-    disclosures = [*map(_as_note, plan.notes), *filter(None, [builds.disclosure])]
+    unasked_seconds = settings.limits.quick_all_seconds * (plan.builds.are_the_reports and not plan.recheck)
+    builds = choose_builds(plan, toolchains, tries_all=plan.searches.all_builds or unasked_seconds > 0)
+    disclosures = list(map(_as_note, plan.notes))
     require_sandbox(settings)
     plan, commit = fetch(plan, bench.sources, settings, disclosures)
     digest = digest_downloads(plan, bench.sources)
@@ -115,11 +117,26 @@ def _run(plan: Plan, settings: RunnerSettings, folder: Path, keep: Keeper) -> Re
     # A reported slowdown must have the time to show.
     pace = Pace(max(FACTOR, 2 * (plan.reported_ratio or 0)), trusts_failures=not plan.sources.repository)
     case = Case(plan, plan.attempts[0], bench, toolchains, pace=pace)
+    own = list(filter(None, [builds.disclosure]))
+
+    def result_of(finding: Finding) -> Result:
+        result = _result(finding.found, [*disclosures, *finding.disclosures], commit)
+        return result.changed(downloads_digest=digest, builds=finding.rows, is_table=finding.is_table)
+
     if plan.recheck:
-        return _result(recheck(case, builds, disclosures), disclosures, commit)
-    found = try_attempts(case, builds, disclosures)
-    verdict = result = _result(found, disclosures, commit).changed(downloads_digest=digest)
-    for result in follow_up(verdict, found, builds, time.monotonic() - started):
+        return _result(recheck(case, builds, own), [*disclosures, *own], commit)
+    finding = of_the_pair(try_attempts(case, builds, own), builds, own)
+    seconds = time.monotonic() - started
+    is_quick = seconds < unasked_seconds / 4
+    if plan.searches.all_builds or is_quick:
+        # Further builds can show the problem too, but take nothing away.
+        if finding.found.verdict == "reproduced" and not is_quick:
+            keep(result_of(finding))
+        finding = try_every_build(case, finding, None if plan.searches.all_builds else unasked_seconds)
+    keep(result := result_of(finding))
+    if finding.was_stopped:
+        raise KeyboardInterrupt
+    for result in follow_up(result_of(finding), finding.found, finding.builds, seconds):
         keep(result)
     return result
 

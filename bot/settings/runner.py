@@ -59,6 +59,8 @@ class RunnerLimits(Record):
     # Time limits for `explain`, for the short `explain` that runs unasked, and for `reduce`.
     explain_seconds: float = Field(1800, gt=0)
     quick_explain_seconds: float = Field(120, ge=0)
+    # For trying every build unasked. A case is quick if its first verdict took a quarter of this.
+    quick_all_seconds: float = Field(180, ge=0)
     reduce_seconds: float = Field(900, gt=0)
     memory_megabytes: int = Field(8192, ge=1)
     processes: int = Field(1024, ge=8)  # threads count too

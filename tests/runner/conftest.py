@@ -22,6 +22,8 @@ def configure(tmp_path):
 
     def settings(**changes):
         timing = {"lock_file": tmp_path / "timing.lock", **changes.pop("timing", {})}
+        # Trying every build unasked would multiply the time of each test.
+        limits = {"quick_all_seconds": 0, **changes.pop("limits", {})}
         usual = {
             "releases": [str(release(number)) for number in (14, 15, 19, 22)],
             "cache": tmp_path / "cache",
@@ -31,7 +33,7 @@ def configure(tmp_path):
             "cuda": tmp_path / "no-cuda",
             "rocm": tmp_path / "no-rocm",
         }
-        return RunnerSettings.model_validate(usual | changes | {"timing": timing})
+        return RunnerSettings.model_validate(usual | changes | {"timing": timing, "limits": limits})
 
     return settings
 

@@ -17,6 +17,7 @@ def command(
     script: Annotated[
         Path | None, typer.Option(help="A Bash script to run instead of the report's steps.")
     ] = None,
+    all_builds: Annotated[bool, typer.Option("--all", help="Try every build at hand.")] = False,
     bisect: Annotated[bool, typer.Option("--bisect", help="Find the first bad release or commit.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Find the stage and the pass at fault.")] = False,
     reduce: Annotated[
@@ -51,6 +52,7 @@ def command(
         bad=bad,
         good_flags=good_flags,
         bad_flags=bad_flags,
+        all_builds=all_builds,
         bisect=bisect,
         explain=explain,
         reduce=reduce,

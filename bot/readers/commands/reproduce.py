@@ -12,7 +12,7 @@ from bot.model.rerun_options import Options
 Verb = Literal["run", "plan", "recheck", "cancel", "help"]
 
 _VERBS: dict[str, Verb] = {"plan": "plan", "recheck": "recheck", "cancel": "cancel", "help": "help"}
-_SEARCHES = ("bisect", "explain", "reduce")
+_SEARCHES = ("all", "bisect", "explain", "reduce")
 _KEYS = ("good", "bad", "good-flags", "bad-flags", "runner")
 _MOST_CHARACTERS = 2000
 
@@ -58,6 +58,7 @@ def parse_command(body: str) -> Command:
         bad=values.get("bad"),
         good_flags=values.get("good-flags"),
         bad_flags=values.get("bad-flags"),
+        all_builds="all" in searches,
         bisect="bisect" in searches,
         explain="explain" in searches,
         reduce="reduce" in searches,

@@ -62,4 +62,9 @@ def _ends(upstream: Upstream, good: str, bad: str) -> tuple[str, str, bool] | No
     if is_release(good) and is_release(bad) and good != bad and upstream.is_copied:
         older, newer = sorted((good, bad), key=int)
         return f"release/{older}.x", f"release/{newer}.x", newer == good
+    if is_commit(good) != is_commit(bad) and is_release(release := bad if is_commit(good) else good):
+        commit, branch = upstream.resolve(good if is_commit(good) else bad), f"release/{release}.x"
+        if upstream.is_ancestor(commit, branch):
+            return commit, branch, release == good
+        return branch, commit, release == bad
     return None

@@ -1,15 +1,15 @@
 """What `check` says of one build."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from bot.model.affected_builds import State as State
 from bot.model.expectation import ProblemKind
 from bot.model.notes import Note
-from bot.model.result import FigureChange, Measurement, Run
+from bot.model.result import FigureChange, Measurement, Run, RunRole
 from bot.runner.checks.observation import Observation
 
-State = Literal["shows", "absent", "unknown"]
 # blocked: a tool is missing, or a limit of ours was reached.
 # untested: the build ran and surely did not show the problem, but never got to where it could have.
 # unclear: what it did may or may not be the problem.
@@ -34,6 +34,11 @@ class Answer:
     assemblies: Sequence[str] = ()  # the device code of each side
     unchanged_kernels: int = 0
     unpaired_kernels: int = 0
+    of_the_baseline: "Answer | None" = None  # where that could be judged by itself
+
+    def in_role(self, role: RunRole) -> "Answer":
+        last = [run.model_copy(update={"role": role}) for run in self.runs[-1:]]
+        return replace(self, runs=[*self.runs[:-1], *last])
 
 
 def shows(reason: Note, kind: ProblemKind | None = None) -> Answer:

@@ -1,7 +1,7 @@
 """What `check` is given: a case, which is files and steps, and a build, which is a toolchain and flags."""
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -22,14 +22,16 @@ from bot.runner.checks.answer import Answer
 from bot.runner.checks.observation import Observation
 from bot.runner.checks.pace import Pace
 from bot.runner.sandbox.folders import scratch_folder, write_file
-from bot.runner.toolchains.catalog import Toolchains
+from bot.runner.toolchains.catalog import ReadyBuild, Toolchains
 
 
 @dataclass(frozen=True)
 class BuildSpec:
     toolchain: str
     flags: tuple[str, ...] = ()  # added to every call of a compiler, `opt` or `llc`
-    role: RunRole = "bad"
+    role: RunRole = field(default="bad", compare=False)
+    # Otherwise, for a report of an assertion, a build of the same release that has assertions stands in.
+    is_exact: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Case:
     baseline: BuildSpec | None = None  # what an output, a time or a figure is compared with
     shown: Observation | None = None  # see `pinned`
     pace: Pace = field(default_factory=Pace)  # shared by all cases that are made from this one
+    known: dict[Hashable, Answer] = field(default_factory=dict)  # likewise; see `recall`
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -57,6 +60,16 @@ class Case:
         if isinstance(self.expect, ExpectedListing):
             return all(listing.role != "wrong" for listing in self.expect.listings)
         return isinstance(self.expect, ExpectedOutput | ExpectedSlowdown | ExpectedFigure)
+
+    def forget_stand_ins(self, ready: Sequence[ReadyBuild]) -> None:
+        """Drops what builds with assertions answered in the name of those without."""
+        plain = {build.name for build in ready if not build.assertions}
+        for key, answer in list(self.known.items()):
+            if any(run.assertions and run.toolchain in plain for run in answer.runs):
+                del self.known[key]
+
+    def remembers(self, answer: Answer) -> bool:
+        return any(one.seen is answer.seen for one in self.known.values())
 
     def against(self, baseline: BuildSpec | None) -> Self:
         return replace(self, baseline=baseline)
@@ -96,7 +109,9 @@ class Case:
         """The build, with the case's files in a sandbox of its own."""
         with (
             self.toolchains.open(
-                spec.toolchain, self.bench.seconds_left(), assertions=self.expect.needs_assertions
+                spec.toolchain,
+                self.bench.seconds_left(),
+                assertions=self.expect.needs_assertions and not spec.is_exact,
             ) as toolchain,
             scratch_folder(self.bench.sources.parent) as folder,
         ):

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
@@ -46,6 +46,18 @@ def check(case: Case, build: BuildSpec) -> Answer:
             return replace(answer, disclosures=[*answer.disclosures, *told])
     except CannotRunError as obstacle:
         return unknown(obstacle.note, "blocked")
+
+
+def recall(case: Case, build: BuildSpec) -> Answer:
+    """As `check`, but the job asks nothing twice. Only a pinned case may settle what was left open."""
+    baseline = case.baseline if case.needs_baseline else None
+    key: tuple[Hashable, ...] = (case.attempt, case.bench.sources, baseline, build)
+    answer = case.known.get(key)
+    if case.shown and (answer is None or (answer.state == "unknown" and answer.doubt != "blocked")):
+        key, answer = (*key, case.shown), case.known.get((*key, case.shown))
+    if answer is None:
+        answer = case.known[key] = check(case, build)
+    return answer.in_role(build.role)
 
 
 def _unless_for_another_processor(answer: Answer, case: Case) -> Answer:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.llvm.instructions import operation_of, read_functions
+from bot.model.affected_builds import State
 from bot.model.expectation import ExpectedListing, Listing
 from bot.model.notes import note
 from bot.runner.build import Build
-from bot.runner.checks.answer import Answer, State, absent, obstructed, shows, unknown
+from bot.runner.checks.answer import Answer, absent, obstructed, shows, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Observation
 from bot.runner.checks.steps import observe

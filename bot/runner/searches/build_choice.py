@@ -1,5 +1,6 @@
 """Which of this runner's toolchains stand for the plan's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from bot.model.notes import Note, note
@@ -18,10 +19,32 @@ class ChosenBuilds:
     are_around_culprit: bool = False
 
 
-def choose_builds(plan: Plan, toolchains: Toolchains, *, newest_is_named: bool) -> ChosenBuilds:
-    wanted, releases = plan.builds, list(toolchains.releases)
-    newest = releases[-1] if releases and not newest_is_named else NEWEST
-    bad = next(filter(toolchains.offers, (wanted.bad, *wanted.stand_ins)), wanted.bad)
+def choose_builds(plan: Plan, toolchains: Toolchains, *, tries_all: bool) -> ChosenBuilds:
+    """`tries_all`: other builds may be tried too, so a reported one that is missing stops nothing."""
+    wanted, ready = plan.builds, [build.name for build in toolchains.at_hand()]
+    # Building a commit takes hours, which only a bisection is worth when all builds are asked for.
+    only_ready = plan.searches.all_builds and wanted.are_the_reports
+    offers = toolchains.is_installed if only_ready else toolchains.offers
+    try:
+        chosen = _as_planned(plan, toolchains, offers)
+    except CannotRunError:
+        if not (tries_all and wanted.are_the_reports and ready):
+            raise
+        lacking = next(name for name in (wanted.bad, wanted.good) if name and not offers(name))
+        bad = BuildSpec(wanted.bad if wanted.bad in ready else ready[-1], wanted.bad_flags)
+        good = bad.toolchain if wanted.compares_flags else wanted.good
+        chosen = ChosenBuilds(
+            BuildSpec(good, wanted.good_flags, "good") if good and offers(good) else None,
+            bad,
+            BuildSpec(ready[-1], wanted.bad_flags, "newest"),
+            note("reported_build_missing", name=lacking[:12]) if lacking != NEWEST else None,
+        )
+    return chosen
+
+
+def _as_planned(plan: Plan, toolchains: Toolchains, offers: Callable[[str], bool]) -> ChosenBuilds:
+    wanted, releases, newest = plan.builds, list(toolchains.releases), toolchains.newest
+    bad = next(filter(offers, (wanted.bad, *wanted.stand_ins)), wanted.bad)
     bad = newest if bad == NEWEST else bad
     disclosure = note("stand_in", reported=wanted.bad, used=bad) if wanted.bad not in (bad, NEWEST) else None
     good = wanted.good
@@ -29,10 +52,10 @@ def choose_builds(plan: Plan, toolchains: Toolchains, *, newest_is_named: bool) 
         good = bad
     elif not good and plan.searches.bisect and releases:
         good = releases[0]
-    elif good and good.isdigit() and wanted.older_good_will_do and not toolchains.offers(good):
+    elif good and good.isdigit() and wanted.older_good_will_do and not offers(good):
         good = next((name for name in reversed(releases) if int(name) < int(good) and name != bad), good)
         disclosure = note("stand_in", reported=wanted.good, used=good)
-    around = bool(wanted.around and good and not (toolchains.offers(good) and toolchains.offers(bad)))
+    around = bool(wanted.around and good and not (offers(good) and offers(bad)))
     if wanted.around and around:
         good, bad = _releases_around(wanted.bad, *wanted.around, releases)
         disclosure = note(
@@ -40,10 +63,12 @@ def choose_builds(plan: Plan, toolchains: Toolchains, *, newest_is_named: bool) 
         )
     for name in filter(None, (good, bad)):
         toolchains.require(name)
+        if not offers(name):
+            raise CannotRunError("not_installed", name=name)
     return ChosenBuilds(
         BuildSpec(good, wanted.good_flags, "good") if good else None,
         BuildSpec(bad, wanted.bad_flags, "bad"),
-        BuildSpec(newest if toolchains.offers(newest) else bad, wanted.bad_flags, "newest"),
+        BuildSpec(newest if offers(newest) else bad, wanted.bad_flags, "newest"),
         disclosure,
         around,
     )

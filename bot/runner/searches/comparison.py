@@ -8,7 +8,7 @@ from bot.model.notes import Note, note
 from bot.model.result import Verdict
 from bot.runner.checks.answer import Answer
 from bot.runner.checks.case import BuildSpec, Case
-from bot.runner.checks.check import check, set_pace
+from bot.runner.checks.check import check, recall, set_pace
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def compare(case: Case, good: BuildSpec, bad: BuildSpec) -> Comparison:
         return _against_no_optimization(found, bad)
     if case.needs_baseline:
         return found
-    before = check(found.pinned if found.verdict == "reproduced" else case, good)
+    before = recall(found.pinned if found.verdict == "reproduced" else case, good)
     found = replace(found, answers=[before, found.deciding])
     if before.reason.code == "toolchain_damaged":
         return replace(found, verdict="cannot_run", reason=before.reason)
@@ -83,7 +83,7 @@ def persistence(case: Case, reported: BuildSpec, newest: BuildSpec) -> Compariso
 
 
 def alone(case: Case, build: BuildSpec) -> Comparison:
-    answer = check(case, build)
+    answer = recall(case, build)
     verdict: Verdict = "cannot_run" if answer.doubt == "blocked" else "inconclusive"
     if answer.state != "unknown":
         verdict = "reproduced" if answer.state == "shows" else "not_reproduced"

@@ -16,9 +16,11 @@ from bot.runner.causes.search import CauseSearch
 from bot.runner.causes.suspects import Suspicion, find_suspects
 from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.obstacle import CannotRunError
-from bot.runner.searches.bisection import Bisection, bisect
+from bot.runner.searches.affected_builds import with_rows
+from bot.runner.searches.bisection import Bisection, bisect_commits, bisect_ready
 from bot.runner.searches.build_choice import ChosenBuilds
 from bot.runner.searches.comparison import Comparison
+from bot.runner.searches.main_line import MainLine
 from bot.runner.toolchains.upstream import Upstream
 
 log = logging.getLogger(__name__)
@@ -31,7 +33,6 @@ def follow_up(
     result: Result, found: Comparison, builds: ChosenBuilds, seconds_so_far: float
 ) -> Iterator[Result]:
     """The result after each search, so that what is known survives a run that is stopped."""
-    yield result
     try:
         yield from _search(result, found, builds, seconds_so_far)
     except Exception:
@@ -76,22 +77,46 @@ def _search(
         reduced, how = _within(None, search, CauseSearch.reduce, lambda why: (None, why))
         yield (result := result.changed(reduced=reduced, reduction=how))
 
-    if asked.bisect and is_reproduced and (good := builds.good):
-        log.info("bisecting")
-        bisection = _within(
-            None,
-            search,
-            lambda one: bisect(one.case, good, builds.bad, suspicion.to_try),
-            lambda why: Bisection(note("no_bisection", why=why)),
+    if asked.bisect and is_reproduced and builds.good:
+        yield from _bisections(result, search, builds, suspicion, clues)
+
+
+def _bisections(
+    result: Result, search: CauseSearch, builds: ChosenBuilds, suspicion: Suspicion, clues: list[Lead]
+) -> Iterator[Result]:
+    """Over the ready builds, and then over the commits between the closest two."""
+    case, good, bad, verdict = search.case, builds.good, builds.bad, result.why
+    assert good
+    ends = _range(case.plan.builds, good, bad)
+    # The suspects of commits that releases only stood in for remain.
+    may_narrow = ends == (good.toolchain, bad.toolchain)
+
+    def stages() -> Iterator[Bisection]:
+        log.info("bisecting over the ready builds")
+        yield (ready := bisect_ready(case, good, bad))
+        if ready.commits and case.toolchains.makes_commits:
+            log.info("bisecting over commits")
+            yield bisect_commits(case, bad, ready, suspicion.to_try)
+
+    for done in stages():
+        why = note("both", first=verdict, second=done.summary)
+        left = done.commits.oldest_first if done.commits else None
+        result = result.changed(
+            why=why,
+            reason=str(why),
+            trials=done.trials,
+            first_bad=done.first_bad,
+            first_good=done.first_good,
+            builds=with_rows(result.builds, done.rows),
+            commit_range=left and (left[0], left[-1]),
         )
-        why = note("both", first=found.reason, second=bisection.summary)
-        firsts = {"first_bad": bisection.first_bad, "first_good": bisection.first_good}
-        yield (result := result.changed(why=why, reason=str(why), trials=bisection.trials, **firsts))
-        if bisection.was_stopped:
+        yield result
+        if done.was_stopped:
             raise KeyboardInterrupt
         # It has cleared the suspects outside what is left of their range.
-        if bisection.closest and ends == (good.toolchain, builds.bad.toolchain) != bisection.closest:
-            yield _with_suspicion(result, _suspects(found.case, bisection.closest, clues))
+        if done.closest and may_narrow and ends != done.closest:
+            suspicion = _suspects(case, ends := done.closest, clues)
+            yield (result := _with_suspicion(result, suspicion))
 
 
 def _within(
@@ -169,7 +194,8 @@ def _suspects(case: Case, ends: Range | None, clues: list[Lead]) -> Suspicion:
     ):
         return Suspicion()
     try:
-        return find_suspects(Upstream(settings, min(seconds, case.bench.seconds_left())), *ends, clues)
+        good, bad = map(MainLine(case.toolchains).upstream_name, ends)
+        return find_suspects(Upstream(settings, min(seconds, case.bench.seconds_left())), good, bad, clues)
     except CannotRunError as obstacle:
         return Suspicion(note("search_was_stopped", why=obstacle.note))
 

@@ -22,8 +22,7 @@ def newest_offer(settings: RunnerSettings) -> Offer | None:
     try:
         toolchains = Toolchains(settings)
         with toolchains.open(NEWEST, seconds=60) as newest:
-            name = NEWEST if NEWEST in settings.toolchains else list(toolchains.releases)[-1]
-            return Offer(toolchain=name, compiler=probe_compiler(newest.folder, settings).banner)
+            return Offer(toolchain=toolchains.newest, compiler=probe_compiler(newest.folder, settings).banner)
     except (CannotRunError, OSError):
         return None
 

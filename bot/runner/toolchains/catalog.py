@@ -122,6 +122,14 @@ class Toolchains:
             ranked[folder] = order, build
         return [build for _, build in sorted(ranked.values(), key=lambda one: (one[0], one[1].name))]
 
+    @property
+    def newest(self) -> str:
+        """The name of the highest release, unless the owner calls another toolchain the newest."""
+        return next(reversed(self.releases), NEWEST) if NEWEST not in self._named else NEWEST
+
+    def is_installed(self, name: str) -> bool:
+        return bool(self._installed(name))
+
     def offers(self, name: str) -> bool:
         """Whether the toolchain is installed or can be made. The build of a commit may still fail."""
         return bool(self._installed(name) or (is_commit(name) and self._can_find_commit(name)))

@@ -45,6 +45,13 @@ class Upstream:
         listed = self._git(self._copy, "rev-list", "--first-parent", "--reverse", f"{good}..{bad}")
         return listed.stdout.split()[:-1]
 
+    def branch_point(self, release: str) -> str:
+        """The last commit of main that the release has."""
+        found = self._git(self._copy, "merge-base", "main", f"release/{release}.x")
+        if not found.ok:
+            raise CannotRunError("not_upstream", name=f"release/{release}.x")
+        return found.stdout.strip()
+
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self._git(self._copy, "merge-base", "--is-ancestor", older, newer).ok
 

@@ -9,7 +9,7 @@ from bot.runner.build import Workbench
 from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.checks.check import check
 from bot.runner.fetch.sources import fetch
-from bot.runner.searches.bisection import bisect, narrow
+from bot.runner.searches.bisection import bisect_ready, narrow
 from bot.runner.toolchains.catalog import Toolchains
 from tests.support.reruns import commit, fence, plan_for, wrapped_toolchain
 
@@ -57,7 +57,7 @@ def test_a_case_can_be_checked_with_other_flags_steps_and_files(case_of):
 
 
 def test_an_end_that_a_fresh_run_does_not_confirm_is_withheld(case_of):
-    found = bisect(case_of(report("1")), BuildSpec("14", role="good"), BuildSpec("19"))
+    found = bisect_ready(case_of(report("1")), BuildSpec("14", role="good"), BuildSpec("19"))
     assert (found.first_bad, found.summary.code) == (None, "bisection_unconfirmed")
 
 

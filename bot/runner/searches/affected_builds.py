@@ -1,0 +1,285 @@
+"""Trying every build at hand, and the verdict that follows from their answers."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+
+from bot.llvm.banners import read_banner
+from bot.model.affected_builds import BuildAnswer, State
+from bot.model.notes import Note, note
+from bot.model.plan import NEWEST, Builds
+from bot.model.result import Run, RunRole
+from bot.runner.checks.answer import Answer, unknown
+from bot.runner.checks.case import BuildSpec, Case
+from bot.runner.checks.check import recall
+from bot.runner.searches.attempts import try_attempts
+from bot.runner.searches.build_choice import ChosenBuilds
+from bot.runner.searches.comparison import Comparison
+from bot.runner.toolchains.catalog import ReadyBuild
+from bot.runner.toolchains.nightlies import nightly_day
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A verdict, the builds that it is about, and every build's own answer, oldest first."""
+
+    found: Comparison
+    builds: ChosenBuilds
+    disclosures: Sequence[Note]
+    rows: Sequence[BuildAnswer]
+    is_table: bool = False
+    was_stopped: bool = False
+
+
+def of_the_pair(found: Comparison, builds: ChosenBuilds, disclosures: Sequence[Note]) -> Finding:
+    """With the answers of only those builds that the verdict needed."""
+    rows: dict[str, BuildAnswer] = {}
+    is_shown = any(answer.state == "shows" for answer in found.answers)
+    for answer in filter(lambda one: one.runs, found.answers):
+        if len(answer.runs) > 1 and (baseline := answer.runs[0]).role != "reference":
+            rows[baseline.toolchain] = row_of(found.case, baseline, _of_the_baseline(answer))
+        # Steps that are not known to show the problem clear a build only where they clear the report.
+        is_cleared = is_shown or found.verdict == "not_reproduced"
+        answer = answer if is_cleared else _doubted(answer, found.reason)
+        rows[answer.runs[-1].toolchain] = row_of(found.case, answer.runs[-1], answer)
+    return Finding(found, builds, disclosures, sorted(rows.values(), key=_rank))
+
+
+def row_of(case: Case, run: Run, answer: Answer) -> BuildAnswer:
+    # A build without assertions may have the fault and pass, even where another such build crashes.
+    if case.expect.needs_assertions and not run.assertions:
+        answer = _doubted(answer, note("has_no_assertions", outcome=answer.reason))
+    banner = read_banner(run.compiler)
+    return BuildAnswer(
+        toolchain=run.toolchain,
+        answer=answer.state,
+        compiler=run.compiler,
+        assertions=run.assertions,
+        day=nightly_day(run.toolchain),
+        commit=banner.commit if banner and not banner.tag else None,
+        why=answer.reason,
+    )
+
+
+def with_rows(rows: Sequence[BuildAnswer], more: Sequence[BuildAnswer]) -> list[BuildAnswer]:
+    """Both are oldest first. A new build goes before the next of `more` that is known, or by its version."""
+    merged, at = list(rows), None
+    for row in reversed(more):
+        names = [one.toolchain for one in merged]
+        if row.toolchain in names:
+            at = names.index(row.toolchain)
+            continue
+        if not row.why:  # it only marks a place
+            continue
+        at = sum(_rank(one) <= _rank(row) for one in merged) if at is None else at
+        merged.insert(at, row)
+    return merged
+
+
+def _rank(row: BuildAnswer) -> tuple[int, ...]:
+    return banner.rank if (banner := read_banner(row.compiler)) else ()
+
+
+def _of_the_baseline(answer: Answer) -> Answer:
+    """A baseline is without the problem only in the sense that another build is worse."""
+    if answer.of_the_baseline:
+        return answer.of_the_baseline
+    return Answer("absent" if answer.state == "shows" else "unknown", note("is_the_baseline"))
+
+
+def _doubted(answer: Answer, why: Note) -> Answer:
+    return replace(answer, state="unknown", reason=why) if answer.state == "absent" else answer
+
+
+def try_every_build(case: Case, first: Finding, seconds: float | None) -> Finding:
+    """`first` is for the builds that the report names. Those not reached within `seconds` are left out."""
+    ready = case.toolchains.at_hand()
+    limit = min(case.bench.deadline, time.monotonic() + seconds) if seconds else case.bench.deadline
+    table = _Table(replace(case, bench=replace(case.bench, deadline=limit)), first)
+    was_stopped = False
+    try:
+        table.fill(ready)
+    except KeyboardInterrupt:
+        was_stopped = True
+    rows = [_row(case, one.name, table.answers[one.name]) for one in ready if one.name in table.answers]
+    finding = table.conclusion(with_rows(rows, table.first.rows))
+    found = replace(finding.found, case=replace(finding.found.case, bench=case.bench))
+    left_out = [note("builds_left_out", count=len(ready) - len(rows))] if len(rows) < len(ready) else []
+    return replace(
+        finding,
+        found=found,
+        disclosures=[*finding.disclosures, *left_out],
+        is_table=len(finding.rows) > 1,
+        was_stopped=was_stopped,
+    )
+
+
+def _row(case: Case, name: str, answer: Answer) -> BuildAnswer:
+    return row_of(case, answer.runs[-1] if answer.runs else Run(toolchain=name, outcome="error"), answer)
+
+
+@dataclass
+class _Table:
+    case: Case
+    first: Finding
+    answers: dict[str, Answer] = field(default_factory=dict)
+    witness: Finding | None = None  # a build that has the problem, with the attempt that showed it
+
+    def fill(self, ready: Sequence[ReadyBuild]) -> None:
+        self.case.forget_stand_ins(ready)
+        if self._lacks_a_baseline():
+            self._compare_with_the_oldest(ready)
+        newest_nightly = next((one for one in reversed(ready) if one.day), None)
+        reported = self.first.builds.bad.toolchain
+        # Time may run out, and one nightly tells more than the next.
+        order = list(reversed(ready))
+        order.sort(key=lambda one: (one.name != reported, bool(one.day) and one != newest_nightly))
+        self.witness = self.first if self.first.found.verdict == "reproduced" else None
+        for build in order:
+            if not self.witness:
+                self._keep(build.name, self._alone(build.name))
+        for build in order if self.witness else ():
+            self._keep(build.name, self._like_the_witness(build.name))
+
+    def _lacks_a_baseline(self) -> bool:
+        first, is_asked_for = self.first, self.case.plan.searches.all_builds
+        is_relative = first.found.case.needs_baseline and self.case.expect.type in (
+            "slowdown",
+            "kernel_figure",
+        )
+        return is_asked_for and is_relative and not first.builds.good and first.found.verdict != "reproduced"
+
+    def _compare_with_the_oldest(self, ready: Sequence[ReadyBuild]) -> None:
+        """The oldest that can build the code."""
+        for name in takewhile(self.first.builds.bad.toolchain.__ne__, (build.name for build in ready)):
+            builds = replace(self.first.builds, good=replace(self._spec(name), role="good"))
+            disclosures = [note("oldest_is_the_baseline", name=name)]
+            found = try_attempts(self.case, builds, disclosures)
+            if any(one.outcome == "ok" and not one.obstacle for one in found.deciding.seen[:1]):
+                self.first = of_the_pair(found, builds, disclosures)
+                return
+
+    def _keep(self, name: str, answer: Answer) -> None:
+        if answer.doubt != "blocked" or time.monotonic() < self.case.bench.deadline:
+            self.answers[name] = answer
+
+    def _spec(self, name: str) -> BuildSpec:
+        return BuildSpec(name, self.first.builds.bad.flags, is_exact=True)
+
+    def _baseline(self, baseline: BuildSpec | None, name: str) -> BuildSpec | None:
+        """One that differs only by its flags moves with the toolchain."""
+        moves = baseline and (baseline.role == "reference" or self.case.plan.builds.compares_flags)
+        return replace(baseline, toolchain=name) if baseline and moves else baseline
+
+    def _alone(self, name: str) -> Answer:
+        """Every attempt, as if the report had named this build."""
+        first, spec = self.first, self._spec(name)
+        baseline = self._baseline(first.builds.good, name) if first.found.case.needs_baseline else None
+        if baseline == spec:
+            return replace(unknown(note("is_the_baseline")), runs=first.found.deciding.runs[:1])
+        builds, disclosures = ChosenBuilds(baseline, spec, spec), list[Note]()
+        plan = self.case.plan.changed("builds", bad=name)
+        found = try_attempts(replace(self.case, plan=plan), builds, disclosures)
+        if found.verdict != "reproduced":
+            is_cleared = found.verdict == "not_reproduced"
+            return found.deciding if is_cleared else _doubted(found.deciding, found.reason)
+        if _fits_any_failure(found.case) and name != first.builds.bad.toolchain:
+            why = note("nothing_to_match", event=found.reason)
+            return replace(found.deciding, state="unknown", reason=why)
+        self.witness = Finding(found, builds, disclosures, ())
+        return found.deciding
+
+    def _like_the_witness(self, name: str) -> Answer:
+        """The steps that showed the problem clear a build, whoever wrote them."""
+        assert self.witness
+        found, before = self.witness.found, self.answers.get(name)
+        runs = found.deciding.runs
+        if name == runs[-1].toolchain and self.case.remembers(found.deciding):
+            return found.deciding
+        pinned = _sharpened(replace(found.pinned, bench=self.case.bench), found.deciding)
+        if pinned.needs_baseline and pinned.baseline:
+            pinned = pinned.against(self._baseline(pinned.baseline, name))
+            if pinned.baseline == self._spec(name):
+                return replace(_of_the_baseline(found.deciding), runs=runs[:1])
+        if before and before.reason.code == "has_no_assertions":
+            return before
+        answer = recall(pinned, self._spec(name))
+        own = self.case.plan.attempts[0]
+        if (
+            answer.state == "shows"
+            or before
+            or found.case.attempt.steps == own.steps
+            or pinned.needs_baseline
+        ):
+            return answer
+        # A changed command must not clear a build on which the reporter's own fails.
+        as_written = recall(replace(pinned, attempt=own), self._spec(name))
+        return as_written if as_written.state == "shows" and not _fits_any_failure(self.case) else answer
+
+    def conclusion(self, rows: Sequence[BuildAnswer]) -> Finding:
+        finding = replace(self.witness or self.first, rows=rows)
+        found, states = finding.found, {row.toolchain: row.answer for row in rows}
+        if self.witness:
+            finding = self._with_neighbours(finding, states)
+            found = finding.found
+        elif found.verdict == "cannot_run" and any(one.doubt != "blocked" for one in self.answers.values()):
+            found = replace(found, verdict="inconclusive")
+        for contradiction in _contradictions(self.case.plan.builds, states) if self.witness else ():
+            found = replace(found, reason=note("both", first=found.reason, second=contradiction))
+        return replace(finding, found=found)
+
+    def _with_neighbours(self, finding: Finding, states: dict[str, State]) -> Finding:
+        """The searches that follow get the nearest build without the problem as their good one."""
+        found, builds, names = finding.found, finding.builds, list(states)
+        shown = found.deciding.runs[-1].toolchain
+        at = names.index(shown)
+        if builds.good and (found.case.needs_baseline or states.get(builds.good.toolchain) != "shows"):
+            return finding
+        absent = [name for name in (*reversed(names[:at]), *names[at:]) if states[name] == "absent"]
+        good = replace(self._spec(absent[0]), role="good") if absent else None
+        builds = replace(builds, good=good, bad=replace(builds.bad, toolchain=shown))
+        if self.witness is self.first:
+            return replace(finding, builds=builds)
+        sides: dict[RunRole, Answer] = {}
+        if good and names.index(good.toolchain) < at and good.toolchain in self.answers:
+            sides["good"] = self.answers[good.toolchain]
+        sides["bad"] = found.deciding
+        if names[-1] != shown and names[-1] in self.answers:
+            sides["newest"] = self.answers[names[-1]]
+            builds = replace(builds, newest=replace(self._spec(names[-1]), role="newest"))
+        answers = [answer.in_role(role) for role, answer in sides.items()]
+        persists = {"shows": True, "absent": False}.get(states[names[-1]])
+        return replace(finding, found=replace(found, answers=answers, persists=persists), builds=builds)
+
+
+def _fits_any_failure(case: Case) -> bool:
+    """An old release may fail on new code for many reasons, and this report gives no way to tell."""
+    expect = case.expect
+    return (expect.type == "crash" and case.plan.pass_proves_nothing) or (
+        expect.type == "diagnostic" and not expect.errors
+    )
+
+
+def _sharpened(pinned: Case, shown: Answer) -> Case:
+    """Where the report has no signature, the failure that showed gives one."""
+    expect, seen = pinned.expect, shown.seen[-1]
+    if expect.type == "diagnostic" and not expect.errors:
+        return pinned.expecting(expect.model_copy(update={"errors": seen.errors[:1]}))
+    if expect.type == "crash" and not (expect.crash or expect.errors) and seen.outcome == "crash":
+        return pinned.expecting(expect.model_copy(update={"crash": seen.crash}))
+    return pinned
+
+
+def _contradictions(planned: Builds, states: dict[str, State]) -> list[Note]:
+    if not planned.are_the_reports:
+        return []
+    said = (
+        ("said_good_but_shows", "shows", (planned.good, *planned.said_good)),
+        ("said_bad_but_absent", "absent", (planned.bad, *planned.said_bad)),
+    )
+    return [
+        note(code, builds=", ".join(name[:12] for name in wrong))
+        for code, state, names in said
+        if (wrong := [one for one in states if one in names and one != NEWEST and states[one] == state])
+    ]
