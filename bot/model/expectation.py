@@ -39,9 +39,19 @@ class Listing(Record):
     instructions: tuple[str, ...]
 
 
+class ReportedOutput(Record):
+    """What the report shows of a run of its program."""
+
+    messages: tuple[str, ...] = ()  # of its failure, in the form of `llvm/program_output.py`
+    wrong: tuple[str, ...] = ()  # any output that the report does not call right
+    right: tuple[str, ...] = ()
+    is_surely_wrong: bool = False  # otherwise, `wrong` counts only where another build prints something else
+
+
 class _Expected(Record):
     type: str
     runs_program: bool = False  # the problem shows when the compiled program runs
+    printed: ReportedOutput | None = None
     needs_assertions: bool = False
     crash: Crash | None = None  # as the report's stack dump or message shows it
     errors: tuple[str, ...] = ()  # the diagnostics that the report quotes

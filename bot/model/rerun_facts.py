@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from bot.model.expectation import Complaint, ProblemKind
+from bot.model.expectation import Complaint, ProblemKind, ReportedOutput
 from bot.model.facts import Crash
 from bot.model.record import Record
 
@@ -23,6 +23,7 @@ class RerunFacts(Record):
     is_assertion: bool
     blames_the_compiler: bool  # a crash is surely not the compiled program's
     is_at_run_time: bool
+    printed: ReportedOutput | None  # by an OpenMP program
     complaints: tuple[Complaint, ...]
     kernels: tuple[str, ...]  # the symbols or names of those that it complains of
     shown_code: tuple[ShownCode, ...]

@@ -19,6 +19,7 @@ from bot.model.size_limits import Log, Name, Sentence, at_most
 Verdict = Literal["reproduced", "not_reproduced", "inconclusive", "cannot_run"]
 Outcome = Literal["ok", "error", "crash", "timeout"]
 RunRole = Literal["good", "bad", "newest", "reference"]
+Processor = Literal["gpu", "host"]  # "host" is OpenMP's host plugin
 Count = Annotated[int, Field(ge=0, lt=2**53)]
 Ratio = Annotated[float, Field(gt=0)]
 
@@ -54,6 +55,13 @@ def side_label(toolchain: str, flags: str) -> str:
     return f"{name} with {flags}" if flags else name
 
 
+class Transfers(Record):
+    """What a program copied to and from its device."""
+
+    count: Count
+    size_bytes: Count
+
+
 class Run(Record):
     toolchain: Name  # as it was asked for
     outcome: Outcome
@@ -62,6 +70,7 @@ class Run(Record):
     compiler: Name = ""  # its version banner
     assertions: bool | None = None
     runtimes: Annotated[tuple[Name, ...], at_most(8)] = ()  # the libraries that the program loaded
+    transfers: Transfers | None = None  # counted on the host plugin
     signature: Sentence = ""  # of the crash or error
     log: Log = ""
     kernels: Annotated[tuple[KernelFigures, ...], at_most(100)] = ()
@@ -127,6 +136,7 @@ class Result(Record):
     unpaired_kernels: Count = 0  # on one side only
     trials: Annotated[tuple[Trial, ...], at_most(64)] = ()
     hardware: Name = ""
+    ran_on: Processor | None = None  # None if no offloaded code ran
     repository_commit: Name | None = None
     downloads_digest: Name | None = None
     newest: Offer | None = None  # the runner's newest toolchain, of which a server learns in no other way

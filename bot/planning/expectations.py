@@ -37,6 +37,7 @@ def choose_expectation(
     if said.kind == "crash":
         runs = _program_crashes(facts, said, sources, shows_a_run=shows_a_run, on_gpu=on_gpu)
         needs_assertions = said.is_assertion and not runs
+        shared["printed"] = said.printed if runs else None
         return ExpectedCrash(**shared, crash=said.crash, runs_program=runs, needs_assertions=needs_assertions)
     if said.kind == "error":
         return ExpectedDiagnostic(**shared, crash=said.crash)
@@ -45,6 +46,7 @@ def choose_expectation(
     shared["runs_program"] = facts.symptom != "slow_compile"
     if said.kind == "slowdown":
         return ExpectedSlowdown(**shared, **_ratios(facts), complaints=complaints)
+    shared["printed"] = said.printed if on_gpu or shows_a_run else None
     return ExpectedHang(**shared) if said.kind == "hang" else ExpectedOutput(**shared)
 
 

@@ -43,6 +43,7 @@ _CHANGES = (
     "sdk_replaced",
     "offload_arch_respelled",
     "triple_respelled",
+    "built_for_host",
 )
 
 # "keep" keeps what llc, ptxas and nvlink read and say. "record" also skips the compiles for a GPU.
@@ -70,6 +71,7 @@ class Workbench:
     gpu: Gpu | None = None
     vendor: Vendor | None = None
     target: str | None = None  # the GPU that the report names
+    on_host: bool = False  # OpenMP's host plugin stands in for that GPU
     tried: dict[Path, str] = field(default_factory=dict)  # each program's damage, so that it is tried once
 
     def seconds_left(self) -> float:
@@ -89,7 +91,7 @@ class Build:
         self.root = str(toolchain.folder) if toolchain.folder.is_relative_to("/usr") else "/toolchain"
         self.compiler = probe_compiler(toolchain.folder, bench.settings)
         self.target = bench.target  # the GPU that is compiled for
-        self._changes: set[str] = set()  # in any call so far
+        self._changes: dict[str, str] = {}  # in any call so far, with the changed command
         make_control(self._control)
         share_sdk([self], bench.vendor, self.target)
         self.reset()
@@ -159,6 +161,7 @@ class Build:
             "rocm": self._rocm,
             "reported": self.bench.target or "",
             "target": self.target or "",
+            "on_host": "yes" if self.bench.on_host else "",
             "processors": len(os.sched_getaffinity(0)),
             "keep_input": "yes" if self._device else "",
             "record_offload": "yes" if self._device == "record" else "",
@@ -177,7 +180,8 @@ class Build:
         seconds = seconds or self.bench.settings.limits.step_seconds
         finished = self._sandbox.run(command, min(seconds, self.bench.seconds_left()), stdin)
         self.bench.seconds_left()
-        self._changes.update(set(_CHANGES) & set(self.names_in("state")))
+        for code in set(_CHANGES) & set(self.names_in("state")) - self._changes.keys():
+            self._changes[code] = self.read(f"state/{code}", 1000)
         if finished.status:
             self._require_working(finished.stderr[-20_000:])
         return finished
@@ -263,7 +267,9 @@ class Build:
     def disclosures(self) -> list[Note]:
         """How the steps so far differed from the reporter's."""
         notes = [
-            note(code, side=self.label, target=self.target) for code in _CHANGES if code in self._changes
+            note(code, side=self.label, target=self.target, command=self._changes[code])
+            for code in _CHANGES
+            if code in self._changes
         ]
         if self.sdk and self._unused_sdk:
             uses_runtime = f"{ROCM}/lib" in self._sandbox.mounts

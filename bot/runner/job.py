@@ -25,6 +25,7 @@ from bot.runner.searches.attempts import try_attempts
 from bot.runner.searches.build_choice import choose_builds
 from bot.runner.searches.comparison import Comparison
 from bot.runner.searches.follow_up import follow_up
+from bot.runner.searches.host_fallback import with_transfers
 from bot.runner.searches.recheck import digest_downloads, newest_offer, recheck
 from bot.runner.toolchains.catalog import Toolchains
 from bot.settings.runner import RunnerSettings
@@ -133,6 +134,8 @@ def _run(plan: Plan, settings: RunnerSettings, folder: Path, keep: Keeper) -> Re
         if finding.found.verdict == "reproduced" and not is_quick:
             keep(result_of(finding))
         finding = try_every_build(case, finding, None if plan.searches.all_builds else unasked_seconds)
+    if not finding.was_stopped:
+        finding = replace(finding, found=with_transfers(finding.found, seconds))
     keep(result := result_of(finding))
     if finding.was_stopped:
         raise KeyboardInterrupt
@@ -169,6 +172,7 @@ def _result(found: Comparison, disclosures: list[Note], commit: str | None) -> R
         unchanged_kernels=answer.unchanged_kernels,
         unpaired_kernels=answer.unpaired_kernels,
         hardware=describe_hardware(found.case.bench.gpu),
+        ran_on=answer.ran_on,
         repository_commit=commit,
         disclosures=tuple(notes),
         notes=tuple(notes.values()),

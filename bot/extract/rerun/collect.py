@@ -13,9 +13,11 @@ from bot.extract.rerun.problem import (
     read_complaints,
     reported_kind,
 )
+from bot.extract.rerun.program_output import read_program_output
 from bot.extract.rerun.tools import read_back_end, read_tidy_checks, read_tool
 from bot.llvm.diagnostics import read_errors
 from bot.llvm.passes import pass_named
+from bot.llvm.program_output import RUNTIME_FAILS
 from bot.model.facts import Facts
 from bot.model.report import Report
 from bot.model.rerun_facts import RerunFacts
@@ -49,7 +51,8 @@ def read_rerun_facts(report: Report, facts: Facts) -> RerunFacts:
         crash=crash_of(title, facts),
         is_assertion=kind == "crash" and is_assertion(title, report.body),
         blames_the_compiler=blames_the_compiler(report, facts),
-        is_at_run_time=bool(_AT_RUN_TIME.search(title)),
+        is_at_run_time=bool(_AT_RUN_TIME.search(title) or RUNTIME_FAILS.search(report.body)),
+        printed=read_program_output(document, facts),
         complaints=read_complaints(title, document.prose, facts.resources),
         kernels=read_reported_kernels(document, facts),
         shown_code=tuple(read_shown_code(document.blocks, facts.llvm_versions)) if languages else (),

@@ -42,14 +42,14 @@ def read_shown_code(blocks: Sequence[Block], versions: Versions) -> Iterator[Sho
         # A block that repeats a name holds two compilers' output.
         if target or len(names) == len(set(names)):
             yield ShownCode(
-                role=_role(block, versions),
+                role=role_of(block, versions),
                 language=language,
                 text=block.text,
                 target_function=target[0].replace("@tgt", "@src") if target else None,
             )
 
 
-def _role(block: Block, versions: Versions) -> Role | None:
+def role_of(block: Block, versions: Versions) -> Role | None:
     if is_from_gcc(block.text):
         return "expected"
     comment = re.match(r"\s*(?:[;#]|//) (?!ModuleID|Function|%bb)(.*)", block.text)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bot.llvm.alive2 import wrong_half
+from bot.llvm.program_output import RUNTIME_FAILS
 from bot.model.expectation import Complaint, FigureName, ProblemKind
 from bot.model.facts import Crash, Facts, Resource, Symptom
 from bot.model.report import Report
@@ -91,6 +92,8 @@ def reported_kind(report: Report, facts: Facts, prose: str, errors: Sequence[str
     if wants_an_error and facts.symptom in (None, "build_failure"):
         return None
     if facts.symptom == "build_failure" and has_message and not errors:
+        return "crash"
+    if facts.symptom in (None, "build_failure") and RUNTIME_FAILS.search(report.body):
         return "crash"
     if facts.symptom == "slow_compile" and _NEVER_ENDS.search(f"{report.title}\n{prose}"):
         return "hang"

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from posixpath import basename, dirname, splitext
 
 from bot.llvm.shell import words
+from bot.model.plan import Step
 from bot.planning.recipes.statements import program_of
 
 # The profiler's own options end where the program begins, which may have an -o too.
 _PROGRAM = re.compile(r" -- .*|(?<! -[oid])(?<!-output)(?<!-export)(?<!-file)(?<!-directory) \S*\./.*")
+_GPU_PROFILER = re.compile(r"(?<!\S)(?:\S*/)?(?:rocprof(?:v[23])?|nvprof|nsys|ncu)(?= )")
 _READS_A_REPORT = re.compile(r"\bnsys (?:stats|export|analyze) | (?:-i|--import\S*)[ =]")
 
 
@@ -34,6 +36,21 @@ def with_figures_printed(statements: Sequence[str]) -> list[str]:
         printing = None if is_read else _printing(statement)
         printed += [statement, printing] if printing and printing not in later else [statement]
     return printed
+
+
+def without_gpu_profilers(steps: Sequence[Step]) -> list[Step]:
+    """The programs by themselves, for a run with no GPU."""
+    kept: list[Step] = []
+    for step in steps:
+        earlier = [one.command for one in steps[: steps.index(step)]]
+        if not (step.command in map(_printing, earlier) or reads_report_of(step.command, earlier)):
+            profiler = _GPU_PROFILER.search(step.command) if step.measured else None
+            program = profiler and _PROGRAM.search(step.command, profiler.end())
+            if profiler and program:
+                command = step.command[: profiler.start()] + program[0].removeprefix(" --").lstrip()
+                step = Step(command=command, measured=True)
+            kept.append(step)
+    return kept
 
 
 def _printing(statement: str) -> str | None:

@@ -7,7 +7,7 @@ from typing import Literal
 from bot.model.affected_builds import State as State
 from bot.model.expectation import ProblemKind
 from bot.model.notes import Note
-from bot.model.result import FigureChange, Measurement, Run, RunRole
+from bot.model.result import FigureChange, Measurement, Processor, Run, RunRole
 from bot.runner.checks.observation import Observation
 
 # blocked: a tool is missing, or a limit of ours was reached.
@@ -28,6 +28,7 @@ class Answer:
     disclosures: Sequence[Note] = ()
     measurements: Sequence[Measurement] = ()  # the one that decided comes first
     pairs: int = 0
+    ran_on: Processor | None = None
     reported_ratio: float | None = None  # the one that is about what was measured
     identical_code: bool | None = None
     changes: Sequence[FigureChange] = ()

@@ -44,6 +44,7 @@ class Case:
     toolchains: Toolchains
     baseline: BuildSpec | None = None  # what an output, a time or a figure is compared with
     shown: Observation | None = None  # see `pinned`
+    on_host: bool = False  # OpenMP's host plugin stands in for the reported GPU
     pace: Pace = field(default_factory=Pace)  # shared by all cases that are made from this one
     known: dict[Hashable, Answer] = field(default_factory=dict)  # likewise; see `recall`
 
@@ -115,4 +116,7 @@ class Case:
             ) as toolchain,
             scratch_folder(self.bench.sources.parent) as folder,
         ):
-            yield Build(toolchain, spec.flags, spec.role, folder, self.bench)
+            bench = (
+                replace(self.bench, vendor=None, target=None, on_host=True) if self.on_host else self.bench
+            )
+            yield Build(toolchain, spec.flags, spec.role, folder, bench)

@@ -22,6 +22,7 @@ from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.checks.codegen import check_figures
 from bot.runner.checks.emitted import check_lines
 from bot.runner.checks.failure import check_failure
+from bot.runner.checks.host_plugin import with_processor
 from bot.runner.checks.pace import FACTOR
 from bot.runner.checks.steps import gpu_turn, observe
 from bot.runner.checks.timing import check_time
@@ -42,6 +43,7 @@ def check(case: Case, build: BuildSpec) -> Answer:
         with ExitStack() as stack:
             sides = [stack.enter_context(case.open(spec)) for spec in specs]
             answer = _unless_for_another_processor(_check(case, sides), case)
+            answer = with_processor(answer, case)
             told = [one for side in sides for one in side.disclosures()]
             return replace(answer, disclosures=[*answer.disclosures, *told])
     except CannotRunError as obstacle:

@@ -65,7 +65,9 @@ def observe(side: Build, case: Case, *, keep_going: bool = False) -> Observation
     for step in case.steps:
         may_hang = expect.type == "hang" and (step.measured or not repository)
         execute = partial(side.run_step, step.command, trace=step.measured)
-        finished, overrun = within_limit(case, side, step.command, execute, may_hang=may_hang)
+        # Work that is sized for a GPU may take the host plugin hours.
+        is_capped = may_hang or (step.measured and case.on_host)
+        finished, overrun = within_limit(case, side, step.command, execute, may_hang=is_capped)
         calls = side.calls(known_calls)
         known_calls += len(calls)
         last = read_step(

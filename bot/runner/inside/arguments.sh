@@ -2,8 +2,8 @@
 
 has() { [[ " ${arguments[*]} " =~ $1 ]]; }
 
-# Leaves a file with the name of a note, which Build.disclosures puts in the reply.
-disclose() { : >"/job/state/$1"; }
+# Leaves a file with the name of a note, which Build.disclosures puts in the reply. $2 is its command.
+disclose() { printf %s "$2" >"/job/state/$1"; }
 
 is_offload() { has '\.(cu|hip) | -x ?(cuda|hip) | --(offload|cuda-gpu)-arch| --hip-link| -fopenmp-targets'; }
 
@@ -78,6 +78,25 @@ name_the_gpu() {
         arguments+=("-fopenmp-targets=$triple" "-Xopenmp-target=$triple" "-march=$processor")
         disclose offload_arch_respelled
     fi
+}
+
+# OpenMP's host plugin takes the place of the GPU.
+offload_to_the_host() {
+    has ' -fopenmp[ =]' && has ' (--offload-arch|-fopenmp-targets)' || return 0
+    has '\.(cu|hip) | -x ?(cuda|hip) ' && return
+    local argument previous given=("${arguments[@]}")
+    arguments=()
+    for argument in "${given[@]}"; do
+        case $previous:$argument in
+        -Xopenmp-target*:* | --offload-arch:* | *:-Xopenmp-target* | *:--offload-arch* | *:-fopenmp-targets*) ;;
+        *:-march=gfx* | *:-march=sm_* | *:-foffload-lto* | *:-fopenmp-target-jit) ;;
+        *) arguments+=("$argument") ;;
+        esac
+        previous=$argument
+    done
+    arguments+=("-fopenmp-targets=$HOSTTYPE-pc-linux-gnu")
+    local typed="$name ${arguments[*]}"
+    disclose built_for_host "${typed/ -fno-crash-diagnostics/}"
 }
 
 without_offload() {

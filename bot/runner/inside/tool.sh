@@ -29,6 +29,7 @@ clang | clang++)
     ;;
 flang* | llc | opt) arguments+=("${flags[@]}") ;;
 esac
+[[ $on_host && $name == ?lang* ]] && offload_to_the_host
 [[ $knows_amdgpu_triples ]] || spell_triple_as_amdgcn
 
 call=/job/state/calls/$EPOCHREALTIME-$$

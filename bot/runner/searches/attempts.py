@@ -8,6 +8,7 @@ from bot.model.plan import NEWEST, Attempt, Origin, Step
 from bot.runner.checks.case import Case
 from bot.runner.searches.build_choice import ChosenBuilds
 from bot.runner.searches.comparison import Comparison, compare, persistence
+from bot.runner.searches.host_fallback import or_on_host
 
 _DISCLOSURES = {"plain": "plainer_command", "listing": "lines_were_compared"}
 
@@ -16,7 +17,10 @@ def try_attempts(case: Case, builds: ChosenBuilds, disclosures: list[Note]) -> C
     """A verdict from any attempt but the first is disclosed, with the commands that differ."""
 
     def run(attempt: Attempt) -> Comparison:
-        one = _on_this_machine(replace(case, attempt=attempt))
+        one = replace(case, attempt=attempt)
+        return or_on_host(one, judge, _on_this_machine(one))
+
+    def judge(one: Case) -> Comparison:
         if builds.good:
             return compare(one, builds.good, builds.bad)
         return persistence(one, builds.bad, builds.newest)

@@ -11,6 +11,7 @@ from bot.model.plan import is_commit
 from bot.model.result import Trial, side_label
 from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.checks.check import check, recall
+from bot.runner.checks.host_plugin import state_on_this_machine
 from bot.runner.obstacle import CannotRunError
 from bot.runner.searches.affected_builds import row_of
 from bot.runner.searches.main_line import MainLine, Span
@@ -125,10 +126,11 @@ def _bisect(
 
     def probe(at: int) -> State:
         answer = recall(case, spec(at))
-        trials.append(Trial(toolchain=names[at], state=_TRIAL_STATES[answer.state]))
+        state = state_on_this_machine(answer)
+        trials.append(Trial(toolchain=names[at], state=_TRIAL_STATES[state]))
         if answer.runs:
             rows[names[at]] = row_of(case, answer.runs[-1], answer)
-        return answer.state
+        return state
 
     was_stopped = is_confirmed = False
     try:
@@ -163,4 +165,4 @@ def _confirmed(case: Case, good: BuildSpec, bad: BuildSpec) -> bool:
     """Run both ends again, since one wrong answer on a flaky report would blame the wrong commit."""
     if check(case.against(good), bad).state != "shows":
         return False
-    return case.needs_baseline or check(case, good).state == "absent"
+    return case.needs_baseline or state_on_this_machine(check(case, good)) == "absent"
