@@ -83,10 +83,13 @@ class TimingSettings(Record):
 class RunnerSettings(Record):
     # Globs of installed releases; a folder's last number is its release.
     releases: tuple[str, ...] = ("/usr/lib/llvm-*", "/usr/lib64/llvm*", "/usr/lib/llvm/*", "/opt/llvm-*")
-    # Folders that hold bin/clang, by name or commit.
+    # Folders that hold bin/, by name or commit.
     toolchains: dict[str, AbsolutePath] = Field(default_factory=dict)
     # Asked in order, before the distribution, conda-forge and `toolchain_command`.
     archives: tuple[Archive, ...] = ()
+    # An S3 bucket in Compiler Explorer's layout, with nightlies and releases that have assertions.
+    builds_url: str = Field("https://s3.amazonaws.com/compiler-explorer", pattern=r"^https?://[^?#]+$")
+    build_megabytes: float = Field(16 * 1024, gt=0)  # for one of its archives, packed or unpacked
     conda_channel: str = "conda-forge"  # or the address of a mirror
     # Given a commit's full hash, fills its current folder with bin/clang and the rest.
     toolchain_command: tuple[str, ...] = ()
@@ -119,6 +122,10 @@ class RunnerSettings(Record):
 
     limits: RunnerLimits = RunnerLimits()
     timing: TimingSettings = TimingSettings()
+
+    @property
+    def makes_commits(self) -> bool:
+        return bool(self.toolchain_command or self.archives)
 
 
 class _RunnerFile(Record, extra="ignore"):

@@ -35,6 +35,9 @@ cd / && exec runuser --user $user -- env TRIAGE_CONFIG=$settings $prefix/bin/llv
 END
 chmod 755 /usr/local/bin/llvm-triage
 
+# The timer stays off until the owner enables it: see docs/toolchains.md.
+install -D --mode=644 --target-directory=/etc/systemd/system "$here"/llvm-triage-nightly.{service,timer}
+
 (($#)) || set -- 14 15 16 18 19 22 --with flang,mlir
 /usr/local/bin/llvm-triage toolchains install "$@"
 

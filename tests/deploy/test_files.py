@@ -58,6 +58,15 @@ def test_systemd_accepts_the_unit(unit, tmp_path):
     assert done.returncode == 0 and unit.name not in done.stderr
 
 
+def test_systemd_accepts_the_timer_for_nightlies(tmp_path):
+    for unit in DEPLOY.glob("runner/llvm-triage-nightly.*"):
+        text = unit.read_text().replace("/opt/llvm-triage-runner/bin/llvm-triage", str(COMMAND))
+        (tmp_path / unit.name).write_text(text)
+    units = [tmp_path / f"llvm-triage-nightly.{kind}" for kind in ("timer", "service")]
+    done = subprocess.run([need_program("systemd-analyze"), "verify", *units], capture_output=True, text=True)
+    assert done.returncode == 0 and "llvm-triage-nightly" not in done.stderr
+
+
 def test_the_lock_file_satisfies_every_dependency():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     pins = (

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 command = typer.Typer(help="Install, list and remove the releases that reruns use.", no_args_is_help=True)
 
-Releases = Annotated[list[str], typer.Argument(metavar="RELEASE...", help="A major number, such as 19.")]
+Releases = Annotated[
+    list[str], typer.Argument(metavar="RELEASE...", help="Such as 19, 19-assertions or nightly.")
+]
 
 
 @command.command()
@@ -40,12 +42,11 @@ def install(
     with _installer(settings) as installer:
         for name in dict.fromkeys(releases):
             try:
-                installer.install(name, wanted)
-                installed.append(name)
+                installed.append(installer.install(name, wanted))
             except CannotRunError as failure:
                 failures.append(failure)
         failures += installer.install_sdks(installed)
-    _show(installed, settings)
+    _show(dict.fromkeys(installed), settings)
     for one in failures:
         print(f"llvm-triage: {one}", file=sys.stderr)
     raise typer.Exit(1 if failures else 0)
@@ -79,7 +80,8 @@ def remove(releases: Releases) -> None:
         require_name(name)
     with _installer(configured_runner_settings()) as installer:
         for name in releases:
-            print(f"{name} is removed." if installer.remove(name) else f"{name} is not in the cache.")
+            removed = installer.remove(name)
+            print(f"{removed} is removed." if removed else f"{name} is not in the cache.")
 
 
 @contextmanager
@@ -110,11 +112,14 @@ def _show(names: Iterable[str], settings: "RunnerSettings", *, as_json: bool = F
     from bot.runner.toolchains.survey import survey
 
     folders = named_toolchains(settings)
-    for found in (survey(name, folders[name], settings) for name in names):
+    for found in (survey(name, folders[name], settings) for name in names if name in folders):
         if as_json:
             print(json.dumps(asdict(found)), flush=True)
             continue
         print(f"{found.name}: LLVM {found.version or 'unknown'} from {found.source}, in {found.folder}")
+        for label, value in (("commit", found.commit), ("sha256", found.sha256)):
+            if value:
+                print(f"  {label}: {value}")
         print(f"  has:   {', '.join(found.can) or 'nothing'}")
         print(f"  lacks: {', '.join(found.lacks) or 'nothing'}", flush=True)
         for ability, cause in found.lacks.items():

@@ -72,5 +72,5 @@ class CacheSection:
 class Cache:
     def __init__(self, settings: RunnerSettings) -> None:
         self.commits = CacheSection(settings.cache / "toolchains")  # made on demand, and evicted
-        self.releases = CacheSection(settings.cache / "releases")  # installed and removed only by the owner
+        self.releases = CacheSection(settings.cache / "releases")  # changed only by the owner's commands
         self.sdks = CacheSection(settings.cache / "sdks")

@@ -17,7 +17,7 @@ from bot.model.plan import NEWEST, Vendor, is_commit, is_full_hash
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.process import Bounds, supervise
 from bot.runner.toolchains.cache import Cache
-from bot.runner.toolchains.nightlies import NIGHTLY, nightly_day
+from bot.runner.toolchains.nightlies import NIGHTLY, nightly_day, nightly_sizes
 from bot.runner.toolchains.probes import probe_compiler, probe_sdk
 from bot.runner.toolchains.providers.archive import expected_checksum, install_archive
 from bot.runner.toolchains.providers.programs import NotOfferedError
@@ -67,7 +67,7 @@ def install_command(name: str, folder: Path, tool: str) -> str | None:
     """The command that adds `tool` to a toolchain, unless it was run and the source had none."""
     extra = next((extra for extra in ("flang", "mlir") if tool.startswith(extra)), None)
     receipt = read_receipt(folder)
-    if tool == "assertions" or not is_release(name):
+    if tool.startswith("assertions") or not is_release(name):
         return None
     if receipt and (receipt.checksum or not extra or extra in receipt.extras):
         return None
@@ -97,7 +97,7 @@ class Toolchains:
 
     @property
     def makes_commits(self) -> bool:
-        return bool(self._settings.toolchain_command or self._settings.archives)
+        return self._settings.makes_commits
 
     def at_hand(self) -> list[ReadyBuild]:
         """Every toolchain that has a name, oldest first. A folder with several names is given once."""
@@ -140,7 +140,7 @@ class Toolchains:
         names = ", ".join(self._named) or "none"
         if is_commit(name):
             raise CannotRunError("no_commit_toolchain", name=name, names=names)
-        if is_release(name) or name == NEWEST:
+        if is_release(name.removesuffix("-assertions")) or name in (NEWEST, NIGHTLY):
             command = f"llvm-triage toolchains install {'RELEASE' if name == NEWEST else name}"
             raise CannotRunError("no_release", name=name, names=names, command=command)
         raise CannotRunError("no_toolchain", name=name, names=names)
@@ -199,7 +199,8 @@ class Toolchains:
                         (staging / sha).mkdir()
                         self._provide(sha, staging / sha, seconds)
                         section.put(sha, staging / sha, seconds)
-                        section.evict(self._settings.cache_megabytes * MEGABYTE)
+                        nightlies = sum(nightly_sizes(self._cache).values())
+                        section.evict(self._settings.cache_megabytes * MEGABYTE - nightlies)
             (section.folder / sha).touch()
             yield section.folder / sha
 

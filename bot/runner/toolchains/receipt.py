@@ -5,10 +5,11 @@ from pathlib import Path
 from bot.model.record import Record
 
 _FILE = "receipt.json"
+OWNERS_ARCHIVE = "an archive"
 
 
 class Receipt(Record, extra="ignore"):
-    source: str
+    source: str  # in words, or the address of a build from `builds_url`
     extras: frozenset[str] = frozenset()  # as they were asked for
     checksum: str = ""  # of an archive
 

@@ -10,6 +10,7 @@ import tarfile
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
 
 import pytest
 import rattler
@@ -44,16 +45,21 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         sources, path = self.server.sources, self.path.replace("/./", "/")
         sources.requests.append(path)
-        body = sources.files.get(path)
+        body = sources.files.get(path) or sources.listing(path)
+        status = 404 if body is None else 200
+        if (wanted := self.headers["Range"]) and body and sources.starts is not None:
+            sources.starts.append(start := int(wanted.removeprefix("bytes=").removesuffix("-")))
+            status, body = (206, body[start:]) if start < len(body) else (416, b"<Error/>")
+        cut = sources.cuts.pop(0) if sources.cuts and path.endswith(".xz") else None
         with suppress(OSError):
-            self.send_response(404 if body is None else 200)
+            self.send_response(status)
             self.send_header("Content-Length", str(len(body or b"")))
             self.end_headers()
             if path == sources.stalled:
                 sources.reached.set()
                 sources.ended.wait()
             if self.command == "GET":
-                self.wfile.write(body or b"")
+                self.wfile.write((body or b"")[:cut])
 
     do_HEAD = do_GET  # noqa: N815
 
@@ -68,10 +74,13 @@ class Sources:
         self.url, self.folder, self.cache = url, folder, folder / "cache"
         self.files, self.requests, self.stalled = {"/apt/Packages": b""}, [], None
         self.reached, self.ended = threading.Event(), threading.Event()
+        # Where ranges began, or None if it knows none; and after how many bytes answers break off.
+        self.starts, self.cuts = [], []
         self._conda = {}
         self.add_deb("unrelated", {})
         self.add_conda("unrelated", "1", {})
         self.settings = f'[runner]\ncache = "{self.cache}"\nreleases = []\nconda_channel = "{url}/conda"\n'
+        self.settings += f'builds_url = "{url}/bucket"\n'
         self.settings += f'cuda = "{folder}/no-cuda"\nrocm = "{folder}/no-rocm"\n'
 
     def add_deb(self, name, files, links=None, depends=""):
@@ -107,10 +116,33 @@ class Sources:
     def add_archive(self, name, files):
         data = self.files[f"/builds/{name}.tar.gz"] = tar(files)
         self.files[f"/builds/{name}.sha256"] = f"{sha256(data)}  {name}.tar.gz\n".encode()
-        if "archives" not in self.settings:
+        if "archives =" not in self.settings:
             url = f"{self.url}/builds/{{name}}"
             self.settings += f'archives = [{{url = "{url}.tar.gz", checksum_url = "{url}.sha256"}}]\n'
         return f"/builds/{name}.tar.gz"
+
+    def add_build(self, version, files):
+        """`files` is an archive, or the texts to make one of."""
+        name = f"clang-assertions-{version}"
+        if isinstance(files, dict):
+            files = tar({f"./{name}/{path}": text for path, text in files.items()}, "xz")
+        self.files[path := f"/bucket/opt/{name}.tar.xz"] = files
+        return path
+
+    def listing(self, path):
+        """S3's ListObjectsV2, with two keys to a page and a token that needs quoting."""
+        query = dict(parse_qsl(path.partition("?")[2]))
+        if not (path.startswith("/bucket?") and query["list-type"] == "2"):
+            return None
+        after = query.get("continuation-token", "+/=").removeprefix("+/=")
+        keys = sorted(one.removeprefix("/bucket/") for one in self.files)
+        keys = [key for key in keys if key.startswith(query["prefix"]) and key > after]
+        text = f"<IsTruncated>{str(len(keys) > 2).lower()}</IsTruncated>"
+        text += f"<NextContinuationToken>+/={keys[1]}</NextContinuationToken>" if keys[2:] else ""
+        for key in keys[:2]:
+            data = self.files[f"/bucket/{key}"]
+            text += f'<Contents><Key>{key}</Key><ETag>"{sha256(data)}"</ETag></Contents>'
+        return f'<ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/">{text}</ListBucketResult>'.encode()
 
     def start(self, *arguments):
         (self.folder / "runner.toml").write_text(self.settings)
