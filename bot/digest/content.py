@@ -51,7 +51,7 @@ class Task(Record):
     culprit: str | None = None
     commits: tuple[str, ...] = ()  # to backport, oldest first
     subjects: tuple[str, ...] = ()  # of those commits
-    branch: str | None = None  # which has the culprit without the fix
+    branch: str | None = None  # which lacks the fix; with no `culprit`, a rerun showed the problem there
     command: str | None = None  # that asks for the backport
     recurrence_of: int | None = None
     toolchain: str | None = None  # with which a recheck found the problem gone, or back

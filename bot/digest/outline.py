@@ -10,6 +10,7 @@ from bot.model.cause import STAGE_NAMES
 from bot.model.decision import Rerun
 from bot.model.facts import Symptom
 from bot.model.headline import GRAVEST_FIRST
+from bot.render.affected_builds import affected
 from bot.render.figures import times
 
 TOPIC_NAMES = {"openmp": "OpenMP", "cuda": "CUDA", "amdgpu": "AMDGPU", "performance": "Performance"}
@@ -136,7 +137,8 @@ def _to_do(task: Task) -> ToDo:
                 for sha, subject in zip(task.commits, task.subjects, strict=True)
                 for remark in (Remark(change=sha), Remark(quoted=subject, is_title=True))
             ]
-            lack = Remark(f"to {task.branch}, which has the culprit", culprit=task.culprit)
+            has = "which has the culprit" if task.culprit else "where a rerun shows the problem"
+            lack = Remark(f"to {task.branch}, {has}", culprit=task.culprit)
             return ToDo("Backport", [*commits, lack, Remark("of"), *about, *_issues(task)[1:]], task.command)
         case "came_back":
             return ToDo("Back again", [*about, Remark("was fixed, and fails again with", quoted=toolchain)])
@@ -247,6 +249,9 @@ def _regression(item: Regression, grouped: bool) -> Row:
 def _findings(number: int, rerun: Rerun, has_culprit: bool) -> Iterator[Remark]:
     measured = f" at {times(rerun.ratio)}" if rerun.ratio else ""
     yield Remark(f"rerun: {rerun.verdict.replace('_', ' ')}{measured}")
+    # An owner's name for a build is left to the report's page, where it can be quoted.
+    if summary := affected(rerun.builds, lambda _name: "another build"):
+        yield Remark(summary)
     if rerun.verdict == "reproduced" and (rerun.stage or rerun.pass_name):
         place = (rerun.stage and STAGE_NAMES[rerun.stage], rerun.pass_name and "pass")
         yield Remark(f"in the {', '.join(filter(None, place))}", quoted=rerun.pass_name)

@@ -31,7 +31,7 @@ def _backports(week: WeekHistory) -> Iterator[Task]:
                 kind="backport",
                 issues=issues,
                 is_new=missing.since >= week.start,
-                culprit=missing.culprit.sha,
+                culprit=missing.culprit.sha if missing.culprit else None,
                 commits=tuple(commit.sha for commit in missing.commits),
                 branch=missing.branch,
                 subjects=tuple(commit.subject for commit in missing.commits),

@@ -57,7 +57,7 @@ def follow_branches(services: Services, _payload: Json) -> None:
 
 
 def _save(services: Services, number: int, found: list[CulpritHistory]) -> None:
-    found.sort(key=lambda history: history.culprit.sha)
+    found.sort(key=lambda history: history.culprit.sha if history.culprit else "")
     with services.engine.begin() as connection:
         before = histories_of_issues(connection, [number]).get(number, [])
         if found == before:

@@ -35,13 +35,14 @@ class BranchState(Record):
     is_open: bool = True
     lacks: tuple[Landing, ...] = ()  # the missing backport: commits of the main branch, oldest first
     backport: Backport | None = None
+    by_rerun: bool = False  # the standing is what a rerun found on the release, and not what the commits say
 
 
 class CulpritHistory(Record):
     """One culprit of one issue. A culprit behind several issues can have a different fix in each."""
 
     number: int
-    culprit: Landing
+    culprit: Landing | None  # None if only a rerun tells which releases have the problem
     cherry_picks: tuple[Landing, ...] = ()  # the culprit as release branches have it
     reverted_by: Landing | None = None  # the latest revert
     relanded_by: Landing | None = None  # the reland after that revert
@@ -53,7 +54,7 @@ class CulpritHistory(Record):
 
 class MissingBackport(Record):
     branch: str
-    culprit: Landing
+    culprit: Landing | None  # None if a rerun showed the problem on the release
     commits: tuple[Landing, ...]  # the fixes or the revert, oldest first
     numbers: tuple[int, ...]  # the issues
 

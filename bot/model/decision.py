@@ -1,5 +1,6 @@
 """What the bot makes of a report. As JSON, this is one line of `analyze --json`."""
 
+from bot.model.affected_builds import BuildAnswer
 from bot.model.cause import Stage
 from bot.model.change import Changes
 from bot.model.facts import Facts, Offer
@@ -52,6 +53,7 @@ class Rerun(Record):
     reduced_lines: int | None = None
     has_assembly: bool = False
     suspect_shas: tuple[str, ...] = ()  # the likeliest first
+    builds: tuple[BuildAnswer, ...] = ()  # the table of affected builds, if there is one
 
 
 class Decision(Record):

@@ -1,6 +1,6 @@
 """From a rerun that reproduced its report to the plan that rechecks it."""
 
-from bot.model.plan import NEWEST, Checkout, Plan, RecheckTerms, Searches, is_commit
+from bot.model.plan import NEWEST, Builds, Checkout, Plan, RecheckTerms, Searches, is_commit
 from bot.model.result import Result, Run
 
 
@@ -46,13 +46,12 @@ def pinned_plan(plan: Plan, result: Result) -> Plan | None:
             return None
         plan = plan.changed("sources", repository=pinned)
     good = _baseline(plan, result, bad)
-    plan = plan.changed(
-        "builds", good=good, bad=bad.toolchain, stand_ins=(NEWEST,), around=None, older_good_will_do=False
-    )
+    flags = plan.builds.model_dump(include={"good_flags", "bad_flags", "good_is_unproven"})
+    builds = Builds(good=good, bad=bad.toolchain, stand_ins=(NEWEST,), **flags)
     # These steps showed the problem, so their pass counts, whoever wrote them.
     plan = plan.with_attempts(*(one.model_copy(update={"is_faithful": True}) for one in plan.attempts))
     terms = RecheckTerms(downloads_digest=result.downloads_digest)
-    return plan.model_copy(update={"recheck": terms, "searches": Searches()})
+    return plan.model_copy(update={"builds": builds, "recheck": terms, "searches": Searches()})
 
 
 def _baseline(plan: Plan, result: Result, bad: Run) -> str | None:

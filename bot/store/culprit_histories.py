@@ -13,6 +13,7 @@ from bot.model.references import Reference
 from bot.store.base import metadata
 from bot.store.mentions import begins_with
 from bot.store.reports import reports
+from bot.store.runs import runs
 from bot.store.search_index import index_histories
 
 courses = sa.Table(
@@ -36,12 +37,13 @@ class BlamingIssue:
 
 
 def blaming_issues(connection: sa.Connection) -> list[BlamingIssue]:
-    """The issues with a topic and a culprit, newest first."""
+    """The issues with a topic and a culprit, and those with a table of affected builds. Newest first."""
+    tabled = sa.select(runs.c.number).where(runs.c.result["is_table"].as_boolean())
+    blames = sa.and_(reports.c.has_topic == sa.true(), reports.c.facts.contains('"role":"culprit"'))
     query = sa.select(*reports.c["number", "facts", "state", "state_reason", "closed_at"]).where(
-        reports.c.has_topic == sa.true(),
         reports.c.kind == "issue",
         reports.c.tracker.is_(None),
-        reports.c.facts.contains('"role":"culprit"'),
+        sa.or_(blames, reports.c.number.in_(tabled)),
     )
     return [
         BlamingIssue(
@@ -68,8 +70,8 @@ def save_histories(connection: sa.Connection, number: int, found: Sequence[Culpr
     for course in found:
         row = {
             "number": number,
-            "sha": course.culprit.sha,
-            "pull": course.culprit.pull,
+            "sha": course.culprit.sha if course.culprit else "",
+            "pull": course.culprit.pull if course.culprit else None,
             "lacks_backport": any(branch.lacks for branch in course.branches),
             "course": course.model_dump_json(),
         }
@@ -98,11 +100,12 @@ def missing_backports(connection: sa.Connection) -> list[MissingBackport]:
     found: dict[tuple[str, ...], MissingBackport] = {}
     for course in _load(connection, courses.c.lacks_backport == sa.true()):
         for branch in (branch for branch in course.branches if branch.lacks):
-            key = (branch.branch, course.culprit.sha, *(commit.sha for commit in branch.lacks))
+            culprit = None if branch.by_rerun else course.culprit
+            key = (branch.branch, culprit.sha if culprit else "", *(commit.sha for commit in branch.lacks))
             numbers = {course.number, *(found[key].numbers if key in found else ())}
             found[key] = MissingBackport(
                 branch=branch.branch,
-                culprit=course.culprit,
+                culprit=culprit,
                 commits=branch.lacks,
                 numbers=tuple(sorted(numbers)),
             )

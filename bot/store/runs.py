@@ -99,7 +99,8 @@ def count_runs(connection: sa.Connection, since: datetime, **columns: object) ->
 def rerun_of(result: Result) -> Rerun:
     cause = result.cause or Cause()
     return Rerun(
-        **result.model_dump(include=set(Rerun.model_fields)),
+        **result.model_dump(include=set(Rerun.model_fields) - {"builds"}),
+        builds=tuple(one.model_copy(update={"why": None}) for one in result.builds if result.is_table),
         stage=cause.stage,
         pass_name=cause.pass_name,
         reduced_lines=len(result.reduced.text.splitlines()) if result.reduced else None,

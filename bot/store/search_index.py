@@ -71,6 +71,7 @@ def index_histories(connection: sa.Connection, number: int, histories: Sequence[
     found = [
         Naming("culprit", key, history.culprit.sha)
         for history in histories
+        if history.culprit
         for key in references_to(history.culprit.sha, history.culprit.pull)
         + [Reference(pick.sha) for pick in history.cherry_picks]
     ]

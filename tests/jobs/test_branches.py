@@ -404,3 +404,50 @@ def test_a_bisected_fix_counts_while_the_issue_is_open(shipped, github):
 def test_an_empty_repository_is_no_failure(bot):
     bot.run("follow_branches")
     assert bot.failures() == []
+
+
+def rerun_with_table(story, answers):
+    """A `/reproduce` whose runner found these answers."""
+    story.github.comment(story.number, "/reproduce", by="maintainer")
+    story.bot.settle()
+    builds = [{"toolchain": name, "answer": answer} for name, answer in answers.items()]
+    result = {
+        "verdict": "reproduced",
+        "kind": "slowdown",
+        "reason": "slow",
+        "builds": builds,
+        "is_table": True,
+    }
+    story.github.finish_run(max(story.github.runs), result=json.dumps(result))
+    story.bot.settle()
+
+
+@pytest.mark.parametrize(("answer", "is_missing"), [("shows", True), ("absent", False), ("unknown", False)])
+def test_with_no_culprit_the_table_of_affected_builds_asks_for_the_backport(
+    story, github, answer, is_missing
+):
+    github.cut_branch(RELEASE)
+    story.number = story.bot.triaged(body=BODY + STEPS)
+    rerun_with_table(story, {"21": "unknown", "21-assertions": answer, "nightly-20261230": "shows"})
+    fix = story.fix_it()
+    story.follow()
+    assert story.missing == [(RELEASE, fix)] * is_missing
+    if is_missing:
+        pick = github.cherry_pick(fix, RELEASE)
+        assert story.standings() == (None, "fixed") and story.course.branches[0].by.sha == pick
+
+
+@pytest.mark.parametrize(
+    ("has_culprit", "answer", "standing"), [(True, "absent", "unaffected"), (False, "shows", "affected")]
+)
+def test_the_table_wins_over_what_the_culprit_suggests(story, github, has_culprit, answer, standing):
+    if not has_culprit:
+        github.cut_branch(RELEASE)
+    culprit = github.commit("[AMDGPU] Fold more operands", PATHS)
+    if has_culprit:
+        github.cut_branch(RELEASE)
+    story.number = story.bot.triaged(body=f"{BODY}{STEPS}\n\nBisected to {culprit[:12]}.")
+    rerun_with_table(story, {"21": answer, "nightly-20261230": "shows"})
+    fix = story.fix_it()
+    assert story.standings() == ("fixed", standing)
+    assert story.missing == [(RELEASE, fix)] * (answer == "shows")

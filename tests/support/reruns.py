@@ -86,3 +86,11 @@ def commit(folder, files, date=FILED, message="A change"):
     git(folder, "add", "--all")
     git(folder, "commit", "--allow-empty", f"--message={message}", date=date)
     return git(folder, "rev-parse", "HEAD")
+
+
+def nightly(folder, sha, *flags):
+    """A toolchain that calls itself a build of main's commit `sha`, and is clang 19 with more flags."""
+    clang = wrapped_toolchain(folder, *flags) / "bin/clang"
+    banner = f"clang version 23.0.0git (https://github.com/llvm/llvm-project.git {sha})"
+    clang.write_text(clang.read_text().replace("\n", f'\n[ "$1" = --version ] && exec echo "{banner}"\n', 1))
+    return folder

@@ -9,7 +9,8 @@ from bot.github.commits import fetch_change
 from bot.history.branches.lineage import Lineage
 from bot.history.branches.log import CommitLog, look_up_lineage
 from bot.history.branches.recorder import Allowance
-from bot.history.branches.status import Remedies, history_of
+from bot.history.branches.status import Remedies, history_of, with_rerun
+from bot.model.affected_builds import State
 from bot.model.culprit_history import CulpritHistory
 from bot.model.plan import is_full_hash
 from bot.model.references import Reference
@@ -37,18 +38,27 @@ class Tracer:
         # What was over before the record began is worth no request.
         is_over = bool(issue.closed_at and self._begins_at and issue.closed_at < self._begins_at)
         culprits = self._distinct(issue.facts.culprits[:MOST_CULPRITS], may_ask=not is_over)
-        return [
-            history_of(
-                issue.number,
-                culprit,
-                self._remedies(issue, culprit),
-                self._views,
-                is_seen_whole=self._log.commit(culprit.origin.sha) is not None,
-            )
-            for culprit in culprits
-        ]
+        answers = self._answers(issue.number)
+        found = []
+        for culprit in culprits:
+            remedies, is_whole = self._remedies(issue, culprit), bool(self._log.commit(culprit.origin.sha))
+            history = history_of(issue.number, culprit, remedies, self._views, is_seen_whole=is_whole)
+            found.append(with_rerun(history, remedies, self._views, answers))
+        if culprits or is_over or "shows" not in (answers.get(view.name) for view in self._views):
+            return found
+        remedies, unblamed = self._remedies(issue, None), CulpritHistory(number=issue.number, culprit=None)
+        return [with_rerun(unblamed, remedies, self._views, answers)] if remedies.fixes else []
 
-    def _remedies(self, issue: BlamingIssue, culprit: Lineage) -> Remedies:
+    def _answers(self, number: int) -> dict[str, State]:
+        """By branch, what the latest table of affected builds says of its release."""
+        with self._engine.connect() as connection:
+            results = (run.result for run in find_runs(connection, number=number) if run.result)
+            table = next((result.builds for result in results if result.is_table), ())
+        # One build of a release that shows the problem outweighs another that does not.
+        decisive = sorted((one for one in table if one.answer != "unknown"), key=lambda one: one.answer)
+        return {f"release/{one.toolchain.removesuffix('-assertions')}.x": one.answer for one in decisive}
+
+    def _remedies(self, issue: BlamingIssue, culprit: Lineage | None) -> Remedies:
         with self._engine.connect() as connection:
             held, reopened_after = recorded_fixes(connection, issue.number)
             results = [run.result for run in find_runs(connection, number=issue.number) if run.result]
@@ -64,11 +74,10 @@ class Tracer:
         # A release branch can get a fix of its own, which says only which issue it is for.
         own = [Reference(one.sha) for one in closing if one.branch != self._main and not one.picked_from]
         named = self._distinct([*held[:MOST_CULPRITS], *own])
-        reverts = [one for one in named if culprit.effects.get(one.origin) == "undoes"]
-        fixes = [one for one in named if one not in reverts and _follows(one, culprit)]
-        doubted = [
-            one for one in self._distinct(reopened_after[:MOST_CULPRITS]) if one.origin not in culprit.effects
-        ]
+        effects = culprit.effects if culprit else {}
+        reverts = [one for one in named if effects.get(one.origin) == "undoes"]
+        fixes = [one for one in named if one not in reverts and (not culprit or _follows(one, culprit))]
+        doubted = [one for one in self._distinct(reopened_after[:MOST_CULPRITS]) if one.origin not in effects]
         return Remedies(
             fixes=[one for one in fixes if not _undoes_any(one, [*fixes, *doubted])],
             doubted=doubted,

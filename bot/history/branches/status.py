@@ -1,9 +1,10 @@
 """Computes each branch's status from the lineages of a culprit and its fixes. Pure."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.history.branches.lineage import Effect, Lineage
+from bot.model.affected_builds import State
 from bot.model.branch import BranchCommit
 from bot.model.culprit_history import BranchState, BranchStatus, CulpritHistory
 
@@ -38,6 +39,43 @@ class Remedies:
     has_unlocated_fix: bool = False
     is_closed: bool = False
     is_dismissed: bool = False  # closed as not planned, or as a duplicate
+
+
+def with_rerun(
+    history: CulpritHistory, remedies: Remedies, views: Sequence[BranchView], answers: Mapping[str, State]
+) -> CulpritHistory:
+    """`answers` are by branch. They win where the commits say otherwise, or nothing."""
+    main, states = views[0], {state.branch: state for state in history.branches}
+    holding = [fix for fix in remedies.fixes if main.effect(fix) == "applies"]
+    for view in views[1:]:
+        state, answer = states.get(view.name), answers.get(view.name)
+        is_unaffected = state.standing == "unaffected" if state else history.culprit is None
+        # A culprit that the branch took later may have come after the release that was tried.
+        if answer == "absent" and state and state.standing in ("affected", "relanded") and not state.by:
+            states[view.name] = BranchState(
+                branch=view.name, standing="unaffected", is_open=view.is_open, by_rerun=True
+            )
+        elif answer == "shows" and is_unaffected and (shown := _shown_on(view, main, remedies, holding)):
+            states[view.name] = shown
+    fixes = history.fixes or tuple(main.commits(fix)[-1].landing for fix in holding)
+    branches = tuple(states[view.name] for view in views if view.name in states)
+    return history.model_copy(update={"branches": branches, "fixes": fixes})
+
+
+def _shown_on(
+    view: BranchView, main: BranchView, remedies: Remedies, holding: Sequence[Lineage]
+) -> BranchState | None:
+    """The state of a release branch on which a rerun found the problem."""
+    if remedies.has_unlocated_fix or any(view.effect(fix) == "unclear" for fix in remedies.fixes):
+        return None
+    state = BranchState(branch=view.name, standing="affected", is_open=view.is_open, by_rerun=True)
+    missing = [main.commits(fix)[-1] for fix in holding if view.effect(fix) != "applies"]
+    own = [fix for fix in remedies.fixes if view.effect(fix) == "applies" and fix.on(view.name)]
+    if own and (not missing or any(fix.origin.branch == view.name for fix in own)):
+        return state.model_copy(update={"standing": "fixed", "by": view.commits(own[-1])[-1].landing})
+    missing.sort(key=lambda commit: commit.position)
+    is_wanted = view.is_open and not remedies.is_dismissed
+    return state.model_copy(update={"lacks": tuple(one.landing for one in missing if is_wanted)})
 
 
 def history_of(

@@ -1,6 +1,7 @@
 """What a run that has ended adds: a case, observations, news of a runner's toolchains, or a notice."""
 
 import logging
+import shlex
 from datetime import timedelta
 from typing import Literal
 
@@ -105,8 +106,20 @@ def _add_case(services: Services, run: StoredRun, result: Result, earlier: CaseH
         for place, build in enumerate(result.runs)
         if build.role != "reference"
     ]
+    ran = {build.toolchain for build in result.runs}
+    others = [
+        StoredObservation(
+            **build.model_dump(include={"toolchain", "compiler", "answer"}),
+            run_id=run.id,
+            at=run.finished_at or now(),
+            flags=shlex.join(run.plan.builds.bad_flags),
+            was_asked_for=not run.is_automatic,
+        )
+        for build in result.builds
+        if build.compiler and build.toolchain not in ran
+    ]
     with services.engine.begin() as connection:
-        add_case(connection, case, [*inherited, *seen])
+        add_case(connection, case, [*inherited, *others, *seen])
 
 
 def _add_recheck(services: Services, run: StoredRun, history: CaseHistory) -> None:

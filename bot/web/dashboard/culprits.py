@@ -42,12 +42,11 @@ def load_culprit(
     # Among several full hashes, the others are cherry-picks of the one that has the history.
     named = [best, *sorted(one for one in spellings if len(one) == len(best) and one != best)]
     followed = next(filter(None, (histories_of_culprit(connection, one) for one in named)), [])
-    if followed and best.pull is None:
-        best = Reference(followed[0].culprit.sha)
-    if histories := [history for history in followed if number in (None, history.number)]:
-        return CulpritSheet(
-            best, spellings, histories[0].culprit.subject, histories[0].culprit.at, _fates(histories)
-        )
+    landing = followed[0].culprit if followed else None
+    if landing and best.pull is None:
+        best = Reference(landing.sha)
+    if landing and (histories := [history for history in followed if number in (None, history.number)]):
+        return CulpritSheet(best, spellings, landing.subject, landing.at, _fates(histories))
     looked_up = latest_to_look_up(connection, spellings)
     decision = load_decision(connection, looked_up) if looked_up else None
     change = next(filter(None, map(decision.changes.of, sorted(spellings))), None) if decision else None

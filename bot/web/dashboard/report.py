@@ -15,6 +15,7 @@ from bot.render.rerun import FIGURE_HEADINGS
 from bot.store.actions import label_actions
 from bot.store.base import Connection
 from bot.store.cases import recheck_findings
+from bot.store.culprit_histories import histories_of_issues
 from bot.store.dashboard import headings, number_in
 from bot.store.decisions import load_decision, load_decisions, numbers_linking_to
 from bot.store.events import subjects
@@ -24,7 +25,7 @@ from bot.store.runs import StoredRun, find_runs
 from bot.store.search_index import changed_kernels
 from bot.triage.labels import choose_labels
 from bot.web.dashboard.charts import bars_of, series_chart
-from bot.web.dashboard.culprits import load_culprits
+from bot.web.dashboard.culprits import Fate, load_culprits
 from bot.web.dashboard.fact_sheet import fact_sheet
 from bot.web.dashboard.highlights import mark_line, mark_text
 from bot.web.dashboard.pages import Download, PageError, PageRequest, View
@@ -70,6 +71,12 @@ def report_page(request: PageRequest) -> View:
             "decision": decision,
             "labels": decision.labels if decision else _labels_of(number, report, removed, request),
             "culprits": load_culprits(connection, culprits, _MOST_CULPRITS, number),
+            "unblamed": [
+                Fate(history, [number])
+                for history in histories_of_issues(connection, [number]).get(number, ())
+                if not history.culprit
+            ],
+            "table": next((run for run in runs if run.result and run.result.is_table), None),
             "recheck": recheck_findings(connection, [number]).get(number),
             "later": [
                 (match, existing[other])

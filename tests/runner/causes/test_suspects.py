@@ -8,7 +8,7 @@ from bot.llvm.source_files import leads
 from bot.runner.causes.suspects import find_suspects
 from bot.runner.job import rerun
 from bot.runner.toolchains.upstream import Upstream
-from tests.support.reruns import commit, fence, git, plan_for, system_clang
+from tests.support.reruns import commit, fence, git, nightly, plan_for, system_clang, wrapped_toolchain
 
 CULPRIT = 700
 PREPROCESSOR = "clang/lib/Lex/Preprocessor.cpp"
@@ -46,13 +46,13 @@ def shas(tmp_path):
 def bisect(configure, shas, tmp_path):
     """The suspects before it began, the result, and the commits that were built between the two ends."""
 
-    def run(title, trouble):
+    def run(title, trouble, ends=None, **settings):
         script = tmp_path / "build"
         script.write_text(BUILD.format(folder=tmp_path, culprit=CULPRIT, clang=system_clang()))
         script.chmod(0o755)
         body = fence(f"#ifdef BUG\n{trouble}\n#endif\nint x;", "c") + fence("$ clang -c test.c")
-        plan, kept = plan_for(title, body, good=shas[0], bad=shas[-1], bisect=True), []
-        result = rerun(plan, configure(toolchain_command=[str(script)]), kept.append)
+        plan, kept = plan_for(title, body, **ends or {"good": shas[0], "bad": shas[-1]}, bisect=True), []
+        result = rerun(plan, configure(toolchain_command=[str(script)], **settings), kept.append)
         suspects = [one.suspects for one in kept if not one.trials][-1]
         return suspects, result, [shas.index(sha) for sha in (tmp_path / "built").read_text().split()[2:]]
 
@@ -79,6 +79,44 @@ def test_a_bisection_of_releases_leaves_only_the_suspects_of_the_first_bad_one(
     result = reproduce("clang crashes", body, good="14", bad="22", bisect=True)
     assert (result.first_bad, [one.sha for one in result.suspects]) == ("19", [shas[CULPRIT]])
     assert "500 commits between 15 and 19" in str(result.suspects_note)
+
+
+@pytest.fixture
+def nightlies(shas, tmp_path):
+    return {
+        f"nightly-202612{10 + at // 100}": nightly(
+            tmp_path / str(at), shas[at], "-DBUG" if at >= CULPRIT else "-w"
+        )
+        for at in (200, 400, 650, 800, 900)
+    }
+
+
+def test_nightlies_give_the_range_and_its_suspects_with_nothing_built(reproduce, configure, nightlies, shas):
+    body = fence("#ifdef BUG\n#pragma clang __debug crash\n#endif", "c") + fence("$ clang -c test.c")
+    settings = configure(toolchains=nightlies)
+    result = reproduce("clang crashes", body, settings, good="nightly-20261212", bad="nightly", bisect=True)
+    assert (result.first_bad, result.commit_range) == ("nightly-20261218", (shas[650], shas[800]))
+    assert [one.sha for one in result.suspects] == [shas[CULPRIT]]
+    assert f"the 150 commits after {shas[650][:12]} up to {shas[800][:12]}" in result.reason
+
+
+def test_commits_are_built_only_between_the_closest_nightlies(bisect, nightlies, shas):
+    _, result, built = bisect("Fails to compile", "#error it is broken", toolchains=nightlies)
+    assert (result.first_bad, len(built)) == (shas[CULPRIT], 8)
+    assert all(650 < one < 800 for one in built)
+    answers = [one.answer for one in result.builds]
+    assert answers == sorted(answers)
+
+
+def test_a_release_stands_for_its_branch_point_until_commits_are_built(bisect, shas, tmp_path):
+    for release, number in {14: 0, 15: 690, 19: 705, 22: 1024}.items():
+        git(tmp_path / "upstream", "branch", f"release/{release}.x", shas[number])
+    ends = {"good": "15", "bad": "19"}
+    flags = {"15": "-w", "19": "-DBUG"}
+    releases = {name: wrapped_toolchain(tmp_path / name, flag) for name, flag in flags.items()}
+    _, result, _ = bisect("Fails to compile", "#error it is broken", ends, toolchains=releases)
+    built = [shas.index(sha) for sha in (tmp_path / "built").read_text().split()]
+    assert (result.first_bad, min(built) >= 690, max(built) <= 705) == (shas[CULPRIT], True, True)
 
 
 def test_with_no_file_to_go_on_there_is_no_suspect_and_it_takes_ten(bisect, shas):

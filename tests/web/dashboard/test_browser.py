@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from bot.digest.formats import render_digest
+from bot.model.clock import now
 from bot.model.decision import Match
 from bot.model.plan import Plan
 from bot.store.actions import record_action
@@ -212,6 +213,28 @@ def test_from_a_real_runner_to_the_reports_page_and_its_files(page, site, bot, g
     files = downloads(page)
     assert files == {path.name: path.read_text() for path in artifact.iterdir() if path.suffix != ".json"}
     assert all(".amdhsa_kernel" in files[name] for name in ("good.s", "bad.s"))
+
+
+def test_a_bare_command_gives_the_table_to_the_reply_the_page_and_the_digest(
+    page, site, bot, github, tmp_path
+):
+    code = "#if __clang_major__ > 14\n#error it is broken\n#endif\nint x;"
+    body = fence(code, "c") + fence("$ clang -fopenmp -c a.c\na.c:2:2: error: it is broken")
+    number = bot.triaged("[OpenMP] Fails to compile", body)
+    github.comment(number, "/reproduce", by="maintainer")
+    bot.settle()
+    finish_on_real_runner(github, max(github.runs), tmp_path, 14, 15, 19)
+    bot.settle()
+
+    assert "**Reproduced:** Shows on 15 and 19; not on 14." in "".join(github.own_comments(number))
+    page.set_viewport_size(PHONE)
+    page.goto(f"{site.url}/reports/{number}")
+    expect(page.locator("#facts")).to_contain_text("shows on 15 and 19; not on 14")
+    expect(page.locator(".builds .badge")).to_have_text(["is absent", "shows", "shows"])
+    assert page.evaluate(SIDEWAYS) == 0
+    bot.wait(minutes=1)
+    week = f"{now():%G-W%V}"
+    assert "shows on 15 and 19; not on 14" in run_cli("digest", "--week", week).stdout
 
 
 def test_a_reruns_files_are_inert_whatever_they_hold_and_are_called(page, site, story):
