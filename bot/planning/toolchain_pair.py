@@ -35,7 +35,7 @@ def _pair(good: str | None, bad: str, stand_ins: tuple[str, ...] = ()) -> Builds
 
 
 def _choose_pair(facts: Facts, options: Options) -> Builds:
-    good, bad = _checked("good", options.good), _checked("bad", options.bad)
+    good, bad = _checked("good", options.good, options), _checked("bad", options.bad, options)
     reported = _reported(facts)
     if options.good_flags is not None or options.bad_flags is not None:
         if good and bad:
@@ -97,7 +97,9 @@ def _numbers(versions: tuple[str, ...]) -> list[int]:
     return [int(version) for version in versions if version.isdigit()]
 
 
-def _checked(side: str, name: str | None) -> str | None:
+def _checked(side: str, name: str | None, options: Options) -> str | None:
+    if name in options.folders:
+        return name
     if name is not None and not _NAME.fullmatch(name):
         raise InputError(f"{side}: a toolchain is a release (19), a commit or a configured name")
     return name.lower() if name and re.fullmatch(r"[0-9A-F]{7,40}\^?", name) else name

@@ -149,6 +149,7 @@ class Build:
         for name in ("calls", "libraries", "nvptx"):
             (self._job / "state" / name).mkdir(parents=True)
         self._device = device
+        self._ran: set[tuple[str, str]] = set()  # each tool and its status
         self._sandbox.prepare()
 
     def _write_side(self) -> None:
@@ -242,6 +243,7 @@ class Build:
                 raise CannotRunError("too_many_calls")
             status, folder, tool, *arguments = [*record.removesuffix("\0").split("\0"), "", ""]
             calls.append(Call(status, folder, tool, tuple(arguments[:-2]), f"{STATE}/calls/{name}"))
+        self._ran |= {(call.tool, call.status) for call in calls if call.status != "missing"}
         self._require_working(" ".join({call.tool for call in calls}))
         return calls
 
@@ -262,7 +264,10 @@ class Build:
 
     @property
     def assertions(self) -> bool | None:
-        return self.compiler.has_assertions("clang") if self.compiler.banner else None
+        """Those of the tool that crashed, or else of all that ran or are about to."""
+        crashed = {tool for tool, status in self._ran if status.isdecimal() and int(status) > 128}
+        tools = crashed or {tool for tool, _ in self._ran} or self.toolchain.tools
+        return self.compiler.all_have_assertions(tools) if self.compiler.banner else None
 
     def disclosures(self) -> list[Note]:
         """How the steps so far differed from the reporter's."""

@@ -104,6 +104,8 @@ def _run(plan: Plan, settings: RunnerSettings, folder: Path, keep: Keeper) -> Re
     started = time.monotonic()
     bench = Workbench(settings, folder / "sources", started + settings.limits.job_seconds)
     toolchains = Toolchains(settings)
+    good, bad = plan.builds.good, plan.builds.bad
+    plan = plan.changed("builds", good=good and toolchains.kept_name(good), bad=toolchains.kept_name(bad))
     unasked_seconds = settings.limits.quick_all_seconds * (plan.builds.are_the_reports and not plan.recheck)
     builds = choose_builds(plan, toolchains, tries_all=plan.searches.all_builds or unasked_seconds > 0)
     disclosures = list(map(_as_note, plan.notes))

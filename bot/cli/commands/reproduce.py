@@ -5,7 +5,7 @@ import typer
 
 from bot.model.errors import InputError
 
-_TOOLCHAIN = "a release (19), a commit or a configured name"
+_TOOLCHAIN = "a release (19), a commit, a name or a folder"
 
 
 def command(
@@ -35,6 +35,7 @@ def command(
     from functools import partial
 
     from bot.analyst.triager import Triager
+    from bot.cli.toolchain_folders import toolchain_folders
     from bot.model.formats import encode_result
     from bot.model.rerun_options import Options
     from bot.model.result import Result
@@ -47,9 +48,11 @@ def command(
     if checkout and not checkout.is_dir():
         raise InputError(f"{checkout}: no such folder")
     config = load_settings().config
+    folders = toolchain_folders(config.runner, good, bad)
     options = Options(
         good=good,
         bad=bad,
+        folders=frozenset(folders),
         good_flags=good_flags,
         bad_flags=bad_flags,
         all_builds=all_builds,
@@ -71,9 +74,9 @@ def command(
         return
     logging.basicConfig(format="%(message)s")
     logging.getLogger("bot.runner").setLevel(logging.INFO)
-    settings = (
-        config.runner.model_copy(update={"checkout": checkout.resolve()}) if checkout else config.runner
-    )
+    settings = config.runner.model_copy(update={"toolchains": config.runner.toolchains | folders})
+    if checkout:
+        settings = settings.model_copy(update={"checkout": checkout.resolve()})
     given = {"--script": script, "--checkout": checkout}
     arguments = [file, *(word for flag, path in given.items() if path for word in (flag, str(path)))]
     reply, printed = partial(render, "reproduce/result.md", plan=plan, arguments=arguments), ""

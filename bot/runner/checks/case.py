@@ -113,6 +113,7 @@ class Case:
                 spec.toolchain,
                 self.bench.seconds_left(),
                 assertions=self.expect.needs_assertions and not spec.is_exact,
+                steps=self.attempt.commands,
             ) as toolchain,
             scratch_folder(self.bench.sources.parent) as folder,
         ):

@@ -12,13 +12,14 @@ from datetime import date
 from pathlib import Path
 
 from bot.llvm.banners import read_banner
+from bot.llvm.tools import TOOLS
 from bot.model.notes import Note, note
 from bot.model.plan import NEWEST, Vendor, is_commit, is_full_hash
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.process import Bounds, supervise
 from bot.runner.toolchains.cache import Cache
 from bot.runner.toolchains.nightlies import NIGHTLY, nightly_day, nightly_sizes
-from bot.runner.toolchains.probes import probe_compiler, probe_sdk
+from bot.runner.toolchains.probes import main_programs, probe_compiler, probe_sdk
 from bot.runner.toolchains.providers.archive import expected_checksum, install_archive
 from bot.runner.toolchains.providers.programs import NotOfferedError
 from bot.runner.toolchains.receipt import read_receipt
@@ -28,6 +29,7 @@ from bot.settings.runner import MEGABYTE, RunnerSettings
 
 log = logging.getLogger(__name__)
 
+_TOOL = re.compile(rf"(?<![\w.-])({'|'.join(map(re.escape, TOOLS))})(?:-\d+)?(?![\w./+-])")
 _RELEASE_IN_FOLDER = re.compile(r"(\d+)(?:\.\d+)*$")
 
 
@@ -35,6 +37,7 @@ _RELEASE_IN_FOLDER = re.compile(r"(\d+)(?:\.\d+)*$")
 class Toolchain:
     name: str  # as it was asked for
     folder: Path
+    tools: frozenset[str] = frozenset()  # those that the steps name
 
     def lacks(self, tool: str, *, sdk_is_absent: bool = False) -> Note:
         command = install_command(self.name, self.folder, tool)
@@ -60,7 +63,8 @@ def is_release(name: str) -> bool:
 
 def _release_named(name: str) -> str | None:
     """19, for 19 itself and for its other builds, such as 19-assertions and 19.1.7+checks."""
-    return first if is_release(first := re.split(r"[-+.]", name)[0]) else None
+    first = re.split(r"[-+.]", name)[0]
+    return first if is_release(first) and "/" not in name else None
 
 
 def install_command(name: str, folder: Path, tool: str) -> str | None:
@@ -127,6 +131,11 @@ class Toolchains:
         """The name of the highest release, unless the owner calls another toolchain the newest."""
         return next(reversed(self.releases), NEWEST) if NEWEST not in self._named else NEWEST
 
+    def kept_name(self, name: str) -> str:
+        """`nightly` stands for the newest one kept, unless a toolchain has that very name."""
+        is_alias = name == NIGHTLY and name not in self._named
+        return max(filter(nightly_day, self._named), default=name) if is_alias else name
+
     def is_installed(self, name: str) -> bool:
         return bool(self._installed(name))
 
@@ -146,32 +155,34 @@ class Toolchains:
         raise CannotRunError("no_toolchain", name=name, names=names)
 
     @contextmanager
-    def open(self, name: str, seconds: float, *, assertions: bool = False) -> Iterator[Toolchain]:
-        """With `assertions`, a build of the same release that has them is preferred."""
+    def open(
+        self, name: str, seconds: float, *, assertions: bool = False, steps: Sequence[str] = ()
+    ) -> Iterator[Toolchain]:
+        """With `assertions`, a build of the same release is preferred whose tools for `steps` have them."""
         self.require(name)
+        tools = frozenset(_TOOL.findall("\n".join(steps)))
         if folder := self._installed(name) or self._installed(sha := self.upstream.resolve(name)):
-            folder = (assertions and self._with_assertions(name, folder)) or folder
+            folder = (assertions and "/" not in name and self._with_assertions(name, folder, tools)) or folder
             releases = self._cache.releases
             with releases.using(folder.name, seconds) if folder.parent == releases.folder else nullcontext():
                 if not (folder / "bin").is_dir():
                     raise CannotRunError("no_bin_folder", name=name)
-                yield Toolchain(name, folder.resolve())
+                yield Toolchain(name, folder.resolve(), tools)
         else:
             with self._commit(sha, seconds) as folder:
-                yield Toolchain(name, folder)
+                yield Toolchain(name, folder, tools)
 
     def _installed(self, name: str) -> Path | None:
-        if name in self._named:
+        if (name := self.kept_name(name)) in self._named:
             return self._named[name]
         if name == NEWEST and self.releases:
             return list(self.releases.values())[-1]
-        if name == NIGHTLY and (nightlies := list(filter(nightly_day, self._named))):
-            return self._named[max(nightlies)]
         return next((folder for key, folder in self._named.items() if _same_commit(key, name)), None)
 
-    def _with_assertions(self, name: str, usual: Path) -> Path | None:
+    def _with_assertions(self, name: str, usual: Path, tools: frozenset[str]) -> Path | None:
         """Other builds of 19 have names such as 19-assertions, or are hidden by the usual one."""
         release = next((number for number, folder in self.releases.items() if folder == usual), name)
+        tools = tools or frozenset(main_programs(usual)[:1])
         known = [
             *self._named.items(),
             *self._cache.releases.contents().items(),
@@ -179,7 +190,7 @@ class Toolchains:
         ]
         builds = [usual, *(folder for key, folder in known if _release_named(key) == release)]
         return next(
-            (one for one in builds if probe_compiler(one, self._settings).has_assertions("clang")), None
+            (one for one in builds if probe_compiler(one, self._settings).all_have_assertions(tools)), None
         )
 
     def _can_find_commit(self, name: str) -> bool:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -28,6 +28,7 @@ PROGRAMS = (
 _VERSION = 4
 # A toolchain has at least one of these, and goes by the banner of the first that it has.
 _MAIN_PROGRAMS = ("clang", "llc", "opt", "mlir-opt", "flang")
+_PROJECTS = {"clang": ("clang",), "hipcc": ("clang",), "flang": ("flang",), "mlir": ("mlir-opt",)}
 _TRIPLES: dict[Vendor, str] = {"amdgpu": "amdgcn", "nvptx": "nvptx64"}
 _PROBED_TARGETS = ("gfx906", "sm_70", "sm_80")
 _SOURCES: dict[Vendor, str] = {
@@ -56,10 +57,12 @@ class Compiler(Record):
 
     def has_assertions(self, tool: str) -> bool:
         """Any other tool is taken to be built like the main program of its project."""
-        project = next((one for one in ("clang", "flang", "mlir") if one in tool), "")
-        like = {"": ("llc", "opt"), "mlir": ("mlir-opt",)}.get(project, (project,))
-        asked = (tool, *(("clang",) if tool == "hipcc" else like), *_MAIN_PROGRAMS)
-        return next((self.assertions[one] for one in asked if one in self.assertions), False)
+        like = next((main for word, main in _PROJECTS.items() if word in tool), ("llc", "opt", "clang"))
+        return next((self.assertions[one] for one in (tool, *like) if one in self.assertions), False)
+
+    def all_have_assertions(self, tools: Collection[str]) -> bool:
+        """With no tool named, a build system or a script is taken to run the first main program."""
+        return bool(self.assertions) and all(map(self.has_assertions, tools or list(self.assertions)[:1]))
 
 
 class Ability(Record):
