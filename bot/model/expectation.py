@@ -12,6 +12,9 @@ FigureName = Literal[
     "vgprs", "sgprs", "agprs", "registers", "spills", "scratch", "shared", "occupancy", "code_size"
 ]
 
+# A kernel is best without any of these, so a complaint about one needs no value.
+NEEDLESS_FIGURES = ("spills", "scratch", "mode", "flat")
+
 # The kind that a result gives for each type.
 _KINDS: dict[str, ProblemKind] = {
     "crash": "crash",
@@ -28,6 +31,12 @@ class Complaint(Record):
     figure: FigureName
     grew: bool = True
     in_title: bool = False
+    value: float | None = None  # as reported
+    good_value: float | None = None  # what it was, or should be
+
+    @property
+    def is_judged_alone(self) -> bool:
+        return self.value is not None or (self.grew and self.figure in NEEDLESS_FIGURES)
 
 
 class Listing(Record):
@@ -99,6 +108,7 @@ class ExpectedFigure(_Expected):
 
     type: Literal["kernel_figure"] = "kernel_figure"
     complaints: tuple[Complaint, ...] = ()
+    stands_alone: bool = False  # the figure is bad in itself, whatever another build has
     # Set by a runner that cannot run the program, and so only compares its device code.
     instead_of: "Expectation | None" = None
 

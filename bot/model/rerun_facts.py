@@ -38,6 +38,7 @@ class RerunFacts(Record):
     # What the title names.
     back_end: tuple[str, str] | None  # as written, and its triple
     pass_name: str | None
+    title_compares: bool  # as in "more spills"
     names_amd: bool
     names_global_isel: bool
     names_no_optimization: bool

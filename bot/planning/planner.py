@@ -12,6 +12,7 @@ from bot.llvm.processors import first_target
 from bot.llvm.releases import day_of_issue
 from bot.llvm.shell import has_here_document, split_statements, words
 from bot.llvm.tools import COMPILERS
+from bot.model.expectation import ExpectedFigure
 from bot.model.facts import Facts, Link, Source
 from bot.model.notes import note
 from bot.model.plan import NEWEST, Attempt, Hardware, Plan, Searches, Sources
@@ -20,6 +21,7 @@ from bot.model.rerun_facts import RerunFacts
 from bot.model.rerun_options import Options
 from bot.planning.expectations import choose_expectation
 from bot.planning.listings import with_listing_attempt
+from bot.planning.one_build import with_figure_alone
 from bot.planning.recipes.departures import left_out
 from bot.planning.recipes.file_names import Binder
 from bot.planning.recipes.inline import arrange, with_plain_attempt
@@ -61,7 +63,7 @@ def make_plan(report: Report, facts: Facts, options: Options) -> Plan:
     else:
         plan = _from_report(plan, facts, said, filed, sources, statements[:_MAX_STATEMENTS])
     plan = with_reported_back_end(with_reported_tool(plan, said, sources), said)
-    plan = with_listing_attempt(plan, said)
+    plan = with_figure_alone(with_listing_attempt(plan, said), facts, said)
     return plan.model_copy(update={"missing": (*plan.missing, *_lacking(plan))})
 
 
@@ -195,6 +197,7 @@ def _lacking(plan: Plan) -> list[str]:
         lacking.append("a program to time, and the command that runs it")
     finds_one = plan.searches.bisect or plan.searches.all_builds
     has_baseline = builds.good or builds.compares_flags or finds_one or builds.bad != NEWEST
-    if kind in ("slowdown", "codegen") and not has_baseline:
+    is_one_enough = isinstance(plan.expect, ExpectedFigure) and plan.expect.stands_alone
+    if kind in ("slowdown", "codegen") and not (has_baseline or is_one_enough):
         lacking.append("a good version or commit to compare with")
     return lacking

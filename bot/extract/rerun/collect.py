@@ -25,6 +25,9 @@ from bot.model.rerun_facts import RerunFacts
 _AT_RUN_TIME = re.compile(
     r"run-?time|at run|when (?:run|execut)|executable|\bbinary\b|program (?:crash|segf|abort)", re.I
 )
+_COMPARES = re.compile(
+    r"\b(?:more|higher|lower|than|since|after|gr[eo]ws?|(?:in|de)creas\w+|drop\w*)\b", re.I
+)
 _DEBUG_INFO = re.compile(r"Debug(?:Info|Loc)|Dwarf|DIBuilder|debug[ -]?info|(?<!\S)-g\b", re.IGNORECASE)
 _BANNER_TARGET = re.compile(r"^Target: ((?!x86_64\S*linux)\w+-[\w.-]+)", re.MULTILINE)
 
@@ -64,6 +67,7 @@ def read_rerun_facts(report: Report, facts: Facts) -> RerunFacts:
         tidy_checks=tuple(read_tidy_checks(text)) if tool else (),
         back_end=read_back_end(title),
         pass_name=pass_name,
+        title_compares=bool(_COMPARES.search(title)),
         names_amd=bool(re.search(r"\b(?:HIP|AMDGPU|ROCm)\b", title, re.IGNORECASE)),
         names_global_isel=bool(re.search(r"global ?isel|gisel", title, re.IGNORECASE)),
         names_no_optimization="-O0" in title,

@@ -60,6 +60,8 @@ class Case:
     def needs_baseline(self) -> bool:
         if isinstance(self.expect, ExpectedListing):
             return all(listing.role != "wrong" for listing in self.expect.listings)
+        if isinstance(self.expect, ExpectedFigure) and self.expect.stands_alone:
+            return self.baseline is not None  # the changes are still worth showing
         return isinstance(self.expect, ExpectedOutput | ExpectedSlowdown | ExpectedFigure)
 
     def forget_stand_ins(self, ready: Sequence[ReadyBuild]) -> None:

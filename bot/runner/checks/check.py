@@ -23,6 +23,7 @@ from bot.runner.checks.codegen import check_figures
 from bot.runner.checks.emitted import check_lines
 from bot.runner.checks.failure import check_failure
 from bot.runner.checks.host_plugin import with_processor
+from bot.runner.checks.one_build import judge_alone
 from bot.runner.checks.pace import FACTOR
 from bot.runner.checks.steps import gpu_turn, observe
 from bot.runner.checks.timing import check_time
@@ -97,7 +98,7 @@ def _check(case: Case, sides: Sequence[Build]) -> Answer:
             return check_behaviour(case, sides)
         case ExpectedSlowdown() as slowdown:
             return check_time(case, slowdown, sides)
-        case ExpectedFigure():
-            return check_figures(case, sides)
+        case ExpectedFigure() as figure:
+            return judge_alone(figure, check_figures(case, sides))
         case ExpectedListing() as listing:
             return check_lines(case, listing, sides)

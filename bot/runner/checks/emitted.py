@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from bot.llvm.instructions import operation_of, read_functions
 from bot.model.affected_builds import State
@@ -24,16 +25,24 @@ Code = Counter[str]
 
 def check_lines(case: Case, expect: ExpectedListing, sides: Sequence[Build]) -> Answer:
     seen = [observe(side, case) for side in sides]
-    answer = judge_lines(expect, seen[0] if len(seen) > 1 else None, seen[-1], case.shown)
+    judge = partial(judge_lines, expect, is_faithful=case.attempt.is_faithful)
+    answer = judge(seen[0] if len(seen) > 1 else None, seen[-1], case.shown)
+    if len(seen) > 1 and (before := judge(None, seen[0])).state != "unknown":
+        answer = replace(answer, of_the_baseline=before)
     return replace(
         answer, runs=[side.describe(one) for side, one in zip(sides, seen, strict=True)], seen=seen
     )
 
 
 def judge_lines(
-    expect: ExpectedListing, baseline: Observation | None, seen: Observation, shown: Observation | None = None
+    expect: ExpectedListing,
+    baseline: Observation | None,
+    seen: Observation,
+    shown: Observation | None = None,
+    *,
+    is_faithful: bool = False,
 ) -> Answer:
-    """`baseline` is needed where the report shows only what it expects."""
+    """With only expected lines, longer code counts given a baseline or the reporter's own command."""
     if seen.obstacle:
         return obstructed(seen)
     code = _emitted(expect, seen)
@@ -48,6 +57,16 @@ def judge_lines(
             return absent(note("emits_expected", **side))
         if baseline and _is(expected, before := _emitted(expect, baseline)) and code.total() > before.total():
             return shows(note("lost_expected", good=baseline.label, **side), expect.kind)
+        if given and not expect.miscompiles and _closer(code, given, expected) == "shows":
+            return shows(note("stays_unoptimized", **side), expect.kind)
+        wanted = len(expected.instructions)
+        if (
+            is_faithful
+            and not (given or expect.miscompiles)
+            and expected.functions
+            and wanted < _MOST * code.total()
+        ):
+            return shows(note("emits_longer_code", count=code.total(), expected=wanted, **side), expect.kind)
         return unknown(note("emits_neither", **side))
     # A miscompilation is what a pass made of its input. Missed optimizations leave the input as it is.
     contrast = expected or (given if expect.miscompiles else None)

@@ -111,9 +111,13 @@ def why_not_comparable(seen: Sequence[Observation]) -> Answer | None:
     if blocked := next((one for one in failed if one.obstacle), None):
         return obstructed(blocked)
     error = failed[-1].signature or failed[-1].outcome
-    if len(failed) == len(seen):
-        return unknown(note("both_sides_fail", error=error), "blocked")
-    return unknown(note("one_side_fails", side=failed[0].label, error=error), "untested")
+    has_crashed = all(one.outcome == "crash" for one in failed)
+    if len(failed) > 1:
+        return unknown(note("both_sides_crash" if has_crashed else "both_sides_fail", error=error), "blocked")
+    if len(seen) == 1:
+        return unknown(note("nothing_to_measure", why=failed[0].summary), "blocked")
+    code = "one_side_crashes" if has_crashed else "one_side_fails"
+    return unknown(note(code, side=failed[0].label, error=error), "untested")
 
 
 def read_step(

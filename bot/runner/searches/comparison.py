@@ -31,7 +31,7 @@ class Comparison:
 
 
 def compare(case: Case, good: BuildSpec, bad: BuildSpec) -> Comparison:
-    if case.needs_baseline and (good.toolchain, good.flags) == (bad.toolchain, bad.flags):
+    if case.against(good).needs_baseline and good == bad:
         return _without_good(case, bad)
     case = case.against(good)
     set_pace(case, good)
@@ -39,6 +39,9 @@ def compare(case: Case, good: BuildSpec, bad: BuildSpec) -> Comparison:
     if case.expect.type == "output" and found.verdict == "not_reproduced":
         return _against_no_optimization(found, bad)
     if case.needs_baseline:
+        own = found.deciding.of_the_baseline
+        if found.verdict == "reproduced" and case.expect.type == "listing" and own and own.state == "shows":
+            return found.qualified("inconclusive", "good_shows_it_too", side=found.deciding.seen[0].label)
         return found
     before = recall(found.pinned if found.verdict == "reproduced" else case, good)
     found = replace(found, answers=[before, found.deciding])
@@ -57,7 +60,8 @@ def compare(case: Case, good: BuildSpec, bad: BuildSpec) -> Comparison:
 
 def persistence(case: Case, reported: BuildSpec, newest: BuildSpec) -> Comparison:
     """With no good toolchain: does the reported one have the problem, and does the newest?"""
-    if case.expect.type in ("slowdown", "kernel_figure") and newest.toolchain != reported.toolchain:
+    is_relative = case.needs_baseline and case.expect.type in ("slowdown", "kernel_figure")
+    if is_relative and newest.toolchain != reported.toolchain:
         found = alone(case.against(newest), reported)
         if found.verdict == "not_reproduced":
             return found.qualified("inconclusive", "no_good_and_newest_agrees", newest=newest.toolchain)
