@@ -4,6 +4,7 @@ from bot.model.affected_builds import BuildAnswer
 from bot.model.cause import Stage
 from bot.model.change import Changes
 from bot.model.facts import Facts, Offer
+from bot.model.notes import Note
 from bot.model.record import Record
 from bot.model.references import Reference
 from bot.model.report import ReportKind, State
@@ -41,8 +42,18 @@ class Label(Record):
     present: bool = False  # the report has it already, so there is nothing to add
 
 
+class RunOnOpen(Record):
+    """What the rerun of a new issue found, which no comment of its own tells."""
+
+    builds: tuple[BuildAnswer, ...] = ()
+    pass_name: str | None = None
+    reduced_lines: int | None = None
+    changes: tuple[Note, ...] = ()  # how the steps that gave this differ from the report's
+    workflow_run_id: int | None = None
+
+
 class Rerun(Record):
-    """The latest result of `/reproduce`."""
+    """The latest result of a rerun."""
 
     verdict: str
     reason: str = ""
@@ -54,6 +65,8 @@ class Rerun(Record):
     has_assembly: bool = False
     suspect_shas: tuple[str, ...] = ()  # the likeliest first
     builds: tuple[BuildAnswer, ...] = ()  # the table of affected builds, if there is one
+    is_automatic: bool = False
+    on_open: RunOnOpen | None = None  # it outlasts later reruns, as the comment that tells it does
 
 
 class Decision(Record):

@@ -114,6 +114,7 @@ class Builds(Record):
     bad_flags: tuple[str, ...] = ()
     # Nobody chose them. Then a quick case is tried on every build, which may contradict the report.
     are_the_reports: bool = False
+    only_ready: bool = False  # no commit is built, except by a bisection
     said_good: tuple[str, ...] = ()  # all releases that the report calls good
     said_bad: tuple[str, ...] = ()
 

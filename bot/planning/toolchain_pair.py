@@ -22,6 +22,7 @@ def plan_builds(facts: Facts, options: Options, filed: date | None) -> Builds:
         "good_is_unproven": not (has_evidence or options.script or options.good_flags or options.bad_flags),
         "older_good_will_do": not options.good and str(pair.good) in facts.llvm_versions.good,
         "are_the_reports": not (options.good or options.bad),
+        "only_ready": options.all_builds and not (options.good or options.bad),
         "said_good": facts.llvm_versions.good,
         "said_bad": facts.llvm_versions.bad,
         "good_flags": _split_flags("good", options.good_flags),

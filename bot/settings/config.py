@@ -86,6 +86,9 @@ class ReproduceSettings(Record):
     runners: tuple[RunnerPool, ...] = ()
     workflow: str = Field("reproduce.yml", pattern=r"^[\w.-]+$")
     ref: str = "main"
+    # Whose new issues are rerun without a command. "writers" are those who have `least_role`.
+    automatic: Literal["writers", "everyone", "nobody"] = "writers"
+    automatic_runs_per_week: int = Field(50, ge=0)
     runs_per_issue_per_day: int = Field(5, ge=1)
     runs_per_person_per_day: int = Field(10, ge=1)
     poll_seconds: float = Field(60, gt=0)

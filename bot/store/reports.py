@@ -174,6 +174,12 @@ def lock_reports(connection: sa.Connection, numbers: Sequence[int]) -> None:
     connection.execute(query.with_for_update()).all()
 
 
+def issues_with_a_topic(connection: sa.Connection, most: int) -> list[int]:
+    """Newest first."""
+    query = sa.select(reports.c.number).where(reports.c.has_topic, reports.c.kind == "issue", still_exists())
+    return list(connection.scalars(query.order_by(reports.c.number.desc()).limit(most)))
+
+
 def has_reports(connection: sa.Connection) -> bool:
     return connection.scalar(sa.select(reports.c.number).limit(1)) is not None
 

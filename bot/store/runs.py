@@ -5,8 +5,9 @@ from typing import Literal
 
 import sqlalchemy as sa
 
+from bot.model.affected_builds import BuildAnswer
 from bot.model.cause import Cause
-from bot.model.decision import Rerun
+from bot.model.decision import Rerun, RunOnOpen
 from bot.model.plan import Plan
 from bot.model.record import Record
 from bot.model.result import Result
@@ -17,8 +18,11 @@ from bot.store.search_index import index_results
 # "rehearsed": a dry run would have started it.
 RunStatus = Literal["dispatching", "queued", "running", "done", "cancelled", "failed", "rehearsed"]
 ACTIVE = ("dispatching", "queued", "running")
-# The requester of a recheck that the bot starts by itself.
+# The requester of a run that the bot starts by itself.
 NOBODY = ""
+# Stands for the id of a command in the id of a new issue's run.
+NO_COMMAND = 0
+_CHANGES_OF_STEPS = ("changed_command", "plainer_command", "built_for_host")
 
 runs = sa.Table(
     "runs",
@@ -57,6 +61,10 @@ class StoredRun(Record):
     @property
     def is_automatic(self) -> bool:
         return self.requester == NOBODY
+
+    @property
+    def is_on_open(self) -> bool:
+        return self.is_automatic and not self.recheck_of
 
     @property
     def comment_id(self) -> int:
@@ -100,7 +108,7 @@ def rerun_of(result: Result) -> Rerun:
     cause = result.cause or Cause()
     return Rerun(
         **result.model_dump(include=set(Rerun.model_fields) - {"builds"}),
-        builds=tuple(one.model_copy(update={"why": None}) for one in result.builds if result.is_table),
+        builds=_table_of(result),
         stage=cause.stage,
         pass_name=cause.pass_name,
         reduced_lines=len(result.reduced.text.splitlines()) if result.reduced else None,
@@ -109,10 +117,27 @@ def rerun_of(result: Result) -> Rerun:
     )
 
 
+def _table_of(result: Result) -> tuple[BuildAnswer, ...]:
+    return tuple(one.model_copy(update={"why": None}) for one in result.builds if result.is_table)
+
+
+def on_open_of(result: Result, workflow_run_id: int | None = None) -> RunOnOpen:
+    shown = rerun_of(result) if result.verdict == "reproduced" else Rerun(verdict=result.verdict)
+    return RunOnOpen(
+        **shown.model_dump(include={"pass_name", "reduced_lines"}),
+        builds=_table_of(result),
+        changes=tuple(one for one in result.notes if one.code in _CHANGES_OF_STEPS),
+        workflow_run_id=workflow_run_id,
+    )
+
+
 def latest_reruns(connection: sa.Connection, numbers: list[int]) -> dict[int, Rerun]:
     """For each report that has one, the newest result that says something about it. Rechecks do not count."""
-    return {
-        run.number: rerun_of(run.result)
-        for run in reversed(find_runs(connection, number=numbers, status="done", recheck_of=None))
-        if run.result and run.result.verdict != "cannot_run"
-    }
+    found: dict[int, Rerun] = {}
+    for run in reversed(find_runs(connection, number=numbers, status="done", recheck_of=None)):
+        if run.result and run.result.verdict != "cannot_run":
+            on_open = found[run.number].on_open if run.number in found else None
+            on_open = on_open_of(run.result, run.workflow_run_id) if run.is_on_open else on_open
+            changes = {"is_automatic": run.is_on_open, "on_open": on_open}
+            found[run.number] = rerun_of(run.result).model_copy(update=changes)
+    return found

@@ -7,16 +7,23 @@ from bot.model.change import Change
 from bot.model.decision import Decision, Match
 from bot.model.facts import Facts, Kernel
 from bot.render.environment import render
+from bot.settings.server import Settings
+from bot.triage.rerun_news import rerun_news
 from bot.triage.understand import Understanding
 
 # A smaller difference is within the noise of most machines.
 _LEAST_RATIO = 1.03
 
 
-def triage_comment(decision: Decision, understood: Understanding, repository_url: str) -> str | None:
+def written_in(understood: Understanding) -> str:
+    """The thread's text, with single spaces."""
+    return " ".join(" ".join(block.text for block in understood.document.blocks).split())
+
+
+def triage_comment(decision: Decision, understood: Understanding, settings: Settings) -> str | None:
     """None if there is nothing to tell or to ask for."""
     facts, changes, headline = decision.facts, decision.changes, decision.facts.headline
-    written = " ".join(" ".join(block.text for block in understood.document.blocks).split())
+    written = written_in(understood)
     blamed = [change for change in changes.resolved if change.reference in understood.claimed.culprits]
     upstream = {
         change.sha: change
@@ -27,6 +34,7 @@ def triage_comment(decision: Decision, understood: Understanding, repository_url
     not_upstream = [change for change in blamed if change.found and not change.upstream]
     is_worked_out = headline and headline.worked_out and headline.ratio >= _LEAST_RATIO
     news = {
+        "rerun": rerun_news(decision.rerun.on_open if decision.rerun else None, facts, written),
         "timing": headline if is_worked_out and facts.symptom in ("slowdown", "slow_compile") else None,
         "culprits": culprits,
         "not_upstream": not_upstream,
@@ -45,11 +53,24 @@ def triage_comment(decision: Decision, understood: Understanding, repository_url
         facts=facts,
         news=news,
         releases=_nearest_releases(facts),
-        repository_url=repository_url,
+        repository_url=settings.repository_url,
+        reduced_url=_reduced_url(decision, settings),
         unknown=[change.reference for change in blamed if not change.found],
         other_culprits=[
             name for name in facts.culprits if not ((one := changes.of(name)) and one.sha in shown)
         ],
+    )
+
+
+def _reduced_url(decision: Decision, settings: Settings) -> str | None:
+    """The dashboard has the test, and so has the workflow run's artifact."""
+    if dashboard := settings.config.digest.dashboard_url:
+        return f"{dashboard.rstrip('/')}/reports/{decision.number}#reruns"
+    run = decision.rerun and decision.rerun.on_open and decision.rerun.on_open.workflow_run_id
+    return (
+        f"{settings.config.github.web_url}/{settings.env.runner_repository}/actions/runs/{run}"
+        if run
+        else None
     )
 
 

@@ -48,5 +48,5 @@ def decide(report: Report, understood: Understanding, background: Background, se
     )
     if report.kind == "pull" or not topics:
         return decision
-    comment = triage_comment(decision, understood, settings.repository_url)
+    comment = triage_comment(decision, understood, settings)
     return decision.model_copy(update={"comment": comment})

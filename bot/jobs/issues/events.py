@@ -9,6 +9,7 @@ from bot.jobs.issues import snapshots
 from bot.jobs.issues.deleted_issues import forget, is_readable
 from bot.jobs.issues.triage import triage_issue
 from bot.jobs.queue import handles
+from bot.jobs.reruns import on_open
 from bot.jobs.reruns.approval import CommandRequest
 from bot.jobs.reruns.cancel import asks_for_a_run, is_cancel, withdraw, withdraw_all_but
 from bot.jobs.reruns.command import answer_command
@@ -47,6 +48,8 @@ def on_issue(services: Services, payload: Json) -> None:
         snapshots.note_echo(services, number, seen)
         return
     decision = triage_issue(services, number, report, locked=bool(issue.get("locked")))
+    if action == "opened" and decision and decision.topics:
+        on_open.offer(services, number)
     if action in ("closed", "reopened") and decision and services.repository:
         snapshots.fetch_events(services, services.repository, number)  # for the commit that closed it
 
@@ -78,6 +81,7 @@ def on_missed_issue(services: Services, payload: Json) -> None:
     """An issue that changed after `since`, maybe without a webhook. Does what the webhooks would have."""
     issue, repository = payload["issue"], services.repository
     number, seen = issue["number"], report_from_json(issue)
+    is_unseen = seen.created_at and seen.created_at >= datetime.fromisoformat(payload["since"])
     report = _latest(services, number, seen)
     if report is None or repository is None:
         return
@@ -95,7 +99,8 @@ def on_missed_issue(services: Services, payload: Json) -> None:
                 _answer_correction(services, number, reply)
         snapshots.store_replies(services, number, replies, [data["id"] for data in recent])
         snapshots.store_tally(services, number, issue["comments"], recent)
-    triage_issue(services, number, report)
+    if (decision := triage_issue(services, number, report)) and decision.topics and is_unseen:
+        on_open.offer(services, number)
 
 
 def _catch_up_on_thread(

@@ -103,7 +103,7 @@ def _labels_are_due(
 def _may_send_mail(services: Services, decision: Decision, since: datetime) -> bool:
     """A label or a new comment sends mail, so an older issue gets one only if a maintainer asks."""
     is_recent = now() - since < timedelta(days=services.settings.config.act_for_days)
-    return is_recent or bool(decision.facts.corrected or decision.rerun)
+    return is_recent or bool(decision.facts.corrected or (decision.rerun and not decision.rerun.is_automatic))
 
 
 def _labeler_has_had_its_turn(services: Services, number: int, report: Report, since: datetime) -> bool:

@@ -48,7 +48,7 @@ def conclude(services: Services, payload: Json) -> None:
     rechecked = next((one for one in known if one.case.is_rechecked), None)
     if run.recheck_of is None:
         is_newest = all(one.case.comment_id < run.comment_id for one in known)
-        if run.result and run.result.runs and is_newest and not is_cancelled:
+        if run.result and run.result.runs and is_newest and not (is_cancelled or run.is_on_open):
             _add_case(services, run, run.result, rechecked)
     elif rechecked and rechecked.case.id == run.recheck_of and rechecked.case.looked_at < run.created_at:
         _add_recheck(services, run, rechecked)
@@ -69,7 +69,7 @@ def _only_asked_the_pool(run: StoredRun) -> bool:
 def _note_the_pool(connection: Connection, run: StoredRun) -> None:
     slot, offer = news_of(run.runner_labels), run.result and run.result.newest
     known, at = slot.get(connection), run.finished_at or now()
-    if (offer or run.is_automatic) and not (known and known.at > at):
+    if (offer or (run.is_automatic and run.recheck_of)) and not (known and known.at > at):
         slot.set(
             connection, PoolNews(compiler=offer.compiler if offer else known.compiler if known else "", at=at)
         )

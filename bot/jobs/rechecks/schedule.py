@@ -2,13 +2,14 @@
 
 import json
 from datetime import datetime, timedelta
+from functools import partial
 
 from bot.github.client import Json
 from bot.jobs.issues.snapshots import fetch_comments
 from bot.jobs.queue import handles
 from bot.jobs.rechecks.approval import issue_if_still_approved
 from bot.jobs.rechecks.compiler_versions import is_newer
-from bot.jobs.reruns import workflow_runs
+from bot.jobs.reruns import on_open, workflow_runs
 from bot.jobs.reruns.approval import CommandRequest, RefusalError, WithdrawnError
 from bot.jobs.services import Services
 from bot.model.clock import now
@@ -96,7 +97,7 @@ def recheck_run(
 
 
 def make_way(services: Services) -> None:
-    """For a person's run. Whatever its labels, a recheck may hold the same machine."""
+    """For a person's run. Whatever its labels, an automatic one may hold the same machine."""
     with services.engine.begin() as connection:
         for run in find_runs(connection, status=ACTIVE, requester=NOBODY):
             payload = json.dumps({"run": run.id})
@@ -109,6 +110,8 @@ def yield_recheck(services: Services, payload: Json) -> None:
         run = load_run(connection, payload["run"])
     if run and run.status in ACTIVE:
         workflow_runs.cancel(services, run)
+    if run and run.is_on_open:
+        on_open.offer(services, run.number, turn=run.id)
 
 
 def _is_wanted(services: Services, history: CaseHistory) -> bool:
@@ -122,9 +125,10 @@ def _may_start(services: Services) -> bool:
     if services.outbox.runner_repository is None:
         return False
     with services.engine.connect() as connection:
-        spent = count_runs(
-            connection, now() - timedelta(weeks=1), requester=NOBODY, status=("done", "failed")
+        ended = partial(
+            count_runs, connection, now() - timedelta(weeks=1), requester=NOBODY, status=("done", "failed")
         )
+        spent = ended() - ended(recheck_of=None)  # new issues have a budget of their own
         return spent < services.settings.config.recheck.runs_per_week and not find_runs(
             connection, status=ACTIVE
         )

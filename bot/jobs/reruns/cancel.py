@@ -70,7 +70,7 @@ def withdraw_all_but(services: Services, number: int, listed: list[Json]) -> Non
     standing = {one["id"] for one in listed if asks_for_a_run(one.get("body") or "") and not is_hidden(one)}
     _end_rechecks(services, number, lambda approval: approval not in standing)
     for run in workflow_runs.unended_runs(services, number):
-        if run.comment_id not in standing:
+        if run.comment_id not in standing and not run.is_on_open:
             workflow_runs.cancel(services, run)
 
 

@@ -95,7 +95,9 @@ def check_run(services: Services, payload: Json) -> bool:
         run = _save(services, _advanced(services, run))
     if run.status not in ACTIVE:
         services.queue.submit(_job(f"conclude:{run.id}", "conclude_run", run))
-    if run.is_automatic:  # it has no comment
+    if run.is_automatic:  # it has no comment of its own
+        if run.result and run.is_on_open:
+            triage_stored(services, {"number": run.number})
         return run.status in ACTIVE
     web_url, name = services.settings.config.github.web_url, services.settings.env.runner_repository
     run_url = run.workflow_run_id and f"{web_url}/{name}/actions/runs/{run.workflow_run_id}"

@@ -22,9 +22,7 @@ class ChosenBuilds:
 def choose_builds(plan: Plan, toolchains: Toolchains, *, tries_all: bool) -> ChosenBuilds:
     """`tries_all`: other builds may be tried too, so a reported one that is missing stops nothing."""
     wanted, ready = plan.builds, [build.name for build in toolchains.at_hand()]
-    # Building a commit takes hours, which only a bisection is worth when all builds are asked for.
-    only_ready = plan.searches.all_builds and wanted.are_the_reports
-    offers = toolchains.is_installed if only_ready else toolchains.offers
+    offers = toolchains.is_installed if wanted.only_ready else toolchains.offers
     try:
         chosen = _as_planned(plan, toolchains, offers)
     except CannotRunError:

@@ -11,6 +11,7 @@ from bot.model.headline import is_about_compile_time, ratio_of
 from bot.model.references import Reference
 from bot.model.report import Report
 from bot.model.result import Result, Run
+from bot.render.environment import render
 from bot.render.rerun import FIGURE_HEADINGS
 from bot.store.actions import label_actions
 from bot.store.base import Connection
@@ -90,6 +91,7 @@ def report_page(request: PageRequest) -> View:
             "removed": removed,
             "similar": [(match, existing[match.number]) for match in matches if match.number in existing],
             "runs": runs,
+            "plan_text": lambda plan: render("reproduce/plan.md", plan=plan),
             "rerun": _telling_rerun(runs),
             "kernel_table": kernel_table,
             "web_url": request.settings.config.github.web_url,

@@ -17,6 +17,7 @@ from bot.store.inbox import Job
 from bot.store.runs import StoredRun, save_run
 from tests.digest.stories import CULPRIT, FIX, SLOWER, WEEK, day, reply, settings_with, took
 from tests.support.cli import run_cli
+from tests.support.fake_github.world import RUNNERS
 from tests.support.harness import failed_job
 from tests.support.needs import ROOT, need_program
 from tests.support.reruns import fence, finish_on_real_runner
@@ -235,6 +236,13 @@ def test_a_bare_command_gives_the_table_to_the_reply_the_page_and_the_digest(
     bot.wait(minutes=1)
     week = f"{now():%G-W%V}"
     assert "shows on 15 and 19; not on 14" in run_cli("digest", "--week", week).stdout
+
+
+def test_a_dry_run_shows_the_plan_of_a_new_issues_rerun(page, site, bot, github):
+    bot.restart(env=github.app_env | {"TRIAGE_RUNNER_REPOSITORY": RUNNERS, "TRIAGE_DRY_RUN": "1"})
+    body = fence("int main(void) { return 0; }", "c") + fence("$ clang -fopenmp -c a.c")
+    page.goto(f"{site.url}/reports/{bot.triaged('[OpenMP] clang crashes', body, by='maintainer')}")
+    expect(page.locator(".run pre")).to_have_text("clang -fopenmp -c a.c")
 
 
 def test_a_reruns_files_are_inert_whatever_they_hold_and_are_called(page, site, story):

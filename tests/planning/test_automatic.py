@@ -1,0 +1,62 @@
+"""Which reports of strangers may be rerun without a command."""
+
+import pytest
+
+from bot.planning.automatic import only_compiles
+from tests.support.reruns import fence, plan_for
+
+C = fence("int f(void);\nint main(void) { return f(); }", "c")
+IR = fence("define void @f() {\n  ret void\n}", "llvm")
+
+
+def is_allowed(code, command):
+    return only_compiles(plan_for("The compiler crashes", code + fence(f"$ {command}")))
+
+
+@pytest.mark.parametrize(
+    ("code", "command"),
+    [
+        (C, "clang -O2 -fopenmp --offload-arch=gfx90a -c a.c"),
+        (C, "/opt/llvm/bin/clang -Xclang -fopenmp-is-target-device -S a.c -o /dev/null"),
+        (IR, "llc -mtriple=amdgcn -amdgpu-load-store-vectorizer=0 < a.ll"),
+        (IR, "opt -passes='function(loop(licm))' -S a.ll 2>/dev/null"),
+    ],
+)
+def test_compiling_inline_code_is_allowed(code, command):
+    assert is_allowed(code, command)
+
+
+@pytest.mark.parametrize(
+    ("code", "command"),
+    [
+        (C, "clang a.c && ./a.out"),
+        (C, "clang -c a.c | sh"),
+        (C, "clang -c a.c -DX=$(id)"),
+        (C, 'clang -c a.c "-DX=`id`"'),
+        (C, "LD_PRELOAD=x clang -c a.c"),
+        (C, "clang -shared a.c -o p && clang -fplugin=p -c a.c"),
+        (C, "clang -fpass-plugin=p -c a.c"),
+        (C, "clang -Xclang -load -Xclang p -c a.c"),
+        (C, "clang -mllvm --lo''ad=p -c a.c"),
+        (C, "clang a.c -o ld && clang -B. a.c"),
+        (C, "clang a.c --ld-path=mine"),
+        (C, "clang a.c -Wl,-plugin,p"),
+        (C, "clang -c a.c @options"),
+        (C, "clang -c a.c --config=mine.cfg"),
+        (C, "clang -c a.c -include /etc/passwd"),
+        (IR, "lli a.ll"),
+        (IR, "opt -load-pass-plugin=p -passes=mine a.ll"),
+        (IR, "opt -exec-on-ir-change=sh -O2 a.ll"),
+    ],
+)
+def test_anything_that_starts_or_loads_other_code_is_not(code, command):
+    assert not is_allowed(code, command)
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["https://godbolt.org/z/abcdefg", fence("$ git clone https://github.com/a/b\n$ cd b\n$ make")],
+)
+def test_nor_is_a_download(body):
+    plan = plan_for("clang crashes", body)
+    assert (plan.missing, only_compiles(plan)) == ((), False)
