@@ -18,7 +18,8 @@ _COMPILER = (
     r"|ptxas|rustc|bbc|mpiCC|mpif77|ftn|clang(?:\+\+)?\d\d|\$\{?(?:CC|CXX|FC)\}?"
 )
 _TOOL = (
-    r"cmake|make|ninja|ctest|git|cd|mkdir|export|source|module|spack|wget|curl|tar|unzip|python3?|pip3?"
+    r"cmake|make|ninja|ctest|git|cd|mkdir|export|source|module(?= (?:load|add|use|purge|unload|swap|list)\b)"
+    r"|spack|wget|curl|tar|unzip|python3?|pip3?"
     r"|julia|bash|sh|time|env|srun"
     r"|mpirun|mpiexec|jsrun|nvprof|nsys|ncu|rocprof(?:v[23])?|perf|hyperfine|numactl|taskset|cargo|bazel"
     r"|meson|lit|cat|docker"

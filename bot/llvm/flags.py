@@ -24,6 +24,8 @@ _FRONT_END_FLAG = re.compile(
           | delayed-template-parsing )""",
     re.VERBOSE,
 )
+# The triple of such a command is the GPU's, which the driver takes only as an offload target.
+_FOR_A_DEVICE = {"-fopenmp-is-target-device", "-fopenmp-is-device", "-fcuda-is-device"}
 _CROSS_TARGETS = {
     "rv64|sifive": "riscv64",
     "rv32": "riscv32",
@@ -60,6 +62,8 @@ def flags_of_command(command: str, *, any_target: bool) -> list[str]:
         elif wanted.fullmatch(flag) and not _OF_THE_MACHINE.fullmatch(flag):
             kept.append((flag,))
     flags = [word for one in kept for word in one]
+    if _FOR_A_DEVICE & set(typed) and (gpu := re.search(r"-target-cpu\W+((?:gfx|sm_)\w+)", command)):
+        return [f"--offload-arch={gpu[1]}", *flags]
     if not triple or re.match(r"x86_64.*linux", triple):
         return processor + flags
     if any_target:

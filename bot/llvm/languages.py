@@ -59,6 +59,24 @@ _LANGUAGES = {language: re.compile(mark, re.MULTILINE) for language, mark in _MA
 C_FAMILY = ("c", "c++", "cuda", "hip", "opencl")
 _UNMARKED = ("rust", "julia", "python", "hlsl", "objective-c", "objective-c++")
 _SAMPLE = 6000
+_NOT_CODE = re.compile(r'//.*|/\*(?s:.*?)(?:\*/|\Z)|"[^"\n]*"')
+# `constexpr`, `auto` and `nullptr` do not count, since C23 has them too.
+_ONLY_CXX = re.compile(
+    r"""(?<!\[\[omp)(?<!\[\[gnu)(?<!\[\[clang)::\ ?[A-Za-z_~*] | \#include\ <\w+> | \b(?:public|private):
+      | \b(?:template|class|namespace|using|typename|decltype|virtual|operator|noexcept|\w+_cast(?=<))\b
+      | \b(?:int|char|float|double|long|auto)\ ?&&?\ ?\w+\ ?[,)=:] | [=(,]\ ?\[[&=]?\]\ ?[({] | =\ new\ \w
+      | \bstruct\ \w+\ ?:\ ?\w | \btry\ ?\{""",
+    re.VERBOSE,
+)
+
+
+def without_comments(text: str) -> str:
+    """For C and its kin. Strings go too."""
+    return _NOT_CODE.sub("", text)
+
+
+def is_surely_cxx(text: str) -> bool:
+    return bool(_ONLY_CXX.search(without_comments(text)))
 
 
 def language_of_source(text: str, declared: str | None, *, trusted: bool) -> str | None:
@@ -69,6 +87,8 @@ def language_of_source(text: str, declared: str | None, *, trusted: bool) -> str
     seen = next((language for language, mark in _LANGUAGES.items() if mark.search(sample)), None)
     if seen in C_FAMILY and not (";" in sample or "{" in sample or "#" in sample):
         seen = None
+    if seen == "c" and not declared and is_surely_cxx(sample):
+        return "c++"
     if seen == "objective-c" and re.search(
         r"\btemplate ?<|\w::\w|^ *(?:namespace|class) \w", sample, re.MULTILINE
     ):

@@ -19,7 +19,7 @@ Vendor = Literal["amdgpu", "nvptx"]
 # completed: the report's commands, with options that they lack, such as -c or -std.
 # retargeted: the report's commands, for the back end that its title names.
 # assumed: our own, since the report has none that fit.
-# plain: the source with only the -std and -O flags.
+# plain: a guess, which can show the problem but not clear it: fewer flags, or what `change` says.
 # listing: a command that prints the compiler's output.
 Origin = Literal["reporter", "script", "completed", "retargeted", "assumed", "plain", "listing"]
 
@@ -84,6 +84,7 @@ class Attempt(Record):
     expect: Expectation = ExpectedCrash()
     # A pass is no proof if the report gives no command, or one was left out or changed in substance.
     is_faithful: bool = True
+    change: Note | None = None  # what was guessed, for the reply to disclose
 
     @property
     def commands(self) -> list[str]:

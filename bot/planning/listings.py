@@ -97,7 +97,8 @@ def _printing(commands: Sequence[str], source: File, wanted: ShownCode, said: Re
     is_ir, wants_ir = language_of(source.name) == "llvm", wanted.language == "llvm"
     tool = ("opt" if wants_ir else "llc") if is_ir else None
     fitting = [one for one in commands if program_of(one) == tool] or commands
-    typed = _without_output(min(fitting, key=lambda one: not re.search(r" -O[1-3szf]", one)))
+    command = min(fitting, key=lambda one: not re.search(r" -O[1-3szf]", one))
+    typed = _without_output(command)
     if tool == "opt" and typed[0] != tool:
         typed = ["opt", f"-passes={said.pass_name}" if said.pass_name else "-O2", source.name]
     elif tool == "llc" and typed[0] != tool:
@@ -106,6 +107,8 @@ def _printing(commands: Sequence[str], source: File, wanted: ShownCode, said: Re
     if tool == "opt":
         return " ".join([*typed, "-S", "-o", "-"])
     added = [] if tool else _compiler_flags(typed, said, wants_ir=wants_ir)
+    if " -S" in command and ("-emit-llvm" in command) == wants_ir:  # it printed this very output
+        added = [flag for flag in added if flag != "-O2"]
     target = None if wants_ir else target_of(wanted.text)
     if target == "x86_64":
         added += ["--x86-asm-syntax=intel" if tool else "-masm=intel"] if is_intel_syntax(wanted.text) else []
@@ -118,6 +121,7 @@ def _compiler_flags(typed: Sequence[str], said: RerunFacts, *, wants_ir: bool) -
     line = " ".join(typed)
     level = [] if " -O" in line or said.names_no_optimization else ["-O2"]
     device = ["--cuda-device-only"] if re.search(r"\.(?:cu|hip)\b|-x (?:cuda|hip)", line) else []
+    device = [flag for flag in device if flag not in typed]
     return [*level, *device, "-S", *(["-emit-llvm"] if wants_ir else [])]
 
 

@@ -24,11 +24,12 @@ from bot.planning.listings import with_listing_attempt
 from bot.planning.one_build import with_figure_alone
 from bot.planning.recipes.departures import left_out
 from bot.planning.recipes.file_names import Binder
-from bot.planning.recipes.inline import arrange, with_plain_attempt
+from bot.planning.recipes.inline import arrange
 from bot.planning.recipes.languages import SUFFIXES, as_compiled, as_hip, language_of, with_needed_standard
 from bot.planning.recipes.project import choose_checkout, with_build_folder, with_project_steps
 from bot.planning.recipes.statements import is_noise, program_of, purpose_of, with_tools_under_test
 from bot.planning.recipes.steps import with_statements
+from bot.planning.recipes.variations import with_variations
 from bot.planning.toolchain_pair import plan_builds
 from bot.planning.tools_and_targets import with_reported_back_end, with_reported_tool
 
@@ -46,6 +47,8 @@ def make_plan(report: Report, facts: Facts, options: Options) -> Plan:
         for one in facts.reproducer.sources
         if one.language in SUFFIXES
     ]
+    if any(one.language == "hlsl" for one in facts.reproducer.sources):  # the rest is its output, or a log
+        sources = [one for one in sources if one.language == "llvm"]
     if said.names_amd:
         sources = list(map(as_hip, sources))
     commands = [options.script] if options.script else facts.reproducer.commands
@@ -100,12 +103,14 @@ def _from_report(
     if sources:
         ours = () if "tool" in map(purpose_of, useful) else said.commands.get(sources[0].language or "", ())
         flags_from = dumped if program_of(dumped) in COMPILERS else ""
-        plan = arrange(plan, as_compiled(sources, dumped, plan.sources.flags), [*ours, *useful], flags_from)
+        sources = as_compiled(sources, dumped, plan.sources.flags)
+        plan = arrange(plan, sources, [*ours, *useful], flags_from)
         if ours:
             plan = plan.with_attempts(
                 plan.main_attempt.model_copy(update={"origin": "assumed", "is_faithful": False})
             )
-        return with_plain_attempt(plan, sources, said.standard_and_level)
+        is_guessed = plan.attempts[0].origin == "assumed" and not flags_from
+        return with_variations(plan, sources, said, is_guessed=is_guessed)
     if links:
         return with_statements(plan.changed("sources", downloads=links), {"reporter": useful}, opaque=True)
     if facts.reproducer.repositories:

@@ -49,10 +49,14 @@ def with_reported_back_end(plan: Plan, said: RerunFacts) -> Plan:
     """Compiles for it. Where the code needs that system's headers or processor, a pass proves nothing."""
     main, files = plan.main_attempt, plan.sources.files
     texts = [*main.commands, *(file.text for file in files)]
-    is_settled = plan.scripted or plan.sources.repository or plan.hardware.vendor or plan.other_tool
+    is_settled = plan.scripted or plan.sources.repository or plan.other_tool
     if not (said.back_end and files) or is_settled or any(map(_NAMES_A_TARGET.search, texts)):
         return plan
     name, triple = said.back_end
+    is_ir = all(file.name.endswith((".ll", ".mir")) for file in files)
+    # For a GPU, any other language has a host side, or names its target in another way.
+    if (plan.hardware.vendor or triple.startswith(("amdgcn", "nvptx"))) and not is_ir:
+        return plan
     if any(step.measured for step in main.steps) or any(re.search("# *include *<", one) for one in texts):
         return plan.model_copy(update={"other_tool": name})
     attempts = [one for one in plan.attempts if one.origin == "reporter"]
@@ -69,6 +73,8 @@ def _aimed(step: Step, triple: str) -> Step:
     option = "--target" if program in COMPILERS else "-mtriple" if program in ("opt", "llc") else None
     if not option:
         return step
+    if option == "--target" and triple.startswith(("amdgcn", "nvptx")):
+        triple += " -nogpulib -S"
     option = "-triple" if re.search(r" -[cf]c1 ", step.command) else option
     start = re.search(rf"{re.escape(program)}(?: +-[cf]c1)?", step.command)
     assert start

@@ -229,7 +229,7 @@ def test_a_release_that_is_asked_for_is_not_held_up_by_a_commit():
             [
                 ("reporter", "clang -march=z16 a.c"),
                 ("completed", "clang --target=s390x-linux-gnu -c -march=z16 a.c"),
-                ("plain", "clang -c a.c"),
+                ("plain", "clang a.c -c"),
             ],
         ),
         (

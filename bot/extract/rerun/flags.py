@@ -16,6 +16,7 @@ _STANDARD_NAMES = {"C++20": "-std=c++20", "C++23": "-std=c++2b", "C++26": "-std=
 _C_STANDARD = re.compile(r"\bC(?:23|2[xy])\b")
 _FLAGS_IN_A_SPAN = re.compile(r"(?:with|w/|using|flags?:?|options?:?|under|at) +`(-[^`\n]{1,300})`", re.I)
 _PASSES = re.compile(r"""(?<![\w-])--?(?:passes[= ]|p )["']?([a-z][\w,;=<>()-]*)""")
+_IN_THE_BACK_END = re.compile(r"Cannot select|DAG->DAG|MachineFunctionPass|llvm/lib/CodeGen/")
 _EXCEPTION = re.compile(r"without|\bnot?\b|n't|\bfine\b|\bworks?\b|goes away|disappears|avoid", re.I)
 # A sentence's flags count when it tells of the problem, and not of what makes it go away.
 _CURE = re.compile(
@@ -38,6 +39,8 @@ def flags_in_words(title: str, prose: str, usual: list[str]) -> list[str]:
         flags.append(f"-std={of_c[0].lower()}")
     if not _STANDARD.search(" ".join(flags)):
         flags += [flag for name, flag in _STANDARD_NAMES.items() if name in f"{title}\n{prose}".upper()][-1:]
+    if not _STANDARD.search(" ".join(flags)) and (of_c := _C_STANDARD.search(prose)):
+        flags.append(f"-std={of_c[0].lower()}")
     sentences = filter(_PROBLEM.search, re.split(r"\.\s|\n|, but |; ", prose))
     telling = (one for one in sentences if not (_EXCEPTION.search(one) or _CURE.search(one)))
     spans = [span for sentence in telling for span in _FLAGS_IN_A_SPAN.findall(sentence)]
@@ -57,7 +60,7 @@ def ir_commands(text: str, failing_pass: str | None) -> list[str]:
     target = list({flag.partition("=")[0]: flag for flag in reversed(named)}.values())
     if passes := _PASSES.search(text):
         return [shlex.join(["opt", f"-passes={passes[1].rstrip('.,')}", *target, "-disable-output"])]
-    if re.search(r"\bllc\b", text):
+    if re.search(r"\bllc\b", text) or (_IN_THE_BACK_END.search(text) and "Program arguments" not in text):
         return [shlex.join(["llc", *re.findall(r"(?<![\w-])-O[0-3]\b", text)[:1], *target])]
     pipelines = (f"-passes={failing_pass}", "-O2") if failing_pass else ()
     return [shlex.join(["opt", pipeline, *target, "-disable-output"]) for pipeline in pipelines]

@@ -42,6 +42,8 @@ _TRIPLES = {
     r"hexagon": "hexagon",
     r"avr": "avr",
     r"e?bpf": "bpf",
+    r"amdgpu|amdgcn": "amdgcn-amd-amdhsa",
+    r"nvptx(?:64)?": "nvptx64-nvidia-cuda",
 }
 
 

@@ -44,6 +44,10 @@ class Binder:
             self._files[name] = source
         return source.model_copy(update={"name": name})
 
+    def input_of(self, statement: str) -> Source | None:
+        """The first source that a bound statement names."""
+        return next((self._files[word] for word in words(statement) if word in self._files), None)
+
     def bind(self, statement: str) -> str | None:
         """The statement on our files; None if it needs one that the report does not hold."""
         if has_here_document(statement) or (

@@ -3,15 +3,15 @@
 import re
 import shlex
 from collections.abc import Sequence
+from functools import partial
 
-from bot.llvm.diagnostics import is_link_error
 from bot.llvm.flags import for_old_releases_too, target_of_processor
 from bot.llvm.passes import with_pipeline
 from bot.llvm.processors import vendor_of
 from bot.llvm.shell import words
 from bot.llvm.tools import COMPILERS
 from bot.model.facts import Source
-from bot.model.plan import Attempt, File, Origin, Plan, Step
+from bot.model.plan import Origin, Plan
 from bot.planning.recipes.departures import (
     Departure,
     adapted,
@@ -21,21 +21,22 @@ from bot.planning.recipes.departures import (
     unknowable,
     with_departures,
 )
+from bot.planning.recipes.directives import needed_version
 from bot.planning.recipes.file_names import Binder
-from bot.planning.recipes.languages import SUFFIXES, compile_command, family_of, fits, has_main, language_of
+from bot.planning.recipes.fragments import forgotten_headers
+from bot.planning.recipes.languages import (
+    compile_command,
+    fails_to_link,
+    fits,
+    has_main,
+    language_of,
+    worth_compiling,
+)
 from bot.planning.recipes.launchers import with_compiler_first, without_time_limit
 from bot.planning.recipes.profilers import reads_report_of
 from bot.planning.recipes.statements import program_of, purpose_of
 from bot.planning.recipes.steps import with_statements
 
-_MAX_SEPARATE_SOURCES = 3
-_HEADERS = {
-    **{name: rf"{name} ?<" for name in ("array", "vector", "tuple", "optional")},
-    "cstdint": r"u?int\d+_t\b",
-    "limits": "numeric_limits<",
-    "memory": "(?:unique|shared)_ptr<",
-    "utility": r"std::(?:exchange|pair)\b",
-}
 # A test's checks, options that only a build with assertions has, and places on the reporter's machine.
 _UNUSABLE = re.compile(
     r""" \ *\|\ *(?:\S*/)?FileCheck.* | \ (?:-mllvm\ )?--?debug(?:-only[=\ ]\S+)?(?!\S)
@@ -68,45 +69,21 @@ def arrange(plan: Plan, sources: Sequence[Source], statements: Sequence[str], fl
             bound += filter(None, [_executable(bound[-1])])
         departures += unknowable(bound)
         completed = [_completed(one, plan) if program_of(one) in COMPILERS else one for one in bound]
+        completed = [_for_its_code(one, binder, plan, is_guessed=False) for one in completed]
         versions = {"reporter": bound, "completed": list(map(for_old_releases_too, completed))}
     else:
         binder = Binder(sources)
-        named = [binder.named(source) for source in _worth_compiling(sources, plan)]
-        versions = {"assumed": list(map(for_old_releases_too, _usual_statements(named, plan)))}
+        named = [binder.named(source) for source in worth_compiling(sources, plan.expect)]
+        # The front end's own command lacks the flags that only the driver has.
+        is_whole = bool(flags_from) and not re.search(" -[cf]c1 ", flags_from.replace('"', ""))
+        usual = list(map(for_old_releases_too, _usual_statements(named, plan, add_flags=not is_whole)))
+        completed = [_for_its_code(one, binder, plan, is_guessed=not flags_from) for one in usual]
+        versions = {"assumed": usual, "completed": completed}
         departures += [left_out(one) for one in statements if purpose_of(one) == "build"]
         departures += rebuilt(flags_from, versions["assumed"][0]) if flags_from else []
         departures += unknowable(versions["assumed"])
     plan = with_statements(plan.changed("sources", files=binder.files), versions)
     return with_departures(plan, departures, has_command=has_command or bool(flags_from))
-
-
-def with_plain_attempt(plan: Plan, sources: Sequence[Source], flags: Sequence[str]) -> Plan:
-    """Add a compile with few flags, since a dump's may be unknown to a release or hit an older bug."""
-    source = next((one for one in sources if one.language in ("c", "c++")), None)
-    if plan.expect.kind != "crash" or plan.hardware.vendor or plan.expect.runs_program or not source:
-        return plan
-    name = next((file.name for file in plan.sources.files if file.text == source.text), None)
-    if not name:  # the steps are for the IR that the reporter reduced it to
-        name = f"original.{SUFFIXES[source.language or 'c'][0]}"
-        if any(file.name == name for file in plan.sources.files):
-            return plan
-        plan = plan.changed("sources", files=(*plan.sources.files, File(name=name, text=source.text)))
-    compiler = "clang++" if source.language == "c++" else "clang"
-    plain = [compiler, *(for_old_releases_too(flag) for flag in flags if fits(flag, source.language)), "-c"]
-    plain[1:1] = _forgotten_headers(source)
-    if any(set(words(command)) == {*plain, name} for command in plan.main_attempt.commands):
-        return plan
-    typed = [] if language_of(name) == source.language else ["-x", source.language or "c"]
-    steps = (Step(command=shlex.join([*plain, *typed, name])),)
-    return plan.with_attempts(*plan.attempts, Attempt(origin="plain", steps=steps, expect=plan.expect))
-
-
-def _forgotten_headers(source: Source) -> list[str]:
-    """`-include` flags for standard headers that the source uses and does not include."""
-    if source.language != "c++" or not re.search(r"#include <\w+>", source.text):
-        return []
-    used = (header for header, name in _HEADERS.items() if re.search(rf"\b(?:{name})", source.text))
-    return [word for header in used if f"<{header}>" not in source.text for word in ("-include", header)]
 
 
 def _reported(binder: Binder, statements: Sequence[str], plan: Plan) -> tuple[list[str], list[Departure]]:
@@ -174,6 +151,19 @@ def _completed(statement: str, plan: Plan) -> str:
     return statement.replace(compiler, " ".join([compiler, *added]), 1)
 
 
+def _for_its_code(statement: str, binder: Binder, plan: Plan, *, is_guessed: bool) -> str:
+    """Add the version of OpenMP that the code needs, and the standard headers that it forgot."""
+    compiler, source = program_of(statement), binder.input_of(statement)
+    if compiler not in COMPILERS or not source or re.search(" -[cf]c1 ", statement):
+        return statement
+    added = needed_version(source) if "-fopenmp" in statement and "-fopenmp-version" not in statement else []
+    if not is_guessed:  # The reporter had the default version, which only older releases lack.
+        added = [flag for flag in added if flag.endswith("=51")]
+    if plan.expect.kind not in ("crash", "hang", "error"):  # these may be due to the undeclared name
+        added += forgotten_headers(source)
+    return statement.replace(compiler, " ".join([compiler, *added]), 1)
+
+
 def _offload_without_gpu(statement: str, plan: Plan) -> list[str]:
     """Flags that name a GPU. Given only a triple, the driver would look for one on this machine."""
     triple = re.search(r"-fopenmp-targets=(amdgcn|nvptx)", statement)
@@ -197,36 +187,14 @@ def _executable(statement: str) -> str | None:
     return f"./{output[1]}" if (output := re.search(r" -o ?(\S+)", statement)) else "./a.out"
 
 
-def _worth_compiling(sources: Sequence[Source], plan: Plan) -> list[Source]:
-    """The sources of the first one's language. IR below a source file is usually its output."""
-    units = [source for source in sources if not source.name or language_of(source.name)] or list(sources)
-    alike = [source for source in units if family_of(source.language) == family_of(units[0].language)]
-    if plan.expect.kind in ("crash", "hang") and not plan.expect.runs_program:
-        return alike[:_MAX_SEPARATE_SOURCES]
-    if _fails_to_link(alike, plan):  # Half of a program lacks symbols with any compiler.
-        return alike
-    first = next((source for source in alike if plan.expect.runs_program and has_main(source)), alike[0])
-    return [
-        first,
-        *(one for one in alike if one is not first and one.name and first.name and not has_main(one)),
-    ]
-
-
-def _fails_to_link(sources: Sequence[Source], plan: Plan) -> bool:
-    return (
-        plan.expect.kind == "error"
-        and any(map(is_link_error, plan.expect.errors))
-        and sum(map(has_main, sources)) == 1
-    )
-
-
-def _usual_statements(sources: Sequence[Source], plan: Plan) -> list[str]:
+def _usual_statements(sources: Sequence[Source], plan: Plan, *, add_flags: bool) -> list[str]:
     flags = list(plan.sources.flags)
     optimizes = plan.expect.kind in ("slowdown", "codegen", "wrong_result") or sources[0].language == "llvm"
     if optimizes and not any(flag.startswith("-O") for flag in flags):
         flags.append("-O3" if plan.hardware.target or sources[0].language in ("cuda", "hip") else "-O2")
+    command = partial(compile_command, flags=flags, target=plan.hardware.target, add_flags=add_flags)
     if plan.expect.runs_program and any(map(has_main, sources)):
-        return [compile_command(sources, flags, plan.hardware.target, link=True), "./repro"]
-    if _fails_to_link(sources, plan):
-        return [compile_command(sources, flags, plan.hardware.target, link=True)]
-    return [compile_command([source], flags, plan.hardware.target, link=False) for source in sources]
+        return [command(sources, link=True), "./repro"]
+    if fails_to_link(sources, plan.expect):
+        return [command(sources, link=True)]
+    return [command([source], link=False) for source in sources]

@@ -4,8 +4,13 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from bot.llvm.diagnostics import is_link_error
+from bot.llvm.languages import is_surely_cxx, without_comments
 from bot.llvm.processors import vendor_of
+from bot.model.expectation import Expectation
 from bot.model.facts import Source
+from bot.planning.recipes.directives import enabling_flags, has_target_region
+from bot.planning.recipes.fragments import is_statements
 
 # The first suffix of each is the one that a nameless source gets.
 SUFFIXES = {
@@ -34,7 +39,7 @@ _STANDARD_FEATURES = {
         r"|\bco_(?:await|yield|return)\b|#include <(?:compare|concepts|coroutine|ranges|span)>"
     ),
 }
-_NOT_CODE = re.compile(r'//.*|/\*(?s:.*?)(?:\*/|\Z)|"[^"\n]*"')
+_MAX_SEPARATE_SOURCES = 3
 
 
 def language_of(name: str) -> str | None:
@@ -63,7 +68,10 @@ def as_compiled(sources: Sequence[Source], dumped: str, flags: Sequence[str]) ->
         language = said[-1]
     elif re.search(r"^clang\+\+ | -x ?c\+\+|\.(?:cpp|cc|cxx)(?: |$)", dumped) or "++" in standard:
         language = "c++"
-    elif re.search(r"\.c(?: |$)", dumped) or (standard and not any(map(_is_surely_cxx, sources))):
+    elif re.search(r"\.c(?: |$)", dumped) or (
+        # Compiler Explorer hides the file's name, but runs clang++ for C++.
+        (standard or re.match("clang .*<source>", dumped)) and not any(map(_is_cxx, sources))
+    ):
         language = "c"
     else:
         return list(sources)
@@ -75,23 +83,45 @@ def as_compiled(sources: Sequence[Source], dumped: str, flags: Sequence[str]) ->
     ]
 
 
-def _is_surely_cxx(source: Source) -> bool:
-    """`constexpr`, `auto` and `nullptr` do not count, since C23 has them too."""
-    return bool(re.search(r"::|\b(?:template|class|namespace|using)\b|#include <\w+>", source.text))
+def _is_cxx(source: Source) -> bool:
+    return source.language == "c++" and is_surely_cxx(source.text)
+
+
+def worth_compiling(sources: Sequence[Source], expect: Expectation) -> list[Source]:
+    """The sources of the first one's language. IR below a source file is usually its output."""
+    units = [source for source in sources if not source.name or language_of(source.name)] or list(sources)
+    alike = [source for source in units if family_of(source.language) == family_of(units[0].language)]
+    # Beside a whole file, a few statements are a quotation from it, or a change to try.
+    alike = [source for source in alike if not is_statements(source)] or alike
+    if expect.kind in ("crash", "hang") and not expect.runs_program:
+        return alike[:_MAX_SEPARATE_SOURCES]
+    if fails_to_link(alike, expect):  # Half of a program lacks symbols with any compiler.
+        return alike
+    first = next((source for source in alike if expect.runs_program and has_main(source)), alike[0])
+    return [
+        first,
+        *(one for one in alike if one is not first and one.name and first.name and not has_main(one)),
+    ]
+
+
+def fails_to_link(sources: Sequence[Source], expect: Expectation) -> bool:
+    return (
+        expect.kind == "error" and any(map(is_link_error, expect.errors)) and sum(map(has_main, sources)) == 1
+    )
 
 
 def with_needed_standard(flags: Sequence[str], sources: Sequence[Source]) -> list[str]:
     """Add the `-std` that the C++ code's syntax needs, unless the flags have one."""
     if any(flag.startswith("-std=") for flag in flags):
         return list(flags)
-    code = "\n".join(_NOT_CODE.sub("", one.text) for one in sources if one.language in ("c++", "cuda", "hip"))
+    code = "\n".join(without_comments(one.text) for one in sources if one.language in ("c++", "cuda", "hip"))
     return [*flags, *[flag for flag, feature in _STANDARD_FEATURES.items() if feature.search(code)][:1]]
 
 
 def compile_command(
-    sources: Sequence[Source], flags: Sequence[str], target: str | None, *, link: bool
+    sources: Sequence[Source], flags: Sequence[str], target: str | None, *, link: bool, add_flags: bool = True
 ) -> str:
-    """The first source decides the compiler."""
+    """The first source decides the compiler. `add_flags` adds those that its directives need."""
     source = sources[0]
     language, names = source.language, [one.name or "" for one in sources]
     if language in ("mir", "mlir"):
@@ -99,11 +129,15 @@ def compile_command(
     compiler = "flang" if language == "fortran" else "clang++" if language in _LIKE_CXX else "clang"
     fitting = [flag for flag in flags if fits(flag, language) and not (link and "device-only" in flag)]
     offload = _offload_flags(source, " ".join(fitting), target, link=link)
+    if add_flags and language in _WITH_DIRECTIVES:
+        offload = _directive_flags(source, " ".join(fitting), target, link=link)
     libraries = ["-lcudart"] if language == "cuda" else []
     ending = ["-o", "repro", "-lm", *libraries] if link else ["-c"]
     return shlex.join([compiler, *offload, *fitting, *names, *ending])
 
 
+_WITH_DIRECTIVES = ("c", "c++", "fortran")
+_NAMES_A_TARGET = re.compile(r"-arch=|-targets=|--target=")
 _LIKE_CXX = ("c++", "cuda", "hip", "objective-c++")
 
 
@@ -115,7 +149,7 @@ def fits(flag: str, language: str | None) -> bool:
 
 def _offload_flags(source: Source, given: str, target: str | None, *, link: bool) -> list[str]:
     language, amd = source.language, bool(target and vendor_of(target) == "amdgpu")
-    has_target = bool(re.search(r"-arch=|-targets=|--target=", given))
+    has_target = bool(_NAMES_A_TARGET.search(given))
     if language in ("cuda", "hip"):
         # A kernel with no runtime call reads the same in both languages, so the GPU decides.
         model = ("hip" if amd else "cuda") if target else language
@@ -135,11 +169,13 @@ def _offload_flags(source: Source, given: str, target: str | None, *, link: bool
             return [f"--target={triple}"] if triple and not link else []
         processor = [f"-mcpu={target}" if amd else f"-march={target}"] if target else []
         return [f"--target={triple}", *processor, "-nogpulib", "-S"]
-    if not re.search(r"^\s*(?:#\s*pragma omp|!\$omp)", source.text, re.MULTILINE | re.IGNORECASE):
-        return []
-    openmp = [] if {"-fopenmp", "-fopenmp-simd"} & set(given.split()) else ["-fopenmp"]
-    if has_target or not re.search(r"omp\s+target", source.text, re.IGNORECASE):
-        return openmp
-    return openmp + (
+    return []
+
+
+def _directive_flags(source: Source, given: str, target: str | None, *, link: bool) -> list[str]:
+    flags = enabling_flags(source, given)
+    if _NAMES_A_TARGET.search(given) or not has_target_region(source):
+        return flags
+    return flags + (
         [f"--offload-arch={target}"] if target else ["-fopenmp-targets=x86_64-pc-linux-gnu"] if link else []
     )
