@@ -37,6 +37,16 @@ def read_errors(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(messages))[:_MAX_ERRORS]
 
 
+def errors_in_title(title: str) -> tuple[str, ...]:
+    """A title quotes a message after `error:`, or else a fixed one of flang's without any mark."""
+    found = re.search(
+        r"\berror: ([^`\"]{15,300})"
+        r"|(verification of lowering to FIR failed|failed to create the LLVM module)",
+        title,
+    )
+    return ((found[1] or found[2]).strip(),) if found else ()
+
+
 def is_set_up_error(message: str) -> bool:
     """Whether a header, an input or an option was missing, so that the code was never compiled."""
     return bool(_SET_UP.search(message))

@@ -84,7 +84,7 @@ class Attempt(Record):
     expect: Expectation = ExpectedCrash()
     # A pass is no proof if the report gives no command, or one was left out or changed in substance.
     is_faithful: bool = True
-    change: Note | None = None  # what was guessed, for the reply to disclose
+    change: str | None = None  # the code of a note that says what was guessed
 
     @property
     def commands(self) -> list[str]:

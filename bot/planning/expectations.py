@@ -47,7 +47,11 @@ def choose_expectation(
     if said.kind == "slowdown":
         return ExpectedSlowdown(**shared, **_ratios(facts), complaints=complaints)
     shared["printed"] = said.printed if on_gpu or shows_a_run else None
-    return ExpectedHang(**shared) if said.kind == "hang" else ExpectedOutput(**shared)
+    if said.kind != "hang":
+        return ExpectedOutput(**shared)
+    if sources and not (shows_a_run or facts.reproducer.repositories or any(map(has_main, sources))):
+        shared["runs_program"] = False
+    return ExpectedHang(**shared)
 
 
 def _program_crashes(

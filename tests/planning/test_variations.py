@@ -15,7 +15,7 @@ def dump(arguments):
 
 
 def changes(plan):
-    return {one.change.code: one.commands[0] for one in plan.attempts if one.change}
+    return {one.change: one.commands[0] for one in plan.attempts if one.change}
 
 
 def compiles(plan, attempt, folder, number=16):
@@ -105,4 +105,4 @@ def test_a_name_that_the_code_declares_needs_no_header():
 def test_fortran_gets_the_end_that_it_lacks(tmp_path):
     plan = plan_for("flang crashes", fence("integer :: i\n!$omp barrier", "fortran"))
     assert compiles(plan, plan.attempts[-1], tmp_path, 22)
-    assert plan.attempts[-1].change.code == "given_an_end"
+    assert plan.attempts[-1].change == "given_an_end"

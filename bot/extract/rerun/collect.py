@@ -15,7 +15,7 @@ from bot.extract.rerun.problem import (
 )
 from bot.extract.rerun.program_output import read_program_output
 from bot.extract.rerun.tools import read_back_end, read_tidy_checks, read_tool
-from bot.llvm.diagnostics import read_errors
+from bot.llvm.diagnostics import errors_in_title, read_errors
 from bot.llvm.passes import pass_named
 from bot.llvm.program_output import RUNTIME_FAILS
 from bot.model.facts import Facts
@@ -35,7 +35,7 @@ _BANNER_TARGET = re.compile(r"^Target: ((?!x86_64\S*linux)\w+-[\w.-]+)", re.MULT
 def read_rerun_facts(report: Report, facts: Facts) -> RerunFacts:
     """`facts` has the maintainers' corrections, which can change the kind of problem."""
     document, title, text = Document.of(report), report.title, f"{report.title}\n{report.body}"
-    errors, pass_name = read_errors(report.body), pass_named(title)
+    errors, pass_name = read_errors(report.body) or errors_in_title(title), pass_named(title)
     kind, tool = reported_kind(report, facts, document.prose, errors), read_tool(report, facts)
     # As typed, since `document.prose` has lost the marks around inline code.
     typed = "\n".join(block.text for block in document.of_kind("prose") if block.source == "body")

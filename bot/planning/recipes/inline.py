@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 from functools import partial
 
+from bot.llvm.diagnostics import is_link_error
 from bot.llvm.flags import for_old_releases_too, target_of_processor
 from bot.llvm.passes import with_pipeline
 from bot.llvm.processors import vendor_of
@@ -68,7 +69,8 @@ def arrange(plan: Plan, sources: Sequence[Source], statements: Sequence[str], fl
                 departures += [left_out(one) for one in statements if purpose_of(one) == "program"]
             bound += filter(None, [_executable(bound[-1])])
         departures += unknowable(bound)
-        completed = [_completed(one, plan) if program_of(one) in COMPILERS else one for one in bound]
+        complete = partial(_completed, plan=plan, has_a_main=any(map(has_main, sources)))
+        completed = [complete(one) if program_of(one) in COMPILERS else one for one in bound]
         completed = [_for_its_code(one, binder, plan, is_guessed=False) for one in completed]
         versions = {"reporter": bound, "completed": list(map(for_old_releases_too, completed))}
     else:
@@ -96,6 +98,8 @@ def _reported(binder: Binder, statements: Sequence[str], plan: Plan) -> tuple[li
         if purpose == "tool" or plan.expect.kind == "hang":  # our own limit tells a hang from a failure
             statement = without_time_limit(statement)
         run = _running_what_was_built(statement, built) if plan.expect.runs_program else None
+        if re.match(r"\S+ -[cf]c1 ", statement) and any(" -v " in f"{one} " for one in kept):
+            continue  # the driver printed it
         if purpose == "tool" or program == "lli":
             if bound := binder.bind(_UNUSABLE.sub("", statement)):
                 kept.append(for_old_releases_too(bound) if program in COMPILERS else with_pipeline(bound))
@@ -124,7 +128,7 @@ def _running_what_was_built(statement: str, built: set[str]) -> str | None:
     return _TO_A_FILE.sub("", local) if count else None
 
 
-def _completed(statement: str, plan: Plan) -> str:
+def _completed(statement: str, plan: Plan, *, has_a_main: bool) -> str:
     """Add the standard and target that the report names elsewhere, and `-c` if nothing is run."""
     compiler = program_of(statement)
     languages = [language for word in words(statement) if (language := language_of(word))]
@@ -140,8 +144,12 @@ def _completed(statement: str, plan: Plan) -> str:
             if flag.startswith("--target=") and plan.expect.kind == "crash"
         ]
         added += ([] if plan.expect.runs_program else dumped) or target_of_processor(statement)
+    # A reported error may be the linker's, so a whole program is still linked.
+    may_be_the_linkers = plan.expect.kind == "error" and (
+        not plan.expect.errors or any(map(is_link_error, plan.expect.errors)) or has_a_main
+    )
     if (
-        plan.expect.kind != "error"
+        not may_be_the_linkers
         and not plan.expect.runs_program
         and len(languages) == 1
         and not _CHOOSES_ITS_OUTPUT.search(statement)

@@ -9,7 +9,6 @@ from bot.llvm.pipeline import stage_of
 from bot.llvm.shell import words
 from bot.llvm.tools import COMPILERS
 from bot.model.facts import Source
-from bot.model.notes import Note, note
 from bot.model.plan import Attempt, File, Plan, Step
 from bot.model.rerun_facts import RerunFacts
 from bot.planning.recipes.directives import has_openmp, has_target_region, needed_version
@@ -19,7 +18,7 @@ from bot.planning.recipes.statements import program_of
 
 _USUAL_GPUS = {"amdgcn-amd-amdhsa": "gfx90a", "nvptx64-nvidia-cuda": "sm_80"}
 # The source, the flags, and what was changed. None stands for fewer flags than the report's.
-Variation = tuple[Source, Sequence[str], Note | None]
+Variation = tuple[Source, Sequence[str], str | None]
 
 
 def with_variations(plan: Plan, sources: Sequence[Source], said: RerunFacts, *, is_guessed: bool) -> Plan:
@@ -53,26 +52,26 @@ def _variations(
     flags += [] if any("-fopenmp-version" in flag for flag in flags) else version
     if len(units) > 1 and not any(one.name for one in units):
         joined = Source(text="\n".join(one.text for one in units), language=source.language)
-        yield joined, flags, note("blocks_joined")
+        yield joined, flags, "blocks_joined"
     if kind == "error":  # another language or version may give the quoted error for another reason
         return
     if source.language != "fortran" and not (source.name or is_surely_cxx(source.text)):
         other = source.model_copy(update={"language": "c++" if source.language == "c" else "c"})
-        yield other, flags, note("other_language", language=str(other.language).upper())
+        yield other, flags, "other_language"
     if has_openmp(source) and not any(re.match("-fopenmp-version=6", flag) for flag in flags):
         yield (
             source,
             [*(flag for flag in flags if flag not in version), "-fopenmp-version=60"],
-            note("newer_openmp"),
+            "newer_openmp",
         )
     stage = stage_of(plan.expect.crash) if plan.expect.crash else None
     if stage in ("parser", "ir_generation"):
         return
     gpu = _USUAL_GPUS.get(said.back_end[1]) if said.back_end else None
     if gpu and has_target_region(source) and not plan.hardware.vendor:
-        yield source, [*flags, f"--offload-arch={gpu}", "-nogpulib"], note("offloaded", target=gpu)
+        yield source, [*flags, f"--offload-arch={gpu}", "-nogpulib"], "offloaded"
     if not any(flag.startswith("-O") for flag in flags):
-        yield source, [*flags, "-O2"], note("optimized")
+        yield source, [*flags, "-O2"], "optimized"
 
 
 def _with_whole_files(plan: Plan, sources: Sequence[Source]) -> Plan:
@@ -86,7 +85,7 @@ def _with_whole_files(plan: Plan, sources: Sequence[Source]) -> Plan:
             plan = plan.changed("sources", files=(*plan.sources.files, File(name=name, text=whole[0])))
             flags = forgotten_headers(source) if program_of(using[0]) in COMPILERS else []
             ours = [" ".join([name, *flags]) if word == file.name else word for word in words(using[0])]
-            return _with_attempt(plan, [" ".join(ours)], note(whole[1], name=name))
+            return _with_attempt(plan, [" ".join(ours)], whole[1])
     return plan
 
 
@@ -99,7 +98,7 @@ def _with_file(plan: Plan, source: Source) -> tuple[Plan, Source]:
     return plan, source.model_copy(update={"name": name})
 
 
-def _with_attempt(plan: Plan, commands: Sequence[str], change: Note | None) -> Plan:
+def _with_attempt(plan: Plan, commands: Sequence[str], change: str | None) -> Plan:
     tried = [set(words(command)) for one in plan.attempts for command in one.commands]
     if all(set(words(command)) in tried for command in commands):
         return plan

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from bot.llvm.banners import read_banner
+from bot.llvm.diagnostics import is_link_error
 from bot.model.affected_builds import BuildAnswer, State
 from bot.model.notes import Note, note
 from bot.model.plan import NEWEST, Builds
@@ -205,17 +206,25 @@ class _Table:
         if before and before.reason.code == "has_no_assertions":
             return before
         answer = recall(pinned, self._spec(name))
-        own = self.case.plan.attempts[0]
-        if (
-            answer.state == "shows"
-            or before
-            or found.case.attempt.steps == own.steps
-            or pinned.needs_baseline
-        ):
+        if answer.state == "shows" or pinned.needs_baseline or _fits_any_failure(self.case):
             return answer
-        # A changed command must not clear a build on which the reporter's own fails.
-        as_written = recall(replace(pinned, attempt=own), self._spec(name))
-        return as_written if as_written.state == "shows" and not _fits_any_failure(self.case) else answer
+        return self._with_other_attempts(pinned, name, answer)
+
+    def _with_other_attempts(self, pinned: Case, name: str, answer: Answer) -> Answer:
+        """The reporter's own command and the completed one must agree before a build is cleared."""
+        assert self.witness
+        plan, shown_on = self.case.plan, self.witness.found.deciding.runs[-1].toolchain
+        only_the_link_failed = answer.seen and any(map(is_link_error, answer.seen[-1].errors))
+        for other in (plan.attempts[0], plan.main_attempt):
+            if other.steps == pinned.steps:
+                continue
+            case = replace(pinned, attempt=other)
+            again = recall(case, self._spec(name))
+            may_clear = again.state == "absent" and answer.state == "unknown" and only_the_link_failed
+            if again.state == "shows" or (may_clear and recall(case, self._spec(shown_on)).state == "shows"):
+                why = note("with_command", reason=again.reason, command="; ".join(other.commands))
+                return again if other is plan.attempts[0] else replace(again, reason=why)
+        return answer
 
     def conclusion(self, rows: Sequence[BuildAnswer]) -> Finding:
         finding = replace(self.witness or self.first, rows=rows)

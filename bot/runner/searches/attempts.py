@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.model.expectation import as_figure
 from bot.model.notes import Note, note
-from bot.model.plan import NEWEST, Attempt, Origin, Step
+from bot.model.plan import NEWEST, Attempt, Step
 from bot.runner.checks.case import Case
 from bot.runner.searches.build_choice import ChosenBuilds
 from bot.runner.searches.comparison import Comparison, compare, persistence
@@ -27,13 +27,14 @@ def try_attempts(case: Case, builds: ChosenBuilds, disclosures: list[Note]) -> C
 
     first = best = run(case.plan.attempts[0])
     for attempt in case.plan.attempts[1:]:
-        if _is_worth_trying(attempt.origin, best):
+        if _is_worth_trying(attempt, best):
             best = _better(best, run(attempt))
     disclosures += case.plan.departures
     if best is not first:
         used = best.case.attempt
         changed = [one for one in used.commands if one not in first.case.attempt.commands] or used.commands
-        code = _DISCLOSURES.get(used.origin, "changed_command")
+        code = "changed_command" if used.change else _DISCLOSURES.get(used.origin, "changed_command")
+        disclosures += [note(used.change)] if used.change else []
         disclosures.append(note(code, command="; ".join(changed), reason=first.reason))
         # An option that the command lacked may get it to work, but must not hide a failure of the compiler.
         died = any(one.outcome in ("crash", "timeout") for one in first.deciding.seen[-1:])
@@ -53,12 +54,12 @@ def _on_this_machine(case: Case) -> Case:
     return case.expecting(as_figure(expect)) if lacks_gpu or times_nothing else case
 
 
-def _is_worth_trying(origin: Origin, best: Comparison) -> bool:
-    match origin:
+def _is_worth_trying(attempt: Attempt, best: Comparison) -> bool:
+    match attempt.origin:
         case "retargeted":  # on this machine's target, the code may fail for another reason
             return True
         case "plain":
-            return best.verdict != "reproduced"
+            return best.verdict != "reproduced" and not (attempt.change and best.deciding.state == "shows")
         case "listing":
             is_cleared = best.verdict == "not_reproduced" and not best.case.plan.pass_proves_nothing
             return best.deciding.state != "shows" and not is_cleared
@@ -75,7 +76,7 @@ def _better(best: Comparison, found: Comparison) -> Comparison:
     if origin == "plain":
         # A report with both IR and its source has two reproducers, and a toolchain may lack opt.
         has_ir = any(file.name.endswith(".ll") for file in plan.sources.files)
-        if has_ir and best.verdict == "cannot_run" != found.verdict:
+        if has_ir and not found.case.attempt.change and best.verdict == "cannot_run" != found.verdict:
             return replace(found.qualified("inconclusive", "only_the_source"), persists=None)
         return best
     if origin == "listing":
