@@ -106,3 +106,17 @@ def test_fortran_gets_the_end_that_it_lacks(tmp_path):
     plan = plan_for("flang crashes", fence("integer :: i\n!$omp barrier", "fortran"))
     assert compiles(plan, plan.attempts[-1], tmp_path, 22)
     assert plan.attempts[-1].change == "given_an_end"
+
+
+def test_code_without_main_hangs_the_compiler():
+    assert not plan_for("clang hangs", fence("int x;", "c")).expect.runs_program
+
+
+def test_a_title_may_quote_the_error():
+    plan = plan_for("Fails to compile with `error: too many wide arguments`", fence("int x;", "c"))
+    assert plan.expect.errors == ("too many wide arguments",)
+
+
+def test_the_front_ends_command_that_the_driver_printed_is_no_step():
+    lines = fence('$ clang -v -c a.c\n "/opt/bin/clang" -cc1 -resource-dir /opt/lib -x c a.c')
+    assert plan_for("Crash", fence("int x;", "c") + lines).attempts[0].commands == ["clang -v -c a.c"]

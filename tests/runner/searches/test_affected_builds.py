@@ -190,3 +190,16 @@ def test_real_assertions_show_on_the_builds_that_have_them(configure, number, tr
     assert (result.verdict, table(result)) == ("reproduced", tried)
     shown = [str(one.why) for one in result.builds if one.answer == "shows" and one.assertions]
     assert all(plan.expect.crash.assertion[:40] in why for why in shown)
+
+
+def test_a_release_is_not_cleared_for_want_of_the_version_of_openmp(reproduce):
+    loop = "void f() {\n#pragma omp unroll\nfor (int i = 0; i < 2; i++);\n}"
+    code = fence(f"#if _OPENMP >= 202011\n#pragma clang __debug crash\n{loop}\n#endif", "c")
+    result = reproduce("clang crashes", code + fence("$ clang -fopenmp -c a.c"), all_builds=True)
+    assert table(result) == "14:shows 15:shows 19:shows 22:shows"
+    assert "-fopenmp-version=51" in str(result.builds[1].why)
+
+
+def test_a_build_that_fails_only_for_want_of_main_is_cleared(reproduce):
+    result = reproduce(TITLE, report("__clang_major__ == 19").replace(" -c ", " "), all_builds=True)
+    assert table(result) == "14:absent 15:absent 19:shows 22:absent"

@@ -101,3 +101,11 @@ def test_a_gpu_that_only_compiler_explorer_chose_does_not_hide_a_crash(reproduce
     result = reproduce("clang crashes", link, good="15", bad="19")
     assert (result.verdict, codes(result)) == ("reproduced", ["plainer_command"])
     assert "sm_80" in result.disclosures[0]
+
+
+def test_a_guess_that_shows_the_problem_is_disclosed(reproduce):
+    body = fence(
+        "#if __clang_major__ >= 19 && !__cplusplus\n#pragma clang __debug crash\n#endif\nint x;", "cpp"
+    )
+    result = reproduce("clang crashes", body, good="15", bad="19")
+    assert (result.verdict, codes(result)) == ("reproduced", ["other_language", "changed_command"])
