@@ -9,8 +9,9 @@ from bot.model.record import Record
 
 ProblemKind = Literal["crash", "error", "hang", "wrong_result", "slowdown", "codegen"]
 FigureName = Literal[
-    "vgprs", "sgprs", "agprs", "registers", "spills", "scratch", "shared", "occupancy", "code_size"
-]
+    "vgprs", "sgprs", "agprs", "registers", "spills", "scratch", "shared", "occupancy", "code_size",
+    "mode", "flat",
+]  # fmt: skip
 
 # A kernel is best without any of these, so a complaint about one needs no value.
 NEEDLESS_FIGURES = ("spills", "scratch", "mode", "flat")

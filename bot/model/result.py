@@ -22,6 +22,14 @@ RunRole = Literal["good", "bad", "newest", "reference"]
 Processor = Literal["gpu", "host"]  # "host" is OpenMP's host plugin
 Count = Annotated[int, Field(ge=0, lt=2**53)]
 Ratio = Annotated[float, Field(gt=0)]
+Mode = Literal["spmd", "generic", "generic-spmd"]
+MAX_KERNELS, MAX_VARIABLES = 100, 8
+
+
+class SourceLine(Record):
+    file: Annotated[Name, at_most(60)]  # without its folder
+    line: Count
+    text: Annotated[Name, at_most(80)] = ""  # a variable's name, or the line's code
 
 
 class KernelFigures(Record):
@@ -41,12 +49,28 @@ class KernelFigures(Record):
     code_bytes: Count | None = None
     instructions: Count | None = None
     mix: Annotated[dict[Name, Count], Field(max_length=16, default_factory=dict)]
+    # Counts of instructions. A flat access has no address space, and PTX calls it generic.
+    flat_accesses: Count | None = None
+    global_accesses: Count | None = None
+    spills_in_loops: Count | None = None  # and reloads
+    spills_outside_loops: Count | None = None
+    scratch_in_loops: Count | None = None
+    scratch_outside_loops: Count | None = None
+    waits_in_loops: Count | None = None
+    waits_outside_loops: Count | None = None
+    # OpenMP's. The variables are those of the target region, and of the functions that it names.
+    mode: Mode | None = None
+    state_machine: bool | None = None
+    globalized: Annotated[tuple[SourceLine, ...], at_most(MAX_VARIABLES)] | None = None
+    moved_to_shared: Annotated[tuple[SourceLine, ...], at_most(MAX_VARIABLES)] | None = None
+    spmd_blockers: Annotated[tuple[SourceLine, ...], at_most(3)] = ()
 
     @property
     def figures(self) -> dict[str, int]:
-        """Those that are known."""
+        """Those that are known. Yes is 1 and no is 0."""
         mix = {f"{kind} instructions": count for kind, count in self.mix.items()}
-        return {name: value for name, value in self if isinstance(value, int)} | mix
+        mode = {"generic_mode": int(self.mode == "generic")} if self.mode else {}
+        return {name: int(value) for name, value in self if isinstance(value, int)} | mode | mix
 
 
 def side_label(toolchain: str, flags: str) -> str:
@@ -73,7 +97,7 @@ class Run(Record):
     transfers: Transfers | None = None  # counted on the host plugin
     signature: Sentence = ""  # of the crash or error
     log: Log = ""
-    kernels: Annotated[tuple[KernelFigures, ...], at_most(100)] = ()
+    kernels: Annotated[tuple[KernelFigures, ...], at_most(MAX_KERNELS)] = ()
 
 
 class Measurement(Record):

@@ -30,6 +30,8 @@ def environment() -> Environment:
         stretches=affected_builds.stretches,
         turns=turns,
         change_table=rerun.change_table,
+        other_cliffs=rerun.other_cliffs,
+        spelled=rerun.spelled,
         repeat_command=rerun.repeat_command,
         kernel_name=readable_name,
         failure=rerun.failure,

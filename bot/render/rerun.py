@@ -4,15 +4,18 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from bot.llvm.logs import from_the_error
+from bot.model.kernel_changes import cliffs, is_worse, pair_up
 from bot.model.notes import Note
 from bot.model.plan import NEWEST, Plan
-from bot.model.result import FigureChange, Result, side_label
+from bot.model.result import KernelFigures, Result, side_label
 from bot.render.markdown import code
 
 # In order of priority, since a table has few columns.
 FIGURE_HEADINGS = {
+    "mode": "Mode",
     "registers": "Registers",
     "vgprs": "VGPRs",
     "spills": "Spills",
@@ -20,12 +23,17 @@ FIGURE_HEADINGS = {
     "scratch_bytes": "Scratch bytes",
     "occupancy": "Occupancy",
     "shared_bytes": "Shared bytes",
+    "spills_in_loops": "Spills and reloads in loops",
+    "scratch_in_loops": "Scratch accesses in loops",
+    "flat_accesses": "Flat accesses",
+    "state_machine": "State machine",
     "agprs": "AGPRs",
     "instructions": "Instructions",
     "sgprs": "SGPRs",
     "code_bytes": "Code bytes",
+    "waits_in_loops": "Waits in loops",
 }
-_MAX_COLUMNS, _MAX_ROWS = 5, 8
+_MAX_COLUMNS, _MAX_ROWS, _MAX_CLIFFS = 6, 8, 4
 _MAX_SENTENCE = 1500
 _LOG_LINES = 10
 
@@ -33,7 +41,7 @@ _LOG_LINES = 10
 @dataclass(frozen=True)
 class ChangeTable:
     headings: Sequence[str]
-    rows: Sequence[tuple[str, Sequence[FigureChange | None]]]
+    rows: Sequence[tuple[str, Sequence[str]]]
     left_out: int  # kernels that changed, and have no row
 
 
@@ -53,19 +61,62 @@ def worded(note: Note | None, otherwise: str | None = None) -> str:
     )
 
 
+def kernel_pairs(result: Result) -> list[tuple[KernelFigures, KernelFigures]]:
+    """Each kernel on the baseline and on the bad side, in the runner's order of importance."""
+    built = sorted((run for run in result.runs if run.kernels), key=lambda run: run.role == "bad")
+    order = [*dict.fromkeys(change.kernel for change in result.changes)]
+    pairs = pair_up(built[0].kernels, built[-1].kernels) if built[1:] else []
+    return sorted(pairs, key=lambda pair: order.index(pair[1].name) if pair[1].name in order else len(order))
+
+
+def other_cliffs(result: Result) -> list[Note]:
+    """Those that the reason does not tell."""
+    found = (cliff for pair in kernel_pairs(result) for cliff in cliffs(*pair))
+    return [cliff for cliff in found if str(cliff) not in result.reason][:_MAX_CLIFFS]
+
+
+def spelled(figure: object) -> str:
+    words: dict[object, str] = {None: "unknown", "spmd": "SPMD", "generic-spmd": "generic-SPMD"}
+    return ("yes" if figure else "no") if isinstance(figure, bool) else words.get(figure, str(figure))
+
+
 def change_table(result: Result) -> ChangeTable:
-    """Keeps the runner's order, which has the reported kernel first."""
-    kernels: dict[str, dict[str, FigureChange]] = {}
-    for change in result.changes:
-        kernels.setdefault(change.kernel, {})[change.figure] = change
-    shown = [name for name, changes in kernels.items() if changes.keys() & FIGURE_HEADINGS][:_MAX_ROWS]
+    """The kernels that changed, after the one that the reason is about."""
+    values: dict[str, dict[str, tuple[Any, Any]]] = {
+        new.name: {figure: (getattr(old, figure), getattr(new, figure)) for figure in FIGURE_HEADINGS}
+        for old, new in kernel_pairs(result)
+    }
+    for change in (change for change in result.changes if change.figure in FIGURE_HEADINGS):
+        values.setdefault(change.kernel, {}).setdefault(change.figure, (change.good, change.bad))
+    moved = {
+        name: [
+            one
+            for one in FIGURE_HEADINGS
+            if None not in (pair := told.get(one, (0, 0))) and pair[0] != pair[1]
+        ]
+        for name, told in values.items()
+    }
+    named = {
+        name for told in _values_in(result.why, "kernel") for name in values if f", {name}, " in f", {told}, "
+    }
+    steady = [name for name in values if name in named and not moved[name] and any(moved.values())]
+    shown = [*steady[: _MAX_ROWS // 2], *filter(moved.get, values)][:_MAX_ROWS]
     # The first kernel's figures get their columns first.
-    moved = dict.fromkeys(figure for name in shown for figure in FIGURE_HEADINGS if figure in kernels[name])
-    columns = [figure for figure in FIGURE_HEADINGS if figure in list(moved)[:_MAX_COLUMNS]]
-    rows = [(name, [kernels[name].get(figure) for figure in columns]) for name in shown]
-    rows = [row for row in rows if any(row[1])]
-    changed = max(len(kernels), result.changed_kernels)
-    return ChangeTable([FIGURE_HEADINGS[figure] for figure in columns], rows, changed - len(rows))
+    wanted = [*dict.fromkeys(figure for name in shown for figure in moved[name])][:_MAX_COLUMNS]
+    columns = [figure for figure in FIGURE_HEADINGS if figure in wanted]
+    shown = [name for name in shown if name in named or {*moved[name]} & {*columns}]
+    rows = [(name, [_cell(one, *values[name].get(one, (None, None))) for one in columns]) for name in shown]
+    changed = max(len({change.kernel for change in result.changes}), result.changed_kernels)
+    left_out = max(changed - sum(bool(moved[name]) for name in shown), 0)
+    return ChangeTable([FIGURE_HEADINGS[figure] for figure in columns], rows, left_out)
+
+
+def _cell(figure: str, good: Any, bad: Any) -> str:
+    if good == bad:
+        return "" if good is None else spelled(good)
+    if None in (good, bad):
+        return f"{spelled(good)} → {spelled(bad)}"
+    return f"{spelled(good)} → {spelled(bad)} ({'worse' if is_worse(figure, good, bad) else 'better'})"
 
 
 def failure(result: Result) -> FailedStep | None:
@@ -74,17 +125,17 @@ def failure(result: Result) -> FailedStep | None:
     if not failed:
         return None
     by_label = {side_label(run.toolchain, run.flags): run for run in failed}
-    side = next((one for one in _sides_in(result.why) if one in by_label), list(by_label)[-1])
+    side = next((one for one in _values_in(result.why, "side") if one in by_label), list(by_label)[-1])
     run = by_label[side]
     command, *lines = from_the_error(run.log, crashed=run.outcome == "crash").splitlines()
     return FailedStep(side, [command, *lines[:_LOG_LINES]])
 
 
-def _sides_in(note: Note | None) -> Iterator[str]:
+def _values_in(note: Note | None, wanted: str) -> Iterator[str]:
     for name, value in note.values.items() if note else ():
         if isinstance(value, Note):
-            yield from _sides_in(value)
-        elif name == "side":
+            yield from _values_in(value, wanted)
+        elif name == wanted:
             yield str(value)
 
 

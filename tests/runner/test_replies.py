@@ -1,7 +1,5 @@
 """A reply agrees with its own table, log and command."""
 
-import re
-
 import pytest
 
 from bot.render.environment import render
@@ -61,7 +59,10 @@ def test_a_good_toolchain_that_was_given_is_not_denied(reply):
 @pytest.mark.parametrize(
     ("instance", "words"),
     [
-        ("float", "the report is about `scale<float>`, but the build has only `scale<double>`."),
+        (
+            "float",
+            "the reported kernel, `scale<float>`, was not built; the steps build only `scale<double>`;",
+        ),
         ("double", ", which is better."),
     ],
 )
@@ -70,7 +71,7 @@ def test_another_instance_and_an_improvement_are_called_so(reply, instance, word
     body = f"{APPLICATION}The kernel `scale<{instance}>` is slower.\n" + fence("make\n./app", "sh")
     flags = {"good_flags": "-DROUNDS=8", "bad_flags": "-DROUNDS=1"}
     text = reply("[HIP] 30% slower on gfx90a", body, files, bad="19", **flags)
-    assert text.partition("\n")[0].endswith(words)
+    assert words in text.partition("\n")[0]
     assert "(better)" in text.partition("| `scale<double>` |")[2].partition("\n")[0]
 
 
@@ -89,8 +90,32 @@ find_library(MESH_LIBRARY no_such_mesh)
 find_package_handle_standard_args(Mesh REQUIRED_VARS MESH_LIBRARY)"""
     body = APPLICATION + fence("cmake .\nmake\n./app", "sh")
     text = reply("[HIP] 30% slower on gfx90a", body, {"CMakeLists.txt": project}, good="15", bad="19")
-    assert re.match(r".* on `15`, .*Could NOT find Mesh", text)
+    assert text.startswith(
+        "**Could not run:** on `15`, the build needs the library `Mesh`, and does not find it."
+    )
     assert "Could NOT find Mesh" in text.partition("From the log of `15`:")[2].split("```")[1]
+
+
+@pytest.mark.parametrize(
+    ("build", "source", "words"),
+    [
+        ("$(CC) a.c -lno_such_mesh", "", "the library `no_such_mesh`, and does not find it."),
+        (
+            "$(CC) -nostdinc a.c",
+            "#include <hdf5.h>",
+            "the header `hdf5.h`, and does not find it; `apt-get install libhdf5-dev`",
+        ),
+        ("cmake .", "", "the library `NoSuchMesh`, and does not find it."),
+    ],
+)
+def test_a_missing_library_is_named_first_and_is_not_the_reported_failure(reply, build, source, words):
+    need_program("cmake")
+    project = "cmake_minimum_required(VERSION 3.21)\nproject(app NONE)\nfind_package(NoSuchMesh REQUIRED)"
+    files = {"Makefile": f"all:\n\t{build}", "a.c": f"{source}\nint main() {{}}", "CMakeLists.txt": project}
+    text = reply(
+        "The application fails to build", APPLICATION + fence("make", "sh"), files, good="15", bad="19"
+    )
+    assert text.startswith(f"**Could not run:** on `19`, the build needs {words}")
 
 
 def test_the_log_is_that_of_the_side_which_the_answer_names(reply):

@@ -37,6 +37,16 @@ def release(number):
     return folder
 
 
+def runner_settings(folder, *releases):
+    """A runner with these releases, the installed SDKs and no GPU."""
+    need_program("bwrap")
+    (cache := folder / "cache").mkdir()
+    for name in ("sdks", "probes"):
+        (cache / name).symlink_to(INSTALLED / name)
+    offline = {"upstream": str(folder / "upstream"), "allowed_origins": [], "gpus": []}
+    return RunnerSettings(releases=[str(release(number)) for number in releases], cache=cache, **offline)
+
+
 def finish_on_real_runner(github, run, folder, *releases):
     """Does what the workflow does with a run of the fake GitHub. Returns the artifact's folder."""
     need_program("bwrap")

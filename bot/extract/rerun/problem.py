@@ -28,6 +28,10 @@ _FIGURE_WORDS: dict[FigureName, str] = {
     r"|(?<!spills )\b(?:more|many|extra|additional|\d+) registers",
     "shared": r"(?:shared memory|lds|smem) (?:usage|use|size)|more (?:shared memory|lds)",
     "code_size": r"code[ -]size|code bloat|instruction count|(?:more|extra) instructions",
+    "mode": r"(?:falls?|fell|falling) back to generic|generic(?:[ -]mode)? (?:instead of|rather than) spmd"
+    r"|(?:no longer|not|n't|fails? to) (?:\w+ ){0,3}spmd|spmd[ -]?i[sz]ation (?:fail|no longer|regress)",
+    "flat": r"flat[ _](?:\w+ ){1,3}(?:instead of|rather than) (?:global|ds|lds)"
+    r"|(?:more|extra) flat[ _](?:load|store|access|instruction)",
 }
 _UNCHANGED = re.compile(
     r"unchanged|identical|(?:is|are|stays?|remains?) the same|no (?:change|difference)|(?:n't|not) change"

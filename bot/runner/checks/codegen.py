@@ -1,19 +1,19 @@
 """The kernels' figures, compared with the baseline's. Nothing runs on a GPU."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 from bot.llvm.kernel_names import meant_by
 from bot.model.expectation import Complaint, ExpectedFigure, FigureName, as_figure
+from bot.model.kernel_changes import cliffs, figure_changes, pair_up, rate
 from bot.model.notes import Note, note
 from bot.model.plan import Plan
-from bot.model.result import FigureChange, KernelFigures, Run
+from bot.model.result import MAX_KERNELS, FigureChange, KernelFigures, Run
 from bot.runner.build import Build
 from bot.runner.checks.answer import Answer, absent, shows, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.failure import judge_failure
-from bot.runner.checks.kernels import missing_kernel
+from bot.runner.checks.kernels import missing_kernel, namesakes
 from bot.runner.checks.steps import why_not_comparable
 from bot.runner.device.device_code import DeviceCode, build_device_code
 
@@ -28,9 +28,12 @@ FIGURES: dict[FigureName, tuple[str, ...]] = {
     "shared": ("shared_bytes",),
     "occupancy": ("occupancy",),
     "code_size": ("code_bytes", "instructions"),
+    "mode": ("generic_mode",),
+    "flat": ("flat_accesses",),
 }
 # Those that can explain a slowdown, and so belong in its answer.
 _RESOURCES = ("registers", "vgprs", "spills", "occupancy")
+_DETAILS = (" instructions", "_accesses", "_loops")
 _UNITS = {
     **dict.fromkeys(("spill_bytes", "shared_bytes", "code_bytes"), "in_bytes"),
     "scratch_bytes": "in_scratch_bytes",
@@ -47,7 +50,8 @@ def check_figures(case: Case, sides: Sequence[Build]) -> Answer:
         answer = judge_failure(expect, seen[-1], case.shown)
     else:
         answer = why_not_comparable(seen) or _compare(case.plan, expect, codes)
-    runs = [_with_kernels(expect, side, code) for side, code in zip(sides, codes, strict=True)]
+    order = _ranks(expect, codes[0].kernels, codes[-1].kernels)
+    runs = [_with_kernels(expect, side, code, order) for side, code in zip(sides, codes, strict=True)]
     assemblies = [code.assembly for code in codes]
     return replace(answer, runs=runs, seen=seen, disclosures=disclosures, assemblies=assemblies)
 
@@ -58,8 +62,11 @@ def _compare(plan: Plan, expect: ExpectedFigure, codes: Sequence[DeviceCode]) ->
     before, after = codes
     if not after.kernels:
         return unknown(note("no_kernel"), "blocked")
-    changes = compare_kernels(before.kernels, after.kernels)
-    changes.sort(key=partial(_importance, _reported(expect, after.kernels)))
+    changes, order = (
+        compare_kernels(before.kernels, after.kernels),
+        _ranks(expect, before.kernels, after.kernels),
+    )
+    changes.sort(key=lambda one: (one.figure.endswith(_DETAILS), order[one.kernel], _importance(one)))
     old, new = ({kernel.name for kernel in code.kernels} for code in codes)
     identical = bool(after.essence) and before.essence == after.essence and not changes
     answer = judge_codegen(plan, expect, before.kernels, after.kernels, identical=identical)
@@ -82,37 +89,48 @@ def _symbols(kernels: Sequence[KernelFigures]) -> list[str]:
     return [kernel.symbol or kernel.name for kernel in kernels]
 
 
-def _importance(reported: Collection[str], change: FigureChange) -> tuple[float, ...]:
-    """The reported kernel's changes come first, then the application's own, and of each the worst."""
-    return (
-        change.figure.endswith(" instructions"),
-        change.kernel not in reported,
-        change.kernel.startswith(_LIBRARIES),
-        change.figure not in _RESOURCES,
-        not change.is_worse,
-        min(change.bad, change.good) / max(change.bad, change.good),
+def _ranks(
+    expect: ExpectedFigure, good: Sequence[KernelFigures], bad: Sequence[KernelFigures]
+) -> dict[str, int]:
+    """By name. The reported kernel leads, then its namesakes, then the application's own, worst first."""
+    reported = _reported(expect, bad)
+    alike = namesakes(expect.kernels, [kernel.name for kernel in bad])
+    before = {kernel.name: kernel for kernel in good}
+
+    def rank(kernel: KernelFigures) -> tuple[object, ...]:
+        old = before.get(kernel.name, kernel)
+        changes = figure_changes(old, kernel).values()
+        return (
+            kernel.name not in reported,
+            kernel.name not in alike,
+            not changes,
+            kernel.name.startswith(_LIBRARIES),
+            not any(one.figure == "generic_mode" and one.is_worse for one in changes),
+            not cliffs(old, kernel),
+            rate(old, kernel) != "worse",
+            min(map(_importance, changes), default=()),
+        )
+
+    return {kernel.name: at for at, kernel in enumerate(sorted(bad, key=rank))}
+
+
+def _importance(change: FigureChange) -> tuple[float, ...]:
+    share = min(change.bad, change.good) / max(change.bad, change.good)
+    return change.figure not in _RESOURCES, not change.is_worse, share
+
+
+def _with_kernels(expect: ExpectedFigure, side: Build, code: DeviceCode, order: Mapping[str, int]) -> Run:
+    """Where a result cannot hold all kernels, it keeps the same ones of each side."""
+    ranked = sorted((kernel.name for kernel in code.kernels), key=lambda name: order.get(name, len(order)))
+    kept, reported = set(ranked[:MAX_KERNELS]), _reported(expect, code.kernels)
+    kernels = sorted(
+        (one for one in code.kernels if one.name in kept), key=lambda one: one.name not in reported
     )
-
-
-def _with_kernels(expect: ExpectedFigure, side: Build, code: DeviceCode) -> Run:
-    reported = _reported(expect, code.kernels)
-    kernels = sorted(code.kernels, key=lambda kernel: kernel.name not in reported)
     return Run.model_validate(dict(side.describe(code.observation)) | {"kernels": kernels})
 
 
 def compare_kernels(good: Sequence[KernelFigures], bad: Sequence[KernelFigures]) -> list[FigureChange]:
-    before = {kernel.name: kernel.figures for kernel in good}
-    return [
-        FigureChange(kernel=kernel.name, figure=figure, good=old, bad=new)
-        for kernel in bad
-        for figure, old, new in _differences(before.get(kernel.name, {}), kernel.figures)
-    ]
-
-
-def _differences(before: dict[str, int], after: dict[str, int]) -> Iterator[tuple[str, int, int]]:
-    for figure, new in after.items():
-        if before.get(figure, new) != new:
-            yield figure, before[figure], new
+    return [change for pair in pair_up(good, bad) for change in figure_changes(*pair).values()]
 
 
 def judge_codegen(
@@ -128,26 +146,37 @@ def judge_codegen(
     kernels = [kernel for kernel in bad if kernel.name in named or not expect.kernels]
     changes = compare_kernels(good, kernels)
     spilling = {kernel.name for kernel in kernels if kernel.spills or kernel.spill_bytes}
-    not_run = _not_run(plan, expect)
+    not_run, order = _not_run(plan, expect), _ranks(expect, good, bad)
+    pairs = pair_up(good, sorted(kernels, key=lambda kernel: order[kernel.name]))
+    fallen = [(new.name, one) for old, new in pairs for one in cliffs(old, new)]
 
     caused = [one for one in changes if one.figure != "occupancy" or _has_a_cause(one, changes)]
+    at_the_cliff = [one for one in caused if fallen and one.kernel == fallen[0][0]]
     for complaint in expect.complaints:
-        if change := _moved(complaint, caused, spilling) or _moved(complaint, changes, spilling):
+        candidates = (_moved(complaint, among, spilling) for among in (at_the_cliff, caused, changes))
+        if change := next(filter(None, candidates), None):
             moved = _told(complaint, change)
             # Releases estimate the occupancy of one and the same kernel differently.
             if change not in caused and not plan.builds.compares_flags:
                 return unknown(_after(not_run, note("only_the_estimate_moved", change=moved)))
+            if cliff := next((one for kernel, one in fallen if kernel == change.kernel), None):
+                tells_it = complaint.figure == "mode" or f" from {change.good} to {change.bad}" in str(cliff)
+                moved = cliff if tells_it else _after(cliff, moved)
             # In a report of a measured slowdown, a figure in the text is only the supposed cause.
             if not_run and plan.reported_ratio and not complaint.in_title:
-                return unknown(_after(not_run, moved))
+                return unknown(_after(moved, not_run) if cliff else _after(not_run, moved))
             return shows(_after(moved, not_run) if not_run else moved, "codegen")
 
     if missing and not named:
-        return unknown(_after(not_run, missing))
+        return unknown(_after(missing, not_run) if not_run else missing)
+    if fallen and (not_run or not expect.complaints):
+        return unknown(_after(fallen[0][1], not_run or note("no_figure_to_judge")))
     state = note("code_is_identical" if identical else "code_differs")
     if not_run:
         if telling := [change for change in changes if change.figure in _RESOURCES]:
-            most = min(telling, key=lambda one: (one.figure == "occupancy", _importance(named, one)))
+            most = min(
+                telling, key=lambda one: (one.figure == "occupancy", order[one.kernel], _importance(one))
+            )
             figure = note(f"figure_{most.figure}")
             moved = note("figure_moved", figure=figure, good=most.good, bad=most.bad, kernel=most.kernel)
             state = _rated(moved, most)
@@ -165,6 +194,7 @@ def judge_codegen(
             return unknown(note("figure_unreadable", figure=_words(complaint), kernel=kernel))
     complaint = expect.complaints[0]
     code = "figure_did_not_grow" if complaint.grew else "figure_did_not_fall"
+    code = "mode_did_not_worsen" if complaint.figure == "mode" else code
     where = ", ".join(sorted(named)) or note("any_kernel")
     return absent(note(code, figure=_words(complaint), kernel=where))
 

@@ -12,6 +12,12 @@ def missing_kernel(reported: Sequence[str], kernels: Collection[str]) -> Note | 
     missing = next((one for one in reported if not meant_by(one, kernels)), None)
     if not missing:
         return None
-    namesakes = sorted({readable_name(one) for one in kernels if function_of(one) == function_of(missing)})
-    code = "only_other_instances" if namesakes else "kernel_not_found"
-    return note(code, kernel=readable_name(missing), others=", ".join(namesakes[:3]))
+    others = sorted({readable_name(one) for one in namesakes([missing], kernels)})
+    code = "instance_not_built" if others else "kernel_not_found"
+    return note(code, kernel=readable_name(missing), others=", ".join(others[:3]))
+
+
+def namesakes(reported: Sequence[str], kernels: Collection[str]) -> list[str]:
+    """The kernels of the same function, such as a template's other instances."""
+    functions = set(map(function_of, reported))
+    return [one for one in kernels if function_of(one) in functions]

@@ -8,7 +8,7 @@ from functools import partial
 
 from bot.llvm.crash_match import is_out_of_memory
 from bot.llvm.crashes import read_crash
-from bot.llvm.diagnostics import read_errors
+from bot.llvm.diagnostics import read_errors, same_error
 from bot.llvm.logs import CRASH_BANNER, from_the_error
 from bot.model.notes import Note, note, verbatim
 from bot.model.plan import Step
@@ -19,6 +19,7 @@ from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Behaviour, Observation
 from bot.runner.first_error import first_error
 from bot.runner.locks import locked
+from bot.runner.missing_library import missing_library
 from bot.runner.sandbox.process import Finished
 
 _UNKNOWN_PROCESSOR = re.compile(r"is not a recognized processor")
@@ -73,6 +74,9 @@ def observe(side: Build, case: Case, *, keep_going: bool = False) -> Observation
         last = read_step(
             side, step, finished, calls, overrun=overrun, may_hang=may_hang, may_lack_memory=may_lack_memory
         )
+        is_quoted = any(same_error(error, last.signature) for error in expect.errors)
+        if repository and last.outcome == "error" and not (last.obstacle or is_quoted):
+            last = replace(last, obstacle=missing_library(finished.output))
         seen.append(last)
         if finished.timed_out or finished.breach or (is_one_build and not last.built):
             break

@@ -1,12 +1,14 @@
 """Each kernel's figures, from AMDGPU assembly and its metadata."""
 
 import re
-from bisect import bisect_right
+from collections import Counter
 
 from bot.llvm.symbols import readable_name
 from bot.model.result import KernelFigures
-from bot.runner.device.assembly import instruction_mix, opcodes, reached_from
+from bot.runner.device.assembly import count_of, instruction_mix, opcodes, reached_from, without_comments
+from bot.runner.device.loops import Function, split_at_loops, with_callees
 from bot.runner.device.occupancy import amd_waves
+from bot.runner.device.openmp import read_modes
 
 _FUNCTION = re.compile(r"^\s*\.type\s+\"?([^\s,\"]+)\"?,@function", re.MULTILINE)
 _KINDS = {
@@ -29,9 +31,7 @@ _COMMENTS = {
     "Occupancy": "occupancy",
     "codeLenInByte": "code_bytes",
 }
-_SYMBOL = re.compile(r"^([0-9a-f]{16}) .{6}F \.text\t([0-9a-f]{16}) (?:\.\w+ )?(\S+)$", re.MULTILINE)
-_DISASSEMBLED = re.compile(r"^\t(\S.{0,300}?) *// ([0-9A-F]{12}):", re.MULTILINE)
-_ADDED_TO_PC = re.compile(r"(s_add\w*_u32 \w+, \w+, )(0x[0-9a-f]{1,8})")
+_CALLED = re.compile(r"s(\d+), ([\w$.]+)@(?:gotpc)?rel32@lo")
 # What releases up to 16 add to a kernel's scratch for a call that they cannot see into.
 _ASSUMED_STACK = 16384
 
@@ -43,11 +43,9 @@ def read_amdgpu(assembly: str) -> dict[str, KernelFigures]:
     target = re.search(r"amdhsa\.target:.*-(gfx[\w-]+)", metadata)
     _, *parts = _FUNCTION.split(code)
     texts = dict(zip(parts[::2], parts[1::2], strict=True))
-    names = {symbol: opcodes(text) for symbol, text in texts.items()}
-    calls = {
-        symbol: set(re.findall(r" ([\w$.]+)@(?:gotpc)?rel32@lo", text)) for symbol, text in texts.items()
-    }
     kernels = [symbol for symbol, text in texts.items() if symbol in entries or "; Kernel info:" in text]
+    counted = {symbol: _count(text, entries.get(symbol), symbol in kernels) for symbol, text in texts.items()}
+    calls, modes = {symbol: function.calls for symbol, function in counted.items()}, read_modes(code)
     found = {}
     for symbol in kernels or [symbol for symbol in texts if not symbol.startswith("__cxa_")]:
         # Where a figure depends on a function in another file, its comment is an expression.
@@ -55,14 +53,66 @@ def read_amdgpu(assembly: str) -> dict[str, KernelFigures]:
         told = {name: int(value) for name, value in comments}
         figures = _from_metadata(entries[symbol], target[1] if target else "") if symbol in entries else {}
         figures |= {figure: told[name] for name, figure in _COMMENTS.items() if name in told}
-        reached = reached_from(symbol, calls)
-        instructions = [name for one in reached for name in names.get(one, ())]
-        if reached - texts.keys() and (figures.get("scratch_bytes") or 0) >= _ASSUMED_STACK:
+        if (
+            reached_from(symbol, calls) - texts.keys()
+            and (figures.get("scratch_bytes") or 0) >= _ASSUMED_STACK
+        ):
             del figures["scratch_bytes"]
-        mix = instruction_mix(instructions, _KINDS)
-        whole = {"name": readable_name(symbol), "instructions": len(instructions), "mix": mix}
-        found[symbol] = KernelFigures.model_validate(whole | figures)
+        counts = _counts(*with_callees(symbol, counted), entries.get(symbol, {}))
+        found[symbol] = KernelFigures.model_validate(
+            {"name": readable_name(symbol), **counts, **figures, **modes.get(symbol, {})}
+        )
     return found
+
+
+def _count(text: str, entry: dict[str, int] | None, is_kernel: bool) -> Function:
+    code = without_comments(text)
+    if not entry or entry.get("private_segment_fixed_size") != 0:
+        code = _mark_scratch(code, is_kernel=is_kernel)
+    inside, outside = split_at_loops(code)
+    # A callee's address is often computed before the loop, and then waits in its register.
+    waiting = {*re.findall(r"s_swap_?pc\w* \S+ s\[(\d+):", inside)} - dict(_CALLED.findall(inside)).keys()
+    looped = {name for _, name in _CALLED.findall(inside)}
+    looped |= {name for register, name in _CALLED.findall(outside) if register in waiting}
+    return Function(opcodes(inside), opcodes(outside), {name for _, name in _CALLED.findall(code)}, looped)
+
+
+def _mark_scratch(code: str, *, is_kernel: bool) -> str:
+    """Adds `.scratch` to the opcodes of scratch accesses, and `.scratch.slot` if their address is fixed."""
+    # Older GPUs reach scratch as a buffer. A kernel adds its wave's offset to that one's descriptor.
+    buffers = set(re.findall(r"buffer_\w+ .* s\[(\d+):", code))
+    based = re.findall(r"s_add_u32 s(\d+), s\1, s\d+$", code, re.MULTILINE) if is_kernel else ["0"]
+    descriptor = next((register for register in based if register in buffers), "none")
+    return re.sub(
+        rf"\t(scratch_\w+|buffer_\w+(?=.* s\[{descriptor}:))( .*)",
+        lambda one: f"\t{one[1]}.scratch{'.slot' * _has_fixed_address(one[1], one[2])}{one[2]}",
+        code,
+    )
+
+
+def _has_fixed_address(opcode: str, operands: str) -> bool:
+    address = 0 if opcode.startswith("scratch_store") else 1
+    return operands.replace(",", "").split()[address : address + 1] == ["off"]
+
+
+def _counts(inside: Counter[str], outside: Counter[str], entry: dict[str, int]) -> dict[str, object]:
+    whole = inside + outside
+    mix = instruction_mix(whole, _KINDS)
+    kinds = {"waits": r"s_wait", "scratch": r".*\.scratch"}
+    if {"sgpr_spill_count", "vgpr_spill_count"} <= entry.keys():
+        # An image does not mark its spills, so these are the instructions that such spills are made of.
+        spills = [r"v_(?:read|write)lane"] if entry["sgpr_spill_count"] else []
+        if entry["vgpr_spill_count"]:
+            spills += [r".*\.slot"] if mix["matrix"] else [r".*\.slot", r"v_accvgpr_(?:read|write)"]
+        kinds["spills"] = "|".join(spills) or "$"
+    return {
+        "instructions": whole.total(),
+        "mix": mix,
+        "flat_accesses": count_of(r"flat_", whole),
+        "global_accesses": count_of(r"global_(?:load|store|atomic)", whole),
+        **{f"{kind}_in_loops": count_of(pattern, inside) for kind, pattern in kinds.items()},
+        **{f"{kind}_outside_loops": count_of(pattern, outside) for kind, pattern in kinds.items()},
+    }
 
 
 def _entries(metadata: str) -> dict[str, dict[str, int]]:
@@ -94,26 +144,3 @@ def _from_metadata(entry: dict[str, int], target: str) -> dict[str, int | None]:
         if registers is None
         else amd_waves(target, registers, sgprs or 0, shared or 0, *sizes, cu_mode=cu_mode),
     }
-
-
-def as_assembly(dump: str, notes: str) -> str:
-    """A linked image as `read_amdgpu` takes it, from `llvm-objdump -td` and `llvm-readelf --notes`."""
-    functions = {int(start, 16): (symbol, int(size, 16)) for start, size, symbol in _SYMBOL.findall(dump)}
-    starts = sorted(functions)
-    bodies: dict[int, list[str]] = {start: [] for start in starts}
-    counter = None
-    for text, place in _DISASSEMBLED.findall(dump):
-        address = int(place, 16)
-        if text.startswith("s_getpc"):
-            counter = address + 4
-        elif counter and (added := _ADDED_TO_PC.fullmatch(text)):
-            # A call, or else an address of data, which moves with the length of unrelated names.
-            called = functions.get((counter + int(added[2], 16)) % 2**32)
-            text, counter = added[1] + (f"{called[0]}@rel32@lo" if called else "data"), None
-        if (at := bisect_right(starts, address)) and address < starts[at - 1] + functions[starts[at - 1]][1]:
-            bodies[starts[at - 1]].append(f"\t{text}\n")
-    listed = (
-        f"\t.type {symbol},@function\n{symbol}:\n{''.join(bodies[start])}; codeLenInByte = {size}\n"
-        for start, (symbol, size) in sorted(functions.items())
-    )
-    return f"{''.join(listed)}\t.amdgpu_metadata\n{notes}"

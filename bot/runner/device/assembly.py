@@ -3,6 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
+from typing import TypeVar
+
+Node = TypeVar("Node")
 
 _COMMENT = re.compile(r"//.*|(?:^|\s);.*", re.MULTILINE)
 _INSTRUCTION = re.compile(r"^[ \t]+(?:@!?%?\w+\s+)?([a-z][\w.:]*)(?:[ \t;].*)?$", re.MULTILINE)
@@ -12,14 +15,24 @@ _VARYING_NAME = re.compile(
 )
 
 
-def opcodes(text: str) -> list[str]:
-    return _INSTRUCTION.findall(_COMMENT.sub("", text))
+def without_comments(text: str) -> str:
+    return _COMMENT.sub("", text)
 
 
-def instruction_mix(names: list[str], kinds: Mapping[str, str]) -> dict[str, int]:
+def opcodes(code: str) -> Counter[str]:
+    """`code` has no comments."""
+    return Counter(_INSTRUCTION.findall(code))
+
+
+def count_of(pattern: str, counts: Counter[str]) -> int:
+    """The instructions whose opcode begins with the pattern."""
+    return sum(count for opcode, count in counts.items() if re.match(pattern, opcode))
+
+
+def instruction_mix(counts: Counter[str], kinds: Mapping[str, str]) -> dict[str, int]:
     """Count instructions by kind. An opcode belongs to the first kind whose pattern it begins with."""
     mix = dict.fromkeys(kinds, 0)
-    for opcode, count in Counter(names).items():
+    for opcode, count in counts.items():
         if kind := next((kind for kind, pattern in kinds.items() if re.match(pattern, opcode)), None):
             mix[kind] += count
     return mix
@@ -39,7 +52,7 @@ def essence(text: str) -> str:
     return "\n".join(" ".join(steady(line).split()) for line in lines)
 
 
-def reached_from(symbol: str, calls: Mapping[str, Collection[str]]) -> set[str]:
+def reached_from(symbol: Node, calls: Mapping[Node, Collection[Node]]) -> set[Node]:
     """A function and all that it calls, directly or not, whether `calls` knows them or not."""
     reached, waiting = {symbol}, [symbol]
     while waiting:

@@ -18,6 +18,7 @@ from bot.runner.device.assembly import essence, steady
 from bot.runner.device.commands import Recipe
 from bot.runner.device.device_only import compile_device_only
 from bot.runner.device.images import Module, linked_modules
+from bot.runner.device.remarks import read_remarks, wants_remarks, with_remarks
 from bot.runner.device.targets import common_target
 from bot.runner.device.units import TranslationUnit, find_units
 from bot.runner.obstacle import CannotRunError
@@ -110,6 +111,8 @@ def _for_one_gpu(case: Case, disclosures: list[Note]) -> Case:
 
 def _run_steps(case: Case, side: Build, mode: DeviceMode) -> _BuiltSide:
     side.reset(device=mode)
+    if wants_remarks(case):
+        side.hand_in("wants_remarks", b"")
     steps = [step for step in case.steps if not step.measured]
     if mode == "record":
         # Linking fails on the empty objects, so the build must not stop at a failure.
@@ -171,9 +174,13 @@ def _device_code(built: _BuiltSide, target: str) -> DeviceCode:
     targets = sorted({module.target for module in built.modules})
     chosen = target if target in targets else next(iter(targets), "")
     modules = [module for module in built.modules if module.target in (chosen, "")]
+    remarks = read_remarks(built.side, built.units)
+    kernels = [
+        (symbol, with_remarks(one, remarks)) for module in modules for symbol, one in module.kernels.items()
+    ]
     return DeviceCode(
         built.observation,
-        _distinct([pair for module in modules for pair in module.kernels.items()]),
+        _distinct(kernels),
         "\n".join(essence(module.assembly) for module in modules),
         "\n".join(module.assembly for module in modules),
     )

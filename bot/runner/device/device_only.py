@@ -17,6 +17,7 @@ from bot.runner.device.amdgpu import read_amdgpu
 from bot.runner.device.commands import ASSEMBLY, Recipe, compile_commands, link_commands
 from bot.runner.device.images import MAX_ASSEMBLY_BYTES, Module, linked_modules
 from bot.runner.device.nvptx import read_nvptx
+from bot.runner.device.remarks import WRAPPER, wants_remarks
 from bot.runner.device.targets import nearest
 from bot.runner.device.units import TranslationUnit
 from bot.runner.first_error import first_error
@@ -39,10 +40,11 @@ def compile_device_only(
 
     to_link = [unit for unit in units if unit.model == "openmp" and recipe.has_runtime]
     if to_link:
-        side.execute(["bash", "-c", f"rm -f {STATE}/nvptx/*"])
+        side.execute(["bash", "-c", f"rm -f {STATE}/nvptx/* {STATE}/remarks/*"])
+        wrapper = [WRAPPER] if wants_remarks(case) else []
         *compiles, link = link_commands(to_link, recipe, side)
         pairs = zip([*to_link, to_link[-1]], [*compiles, link], strict=True)
-        if not all(run(unit, [command]) for unit, command in pairs):
+        if not all(run(unit, [[*wrapper, *command]]) for unit, command in pairs):
             return combine(side, seen), []
         modules += linked_modules(side, [replace(to_link[0].call, status="0", arguments=tuple(link))])
     for unit in (unit for unit in units if unit not in to_link):
@@ -65,11 +67,14 @@ def read_module(side: Build, notes: list[Note], *, counts_only: bool) -> Module:
     else:
         kernels = read_amdgpu(assembly)
     if counts_only:
-        kernels = {
-            symbol: KernelFigures(name=one.name, instructions=one.instructions, mix=one.mix)
-            for symbol, one in kernels.items()
-        }
+        kernels = {symbol: _before_the_link(one) for symbol, one in kernels.items()}
     return Module(assembly, kernels)
+
+
+def _before_the_link(kernel: KernelFigures) -> KernelFigures:
+    """The link may still turn a generic kernel into SPMD, but never the reverse."""
+    settled = {"mode", "state_machine"} if kernel.mode != "generic" else set()
+    return KernelFigures(**kernel.model_dump(include={"name", "instructions", "mix", *settled}))
 
 
 def _assemble(side: Build, target: str, notes: list[Note]) -> str:

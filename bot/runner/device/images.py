@@ -9,7 +9,8 @@ from posixpath import normpath
 
 from bot.model.result import KernelFigures
 from bot.runner.build import STATE, Build, Call
-from bot.runner.device.amdgpu import as_assembly, read_amdgpu
+from bot.runner.device.amdgpu import read_amdgpu
+from bot.runner.device.disassembly import as_assembly
 from bot.runner.device.nvptx import read_nvptx
 from bot.runner.first_error import first_error
 from bot.runner.obstacle import CannotRunError
@@ -74,10 +75,13 @@ def _disassembled(side: Build, image: bytes) -> Module:
         if not (side.toolchain.folder / "bin" / tool).exists():
             raise CannotRunError("side_lacks", side=side.label, lack=side.lacks(tool))
     script = f'llvm-objdump -td "$0" >{STATE}/dump && llvm-readelf --notes "$0" >{STATE}/notes'
+    if b"__omp_offloading_" in image:
+        script += f' && llvm-objdump -s -j .rodata -j .data.rel.ro -j .data "$0" >{STATE}/data'
     finished = side.execute(["bash", "-c", script, side.hand_in("image", image)])
     if not finished.ok:
         raise CannotRunError("unreadable_image", side=side.label, error=first_error(finished))
-    assembly = as_assembly(*(side.read(f"state/{name}", MAX_ASSEMBLY_BYTES) for name in ("dump", "notes")))
+    printed = (side.read(f"state/{name}", MAX_ASSEMBLY_BYTES) for name in ("dump", "data", "notes"))
+    assembly = as_assembly(*printed)
     return Module(assembly, read_amdgpu(assembly))
 
 

@@ -6,8 +6,10 @@ from math import prod
 
 from bot.llvm.symbols import readable_name
 from bot.model.result import KernelFigures
-from bot.runner.device.assembly import instruction_mix, opcodes, reached_from
+from bot.runner.device.assembly import count_of, instruction_mix, opcodes, reached_from, without_comments
+from bot.runner.device.loops import Function, split_at_loops, with_callees
 from bot.runner.device.occupancy import nvidia_warps
+from bot.runner.device.openmp import read_modes
 
 _START = re.compile(r"^(?:\.\w+ )?\.(entry|func)\s+(?:\([^()]*\)\s*)?([\w$]+)", re.MULTILINE)
 _BODY = re.compile(r"([^;{]*)^\{(.*?)^\}(?!\s*// callseq)", re.MULTILINE | re.DOTALL)
@@ -22,6 +24,8 @@ _KINDS = {
     "move": r"mov|cvt",
     "arithmetic": r"",
 }
+_ACCESS = r"(?:ldu?|st|atom|red)\."
+_FLAT = rf"{_ACCESS}(?!.*(?:global|shared|local|param|const))"
 
 
 def read_nvptx(ptx: str, assembled: str = "", linked: str = "") -> dict[str, KernelFigures]:
@@ -30,15 +34,16 @@ def read_nvptx(ptx: str, assembled: str = "", linked: str = "") -> dict[str, Ker
     `assembled` and `linked` are the output of `ptxas -v` and of `nvlink -v`, each followed by `size -A`.
     """
     functions = {symbol: (kind, head, body) for kind, symbol, head, body in _functions(ptx)}
-    names = {symbol: opcodes(body) for symbol, (_, _, body) in functions.items()}
-    calls = {symbol: set(_CALLED.findall(body)) for symbol, (_, _, body) in functions.items()}
+    counted = {symbol: _count(body) for symbol, (_, _, body) in functions.items()}
+    calls, modes = {symbol: function.calls for symbol, function in counted.items()}, read_modes(ptx)
     sizes = dict(re.findall(r"^\.text\.(\S+)\s+(\d{1,12})", f"{assembled}\n{linked}", re.MULTILINE))
     first, final = _sections(assembled), _sections(linked)
     capability = _number(r"for 'sm_(\d+)", assembled) or 0
     found = {}
     for symbol in [symbol for symbol, (kind, _, _) in functions.items() if kind == "entry"] or functions:
         reached = reached_from(symbol, calls)
-        instructions = [name for one in reached for name in names.get(one, ())]
+        inside, outside = with_callees(symbol, counted)
+        instructions = inside + outside
         spills = [_number(r"(\d+) bytes spill stores", first[one]) or 0 for one in reached if one in first]
         # The linker's figures come first, since they include what is called in other files.
         told = final.get(symbol, "") + first.get(symbol, "")
@@ -46,6 +51,8 @@ def read_nvptx(ptx: str, assembled: str = "", linked: str = "") -> dict[str, Ker
         shared = _number(r"(\d+) bytes smem", told) or 0
         bounds = re.search(r"\.(?:max|req)ntid ([\d, ]{1,20})", functions[symbol][1])
         block = prod(map(int, re.findall(r"\d+", bounds[1]))) if bounds else None
+        # Spills and waits are ptxas's work, so PTX does not show where they are.
+        spill_code = 0 if spills and not any(spills) else None
         found[symbol] = KernelFigures(
             name=readable_name(symbol),
             registers=registers,
@@ -54,10 +61,21 @@ def read_nvptx(ptx: str, assembled: str = "", linked: str = "") -> dict[str, Ker
             shared_bytes=shared if registers else None,
             occupancy=nvidia_warps(capability, registers, shared, block) if registers else None,
             code_bytes=int(sizes[symbol]) if symbol in sizes else None,
-            instructions=len(instructions),
+            instructions=instructions.total(),
             mix=instruction_mix(instructions, _KINDS),
-        )
+            flat_accesses=count_of(_FLAT, instructions),
+            global_accesses=count_of(rf"{_ACCESS}.*global", instructions),
+            spills_in_loops=spill_code,
+            spills_outside_loops=spill_code,
+            scratch_in_loops=count_of(rf"{_ACCESS}.*local", inside),
+            scratch_outside_loops=count_of(rf"{_ACCESS}.*local", outside),
+        ).model_copy(update=modes.get(symbol))
     return found
+
+
+def _count(body: str) -> Function:
+    inside, outside = split_at_loops(without_comments(body))
+    return Function(opcodes(inside), opcodes(outside), {*_CALLED.findall(body)}, {*_CALLED.findall(inside)})
 
 
 def _functions(ptx: str) -> Iterator[tuple[str, str, str, str]]:

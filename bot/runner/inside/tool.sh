@@ -61,6 +61,8 @@ fi
 record running
 if [[ -f /triage/limits ]]; then
     source /triage/limited.sh && run_limited
+elif [[ -f /triage/wants_remarks && $name == ?lang* ]] && has ' -fopenmp[ =]' && is_offload && ! has ' -(|v|###|[cf]c1) '; then
+    /triage/remarks.sh "$toolchain/bin/$name" "${arguments[@]}"
 else
     "$toolchain/bin/$name" "${arguments[@]}"
 fi

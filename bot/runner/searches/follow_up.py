@@ -149,7 +149,9 @@ def _cause_search(found: Comparison, builds: ChosenBuilds) -> CauseSearch:
 
 
 def _assemblies(search: CauseSearch) -> list[Attachment]:
-    if not (change := search.change):
+    """Of the kernel in which the reported figure moved, or else of the table's first."""
+    first = next(iter(search.answer.changes), None)
+    if not (change := (search.change or first) if search.answer.state == "shows" else first):
         return []
     sides = zip(("good.s", "bad.s"), search.answer.assemblies, strict=False)
     return [

@@ -1,8 +1,6 @@
 """One report's page, and the files of its reruns."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from http import HTTPStatus
 
@@ -10,9 +8,7 @@ from bot.model.decision import Label, Match
 from bot.model.headline import is_about_compile_time, ratio_of
 from bot.model.references import Reference
 from bot.model.report import Report
-from bot.model.result import Result, Run
 from bot.render.environment import render
-from bot.render.rerun import FIGURE_HEADINGS
 from bot.store.actions import label_actions
 from bot.store.base import Connection
 from bot.store.cases import recheck_findings
@@ -23,12 +19,12 @@ from bot.store.events import subjects
 from bot.store.mentions import spellings_of
 from bot.store.reports import GONE, StoredReport, fixed_by, load_report, load_topic_evidence
 from bot.store.runs import StoredRun, find_runs
-from bot.store.search_index import changed_kernels
 from bot.triage.labels import choose_labels
 from bot.web.dashboard.charts import bars_of, series_chart
 from bot.web.dashboard.culprits import Fate, load_culprits
 from bot.web.dashboard.fact_sheet import fact_sheet
 from bot.web.dashboard.highlights import mark_line, mark_text
+from bot.web.dashboard.kernels import assembly_diff, kernel_table
 from bot.web.dashboard.pages import Download, PageError, PageRequest, View
 
 _MOST_LATER = 20
@@ -94,6 +90,7 @@ def report_page(request: PageRequest) -> View:
             "plan_text": lambda plan: render("reproduce/plan.md", plan=plan),
             "rerun": _telling_rerun(runs),
             "kernel_table": kernel_table,
+            "assembly_diff": assembly_diff,
             "web_url": request.settings.config.github.web_url,
         },
         [report],
@@ -149,42 +146,3 @@ def _find(request: PageRequest) -> tuple[int, StoredReport]:
             HTTPStatus.GONE, f"#{number} was {stored.report.state}, and its text is no longer kept."
         )
     return number, stored
-
-
-@dataclass(frozen=True)
-class KernelRow:
-    name: str
-    cells: Sequence[Sequence[int | None]]  # for each figure, its value in each run
-    page: str | None  # the name of its page, if this rerun is listed there
-
-    @property
-    def has_changed(self) -> bool:
-        return any(len(set(cell)) > 1 for cell in self.cells)
-
-
-@dataclass(frozen=True)
-class KernelTable:
-    runs: Sequence[Run]
-    headings: Sequence[str]
-    rows: Sequence[KernelRow]  # those that changed first
-
-
-def kernel_table(result: Result) -> KernelTable:
-    """A rerun's kernels, with each toolchain's figures side by side."""
-    pages = changed_kernels(result)
-    built = sorted((run for run in result.runs if run.kernels), key=lambda run: run.role != "good")
-    kernels = [kernel for run in built for kernel in run.kernels]
-    figures = [
-        name for name in FIGURE_HEADINGS if any(getattr(kernel, name) is not None for kernel in kernels)
-    ]
-    by_name = [{kernel.name: kernel for kernel in run.kernels} for run in built]
-    rows = [
-        KernelRow(
-            name,
-            [[getattr(run.get(name), figure, None) for run in by_name] for figure in figures],
-            pages.get(name),
-        )
-        for name in dict.fromkeys(kernel.name for kernel in kernels)
-    ]
-    rows.sort(key=lambda row: not row.has_changed)
-    return KernelTable(built, [FIGURE_HEADINGS[figure] for figure in figures], rows)

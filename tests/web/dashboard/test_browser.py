@@ -11,6 +11,7 @@ from bot.digest.formats import render_digest
 from bot.model.clock import now
 from bot.model.decision import Match
 from bot.model.plan import Plan
+from bot.runner.job import rerun
 from bot.store.actions import record_action
 from bot.store.examples import EXAMPLE_AUTHOR, make_room_for_examples
 from bot.store.inbox import Job
@@ -20,7 +21,7 @@ from tests.support.cli import run_cli
 from tests.support.fake_github.world import RUNNERS
 from tests.support.harness import failed_job
 from tests.support.needs import ROOT, need_program
-from tests.support.reruns import fence, finish_on_real_runner
+from tests.support.reruns import fence, finish_on_real_runner, plan_for, runner_settings
 
 PAGES = ["/", "/reports/900012", "/reports/900022", "/activity", "/digests", "/digests/last", "/reports/1"]
 PAGES += [
@@ -243,6 +244,32 @@ def test_a_dry_run_shows_the_plan_of_a_new_issues_rerun(page, site, bot, github)
     body = fence("int main(void) { return 0; }", "c") + fence("$ clang -fopenmp -c a.c")
     page.goto(f"{site.url}/reports/{bot.triaged('[OpenMP] clang crashes', body, by='maintainer')}")
     expect(page.locator(".run pre")).to_have_text("clang -fopenmp -c a.c")
+
+
+def test_a_worse_mode_is_shown_with_its_line_and_the_assembly_as_a_diff(page, site, story, tmp_path):
+    title, source = (
+        "[OpenMP] 40% slower on gfx90a",
+        (ROOT / "tests/runner/device/cases/regions.c").read_text(),
+    )
+    plan = plan_for(title, fence(source, "c"), bad="19", good_flags="-DPLAIN", bad_flags="-DHOOK")
+    story.issue(1, title)
+    story.rerun(1, on=2, **rerun(plan, runner_settings(tmp_path, 19)).model_dump())
+
+    page.goto(f"{site.url}/reports/1")
+    row = page.locator(".kernels tr", has_text="rows:10")
+    expect(row.locator(".badge")).to_have_text("worse")
+    expect(row.locator(".differs").first).to_have_text("generic-SPMD → generic")
+    expect(page.locator(".kernels thead")).to_contain_text("Waits in loops")
+    expect(page.locator(".moved")).to_contain_text("State machine no → yes")
+    expect(page.locator(".remarks").first).to_contain_text("hook(weights); at repro.c:14")
+    page.get_by_text("Assembly of rows:10, from").click()
+    expect(page.locator(".diff ins", has_text="s_swappc_b64").first).to_be_visible()
+    expect(page.locator(".diff del").first).to_be_visible()
+    expect(page.locator(".diff del", has_text="s_swappc_b64")).to_have_count(0)
+    page.set_viewport_size(PHONE)
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        assert (page.evaluate(SIDEWAYS), page.evaluate(CONTRAST)[0] >= 4.5) == (0, True)
 
 
 def test_a_reruns_files_are_inert_whatever_they_hold_and_are_called(page, site, story):

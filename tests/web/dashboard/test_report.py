@@ -18,7 +18,7 @@ from bot.web.dashboard.charts import bars_of, series_chart
 from bot.web.dashboard.comments import comment_html
 from bot.web.dashboard.fact_sheet import fact_sheet
 from bot.web.dashboard.highlights import MOST_CHARACTERS, mark_line, mark_text
-from bot.web.dashboard.report import kernel_table
+from bot.web.dashboard.kernels import MAX_DIFF_LINES, assembly_diff, kernel_table
 from tests.digest.stories import CULPRIT, SLOWER, WEEK, day, reply, took
 from tests.support.needs import shared
 
@@ -161,6 +161,18 @@ def test_the_kernel_table_has_the_figures_that_are_known_and_changes_first():
     table = kernel_table(Result(verdict="inconclusive", kind="slowdown", reason="", runs=[bad, good]))
     assert table.headings == ["Registers"]
     assert [(row.name, row.cells) for row in table.rows] == [("new", [[None, 40]]), ("same", [[8, 8]])]
+
+
+def test_the_diff_marks_other_instructions_and_not_other_registers():
+    good = "k:\n\tv_mov_b32 v1, s[2:3] ; a comment\n\tglobal_load_dword v1\n\ts_branch .LBB0_1\n\t.p2align 6"
+    bad = "k:\n\tv_mov_b32 v7, s[4:5]\n\tflat_load_dword v1\n\ts_branch .LBB0_2"
+    (hunk,) = assembly_diff(good, bad).hunks
+    assert [(sign, line.split()[0]) for sign, line in hunk if sign != " "] == [
+        ("-", "global_load_dword"),
+        ("+", "flat_load_dword"),
+    ]
+    assert assembly_diff("\tmov.u32 %r1, %r2;", "\tmov.u32 %r9, %r3;").hunks == []
+    assert assembly_diff(good, "\ts_nop 0\n" * (MAX_DIFF_LINES + 1)).is_cut
 
 
 def test_runs_without_a_result_say_where_they_stand(site, story, engine):
