@@ -88,7 +88,7 @@ def test_a_pass_clears_an_assertion_only_if_the_tool_that_ran_has_them(
     overlay, reproduce, configure, monkeypatch
 ):
     monkeypatch.setattr("bot.runner.checks.failure._CRASH_TRIES", 1)  # none of these crashes by luck
-    settings = configure(toolchains={"mixed": overlay})
+    settings = configure(releases=[], toolchains={"mixed": overlay})
     scripts = {
         "opt -S </dev/null": ("not_reproduced", True),
         "opt -S </dev/null # not clang": ("not_reproduced", True),
