@@ -10,7 +10,8 @@ from bot.digest.regressions import gravity, is_trouble, rank
 from bot.digest.report_states import DigestCase, load_cases
 from bot.digest.week import Week
 from bot.model.clock import now
-from bot.model.headline import is_about_compile_time
+from bot.model.facts import Facts
+from bot.model.headline import GRAVEST_FIRST, is_about_compile_time
 from bot.model.references import Reference
 from bot.model.report import Comment, Report
 from bot.model.topic import TopicName
@@ -65,7 +66,7 @@ class WeekHistory:
     def regressions(self, *, of_compile_time: bool) -> list[Regression]:
         trouble = filter(is_trouble, self.new)
         return rank(
-            (case for case in trouble if is_about_compile_time(case.facts) == of_compile_time), self.change_of
+            (case for case in trouble if _is_a_slow_compile(case.facts) == of_compile_time), self.change_of
         )
 
     def rerun(self) -> list[Regression]:
@@ -156,3 +157,8 @@ def _open_question(report: Report, replies: list[Comment]) -> Comment | None:
 
 def _is_by_reporter(reply: Comment, report: Report) -> bool:
     return bool(reply.author) and reply.author == report.author
+
+
+def _is_a_slow_compile(facts: Facts) -> bool:
+    """A crash stays with the crashes, whatever its report timed."""
+    return facts.symptom not in GRAVEST_FIRST and is_about_compile_time(facts)

@@ -92,8 +92,10 @@ def _usual_claim(document: Document) -> Claim:
 
 def _as_timed(document: Document, found: Found[_Naming], timings: Sequence[Timing]) -> Claim | None:
     """A commit that stands beside the earlier or later figure of a slowdown is good or bad."""
-    row = document.sentences[document.sentence_at(found.block, found.start)].raw
-    figures = [float(one) for one in _FIGURE.findall(row[:300])]
+    at = document.sentence_at(found.block, found.start)
+    # In output, the commit may head the line with the figure.
+    rows = document.sentences[at : at + 1 + (found.block.kind == "code")]
+    figures = next(filter(None, (list(map(float, _FIGURE.findall(row.raw[:300]))) for row in rows)), [])
     slower = [one for one in timings if one.ratio > 1.03]
     is_before = any(isclose(one, pair.before or -1, rel_tol=0.01) for one in figures for pair in slower)
     is_after = any(isclose(one, pair.after or -1, rel_tol=0.01) for one in figures for pair in slower)

@@ -33,12 +33,14 @@ _BANNER_REPOSITORY = re.compile(r"llvm[\w-]*(?:\.git)?/? (?:roc-\S+ \d+ |revisio
 _NOT_A_COMMIT = re.compile(
     r"(?:build[ _-]?id|md5\w*|sha-?(?:1sum|256|512)\w*|checksum|digest|uuid|guid|address|addr|offset|gist"
     r"|crc\w*"
-    r"|container|image id|seed|signature|fingerprint|exception code|\bpc|bytes?|value|pattern)\b(?: is"
+    r"|container|key|pointer|instruction at|image id|seed|signature|fingerprint|exception code"
+    r"|\bpc|bytes?|value|pattern)\b(?: is"
     r"| of)?\W{0,6}$"
 )
 _COMMIT_WORD = re.compile(
     r"(?:\b(?:commits?|commit[ _-](?:id|hash)|revision|rev|sha|git[ _-]hash|checkout|cherry-pick|revert\w*"
     r"|head|trunk|main|llvm(?==)"
+    r"|(?:[cf]lang|llvm|opt|llc)(?= @ )"
     r"|good|bad|culprit|bisected to|--hard|git show)\b|llvm[\w -]{0,12}(?:version"
     r"|hash))\W{0,5}(?:[0-9a-f]{7,40}\W{1,3})*$"
 )
@@ -55,6 +57,10 @@ _SHORT_HASH, _AND = (
 )
 _BESIDE_A_HASH = re.compile(f"{_SHORT_HASH}{_AND}¤|¤{_AND}{_SHORT_HASH}")
 _PHABRICATOR_REVIEW = re.compile(r"d1[0-5]\d{4}")
+# A hash that links to itself on a host that is neither a known forge nor LLVM's.
+_LINKED_ELSEWHERE = re.compile(
+    r"`?\]\(https?://(?![^\s)]*(?:llvm|github|gitlab))(?P<host>[\w.-]+)(?P<path>/[^\s)]*)"
+)
 _FILE_CHECKSUM = re.compile(r" [ *][\w./-]+$")
 
 
@@ -119,6 +125,8 @@ def _in_text(block: Block, match: re.Match[str], before: str, after: str) -> Has
         return Hash(sha, start, end, start - len(before.rpartition(" ")[2]), end, in_version=True)
     if _PHABRICATOR_REVIEW.fullmatch(sha):
         return None
+    if mixed and (link := _LINKED_ELSEWHERE.match(block.text, end)) and sha[:7] in link["path"]:
+        return Hash(sha, start, end, start, end, link["host"])
     if mixed and not _is_number(sha) and (prefix := _PREFIX.search(before[-40:])):
         return Hash(sha, start, end, start - len(prefix[0]), end)
     if _is_glued(before, after) or _NOT_A_COMMIT.search(before[-30:]) or before.startswith("index "):
@@ -144,7 +152,9 @@ def _in_text(block: Block, match: re.Match[str], before: str, after: str) -> Has
 
 
 def _is_glued(before: str, after: str) -> bool:
-    """Part of a path, a temporary name, a UUID or a decimal number."""
+    """Part of a path, a temporary name, a UUID, a decimal number or WinDbg's 00007ffb`3c91d4e7."""
+    if re.search(r"\b[0-9a-f]{8}`$", before[-10:]) or re.match(r"`[0-9a-f]{8}\b", after):
+        return True
     if before[-1:].isalnum() or before.endswith(("_", "#", "%", "$", "\\")):
         return True
     if re.search(r"(?:\w[-.]|[\w.~]/)$", before[-2:]) and not re.search(r"[0-9a-f]{7}/$", before[-8:]):
@@ -155,5 +165,5 @@ def _is_glued(before: str, after: str) -> bool:
 def _is_number(digits: str) -> bool:
     """A float such as 1234567e8, or a bit pattern such as 7fffffff."""
     return bool(re.fullmatch(r"\d+e\d{1,2}|\d+f", digits) and "000" in digits) or bool(
-        re.search(r"0{5}|f{5}", digits)
+        re.search(r"0{5}|f{5}|^0000|^0b[01]+$", digits)
     )

@@ -1,4 +1,4 @@
-"""The GPU kernels that a report names."""
+"""The GPU kernels that a report names: by a symbol, a definition, a profile's row or a name set as code."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,6 @@ from bot.extract.document import Document
 from bot.extract.lines import Line
 from bot.extract.other_projects import PROJECTS
 from bot.extract.performance.grids import find_grids
-from bot.extract.roles.vocabulary import words_of
 from bot.extract.spans import Found, capped, distinct
 from bot.llvm.profiles import read_profile
 from bot.llvm.profiles.quantities import find_quantities
@@ -28,49 +27,37 @@ _NAME = re.compile(
     rf"(?<![\w/.-])(?P<quote>[`\"'*]{{0,2}})(?P<name>{_WORD})(?:<[^`\n]{{0,200}}>)?(?:\(\))?(?P=quote)(?![./-]?\w)",
     re.ASCII,
 )
-_IDENTIFIER = re.compile(r"_Z\w+|\w*[A-Za-z0-9](?:_|::)\w.*|[A-Za-z][a-z0-9]{1,40}[A-Z]\w*")
-_NAMED_SO = re.compile(r"_Z\w{4,}|\w+(?:_k|[a-z]K)ernel(?:_\w+|\d+)?|kernel_\w+")
+# Spellings that no word has. Products such as rocBLAS and DeviceRTL end in an acronym, and do not match.
+_IDENTIFIER = re.compile(
+    r"_Z\w+|\w*[A-Za-z0-9](?:_|::)\w.*|[A-Za-z][a-z0-9]{2,40}(?:[A-Z]{1,3}[a-z]\w*|[A-Z]\d*)"
+)
+_NAMED_SO = re.compile(r"_Z\w{4,}|(?!(?:launch|run|call|get|load|is|per)_?[Kk])\w+(?:_k|[a-z]K)ernel\d*")
 _KERNELS_BEFORE = re.compile(
     r"(?:(?:\b|amdgpu_|ptx_)kernels?|__global__`? function)"
-    r"(?: (?:that \w+ (?:is|are)|named|called|function|name|is|are|like|such as|affected|in question))*"
-    r"[:,]? \(?@?$",
+    r"(?:,? (?:that \w+ (?:is|are)|named|called|namely|function|name"
+    r"|is|are|like|such as|affected|in question))*"
+    r":? \(?@?$",
     re.IGNORECASE,
 )
 _KERNELS_AFTER = re.compile(
     r"\)? (?:(?:is |are |\()(?:the|an?|our) )?(?:(?:device|compute|offload|SYCL|GPU|CUDA|HIP"
-    r"|OpenCL|Triton|\w+est|hot|main) )?kernels?\b(?! (?:arg|attr|param|call))"
+    r"|OpenCL|Triton|\w+est|hot|main) )?kernels?\b(?! (?:arg|attr|param|call|driver|module))"
 )
-# Sentences such as "the kernel called foo", in which an ordinary word is a name.
-_PLAIN_LIST = r"[A-Za-z]\w+(?:(?:,?\ and\ |,\ )[A-Za-z]\w+){1,12}"
-_PLAINLY_NAMED = re.compile(
-    rf"""(?:\bkernel,?\ (?:called|named)|__global__`?\ function)\ (?!(?:by|from|in|with|is|that|the)\b)(\w+)
-      | \b(?:kernels(?::\ |\ \(|,?\ (?:namely|called|named)\ )
-          |(?:affected|slowest|regressed|two|three)\ kernels\ are\ (?!slow|fast))({_PLAIN_LIST})(?=[.;)]|$)
-      | \b(?:\w+est|hot|affected|regressed|offending)\ kernel\ is\ (?!\w+(?:er|ed|ing)\b)(\w+)(?=[.,;]|$)
-      | \b(?:[Tt]he|[Oo]ur|'s)\ ([A-Z][a-z]+(?:(?:,\ |,?\ and\ )[A-Z][a-z]+)*)\ kernels?\b""",
-    re.VERBOSE | re.MULTILINE,
-)
-_PLAIN_WORDS = re.compile(
-    r"\b(?:[Tt]he|[Oo]ur|[Mm]y|'s) ([a-z]\w{2,40}(?= kernel\b(?![ -](?:arg|attr|param|time|launch|dur|exec"
-    r"|run ?time|call|code|size|name|count|perf|lat|overh|source|sign|func|mod|driv|vers|stat|desc)))"
-    r"|[a-z]\w{2,40}(?:(?:, \w{3,40}){1,12},?)? and \w{3,40}(?= kernels\b))"
+_PLAIN_WORD = re.compile(r"\b(?:[Tt]he|[Oo]ur|[Mm]y|'s|and) ([A-Za-z]\w{2,40}) kernels?\b")
+_GIVES_A_NAME = re.compile(
+    r"(?:\bkernel,? (?:called|named) |_kernel,? @|__global__`? function )"
+    r"(?!(?:by|from|in|with|is|that|the|after)\b)(\w+)(?=[ ,.]|$)"
 )
 _TOLD_AFTER = re.compile(
     r"(?: is| as|,) the (?:\w+ )?kernel\b|[;.:] (?:[Tt]h[eo]se|[Bb]oth)(?: two)? kernels"
 )
-# Words that describe a kernel and do not name it.
-_DESCRIPTIVE = re.compile(
-    r"\w+(?:ed|ing|er|est|al|ic|ive|ous|ble|[ae]nt|[ts]ion|ary|ly|wise)|first|second|third|fourth|last|next"
-    r"|whole|entire|full|single|small|large|big|tiny|short|long|simple|empty|dummy|toy|sample|example|repro"
-    r"|above|below|hot|own|key|core|real|naive|custom|plain|host|device|target|offload|teams|spmd|compute"
-    r"|micro|benchmark|library|runtime|init|setup|sum|copy|loop|forward|backward|sparse|dense|vector|scalar"
-    r"|average|mean|median|input|output|two|three|four|few|many|top|only|amdgpu|amdgcn|nvptx|ptx|hip|rocm|amd"
-)
 _IN_A_LIST = re.compile(r"(?: \([^()]{1,40}\))?(?:,|,? and|,? or| ?/) ?(?:the )?")
 _NOT_A_NAME = re.compile(
-    r"__\w+__|_*(?:amdgpu|ptx|nvptx|spir|sycl|opencl|device|amdhsa|composable|liger|sgl)_kernel|_*kernels?"
-    r"|gfx\w+|sm_\d+|x86_64|parallel_for|omp_\w+|_*kmpc_\w+|_*(?:hip|cuda|cu|cl)\w*Kernel"
-    r"|[A-Z_]+_[A-Z_]+|total|\w{1,2}|\w*kernel_(?:lib|library|size|args?|name|launch|time)|(?:hip|cuda)[A-Z]\w+"
+    r"__\w+|_*(?:amdgpu|ptx|nvptx|spir|sycl|opencl|device|amdhsa|composable|liger|sgl)_kernel|_*kernels?"
+    r"|gfx\w+|(?:sm|compute)_\d\w+|[A-Z]\d+|x86_64|operator|parallel_for|omp_\w+|_*kmpc_\w+|_*(?:hip|cuda|cu|cl)\w*Kernel"
+    r"|[A-Z_]+_[A-Z_]+|total|\w{1,2}|\w*kernel_(?:lib|library|size|args?|name|launch|time)|(?:hip|cuda|roc)[A-Z]\w+"
+    r"|half|float|double|u?int(?:\d+(?:_t)?)?|b?fp?\d+|printf|target|teams|lib\w+"
+    r"|static|\w*inline|wave\d+|(?i:generic|spmd)"
     r"|(?i:fortran|vulkan|metal|windows|darwin|macos|intel|nvidia|open(?:cl|mp|acc|gl)|sycl|cuda|[cg]pu)"
 )
 _A_PACKAGE = re.compile(r" (?:library|project|package|module|submodule|repo|folder|directory|flag|option)")
@@ -105,7 +92,7 @@ _MARKS = (
     ("kernel", rf"\b(?:__)?kernel\s+{_ATTRIBUTES}void\s+{_ATTRIBUTES}(\w+)\s*\("),
     ("_kernel ", rf"\b(?:amdgpu|ptx|spir)_kernel void @\"?({_SYMBOL})"),
     ('!"kernel"', rf"@\"?({_SYMBOL})\"?, !\"kernel\""),
-    ("<<<", r"\b([A-Za-z_]\w{0,200})(?:<[^<>\n]{0,80}>)? ?<<<[^<]"),
+    ("<<<", r"\b(?!operator\b)([A-Za-z_]\w{0,200})(?:<[^<>\n]{0,80}>)? ?<<<[^<]"),
     ("hipLaunchKernelGGL", r"hipLaunchKernelGGL\(\s*\(?(?:HIP_KERNEL_NAME\()?(\w+)"),
     (".entry", rf"\.entry\s+({_SYMBOL})\s*\("),
     (".amdhsa_kernel", rf"\.amdhsa_kernel\s+({_SYMBOL})"),
@@ -174,7 +161,7 @@ def _spoken_of(block: Block, document: Document) -> Iterator[Found[str]]:
     if block.kind == "code":
         yield from (Found.at(m[1], block, m, 1) for m in _COMPILED.finditer(text) if "kernel" in m[1].lower())
         return
-    names = [name for name in _NAME.finditer(text) if name["quote"] or _IDENTIFIER.fullmatch(name["name"])]
+    names = [name for name in _NAME.finditer(text) if _is_code(name)]
     lists: list[list[re.Match[str]]] = []
     for name in capped(names):
         if lists and _IN_A_LIST.fullmatch(text, lists[-1][-1].end(), name.start()):
@@ -184,8 +171,11 @@ def _spoken_of(block: Block, document: Document) -> Iterator[Found[str]]:
     for items in lists:
         before = text[max(0, items[0].start() - 40) : items[0].start()]
         is_marked = items[0]["quote"] or items[1:] or before.lower().endswith(("the ", "our ", "my "))
-        is_told = _KERNELS_BEFORE.search(before) or (
-            is_marked and _KERNELS_AFTER.match(text, items[-1].end())
+        is_apposed = before.endswith("kernel, ") and text.startswith((",", "."), items[-1].end())
+        is_told = (
+            is_apposed
+            or _KERNELS_BEFORE.search(before)
+            or (is_marked and _KERNELS_AFTER.match(text, items[-1].end()))
         )
         if _A_PACKAGE.match(text, items[-1].end()):
             continue
@@ -193,15 +183,18 @@ def _spoken_of(block: Block, document: Document) -> Iterator[Found[str]]:
         yield from (
             Found.at(m["name"], block, m, "name") for m in items if is_told or _NAMED_SO.fullmatch(m["name"])
         )
-    for told in capped(_PLAINLY_NAMED.finditer(text)):
-        words = _NAME.finditer(text, *told.span(told.lastindex or 0))
-        yield from (Found.at(word["name"], block, word, "name") for word in words if word["name"] != "and")
-    for told in capped(_PLAIN_WORDS.finditer(text)):
-        for plain in (word for word in _NAME.finditer(text, *told.span(1)) if word[0] != "and"):
-            called = rf"(?m)(?:^[^\w\n]{{0,40}}|void |@){plain[0]}(?: ?\(|:? +\d)"
-            describes = _DESCRIPTIVE.fullmatch(plain[0]) or words_of(plain[0])[0].senses
-            if not describes or any(re.search(called, one.text) for one in document.of_kind("code", "table")):
-                yield Found.at(plain[0], block, plain)
+    yield from (Found.at(told[1], block, told, 1) for told in capped(_GIVES_A_NAME.finditer(text)))
+    # A plain word may only describe a kernel, unless code or output has it as a name.
+    for plain in capped(_PLAIN_WORD.finditer(text)):
+        called = re.compile(rf"(?m)(?:^[^\w\n]{{0,40}}|void |@){plain[1]}(?: ?\(|:? +\d)")
+        if any(called.search(one.text) for one in document.of_kind("code", "table")):
+            yield Found.at(plain[1], block, plain, 1)
+
+
+def _is_code(name: re.Match[str]) -> bool:
+    """Quotation marks and emphasis also stand around plain words, as in 'the kernel is "correct"'."""
+    is_quoted_name = name["quote"] == '"' and name.string.endswith("kernel ", 0, name.start())
+    return "`" in name["quote"] or is_quoted_name or bool(_IDENTIFIER.fullmatch(name["name"]))
 
 
 def _listed(document: Document, speaking: list[Block]) -> Iterator[Found[str]]:
@@ -233,7 +226,7 @@ def _listed(document: Document, speaking: list[Block]) -> Iterator[Found[str]]:
 def _first_name(line: Line, start: int, *, is_told: bool, is_plain: bool) -> Iterator[Found[str]]:
     offset = line.start - line.block.offset
     for position, match in enumerate(_NAME.finditer(line.raw, max(0, start))):
-        is_name = is_plain or match["quote"] or _IDENTIFIER.fullmatch(match["name"])
+        is_name = is_plain or _is_code(match)
         if _NAMED_SO.fullmatch(match["name"]) or (is_told and position == 0 and is_name):
             yield Found(match["name"], line.block, offset + match.start("name"), offset + match.end("name"))
             return

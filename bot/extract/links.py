@@ -9,8 +9,11 @@ from bot.extract.other_projects import is_llvm
 from bot.extract.spans import Found, distinct
 from bot.model.facts import ApplicationRepository, Commit, Link
 
-# The colon is optional because reporters drop it.
-_URL = re.compile(r"(?:https?:?//|git@(?=github\.com:))([^\s()<>\[\]\"'`|]{1,4000})")
+# Reporters drop the colon, or the whole scheme of a well-known host.
+_HOST = r"(?:(?:gist\.)?github\.com|gitlab\.com|godbolt\.org|compiler-explorer\.com)/"
+_URL = re.compile(
+    rf"(?:https?:?//|git@(?=github\.com:)|(?<![\w./@:-])(?=(?:www\.)?{_HOST}))([^\s()<>\[\]\"'`|]{{1,4000}})"
+)
 _REPOSITORY = re.compile(
     r"(?:www\.)?(?P<host>github\.com|gitlab\.com|bitbucket\.org"
     r"|codeberg\.org)[/:](?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?"
@@ -73,7 +76,7 @@ def _links(blocks: Sequence[Block]) -> Iterator[Found[Link]]:
 def _urls(blocks: Sequence[Block]) -> Iterator[Found[str]]:
     """Each URL without its scheme."""
     for block in blocks:
-        if "http" in block.text or "git@" in block.text:
+        if any(sign in block.text for sign in ("http", "git@", ".com/", ".org/")):
             for match in _URL.finditer(block.text):
                 address = match[1].rstrip(".,;:!?*")
                 yield Found(address, block, match.start(), match.start(1) + len(address))

@@ -15,6 +15,7 @@ _SIGNS: dict[Offer, re.Pattern[str]] = {
     ),
     "reproducer": re.compile(
         r"""https?://(?!(?:github\.com/llvm/llvm-project/(?:commit|issues|pull|compare)|reviews\.llvm|llvm\.org/bz))
+          | (?<!/)\b(?:github|gitlab)\.com/(?!llvm/)
           | attach | \bspec(?:\b|\d|cpu|int|fp) | \b[1-8]\d\d\.[a-z]{3} | test-suite | tsvc
           | polyhedron | coremark
           | benchmark | dhrystone | polybench | \w\.(?:c|cc|cpp|cu|hip|f90|ll|py)\b""",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from bot.extract.blocks import Block
 from bot.extract.document import Document
@@ -10,6 +11,7 @@ from bot.extract.links import widen_to_link
 from bot.extract.roles import judge
 from bot.extract.roles.confidence import SILENT, Claim
 from bot.extract.roles.mentions import mention_at
+from bot.extract.roles.vocabulary import words_of
 from bot.extract.spans import Found, capped, distinct
 from bot.model.facts import Pull, PullRole
 
@@ -25,7 +27,7 @@ _CLOSING = re.compile(
     r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +"
     r"(?:(?:llvm/llvm-project)?#|https://github\.com/llvm/llvm-project/issues/)(\d{1,7})\b"
 )
-_ISSUE_WORD = re.compile(r"\b(?:issues?|bugs?|dup\w* of|reported in|see|clos\w+|fix\w*|resolv\w+) $")
+_ISSUE_WORD = re.compile(r"\b(?:issues?|bugs?|dup\w* of|reported in|see|clos\w+|fix\w*|fix for|resolv\w+) $")
 _REVIEW = re.compile(r"(?:https?://reviews\.llvm\.org/|(?<![\w/-]))(D\d{5,6})\b")
 _FIRST_PULL = 60_000  # Lower numbers are issues: LLVM took no pull requests then.
 _LINKS_ELSEWHERE = re.compile(r"[^\[\]]{0,80}\]\(https?://(?!github\.com/llvm/llvm-project/pull)")
@@ -62,7 +64,10 @@ def read_closed_issues(blocks: Sequence[Block]) -> list[Found[int]]:
 
 
 def _claim_at(document: Document, block: Block, start: int, end: int) -> Claim:
-    return judge(mention_at(document, block, *widen_to_link(block.text, start, end), "change"))
+    mention = mention_at(document, block, *widen_to_link(block.text, start, end), "change")
+    # Nobody builds "as of" a pull request, so those words date the problem.
+    before = tuple(words_of("since")[0] if word.text == "as of" else word for word in mention.before)
+    return judge(replace(mention, before=before))
 
 
 def _pulls(document: Document) -> Iterator[Found[Pull]]:

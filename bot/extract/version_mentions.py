@@ -28,7 +28,7 @@ _TOOL_WORDS = ("llvm", "lang", "lld", "llc", "opt", "mlir", "libc++", "libomp", 
 # With no tool's name, only LLVM's own ways of numbering count: 17.x, 16.0.6, 18.1.8, 21.0.0git.
 _BARE = re.compile(
     r"""(?<![\w./+@:=-])v?(?P<number>
-    (?:[12]\d\.x | (?:(?<=since\ )[4-8]|9|1[0-7])\.0\.[0-7*]
+    (?:[12]\d\.(?:x|(?:[01]\.)?\\?\*) | (?:(?<=since\ )[4-8]|9|1[0-7])\.0\.[0-7*]
       | (?:1[1789]|2\d)\.(?:1\.\d|0\.0))(?:git|-?rc\d)?)(?!\w|\.\d)""",
     re.VERBOSE,
 )
@@ -36,10 +36,12 @@ _BARE_MAJOR = re.compile(
     r"""(?:\b(?:in|on|with|since|versions?:?|(?<!,\ )releases?|so\ (?:is|does)|under|starting\ with
              |(?:pin|downgrad)\w*\ to|from|until|than|not|and|but|the|back\ (?:to|as)|vs\.?|versus)\ `?
          | regression:?\ (?=\d\d\ (?:->|→|vs|to)\W)
+         | (?<=[a-z]\ )(?=\d\d\ (?:never|did)\b)
          | ^\[ | (?<=[,;]\ )(?=\d\d\ [a-z]) | \((?=\d\d\ (?:vs|versus|->|to)\b)
          | \b(?=\d\d\ vs\.?\ (?:trunk|main)))
     v?(?P<number>[12]\d(?:\.[01])?|(?<=since\ )3\.\d)
-    (?=[,;)\]`–]|\.?$|\.\ |\ (?:and|but|or|to|it|is|has|does|did|still|→|on\b(?!\ \w)|onward|works
+    (?=[,;)\]`–]|\.?$|\.\ |\ (?:and|but|or|to|it|is|has|does|did|never|still|→
+      |on\b(?!\ \w)|onward|works
       |fails|crashes|releases?|regression|branch|vs|versus|through|->|\()
       | (?<=(?:version|release|ding\ to)\ \d\d)\ (?:[a-z]+s\b|of\ (?:llvm|[cf]lang)))""",
     re.VERBOSE | re.MULTILINE,
@@ -50,7 +52,7 @@ _FIELD = re.compile(
     r"(?:\| version \| |version of (?:[cf]lang|llvm)\S{0,8} ?: ?)(?P<number>[12]?\d\.\d(?:\.\d)?)(?![\d.])"
 )
 _NEXT = re.compile(
-    rf"""[`*]{{0,2}}(?P<joint>,?\ (?:and|or|&|to|with|through|vs\.?|versus|against|as\ well\ as)[ ]
+    rf"""[`*]{{0,2}}(?P<joint>,?\ (?:and|n?or|&|to|with|through|vs\.?|versus|against|as\ well\ as)[ ]
       |\ ?(?:[,/–]|-+>|=>|→|\.\.)\ ?|-|\ -\ )
     [`*]{{0,2}}(?:{_TOOL}[-\ ]?)?v?{_NUMBER}""",
     re.VERBOSE,

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
 from bot.extract.document import Document
 from bot.extract.lines import Line
 from bot.extract.roles import judge
-from bot.extract.roles.clauses import verdict
+from bot.extract.roles.clauses import is_padding, verdict
 from bot.extract.roles.confidence import CERTAIN, GUESSED, IMPLIED, SILENT, STATED, WORDED, Claim
 from bot.extract.roles.mentions import Mention, mention_at
 from bot.extract.roles.vocabulary import has, says
@@ -17,13 +16,12 @@ from bot.extract.version_mentions import ReleaseList, find_release_lists
 from bot.llvm.profiles.quantities import find_quantities
 from bot.model.facts import Side
 
-# The confidence that a release which is only named is bad. It is just enough to count.
+# The confidence of a release that has no verdict of its own. The other releases decide whether it counts.
 _NAMED = IMPLIED - 0.05
 _BRANCH_TAG = re.compile(r"release/\d+\.x(?::|\])")
 _DESCRIBED = re.compile(r"-init-\d+-g`?\w+")
-_TRUNK = re.compile(r"\b(?:trunk|(?:on|in|with) (?:main|head))\b")
+_TRUNK = re.compile(r"\b(?:trunk|(?:on|in|with|current|latest|'s) (?:main|head))\b|(?:^|\. )main [a-z]")
 _POINT_RELEASE = re.compile(r"\d+\.\d+\.\d+")
-_DEED = re.compile(r"\w{3,}ed|was|were|had|did|gave|got|took|kept|found|made|ran|(?:get|give|take|emit)s")
 _OF_ALL = ("both", "each", "every", "neither", "regardless", "either way", "all of", "all three")
 _STEP_JOINTS = ("->", "-->", "=>", "→", "vs", "vs.", "versus", "against", "with")
 
@@ -33,9 +31,11 @@ class Release:
     number: str  # as written
     side: Side
     confidence: float
-    may_be_a_baseline: bool = False  # the text does not say whether it works
+    listed_with: tuple[str, ...] = ()  # the numbers of "15, 16 and 17", which share a side
+    is_open: bool = False  # the text does not say whether it works
     is_one_more: bool = False  # "I also tried…", "all of these"
-    is_described: bool = False  # the text says what it did, as in "LLVM 15 removed it"
+    is_reported: bool = False  # "I am using…", or a banner
+    is_described: bool = False  # the text says what it does, as in "LLVM 15 removes it"
 
     @property
     def parts(self) -> list[int]:
@@ -70,37 +70,53 @@ def read_versions(document: Document, *, is_regression: bool, is_slow: bool) -> 
         else found
         for found in winners
     ]
-    firm = [found for found in winners if found.value.is_firm]
-    # In a complaint that trunk is slow, the one release with a timing is probably the baseline.
-    if is_slow and list(map(_is_open, firm)) == [True] and _TRUNK.search(document.title.lower):
-        return []
     # A title that names the newest release only is complaining about that one.
-    is_singled_out = [found.block.source == "title" for found in firm] == [False, True]
-    if (is_regression or is_slow or is_singled_out) and all(found.value.side == "bad" for found in firm):
-        return _with_baselines(firm, trust_output=is_slow) or winners
-    if is_slow:  # An older release that is merely named may be one more baseline.
-        return [one for one in winners if not _is_open(one) or one is winners[-1]]
-    # An older release that is described in unknown words may be the one that worked.
-    is_set_against = len(firm) == 2 and _is_open(firm[0]) and firm[0].value.is_described
-    return [one for one in winners if not (is_set_against and one is firm[0] and firm[1].value.side == "bad")]
+    is_singled_out = [one.block.source == "title" for one in winners if one.value.is_firm] == [False, True]
+    got_worse = is_regression or is_slow or is_singled_out
+    post = (block.lower for block in document.of_kind("prose") if block.source in ("title", "body"))
+    names_trunk = any(map(_TRUNK.search, post))
+    settled = []
+    for found in winners:
+        # Output is the failing compiler's, except where two builds' figures are set side by side.
+        if found.value.is_open and (found.block.kind != "code" or is_slow):
+            side = _open_side(found, winners, got_worse=got_worse, names_trunk=names_trunk)
+            guess: Side = "good" if names_trunk or found is not winners[-1] else "bad"
+            release = replace(found.value, side=side or guess, confidence=_NAMED if side else GUESSED)
+            settled.append(found.to(release))
+        else:
+            settled.append(found)
+    return settled
 
 
-def _is_open(found: Found[Release]) -> bool:
-    return found.value.may_be_a_baseline and not found.value.is_one_more
-
-
-def _with_baselines(failing: list[Found[Release]], *, trust_output: bool) -> list[Found[Release]]:
-    """In a regression, marks as good the older releases that the same writer names without a verdict."""
-    older = list(takewhile(lambda found: found.value.may_be_a_baseline, failing[:-1]))
-    newer = failing[len(older) :]
-    if not older or any(found.value.is_one_more for found in (*older, newer[0])):
-        return []
-    is_one_writer = newer[0].block.source in ("title", older[0].block.source)
-    if not is_one_writer or (older[0].block.kind == "code" and not trust_output):
-        return []
+def _open_side(
+    found: Found[Release], named: list[Found[Release]], *, got_worse: bool, names_trunk: bool
+) -> Side | None:
+    """The side of a release that has no verdict, if the other builds that the report names settle it."""
+    own = found.value
+    others = [
+        one for one in named if one.value.number not in own.listed_with and one.value.major != own.major
+    ]
+    older = [one for one in values(others) if one.parts < own.parts and one.is_firm]
+    newer = [one for one in others if one.value.parts > own.parts]
+    failing = next((one for one in newer if one.value.is_firm and one.value.side == "bad"), None)
+    if failing is None:
+        # Beside a newer build it may be the baseline, and beside an older failure it may have the fix.
+        is_contested = (
+            names_trunk
+            or any(not one.value.is_firm and one.block.source == found.block.source for one in newer)
+            or any(one.side == "bad" and not one.is_open for one in older)
+        )
+        return "bad" if own.is_reported or (own.is_described and not is_contested) else None
+    other = failing.value
+    if (other.is_one_more and other.confidence < WORDED) or (
+        own.is_reported and other.is_open and not (own.is_described or other.is_described)
+    ):
+        return "bad" if own.is_reported or own.is_described else None
+    is_one_writer = failing.block.source in ("title", found.block.source)
+    is_contrast = own.is_described and (got_worse or other.confidence >= WORDED)
     # If no release has a verdict, those between the oldest and the newest are unknown.
-    older = older[:1] if newer[0].value.may_be_a_baseline else older
-    return [*(found.to(replace(found.value, side="good", confidence=IMPLIED)) for found in older), *newer]
+    is_oldest = not older or (all(one.is_open for one in older) and not other.is_open)
+    return "good" if is_one_writer and is_contrast and is_oldest else None
 
 
 def _winners(votes: list[Found[Release]]) -> list[Found[Release]]:
@@ -138,17 +154,39 @@ def _votes(document: Document) -> Iterator[Found[Release]]:
         side, confidence = _weighed(listed, mention, judged, sentence, figures)
         words = (*mention.words, *(mention.lead if mention.is_introduced else ()))
         is_baseline = confidence == _NAMED or (has(mention.before[-2:], "than") and confidence == IMPLIED)
-        is_only_tried = has(mention.before, "use") and not (mention.after or mention.before[4:])
-        is_added = (has(words, "likewise") and figures < 2) or says(mention.before, "tried") or is_only_tried
+        is_alike = has(words, "likewise") and figures < 2 and not has(mention.clauses[0].tail, "not")
+        is_added = is_alike or says(mention.before, "tried")
         is_of_all = says((*mention.after, *(() if figures else mention.sequel)), *_OF_ALL)
-        is_one_more = is_of_all or (is_baseline and bool(is_added or listed.numbers[1:]))
-        near = (*mention.before[-4:], *mention.after[:2])
-        is_told = block.kind == "prose" and any(_DEED.fullmatch(w.text) and not w.means("use") for w in near)
-        votes = [
-            found.to(Release(found.value, side, confidence, is_baseline, is_one_more, is_told))
-            for found in listed.numbers
-        ]
-        yield from _split_at_step(votes, _step(listed, mention), is_a_cure=has(mention.before[-4:], "cure"))
+        is_one_more = is_of_all or (is_baseline and is_added)
+        release = Release(
+            "",
+            side,
+            confidence,
+            listed_with=values(listed.numbers),
+            is_open=is_baseline and not is_one_more,
+            is_one_more=is_one_more,
+            is_reported=_is_reported(mention),
+            is_described=bool(figures) or _is_described(mention),
+        )
+        votes = [found.to(replace(release, number=found.value)) for found in listed.numbers]
+        yield from _split_at_step(votes, _step(listed, mention), mention)
+
+
+def _is_reported(mention: Mention) -> bool:
+    """Whether it is given as the build in use: in a field, alone, after "using" or listed with trunk."""
+    clause = mention.clauses[0]
+    is_alone = all(is_padding(word) or word.means("build", "use") for word in clause.words)
+    is_with_trunk = says(mention.after[:1], "and", "or", "/", ",") and has(mention.after[1:3], "build")
+    return (
+        is_alone or is_with_trunk or has(clause.governors[:3], "use") or says(clause.head[-1:], ":", "=", "|")
+    )
+
+
+def _is_described(mention: Mention) -> bool:
+    """As in "LLVM 15 removes it" and "it is kept with LLVM 15", and not "we need it for LLVM 15"."""
+    clause = mention.clauses[0]
+    is_placed = clause.is_governed_by("place", "since", "than") and not has(clause.governors[:3], "use")
+    return bool(clause.tail or is_placed) and not says(clause.governors[:1], "for")
 
 
 def _weighed(
@@ -165,7 +203,7 @@ def _weighed(
         return "bad", GUESSED if is_cleared else _NAMED
     if block.text[listed.start : listed.numbers[0].start].rstrip().endswith(">"):
         return "good", WORDED
-    if [word.text for word in mention.before[-2:]] == ["regression", "since"]:
+    if says(mention.before[-1:], "since") and says(mention.before[-2:], "regression", "regressed", "slower"):
         return "bad", _NAMED  # That release may be the last good one or the first bad one.
     if block.source == "title" and judged.confidence != GUESSED:
         return "bad", CERTAIN if judged.is_firm or not mention.before else WORDED
@@ -178,7 +216,9 @@ def _weighed(
 def _step(listed: ReleaseList, mention: Mention) -> int | None:
     """The index at which "18/19 to 20" changes sides. "Crashes from 14 to 17" has none."""
     words = mention.words
-    is_change = has(words, "upgrade", "worsened", "cause", "bisect") or says(words, "%", "slower")
+    is_change = has(words, "upgrade", "back", "undo", "worsened", "cause", "bisect") or says(
+        words, "%", "slower"
+    )
     for index, joint in enumerate(listed.joints, start=1):
         is_between = joint == "and" and has(mention.before[-1:], "between")
         if joint in _STEP_JOINTS or is_between or (joint == "to" and is_change):
@@ -186,11 +226,15 @@ def _step(listed: ReleaseList, mention: Mention) -> int | None:
     return None
 
 
-def _split_at_step(votes: list[Found[Release]], step: int | None, *, is_a_cure: bool) -> list[Found[Release]]:
+def _split_at_step(votes: list[Found[Release]], step: int | None, mention: Mention) -> list[Found[Release]]:
     if step is None:
         return votes
+    outcome = (*mention.before[-4:], *mention.clauses[0].tail)
+    is_in_vain = has(mention.after[:6], "deny") or says(mention.after[:5], "same")
+    is_a_cure = has(outcome, "cure", "gone") and not has(mention.before, "back", "undo")
     rising = (votes[0].value.parts <= votes[-1].value.parts) != is_a_cure
+    sides: list[Side] = ["good" if (index < step) == rising else "bad" for index in range(len(votes))]
     return [
-        found.to(Release(found.value.number, "good" if (index < step) == rising else "bad", STATED))
-        for index, found in enumerate(votes)
+        found.to(Release(found.value.number, side, GUESSED if is_in_vain else STATED))
+        for found, side in zip(votes, sides, strict=True)
     ]

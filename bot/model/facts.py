@@ -9,7 +9,7 @@ from bot.model.references import Reference
 
 # The version of `extract/` and `triage/topics/` together.
 # Raise this when the same text would give other facts or topics. Stored reports are then read again.
-READER_VERSION = 3
+READER_VERSION = 4
 
 Side = Literal["good", "bad"]
 Scope = Literal["application", "kernel"]

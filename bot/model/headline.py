@@ -8,7 +8,7 @@ GRAVEST_FIRST = ("wrong_result", "crash", "hang")
 def is_about_compile_time(facts: Facts) -> bool:
     """Decided by the headline timing, or by the symptom if there is no timing."""
     if facts.symptom in GRAVEST_FIRST:
-        return False
+        return bool(facts.headline and facts.headline.phase == "compile")
     telling = facts.headline if facts.headline in facts.timings else next(iter(facts.timings), None)
     return telling.phase == "compile" if telling else facts.symptom == "slow_compile"
 

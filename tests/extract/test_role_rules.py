@@ -45,7 +45,8 @@ def test_a_rule_decides_its_example(rule, deciders):
     text, role = rule.example.split(" => ")
     kind = "change" if "X" in text else "release" if "LLVM 19" in text else "figure"
     facts = understand(Report(title="A report", body=text.replace("X", X).replace("Y", Y))).facts
-    assert deciders[kind][0] is rule
+    comes_second = -1 < text.find("Y") < text.find("X")
+    assert deciders[kind][comes_second] is rule
     assert role_in(facts, kind) == role
 
 

@@ -11,14 +11,25 @@ from bot.extract.missing_info import TRACKING
 from bot.extract.performance.candidates import CandidateGroup, TimingCandidate
 from bot.extract.performance.grids import find_grids
 from bot.extract.performance.headline import agrees, digits_of, most_telling_first
-from bot.extract.performance.metrics import Concern, Phase, concern_of, is_about_size, phase_in
+from bot.extract.performance.metrics import (
+    Concern,
+    Phase,
+    concern_of,
+    is_about_size,
+    phase_in,
+    speaks_of_speed,
+)
 from bot.extract.performance.resources import find_resources, may_hold_resources
 from bot.extract.performance.series import find_series
 from bot.extract.performance.timings import find_comparisons
-from bot.extract.slowdown_phrases import is_aside
+from bot.extract.slowdown_phrases import RUNNING, is_aside
+from bot.extract.symptom import read_regression, read_symptom
+from bot.llvm.crashes import read_crash
 from bot.llvm.profiles.quantities import uses_decimal_comma
 from bot.model.facts import Place, Resource, Series, Timing
 
+_FAILURES = ("crash", "hang", "wrong_result")
+_A_BUILD_IS = re.compile(r"build (?:is|was|got) ")
 _MOST_FACTS = 24
 _PLAIN_CHANGE = 1.1
 _ROW_WORDS = 4  # Output that was pasted with no fence has short lines.
@@ -56,7 +67,7 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
     series = find_series(lines, decimal_comma, concern)
     findings = find_comparisons(document, grids, series, decimal_comma) if has_timings else []
     judged = (_credible(one, "failure" if is_pull else concern, document.title.lower) for one in findings)
-    findings = list(filter(None, judged))
+    findings = _of_builds(list(filter(None, judged)), document)
     # Ignore changes much smaller than the title's when choosing the phase.
     least = max((1 + (one.ratio - 1) / 3 for one, *_ in findings if one.where.source == "title"), default=0)
     phases: list[Phase] = [
@@ -64,7 +75,16 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
         for one, *_ in findings
         if one.phase and one.ratio >= least and not is_aside(document.lines[one.where.number].text)
     ]
-    phase = phase_in(document.title.text) or (phases[0] if phases else "run")
+    phase = phase_in(document.title.text) or (phases[0] if phases else None)
+    # A phase that only an aside states is not that of the other figures.
+    if phase is None:
+        phase = (
+            "run"
+            if not findings or any(one.phase for one, *_ in findings)
+            else _unstated_phase(document, text)
+        )
+    if phase is None:
+        findings, phase = [], "run"
     headline, comparisons = most_telling_first(findings, phase)
     timings = _distinct(
         (_timing(entry, phase, _is_worked_out(entry, comparisons)), entry.where)
@@ -98,6 +118,32 @@ def _credible(finding: CandidateGroup, concern: Concern, title: str) -> Candidat
         return entry.explicit or concern != "failure"
 
     return list(filter(is_credible, finding))
+
+
+def _of_builds(findings: list[CandidateGroup], document: Document) -> list[CandidateGroup]:
+    """Drops ratios between things that are not builds, and a crash report's asides about speed."""
+    symptom = read_symptom([document.title], crashed=False)
+    is_a_failure = symptom and symptom.value in _FAILURES and not speaks_of_speed(document.title.text)
+    is_regression = read_regression(document.abridged)
+    kept = (
+        [
+            one
+            for one in finding
+            if (one.is_dated or not is_a_failure) and (is_regression or not one.names_no_build)
+        ]
+        for finding in findings
+    )
+    return list(filter(None, kept))
+
+
+def _unstated_phase(document: Document, text: str) -> Phase | None:
+    """For figures that do not say what was timed. "The PGO build is slower" can mean either phase."""
+    if RUNNING.search(text):
+        return "run"
+    symptom = read_symptom(document.abridged, crashed=False)
+    if symptom and symptom.value == "slow_compile":
+        return None if _A_BUILD_IS.match(symptom.block.lower, symptom.start) else "compile"
+    return "compile" if read_crash("\n".join(block.text for block in document.blocks)) else "run"
 
 
 def _is_worked_out(pair: TimingCandidate, comparisons: list[TimingCandidate]) -> bool:

@@ -39,6 +39,8 @@ class TimingCandidate:
     is_vague: bool = False  # "a 3% regression", which does not say of what
     # Not 0 where the text does not say which figure is the bad one: 1 takes the later, and -1 the earlier.
     assumed: int = 0
+    is_dated: bool = True  # its sentence sets an old build against a new one
+    names_no_build: bool = False  # it compares two things, such as two launches, and neither is a build
     at_least: bool = False  # a bound: "more than 2x slower", "from under 2 s to over a minute"
 
 

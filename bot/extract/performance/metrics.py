@@ -32,7 +32,10 @@ METRIC = re.compile(
 _TOOL = f"(?:{'|'.join(map(re.escape, (*TOOLS, *OTHER_COMPILERS)))}|lld|ld|make|ninja|rustc)"
 _COMPILE = re.compile(
     rf"""\b(?: (?:compil(?:e|ation|er|ing)|build|link(?:ing)?|lto|jit|codegen|parse)[-_\ ]
-               (?:times?|speed|step|phase|performance|slow|takes|took|went|goes|(?:is|got)\ (?:\w+\ )?slow)
+               (?:times?|speed|step|phase|performance|slow|takes|took|went|goes)
+             | (?:compil(?:e|ation|er|ing)|(?:the|our|my|whole|full|clean)\ build|link(?:ing|er)?
+                 |codegen|llc|opt)\ (?:is|got|gets|became)\ (?:\w+\ )?slow
+             | {_TOOL}\ spen[dt]
              | (?:to|slow(?:er)?|spent|spends)\ (?:compil|build|link) | when\ compiling\ (?!with|for)
              | (?:compiles?|compiled|builds|links)\ (?:it\ )?(?:in|for)\ ~?\d
              | ^\W*(?:compiling|building|linking) | compilation | tim(?:e|ing)[-\ ]report
@@ -98,6 +101,10 @@ def scope_in(text: str) -> Scope | None:
     return "application" if whole > part else "kernel"
 
 
+def speaks_of_speed(title: str) -> bool:
+    return bool(_SPEED.search(title.replace("benchmark", "")))
+
+
 def is_about_size(title: str) -> bool:
     return bool(_SIZE.search(title)) and not _SPEED.search(title)
 
@@ -106,7 +113,7 @@ def concern_of(document: Document) -> Concern:
     """A report may speak of "speed" and complain of no "slowdown". A crash's logs have timings too."""
     title = document.title.lower
     prose = _DENIED.sub("", "\n".join(block.lower for block in document.of_kind("prose")))
-    is_about_speed = _SPEED.search(title.replace("benchmark", "")) or any(w in prose for w in _PLAINLY_SLOW)
+    is_about_speed = speaks_of_speed(title) or any(w in prose for w in _PLAINLY_SLOW)
     if _FAILURE.search(title) and not is_about_speed:
         return "failure"
     if not is_about_size(title) and any(one.search(prose) for one in (_COMPLAINT, SLOWDOWN, SLOW_COMPILE)):

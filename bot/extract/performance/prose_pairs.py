@@ -23,6 +23,7 @@ _LEADS_TO = re.compile(rf"(?:{ARROW}|(?<!compared )(?<!opposed )(?<!used )\bto\b
 _FROM = re.compile(r"from\b|:|\(|went|goes|creas|dropp|regress|slow", re.IGNORECASE)
 _CAME_FROM = re.compile(rf"(?:\bfrom|\(was) {ROUGHLY}?$")
 _STATISTIC = re.compile(r"\b(?:average|total|minimum|maximum|median|worst|best|cold|warm)\b")
+_OF_A_THING = re.compile(r" (?:for|in|on|per) ")
 _RANGE = re.compile(r"\b(?:var(?:y|ies|ying|ied)|rang(?:e[sd]?|ing)|anywhere|fluctuat\w+)\b", re.IGNORECASE)
 _A_SETTING = re.compile(r"\b(?:I|[Ww]e) (?:changed|set|raised|increased|bumped) +(?:\S+ +){1,3}from $")
 _BOUND = re.compile(r"(?:[<>]=?|\b(?:over|under|than|at least|at most)) ?$")
@@ -105,7 +106,13 @@ def _linked(text: str, first: Datum, second: Datum) -> CandidateGroup | None:
     if _CAME_FROM.search(gap) and not first.side.is_ordered_with(second.side):
         return _change(second, first, around, phase, scope)
     if _AGAINST.search(gap) or first.side.is_ordered_with(second.side):
-        return compare([first, second], phase=phase, scope=scope)
+        is_unnamed = not (first.side.names_build or second.side.names_build) and bool(
+            _OF_A_THING.match(text, second.quantity.end)
+        )
+        return [
+            replace(one, names_no_build=is_unnamed)
+            for one in compare([first, second], phase=phase, scope=scope)
+        ]
     return None
 
 

@@ -59,6 +59,11 @@ _CAUSES = re.compile(
     r"\b(?:caus\w+|lead\w*|led|result\w*|mak\w+|giv\w+|cost\w*|responsible)\b", re.IGNORECASE
 )
 _COUNTS_THINGS = re.compile(r"\b(?:on|in|with|using|has|have|run|ran|it)\s+$", re.IGNORECASE)
+_RECURRED = re.compile(r"\b(?:regressed|degraded|dropped|slowed down) $")
+_DATED = re.compile(
+    r"regress|upgrad|\b(?:since|after) (?:\S+ ){0,3}\S*\d(?![\d.]*[%x])"
+    r"|\b(?:it|they) (?:was|were|did|replaced)\b|\blast \w"
+)
 _AT_LEAST = re.compile(r"(?:more than|over|above|exceed\w*|at least|upwards of|>=?)\W{0,3}$", re.IGNORECASE)
 _NOT_OBSERVED = re.compile(
     r"""(?:\b(?:no|not|never|threshold|tolerance|within|noise|variance|tolerate|accept\w*|allow\w*|budget
@@ -142,7 +147,12 @@ def read_statements(sentence: Line, amounts: list[re.Match[str]]) -> Iterator[Ca
         is_a_name = (
             amount["factor"] and (later := _AMOUNT.search(after)) and _IS.search(after[: later.start()])
         )
-        if _NOT_OBSERVED.search(before[-60:]) or (is_a_name and not _CHANGE.match(after.lstrip())):
+        is_a_count = amount[0].endswith("times") and _RECURRED.search(before) and not _CHANGE.search(after)
+        if (
+            is_a_count
+            or _NOT_OBSERVED.search(before[-60:])
+            or (is_a_name and not _CHANGE.match(after.lstrip()))
+        ):
             continue
         context = _Surroundings(before, after)
         reach = 60 if _BY.search(before) else 22
@@ -151,6 +161,8 @@ def read_statements(sentence: Line, amounts: list[re.Match[str]]) -> Iterator[Ca
         ratios = [_ratio(amount, size, context, metric, change) for size in _sizes(amount)]
         is_gain = change in ("faster", "better") or (change, metric) == ("down", "time")
         names_both_sides = _BASELINE.search(before + after) or build_label_of(before).names_build
+        whole = build_label_of(f"{before} {after}")
+        is_dated = bool(whole.is_dated or _DATED.search(f"{before}{after}".lower()))
         if finding := [
             TimingCandidate(
                 ratio,
@@ -160,6 +172,8 @@ def read_statements(sentence: Line, amounts: list[re.Match[str]]) -> Iterator[Ca
                 explicit=not is_gain or ratio < 1,
                 is_vague=metric is None and change not in ("slower", "faster"),
                 assumed=int(is_gain and ratio > 1 and not names_both_sides),
+                is_dated=is_dated,
+                names_no_build=" than " in after and not (is_gain or is_dated or whole.names_build),
                 at_least=bool(_AT_LEAST.search(before[-20:])),
             )
             for ratio in ratios

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from bot.extract.roles import actions, relations, sentences, states
-from bot.extract.roles.clauses import Clause, is_padding
+from bot.extract.roles.clauses import Clause, is_padding, verdict
 from bot.extract.roles.confidence import GUESSED, SILENT, STATED, WORDED, Claim
 from bot.extract.roles.mentions import Mention
 from bot.extract.roles.vocabulary import Words, has, says
@@ -63,11 +63,18 @@ SENTENCE_RULES = (
     Rule("cited release", "See also LLVM 19. => mention", sentences.cited_release),
     Rule("backport wanted", "We would appreciate X in the point release. => fix", sentences.backport_wanted),
     Rule("reverted later", "I looked into X. Reverting it helps. => culprit", sentences.reverted_later),
+    Rule(
+        "second cause",
+        "Half of the loss came from Y, and the rest from X. => culprit",
+        sentences.second_cause,
+    ),
     Rule("near a bisection", "I ran a bisection, and got X. => culprit", sentences.near_bisection),
     Rule("near a fix", "I wrote a fix, and pushed X. => fix", sentences.near_fix),
     Rule("cited change", "See also X. => mention", sentences.cited_change),
     Rule("neighbouring clause", "It crashes, but not with X. => good", states.by_neighbours),
     Rule("bare denial", "GCC unrolls the loop, but LLVM 19 does not. => bad", states.bare_denial),
+    Rule("bare answer", "Trunk cannot shorten it. LLVM 19 can. => good", states.bare_answer),
+    Rule("unlike", "Unlike LLVM 19, trunk keeps the call. => good", states.unlike),
     Rule("build in use", "I am using X. => bad", states.by_use),
 )
 FIGURE_RULES = (
@@ -118,6 +125,18 @@ def _introduction(mention: Mention, clause: Clause) -> Words:
     return mention.lead if points_on and mention.kind == "change" else ()
 
 
+def _did_harm_too(clause: Clause) -> bool:
+    """As in "since the fix in X it is slow" and "X fixed a crash and made it slow"."""
+    rest = (
+        clause.tail
+        if has(clause.head[:1], "since")
+        else clause.later
+        if has(clause.later[:2], "cause", "effect")
+        else ()
+    )
+    return has(rest[:2], "cause") or verdict((), rest, weakest=4) == "bad"
+
+
 def _is_unsure(mention: Mention, found: Claim) -> bool:
     """Whether the claim is quoted, asked or doubted, and so only a guess."""
     if found.role == "fix" and has((*mention.words, *mention.lead), "port", "shipment"):
@@ -125,12 +144,18 @@ def _is_unsure(mention: Mention, found: Claim) -> bool:
     clause, words = mention.clauses[-1], mention.words
     # In a sentence about a fix or a bisection, a commit is more likely the fix or the culprit than "bad".
     has_a_part = has(words, "bisect") or (has(words, "cure") and found.confidence < WORDED)
-    is_plain = mention.is_output or has(words, "use", "build", "not", "intent", "reference")
+    is_plain = mention.is_output or has(words, "not", "intent") or states.is_called_a_build(mention)
+    is_plain = is_plain or (has(words, "use", "build", "reference") and not has(mention.before, "bisect"))
     if (mention.kind, found.role) == ("change", "bad") and has_a_part and not is_plain:
         return True
+    # The fix of one bug may be the cause of this one.
+    if found.role == "fix" and mention.kind == "change" and _did_harm_too(clause):
+        return True
     is_asked = mention.is_question and (has(mention.before[:1], "asks") or not clause.later)
+    # In "after X, which was meant to be harmless, it fails", the aside casts no doubt.
+    clauses = mention.clauses[: 1 if mention.clauses[0].is_governed_by("since") else None]
     is_doubted = any(
-        has((*one.head, *one.auxiliaries, *one.predicate[:1]), "doubt", "intent") for one in mention.clauses
+        has((*one.head, *one.auxiliaries, *one.predicate[:1]), "doubt", "intent") for one in clauses
     )
     is_a_trial = says(clause.head[:1], "if") and found == ("culprit", STATED) and has(clause.words, "undo")
     return (

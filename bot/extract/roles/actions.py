@@ -127,7 +127,12 @@ def _done(mention: Mention, clause: Clause, verb: Word, modifiers: Words, rest: 
         remains = has(clause.later[:1], "contrast") and has(clause.later[:6], "unchanged")
         if has((*modifiers, *rest[:2], *clause.auxiliaries), "partly") or (remains and "help" in verb.text):
             return Claim("bad", WORDED)
-        return Claim("fix", GUESSED if has((*clause.head[:4], *rest[:4]), "aside") else STATED)
+        if says(mention.before[-3:], "at least") and says(mention.before[-3:], "as of"):
+            return Claim("good", WORDED)
+        is_another = has((*clause.head[:4], *rest[:4]), "aside") or says(
+            mention.before, "follow up", "followup"
+        )
+        return Claim("fix", GUESSED if is_another else STATED)
     if verb.means("bisect") and has(clause.words, "cure"):
         return Claim("fix", WORDED)
     if verb.text.startswith(("introduced", "come", "came", "origin")) and _is_of_a_feature(clause, verb):
@@ -138,7 +143,10 @@ def _done(mention: Mention, clause: Clause, verb: Word, modifiers: Words, rest: 
     )
     is_in_vain = has(clause.later, "undo") and has(clause.later, "unchanged", "not", "deny")
     next_words = clause.later[:8] or mention.sequel[:1]
-    is_withdrawn = (is_in_vain or has(next_words, "deny")) and not has(next_words, "reference")
+    is_withdrawn = (is_in_vain or has((*clause.tail[:3], *next_words), "deny")) and not has(
+        next_words, "reference"
+    )
+    is_withdrawn = is_withdrawn or (verb.text == "suspected" and has(clause.later[:2], "contrast"))
     return Claim("culprit", GUESSED if is_withdrawn or (is_doubted and not verb.means("bisect")) else STATED)
 
 

@@ -56,7 +56,7 @@ def _is_patched(words: Words) -> bool:
 
 
 def gone_back_to(_: Mention, clause: Clause) -> Claim | None:
-    if not clause.is_governed_by("back"):
+    if not clause.is_governed_by("back") or has(clause.head, "bisect"):
         return None
     return Claim(
         verdict(clause.governors[:0:-1], weakest=40) or "good", WORDED
@@ -86,6 +86,8 @@ def after_than(mention: Mention, clause: Clause) -> Claim | None:
     is_a_base = says(governors[:than], "against") and has(governors[than : than + 2], "use", "ability")
     if is_symmetric or is_a_base or has(governors[: than - 1], "fine", "fault", "compiler"):
         return None
+    if says(governors[:than], "as slow as") or says(clause.head, "no"):
+        return Claim("bad", GUESSED)  # The two do not differ.
     is_better = verdict(governors[: than - 1 : -1]) == "good" or says(governors[:than], "as fast as")
     return Claim("bad", IMPLIED) if is_better and not has(clause.head, "not") else Claim("good", STATED)
 
@@ -131,8 +133,14 @@ def since(mention: Mention, clause: Clause) -> Claim | None:
     if not is_since or _is_versus(mention, clause):
         return None
     is_release, state = mention.kind == "release", _state(clause)
-    if state == "bad" and has(clause.words, "unchanged") and not is_release:
+    if (
+        state == "bad"
+        and (has(clause.words, "unchanged") or says(clause.head[-2:], "at least"))
+        and not is_release
+    ):
         return Claim("bad", IMPLIED)  # It "still fails after" a commit that did not help.
+    if is_release and says(clause.governors[:1], "after", "post") and not has(clause.tail, "upgrade", "use"):
+        return Claim("bad" if state == "good" else "good", GUESSED)  # The change may have come with it.
     if not state and (has(clause.words, "standing") or says(clause.tail[:2], "can")):
         return CITED
     if not state and mention.is_in_reply and not is_release:
@@ -200,7 +208,8 @@ def _move(mention: Mention, clause: Clause) -> Words:
 def after_undoing(mention: Mention, clause: Clause) -> Claim:
     """A revert blames the commit, unless it did not help."""
     is_noun = has(clause.head[-5:], "copula") and says(clause.governors[:1], "revert")
-    if mention.is_output or (is_noun and says(clause.head[-2:], "of")):
+    is_the_revert = [word.text for word in clause.head[-2:]] == ["the", "revert"]
+    if mention.is_output or is_the_revert or (is_noun and says(clause.head[-2:], "of")):
         return Claim("culprit", GUESSED)  # A commit that "is a revert of X" may itself be the culprit.
     rest = tuple(word for word in clause.tail if not word.means("undo"))
     outcomes = (rest, clause.later, mention.sequel[:15])
@@ -214,7 +223,7 @@ def after_undoing(mention: Mention, clause: Clause) -> Claim:
             return CLEARED
         if outcome == "bad" and has(words, "unchanged", "likewise"):
             return CLEARED
-    is_trial = has(clause.head, "use", "not") or says(clause.governors[:1], "without")
+    is_trial = has(clause.head, "use", "not") or says(clause.governors[:1], "without", "revert", "reverts")
     # The outcome may be given in words that the vocabulary lacks.
     is_told = says(clause.later[:1], "and", "but", ";") or (
         rest[len(clause.auxiliaries) :] and not has(clause.predicate[:1], "place", "undo")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.extract.roles.clauses import Clause
-from bot.extract.roles.confidence import CITED, GUESSED, IMPLIED, Claim
+from bot.extract.roles.confidence import CITED, GUESSED, IMPLIED, WORDED, Claim
 from bot.extract.roles.mentions import Mention
 from bot.extract.roles.relations import after_undoing
 from bot.extract.roles.vocabulary import Words, has, says
@@ -30,6 +30,18 @@ def reverted_later(mention: Mention, clause: Clause) -> Claim | None:
     if has(sequel[:2], "undo") and says(sequel[1:3], "it", "that", "this"):
         return after_undoing(replace(mention, sequel=()), Clause((), (), (), sequel[1:]))
     return None
+
+
+def second_cause(mention: Mention, clause: Clause) -> Claim | None:
+    """A short clause that repeats the "by" or "from" of a cause shares its verb."""
+    is_short = says(clause.governors[:1], "by", "from") and len(clause.governors) <= 4 and not clause.tail
+    is_blamed = has(clause.earlier, "cause") and has(clause.earlier, "reference")
+    is_denied = has(mention.words, "not", "deny", "doubt", "cure", "contrast")
+    return (
+        Claim("culprit", WORDED)
+        if mention.kind == "change" and is_short and is_blamed and not is_denied
+        else None
+    )
 
 
 def near_bisection(mention: Mention, clause: Clause) -> Claim | None:

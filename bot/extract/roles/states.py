@@ -1,13 +1,15 @@
 """Whether a build works or fails, from its own clause, from those beside it, or from a figure's label."""
 
-from itertools import takewhile
+from dataclasses import replace
+from itertools import pairwise, takewhile
 
 from bot.extract.roles.clauses import Clause, is_auxiliary, is_padding, opposite, split_clauses, verdict
 from bot.extract.roles.confidence import CLEARED, GUESSED, IMPLIED, WORDED, Claim
 from bot.extract.roles.mentions import Mention
-from bot.extract.roles.vocabulary import has, says
+from bot.extract.roles.vocabulary import Words, has, says
 
 _BUILD = ("use", "build", "old", "new", "number", "upgrade")
+_TOOLS, _TRUNK = ("llvm", "clang", "flang"), ("main", "trunk")
 
 
 def is_called_a_build(mention: Mention) -> bool:
@@ -25,6 +27,8 @@ def is_called_a_build(mention: Mention) -> bool:
 def is_a_build(mention: Mention, clause: Clause) -> bool:
     """Whether a hash stands for a build, as it mostly does in a report, or for a change, as in a reply."""
     governors = clause.governors
+    if mention.kind == "change" and says(mention.before[-1:], "of") and has(governors[:1], "fault", "old"):
+        return False  # "the parent of X", "a regression of X"
     is_near_one = not mention.is_in_reply and has(mention.before[-6:], *_BUILD)
     if mention.kind == "release" or mention.is_output or is_near_one or is_called_a_build(mention):
         return True
@@ -52,6 +56,7 @@ def works_or_fails(mention: Mention, clause: Clause) -> Claim | None:
     if says(clause.tail[-1:], "did") and not clause.tail[1:] and has(clause.head, "not"):
         return Claim("good", IMPLIED)  # "It no longer does what X did."
     is_of_a_release = mention.kind == "change" and has(clause.head, "shipment")  # "a new release with X"
+    clause = _own_words(clause) if mention.kind == "release" else clause
     if not (side := verdict(clause.head, clause.tail, weakest=40 if is_of_a_release else 60)):
         return None
     # "Someone optimized this with X" names a change, whereas "it is optimized with X" names a build.
@@ -62,7 +67,29 @@ def works_or_fails(mention: Mention, clause: Clause) -> Claim | None:
         return Claim("culprit", GUESSED)
     if side == "good" and (says(clause.later[:1], "when") or says(clause.tail, "if", "unless", "only")):
         return Claim(side, GUESSED)  # It works on a condition, so it fails without it.
-    return Claim(side, WORDED if verdict(clause.head, clause.tail, weakest=8) else IMPLIED)
+    if verdict(clause.head, clause.tail, weakest=8):
+        return Claim(side, WORDED)
+    # "X is two days old" does not say that it works.
+    return Claim(side, GUESSED if says(clause.tail, "hours", "days", "weeks", "months") else IMPLIED)
+
+
+def _other_builds(words: Words) -> list[int]:
+    """The places of the numbers in "LLVM 19", and of the names in "on main"."""
+    return [
+        at
+        for at, (lead, word) in enumerate(pairwise(words), start=1)
+        if (word.means("number") and lead.text in _TOOLS) or (word.text in _TRUNK and lead.means("place"))
+    ]
+
+
+def _own_words(clause: Clause) -> Clause:
+    """In "what ran with LLVM 18 fails with LLVM 19", each release has the words that lead up to it."""
+    head, tail = _other_builds(clause.head), _other_builds(clause.tail)
+    is_placed = clause.is_governed_by("place")
+    if head:
+        clause = replace(clause, head=clause.head[head[-1] + 1 :] if is_placed or not clause.tail else ())
+    is_ended = tail and is_placed and clause.governors[1:] and not has(clause.tail, "than")
+    return replace(clause, tail=()) if is_ended else clause
 
 
 def _may_be_the_cause(mention: Mention, clause: Clause) -> bool:
@@ -94,7 +121,8 @@ def by_neighbours(mention: Mention, clause: Clause) -> Claim | None:
     is_set_apart = has(clause.earlier[-1:], "contrast") or says(clause.head[:1], "only")
     backwards = [(contrasted, words[::-1]) for contrasted, words in split_clauses(clause.earlier[::-1])]
     for neighbours in (backwards, split_clauses(clause.later)):
-        of_another = False
+        # In "it ran with LLVM 14 and broke when we got LLVM 15", the verdict is the other release's.
+        of_another = mention.kind == "release" and neighbours is not backwards and has(clause.later, "number")
         for contrasted, words in neighbours[:3]:
             of_another = of_another or has(words, "compiler") or (has(words, "old") and len(words) > 3)
             if has(words, "undo") and has(words, "reference") and clause.is_governed_by("place", "build"):
@@ -103,11 +131,12 @@ def by_neighbours(mention: Mention, clause: Clause) -> Claim | None:
                 continue
             if side == "good" and has(words, "doubt"):
                 break
-            is_alike = has((*clause.words, *words), "likewise")
+            is_alike = has((*clause.words, *words), "likewise") and not has(clause.tail, "not")
             is_opposed = contrasted or (is_set_apart and (neighbours is backwards or not clause.earlier[1:]))
             is_against = is_opposed and not is_alike
             if is_denied or (of_another and is_against and not has(clause.words, "compiler")):
-                return Claim(opposite(side), IMPLIED)
+                is_firm = is_denied or side == "good" or mention.kind == "release"
+                return Claim(opposite(side), IMPLIED if is_firm else GUESSED)
             # "X is built with assertions, and the test passes at -O0" does not clear X.
             if is_alike or not (of_another or (side == "good" and contrasted)):
                 return Claim(side, IMPLIED)
@@ -131,6 +160,21 @@ def bare_denial(mention: Mention, clause: Clause) -> Claim | None:
     return Claim(opposite(side or "bad"), IMPLIED if side or clause.earlier else GUESSED)
 
 
+def unlike(mention: Mention, _: Clause) -> Claim | None:
+    """A report is about what fails, so the build that is set apart from it works."""
+    is_set_apart = mention.kind == "release" and says(mention.before[-1:], "unlike", "in contrast to")
+    return Claim("good", WORDED) if is_set_apart and not mention.is_in_reply else None
+
+
+def bare_answer(mention: Mention, clause: Clause) -> Claim | None:
+    """As in "LLVM 20 cannot fold it, LLVM 19 can"."""
+    is_bare = clause.tail and not (clause.governors or clause.predicate or has(clause.tail, "not"))
+    denial = clause.earlier or mention.lead
+    if mention.kind != "release" or not (is_bare and has(denial, "not") and has(denial, "compiler")):
+        return None
+    return Claim(opposite(verdict(denial) or "bad"), IMPLIED)
+
+
 def by_use(mention: Mention, clause: Clause) -> Claim | None:
     """The build that someone used is bad, unless the neighbouring text says that it works."""
     near = (*mention.before[-7:], *(mention.after[:2] if says(mention.after[:1], "(") else ()))
@@ -146,6 +190,8 @@ def by_use(mention: Mention, clause: Clause) -> Claim | None:
     for words in () if mention.is_output else (mention.lead, mention.sequel):
         if len(words) <= 8 and verdict(words, weakest=0) == "good":
             return Claim("good", GUESSED if has(words, "reference", "compiler", "doubt") else IMPLIED)
+    if clause.predicate and not mention.is_output and has((*mention.lead, *mention.sequel), "reference"):
+        return Claim("bad", GUESSED)  # It is described in unknown words, and set against another build.
     # A build tried in a reply often works, and the reply may say so in words that the vocabulary lacks.
     beside = (mention.lead[-12:],) if mention.is_output else (mention.after, mention.lead, mention.sequel)
     side = next(filter(None, (verdict(words, weakest=8) for words in beside)), None)

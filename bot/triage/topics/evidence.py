@@ -18,6 +18,9 @@ _LIBRARY = re.compile(r"libc\+\+|\bstd::|\[libc\]")
 _WORSE = re.compile(r"(?P<noun>regression)|regress|worse")
 # Each maker's topic, and the weight of its card in a title.
 _CARDS: dict[str, tuple[TopicName, float]] = {"amd": ("amdgpu", 0.85), "nvidia": ("cuda", 0.6)}
+_LISTED_CARD = re.compile(r"(?m)^\W{0,6}(?:gpu|graphics|video)(?: card)?\W{0,3}[:|].*")
+_OTHER_PART = re.compile(r"(?m)^\W{0,6}(?:os|ram|memory|cpu|processor)\W{0,3}[:|]")
+_GPU_CODE = re.compile(r"gpu|kernels?\b(?!\W{0,3}[:|])|device|offload|shader|cuda|\bhip|rocm|ptx|gfx\d|sm_\d")
 _MAX_WORDS = 60
 _OPENING = 160  # characters, or about one sentence
 # Lines that name a component whether or not it is involved.
@@ -46,6 +49,7 @@ class Zones:
     prose: str
     code: str
     body: str  # the prose without the replies, which go off topic
+    only_lists_a_card: bool  # among the machine's parts, in a report that never speaks of GPU code
 
 
 @dataclass(frozen=True)
@@ -95,12 +99,12 @@ def from_context(zones: Zones, facts: Facts) -> Iterator[Evidence]:
         yield Evidence("performance", 0.4 if worse["noun"] else 0.5, "a library's operation regressed")
 
 
-def from_facts(facts: Facts) -> Iterator[Evidence]:
+def from_facts(facts: Facts, zones: Zones) -> Iterator[Evidence]:
     in_title = {place.value for place in facts.places if place.source == "title"}
     # A card may be named only to describe a desktop, but not where the complaint is about speed.
     in_text = 0.55 if facts.symptom == "slowdown" else 0.45
     for vendor, name in {maker_of(name): name for name in reversed(facts.gpus)}.items():
-        if vendor in _CARDS:
+        if vendor in _CARDS and not zones.only_lists_a_card:
             topic, titled = _CARDS[vendor]
             yield Evidence(
                 topic, titled if name in in_title else in_text, name, name in in_title, platform=True
@@ -159,7 +163,10 @@ def zones_of(document: Document) -> Zones:
             body += [lower] * (is_prose and block.source == "body")
             code += [lower] * bool(is_code)
     title, told, opening = map(_spoken, (document.title.lower, "\n".join(prose), "\n".join(body)))
-    return Zones(title, told, "\n".join(code), opening)
+    rest, cards = _LISTED_CARD.subn("", told)
+    if cards and not _GPU_CODE.search(f"{title} {rest}") and _OTHER_PART.search(rest):
+        return Zones(title, rest, "\n".join(code), opening, only_lists_a_card=True)
+    return Zones(title, told, "\n".join(code), opening, only_lists_a_card=False)
 
 
 def _spoken(text: str) -> str:

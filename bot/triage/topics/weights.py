@@ -57,7 +57,7 @@ def weigh_topics(document: Document, facts: Facts, culprit_paths: Sequence[str] 
         return ()
     evidence = [
         *from_words(zones),
-        *from_facts(facts),
+        *from_facts(facts, zones),
         *from_context(zones, facts),
         *from_paths(culprit_paths, 0.6, "the culprit changes"),
     ]
@@ -83,7 +83,10 @@ def weigh_topics(document: Document, facts: Facts, culprit_paths: Sequence[str] 
 def _kept(item: Evidence, held: set[TopicName], facts: Facts, title: str, failure: bool) -> float:
     """How much of its weight a clue keeps, given what else the report is about."""
     if item.topic == "performance":
-        if facts.symptom == "slow_compile" or _DEVELOPER_TOOL.search(title) or _PAPERWORK.search(title):
+        is_compile_time = facts.symptom == "slow_compile" or (
+            failure and facts.headline and facts.headline.phase == "compile"
+        )
+        if is_compile_time or _DEVELOPER_TOOL.search(title) or _PAPERWORK.search(title):
             return 0.1
         if not failure:
             return 1
