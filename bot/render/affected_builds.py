@@ -47,7 +47,7 @@ def stretches(builds: Sequence[BuildAnswer]) -> list[Stretch]:
 def build_name(build: BuildAnswer, quote: Quote = str) -> str:
     if build.day:
         return f"the nightly of {_day(build.day)}"
-    if release := _RELEASE.fullmatch(build.toolchain):
+    if (release := _RELEASE.fullmatch(build.toolchain)) and not (release[2] and build.assertions is False):
         return f"{release[1]} with assertions" if release[2] else release[1]
     return quote(side_label(build.toolchain, ""))
 

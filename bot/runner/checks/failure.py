@@ -10,7 +10,6 @@ from bot.llvm.crash_match import (
     is_out_of_memory,
     is_repeat,
     is_telling,
-    is_verifier_error,
     match,
     message_of,
     same_message,
@@ -180,16 +179,15 @@ def _in_common(wanted: Crash, seen: Crash) -> Note:
 
 def _speaks_against(wanted: Crash, seen: Crash) -> Note | None:
     """For a build that would print the reported message, and a crash that `match` cannot place."""
-    if is_out_of_memory(wanted) or is_out_of_memory(seen):  # where memory runs out is chance
-        return None
-    if message_of(wanted) and not message_of(seen):
+    # Where memory runs out is chance.
+    if message_of(wanted) and not (message_of(seen) or is_out_of_memory(wanted)):
         return note("crash_lacks_message")
-    if shared_frames(wanted, seen) or is_verifier_error(seen):
+    if shared_frames(wanted, seen):
         return None
     if message_of(seen):
         return note("crash_with_message")
-    is_later = runs_before(wanted, seen) and stage_of(wanted) not in ("ir_generation", stage_of(seen))
-    return note("crash_in_later_stage") if is_later else None
+    is_later = runs_before(wanted, seen) and stage_of(wanted) != stage_of(seen)
+    return note("crash_in_later_stage" if is_later else "crash_shares_nothing")
 
 
 def _has_message(wanted: Crash, seen: Crash) -> bool:

@@ -327,7 +327,12 @@ def stack(*functions):
     [
         (CRASH, "fatal error: error in backend: ran out of registers", "inconclusive", "does not print"),
         (FATAL, "Stack dump:" + stack("Folder::merge"), "inconclusive", "does not have that message"),
-        (CRASH, "Stack dump:" + stack("Folder::merge"), "reproduced", "nothing matched the report's stack"),
+        (
+            CRASH,
+            "Stack dump:" + stack("Folder::merge"),
+            "inconclusive",
+            "nothing of the reported message, pass or stack",
+        ),
         (CRASH, "clang: a.cpp:1: void f(): Assertion `N' failed.", "reproduced", "the report's assertion"),
     ],
 )
