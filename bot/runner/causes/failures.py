@@ -11,8 +11,9 @@ from bot.model.cause import Cause, Stage
 from bot.model.expectation import Expectation
 from bot.model.notes import Note, note
 from bot.runner.build import Build
-from bot.runner.causes.command import SCRATCH, Invocation, bash, name_of, run
+from bot.runner.causes.command import Invocation, name_of, run
 from bot.runner.causes.damage import Damage, inspect_dumps, inspect_with_verifiers
+from bot.runner.causes.mlir_passes import explain_in_mlir
 from bot.runner.causes.traces import Failure, Trace, tracing
 from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.checks.check import check
@@ -26,11 +27,13 @@ _AT_A_PLACE_IN_THE_SOURCE = re.compile(r"^\d+\.\t\S+:\d+:\d+", re.MULTILINE)
 def explain_failure(case: Case, side: Build, failure: Failure, good: BuildSpec | None) -> Cause:
     job, trace = failure.job, failure.trace
     if job.tool == "mlir-opt":
-        return _in_mlir(case, side, failure)
+        return explain_in_mlir(case, side, failure)
     if not (job.compiles or job.tool in STAGE_OF_TOOL):
         return _in_another_program(side, failure)
     commands = (tracing(failure.call).shown(side),)
     if not trace.last:
+        if job.arguments[:1] == ("-fc1",) and (cause := explain_in_mlir(case, side, failure)).pass_name:
+            return cause
         reads_source = job.compiles and "ir" not in job.values_of("-x")
         if reads_source and not _PAST_THE_FRONT_END.search(trace.said):
             if case.expect.kind == "crash" and _needs_no_source(side, failure):
@@ -150,22 +153,6 @@ def _good_side_fails_too(case: Case, good: BuildSpec, failure: Failure, damage: 
     seen = check(case, replace(good, flags=(*good.flags, *flags))).seen
     case.bench.seconds_left()  # a check that ran out of time says nothing
     return any(one.crash and one.crash.assertion == damage.complaint for one in seen)
-
-
-def _in_mlir(case: Case, side: Build, failure: Failure) -> Cause:
-    """The cause names a pass but no stage, since LLVM's stages do not apply to MLIR."""
-    flags = ("--mlir-disable-threading", "--mlir-print-ir-before-all", "--mlir-print-ir-after-all")
-    command = failure.job.without("|".join([*flags, "--?verify-each=.*"])).plus(*flags)
-    is_hang, commands = case.expect.kind == "hang", (command.shown(side),)
-    seconds, trace = case.bench.settings.limits.hang_seconds, f"{SCRATCH}/trace"
-    start = f"timeout {seconds if is_hang else 0} {command.script(side.root)} >/dev/null 2>{trace}"
-    banner = bash(side, f"{start} || grep -a 'IR Dump' {trace} | tail -n 1").stdout
-    if is_hang and bash(side, f"find {trace} -newermt '{seconds / 2:.0f} seconds ago'").stdout:
-        return Cause(evidence=(note("no_pass_is_stuck"),), commands=commands)
-    if not (found := re.search(r"Dump Before \S+ \(([\w-]+)\)", banner)):
-        return Cause(evidence=(note("fails_outside_any_pass"),), commands=commands)
-    evidence = (note("is_stuck_in" if is_hang else "dies_in", name=found[1]), note("input_is_valid"))
-    return Cause(pass_name=found[1], evidence=evidence, commands=commands)
 
 
 def _in_another_program(side: Build, failure: Failure) -> Cause:

@@ -5,18 +5,20 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.llvm.kernel_names import is_reported
+from bot.llvm.kernel_names import meant_by
 from bot.llvm.symbols import readable_name
 from bot.model.expectation import ExpectedFigure, as_figure
-from bot.model.notes import note
+from bot.model.notes import Note, note
 from bot.model.plan import Step
 from bot.model.result import FigureChange, KernelFigures
 from bot.runner.build import Build
 from bot.runner.causes.command import MAX_IR_BYTES, SCRATCH, Invocation, bash, jobs_of, run
 from bot.runner.causes.routes import Route, ir_tools_of, route_of
 from bot.runner.causes.stage_search import CodeDifference
+from bot.runner.checks.answer import Answer
 from bot.runner.checks.case import Case
 from bot.runner.checks.codegen import FIGURES
+from bot.runner.checks.kernels import missing_kernel
 from bot.runner.checks.steps import observe
 from bot.runner.device.assembly import steady
 from bot.runner.device.commands import ASSEMBLY, Recipe, compile_commands, link_commands
@@ -28,20 +30,35 @@ _MOST_TELLING = ("registers", "vgprs", "spill_bytes", "spills", "scratch_bytes",
 _DEFINED = re.compile(rb'^define [^@\n]*@"?([^("\n]+)', re.MULTILINE)
 
 
-def telling_change(expect: ExpectedFigure, changes: Sequence[FigureChange]) -> FigureChange | None:
-    """The largest change of the reported figure, or else of any figure that got worse."""
+def telling_change(expect: ExpectedFigure, answer: Answer) -> FigureChange | None:
+    """The largest change of the reported figure, or else of any that got worse, in the reported kernel."""
+    names = _built(answer)
+    reported = {names[symbol] for one in expect.kernels for symbol in meant_by(one, names)}
+    changes = [one for one in answer.changes if one.kernel in reported or not expect.kernels]
     wanted = [(figure, one.grew) for one in expect.complaints for figure in FIGURES[one.figure]]
     wanted += [(figure, figure != "occupancy") for figure in (*_MOST_TELLING, "instructions")]
     ranks = {pair: rank for rank, pair in reversed(list(enumerate(wanted)))}
     return min(
         (one for one in changes if (one.figure, one.bad > one.good) in ranks),
         key=lambda one: (
-            not is_reported(one.kernel, expect.kernels),
             ranks[one.figure, one.bad > one.good],
             -abs(one.bad - one.good),
         ),
         default=None,
     )
+
+
+def why_not_built(expect: ExpectedFigure, answer: Answer) -> Note | None:
+    """None if the report names no kernel, or one that was built."""
+    names = _built(answer)
+    return (
+        None if any(meant_by(one, names) for one in expect.kernels) else missing_kernel(expect.kernels, names)
+    )
+
+
+def _built(answer: Answer) -> dict[str, str]:
+    """The kernels' names, by their symbols."""
+    return {kernel.symbol or kernel.name: kernel.name for run in answer.runs[-1:] for kernel in run.kernels}
 
 
 def symbol_of(kernel: str, symbols: Sequence[str]) -> str | None:
@@ -87,7 +104,15 @@ def kernel_difference(case: Case, good: Build, bad: Build, change: FigureChange)
         return figures.figures.get(change.figure) if figures else None
 
     subject = note("figure_of_kernel", figure=change.figure, kernel=change.kernel)
-    return CodeDifference(good_route, bad_route, measure, change.good, change.bad, subject)
+    return CodeDifference(
+        good_route,
+        bad_route,
+        measure,
+        change.good,
+        change.bad,
+        subject,
+        symbol_in=lambda ir: symbol_of(change.kernel, defined_in(ir)),
+    )
 
 
 def _route_to(case: Case, side: Build, recipe: Recipe, kernel: str) -> Route | None:

@@ -1,12 +1,13 @@
 """A compilation taken apart into its front end, `opt` and `llc`, so that the parts can be exchanged."""
 
 import re
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
 from bot.runner.build import Build
-from bot.runner.causes.command import Invocation, contents, jobs_of, produce
+from bot.runner.causes.command import MAX_IR_BYTES, SCRATCH, Invocation, bash, contents, jobs_of, produce
 
 _ACTIONS = r"-(?:emit-(?:obj|llvm|llvm-bc|llvm-uselists|codegen-only)|S)"
 _LEVELS = {"": "1", "g": "1", "fast": "3", "4": "3"}
@@ -90,3 +91,17 @@ def route_of(side: Build, call: Invocation) -> Route | None:
     commands = [emitting_ir(call.without_output(), optimized=one).shown(side) for one in (False, True)]
     built = cache(lambda: produce(side, emitting_ir(job, optimized=True), "built.ll"))
     return Route(ir_tools_of(side, job), raw, built, *commands)
+
+
+def isolating(opt: str, symbol: str, source: str, result: str) -> str:
+    """Bash that drops all that the kernel does not use. llvm-extract would change the rest's linkage."""
+    keeping = f"{opt} -passes=internalize,globaldce -S {source} -internalize-public-api"
+    names = r"""grep -oP '^(define [^@]*)?@"?\K[^( "]+'"""
+    return f"{keeping}-list={shlex.quote(symbol)} | {names} >used.txt && {keeping}-file=used.txt -o {result}"
+
+
+def isolated(side: Build, ir: bytes, symbol: str) -> bytes | None:
+    script = isolating(f"{side.root}/bin/opt", symbol, side.hand_in("input.ll", ir), "kernel.ll")
+    return (
+        side.read_bytes("tmp/kernel.ll", MAX_IR_BYTES) if bash(side, f"cd {SCRATCH} && {script}").ok else None
+    )

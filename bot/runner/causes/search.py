@@ -5,13 +5,14 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from bot.llvm.symbols import readable_name
 from bot.model.cause import Cause, Reduced
 from bot.model.expectation import ExpectedListing, as_figure
 from bot.model.notes import Note, note
 from bot.model.result import FigureChange
 from bot.runner.build import Build
 from bot.runner.causes.failures import explain_failure
-from bot.runner.causes.kernels import kernel_difference, telling_change
+from bot.runner.causes.kernels import kernel_difference, telling_change, why_not_built
 from bot.runner.causes.listings import explain_lines
 from bot.runner.causes.miscompiles import explain_misbehaviour
 from bot.runner.causes.small_crashes import reduce_crash
@@ -43,7 +44,7 @@ class CauseSearch:
     def change(self) -> FigureChange | None:
         """The kernel's figure to follow. None unless the report is about speed or generated code."""
         expect = as_figure(self.case.expect)
-        return telling_change(expect, self.answer.changes) if expect.kind in ("slowdown", "codegen") else None
+        return telling_change(expect, self.answer) if expect.kind in ("slowdown", "codegen") else None
 
     @property
     def compiler_failed(self) -> bool:
@@ -82,6 +83,8 @@ class CauseSearch:
         answer, was_timed = self.answer, self.case.expect.type == "slowdown"
         if answer.identical_code is None and was_timed:
             return Cause(evidence=(note("no_device_code_to_compare", why=answer.reason),))
+        if why := why_not_built(as_figure(self.case.expect), answer):
+            return Cause(evidence=(note("reported_kernel_not_followed", why=why),))
         if answer.identical_code:
             # The device code may have been built without its SDK or OpenMP's runtime.
             if any(getattr(one, "code", None) in ("shim", "not_linked") for one in answer.disclosures):
@@ -89,6 +92,10 @@ class CauseSearch:
             rest = note("the_rest_remains" if was_timed else "slowdown_was_not_measured")
             return Cause(stage="runtime" if was_timed else None, evidence=(note("kernels_are_cleared"), rest))
         with self._difference() as difference:
+            if not self.change and (kernels := self.case.expect.kernels):
+                return Cause(
+                    evidence=(note("reported_kernel_is_no_worse", kernel=readable_name(kernels[0])),)
+                )
             if not difference:
                 return _nothing("kernel_not_isolated" if self.change else "no_figure_to_follow")
             cause = find_stage(difference)

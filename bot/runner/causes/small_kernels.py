@@ -10,6 +10,7 @@ from bot.runner.build import Build
 from bot.runner.causes.command import Invocation, produce
 from bot.runner.causes.kernels import as_text, defined_in, symbol_of
 from bot.runner.causes.reducer import Reducer, ReducerInput, as_test
+from bot.runner.causes.routes import isolated
 from bot.runner.causes.stage_search import CodeDifference
 
 _IR = "reduced.ll"
@@ -76,11 +77,7 @@ def _samples(difference: CodeDifference, kernel: str) -> Iterator[ReducerInput]:
 
 
 def _alone(side: Build, ir: bytes | None, kernel: str) -> bytes | None:
-    """The IR without other kernels. llvm-extract makes private globals external, which ptxas rejects."""
-    if not (ir and (symbol := symbol_of(kernel, defined_in(ir)))):
-        return None
-    options = ("-passes=internalize,globaldce", f"-internalize-public-api-list={symbol}", "-S")
-    return produce(side, Invocation("opt", (*options, side.hand_in("input.ll", ir))), "alone.ll")
+    return isolated(side, ir, symbol) if ir and (symbol := symbol_of(kernel, defined_in(ir))) else None
 
 
 def _piped(side: Build, commands: Sequence[Invocation], text: bytes) -> bytes | None:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.model.cause import Cause, Stage
 from bot.model.notes import Note, note
+from bot.runner.causes.command import Invocation
+from bot.runner.causes.optimizer_search import PassFinding, Splice, find_optimizer_pass
 from bot.runner.causes.pass_search import Measure, accounts_for, find_pass
-from bot.runner.causes.routes import Route
+from bot.runner.causes.routes import Route, isolated, isolating
 from bot.runner.obstacle import CannotRunError
 
 
@@ -22,6 +24,7 @@ class CodeDifference:
     bad_value: int
     subject: Note  # what is measured
     worded: Callable[[int], int | Note] = int
+    symbol_in: Callable[[bytes], str | None] = lambda _: None  # the one function that is measured
 
     @property
     def in_order(self) -> tuple[tuple[Route, int], tuple[Route, int]]:
@@ -64,7 +67,26 @@ def find_stage(difference: CodeDifference) -> Cause:
         with suppress(CannotRunError):  # the stage stands, even if the time runs out here
             name, told, more = find_pass(old.tools, new.tools, old_ir, measure, (first, last))
             evidence, commands = [*evidence, told], [*commands, *more]
+    elif stage == "optimizer":
+        with suppress(CannotRunError):
+            found = _in_the_optimizer(difference)
+            name, evidence, commands = found.name, [*evidence, *found.evidence], [*commands, *found.commands]
     return Cause(stage=stage, pass_name=name, evidence=tuple(evidence), commands=tuple(commands))
+
+
+def _in_the_optimizer(difference: CodeDifference) -> PassFinding:
+    """On the kernel by itself where that keeps the difference, since a module may hold hundreds."""
+    (old, first), (new, last) = difference.in_order
+    assert old.raw
+    splice = Splice(new.tools, old.tools, new.tools, old.raw, "input.ll", difference.measure, (first, last))
+    symbol = difference.symbol_in(old.raw)
+    if symbol and (ir := isolated(old.tools.side, old.raw, symbol)):
+        own = (difference.measure(new.tools.lower(tools.optimize(ir))) for tools in (old.tools, new.tools))
+        if accounts_for(next(own), next(own), first, last):
+            found = find_optimizer_pass(replace(splice, ir=ir, file="kernel.ll"), difference.told)
+            command = isolating(Invocation("opt", ()).shown(old.tools.side), symbol, "input.ll", "kernel.ll")
+            return replace(found, commands=[command, *found.commands] if found.commands else [])
+    return find_optimizer_pass(splice, difference.told)
 
 
 def faithful(route: Route, own: int, measure: Measure) -> tuple[bytes | None, bool]:

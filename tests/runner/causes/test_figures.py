@@ -60,7 +60,7 @@ def test_two_releases_are_crossed_and_the_kernels_assembly_is_kept(reproduce):
     ("good_flags", "bad_flags", "stage", "name"),
     [
         ("", "-mllvm -disable-lsr", "backend", "Loop Strength Reduction"),
-        ("", "-mllvm -unroll-count=16 -mllvm -unroll-runtime", "optimizer", None),
+        ("", "-mllvm -unroll-count=16 -mllvm -unroll-runtime", "optimizer", "loop-unroll"),
     ],
 )
 def test_a_known_change_comes_out_as_its_stage(reproduce, tmp_path, good_flags, bad_flags, stage, name):
@@ -73,7 +73,7 @@ def test_a_known_change_comes_out_as_its_stage(reproduce, tmp_path, good_flags, 
     script = "\n".join(result.cause.commands)
     printed = subprocess.check_output(["bash", "-ec", script], cwd=tmp_path, env=env, text=True)
     good, bad = (str(run.kernels[0].vgprs) for run in result.runs)
-    cells = [good, bad, bad, bad, good] if stage == "backend" else [good, good, bad]
+    cells = [good, bad, bad, bad, good] if stage == "backend" else [good, good, bad, good, bad]
     assert re.findall(r"; NumVgprs: (\d+)", printed) == cells
 
 
@@ -126,3 +126,21 @@ def test_identical_device_code_clears_the_kernels(reproduce, configure, flag, ha
     result = reproduce(title, fence(SUMS, "c"), settings, bad="22", script=script, explain=True, **flags)
     assert result.verdict == ("reproduced" if has_gpu else "inconclusive"), result.reason
     assert (result.cause.stage, result.cause.evidence[-1].code) == (stage, last_word)
+
+
+@pytest.mark.parametrize(
+    ("named", "last_word"),
+    [
+        ("sums", "only_about_the_figure"),
+        ("other", "reported_kernel_is_no_worse"),
+        ("solve", "reported_kernel_not_followed"),
+    ],
+)
+def test_a_slowdown_that_was_not_timed_follows_only_the_reported_kernel(reproduce, named, last_word):
+    source = SUMS + "__attribute__((amdgpu_kernel)) void other(array a) { *a = 1; }"
+    body = f"The kernel `{named}` is 50% slower." + fence(source, "c") + fence(f"$ {COMPILE}")
+    result = reproduce(
+        "[AMDGPU] Slowdown on gfx90a", body, bad="22", bad_flags="-mllvm -disable-lsr", explain=True
+    )
+    assert result.cause.evidence[-1].code == last_word, result.cause
+    assert (result.cause.stage is not None) == ("bad.s" in result.files) == (named == "sums")
