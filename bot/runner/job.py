@@ -12,12 +12,9 @@ from bot.model.expectation import ProblemKind
 from bot.model.notes import Note, note, verbatim
 from bot.model.plan import Plan
 from bot.model.result import Result
-from bot.runner.build import Workbench
-from bot.runner.checks.case import Case
-from bot.runner.checks.pace import FACTOR, Pace
-from bot.runner.fetch.sources import fetch
-from bot.runner.gpus import choose_gpu, describe_hardware
+from bot.runner.gpus import describe_hardware
 from bot.runner.obstacle import CannotRunError
+from bot.runner.preparation import prepare
 from bot.runner.sandbox.bubblewrap import require_sandbox
 from bot.runner.sandbox.folders import scratch_folder
 from bot.runner.searches.affected_builds import Finding, of_the_pair, try_every_build
@@ -26,7 +23,7 @@ from bot.runner.searches.build_choice import choose_builds
 from bot.runner.searches.comparison import Comparison
 from bot.runner.searches.follow_up import follow_up
 from bot.runner.searches.host_fallback import with_transfers
-from bot.runner.searches.recheck import digest_downloads, newest_offer, recheck
+from bot.runner.searches.recheck import newest_offer, recheck
 from bot.runner.toolchains.catalog import Toolchains
 from bot.settings.runner import RunnerSettings
 
@@ -102,7 +99,6 @@ def rerun(plan: Plan, settings: RunnerSettings, keep: Keeper = lambda _: None) -
 
 def _run(plan: Plan, settings: RunnerSettings, folder: Path, keep: Keeper) -> Result:
     started = time.monotonic()
-    bench = Workbench(settings, folder / "sources", started + settings.limits.job_seconds)
     toolchains = Toolchains(settings)
     good, bad = plan.builds.good, plan.builds.bad
     plan = plan.changed("builds", good=good and toolchains.kept_name(good), bad=toolchains.kept_name(bad))
@@ -110,24 +106,15 @@ def _run(plan: Plan, settings: RunnerSettings, folder: Path, keep: Keeper) -> Re
     builds = choose_builds(plan, toolchains, tries_all=plan.searches.all_builds or unasked_seconds > 0)
     disclosures = list(map(_as_note, plan.notes))
     require_sandbox(settings)
-    plan, commit = fetch(plan, bench.sources, settings, disclosures)
-    digest = digest_downloads(plan, bench.sources)
-    hardware = plan.hardware
-    gpu = choose_gpu(hardware, settings) if hardware.needs_gpu else None
-    if gpu and hardware.target not in (None, gpu.target):
-        disclosures.append(note("other_gpu", reported=hardware.target, used=gpu.target))
-    bench = replace(bench, gpu=gpu, vendor=hardware.vendor, target=gpu.target if gpu else hardware.target)
-    # A reported slowdown must have the time to show.
-    pace = Pace(max(FACTOR, 2 * (plan.reported_ratio or 0)), trusts_failures=not plan.sources.repository)
-    case = Case(plan, plan.attempts[0], bench, toolchains, pace=pace)
+    case, pins = prepare(plan, settings, folder, toolchains, disclosures)
     own = list(filter(None, [builds.disclosure]))
 
     def result_of(finding: Finding) -> Result:
-        result = _result(finding.found, [*disclosures, *finding.disclosures], commit)
-        return result.changed(downloads_digest=digest, builds=finding.rows, is_table=finding.is_table)
+        result = _result(finding.found, [*disclosures, *finding.disclosures])
+        return result.changed(**pins, builds=finding.rows, is_table=finding.is_table)
 
     if plan.recheck:
-        return _result(recheck(case, builds, own), [*disclosures, *own], commit)
+        return _result(recheck(case, builds, own), [*disclosures, *own]).changed(**pins)
     finding = of_the_pair(try_attempts(case, builds, own), builds, own)
     seconds = time.monotonic() - started
     is_quick = seconds < unasked_seconds / 4
@@ -151,7 +138,7 @@ def _as_note(text: str) -> Note:
     return ours if text == str(ours := note("latest_commit")) else verbatim(text)
 
 
-def _result(found: Comparison, disclosures: list[Note], commit: str | None) -> Result:
+def _result(found: Comparison, disclosures: list[Note]) -> Result:
     plan, answer = found.case.plan, found.deciding
     told = [*disclosures, *(one for answer in found.answers for one in answer.disclosures)]
     notes = {str(one): one if isinstance(one, Note) else verbatim(one) for one in told}
@@ -175,7 +162,6 @@ def _result(found: Comparison, disclosures: list[Note], commit: str | None) -> R
         unpaired_kernels=answer.unpaired_kernels,
         hardware=describe_hardware(found.case.bench.gpu),
         ran_on=answer.ran_on,
-        repository_commit=commit,
         disclosures=tuple(notes),
         notes=tuple(notes.values()),
     )

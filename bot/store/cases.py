@@ -29,6 +29,8 @@ cases = sa.Table(
     sa.Column("rests_until", Time),
     sa.Column("runner_labels", sa.JSON, nullable=False),
     sa.Column("plan", sa.JSON, nullable=False),
+    sa.Column("title", sa.Text),  # of a report that was added from a file
+    sa.Column("frozen_plan", sa.JSON(none_as_null=True)),  # what `compare` runs, where `plan` needs downloads
 )
 observations = sa.Table(
     "observations",
@@ -193,7 +195,8 @@ def _changes(
 
 
 def _load(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[CaseHistory]:
-    query = cases.select().outerjoin(reports, reports.c.number == cases.c.number).where(*conditions)
+    query = sa.select(*cases.c[tuple(StoredCase.model_fields)]).where(cases.c.title.is_(None), *conditions)
+    query = query.outerjoin(reports, reports.c.number == cases.c.number)
     found = connection.execute(query.order_by(cases.c.comment_id)).mappings().all()
     theirs = observations.select().where(observations.c.case_id.in_(query.with_only_columns(cases.c.id)))
     seen = defaultdict(list)

@@ -115,13 +115,17 @@ def kernel_difference(case: Case, good: Build, bad: Build, change: FigureChange)
     )
 
 
-def _route_to(case: Case, side: Build, recipe: Recipe, kernel: str) -> Route | None:
+def recorded_units(case: Case, side: Build) -> list[TranslationUnit]:
+    """Runs the build without its compiles for the GPU."""
     side.reset(device="record")
     steps = [Step(command="export MAKEFLAGS=-k"), *(step for step in case.steps if not step.measured)]
     observe(side, case.expecting(as_figure(case.expect)).with_steps(steps), keep_going=True)
-    units = find_units(side.calls())
-    for unit in sorted(units, key=lambda unit: not _mentions(side, unit, kernel)):
-        route = _unit_route(side, unit, recipe)
+    return find_units(side.calls())
+
+
+def _route_to(case: Case, side: Build, recipe: Recipe, kernel: str) -> Route | None:
+    for unit in sorted(recorded_units(case, side), key=lambda unit: not _mentions(side, unit, kernel)):
+        route = unit_route(side, unit, recipe)
         if route and symbol_of(kernel, defined_in(route.raw or as_text(side, route.built()))):
             return route
     return None
@@ -141,7 +145,7 @@ def as_text(side: Build, ir: bytes | None) -> bytes | None:
     return side.read_bytes("tmp/text.ll", MAX_IR_BYTES)
 
 
-def _unit_route(side: Build, unit: TranslationUnit, recipe: Recipe) -> Route | None:
+def unit_route(side: Build, unit: TranslationUnit, recipe: Recipe) -> Route | None:
     if unit.call.tool == "llc":
         return route_of(side, Invocation.recorded(side, unit.call))
     if unit.model == "openmp":

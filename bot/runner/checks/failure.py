@@ -88,7 +88,7 @@ def _tries(case: Case, side: Build, must_be_usual: bool) -> list[Observation]:
         tries.append(seen := observe(side, case))
         is_settled = abs(_lead(tries)) >= _CLEAR_LEAD if must_be_usual else _dies(seen)
         # A plan has many guesses, so one that passes at once is given up.
-        is_bad_guess = case.attempt.change and not case.shown and not _dies(tries[0])
+        is_bad_guess = (case.attempt.change or case.tries_once) and not case.shown and not _dies(tries[0])
         is_over = seen.obstacle or is_bad_guess or time.monotonic() > deadline
         if not case.shown and len(tries) <= _SPINS and all(one.outlasted for one in tries):
             is_over = False

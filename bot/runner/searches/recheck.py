@@ -1,12 +1,10 @@
 """Whether a problem that an earlier rerun reproduced shows with this runner's newest toolchain."""
 
-import hashlib
 from dataclasses import replace
-from pathlib import Path
 
 from bot.llvm.crash_match import match
 from bot.model.notes import Note
-from bot.model.plan import NEWEST, Plan
+from bot.model.plan import NEWEST
 from bot.model.result import Offer
 from bot.runner.checks.case import Case
 from bot.runner.obstacle import CannotRunError
@@ -25,20 +23,6 @@ def newest_offer(settings: RunnerSettings) -> Offer | None:
             return Offer(toolchain=toolchains.newest, compiler=probe_compiler(newest.folder, settings).banner)
     except (CannotRunError, OSError):
         return None
-
-
-def digest_downloads(plan: Plan, sources: Path) -> str | None:
-    """A hash of the downloaded files. Raises CannotRunError if a recheck's differ from those approved."""
-    if not plan.sources.downloads:
-        return None
-    repository = plan.sources.repository
-    checkout = sources / repository.folder if repository else None
-    files = (path for path in sources.rglob("*") if checkout not in path.parents and path.is_file())
-    digests = sorted(hashlib.sha256(path.read_bytes()).digest() for path in files)
-    digest = hashlib.sha256(b"".join(digests)).hexdigest()
-    if plan.recheck and plan.recheck.downloads_digest not in (None, digest):
-        raise CannotRunError("downloads_changed")
-    return digest
 
 
 def recheck(case: Case, builds: ChosenBuilds, disclosures: list[Note]) -> Comparison:

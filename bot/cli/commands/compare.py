@@ -1,0 +1,90 @@
+import shlex
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.model.errors import InputError
+
+if TYPE_CHECKING:
+    from bot.model.suite import KeptCase
+    from bot.settings.runner import RunnerSettings
+    from bot.store.base import Engine
+
+_TOOLCHAIN = "a release (19), a commit, a name or a folder"
+
+
+def command(
+    good: Annotated[str, typer.Option(metavar="T", help=f"The build to compare with: {_TOOLCHAIN}.")],
+    bad: Annotated[str, typer.Option(metavar="T", help="The build under test.")],
+    only: Annotated[
+        list[int] | None, typer.Option(metavar="NUMBER", help="Only this case, with its steps. Repeatable.")
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Run again what was observed before.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="One line of JSON.")] = False,
+) -> None:
+    """Run every kept case on two builds, and say what broke, was fixed, hurt or helped."""
+    from bot.cli.progress import progress_bar
+    from bot.cli.toolchain_folders import toolchain_folders
+    from bot.render import suite
+    from bot.render.environment import render
+    from bot.runner.obstacle import CannotRunError
+    from bot.runner.suite.changes import compare_builds
+    from bot.store.database import open_configured
+    from bot.store.kept_cases import kept_cases
+
+    settings, engine = open_configured()
+    runner = settings.config.runner
+    runner = runner.model_copy(
+        update={"toolchains": runner.toolchains | toolchain_folders(runner, good, bad)}
+    )
+    with engine.connect() as connection:
+        cases = [case for case in kept_cases(connection) if not only or case.number in only]
+    if unknown := sorted({*(only or ())} - {case.number for case in cases}):
+        raise InputError(f"#{unknown[0]} is not a kept case")
+    if not cases:
+        typer.echo("No case is kept. `llvm-triage cases add FILE` keeps one.", err=True)
+    with progress_bar() as bar:
+        cases = [_frozen(case, runner, engine) for case in cases]
+        task = bar.add_task("Comparing", total=len(cases))
+        try:
+            result = compare_builds(
+                cases, good, bad, runner, reuse=not fresh, advance=lambda: bar.advance(task)
+            )
+        except CannotRunError as obstacle:
+            raise InputError(str(obstacle)) from None
+    if as_json:
+        print(result.model_dump_json())
+        return
+    text = render(
+        "compare.md",
+        result=result,
+        suite=suite,
+        titles={case.number: case.title for case in cases},
+        limits=[
+            (case.number, one)
+            for case in cases
+            for one in case.plan.departures
+            if one.code.startswith("frozen")
+        ],
+        shown=cases if only else (),
+        command=shlex.join(["llvm-triage", "compare", "--good", result.good, "--bad", result.bad]),
+    )
+    print(text, end="")
+
+
+def _frozen(case: "KeptCase", settings: "RunnerSettings", engine: "Engine") -> "KeptCase":
+    """An approved rerun is frozen by its first comparison. One that cannot be is run as it was approved."""
+    from bot.runner.obstacle import CannotRunError
+    from bot.runner.suite.frozen import freeze, is_frozen
+    from bot.store.kept_cases import keep_frozen
+
+    is_about_kernels = case.plan.expect.kind in ("slowdown", "codegen")
+    if is_frozen(case.plan) or (case.plan.sources.repository and not is_about_kernels):
+        return case
+    try:
+        plan = freeze(case.plan, settings)
+    except (CannotRunError, OSError):
+        return case
+    with engine.begin() as connection:
+        keep_frozen(connection, case.number, plan)
+    return case.model_copy(update={"plan": plan})

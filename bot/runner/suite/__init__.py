@@ -1,0 +1,1 @@
+"""Running every kept case on two builds."""
