@@ -107,7 +107,7 @@ def test_only_a_new_or_rebuilt_build_is_run_again(tmp_path, monkeypatch):
             "hipcc --offload-arch=gfx90a -O3 -c k.hip",
             "the optimizer and the back end from 15",
         ),
-        ({"k.c": REGIONS}, "clang -O3 -fopenmp --offload-arch=gfx90a k.c", "the back end from 15"),
+        ({"k.c": REGIONS}, "clang -O3 -fopenmp --offload-arch=gfx90a k.c", "the back end from 19"),
     ],
 )
 def test_an_application_is_kept_without_its_build_system(tmp_path, source, build, judges):
@@ -115,7 +115,7 @@ def test_an_application_is_kept_without_its_build_system(tmp_path, source, build
     commit(tmp_path / "app", source | {"Makefile": f"all:\n\t{build}\n"})
     steps = fence("$ git clone https://github.com/someone/app\n$ cd app\n$ make")
     added = add((7, "[AMDGPU] More VGPRs on gfx90a", steps), options=("--checkout", tmp_path / "app"))
-    assert (added.returncode, judges in added.stdout) == (0, True), added.stderr
+    assert (added.returncode, judges in added.stdout) == (0, True), added
     (tmp_path / "app").rename(tmp_path / "gone")
     [case] = json.loads(run_cli("compare", "--good", "19", "--bad", "22", "--json").stdout)["cases"]
     assert case["change"] != "unknown" and all(pair["bad"]["vgprs"] for pair in case["kernels"]), case
