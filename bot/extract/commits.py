@@ -28,6 +28,15 @@ from bot.model.facts import Commit, Timing
 _MAJOR = re.compile(r"(?:version |llvmorg-)(\d\d?)\.(?!0\.0)")
 _RANGE_URL = re.compile(r"(?:(?P<good>/compare/|[?&]from=)|\.\.|[?&]to=)$")
 _FIGURE = re.compile(r"(?<![\w.-])\d+(?:\.\d+)?(?= ?(?:[mnuµ]?s\b|sec|min|\w{1,9}/s)| *\|? *$)")
+_SUBJECT = re.compile(
+    r"""(?: [`*)>]{0,3}(?:\]\(\S+\))?[ :,—-]{0,4}(?:\([^()\n]{1,80}\)\ )?\(?["“`*]{0,2}(?=[\[A-Z])
+          | [^\n]{0,60}\n (?:[> ]{0,8}(?:```\w*|(?:commit|Author|Date|Merge)\b.*)?\n){0,8}
+            (?:[> ]{2,8}|(?=\[)) )
+        (?:(?!\b[0-9a-f]{7,}\b)[^\n]){1,200}
+        \ \(\[?\#(?P<pull>\d{5,7})(?:\]\(\S+?\))?\)["”`*).]{0,4}\ *(?:\n|$)""",
+    re.VERBOSE,
+)
+_SUBJECT_REACH = 800
 _PROMISE = re.compile(r"\b(?:after|since|by|from) (?:\S+ ){1,5}(?:change|commit|patch)\b")
 _POINTER = re.compile(
     r"\b(?:(?:commit|patch|change|the one) (?:\w+ ){0,3}(?:above|below|top|first line)"
@@ -73,9 +82,17 @@ def read_commits(
             guess=None if judged.is_firm or judged.role == "mention" else judged.role,
             confidence=judged.confidence,
             repository=best.value.repository,
+            pull=next(filter(None, (_quoted_pull(document, found) for found in same)), None),
         )
         commits.append(best.to(commit))
     return sorted(commits, key=lambda found: -found.value.confidence * (found.value.role == "culprit"))
+
+
+def _quoted_pull(document: Document, found: Found[_Naming]) -> int | None:
+    """The "(#123)" that ends the commit's subject, beside the hash or below it as Git prints it."""
+    end = found.block.offset + found.end
+    subject = _SUBJECT.match(document.texts[found.block.source][end : end + _SUBJECT_REACH])
+    return int(subject["pull"]) if subject and found.value.claim.role != "external" else None
 
 
 def _rank(said: Claim) -> float:

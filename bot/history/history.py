@@ -60,10 +60,10 @@ class History:
         return self._search.find(report, understood, ISSUES, top)
 
     def related_changes(self, report: Report, understood: Understanding, top: int = 2) -> list[Match]:
-        """Merged pull requests about performance that are close enough to post on a report about it."""
+        """Merged pull requests about performance that share a kernel or uncommon names with such a report."""
         if "performance" not in understood.topic_names:
             return []
-        return [match for match in self._search.find(report, understood, CHANGES, top) if match.linked]
+        return [match for match in self._search.find(report, understood, CHANGES, top) if match.reasons]
 
     def add(self, reports: Iterable[Report]) -> Counts:
         """Read, store and index numbered reports. Each batch is committed on its own."""

@@ -3,7 +3,7 @@
 from bot.model.affected_builds import BuildAnswer
 from bot.model.cause import Stage
 from bot.model.change import Changes
-from bot.model.facts import Facts, Offer
+from bot.model.facts import Crash, Facts, Offer
 from bot.model.notes import Note
 from bot.model.record import Record
 from bot.model.references import Reference
@@ -65,6 +65,8 @@ class Rerun(Record):
     has_assembly: bool = False
     suspect_shas: tuple[str, ...] = ()  # the likeliest first
     builds: tuple[BuildAnswer, ...] = ()  # the table of affected builds, if there is one
+    first_affected: str | None = None
+    crash: Crash | None = None  # with the innermost frames only
     is_automatic: bool = False
     on_open: RunOnOpen | None = None  # it outlasts later reruns, as the comment that tells it does
 

@@ -41,6 +41,7 @@ class Commit(Record):
     sha: str
     role: CommitRole
     repository: str | None = None  # "owner/name" of an external commit, when the text tells
+    pull: int | None = None  # the pull request that its quoted subject, or GitHub, names
     guess: CommitRole | None = None
     confidence: float = 1.0  # in the guess if there is one, and else in the role
 
@@ -169,6 +170,8 @@ class Facts(Record):
     # Where a rerun found the fault. The text never sets these; the pass that it quotes is `crash.pass_name`.
     stage: Stage | None = None
     faulty_pass: str | None = None
+    rerun_crash: Crash | None = None
+    first_affected: str | None = None  # the build with which the problem came
     reproducer: Reproducer = Reproducer()
     has_reproducer: bool = False
     # What the report may give in a form that was not read, such as a chart. It is then not asked for.
@@ -190,6 +193,11 @@ class Facts(Record):
     @property
     def culprits(self) -> list[Reference]:
         return self.references("culprit")
+
+    def with_pulls(self, role: CommitRole) -> list[Reference]:
+        """Those of a role, and its commits' pull requests, under which another report may name them."""
+        pulls = (Reference.of_pull(one.pull) for one in self.commits if one.role == role and one.pull)
+        return [*self.references(role), *pulls]
 
     @property
     def guessed_culprits(self) -> list[Reference]:

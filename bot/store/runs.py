@@ -5,9 +5,12 @@ from typing import Literal
 
 import sqlalchemy as sa
 
+from bot.llvm.crash_match import crash_sites
+from bot.llvm.crashes import read_crash
 from bot.model.affected_builds import BuildAnswer
 from bot.model.cause import Cause
 from bot.model.decision import Rerun, RunOnOpen
+from bot.model.facts import Crash
 from bot.model.plan import Plan
 from bot.model.record import Record
 from bot.model.result import Result
@@ -109,12 +112,20 @@ def rerun_of(result: Result) -> Rerun:
     return Rerun(
         **result.model_dump(include=set(Rerun.model_fields) - {"builds"}),
         builds=_table_of(result),
+        first_affected=result.first_affected.toolchain if result.first_affected else None,
+        crash=_crash_of(result),
         stage=cause.stage,
         pass_name=cause.pass_name,
         reduced_lines=len(result.reduced.text.splitlines()) if result.reduced else None,
         has_assembly=bool(result.attachments),
         suspect_shas=() if result.seeks_the_fix else tuple(suspect.sha for suspect in result.suspects),
     )
+
+
+def _crash_of(result: Result) -> Crash | None:
+    crashes = (read_crash(run.log) for run in result.runs if run.outcome == "crash" and run.role != "good")
+    crash = next(filter(None, crashes), None)
+    return crash and crash.model_copy(update={"frames": tuple(crash_sites(crash.frames))})
 
 
 def _table_of(result: Result) -> tuple[BuildAnswer, ...]:

@@ -41,7 +41,7 @@ def triage_comment(decision: Decision, understood: Understanding, settings: Sett
         "range": None if facts.culprits else changes.range,
         "kernels": list(dict.fromkeys(one.name for one in facts.kernels if _is_unreadable(one, written))),
         "precedents": _uncited((match for match in decision.similar if match.linked), written),
-        "related_changes": _uncited(decision.related_changes, written),
+        "related_changes": _uncited((match for match in decision.related_changes if match.linked), written),
     }
     # A maintainer who corrects the bot is shown what it now holds.
     if not (any(news.values()) or decision.missing or facts.corrected):

@@ -14,7 +14,12 @@ def apply_rerun(facts: Facts, rerun: Rerun | None) -> Facts:
     """What a rerun measured, explained or bisected fills in what the report left open."""
     if rerun is None or rerun.verdict != "reproduced":
         return facts
-    found: dict[str, object] = {"stage": rerun.stage, "faulty_pass": rerun.pass_name}
+    found: dict[str, object] = {
+        "stage": rerun.stage,
+        "faulty_pass": rerun.pass_name,
+        "rerun_crash": rerun.crash,
+        "first_affected": rerun.first_affected,
+    }
     if rerun.ratio and facts.slowdown is None:
         found["slowdown"] = round(rerun.ratio, 3)
     if rerun.first_bad and is_full_hash(rerun.first_bad) and not facts.culprits:
@@ -44,7 +49,9 @@ def _commit(commit: Commit, change: Change | None) -> Commit:
             return Commit(sha=commit.sha, role="mention", guess="external", confidence=GUESSED)
         return Commit(sha=commit.sha, role="external", repository=commit.repository)
     if change.upstream:
-        return Commit(sha=commit.sha, role="mention") if commit.role == "external" else commit
+        if commit.role == "external":
+            return Commit(sha=commit.sha, role="mention")
+        return commit.model_copy(update={"pull": change.pull or commit.pull})
     # A fork's commit, or one of a pull request that was not merged.
     is_claimed = commit.role not in ("mention", "external")
     return (

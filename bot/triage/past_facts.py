@@ -26,9 +26,8 @@ def _without_rerun(facts: Facts, rerun: Rerun) -> Facts:
     commits = tuple(one for one in facts.commits if one.sha != rerun.first_bad or one.sha in written)
     is_measured = rerun.ratio and facts.slowdown == round(rerun.ratio, 3)
     slowdown = None if is_measured and facts.headline not in facts.timings else facts.slowdown
-    return facts.model_copy(
-        update={"commits": commits, "slowdown": slowdown, "stage": None, "faulty_pass": None}
-    )
+    unmeasured = dict.fromkeys(("stage", "faulty_pass", "rerun_crash", "first_affected"))
+    return facts.model_copy(update={"commits": commits, "slowdown": slowdown, **unmeasured})
 
 
 def _without_replies(facts: Facts, sources: set[str]) -> Facts:

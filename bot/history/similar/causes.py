@@ -8,67 +8,81 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from bot.history.similar.pair import Pair
-from bot.history.similar.terms import Channel, message_terms
+from bot.history.similar.terms import Channel, explorer_links, message_terms, rerun_onset, rerun_site
 from bot.history.similar.words import stems
 from bot.llvm.crash_match import is_same_function, same_message
-from bot.model.facts import THROWAWAY_KERNEL
-from bot.model.references import Reference
+from bot.model.facts import THROWAWAY_KERNEL, CommitRole
 
 _MAX_NAMES = 4
 _MAX_QUOTE = 100
 # With 3,000 reports, this is the rarity of a term that six of them have.
 _RARE = 0.77
-# Cosines.
-_SAME_CODE = 0.7
-_SIMILAR_CODE = 0.5
-_SAME_TITLE = 0.5
-_SIMILAR_TITLE = 0.4
-_NEAR_TITLE = 0.3
-_SIMILAR_TEXT = 0.2
+_SAME_CODE = 0.7  # a cosine
 # In terms. With fewer, as in an empty `main`, to be alike means nothing.
 _ENOUGH_CODE = 30
+_ENOUGH_WORDS = 10
 
 
 def same_culprit(pair: Pair) -> str | None:
-    return _naming("same culprit", _shared_changes(pair.new.facts.culprits, pair.old.facts.culprits))
+    return _naming("same culprit", _shared_changes(pair, "culprit"))
 
 
 def same_fix(pair: Pair) -> str | None:
-    return _naming(
-        "same fix", _shared_changes(pair.new.facts.references("fix"), pair.old.facts.references("fix"))
-    )
+    return _naming("same fix", _shared_changes(pair, "fix"))
+
+
+def same_rerun_site(pair: Pair) -> str | None:
+    ours = rerun_site(pair.new.facts)
+    return f"reruns crash in {ours}" if ours and ours == rerun_site(pair.old.facts) else None
+
+
+def same_rerun_onset(pair: Pair) -> str | None:
+    ours = rerun_onset(pair.new.facts)
+    is_same = ours and ours == rerun_onset(pair.old.facts) and not pair.has_other_cause
+    return f"reruns first fail on {ours}" if is_same else None
+
+
+def same_explorer_link(pair: Pair) -> str | None:
+    """People reuse a report as a template and leave its link in, so their own code and crash must agree."""
+    theirs, (new, old) = explorer_links(pair.old.facts), (pair.new.code, pair.old.code)
+    links = [link for link in explorer_links(pair.new.facts) if link in theirs]
+    if not links or pair.has_other_crash or pair.has_other_cause:
+        return None
+    has_other_code = new and old and pair.cosine(Channel.CODE, new, old) < _SAME_CODE
+    return None if has_other_code else f"same Compiler Explorer link: {links[0]}"
 
 
 def same_stack(pair: Pair) -> str | None:
-    if not pair.shared_sites:
+    if not pair.shared_sites or pair.has_other_cause:
         return None
     site, is_close = pair.shared_sites[0], pair.ranked.stands_out
     if pair.has_same_message:
-        # A common check that different callers trip is as many bugs.
+        # A check that many reports trip is as many bugs, unless these two are far closer than the others.
+        is_rare = _has_rare_message(pair)
         is_common = pair.new.is_raised_in_header or pair.old.is_raised_in_header
-        signs = (_has_rare_message(pair), is_close and not is_common)
+        signs = (is_rare, is_close and not is_common)
         has_other_callers = min(len(pair.new.sites), len(pair.old.sites)) > 1
-        is_one_bug = len(pair.shared_sites) > 1 or (all(signs) if has_other_callers else any(signs))
+        if len(pair.shared_sites) > 1:
+            is_one_bug = is_rare or is_close or is_common
+        else:
+            is_one_bug = all(signs) if has_other_callers else any(signs)
         return f"same failure in {site}: {pair.message[:_MAX_QUOTE]}" if is_one_bug else None
+    if pair.new.message and pair.old.message:
+        return None
     # A build without assertions crashes a little later, and says nothing.
-    is_same_path = len(pair.shared_sites) > (1 if is_close else 2) and not (
-        pair.new.message and pair.old.message
-    )
+    is_same_path = len(pair.shared_sites) > (1 if is_close else 2)
     is_same_top = is_same_function(pair.new.sites[0], pair.old.sites[0])
     return f"both crash in {site}" if is_close + is_same_path + is_same_top >= 2 else None
 
 
 def same_assertion(pair: Pair) -> str | None:
     """Match by assertion when the stacks cannot be compared, as when a report has none."""
-    both, ranked = (pair.new, pair.old), pair.ranked
-    if not pair.has_same_message or pair.shared_sites:
+    if not pair.has_same_message or pair.shared_sites or pair.has_other_crash or pair.has_other_cause:
         return None
-    is_rare = _has_rare_message(pair)
-    is_elsewhere = pair.has_other_crash or len({parts.crash.pass_name for parts in both} - {None}) > 1
-    if any(parts.is_raised_in_header for parts in both):
-        holds = ranked.stands_out and ranked.channels[Channel.TOPIC] > 0 and not is_elsewhere
+    if pair.new.is_raised_in_header or pair.old.is_raised_in_header:
+        holds = pair.ranked.stands_out and pair.ranked.channels[Channel.TOPIC] > 0
     else:
-        holds = (is_rare and ranked.stands_out) if is_elsewhere else (is_rare or ranked.stands_out)
+        holds = _has_rare_message(pair) or pair.ranked.stands_out
     return f"same failure: {pair.message[:_MAX_QUOTE]}" if holds else None
 
 
@@ -98,6 +112,8 @@ def same_pass(pair: Pair) -> str | None:
     """The texts must be close too: a pass has many bugs, and may crash on another's bad output."""
     ours, theirs = pair.new.facts, pair.old.facts
     is_same = ours.faulty_pass and ours.faulty_pass == theirs.faulty_pass
+    if any(all(map(finding, (ours, theirs))) for finding in (rerun_site, rerun_onset)):
+        return None  # Those say more, and have decided.
     return f"reruns blame the same pass: {ours.faulty_pass}" if is_same and pair.is_alike else None
 
 
@@ -108,33 +124,6 @@ def same_kernel(pair: Pair) -> str | None:
     return _naming("same kernel", [name for name in own if pair.is_alike or len(stems(name)) > 1][:1])
 
 
-def same_construct(pair: Pair) -> str | None:
-    """Match by the names in the titles. A single name is too little, as a feature has many bugs."""
-    new, old, stands_out = pair.new, pair.old, pair.ranked.stands_out
-    has_similar_code = stands_out and pair.ranked.channels[Channel.CODE] >= _SIMILAR_CODE
-    if pair.has_other_symptom or pair.has_other_cause or (pair.has_other_crash and not has_similar_code):
-        return None
-    ours, theirs = ({*stems(" ".join(pair.telling(parts.subject)))} for parts in (new, old))
-    names = max(pair.named_among(new.subject, theirs), pair.named_among(old.subject, ours), key=len)
-    is_same_symptom = new.facts.symptom is not None and new.facts.symptom == old.facts.symptom
-    fewest = 2 if stands_out else 3
-    closeness = (_NEAR_TITLE if is_same_symptom else _SIMILAR_TITLE) if stands_out else _SAME_TITLE
-    is_close = pair.cosine(Channel.WORDS, ours, theirs) >= closeness
-    is_close = is_close and pair.ranked.channels[Channel.WORDS] >= _SIMILAR_TEXT
-    is_enough = len(names) >= fewest and not _is_one_phrase(names, new.subject, old.subject)
-    return _naming("both are about", names) if is_close and is_enough else None
-
-
-def same_directive(pair: Pair) -> str | None:
-    """An OpenMP construct is in the code, so one title that names it is enough."""
-    new, old = pair.new, pair.old
-    if not new.facts.symptom or new.facts.symptom != old.facts.symptom or pair.has_other_crash:
-        return None
-    names = pair.named_among((*new.subject, *old.subject), new.directives & old.directives)
-    is_close = names and pair.cosine(Channel.CODE, new.code, old.code) >= _SIMILAR_CODE
-    return _naming("same symptom with OpenMP's", names) if is_close else None
-
-
 def same_reproducer(pair: Pair) -> str | None:
     """One fuzzer's programs all look alike, so it takes nearly a copy."""
     if not pair.is_alike or min(len(pair.new.code), len(pair.old.code)) < _ENOUGH_CODE:
@@ -143,10 +132,11 @@ def same_reproducer(pair: Pair) -> str | None:
     return "nearly the same reproducer" if is_copy else None
 
 
-def changes_the_construct(pair: Pair) -> str | None:
-    """A change is titled for its cause and a report for its symptom, so the report's prose counts too."""
-    names = pair.named_among(pair.old.subject, {*stems(pair.new.opening)}) if pair.ranked.stands_out else []
-    return _naming("both are about", names) if len(names) >= 2 else None
+def same_text(pair: Pair) -> str | None:
+    """One report, filed twice. Reports from one template differ in a word or a link, so all must be equal."""
+    ours, theirs = (parts.report.body.split() for parts in (pair.new, pair.old))
+    is_copy = ours == theirs and pair.new.report.title == pair.old.report.title
+    return "same text" if is_copy and len(ours) >= _ENOUGH_WORDS else None
 
 
 # For each kind of older report, the most telling first.
@@ -154,17 +144,19 @@ CAUSES: dict[str, Sequence[Callable[[Pair], str | None]]] = {
     "issue": (
         same_culprit,
         same_fix,
+        same_rerun_site,
+        same_rerun_onset,
+        same_explorer_link,
         same_stack,
         same_assertion,
         same_line,
         same_error,
         same_pass,
         same_kernel,
-        same_construct,
-        same_directive,
         same_reproducer,
+        same_text,
     ),
-    "pull": (same_kernel, changes_the_construct),
+    "pull": (same_kernel,),
 }
 
 
@@ -174,6 +166,12 @@ def shared_causes(pair: Pair) -> tuple[str, ...]:
 
 def resemblances(pair: Pair) -> tuple[str, ...]:
     """Why a match that has no shared cause was found. Unrelated reports share these too."""
+    if pair.old.report.kind == "pull":
+        # A change is titled for its cause and a report for its symptom, so the report's prose counts too.
+        names = (
+            pair.named_among(pair.old.subject, {*stems(pair.new.opening)}) if pair.ranked.stands_out else []
+        )
+        return (f"both name: {', '.join(names[:_MAX_NAMES])}",) if len(names) >= 2 else ()
     both = (pair.new.facts, pair.old.facts)
     lines = (
         _naming("same application", _shared(*([one.name for one in facts.applications] for facts in both))),
@@ -184,22 +182,14 @@ def resemblances(pair: Pair) -> tuple[str, ...]:
     return tuple(filter(None, lines)) or ("similar text only",)
 
 
-def _is_one_phrase(names: Sequence[str], *titles: Sequence[str]) -> bool:
-    """Words that stand together in both titles, as "immediately invoked lambda" does, name one feature."""
-    phrase = " ".join(stems(" ".join(names)))
-    is_plain = len(names) > 2 and all(name.isalpha() for name in names)
-    stemmed = {" ".join(stems(" ".join(title))) for title in titles}
-    # Two titles that say nothing else are one title.
-    return is_plain and len(stemmed) > 1 and all(phrase in title for title in stemmed)
-
-
 def _has_rare_message(pair: Pair) -> bool:
     return bool(pair.rarities(Channel.ASSERTION, message_terms(pair.message)).max(initial=0) >= _RARE)
 
 
-def _shared_changes(ours: Iterable[Reference], theirs: Iterable[Reference]) -> list[str]:
-    """Return shared references, matching hashes by prefix."""
-    return _shared((one.key for one in ours), (one.key for one in theirs))
+def _shared_changes(pair: Pair, role: CommitRole) -> list[str]:
+    """Hashes match by prefix. A commit that both name is not listed again as its pull request."""
+    shared = _shared(*([one.key for one in parts.facts.with_pulls(role)] for parts in (pair.new, pair.old)))
+    return [key for key in shared if not key.startswith("#")] or shared
 
 
 def _shared(ours: Iterable[str], theirs: Iterable[str]) -> list[str]:

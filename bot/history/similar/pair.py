@@ -26,8 +26,6 @@ _UNCOMMON = 0.2
 # `slp-vectorizer` and `shape.from_extents` each name one thing.
 _NAME = re.compile(r"\b[A-Za-z_]\w\w+(?:(?:[-.]|::)\w+)*")
 _PLACE_OR_HASH = re.compile(r"\S*/\S+/\S*|\S+\.(?:cpp|h|inc)\b|\b[0-9a-f]{7,}\b|\S*linux\S*|\brv(?:32|64)\w*")
-_DIRECTIVE = re.compile(r"(?i)(?:#pragma |!\$)omp (.{1,300})")
-_ARGUMENTS = re.compile(r"\([^()]*\)")
 _ERROR = re.compile(r"(?:rror|atal) {0,4}: +(.{10,200})")
 _FILE_AND_LINE = r"(?P<file>\w{1,60}\.(?:cpp|h|inc))(?::|\(|#L)(?P<line>\d{1,6})"
 _FAILED_AT = (
@@ -91,13 +89,6 @@ class ReportParts:
         text = "\n".join(source.text[:_MAX_TEXT] for source in self.facts.reproducer.sources)[:_MAX_TEXT]
         own = "\n".join(line for line in text.split("\n") if not is_boilerplate(line))
         return list(code_terms(own[:_MAX_SOURCE]))
-
-    @cached_property
-    def directives(self) -> set[str]:
-        """The stems of the OpenMP directives and clauses in its source files."""
-        sources = (source.text[:_MAX_TEXT] for source in self.facts.reproducer.sources)
-        lines = (line for text in sources for line in _DIRECTIVE.findall(text))
-        return set(stems(_ARGUMENTS.sub(" ", " ".join(lines))))
 
     @cached_property
     def subject(self) -> list[str]:
@@ -166,8 +157,18 @@ class Pair:
 
     @property
     def has_other_cause(self) -> bool:
-        """Reruns placed the two in different stages. Passes are not compared, since releases rename them."""
-        return len({self.new.facts.stage, self.old.facts.stage} - {None}) > 1
+        """Whether the two differ in their culprit, their crashing pass, or what reruns found."""
+        both = (self.new.facts, self.old.facts)
+        findings = (
+            [facts.stage for facts in both],
+            [facts.rerun_crash.frames[:1] for facts in both if facts.rerun_crash],
+            [parts.crash.pass_name for parts in (self.new, self.old)],
+        )
+        # A hash and a pull request may be one change, so each is compared with its own kind.
+        ours, theirs = ({one.key for one in facts.with_pulls("culprit")} for facts in both)
+        is_comparable = {key.startswith("#") for key in ours} & {key.startswith("#") for key in theirs}
+        has_other_culprit = bool(is_comparable) and ours.isdisjoint(theirs)
+        return has_other_culprit or any(len({*filter(None, found)}) > 1 for found in findings)
 
     @property
     def is_alike(self) -> bool:

@@ -11,7 +11,7 @@ from bot.settings.config import SimilarSettings
 
 _TEXT_WEIGHTS = {Channel.WORDS: 0.48, Channel.CODE: 0.24, Channel.FRAMES: 0.12, Channel.ASSERTION: 0.04}
 _FACT_WEIGHTS = {
-    Channel.CULPRIT: 0.20,
+    Channel.CAUSE: 0.40,
     Channel.COMMIT: 0.10,
     Channel.KERNEL: 0.10,
     Channel.APPLICATION: 0.10,

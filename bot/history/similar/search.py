@@ -84,6 +84,6 @@ def _match(
         kind=older.kind,
         tracker=older.tracker,
         state=older.state,
-        fixed_by=fix if fixed and not older.tracker else None,
+        fixed_by=fix if (fixed or older.state is None) and not older.tracker else None,
         recurrence=linked and fixed and not is_fixed_later,
     )

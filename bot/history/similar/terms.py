@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from bot.extract.document import Document
 from bot.history.similar.words import IDENTIFIER, initials, stems
+from bot.llvm.crash_match import is_telling
 from bot.llvm.line_kinds import kind_of
-from bot.model.facts import Crash
+from bot.model.facts import Crash, Facts
 from bot.triage.understand import Understanding
 
 # Raise this when a term comes to mean something else: stored terms are then made again, and stored label
@@ -38,6 +39,7 @@ _MAX_PROSE = 8000
 _MAX_CODE = 2500
 _MAX_MESSAGES = 2500
 _MAX_LINE = 500
+_SHORTEST_LINK = len("z/abcd")
 
 # Of no use to a search, though they are messages or source: a driver's last words, `clang -v`'s search
 # paths, a build's configuration, a module's preamble, and Alive2's tally.
@@ -63,7 +65,7 @@ class Channel(IntEnum):
     CODE = 1
     FRAMES = 2
     ASSERTION = 3
-    CULPRIT = 4
+    CAUSE = 4
     COMMIT = 5
     KERNEL = 6
     APPLICATION = 7
@@ -74,7 +76,7 @@ class Channel(IntEnum):
 
 
 # Those before it are compared as texts, by their cosine. From it on, one shared term is a match.
-FIRST_FACT = Channel.CULPRIT
+FIRST_FACT = Channel.CAUSE
 
 
 def term_id(channel: int, term: str) -> int:
@@ -117,12 +119,14 @@ def hashed(channels: Iterable[tuple[int, Mapping[str, float]]]) -> Terms:
 
 def _fact_terms(understood: Understanding) -> dict[Channel, list[str]]:
     facts, topics = understood.facts, understood.topic_names
-    culprits = [culprit.key for culprit in facts.culprits]
+    culprits = [culprit.key for culprit in facts.with_pulls("culprit")]
+    # These link two reports whose texts have nothing in common, as a culprit does.
+    causes = [*culprits, *explorer_links(facts), *filter(None, (rerun_site(facts), rerun_onset(facts)))]
     # Good and bad commits say only which build the reporter happened to have.
     cited = [commit.reference.key for commit in facts.commits if commit.role in ("fix", "mention")]
     cited += [pull.reference for pull in facts.pulls]
     named: dict[Channel, Sequence[str]] = {
-        Channel.CULPRIT: culprits,
+        Channel.CAUSE: causes,
         Channel.COMMIT: culprits + cited,
         Channel.KERNEL: [kernel.name for kernel in facts.kernels],
         Channel.APPLICATION: [application.name for application in facts.applications],
@@ -132,6 +136,26 @@ def _fact_terms(understood: Understanding) -> dict[Channel, list[str]]:
         Channel.SLOWDOWN: [_AREAS[name] for name in topics if name in _AREAS and facts.symptom == "slowdown"],
     }
     return {channel: [name.lower() for name in names[:_MAX_FACTS]] for channel, names in named.items()}
+
+
+def explorer_links(facts: Facts) -> list[str]:
+    """Compiler Explorer has several hosts for one set of short links."""
+    paths = (link.url.split("/", 3)[3] for link in facts.reproducer.links if link.kind == "compiler_explorer")
+    return [f"godbolt.org/{path.rstrip('/')}" for path in paths if len(path) >= _SHORTEST_LINK]
+
+
+def rerun_site(facts: Facts) -> str | None:
+    """Where a rerun crashed, and in which pass. A build without symbols may still give its message."""
+    crash = facts.rerun_crash or Crash()
+    site = next(iter(crash.frames), crash.assertion if is_telling(crash.assertion or "") else None)
+    name = crash.pass_name or facts.faulty_pass
+    return f"{site} ({name})" if site and name else None
+
+
+def rerun_onset(facts: Facts) -> str | None:
+    """The first build that a rerun found affected, and the pass."""
+    name = facts.faulty_pass or (facts.rerun_crash or Crash()).pass_name
+    return f"{facts.first_affected} ({name})" if facts.first_affected and name else None
 
 
 def code_terms(code: str) -> dict[str, float]:

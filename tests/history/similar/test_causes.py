@@ -2,11 +2,12 @@
 
 import pytest
 
+from bot.model.affected_builds import BuildAnswer
 from bot.model.cause import Cause
 from bot.model.clock import now
 from bot.model.plan import Plan
 from bot.model.report import Report
-from bot.model.result import Result
+from bot.model.result import Result, Run
 from bot.store.database import open_database
 from bot.store.runs import StoredRun, rerun_of, save_run
 from bot.triage.understand import Known, understand
@@ -57,7 +58,7 @@ attributes #0 = {{ nofree norecurse nosync nounwind willreturn uwtable "target-f
 
 
 def loop(directive):
-    return f"```c\nvoid f() {{\n#pragma omp {directive}\n  for (int i = 0; i < 10; i++) ;\n}}\n```"
+    return f"```c\n#pragma omp {directive}\nfor (;;);\n```"
 
 
 def cannot_select(node):
@@ -69,9 +70,19 @@ def ptxas(error):
     return f"```\nptxas /tmp/a.s, line 38; fatal   : {error}\nerror: failed with exit code 255\n```"
 
 
-def explained(number, stage, name):
+def explained(number, stage, name, first_bad=None, site=None):
+    """With `first_bad`, the builds before it pass. With `site`, the bad side crashes there."""
+    builds = [
+        BuildAnswer(toolchain="14", answer="absent"),
+        BuildAnswer(toolchain=first_bad or "", answer="shows"),
+    ]
     result = Result(
-        verdict="reproduced", kind="wrong_result", reason="", cause=Cause(stage=stage, pass_name=name)
+        verdict="reproduced",
+        kind="crash" if site else "wrong_result",
+        reason="",
+        cause=Cause(stage=stage, pass_name=name),
+        builds=builds if first_bad else (),
+        runs=[Run(toolchain="22", outcome="crash", log=crash(None, site))] if site else (),
     )
     times = {"created_at": now(), "finished_at": now()}
     return StoredRun(
@@ -134,10 +145,21 @@ LINKED = {
         ptxas("Parsing error near '.': syntax error"),
         "same error: Parsing error near '.': syntax error",
     ),
-    "construct": (
-        ("[OpenMP] Taskloop with nogroup hangs", "A taskloop that has nogroup never ends."),
-        ("Hang when nogroup is on a taskloop", "The taskloop never ends once I add nogroup."),
-        "both are about: nogroup, taskloop",
+    "pull-in-a-subject": (
+        f"```\n{SHA} is the first bad commit\ncommit {SHA}\nAuthor: A\nDate: today\n\n"
+        "    Hoist calls (#173390)\n```",
+        "Reverting #173390 fixes it.",
+        "same culprit: #173390",
+    ),
+    "pull-beside-a-hash": (
+        "Reverting #173390 fixes it.",
+        f'Bisected to {SHA[:12]} ("[SimplifyCFG] Hoist calls (#173390)").',
+        "same culprit: #173390",
+    ),
+    "compiler-explorer": (
+        "Three moves: https://godbolt.org/z/Wm3k7Qz9b",
+        "Twice as long as it was: https://cuda.godbolt.org/z/Wm3k7Qz9b.",
+        "same Compiler Explorer link: godbolt.org/z/Wm3k7Qz9b",
     ),
     "reproducer": (
         f"Wrong result:\n{SOURCE}",
@@ -147,6 +169,38 @@ LINKED = {
 }
 
 NOT_LINKED = {
+    "title-words": (
+        ("[OpenMP] Taskloop with nogroup hangs", "A taskloop that has nogroup never ends."),
+        ("Hang when nogroup is on a taskloop", "The taskloop never ends once I add nogroup."),
+    ),
+    "one-clause": (
+        ("[OpenMP] Crash in the parser", loop("tile sizes(a)")),
+        ("[OpenMP] Crash on undeclared sizes", loop("stripe sizes(a)")),
+    ),
+    "another-explorer-link": ("See https://godbolt.org/z/Wm3k7Qz9b", "See https://godbolt.org/z/wm3k7qz9b"),
+    "explorer-link-left-in-a-template": (
+        f"{SOURCE}\nChecked as in https://godbolt.org/z/Wm3k7Qz9b",
+        f"{module('fadd float 1.0, 2.0')}\nChecked as in https://godbolt.org/z/Wm3k7Qz9b",
+    ),
+    "one-assertion-in-two-functions": (
+        crash(EMPTY, "llvm::LiveRange::append"),
+        crash(EMPTY, "llvm::SplitEditor::finish"),
+    ),
+    "pull-of-a-build": (f"I use {SHA[:12]} [X86] Tidy up (#173390)", "Reverting #173390 fixes it."),
+    "two-assertions-in-one-function": (
+        crash(EMPTY, "llvm::LiveRange::append", "llvm::SplitEditor::finish"),
+        crash(CAST, "llvm::LiveRange::append", "llvm::SplitEditor::finish"),
+    ),
+    "one-assertion-and-two-culprits": (
+        f"Bisected to {SHA}.\n{crash(EMPTY, 'llvm::LiveRange::append')}",
+        f"Bisected to b92e40c5f71d.\n{crash(EMPTY, 'llvm::LiveRange::append')}",
+    ),
+    "one-assertion-in-two-passes": tuple(
+        crash(EMPTY, "llvm::LiveRange::append").replace(
+            "dump:", f"dump:\n1. Running pass '{name}' on function"
+        )
+        for name in ("Register Coalescer", "Machine Instruction Scheduler")
+    ),
     "application": (
         ("qmcpack hangs in libomp", "QMCPACK hangs at a barrier."),
         ("qmcpack gets a GPU memory fault", "QMCPACK crashes on the device."),
@@ -222,13 +276,6 @@ def test_what_unrelated_reports_share_too_is_not_linked(match, older, newer):
     assert not match(older, newer).linked
 
 
-@pytest.mark.parametrize(("directive", "is_shared"), [("stripe sizes(a)", True), ("simd safelen(a)", False)])
-def test_a_clause_that_a_title_names_is_a_cause_if_both_programs_have_it(match, directive, is_shared):
-    older = ("[OpenMP] Crash in the parser", loop("tile sizes(a)"))
-    found = match(older, ("[OpenMP] Crash on undeclared sizes or safelen", loop(directive)))
-    assert any(reason.startswith("same symptom with OpenMP's") for reason in found.reasons) == is_shared
-
-
 def test_a_match_that_is_not_linked_says_what_it_was_found_by(match):
     assert match(*NOT_LINKED["application"]).reasons == ("same application: QMCPACK",)
 
@@ -245,6 +292,24 @@ def test_a_reruns_pass_links_and_its_stage_only_resembles(match, older, newer, l
     body = "The program gives a wrong result when its inner loop stores through a restrict pointer."
     found = match(body, f"{body} It prints 3.", found=(older, newer))
     assert (found.linked, found.reasons) == (linked, reasons)
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "reason"),
+    [
+        (("licm", None, "llvm::sink"), ("licm", None, "llvm::sink"), "reruns crash in llvm::sink (licm)"),
+        (("licm", "16", "llvm::sink"), ("licm", "19", "llvm::sink"), "reruns crash in llvm::sink (licm)"),
+        (("licm", "19"), ("licm", "19"), "reruns first fail on 19 (licm)"),
+        (("licm", None, "llvm::sink"), ("gvn", None, "llvm::sink"), None),
+        (("licm", "19", "llvm::sink"), ("licm", "19", "llvm::hoist"), None),
+        (("licm", "16"), ("licm", "19"), None),
+        (("licm", "19"), ("gvn", "19"), None),
+        ((None, "19"), (None, "19"), None),
+    ],
+)
+def test_what_reruns_measured_links_reports_that_share_no_word(match, older, newer, reason):
+    found = match("Our sums are off.", "A shader dies.", found=(("optimizer", *older), ("optimizer", *newer)))
+    assert (found.reasons if found.linked else None) == (reason and (reason,))
 
 
 def test_reports_in_different_stages_are_not_linked_by_their_reproducer(match):

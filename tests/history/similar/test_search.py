@@ -1,10 +1,13 @@
+import re
 from datetime import UTC, datetime
 
 import pytest
 
 from bot.model.report import Report
+from bot.settings.server import load_settings
 from bot.store.database import open_database
 from bot.store.reports import record_fix
+from bot.triage.decide import Background, decide
 from bot.triage.understand import understand
 from tests.support.embedding import history_with
 from tests.support.histories import SUBJECTS, about, unrelated
@@ -12,12 +15,12 @@ from tests.support.histories import SUBJECTS, about, unrelated
 SPILLS = Report(
     number=100,
     title="[AMDGPU] Stencil kernel spills registers after loop unrolling",
-    body="Unrolling the stencil makes the allocator spill to scratch on gfx90a, and occupancy is halved.",
+    body="Unrolling makes the allocator spill to scratch in the kernel `heat_stencil` on gfx90a.",
 )
 SPILLS_AGAIN = Report(
     number=200,
     title="Unrolled stencil spills to scratch",
-    body="On gfx90a the allocator spills registers in our stencil kernel, so occupancy drops.",
+    body="On gfx90a the allocator spills registers in our `heat_stencil` kernel, so occupancy drops.",
 )
 CRASH = """```
 clang: /src/LiveRange.cpp:{line}: void verify(): Assertion `Seg.start < Seg.end && "Empty segment"' failed.
@@ -79,7 +82,7 @@ def test_the_same_problem_in_other_words_is_linked_with_reasons(history):
     history.add([changed(SPILLS, state="open")])
     best, *others = similar(history, SPILLS_AGAIN)
     assert (best.number, best.linked, best.state, best.title) == (100, True, "open", SPILLS.title)
-    assert best.reasons == ("both are about: Unrolled, stencil, spills",)
+    assert best.reasons == ("same kernel: heat_stencil",)
     assert [(other.linked, other.score < best.score) for other in others] == [(False, True)] * 2
 
 
@@ -214,3 +217,22 @@ def test_only_merged_performance_pull_requests_are_related_changes(history):
     slow = changed(SPILLS, number=200, body=f"{SPILLS.body} The kernel is 30% slower than with LLVM 18.")
     changes = history.related_changes(slow, understand(slow))
     assert [(match.number, match.kind, match.recurrence) for match in changes] == [(101, "pull", False)]
+    decision = decide(slow, understand(slow), Background(related_changes=changes), load_settings())
+    assert not changes[0].linked
+    assert "101" not in (decision.comment or "")
+
+
+def test_a_link_gives_the_fix_that_an_imported_thread_names(history):
+    history.add([changed(SPILLS, body=f"{SPILLS.body} This was fixed by 5d1dc9fa043f.")])
+    background = Background(similar=similar(history, SPILLS_AGAIN))
+    comment = decide(SPILLS_AGAIN, understand(SPILLS_AGAIN), background, load_settings()).comment
+    assert re.search(r"Seen before.*fixed by .*5d1dc9fa04.*same kernel: heat_stencil", comment)
+
+
+def test_a_shared_cause_outranks_a_crowd_of_lookalikes(history):
+    link = "https://godbolt.org/z/Wm3k7Qz9b"
+    history.add([Report(number=50, title="Needless moves", body=link)])
+    history.add(Report(number=n, title="Pixel swizzle is slower", body=f"Case {n}.") for n in range(100, 106))
+    assert linked(history, Report(number=200, title="Pixel swizzle is slow on Arm", body=f"See {link}")) == [
+        50
+    ]
