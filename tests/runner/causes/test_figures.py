@@ -126,6 +126,7 @@ def test_identical_device_code_clears_the_kernels(reproduce, configure, flag, ha
     result = reproduce(title, fence(SUMS, "c"), settings, bad="22", script=script, explain=True, **flags)
     assert result.verdict == ("reproduced" if has_gpu else "inconclusive"), result.reason
     assert (result.cause.stage, result.cause.evidence[-1].code) == (stage, last_word)
+    assert result.ran_on == ("gpu" if has_gpu else None)
 
 
 @pytest.mark.parametrize(

@@ -129,3 +129,40 @@ def test_a_report_that_names_no_gpu_says_where_it_ran(reproduce, flag, ran_on):
     result = reproduce("[OpenMP] Wrong result", "It works with clang 22." + body, good="22", bad="19")
     assert (result.verdict, result.ran_on) == ("not_reproduced", ran_on), result.reason
     assert "built_for_host" not in codes(result)
+
+
+def inside_the_region(statement):
+    return fence(f"int main() {{\n#pragma omp target\n  {{\n#if BROKEN\n{statement}\n#endif\n  }}\n}}", "c")
+
+
+@pytest.mark.parametrize(
+    ("stack", "verdict"),
+    [("", "reproduced"), ("#0  0x00007ffff3d4fef5 in AMDGPUKernelTy::launchImpl(int) ()", "inconclusive")],
+)
+def test_a_segmentation_fault_counts_unless_the_reports_is_in_a_gpus_runtime(
+    reproduce, only_19, stack, verdict
+):
+    body = inside_the_region("*(volatile int *)8 = 1;") + fence(f"{STEPS}Segmentation fault\n{stack}")
+    result = reproduce(
+        "[OpenMP] The program crashes on gfx90a", body, only_19, bad="19", bad_flags="-DBROKEN"
+    )
+    assert (result.verdict, result.ran_on) == (verdict, "host"), result.reason
+
+
+@pytest.mark.parametrize(("good_flags", "verdict"), [("", "reproduced"), ("-DBROKEN=2", "inconclusive")])
+def test_a_hang_counts_only_if_another_build_ends(reproduce, configure, good_flags, verdict):
+    body = inside_the_region("for (volatile int spin = 1; spin;) {}") + fence(STEPS)
+    flags = {"bad": "19", "good_flags": good_flags, "bad_flags": "-DBROKEN"}
+    result = reproduce(
+        "[OpenMP] The program hangs on gfx90a", body, configure(limits={"hang_seconds": 10}), **flags
+    )
+    assert result.verdict == verdict, result.disclosures
+
+
+def test_a_program_that_does_not_link_for_the_host_plugin_ran_nowhere(reproduce):
+    source = "program p\n!$omp target\n!$omp end target\nprint *, 42\nend"
+    steps = "$ flang -fopenmp --offload-arch=gfx90a test.f90 -o test\n$ ./test"
+    body = fence(source, "fortran") + fence(steps) + "It prints 42 instead of 43."
+    result = reproduce(WRONG, body, bad="22")
+    assert (result.verdict, result.ran_on) == ("inconclusive", None), result.reason
+    assert "__kmpc_target_init" in " ".join(result.disclosures)
