@@ -12,6 +12,8 @@ from bot.model.result import MAX_VARIABLES, FigureChange, KernelFigures, SourceL
 
 Rating = Literal["worse", "better", "same", "unknown"]
 
+# The namespaces of kernels that are not an application's own.
+LIBRARIES = ("cub::", "thrust::", "rocprim::", "hipcub::")
 _MODES = ("spmd", "generic-spmd", "generic")  # the fastest first
 # What limits occupancy, with the amount up to which it does so on no GPU.
 _LIMITS_OF_OCCUPANCY = {"registers": 32, "vgprs": 24, "agprs": 0, "shared_bytes": 1024, "sgprs": 80}
@@ -103,9 +105,15 @@ def _lost_address_space(
     good: KernelFigures, bad: KernelFigures, changes: dict[str, FigureChange]
 ) -> Iterator[Note]:
     """Unrolling adds flat accesses too, but it takes none of the others away."""
-    before, after = ((one.global_accesses or 0) + one.mix.get("shared", 0) for one in (good, bad))
+    before, after = map(_accesses_with_a_space, (good, bad))
     if (flat := changes.get("flat_accesses")) and flat.is_worse and after < before:
         yield note("cliff_address_space", kernel=bad.name, good=flat.good, bad=flat.bad)
+
+
+def _accesses_with_a_space(kernel: KernelFigures) -> int:
+    scratch = (kernel.scratch_in_loops or 0) + (kernel.scratch_outside_loops or 0)
+    spills = (kernel.spills_in_loops or 0) + (kernel.spills_outside_loops or 0)
+    return (kernel.global_accesses or 0) + kernel.mix.get("shared", 0) + max(scratch - spills, 0)
 
 
 def _newly_globalized(good: KernelFigures, bad: KernelFigures) -> Iterator[Note]:

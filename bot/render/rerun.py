@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from bot.llvm.logs import from_the_error
-from bot.model.kernel_changes import cliffs, is_worse, pair_up
+from bot.model.kernel_changes import LIBRARIES, cliffs, is_worse, pair_up
 from bot.model.notes import Note
 from bot.model.plan import NEWEST, Plan
 from bot.model.result import KernelFigures, Result, side_label
@@ -100,7 +100,8 @@ def change_table(result: Result) -> ChangeTable:
         name for told in _values_in(result.why, "kernel") for name in values if f", {name}, " in f", {told}, "
     }
     steady = [name for name in values if name in named and not moved[name] and any(moved.values())]
-    shown = [*steady[: _MAX_ROWS // 2], *filter(moved.get, values)][:_MAX_ROWS]
+    own = [name for name in values if moved[name] and (name in named or not name.startswith(LIBRARIES))]
+    shown = [*steady[: _MAX_ROWS // 2], *(own or filter(moved.get, values))][:_MAX_ROWS]
     # The first kernel's figures get their columns first.
     wanted = [*dict.fromkeys(figure for name in shown for figure in moved[name])][:_MAX_COLUMNS]
     columns = [figure for figure in FIGURE_HEADINGS if figure in wanted]

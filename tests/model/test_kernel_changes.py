@@ -29,6 +29,13 @@ def test_cliffs_and_ratings(change, codes, rating):
     assert ([one.code for one in cliffs(good, bad)], rate(good, bad)) == (codes, rating)
 
 
+@pytest.mark.parametrize(("spills", "codes"), [(0, ["cliff_address_space"]), (8, [])])
+def test_flat_accesses_may_replace_those_to_the_stack_but_not_spills(spills, codes):
+    good = KernelFigures(name="k", flat_accesses=0, scratch_in_loops=8, spills_in_loops=spills)
+    bad = KernelFigures(name="k", flat_accesses=8, scratch_in_loops=0, spills_in_loops=0)
+    assert [one.code for one in cliffs(good, bad)] == codes
+
+
 def test_an_unknown_figure_is_not_a_zero_to_fall_from():
     bad = {"spills": 9, "flat_accesses": 9, "mode": "generic", "globalized": [{"file": "a.c", "line": 3}]}
     assert cliffs(KernelFigures(name="k"), KernelFigures(name="k", **bad)) == []

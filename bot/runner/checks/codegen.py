@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.llvm.kernel_names import meant_by
 from bot.model.expectation import Complaint, ExpectedFigure, FigureName, as_figure
-from bot.model.kernel_changes import cliffs, figure_changes, pair_up, rate
+from bot.model.kernel_changes import LIBRARIES, cliffs, figure_changes, pair_up, rate
 from bot.model.notes import Note, note
 from bot.model.plan import Plan
 from bot.model.result import MAX_KERNELS, FigureChange, KernelFigures, Run
@@ -39,7 +39,6 @@ _UNITS = {
     "scratch_bytes": "in_scratch_bytes",
     "instructions": "in_instructions",
 }
-_LIBRARIES = ("cub::", "thrust::", "rocprim::", "hipcub::")
 
 
 def check_figures(case: Case, sides: Sequence[Build]) -> Answer:
@@ -104,7 +103,7 @@ def _ranks(
             kernel.name not in reported,
             kernel.name not in alike,
             not changes,
-            kernel.name.startswith(_LIBRARIES),
+            kernel.name.startswith(LIBRARIES),
             not any(one.figure == "generic_mode" and one.is_worse for one in changes),
             not cliffs(old, kernel),
             rate(old, kernel) != "worse",
