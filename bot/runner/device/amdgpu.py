@@ -8,7 +8,7 @@ from bot.model.result import KernelFigures
 from bot.runner.device.assembly import count_of, instruction_mix, opcodes, reached_from, without_comments
 from bot.runner.device.loops import Function, split_at_loops, with_callees
 from bot.runner.device.occupancy import amd_waves
-from bot.runner.device.openmp import read_modes
+from bot.runner.device.openmp import read_modes, with_state_machine
 
 _FUNCTION = re.compile(r"^\s*\.type\s+\"?([^\s,\"]+)\"?,@function", re.MULTILINE)
 _KINDS = {
@@ -53,15 +53,14 @@ def read_amdgpu(assembly: str) -> dict[str, KernelFigures]:
         told = {name: int(value) for name, value in comments}
         figures = _from_metadata(entries[symbol], target[1] if target else "") if symbol in entries else {}
         figures |= {figure: told[name] for name, figure in _COMMENTS.items() if name in told}
-        if (
-            reached_from(symbol, calls) - texts.keys()
-            and (figures.get("scratch_bytes") or 0) >= _ASSUMED_STACK
-        ):
+        reached, (inside, outside) = reached_from(symbol, calls), with_callees(symbol, counted)
+        if reached - texts.keys() and (figures.get("scratch_bytes") or 0) >= _ASSUMED_STACK:
             del figures["scratch_bytes"]
-        counts = _counts(*with_callees(symbol, counted), entries.get(symbol, {}))
-        found[symbol] = KernelFigures.model_validate(
+        counts = _counts(inside, outside, entries.get(symbol, {}))
+        kernel = KernelFigures.model_validate(
             {"name": readable_name(symbol), **counts, **figures, **modes.get(symbol, {})}
         )
+        found[symbol] = with_state_machine(kernel, inside, reached)
     return found
 
 

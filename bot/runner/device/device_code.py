@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from bot.llvm.diagnostics import same_error
@@ -18,7 +19,7 @@ from bot.runner.device.assembly import essence, steady
 from bot.runner.device.commands import Recipe
 from bot.runner.device.device_only import compile_device_only
 from bot.runner.device.images import Module, linked_modules
-from bot.runner.device.remarks import read_remarks, wants_remarks, with_remarks
+from bot.runner.device.remarks import read_remarks, sides_to_ask, with_remarks
 from bot.runner.device.targets import common_target
 from bot.runner.device.units import TranslationUnit, find_units
 from bot.runner.obstacle import CannotRunError
@@ -43,6 +44,7 @@ class _BuiltSide:
     observation: Observation
     units: list[TranslationUnit]
     modules: list[Module] = field(default_factory=list)
+    for_remarks: bool = False
 
     @property
     def models(self) -> set[str]:
@@ -94,7 +96,19 @@ def build_device_code(case: Case, sides: Sequence[Build], disclosures: list[Note
                 one.observation = replace(one.observation, obstacle=one.observation.obstacle or why)
     if models - {"direct"}:
         disclosures += _about_the_target(case.plan.hardware, built_sides, recipe)
-    return [_device_code(one, recipe.target) for one in built_sides]
+    codes = [_device_code(one, recipe.target) for one in built_sides]
+    for at in sides_to_ask(case, [code.kernels for code in codes]) if recipe.has_runtime else ():
+        with suppress(CannotRunError):  # the figures stand without the remarks
+            codes[at].kernels = _explained(case, sides[at], recipe, codes[at].kernels)
+    return codes
+
+
+def _explained(case: Case, side: Build, recipe: Recipe, kernels: list[KernelFigures]) -> list[KernelFigures]:
+    side.hand_in("wants_remarks", b"")
+    built = replace(_run_steps(case, side, "keep"), for_remarks=True)
+    _finish(case, [built], recipe, [])
+    remarks = read_remarks(side, built.units) if built.observation.outcome == "ok" else None
+    return [with_remarks(kernel, remarks) for kernel in kernels] if remarks else kernels
 
 
 def _for_one_gpu(case: Case, disclosures: list[Note]) -> Case:
@@ -111,8 +125,6 @@ def _for_one_gpu(case: Case, disclosures: list[Note]) -> Case:
 
 def _run_steps(case: Case, side: Build, mode: DeviceMode) -> _BuiltSide:
     side.reset(device=mode)
-    if wants_remarks(case):
-        side.hand_in("wants_remarks", b"")
     steps = [step for step in case.steps if not step.measured]
     if mode == "record":
         # Linking fails on the empty objects, so the build must not stop at a failure.
@@ -144,7 +156,9 @@ def _finish(case: Case, built_sides: Sequence[_BuiltSide], recipe: Recipe, discl
     for one in built_sides:
         whole = one.observation
         if units := [unit for unit in one.units if unit.model == "direct" or not has_images]:
-            one.observation, modules = compile_device_only(case, one.side, units, recipe, disclosures)
+            one.observation, modules = compile_device_only(
+                case, one.side, units, recipe, disclosures, for_remarks=one.for_remarks
+            )
             one.modules = [*one.modules, *modules] if has_images else modules
         if whole.outcome == "error" and one.observation.outcome == "ok":
             disclosures.append(note("whole_build_fails", side=one.side.label, error=whole.signature))
@@ -174,13 +188,9 @@ def _device_code(built: _BuiltSide, target: str) -> DeviceCode:
     targets = sorted({module.target for module in built.modules})
     chosen = target if target in targets else next(iter(targets), "")
     modules = [module for module in built.modules if module.target in (chosen, "")]
-    remarks = read_remarks(built.side, built.units)
-    kernels = [
-        (symbol, with_remarks(one, remarks)) for module in modules for symbol, one in module.kernels.items()
-    ]
     return DeviceCode(
         built.observation,
-        _distinct(kernels),
+        _distinct([pair for module in modules for pair in module.kernels.items()]),
         "\n".join(essence(module.assembly) for module in modules),
         "\n".join(module.assembly for module in modules),
     )

@@ -17,7 +17,7 @@ from bot.runner.device.amdgpu import read_amdgpu
 from bot.runner.device.commands import ASSEMBLY, Recipe, compile_commands, link_commands
 from bot.runner.device.images import MAX_ASSEMBLY_BYTES, Module, linked_modules
 from bot.runner.device.nvptx import read_nvptx
-from bot.runner.device.remarks import WRAPPER, wants_remarks
+from bot.runner.device.remarks import WRAPPER
 from bot.runner.device.targets import nearest
 from bot.runner.device.units import TranslationUnit
 from bot.runner.first_error import first_error
@@ -25,7 +25,13 @@ from bot.runner.sandbox.bubblewrap import JOB
 
 
 def compile_device_only(
-    case: Case, side: Build, units: Sequence[TranslationUnit], recipe: Recipe, notes: list[Note]
+    case: Case,
+    side: Build,
+    units: Sequence[TranslationUnit],
+    recipe: Recipe,
+    notes: list[Note],
+    *,
+    for_remarks: bool = False,
 ) -> tuple[Observation, list[Module]]:
     seen, modules = list[Observation](), list[Module]()
     may_hang = case.expect.type == "hang"
@@ -41,7 +47,7 @@ def compile_device_only(
     to_link = [unit for unit in units if unit.model == "openmp" and recipe.has_runtime]
     if to_link:
         side.execute(["bash", "-c", f"rm -f {STATE}/nvptx/* {STATE}/remarks/*"])
-        wrapper = [WRAPPER] if wants_remarks(case) else []
+        wrapper = [WRAPPER] if for_remarks else []
         *compiles, link = link_commands(to_link, recipe, side)
         pairs = zip([*to_link, to_link[-1]], [*compiles, link], strict=True)
         if not all(run(unit, [[*wrapper, *command]]) for unit, command in pairs):

@@ -9,7 +9,7 @@ from bot.model.result import KernelFigures
 from bot.runner.device.assembly import count_of, instruction_mix, opcodes, reached_from, without_comments
 from bot.runner.device.loops import Function, split_at_loops, with_callees
 from bot.runner.device.occupancy import nvidia_warps
-from bot.runner.device.openmp import read_modes
+from bot.runner.device.openmp import read_modes, with_state_machine
 
 _START = re.compile(r"^(?:\.\w+ )?\.(entry|func)\s+(?:\([^()]*\)\s*)?([\w$]+)", re.MULTILINE)
 _BODY = re.compile(r"([^;{]*)^\{(.*?)^\}(?!\s*// callseq)", re.MULTILINE | re.DOTALL)
@@ -53,7 +53,7 @@ def read_nvptx(ptx: str, assembled: str = "", linked: str = "") -> dict[str, Ker
         block = prod(map(int, re.findall(r"\d+", bounds[1]))) if bounds else None
         # Spills and waits are ptxas's work, so PTX does not show where they are.
         spill_code = 0 if spills and not any(spills) else None
-        found[symbol] = KernelFigures(
+        kernel = KernelFigures(
             name=readable_name(symbol),
             registers=registers,
             spill_bytes=sum(spills) if spills else None,
@@ -69,7 +69,8 @@ def read_nvptx(ptx: str, assembled: str = "", linked: str = "") -> dict[str, Ker
             spills_outside_loops=spill_code,
             scratch_in_loops=count_of(rf"{_ACCESS}.*local", inside),
             scratch_outside_loops=count_of(rf"{_ACCESS}.*local", outside),
-        ).model_copy(update=modes.get(symbol))
+        )
+        found[symbol] = with_state_machine(kernel.model_copy(update=modes.get(symbol)), inside, reached)
     return found
 
 

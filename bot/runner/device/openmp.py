@@ -1,8 +1,11 @@
-"""An OpenMP kernel's execution mode, from the constant that the runtime reads at its launch."""
+"""An OpenMP kernel's execution mode and state machine, from its code and the constant that goes with it."""
 
 import re
+from collections import Counter
+from collections.abc import Collection
 
-from bot.model.result import Mode
+from bot.model.result import KernelFigures, Mode
+from bot.runner.device.assembly import count_of
 
 # Up to release 17 the constant is the mode alone. The later environment has it as its third byte.
 MODE_SYMBOL = r"(__omp_offloading_[\w$.]+)_(exec_mode|kernel_environment)"
@@ -27,7 +30,19 @@ def read_modes(assembly: str) -> dict[str, dict[str, Mode | bool | None]]:
     for symbol, kind, data in constants:
         uses_generic_machine, _, flags, *_ = [0, 0, *data] if kind == "exec_mode" else [*data, 0, 0]
         if mode := _MODES.get(flags & 3):
-            # Only the remarks tell whether a generic kernel's own state machine was removed.
             machine = (bool(uses_generic_machine) or None) if mode == "generic" else False
             found[symbol] = {"mode": mode, "state_machine": machine}
     return found
+
+
+def with_state_machine(
+    kernel: KernelFigures, looped: Counter[str], reached: Collection[str]
+) -> KernelFigures:
+    """A state machine is a loop in which workers wait at a barrier. `looped` has the opcodes inside loops.
+
+    The runtime's start has such a loop whether it is used or not, so it must have been inlined.
+    """
+    if not kernel.mode or kernel.state_machine is not None or any("target_init" in one for one in reached):
+        return kernel
+    waits, calls = count_of(r"s_barrier|bar\.sync|barrier\.", looped), count_of(r"s_swap_?pc|call", looped)
+    return kernel.model_copy(update={"state_machine": bool(waits)}) if waits or not calls else kernel

@@ -9,6 +9,7 @@ from posixpath import basename, join, normpath
 from typing import NamedTuple
 
 from bot.llvm.kernel_names import function_of
+from bot.model.kernel_changes import figure_changes, pair_up
 from bot.model.result import KernelFigures, SourceLine
 from bot.runner.build import Build
 from bot.runner.checks.case import Case
@@ -27,6 +28,8 @@ _MADE_SPMD, _PREVENTS_SPMD = 120, 121
 _MACHINE_REMOVED, _OWN_MACHINE, _MACHINE_WITH_FALLBACK, _UNKNOWN_CALL = 130, 131, 132, 133
 _MACHINES = (_MACHINE_REMOVED, _OWN_MACHINE, _MACHINE_WITH_FALLBACK)
 _MAX_RECORDS, _MAX_BYTES, _MAX_FILES, _MAX_LINES = 2000, 2**22, 200, 1000
+# The least that the runtime's stack for globalized variables adds to a kernel's shared memory.
+_SHARED_STACK = 512
 _FUNCTION_HEAD = re.compile(
     r"\b(?!(?:for|if|while|switch|catch|constexpr)\b)"
     r"(\w+) ?\((?:[^(){};#]|\([^(){};]*\)){0,500}\)[\s\w]{0,40}\{"
@@ -52,16 +55,30 @@ class Remarks:
     helpers: Mapping[Place, str]  # the functions of the variables that are declared apart from any region
 
 
-def wants_remarks(case: Case) -> bool:
-    """Remarks leave the code as it is, but their line tables could hide a crash."""
-    return case.expect.kind in ("slowdown", "codegen")
+def sides_to_ask(case: Case, sides: Sequence[Sequence[KernelFigures]]) -> range:
+    """The sides that are built again for their remarks, which are worth it only with something to explain.
+
+    The first build cannot give them: they need line tables, which change what the optimizer does.
+    """
+    if (
+        case.shown
+        or case.expect.kind not in ("slowdown", "codegen")
+        or not any(one.mode for one in sides[-1])
+    ):
+        return range(0)
+    pairs = [(good, bad) for good, bad in pair_up(sides[0], sides[-1]) if bad.mode]
+    growth = (figure_changes(*pair).get("shared_bytes") for pair in pairs)
+    if case.plan.searches.explain or any(one and one.bad - one.good >= _SHARED_STACK for one in growth):
+        return range(len(sides))
+    fell_back = any(bad.mode == "generic" and (good.mode != "generic" or good is bad) for good, bad in pairs)
+    return range(len(sides) - fell_back, len(sides))
 
 
 def read_remarks(side: Build, units: Sequence[TranslationUnit]) -> Remarks | None:
     """None unless openmp-opt ran on all the code, since its silence would then mean nothing."""
     names = side.names_in("state/remarks")
     units = [unit for unit in units if unit.model == "openmp"]
-    if not (0 < len(names) <= _MAX_RECORDS and all(map(_is_optimized, units))) or "incomplete" in names:
+    if not (0 < len(names) <= _MAX_RECORDS and all(map(_is_optimized, units))):
         return None
     # A link repeats the paths that the compilations were given, which may be relative to other folders.
     # Flang drops the first slash of a full path.
@@ -105,8 +122,8 @@ def _is_optimized(unit: TranslationUnit) -> bool:
     return levels[-1:] not in ([], ["-O0"]) and not any(one.endswith("-opt-disable") for one in unit.flags)
 
 
-def with_remarks(kernel: KernelFigures, remarks: Remarks | None) -> KernelFigures:
-    if not (remarks and kernel.mode and (named := re.search(r":(\d+)$", kernel.name))):
+def with_remarks(kernel: KernelFigures, remarks: Remarks) -> KernelFigures:
+    if not (kernel.mode and (named := re.search(r":(\d+)(?: \(\d+\))?$", kernel.name))):
         return kernel
     line = int(named[1])
     files = {place.file for places in remarks.places.values() for place in places if place.line}

@@ -37,7 +37,7 @@ def test_a_call_that_costs_spmd_mode_leads_the_reply(reproduce, number, target, 
         [],
         [("hook(weights);", 14)],
     )
-    assert ("weights", 12) in places(good["rows"].moved_to_shared)
+    assert ("weights", 12) in places(bad["rows"].moved_to_shared)
     assert (bad["rows"].globalized, bad["scale"].moved_to_shared) == ((), ())
     reply = render("reproduce/result.md", plan=plan_for(title, body), result=result)
     assert reply.startswith(
@@ -74,7 +74,13 @@ def test_the_image_is_trusted_over_the_remarks_of_the_compilation(reproduce, con
     settings = configure(releases=[str(release(16)), str(release(19))])
     flags = {"good_flags": "-DHOOK", "bad_flags": "-DHOOK"}
     result = reproduce(
-        "[OpenMP] 40% slower on gfx90a", fence(source, "c"), settings, good="16", bad="19", **flags
+        "[OpenMP] 40% slower on gfx90a",
+        fence(source, "c"),
+        settings,
+        good="16",
+        bad="19",
+        explain=True,
+        **flags,
     )
     rows = [kernels(run)["rows"] for run in result.runs]
     assert [(one.mode, one.spmd_blockers) for one in rows] == [("generic-spmd", ())] * 2
@@ -96,16 +102,27 @@ def test_without_a_link_only_a_mode_that_cannot_change_is_known(reproduce):
     assert (bad["scale"].mode, bad["rows"].mode, bad["scale"].flat_accesses) == ("spmd", None, None)
 
 
-def test_the_remarks_leave_the_code_as_it_is(build):
-    side = build(19, {"a.c": REGIONS}, vendor="amdgpu", target="gfx90a")
-    command = "clang -O3 -fopenmp --offload-arch=gfx90a -DHOOK a.c"
-    side.run_step(command)
-    (plain,) = linked_modules(side, side.calls())
-    side.hand_in("wants_remarks", b"")
-    side.run_step(command)
-    (remarked,) = linked_modules(side, side.calls())
-    assert side.names_in("state/remarks")
-    assert remarked.kernels == plain.kernels
+@pytest.mark.parametrize("explain", [False, True])
+def test_with_nothing_to_explain_only_explain_pays_for_the_remarks(reproduce, explain):
+    flags = {"good_flags": "-DA", "bad_flags": "-DB"}
+    result = reproduce(
+        "[OpenMP] 40% slower on gfx90a", fence(REGIONS, "c"), bad="19", explain=explain, **flags
+    )
+    found = [kernels(run)["rows"].moved_to_shared for run in result.runs]
+    assert [one and places(one) for one in found] == [[("i", 11), ("weights", 12)] if explain else None] * 2
+
+
+@pytest.mark.parametrize(("number", "target"), [(15, "gfx90a"), (19, "gfx90a"), (15, "sm_70")])
+def test_the_image_alone_tells_whether_a_state_machine_remains(build, number, target):
+    serial = "void serial(double *x) {\n#pragma omp target map(x[:9])\nfor (int i = 0; i < *x; ++i) x[i] *= x[1]; }"
+    vendor, triple = ("amdgpu", "amdgcn-amd-amdhsa") if "gfx" in target else ("nvptx", "nvptx64-nvidia-cuda")
+    side = build(number, {"a.c": REGIONS + serial}, vendor=vendor, target=target)
+    side.reset(device="keep")
+    offload = f"-fopenmp -fopenmp-targets={triple} -Xopenmp-target={triple} -march={target}"
+    side.run_step(f"clang -O2 {offload} -mllvm -openmp-opt-disable-spmdization a.c")
+    (module,) = linked_modules(side, side.calls())
+    found = {one.name.partition(":")[0]: (one.mode, one.state_machine) for one in module.kernels.values()}
+    assert (found["rows"], found["serial"]) == (("generic", True), ("generic", False))
 
 
 FORTRAN = """subroutine s(x, n)
@@ -130,5 +147,5 @@ def test_fortran_kernels_have_a_mode_and_remarks(reproduce):
     flags = {"good_flags": "-O2 -cpp", "bad_flags": "-O2 -cpp -DLOCK"}
     result = reproduce("[flang][OpenMP] 40% slower on gfx90a", fence(FORTRAN, "fortran"), bad="19", **flags)
     found = [(one.mode, one.state_machine, one.globalized) for run in result.runs for one in run.kernels]
-    assert found == [("generic-spmd", False, ()), ("generic", False, ())]
+    assert found == [("generic-spmd", False, None), ("generic", False, ())]
     assert result.reason.startswith("s_:4 fell back from generic-SPMD to generic mode")
