@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 from bot.digest.content import Digest
 from bot.model.references import Reference
 from bot.model.topic import TopicName
-from bot.store.mentions import MentionKind, key_of
+from bot.store.mentions import MentionKind, has_page, key_of
 
 _LABEL_LISTS: dict[str, dict[str, str]] = {
     "applied": {"status": "done"},
@@ -44,6 +44,8 @@ class Addresses:
         return self.page("culprit", name) or self.change(reference)
 
     def page(self, kind: MentionKind, name: str) -> str | None:
+        if not has_page(kind, name):
+            return None
         return self.dashboard and f"{self.dashboard}{kind}s/{quote(key_of(kind, name), safe='')}"
 
     def reruns(self, number: int) -> str | None:

@@ -55,6 +55,11 @@ def key_of(kind: MentionKind, name: str) -> str:
     return f"{key[: _LONGEST_KEY - 13]}~{hashlib.sha256(key.encode()).hexdigest()[:12]}"
 
 
+def has_page(kind: MentionKind, name: str) -> bool:
+    """Reports that share only a kernel's name such as `foo` or `main` have nothing to do with each other."""
+    return kind != "kernel" or not THROWAWAY_KERNEL.fullmatch(page_name(kind, name))
+
+
 def save_mentions(connection: sa.Connection, number: int, origin: Origin, found: Iterable[Naming]) -> None:
     place = {"number": number, "origin": int(origin)}
     connection.execute(_DELETE, place)
@@ -153,14 +158,15 @@ def tally(connection: sa.Connection, kind: MentionKind) -> list[SubjectCount]:
     ):
         numbers[full_names.get(key, key)].add(number)
     counts |= {key: SubjectCount(counts[key].name, len(all_), max(all_)) for key, all_ in numbers.items()}
-    return [count for key, count in counts.items() if key not in full_names]
+    return [count for key, count in counts.items() if key not in full_names and has_page(kind, key)]
 
 
 def find_subject(connection: sa.Connection, kind: MentionKind, asked: str) -> tuple[str | None, set[str]]:
     """A kernel's or application's name, or None if no report gives it, and the keys of its page."""
-    key = key_of(kind, asked)
+    if not has_page(kind, key := key_of(kind, asked)):
+        return None, set()
     is_alike: sa.ColumnElement[bool] = mentions.c.key.in_([key, *_shorter_names(key)])
-    if kind == "kernel" and not THROWAWAY_KERNEL.fullmatch(key):
+    if kind == "kernel":
         is_alike |= mentions.c.key.endswith(f"::{key}", autoescape=True)
     alike = connection.scalars(sa.select(mentions.c.key).where(mentions.c.kind == kind, is_alike).distinct())
     # SQLite's LIKE ignores case.

@@ -13,6 +13,7 @@ from bot.store.mentions import (
     MentionKind,
     best_spelling,
     find_subject,
+    has_page,
     key_of,
     numbers_naming,
     page_name,
@@ -55,6 +56,9 @@ def subject_page(request: PageRequest) -> View:
     connection, asked = request.connection, request.path["name"]
     kind = cast(MentionKind, request.path["kind"])
     name, keys = _look_up(connection, kind, asked)
+    if not has_page(kind, asked):
+        why = "Many unrelated reproducers give a kernel this name, so it has no page."
+        raise PageError(HTTPStatus.NOT_FOUND, why, search=asked)
     if name is None:
         raise PageError(HTTPStatus.NOT_FOUND, f"No stored report names this {kind}.", search=asked)
     numbers = in_order_of_time(connection, numbers_naming(connection, kind, keys))

@@ -85,8 +85,8 @@ def test_a_report_without_a_date_is_placed_by_its_number(site, story):
 
 def test_a_rerun_links_what_it_found_and_nothing_links_to_a_page_that_is_not_there(site, story):
     found = {
-        "runs": [{"toolchain": "19", "outcome": "ok", "kernels": [{"name": "main:7"}, {"name": "same"}]}],
-        "changes": [{"kernel": "main:7", "figure": "vgprs", "good": 1, "bad": 2}],
+        "runs": [{"toolchain": "19", "outcome": "ok", "kernels": [{"name": "relax:7"}, {"name": "same"}]}],
+        "changes": [{"kernel": "relax:7", "figure": "vgprs", "good": 1, "bad": 2}],
     }
     reruns = [("reproduced", CULPRIT), ("reproduced", FIX[:12]), ("inconclusive", FIX)]
     for number, (verdict, first_bad) in enumerate(reruns, 1):
@@ -98,8 +98,8 @@ def test_a_rerun_links_what_it_found_and_nothing_links_to_a_page_that_is_not_the
         links = site.page(path).select_one(within).select("a[href*='/culprits/'], a[href*='/kernels/']")
         return {urljoin(path, link["href"]) for link in links}
 
-    assert pages("/reports/1", "#reruns") == {f"/culprits/{CULPRIT}", "/kernels/main"}
-    assert timeline(site, "/kernels/main") == [1, 2]
+    assert pages("/reports/1", "#reruns") == {f"/culprits/{CULPRIT}", "/kernels/relax"}
+    assert timeline(site, "/kernels/relax") == [1, 2]
     assert pages("/reports/3", "main") == set()
     assert pages("/?show=all", "main") == pages(f"/digests/{WEEK}", "main") == {f"/culprits/{CULPRIT}"}
 
@@ -142,12 +142,22 @@ def test_a_kernel_has_one_page_with_or_without_its_namespace_and_template_argume
         assert timeline(site, f"/kernels/{name}") == [1, 2, 3]
         assert site.words(f"/kernels/{name}", "h1") == "lbm::collide"
     listed = site.words("/kernels", ".subjects .lead, .subjects .name")
-    assert listed == "3 reports lbm::collide 1 report main 1 report lbm::main"
+    assert listed == "3 reports lbm::collide 1 report lbm::main"
 
     story.issue(6, SLOWER, "Function Name: _ZN3sph7collideEv")
     assert timeline(site, "/kernels/sph::collide") == [3, 6]
     assert timeline(site, "/kernels/collide") == [1, 2, 3, 6]
     assert site.words("/kernels/collide", "h1") == "collide"
+
+
+def test_reports_that_share_only_a_name_like_foo_are_on_no_page_together(site, story):
+    for number, kernel in enumerate(["foo", "_Z3fooPf", "_Z3fooIdEvPT_"], 1):
+        story.issue(number, SLOWER, f"Function Name: {kernel}")
+    for name in ("foo", "_Z3fooPf", "foo<double>"):
+        assert site.get(f"/kernels/{name}").status_code == 404
+    assert "foo" in site.words("/reports/1", "#facts")
+    for path in ("/reports/1", "/kernels", "/?q=foo"):
+        assert not site.page(path).select("a[href*='kernels/foo']")
 
 
 def test_an_applications_page_has_its_reports_however_they_name_it(site, story):
