@@ -114,7 +114,8 @@ def test_with_nothing_to_explain_only_explain_pays_for_the_remarks(reproduce, ex
 
 @pytest.mark.parametrize(("number", "target"), [(15, "gfx90a"), (19, "gfx90a"), (15, "sm_70")])
 def test_the_image_alone_tells_whether_a_state_machine_remains(build, number, target):
-    serial = "void serial(double *x) {\n#pragma omp target map(x[:9])\nfor (int i = 0; i < *x; ++i) x[i] *= x[1]; }"
+    serial = "void serial(double *x) {\n#pragma omp target map(x[:9])\n"
+    serial += "for (int i = 0; i < *x; ++i) x[i] *= x[1]; }"
     vendor, triple = ("amdgpu", "amdgcn-amd-amdhsa") if "gfx" in target else ("nvptx", "nvptx64-nvidia-cuda")
     side = build(number, {"a.c": REGIONS + serial}, vendor=vendor, target=target)
     side.reset(device="keep")
