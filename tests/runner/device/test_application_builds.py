@@ -79,7 +79,8 @@ def test_an_openmp_kernel_is_linked_with_what_it_calls_in_another_file(applicati
         "main.c": "void work(float *);\nint main(void) { float x[99];\n#pragma omp target map(x)\nwork(x); }",
     }
     steps = f"clang -O2 -fopenmp --offload-arch={target} -foffload-lto work.c main.c -o app\n./app"
-    assert_grew(application(f"[OpenMP] 30% slower on {target}", files, steps), "main:3", figure)
+    result = application(f"[OpenMP] 30% slower on {target}", files, steps)
+    assert_grew(result, "main:3", figure, "built_for_host", "same_transfers")
 
 
 def test_a_failed_cmake_ends_the_build_with_its_own_error(application):
