@@ -5,6 +5,8 @@ import re
 from bot.llvm.languages import without_comments
 from bot.model.facts import Source
 
+# A changed copy travels in the plan, whose size is limited.
+MAX_FRAGMENT_CHARACTERS = 5000
 _C_HEADERS = {
     "stdio.h": r"f?printf|puts|stderr",
     "stdlib.h": r"[mc]alloc|free|abort|exit|atoi",
@@ -36,12 +38,16 @@ _STATEMENT = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 # A name that is used as a value: no call, member, type, label or part of a number.
-_VALUE = re.compile(r"(?<![\w.:#])(?<!->)([A-Za-z_]\w*+)(?!\s*(?:[\w(.{]|::|->)|<)(\s*\[(?:[^\]\n]*\]\[)?)?")
+_VALUE = re.compile(
+    r"(?<![\w.:#])(?<!->)([A-Za-z_]\w*+)(?!\s*(?:[\w(.{]|::|->)|<)(\s*\[(?:[^\]\n]{0,200}\]\[)?)?"
+)
 _KEYWORDS = re.compile(
     r"break|continue|return|else|do|default|true|false|NULL|nullptr|this|sizeof|auto|const|restrict|void|bool"
     r"|char|short|int|long|unsigned|float|double|\w+_t|__\w+"
 )
-_CALL = re.compile(r"\bcall (?:(?:fast|n\w+|a[rf]\w+|contract|reassoc) )*([^@%\n]+?) (@[\w.]+)\((.*)\)")
+_CALL = re.compile(
+    r"\bcall (?:(?:fast|n\w+|a[rf]\w+|contract|reassoc) )*([^@%\n]{1,200}?) (@[\w.]+)\((.{0,2000})\)"
+)
 
 
 def forgotten_headers(source: Source) -> list[str]:
@@ -76,10 +82,12 @@ def is_statements(source: Source) -> bool:
 
 def made_whole(source: Source) -> tuple[str, str] | None:
     """The text with what it lacks, and the code of the note that says so."""
+    if len(source.text) > MAX_FRAGMENT_CHARACTERS:
+        return None
     if is_statements(source):
         return _in_a_function(source.text), "put_in_a_function"
     if source.language == "fortran" and not re.search(
-        r"(?im)^\s*end\s*(?:(?:program|subroutine|function|(?:sub)?module)\b.*|!.*)?$", source.text
+        r"(?im)^[ \t]*end[ \t]*(?:(?:program|subroutine|function|(?:sub)?module)\b.*|!.*)?$", source.text
     ):
         return f"{source.text}end\n", "given_an_end"
     if source.language == "llvm" and (declarations := _declarations(source.text)):
@@ -102,7 +110,7 @@ def _in_a_function(text: str) -> str:
 
 def _declarations(ir: str) -> list[str]:
     """Releases before 19 need a declaration even for an intrinsic."""
-    known = set(re.findall(r"(?m)^\s*(?:declare|define) [^@\n]*(@[\w.]+)", ir))
+    known = set(re.findall(r"(?m)^[ \t]*(?:declare|define) [^@\n]*(@[\w.]+)", ir))
     found = {}
     for result, name, arguments in _CALL.findall(re.sub(r";.*", "", ir)):
         types = re.findall(

@@ -12,7 +12,7 @@ from bot.model.facts import Source
 from bot.model.plan import Attempt, File, Plan, Step
 from bot.model.rerun_facts import RerunFacts
 from bot.planning.recipes.directives import has_openmp, has_target_region, needed_version
-from bot.planning.recipes.fragments import forgotten_headers, made_whole
+from bot.planning.recipes.fragments import MAX_FRAGMENT_CHARACTERS, forgotten_headers, made_whole
 from bot.planning.recipes.languages import SUFFIXES, compile_command, language_of, worth_compiling
 from bot.planning.recipes.statements import program_of
 
@@ -50,8 +50,8 @@ def _variations(
         return
     flags = [*plan.sources.flags, *headers]
     flags += [] if any("-fopenmp-version" in flag for flag in flags) else version
-    if len(units) > 1 and not any(one.name for one in units):
-        joined = Source(text="\n".join(one.text for one in units), language=source.language)
+    joined = Source(text="\n".join(one.text for one in units), language=source.language)
+    if len(units) > 1 and len(joined.text) < MAX_FRAGMENT_CHARACTERS and not any(one.name for one in units):
         yield joined, flags, "blocks_joined"
     if kind == "error":  # another language or version may give the quoted error for another reason
         return
