@@ -11,6 +11,7 @@ _COMPLAINTS = (
         r"""^CMake\ Error[^\n]{0,300}:\n(?P<explained>(?:\ \ .+\n)+)
           | ^(?:CMake\ Error:|LLVM\ ERROR:|ptxas\ (?:fatal|error)|nvlink\ (?:fatal|error)).+
           | ^(?!.*(?:command\ failed|ld\ returned))(?:.{0,300}:\ )?(?:fatal\ )?error:\ .+
+          | Unknown\ command\ line\ argument\ '.*?'(?=\.)
           | undefined\ reference\ to\ .+ | multiple\ definition\ of\ .+ | cannot\ find\ -l.+
           | [\w+.-]{1,80}:\ (?:command\ )?not\ found$ | ^\S{1,300}:\d+:\ \*\*\*\ .+""",
         re.MULTILINE | re.VERBOSE,

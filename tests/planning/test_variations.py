@@ -42,8 +42,9 @@ def compiles(plan, attempt, folder, number=16):
             "clang --offload-arch=sm_70 -fopenmp repro.c -c",
         ),
         (fence(IR) + fence("LLVM ERROR: Cannot select: t1: f32 = fabs t0"), "llc repro.ll"),
+        ("In `--xegpu-blocking`." + fence("module {\n}", "mlir"), "mlir-opt --xegpu-blocking repro.mlir"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_the_first_command_fits_the_code_and_the_dump(body, command):
     assert plan_for("clang crashes", body).attempts[0].commands == [command]

@@ -16,6 +16,12 @@ _STANDARD_NAMES = {"C++20": "-std=c++20", "C++23": "-std=c++2b", "C++26": "-std=
 _C_STANDARD = re.compile(r"\bC(?:23|2[xy])\b")
 _FLAGS_IN_A_SPAN = re.compile(r"(?:with|w/|using|flags?:?|options?:?|under|at) +`(-[^`\n]{1,300})`", re.I)
 _PASSES = re.compile(r"""(?<![\w-])--?(?:passes[= ]|p )["']?([a-z][\w,;=<>()-]*)""")
+_MLIR_OPTION = re.compile(
+    r"""(?<![\w-])(?: --?(?:convert|test|gpu|lower|pass-pipeline=)
+                    | --(?:acc|affine|amdgpu|arith|linalg|nvgpu|nvvm|omp|rocdl|scf|spirv|xegpu)-
+                    | --(?=canonicalize\b|inline\b|cse\b|sccp\b) )[\w=,.()-]*[\w)]""",
+    re.VERBOSE,
+)
 _IN_THE_BACK_END = re.compile(r"Cannot select|DAG->DAG|MachineFunctionPass|llvm/lib/CodeGen/")
 _EXCEPTION = re.compile(r"without|\bnot?\b|n't|\bfine\b|\bworks?\b|goes away|disappears|avoid", re.I)
 # A sentence's flags count when it tells of the problem, and not of what makes it go away.
@@ -50,7 +56,7 @@ def flags_in_words(title: str, prose: str, usual: list[str]) -> list[str]:
 
 def mlir_commands(text: str) -> list[str]:
     """For a report that gives the tool's options, and no command."""
-    options = re.findall(r"(?<![\w-])--?(?:convert|test|gpu|lower|pass-pipeline=)[\w=,.()-]*[\w)]", text)
+    options = _MLIR_OPTION.findall(text)
     return [shlex.join(["mlir-opt", *dict.fromkeys(options)])] if options else []
 
 

@@ -150,7 +150,11 @@ def _judge_crash(expect: Expectation, seen: Observation, shown: Observation | No
     is_rerun = shown and shown.compiler == seen.compiler
     if is_rerun and shown and shown.crash and seen.crash and not is_repeat(shown.crash, seen.crash):
         return unknown(note("crash_moved", event=event))
-    if likeness == "same" or not (lacking := _unmatched(wanted, crash, compiled_out=compiled_out)):
+    if likeness == "same":
+        return shows(event, "crash")
+    if not (lacking := _unmatched(wanted, crash, compiled_out=compiled_out)):
+        if any(map(is_internal_error, expect.errors)):  # then that is the report's signature
+            return unknown(note("not_as_reported", event=event, how=note("crash_lacks_message")))
         return shows(event, "crash")
     if not compiled_out and (how := _speaks_against(wanted, crash)):
         return unknown(note("not_as_reported", event=event, how=how))

@@ -53,6 +53,19 @@ def test_another_crash_is_told_from_the_reported_one(reproduce):
     assert "not as reported" in result.reason
 
 
+def test_a_crash_is_not_the_internal_error_that_the_report_quotes(reproduce):
+    log = fence("$ clang -c a.c\nerror: failed to create the LLVM module")
+    result = reproduce("clang crashes", since(14, CRASH) + log, bad="22")
+    assert (result.verdict, result.why.code) == ("inconclusive", "not_as_reported")
+
+
+def test_a_tool_that_lacks_an_option_cannot_take_the_input(reproduce):
+    body = fence("define void @f() {\n  ret void\n}") + fence("$ llc -no-such-option a.ll")
+    assert reproduce("llc crashes", body, bad="22").reason.startswith(
+        "22 cannot take the input (Unknown command"
+    )
+
+
 def test_an_assertion_is_never_called_fixed_by_a_build_without_assertions(reproduce):
     dump = fence('clang: Sema.cpp:10: void f(): Assertion `E && "no expression"\' failed.')
     result = reproduce("Assertion in Sema", since(99, CRASH) + dump, bad="22")
@@ -175,7 +188,7 @@ def test_a_plainer_command_is_tried_when_the_reports_flags_are_unknown(reproduce
     body = since(19, CRASH) + fence("$ clang -fnot-in-any-release -O1 -c a.c")
     result = reproduce("clang crashes", body, bad="22")
     assert result.verdict == "reproduced"
-    assert "plainer command, clang -O1 -c a.c" in result.disclosures[0]
+    assert "plainer command, clang -O1 a.c -c" in result.disclosures[0]
 
 
 def test_the_source_is_tried_where_there_is_no_opt_for_its_ir(reproduce, configure, tmp_path):
