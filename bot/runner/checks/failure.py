@@ -191,6 +191,8 @@ def _speaks_against(wanted: Crash, seen: Crash) -> Note | None:
     if message_of(seen):
         return note("crash_with_message")
     is_later = runs_before(wanted, seen) and stage_of(wanted) != stage_of(seen)
+    if is_later and stage_of(wanted) == "ir_generation":  # invalid IR crashes whatever reads it first
+        return None
     return note("crash_in_later_stage" if is_later else "crash_shares_nothing")
 
 

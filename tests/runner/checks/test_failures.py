@@ -4,8 +4,11 @@ from itertools import count
 
 import pytest
 
+from bot.model.expectation import ExpectedCrash
+from bot.model.facts import Crash
 from bot.model.plan import Step
 from bot.runner.checks import failure
+from bot.runner.checks.observation import Observation
 from tests.support.needs import need
 from tests.support.reruns import fence, release, wrapped_toolchain
 
@@ -57,6 +60,13 @@ def test_a_crash_is_not_the_internal_error_that_the_report_quotes(reproduce):
     log = fence("$ clang -c a.c\nerror: failed to create the LLVM module")
     result = reproduce("clang crashes", since(14, CRASH) + log, bad="22")
     assert (result.verdict, result.why.code) == ("inconclusive", "not_as_reported")
+
+
+@pytest.mark.parametrize(("reported", "state"), [("ir_generation", "shows"), ("parser", "unknown")])
+def test_invalid_ir_may_crash_the_optimizer_instead(reported, state):
+    expect = ExpectedCrash(crash=Crash(frames=("emit",), stage=reported))
+    seen = Observation("16", "crash", crash=Crash(frames=("fold",), stage="optimizer"))
+    assert failure.judge_failure(expect, seen).state == state
 
 
 def test_a_tool_that_lacks_an_option_cannot_take_the_input(reproduce):
