@@ -1,5 +1,6 @@
 """The folder of our own scripts, which a build's sandbox sees read-only as /triage."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -22,11 +23,8 @@ _SDK_HEADERS = (
 
 def make_control(folder: Path) -> None:
     shutil.copytree(_INSIDE, folder)
-    versioned = [
-        path.name
-        for path in Path("/usr/bin").iterdir()
-        if path.name.rpartition("-")[0] in TOOLS and path.name[-1].isdigit()
-    ]
+    names = os.listdir("/usr/bin")  # noqa: PTH208 (ten times as fast, for thousands of names)
+    versioned = [name for name in names if name[-1].isdigit() and name.rpartition("-")[0] in TOOLS]
     # CMake takes the first make or ninja that it finds, so none may stand for one that is absent.
     helpers = [name for name in _HELPERS if name == "rocprofv3" or shutil.which(name)]
     links = {f"bin/{name}": "../tool.sh" for name in (*TOOLS, *versioned)}

@@ -1,6 +1,7 @@
 """Answering `/reproduce`: who may, what would run, and whether it is safe to start."""
 
 import logging
+from contextlib import nullcontext, suppress
 from datetime import timedelta
 
 from bot.analyst.resolver import Resolver
@@ -128,7 +129,9 @@ def _carry_out(services: Services, number: int, report: Report, request: Command
     login = login_of(request.comment["user"])
     _check_limits(services, number, login)
     if resolver := services.analyst.resolver:
-        plan = _with_upstream_commits(resolver, plan, facts)
+        # With only the ready builds, a commit that is not upstream is merely one that the runner lacks.
+        with suppress(RefusalError) if plan.builds.only_ready else nullcontext():
+            plan = _with_upstream_commits(resolver, plan, facts)
     try:
         encode_plan(plan)
     except InputError as error:

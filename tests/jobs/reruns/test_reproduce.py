@@ -409,3 +409,10 @@ def test_a_run_stays_with_the_pool_that_was_asked_for(bot, github, issue):
     command(bot, issue, "/reproduce runner=amd")
     bot.wait(minutes=30)
     assert labels_sent(github) == [["mi210"]]
+
+
+def test_all_needs_none_of_the_reported_commits(bot, github):
+    fork = github.commit("Unreviewed", branch=None)
+    number = bot.triaged(TITLE, f"It takes 3.0 s instead of 2.0 s. I bisected it to {fork[:10]}." + STEPS)
+    command(bot, number, "/reproduce all")
+    assert (plan_sent(github).searches.all_builds, plan_sent(github).builds.only_ready) == (True, True)
