@@ -113,7 +113,9 @@ def _open_side(
     ):
         return "bad" if own.is_reported or own.is_described else None
     is_one_writer = failing.block.source in ("title", found.block.source)
-    is_contrast = own.is_described and (got_worse or other.confidence >= WORDED)
+    # Several releases in a row are more often a list of the affected ones.
+    is_described = own.is_described and len(own.listed_with) == 1
+    is_contrast = is_described and (got_worse or other.confidence >= WORDED)
     # If no release has a verdict, those between the oldest and the newest are unknown.
     is_oldest = not older or (all(one.is_open for one in older) and not other.is_open)
     return "good" if is_one_writer and is_contrast and is_oldest else None
@@ -186,7 +188,8 @@ def _is_described(mention: Mention) -> bool:
     """As in "LLVM 15 removes it" and "it is kept with LLVM 15", and not "we need it for LLVM 15"."""
     clause = mention.clauses[0]
     is_placed = clause.is_governed_by("place", "since", "than") and not has(clause.governors[:3], "use")
-    return bool(clause.tail or is_placed) and not says(clause.governors[:1], "for")
+    goes_on = any(word.text != "|" for word in clause.tail)  # A table's last cell does not.
+    return (is_placed or goes_on) and not says(clause.governors[:1], "for")
 
 
 def _weighed(
