@@ -21,8 +21,9 @@ from tests.support.embedding import (
 )
 from tests.support.histories import unrelated
 
-SLOW = Report(number=100, title="Stencil kernel is slower after unrolling", body="It spills to scratch.")
-ASKED = Report(title="Unrolling makes the stencil kernel slower", body="Spills to scratch appear.")
+LINK = "https://godbolt.org/z/Wm3k7Qz9b"
+SLOW = Report(number=100, title="Stencil kernel is slower after unrolling", body=f"It spills: {LINK}")
+ASKED = Report(title="Unrolling makes the stencil kernel slower", body=f"Spills to scratch appear in {LINK}")
 
 
 def day(number):
@@ -184,10 +185,11 @@ def test_a_slow_writer_is_not_missed_for_a_quick_one(history, engine):
 def test_threads_add_and_search_at_once(history):
     def work(report):
         history.add([report])
-        return linked(history, report.model_copy(update={"number": None}))
+        copy = report.model_copy(update={"number": None})
+        return history.similar(copy, understand(copy))[0].number
 
     with ThreadPoolExecutor(5) as pool:
-        assert list(pool.map(work, unrelated())) == [[number] for number in range(1, 11)]
+        assert list(pool.map(work, unrelated())) == list(range(1, 11))
 
 
 def test_a_deleted_issue_leaves_nothing_and_cannot_come_back(history, engine):

@@ -20,7 +20,6 @@ _RARE = 0.77
 _SAME_CODE = 0.7  # a cosine
 # In terms. With fewer, as in an empty `main`, to be alike means nothing.
 _ENOUGH_CODE = 30
-_ENOUGH_WORDS = 10
 
 
 def same_culprit(pair: Pair) -> str | None:
@@ -132,13 +131,6 @@ def same_reproducer(pair: Pair) -> str | None:
     return "nearly the same reproducer" if is_copy else None
 
 
-def same_text(pair: Pair) -> str | None:
-    """One report, filed twice. Reports from one template differ in a word or a link, so all must be equal."""
-    ours, theirs = (parts.report.body.split() for parts in (pair.new, pair.old))
-    is_copy = ours == theirs and pair.new.report.title == pair.old.report.title
-    return "same text" if is_copy and len(ours) >= _ENOUGH_WORDS else None
-
-
 # For each kind of older report, the most telling first.
 CAUSES: dict[str, Sequence[Callable[[Pair], str | None]]] = {
     "issue": (
@@ -154,7 +146,6 @@ CAUSES: dict[str, Sequence[Callable[[Pair], str | None]]] = {
         same_pass,
         same_kernel,
         same_reproducer,
-        same_text,
     ),
     "pull": (same_kernel,),
 }

@@ -35,7 +35,11 @@ def test_import_is_repeatable_and_keeps_the_good_reports_beside_a_bad_one():
 
 
 def test_without_the_model_there_are_still_labels_and_links():
-    older = Report(number=50, title="[OpenMP] Taskloop deadlocks with nested tasks", body="libomp hangs.")
+    older = Report(
+        number=50,
+        title="[OpenMP] Taskloop deadlocks with nested tasks",
+        body="libomp hangs since commit 5d1dc9fa043f.",
+    )
     run_cli("import", "-", stdin=lines([*unrelated(), older]))
     decision = analyzed(older.model_copy(update={"number": 51}))
     assert [label["name"] for label in decision["labels"]] == ["openmp"]
