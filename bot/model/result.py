@@ -70,7 +70,7 @@ class KernelFigures(Record):
         """Those that are known. Yes is 1 and no is 0."""
         mix = {f"{kind} instructions": count for kind, count in self.mix.items()}
         mode = {"generic_mode": int(self.mode == "generic")} if self.mode else {}
-        return {name: int(value) for name, value in self if isinstance(value, int)} | mode | mix
+        return {name: int(value) for name, value in vars(self).items() if isinstance(value, int)} | mode | mix
 
 
 def side_label(toolchain: str, flags: str) -> str:

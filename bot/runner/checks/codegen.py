@@ -45,29 +45,28 @@ def check_figures(case: Case, sides: Sequence[Build]) -> Answer:
     expect, disclosures = as_figure(case.expect), list[Note]()
     codes = build_device_code(case.expecting(expect), sides, disclosures)
     seen = [code.observation for code in codes]
+    order = _ranks(expect, codes[0].kernels, codes[-1].kernels)
     if expect.kind in ("crash", "error") and [one.outcome == "crash" for one in seen] == [False, True]:
         answer = judge_failure(expect, seen[-1], case.shown)
     else:
-        answer = why_not_comparable(seen) or _compare(case.plan, expect, codes)
-    order = _ranks(expect, codes[0].kernels, codes[-1].kernels)
+        answer = why_not_comparable(seen) or _compare(case.plan, expect, codes, order)
     runs = [_with_kernels(expect, side, code, order) for side, code in zip(sides, codes, strict=True)]
     assemblies = [code.assembly for code in codes]
     return replace(answer, runs=runs, seen=seen, disclosures=disclosures, assemblies=assemblies)
 
 
-def _compare(plan: Plan, expect: ExpectedFigure, codes: Sequence[DeviceCode]) -> Answer:
+def _compare(
+    plan: Plan, expect: ExpectedFigure, codes: Sequence[DeviceCode], order: Mapping[str, int]
+) -> Answer:
     if len(codes) == 1:
         return unknown(_after(_not_run(plan, expect), note("no_baseline")), "untested")
     before, after = codes
     if not after.kernels:
         return unknown(note("no_kernel"), "blocked")
-    changes, order = (
-        compare_kernels(before.kernels, after.kernels),
-        _ranks(expect, before.kernels, after.kernels),
-    )
+    changes = compare_kernels(before.kernels, after.kernels)
     changes.sort(key=lambda one: (one.figure.endswith(_DETAILS), order[one.kernel], _importance(one)))
     old, new = ({kernel.name for kernel in code.kernels} for code in codes)
-    identical = bool(after.essence) and before.essence == after.essence and not changes
+    identical = not changes and bool(essence := after.essence) and essence == before.essence
     answer = judge_codegen(plan, expect, before.kernels, after.kernels, identical=identical)
     return replace(
         answer,
@@ -99,14 +98,15 @@ def _ranks(
     def rank(kernel: KernelFigures) -> tuple[object, ...]:
         old = before.get(kernel.name, kernel)
         changes = figure_changes(old, kernel).values()
+        is_worse = rate(old, kernel) == "worse"
         return (
             kernel.name not in reported,
             kernel.name not in alike,
             not changes,
             kernel.name.startswith(LIBRARIES),
             not any(one.figure == "generic_mode" and one.is_worse for one in changes),
-            not cliffs(old, kernel),
-            rate(old, kernel) != "worse",
+            not (is_worse and cliffs(old, kernel)),
+            not is_worse,
             min(map(_importance, changes), default=()),
         )
 

@@ -69,6 +69,8 @@ def _count(text: str, entry: dict[str, int] | None, is_kernel: bool) -> Function
     if not entry or entry.get("private_segment_fixed_size") != 0:
         code = _mark_scratch(code, is_kernel=is_kernel)
     inside, outside = split_at_loops(code)
+    if "rel32@lo" not in code:
+        return Function(opcodes(inside), opcodes(outside), set(), set())
     # A callee's address is often computed before the loop, and then waits in its register.
     waiting = {*re.findall(r"s_swap_?pc\w* \S+ s\[(\d+):", inside)} - dict(_CALLED.findall(inside)).keys()
     looped = {name for _, name in _CALLED.findall(inside)}
@@ -80,7 +82,7 @@ def _mark_scratch(code: str, *, is_kernel: bool) -> str:
     """Adds `.scratch` to the opcodes of scratch accesses, and `.scratch.slot` if their address is fixed."""
     # Older GPUs reach scratch as a buffer. A kernel adds its wave's offset to that one's descriptor.
     buffers = set(re.findall(r"buffer_\w+ .* s\[(\d+):", code))
-    based = re.findall(r"s_add_u32 s(\d+), s\1, s\d+$", code, re.MULTILINE) if is_kernel else ["0"]
+    based = re.findall(r"s_add_u32 s(\d+), s\1, s\d+\b", code) if is_kernel else ["0"]
     descriptor = next((register for register in based if register in buffers), "none")
     return re.sub(
         rf"\t(scratch_\w+|buffer_\w+(?=.* s\[{descriptor}:))( .*)",

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 Node = TypeVar("Node")
 
-_COMMENT = re.compile(r"//.*|(?:^|\s);.*", re.MULTILINE)
+_COMMENT = re.compile(r"//.*|;(?<!\S;).*")
 _INSTRUCTION = re.compile(r"^[ \t]+(?:@!?%?\w+\s+)?([a-z][\w.:]*)(?:[ \t;].*)?$", re.MULTILINE)
 _INSTRUCTION_OR_LABEL = re.compile(rf"{_INSTRUCTION.pattern}|^[.$]?L_*BB\w+:", re.MULTILINE)
 _VARYING_NAME = re.compile(
@@ -26,15 +26,16 @@ def opcodes(code: str) -> Counter[str]:
 
 def count_of(pattern: str, counts: Counter[str]) -> int:
     """The instructions whose opcode begins with the pattern."""
-    return sum(count for opcode, count in counts.items() if re.match(pattern, opcode))
+    return sum(counts[opcode] for opcode in filter(re.compile(pattern).match, counts))
 
 
 def instruction_mix(counts: Counter[str], kinds: Mapping[str, str]) -> dict[str, int]:
     """Count instructions by kind. An opcode belongs to the first kind whose pattern it begins with."""
     mix = dict.fromkeys(kinds, 0)
+    match = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items())).match
     for opcode, count in counts.items():
-        if kind := next((kind for kind, pattern in kinds.items() if re.match(pattern, opcode)), None):
-            mix[kind] += count
+        if (found := match(opcode)) and found.lastgroup:
+            mix[found.lastgroup] += count
     return mix
 
 

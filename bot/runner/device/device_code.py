@@ -34,8 +34,15 @@ _NO_RUNTIME = re.compile(r"no library 'libomptarget-|-lomp(?:device|target)")
 class DeviceCode:
     observation: Observation
     kernels: list[KernelFigures] = field(default_factory=list)
-    essence: str = ""
-    assembly: str = ""
+    modules: Sequence[Module] = ()
+
+    @property
+    def assembly(self) -> str:
+        return "\n".join(module.assembly for module in self.modules)
+
+    @property
+    def essence(self) -> str:
+        return "\n".join(essence(module.assembly) for module in self.modules)
 
 
 @dataclass
@@ -191,8 +198,7 @@ def _device_code(built: _BuiltSide, target: str) -> DeviceCode:
     return DeviceCode(
         built.observation,
         _distinct([pair for module in modules for pair in module.kernels.items()]),
-        "\n".join(essence(module.assembly) for module in modules),
-        "\n".join(module.assembly for module in modules),
+        modules,
     )
 
 

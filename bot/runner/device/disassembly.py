@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from bot.runner.device.openmp import MODE_SYMBOL
 
 _SYMBOL = re.compile(r"^([0-9a-f]{16}) .{6}F \.text\t([0-9a-f]{16}) (?:\.\w+ )?(\S+)$", re.MULTILINE)
-_DISASSEMBLED = re.compile(r"^\t(\S.{0,300}?) *// ([0-9A-F]{12}):", re.MULTILINE)
+_DISASSEMBLED = re.compile(r"\n\t([^/\n]{1,400})// ([0-9A-F]{12}):")
 _ADDED_TO_PC = re.compile(r"(s_add\w*_u32 \w+, \w+, )(0x[0-9a-f]{1,8})")
 _BRANCH = re.compile(r"(s_c?branch\w* )(\d{1,5})")
 _MODE_CONSTANT = re.compile(rf"^([0-9a-f]{{16}}) .{{6}}O \S+\t\w+ (?:\.\w+ )?({MODE_SYMBOL})$", re.MULTILINE)
@@ -22,7 +22,7 @@ def as_assembly(dump: str, data: str, notes: str) -> str:
     for text, place in _DISASSEMBLED.findall(dump):
         address = int(place, 16)
         if (at := bisect_right(starts, address)) and address < starts[at - 1] + functions[starts[at - 1]][1]:
-            bodies[starts[at - 1]][address] = text
+            bodies[starts[at - 1]][address] = text.rstrip()
     listed = (
         f"\t.type {symbol},@function\n{symbol}:\n{_listing(bodies[at], functions)}; codeLenInByte = {size}\n"
         for at, (symbol, size) in sorted(functions.items())

@@ -10,7 +10,7 @@ from bot.runner.device.assembly import reached_from
 _LABEL = r"L_*BB\d+_\d+"
 _NEVER_FALLS_THROUGH = r"(?:s_branch|s_set_?pc\w*|s_endpgm|bra|brx|ret|exit)\b"
 _BLOCK_EDGE = re.compile(
-    rf"^[.$]?(?P<label>{_LABEL}):|^[ \t]+(?P<leaves>{_NEVER_FALLS_THROUGH}).*|\b{_LABEL}.*", re.MULTILINE
+    rf"\n(?:[.$]?(?P<label>{_LABEL}):|[ \t]+(?P<leaves>{_NEVER_FALLS_THROUGH}).*|.*{_LABEL}.*)"
 )
 
 
@@ -30,6 +30,7 @@ def split_at_loops(code: str) -> tuple[str, str]:
     A backward branch alone proves no loop, since the compiler also moves rare blocks to the end.
     """
     blocks, labels, jumps, falls_through, start = [], {}, [], [], 0
+    code = f"\n{code}"
     for edge in _BLOCK_EDGE.finditer(code):
         blocks.append(code[start : edge.end()])
         start = edge.end()
