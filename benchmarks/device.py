@@ -15,6 +15,8 @@ from pathlib import Path
 from bot.settings.runner import RunnerSettings
 
 LIMIT = 1.2
+# The time of an OpenMP link grows much faster than the number of its kernels.
+KERNELS = {"HIP": 300, "CUDA": 300, "OpenMP": 40}
 STENCIL = """
 template <int N> DEVICE double relax(const double *x, int i, int n) {
   double held[12], sum = 0;
@@ -85,13 +87,13 @@ def measure(name: str, kernels: int, releases: list[str], folder: Path) -> dict[
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", nargs="*", default=list(PROGRAMS), help=", ".join(PROGRAMS))
-    parser.add_argument("--kernels", type=int, default=150)
+    parser.add_argument("--kernels", type=int, help="for every program")
     parser.add_argument("--releases", nargs=2, default=["16", "19"])
     arguments = parser.parse_args()
     ratios = []
     for name in arguments.programs:
         with tempfile.TemporaryDirectory() as folder:
-            figures = measure(name, arguments.kernels, arguments.releases, Path(folder))
+            figures = measure(name, arguments.kernels or KERNELS[name], arguments.releases, Path(folder))
         print(json.dumps({"program": name} | figures), flush=True)
         ratios.append(figures["ratio"])
     return int(max(ratios) > LIMIT)
