@@ -14,12 +14,12 @@ from bot.planning.planner import make_plan
 # These only translate their input. lli runs it, and clang-tidy and clangd read settings that can load code.
 _TRANSLATORS = (*COMPILERS, "llc", "opt", "llvm-as", "llvm-dis", "llvm-link", "mlir-opt", "mlir-translate")
 # Words, quoted or not, in which a shell expands and redirects nothing.
-_PLAIN = re.compile(
-    r"""(?:[\w .,:=+/-]|'[^'\n]*'|"[^"$`\\\n]*"|[12]?> ?/dev/null|2>&1|< ?\w[\w.-]*)+""", re.ASCII
-)
-# What makes a tool load or start other code, or read its options from a file.
+_PLAIN = re.compile(r"""(?:2>&1|> ?/dev/null|< ?\w|[\w .,:=+/-]|'[^'\n]*'|"[^"$`\\\n]*")++""", re.ASCII)
+# What makes a tool load or start other code, or read its options from a file. After `--`, a file's name can
+# be an option to the linker.
 _REACHES_OUT = re.compile(
-    r"""plugin | (?<![a-z])-+load(?!-store) | @ | \.so\b | / | ^-B | ^-W[lpa], | linker | fuse-ld | ccc-
+    r"""plugin | (?<![a-z])-+load(?!-store) | @ | \.so\b | / | ^-B | ^-W[lpa], | linker | ^--$ | ccc-
+      | fuse-(?:ld|lipo) | distributor | system-assembler
       | config | specs | sysroot | toolchain | toolkit | prefix | install | driver-mode | ptxas
       | -(?:path|dir|tool|mapper|wrapper)\b | (?<![a-z])exec- | interactive""",
     re.VERBOSE | re.IGNORECASE,

@@ -20,6 +20,7 @@ def is_allowed(code, command):
         (C, "/opt/llvm/bin/clang -Xclang -fopenmp-is-target-device -S a.c -o /dev/null"),
         (IR, "llc -mtriple=amdgcn -amdgpu-load-store-vectorizer=0 < a.ll"),
         (IR, "opt -passes='function(loop(licm))' -S a.ll 2>/dev/null"),
+        (IR, "llc a.ll -o - 2>&1"),
     ],
 )
 def test_compiling_inline_code_is_allowed(code, command):
@@ -44,6 +45,11 @@ def test_compiling_inline_code_is_allowed(code, command):
         (C, "clang -c a.c @options"),
         (C, "clang -c a.c --config=mine.cfg"),
         (C, "clang -c a.c -include /etc/passwd"),
+        (C, "clang a.c -flto=thin -fthinlto-distributor=mine"),
+        (C, "clang -c a.c --target=arm64-apple-macos -arch arm64 -arch x86_64 -fuse-lipo=mine"),
+        (C, "clang a.c -mllvm -lto-aix-system-assembler=mine"),
+        (C, "clang a.c -- -plug=p"),
+        pytest.param(C, f"clang -c a.c{' 2>/dev/null' * 50} -DX=$X", id="many redirections"),
         (IR, "lli a.ll"),
         (IR, "opt -load-pass-plugin=p -passes=mine a.ll"),
         (IR, "opt -exec-on-ir-change=sh -O2 a.ll"),
