@@ -41,6 +41,7 @@ _REFUSAL = re.compile(
     r"|unknown|unrecognized|invalid (?:\w+ )?(?:cpu|abi|target|feature|arch)|doesn't support|only support",
     re.IGNORECASE,
 )
+_UNREADABLE_IR = re.compile(r"(?:\.ll|(?:opt|llc): <stdin>):\d+:\d+: error:")
 # A report that cuts this message short leaves the node open.
 _ANY_NODE = re.compile(r"Cannot select\W*(?:[\w,]+ =\W*)?")
 # A crash that depends on where memory happens to lie strikes only now and then.
@@ -241,8 +242,13 @@ def _rightly_rejects(seen: Observation, shown: Observation) -> bool:
     """Whether the code is invalid, rather than too new for this build. Then a diagnostic is the cure."""
     if shown.errors and any(same_error(one, other) for one in shown.errors for other in seen.errors):
         return True
-    died_in_a_pass = shown.crash and shown.crash.pass_name
-    return not died_in_a_pass and 0 < shown.release < seen.release
+    # Newer releases also reject code that was valid, and a hang or a crash of opt may name no pass.
+    may_be_valid = (
+        shown.outcome == "timeout"
+        or (shown.crash and shown.crash.pass_name)
+        or _UNREADABLE_IR.search(seen.log)
+    )
+    return not may_be_valid and 0 < shown.release < seen.release
 
 
 def _has_reported_error(expect: Expectation, seen: Observation, *, internal: bool = False) -> bool:

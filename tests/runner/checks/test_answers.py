@@ -69,6 +69,21 @@ def test_a_crash_without_assertions_lets_another_such_build_be_cleared():
         )
 
 
+@pytest.mark.parametrize(
+    ("outcome", "log", "state"),
+    [
+        ("crash", "a.c:1:1: error: invalid", "absent"),
+        ("timeout", "a.c:1:1: error: call to undeclared function", "unknown"),
+        ("crash", "opt: a.ll:2:17: error: mul constexprs are no longer supported", "unknown"),
+    ],
+)
+def test_a_newer_release_that_rejects_valid_old_code_is_not_cleared(outcome, log, state):
+    shown = Observation("15", outcome, compiler="LLVM version 15.0.6")
+    seen = Observation("22", "error", compiler="LLVM version 22.1.0", built=False, errors=(log,), log=log)
+    expect = ExpectedCrash() if outcome == "crash" else ExpectedHang()
+    assert judge_failure(expect, seen, shown).state == state
+
+
 @pytest.mark.parametrize(("seconds", "state"), [(1, "absent"), (50, "unknown")])
 def test_a_hang_is_absent_only_from_a_build_that_is_far_faster(seconds, state):
     seen = Observation("good", "ok", slowest_seconds=seconds)
