@@ -126,6 +126,7 @@ class _Table:
     first: Finding
     answers: dict[str, Answer] = field(default_factory=dict)
     witness: Finding | None = None  # a build that has the problem, with the attempt that showed it
+    oldest: str | None = None  # the baseline, where no build is known to be good
 
     def fill(self, ready: Sequence[ReadyBuild]) -> None:
         self.case.forget_stand_ins(ready)
@@ -137,9 +138,12 @@ class _Table:
         order = list(reversed(ready))
         order.sort(key=lambda one: (one.name != reported, bool(one.day) and one != newest_nightly))
         self.witness = self.first if self.first.found.verdict == "reproduced" else None
+        good, names = self.first.builds.good, [build.name for build in ready]
+        ends = (reported, good.toolchain) if good and good.toolchain in names else names[:1]
+        earlier = list(takewhile(lambda name: name not in ends, names))
         for build in order:
             if not self.witness:
-                self._keep(build.name, self._alone(build.name))
+                self._keep(build.name, self._alone(build.name, is_before_both=build.name in earlier))
         for build in order if self.witness else ():
             self._keep(build.name, self._like_the_witness(build.name))
 
@@ -158,8 +162,14 @@ class _Table:
             disclosures = [note("oldest_is_the_baseline", name=name)]
             found = try_attempts(self.case, builds, disclosures)
             if any(one.outcome == "ok" and not one.obstacle for one in found.deciding.seen[:1]):
-                self.first = of_the_pair(found, builds, disclosures)
+                self.oldest = name
+                self.first = of_the_pair(self._unless_like_the_oldest(found), builds, disclosures)
                 return
+
+    def _unless_like_the_oldest(self, found: Comparison) -> Comparison:
+        if self.oldest and found.verdict == "not_reproduced":
+            return found.qualified("inconclusive", "oldest_may_have_it", name=self.oldest)
+        return found
 
     def _keep(self, name: str, answer: Answer) -> None:
         if answer.doubt != "blocked" or time.monotonic() < self.case.bench.deadline:
@@ -173,21 +183,25 @@ class _Table:
         moves = baseline and (baseline.role == "reference" or self.case.plan.builds.compares_flags)
         return replace(baseline, toolchain=name) if baseline and moves else baseline
 
-    def _alone(self, name: str) -> Answer:
-        """Every attempt, as if the report had named this build."""
+    def _alone(self, name: str, *, is_before_both: bool) -> Answer:
+        """Every attempt, as if the report had named this build. "Both" are the good and the bad one."""
         first, spec = self.first, self._spec(name)
         baseline = self._baseline(first.builds.good, name) if first.found.case.needs_baseline else None
         if baseline == spec:
             return replace(unknown(note("is_the_baseline")), runs=first.found.deciding.runs[:1])
         builds, disclosures = ChosenBuilds(baseline, spec, spec), list[Note]()
         plan = self.case.plan.changed("builds", bad=name)
-        found = try_attempts(replace(self.case, plan=plan), builds, disclosures)
+        found = self._unless_like_the_oldest(try_attempts(replace(self.case, plan=plan), builds, disclosures))
         if found.verdict != "reproduced":
             is_cleared = found.verdict == "not_reproduced"
             return found.deciding if is_cleared else _doubted(found.deciding, found.reason)
         if _fits_any_failure(found.case) and name != first.builds.bad.toolchain:
             why = note("nothing_to_match", event=found.reason)
             return replace(found.deciding, state="unknown", reason=why)
+        if is_before_both and baseline and baseline.toolchain != name:
+            return replace(
+                found.deciding, state="unknown", reason=note("before_the_good", event=found.reason)
+            )
         self.witness = Finding(found, builds, disclosures, ())
         return found.deciding
 
@@ -206,6 +220,10 @@ class _Table:
         if before and before.reason.code == "has_no_assertions":
             return before
         answer = recall(pinned, self._spec(name))
+        is_output = answer.state == "shows" and pinned.expect.type == "output"
+        if is_output and _ending(answer) != _ending(found.deciding):
+            why = note("otherwise_wrong", event=answer.reason, name=runs[-1].toolchain)
+            return replace(answer, state="unknown", reason=why)
         if answer.state == "shows" or pinned.needs_baseline or _fits_any_failure(self.case):
             return answer
         return self._with_other_attempts(pinned, name, answer)
@@ -268,6 +286,11 @@ def _fits_any_failure(case: Case) -> bool:
     return (expect.type == "crash" and case.plan.pass_proves_nothing) or (
         expect.type == "diagnostic" and not expect.errors
     )
+
+
+def _ending(answer: Answer) -> list[tuple[int, tuple[str | None, ...]]]:
+    """What the programs returned and printed, less the lines that vary."""
+    return [(one.status, one.lines) for one in answer.seen[-1].behaviours]
 
 
 def _sharpened(pinned: Case, shown: Answer) -> Case:

@@ -203,3 +203,30 @@ def test_a_release_is_not_cleared_for_want_of_the_version_of_openmp(reproduce):
 def test_a_build_that_fails_only_for_want_of_main_is_cleared(reproduce):
     result = reproduce(TITLE, report("__clang_major__ == 19").replace(" -c ", " "), all_builds=True)
     assert table(result) == "14:absent 15:absent 19:shows 22:absent"
+
+
+@pytest.mark.parametrize(
+    ("newest", "verdict", "tried"),
+    [
+        (1, "reproduced", "14:unknown 19:absent 22:shows"),
+        (0, "not_reproduced", "14:unknown 19:unknown 22:absent"),
+    ],
+)
+def test_an_old_releases_other_result_is_not_the_wrong_one(reproduce, configure, newest, verdict, tried):
+    code = f"int main(void) {{ return __clang_major__ == 14 ? 7 : __clang_major__ == 22 && {newest}; }}"
+    body = (
+        "This works with clang 19 and fails with clang 22."
+        + fence(code, "c")
+        + fence("$ clang a.c\n$ ./a.out")
+    )
+    settings = configure(releases=[str(release(number)) for number in (14, 19, 22)])
+    result = reproduce("Wrong result", body, settings, all_builds=True)
+    assert (result.verdict, table(result)) == (verdict, tried)
+
+
+def test_being_as_bad_as_the_oldest_clears_no_build(reproduce, configure):
+    kernel = 'define amdgpu_kernel void @k() {\n  call void asm sideeffect "", "~{v200}"()\n  ret void\n}'
+    body = fence(kernel, "llvm") + fence("$ llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a a.ll")
+    settings = configure(releases=[str(release(number)) for number in (15, 19, 22)])
+    result = reproduce("[AMDGPU] kernel uses too many VGPRs", body, settings, all_builds=True)
+    assert (result.verdict, table(result)) == ("inconclusive", "15:unknown 19:unknown 22:unknown")
