@@ -32,12 +32,15 @@ class Complaint(Record):
     figure: FigureName
     grew: bool = True
     in_title: bool = False
+    is_supposed: bool = False  # the text only says what would or might happen to it
     value: float | None = None  # as reported
     good_value: float | None = None  # what it was, or should be
 
     @property
     def is_judged_alone(self) -> bool:
-        return self.value is not None or (self.grew and self.figure in NEEDLESS_FIGURES)
+        return self.value is not None or (
+            self.grew and self.figure in NEEDLESS_FIGURES and not self.is_supposed
+        )
 
 
 class Listing(Record):

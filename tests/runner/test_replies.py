@@ -40,7 +40,7 @@ def reply(configure, tmp_path):
 def test_a_build_is_not_compared_with_itself(reply, options):
     text = reply(*OFFLOAD, **options)
     assert text.startswith(
-        "**Inconclusive:** the program was not run, for lack of a GPU; there is no second build"
+        "**Inconclusive:** the program was not run on a GPU, for lack of one; there is no second build"
     )
 
 

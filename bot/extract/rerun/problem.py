@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import filterfalse
 
 from bot.llvm.alive2 import wrong_half
 from bot.llvm.program_output import RUNTIME_FAILS
@@ -28,7 +29,9 @@ _FIGURE_WORDS: dict[FigureName, str] = {
     r"|(?<!spills )\b(?:more|many|extra|additional|\d+) registers",
     "shared": r"(?:shared memory|lds|smem) (?:usage|use|size)|more (?:shared memory|lds)",
     "code_size": r"code[ -]size|code bloat|instruction count|(?:more|extra) instructions",
-    "mode": r"(?:falls?|fell|falling) back to generic|generic(?:[ -]mode)? (?:instead of|rather than) spmd"
+    "mode": r"(?:falls?|fell|falling) back to generic"
+    r"(?![ -](?:spmd|address|load|store|pointer|memory|access))"
+    r"|generic(?:[ -]mode)? (?:instead of|rather than) spmd"
     r"|(?:no longer|not|n't|fails? to) (?:\w+ ){0,3}spmd|spmd[ -]?i[sz]ation (?:fail|no longer|regress)",
     "flat": r"flat[ _](?:\w+ ){1,3}(?:instead of|rather than) (?:global|ds|lds)"
     r"|(?:more|extra) flat[ _](?:load|store|access|instruction)",
@@ -36,6 +39,7 @@ _FIGURE_WORDS: dict[FigureName, str] = {
 _UNCHANGED = re.compile(
     r"unchanged|identical|(?:is|are|stays?|remains?) the same|no (?:change|difference)|(?:n't|not) change"
 )
+_SUPPOSES = re.compile(r"\b(?:would|could|might|may)\b")
 # The message, or what is left when it was not pasted. Release builds skip clang's verifier too.
 _ASSERTION = re.compile(
     r"[Aa]ssertion(?: `|(?!s)[^\n]{0,2000}fail)|UNREACHABLE executed|__assert_(?:fail|rtn)"
@@ -145,9 +149,15 @@ def read_complaints(title: str, prose: str, resources: Sequence[Resource]) -> tu
     worse: list[FigureName] = [name for name, up in grew.items() if up != (name == "occupancy")]
     titled = _figures_in(title.lower())
     figures = titled or _figures_in("\n".join(sentences)) or worse
+    stated = [*titled, *worse, *_figures_in("\n".join(filterfalse(_SUPPOSES.search, sentences)))]
     directions = {str(name): up for name, up in grew.items()}
     return tuple(
-        Complaint(figure=one, grew=directions.get(one, one != "occupancy"), in_title=bool(titled))
+        Complaint(
+            figure=one,
+            grew=directions.get(one, one != "occupancy"),
+            in_title=bool(titled),
+            is_supposed=one not in stated,
+        )
         for one in figures
     )
 

@@ -191,6 +191,10 @@ def judge_codegen(
     for complaint in expect.complaints:
         if kernel := _unreadable(complaint, good, kernels):
             return unknown(note("figure_unreadable", figure=_words(complaint), kernel=kernel))
+    # Reports also call generic-SPMD mode generic.
+    worse_modes = [one for _, one in fallen if one.code == "cliff_mode"]
+    if worse_modes and any(one.figure == "mode" for one in expect.complaints):
+        return unknown(worse_modes[0])
     complaint = expect.complaints[0]
     code = "figure_did_not_grow" if complaint.grew else "figure_did_not_fall"
     code = "mode_did_not_worsen" if complaint.figure == "mode" else code

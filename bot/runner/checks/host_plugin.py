@@ -44,12 +44,12 @@ def _judge(answer: Answer, case: Case) -> Answer:
     said, is_output = case.expect.printed or ReportedOutput(), case.expect.type == "output"
     before = None
     if baseline:
-        also = _as_reported(said, baseline[0], [], is_output=True)
+        also = as_reported(said, baseline[0], [], is_output=True)
         before = shows(also) if also else unknown(note("passes_on_host", side=baseline[0].label), "untested")
 
     if not (seen.built and answer.ran_on):
         found = unknown(seen.told("nothing_ran_on_host"), "untested")
-    elif why := _as_reported(said, seen, baseline, is_output=is_output):
+    elif why := as_reported(said, seen, baseline, is_output=is_output):
         found = shows(why)
         if before and before.state == "shows" and answer.runs[0].role == "good":
             found = unknown(note("good_shows_it_too", reason=why, side=baseline[0].label))
@@ -64,7 +64,7 @@ def _judge(answer: Answer, case: Case) -> Answer:
     )
 
 
-def _as_reported(
+def as_reported(
     said: ReportedOutput, seen: Observation, baseline: list[Observation], *, is_output: bool
 ) -> Note | None:
     if statuses := [one.status for one in seen.behaviours if one.status]:
@@ -78,9 +78,18 @@ def _as_reported(
     working = [one for one in baseline if one.built and one.behaviours and not one.program_died]
     is_sure = said.is_surely_wrong and not any(_prints(seen, text) for text in said.right)
     for text in said.wrong:
-        if _prints(seen, text) and (is_sure or any(not _prints(one, text) for one in working)):
+        is_enough = is_sure and _is_unambiguous(seen, text, has_right=bool(said.right))
+        if _prints(seen, text) and (is_enough or any(not _prints(one, text) for one in working)):
             return note("output_on_host", side=seen.label, output=text[:120])
     return None
+
+
+def _is_unambiguous(seen: Observation, text: str, *, has_right: bool) -> bool:
+    """A right output may hold the same number elsewhere, or the same lines and one that the report misses."""
+    lines = [line for one in seen.behaviours for line in one.lines if line and line.strip()]
+    if _NUMBER.fullmatch(text):
+        return sum(bool(_NUMBER.search(line)) for line in lines) <= 1
+    return has_right or len(lines) <= len(text.splitlines())
 
 
 def _prints(seen: Observation, text: str) -> bool:

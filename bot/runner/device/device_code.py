@@ -138,7 +138,12 @@ def _run_steps(case: Case, side: Build, mode: DeviceMode) -> _BuiltSide:
         steps.insert(0, Step(command="export MAKEFLAGS=-k"))
     observation = observe(side, case.with_steps(steps), keep_going=mode == "record")
     built = _BuiltSide(side, observation, find_units(side.calls()))
-    if mode == "record" and built.units:
+    if lacked := next((unit.call.tool for unit in built.units if unit.call.status == "missing"), None):
+        built.observation, built.units = (
+            replace(observation, outcome="error", obstacle=side.lacks(lacked)),
+            [],
+        )
+    elif mode == "record" and built.units:
         built.observation = Observation(side.label, "ok")
     elif observation.outcome == "ok" and not built.units:
         raise CannotRunError("no_device_code", side=side.label)

@@ -12,6 +12,7 @@ from bot.model.expectation import (
     ExpectedHang,
     ExpectedOutput,
     ExpectedSlowdown,
+    ReportedOutput,
     as_figure,
 )
 from bot.model.facts import Crash
@@ -19,6 +20,7 @@ from bot.model.plan import Plan
 from bot.model.result import KernelFigures
 from bot.runner.checks.codegen import judge_codegen
 from bot.runner.checks.failure import judge_failure
+from bot.runner.checks.host_plugin import as_reported
 from bot.runner.checks.observation import Behaviour, Observation
 from bot.runner.checks.slowdown import PairedSamples, judge_slowdown, summarize, threshold
 from bot.runner.checks.wrong_result import judge_behaviour, without_noise
@@ -201,3 +203,30 @@ def test_an_untimed_slowdown_is_told_by_the_applications_kernel_that_got_worse()
     assert str(answer.reason).endswith(
         "lack of a GPU; the registers of lookup went from 128 to 148, which is worse"
     )
+
+
+def test_a_mode_that_got_worse_short_of_generic_clears_no_report_about_the_mode():
+    good, bad = ([KernelFigures(name="k", mode=mode)] for mode in ("spmd", "generic-spmd"))
+    expect = ExpectedFigure(complaints=[Complaint(figure="mode")])
+    answer = judge_codegen(Plan(), expect, good, bad, identical=False)
+    assert (answer.state, str(answer.reason)) == ("unknown", "k fell back from SPMD to generic-SPMD mode")
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right", "printed", "counts"),
+    [
+        ("0", [], "sum = 0", True),
+        ("0", [], "on host: 0\nsum = 42", False),
+        ("0", ["4"], "on host: 0\nteams = 1", False),
+        ("0", ["42"], "start\nsum = 0", True),
+        ("start\ndone", [], "start\n\ndone", True),
+        ("start\ndone", [], "start\nin the region\ndone", False),  # the report misses a line
+        ("sum = 0", ["sum = 42"], "start\nsum = 0", True),
+    ],
+)
+def test_one_build_on_the_host_plugin_shows_no_output_by_a_part_that_may_be_right(
+    wrong, right, printed, counts
+):
+    said = ReportedOutput(wrong=[wrong], right=right, is_surely_wrong=True)
+    seen = Observation("19", "ok", behaviours=(Behaviour(0, tuple(printed.splitlines())),))
+    assert bool(as_reported(said, seen, [], is_output=True)) == counts

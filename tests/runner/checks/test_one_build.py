@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.render.environment import render
 from tests.support.reruns import fence, plan_for
 
 # An array with an unknown index stays in scratch memory.
@@ -42,6 +43,20 @@ def test_one_build_judges_a_figure_that_is_bad_in_itself(reproduce, title, words
     assert (result.verdict, reason in result.reason, len(result.runs)) == (verdict, True, 1), result.reason
 
 
+def test_the_table_calls_the_newest_build_no_good_one(reproduce):
+    title = "[AMDGPU] needless scratch memory"
+    result = reproduce(title, BODY, bad="15")
+    reply = render("reproduce/result.md", plan=plan_for(title, BODY), result=result)
+    assert [run.role for run in result.runs] == ["bad", "newest"]
+    assert "| Kernel, newest → bad |" in reply
+
+
+@pytest.mark.parametrize("what", ["generic addressing", "generic address space", "generic-SPMD mode"])
+def test_only_generic_mode_is_a_complaint_about_the_mode(what):
+    expect = plan_for(f"[AMDGPU] The kernel falls back to {what}", BODY).expect
+    assert "mode" not in [one.figure for one in getattr(expect, "complaints", ())]
+
+
 def test_with_two_builds_it_says_on_which_it_shows(reproduce):
     result = reproduce("[AMDGPU] needless scratch memory", BODY, good="19", bad="22")
     assert (result.verdict, [one.answer for one in result.builds]) == ("reproduced", ["shows", "shows"])
@@ -54,6 +69,8 @@ def test_with_two_builds_it_says_on_which_it_shows(reproduce):
         ("More scratch memory", ""),
         ("Scratch memory", "This is a regression."),
         ("Too many VGPRs", "No figure is given."),
+        ("Missed fold of a shift", "That would help kernels that spill."),
+        ("Use s_load for a uniform address", "This could avoid scratch memory in large kernels."),
     ],
 )
 def test_a_figure_that_has_moved_or_has_no_value_needs_a_good_version(title, words):

@@ -150,3 +150,9 @@ def test_fortran_kernels_have_a_mode_and_remarks(reproduce):
     found = [(one.mode, one.state_machine, one.globalized) for run in result.runs for one in run.kernels]
     assert found == [("generic-spmd", False, None), ("generic", False, ())]
     assert result.reason.startswith("s_:4 fell back from generic-SPMD to generic mode")
+
+
+def test_a_release_without_flang_is_said_to_lack_it_when_nothing_is_linked(reproduce):
+    result = reproduce("[flang][OpenMP] 40% slower on gfx90a", fence(FORTRAN, "fortran"), good="14", bad="15")
+    assert result.verdict == "cannot_run"
+    assert "the toolchain has no flang" in result.reason
