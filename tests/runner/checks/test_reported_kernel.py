@@ -64,6 +64,8 @@ def test_the_answer_names_the_kernel_that_kept_its_figure_beside_one_that_did_no
     reply = render("reproduce/result.md", plan=plan_for(TITLE, body), result=result)
     assert "the VGPRs of `blend` did not grow" in reply
     assert "| `decay` | 2 → 8 (worse) |" in reply
+    assert "| `blend` | 2 |" in reply
+    assert "lost occupancy" not in reply  # only the releases' estimates differ
 
 
 ROCPROF = '"Name","Calls","TotalDurationNs","AverageNs","Percentage"', '"{}",10,{},500,50'
