@@ -39,7 +39,10 @@ def read_yaml(text: str) -> list[tuple[str, object]] | None:
 
 def _is_data(value: object, comments: str) -> bool:
     """A comment may be a Markdown heading, and a line or two with a colon may be prose."""
-    if not isinstance(value, dict) or not all(_PLAIN_KEY.fullmatch(str(key)) for key in value):
+    if not isinstance(value, dict):
+        return False
+    # YAML reads the key `on` as True.
+    if not all(key is True or _PLAIN_KEY.fullmatch(str(key)) for key in value):
         return False
     is_nested = any(isinstance(one, dict) for one in value.values())
     return "title" in value or ("#" not in comments and (len(value) > 2 or is_nested))

@@ -173,6 +173,7 @@ def test_a_bad_line_is_named_and_the_rest_are_read(read, bad, place):
         ("7\tOPEN\tSlower\tbug\n", "the table that gh prints"),
         ("number,title,body\n7,Slower,Since 17.\n", "a table"),
         ("403     \nFrom: a@example.org\nSubject: Slow\n\nSlow.", "Apple Mail"),
+        ("name: CI\non: push\njobs:\n  test: {}\n", "YAML with no issue or pull request"),
         ("name: CI\njobs:\n  test:\n    runs-on: linux\n", "YAML with no issue or pull request"),
         ("number: 7\ntitle: [OpenMP] Slower\nbody: Since 17.\n", "not valid YAML at line 2"),
         ("title: &a Slower\nbody: *a\n", "aliases"),

@@ -43,6 +43,8 @@ def _search(
     result: Result, found: Comparison, builds: ChosenBuilds, seconds_so_far: float
 ) -> Iterator[Result]:
     plan, asked, limits = found.case.plan, found.case.plan.searches, found.case.bench.settings.limits
+    if found.deciding.changes:
+        yield (result := result.changed(attachments=_assemblies(_cause_search(found, builds))))
     is_reproduced = found.verdict == "reproduced"
     # Without a GPU a slowdown stays inconclusive, and yet its device code has something to tell.
     has_code = plan.expect.kind in ("slowdown", "codegen") and found.deciding.identical_code is not None
@@ -52,8 +54,6 @@ def _search(
             yield _with_suspicion(result, _suspects(found.case, ends, _reported_leads(plan)))
         return
     search = _cause_search(found, builds)
-    yield (result := result.changed(attachments=_assemblies(search)))
-
     is_quick = is_reproduced and seconds_so_far < limits.quick_explain_seconds
     if asked.explain or (is_quick and (asked.explain_if_quick or asked.bisect)):
         seconds = limits.explain_seconds if asked.explain else limits.quick_explain_seconds

@@ -57,6 +57,12 @@ def test_only_generic_mode_is_a_complaint_about_the_mode(what):
     assert "mode" not in [one.figure for one in getattr(expect, "complaints", ())]
 
 
+def test_code_that_differs_has_both_sides_assembly_whatever_the_verdict(reproduce):
+    result = reproduce("[AMDGPU] More scratch memory", BODY, good="15", bad="19")
+    assert result.verdict == "not_reproduced"
+    assert [one.name for one in result.attachments] == ["good.s", "bad.s"]
+
+
 def test_with_two_builds_it_says_on_which_it_shows(reproduce):
     result = reproduce("[AMDGPU] needless scratch memory", BODY, good="19", bad="22")
     assert (result.verdict, [one.answer for one in result.builds]) == ("reproduced", ["shows", "shows"])
