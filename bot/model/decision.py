@@ -49,6 +49,9 @@ class RunOnOpen(Record):
     pass_name: str | None = None
     reduced_lines: int | None = None
     changes: tuple[Note, ...] = ()  # how the steps that gave this differ from the report's
+    code_changes: tuple[Note, ...] = ()  # and how its code does
+    unmatched: tuple[BuildAnswer, ...] = ()  # those of `builds` whose crash may be another
+    baseline: BuildAnswer | None = None  # "shows" means worse than this one
     workflow_run_id: int | None = None
 
 

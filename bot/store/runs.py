@@ -25,7 +25,8 @@ ACTIVE = ("dispatching", "queued", "running")
 NOBODY = ""
 # Stands for the id of a command in the id of a new issue's run.
 NO_COMMAND = 0
-_CHANGES_OF_STEPS = ("changed_command", "plainer_command", "built_for_host")
+_CHANGES_OF_STEPS = ("changed_command", "plainer_command", "built_for_host", "with_command")
+_CHANGES_OF_CODE = ("blocks_joined", "put_in_a_function", "given_an_end", "callees_declared")
 
 runs = sa.Table(
     "runs",
@@ -134,12 +135,21 @@ def _table_of(result: Result) -> tuple[BuildAnswer, ...]:
 
 def on_open_of(result: Result, workflow_run_id: int | None = None) -> RunOnOpen:
     shown = rerun_of(result) if result.verdict == "reproduced" else Rerun(verdict=result.verdict)
+    notes = [*result.notes, *(one.why for one in result.builds if one.why)]
     return RunOnOpen(
         **shown.model_dump(include={"pass_name", "reduced_lines"}),
         builds=_table_of(result),
-        changes=tuple(one for one in result.notes if one.code in _CHANGES_OF_STEPS),
+        changes=tuple(one for one in notes if one.code in _CHANGES_OF_STEPS),
+        code_changes=tuple(one for one in notes if one.code in _CHANGES_OF_CODE),
+        unmatched=_decided_by(result, "crash_is_unmatched"),
+        baseline=next(iter(_decided_by(result, "is_the_baseline")), None),
         workflow_run_id=workflow_run_id,
     )
+
+
+def _decided_by(result: Result, code: str) -> tuple[BuildAnswer, ...]:
+    decisive = (one for one in result.builds if one.answer != "unknown")
+    return tuple(one for one in decisive if one.why and one.why.code == code)
 
 
 def latest_reruns(connection: sa.Connection, numbers: list[int]) -> dict[int, Rerun]:

@@ -85,6 +85,11 @@ def test_from_the_new_issue_through_a_real_runner_to_the_one_comment(bot, github
         ({"19": "absent", "22": "shows"}, "reproduced", None),
         ({"16": "absent", "19": "absent", "22": "shows"}, "reproduced", "shows on 22; not on 16 or 19\n"),
         ({"22": "shows", "nightly-20261230": "absent"}, "reproduced", "**no longer shows on the nightly**"),
+        (
+            {"22": "shows", "nightly-20261229": "absent", "nightly-20261230": "unknown"},
+            "reproduced",
+            "December\n",
+        ),
     ],
 )
 def test_it_writes_only_what_the_report_does_not_say(bot, github, answers, verdict, news):
@@ -93,6 +98,19 @@ def test_it_writes_only_what_the_report_does_not_say(bot, github, answers, verdi
     )
     finish(bot, answers, verdict)
     assert [news in said for said in github.own_comments(number)] == ([True] if news else [])
+
+
+def test_it_tells_what_its_answers_rest_on(bot, github):
+    number = bot.triaged(TITLE, COMPILES, by="maintainer")
+    builds = [
+        {"toolchain": "16", "answer": "absent", "why": {"code": "is_the_baseline"}},
+        {"toolchain": "19", "answer": "shows", "why": {"code": "crash_is_unmatched"}},
+        {"toolchain": "nightly-20261230", "answer": "absent", "day": "2026-12-30"},
+    ]
+    finish(bot, {}, builds=builds, notes=[{"code": "put_in_a_function"}])
+    [said] = github.own_comments(number)
+    assert "code:** shows on 19; not on 16 or the nightly of 30 December, each compared with 16\n" in said
+    assert "nothing matched its signature on 19\n" in said and "are put into a function" in said
 
 
 def test_its_news_outlasts_a_later_rerun_and_it_keeps_no_case(bot, github):
