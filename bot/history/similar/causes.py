@@ -32,13 +32,16 @@ def same_fix(pair: Pair) -> str | None:
 
 def same_rerun_site(pair: Pair) -> str | None:
     ours = rerun_site(pair.new.facts)
-    return f"reruns crash in {ours}" if ours and ours == rerun_site(pair.old.facts) else None
+    is_same = ours and ours == rerun_site(pair.old.facts) and not pair.has_other_rerun_message
+    return f"reruns crash in {ours}" if is_same else None
 
 
 def same_rerun_onset(pair: Pair) -> str | None:
+    """A release brings many changes to a pass, so nothing else may tell the two apart."""
     ours = rerun_onset(pair.new.facts)
-    is_same = ours and ours == rerun_onset(pair.old.facts) and not pair.has_other_cause
-    return f"reruns first fail on {ours}" if is_same else None
+    if not ours or ours != rerun_onset(pair.old.facts):
+        return None
+    return None if pair.has_other_cause or pair.has_other_crash else f"reruns first fail on {ours}"
 
 
 def same_explorer_link(pair: Pair) -> str | None:

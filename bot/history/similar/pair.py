@@ -11,7 +11,7 @@ from bot.extract.document import Document
 from bot.history.similar.ranking import Ranked
 from bot.history.similar.terms import Channel, Floats, Ids, code_terms, is_boilerplate, term_id
 from bot.history.similar.words import GENERAL_STEMS, IDENTIFIER, TITLE_TAGS, stem, stems
-from bot.llvm.crash_match import crash_sites, is_same_function, is_telling, same_message
+from bot.llvm.crash_match import crash_sites, is_same_function, is_telling, message_of, same_message
 from bot.llvm.crashes import read_crash
 from bot.model.facts import Crash, Facts
 from bot.model.report import Report
@@ -156,6 +156,12 @@ class Pair:
         return bool(new.message and old.message and not self.has_same_message)
 
     @property
+    def has_other_rerun_message(self) -> bool:
+        """One function raises many errors: every "Cannot select" has the same stack."""
+        ours, theirs = (message_of(parts.facts.rerun_crash or Crash()) for parts in (self.new, self.old))
+        return bool(ours and theirs and not same_message(ours, theirs))
+
+    @property
     def has_other_cause(self) -> bool:
         """Whether the two differ in their culprit, their crashing pass, or what reruns found."""
         both = (self.new.facts, self.old.facts)
@@ -168,7 +174,8 @@ class Pair:
         ours, theirs = ({one.key for one in facts.with_pulls("culprit")} for facts in both)
         is_comparable = {key.startswith("#") for key in ours} & {key.startswith("#") for key in theirs}
         has_other_culprit = bool(is_comparable) and ours.isdisjoint(theirs)
-        return has_other_culprit or any(len({*filter(None, found)}) > 1 for found in findings)
+        has_other_finding = any(len({*filter(None, found)}) > 1 for found in findings)
+        return has_other_culprit or has_other_finding or self.has_other_rerun_message
 
     @property
     def is_alike(self) -> bool:

@@ -17,6 +17,8 @@ from tests.support.histories import unrelated
 SHA = "5d1dc9fa043f8ee239cbc16347025a4f0831e132"
 CAST = ("include/llvm/Support/Casting.h:578", 'isa<To>(Val) && "cast<Ty>() argument of incompatible type!"')
 EMPTY = ("lib/CodeGen/LiveRange.cpp:41", 'Seg.start < Seg.end && "Empty segment"')
+SELECTION = ("amdgpu-isel", None, "llvm::SelectionDAGISel::SelectCodeCommon")
+UNSELECTED = "Cannot select: intrinsic %llvm.amdgcn."
 BUILD = """```
 git clone https://github.com/QMCPACK/qmcpack && mkdir build_offload && cd build_offload
 cmake -DCMAKE_CXX_COMPILER=mpicxx -DENABLE_OFFLOAD=ON -DQMC_MIXED_PRECISION=ON -DQMC_GPU_ARCHS=gfx90a ..
@@ -70,8 +72,9 @@ def ptxas(error):
     return f"```\nptxas /tmp/a.s, line 38; fatal   : {error}\nerror: failed with exit code 255\n```"
 
 
-def explained(number, stage, name, first_bad=None, site=None):
+def explained(number, stage, name, first_bad=None, site=None, error=None):
     """With `first_bad`, the builds before it pass. With `site`, the bad side crashes there."""
+    log = (f"LLVM ERROR: {error}\n" if error else "") + crash(None, site)
     builds = [
         BuildAnswer(toolchain="14", answer="absent"),
         BuildAnswer(toolchain=first_bad or "", answer="shows"),
@@ -82,7 +85,7 @@ def explained(number, stage, name, first_bad=None, site=None):
         reason="",
         cause=Cause(stage=stage, pass_name=name),
         builds=builds if first_bad else (),
-        runs=[Run(toolchain="22", outcome="crash", log=crash(None, site))] if site else (),
+        runs=[Run(toolchain="22", outcome="crash", log=log)] if site else (),
     )
     times = {"created_at": now(), "finished_at": now()}
     return StoredRun(
@@ -305,11 +308,23 @@ def test_a_reruns_pass_links_and_its_stage_only_resembles(match, older, newer, l
         (("licm", "16"), ("licm", "19"), None),
         (("licm", "19"), ("gvn", "19"), None),
         ((None, "19"), (None, "19"), None),
+        ((*SELECTION, f"{UNSELECTED}sdot4"), (*SELECTION, f"{UNSELECTED}udot2"), None),
+        (("isel", "19", "select", f"{UNSELECTED}sdot4"), ("isel", "19", "select", "Out of registers"), None),
+        (
+            (*SELECTION, f"{UNSELECTED}sdot4"),
+            (*SELECTION, f"{UNSELECTED}sdot4"),
+            "reruns crash in SelectionDAGISel::SelectCodeCommon (amdgpu-isel)",
+        ),
     ],
 )
 def test_what_reruns_measured_links_reports_that_share_no_word(match, older, newer, reason):
     found = match("Our sums are off.", "A shader dies.", found=(("optimizer", *older), ("optimizer", *newer)))
     assert (found.reasons if found.linked else None) == (reason and (reason,))
+
+
+def test_a_shared_first_bad_build_does_not_link_different_crashes(match):
+    found = [("optimizer", "instcombine", "19")] * 2
+    assert not match(crash(EMPTY, "llvm::foldSelect"), crash(CAST, "llvm::foldShift"), found=found).linked
 
 
 def test_reports_in_different_stages_are_not_linked_by_their_reproducer(match):
