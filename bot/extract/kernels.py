@@ -60,7 +60,9 @@ _NOT_A_NAME = re.compile(
     r"|static|\w*inline|wave\d+|(?i:generic|spmd)"
     r"|(?i:fortran|vulkan|metal|windows|darwin|macos|intel|nvidia|open(?:cl|mp|acc|gl)|sycl|cuda|[cg]pu)"
 )
-_A_PACKAGE = re.compile(r" (?:library|project|package|module|submodule|repo|folder|directory|flag|option)")
+_ANOTHER_THING = re.compile(
+    r" (?:library|project|package|module|submodule|repo|folder|directory|flag|option|attribute)"
+)
 _OF_KERNELS = re.compile("kernel|__global__|calls")
 _KERNEL_HEADING = re.compile(r"(?:gpu )?kernels?(?:[ _]?name)?")
 _INTRODUCES_KERNELS = re.compile(r"\bkernels\b[^.]{0,60}:$|kernel tim|per.kernel", re.IGNORECASE)
@@ -177,7 +179,7 @@ def _spoken_of(block: Block, document: Document) -> Iterator[Found[str]]:
             or _KERNELS_BEFORE.search(before)
             or (is_marked and _KERNELS_AFTER.match(text, items[-1].end()))
         )
-        if _A_PACKAGE.match(text, items[-1].end()):
+        if _ANOTHER_THING.match(text, items[-1].end()):
             continue
         is_told = is_told or _TOLD_AFTER.match(text, items[-1].end())
         yield from (

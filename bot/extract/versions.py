@@ -22,6 +22,7 @@ _BRANCH_TAG = re.compile(r"release/\d+\.x(?::|\])")
 _DESCRIBED = re.compile(r"-init-\d+-g`?\w+")
 _TRUNK = re.compile(r"\b(?:trunk|(?:on|in|with|current|latest|'s) (?:main|head))\b|(?:^|\. )main [a-z]")
 _POINT_RELEASE = re.compile(r"\d+\.\d+\.\d+")
+_COLUMN_GAP = re.compile(r"[ \t|]+[a-z+]+[- ]?")
 _OF_ALL = ("both", "each", "every", "neither", "regardless", "either way", "all of", "all three")
 _STEP_JOINTS = ("->", "-->", "=>", "→", "vs", "vs.", "versus", "against", "with")
 
@@ -78,7 +79,7 @@ def read_versions(document: Document, *, is_regression: bool, is_slow: bool) -> 
     settled = []
     for found in winners:
         # Output is the failing compiler's, except where two builds' figures are set side by side.
-        if found.value.is_open and (found.block.kind != "code" or is_slow):
+        if found.value.is_open and (found.block.kind != "code" or is_slow or _heads_a_column(found, winners)):
             side = _open_side(found, winners, got_worse=got_worse, names_trunk=names_trunk)
             guess: Side = "good" if names_trunk or found is not winners[-1] else "bad"
             release = replace(found.value, side=side or guess, confidence=_NAMED if side else GUESSED)
@@ -86,6 +87,14 @@ def read_versions(document: Document, *, is_regression: bool, is_slow: bool) -> 
         else:
             settled.append(found)
     return settled
+
+
+def _heads_a_column(found: Found[Release], named: list[Found[Release]]) -> bool:
+    """Whether another release follows it directly, as in "clang-18  clang-19"."""
+    text = found.block.lower
+    return any(
+        one.block is found.block and _COLUMN_GAP.fullmatch(text, found.end, one.start) for one in named
+    )
 
 
 def _open_side(

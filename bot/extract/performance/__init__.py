@@ -29,6 +29,7 @@ from bot.llvm.profiles.quantities import uses_decimal_comma
 from bot.model.facts import Place, Resource, Series, Timing
 
 _FAILURES = ("crash", "hang", "wrong_result")
+_FIRST_POST = ("title", "body")
 _A_BUILD_IS = re.compile(r"build (?:is|was|got) ")
 _MOST_FACTS = 24
 _PLAIN_CHANGE = 1.1
@@ -70,10 +71,14 @@ def read_performance(document: Document, *, is_pull: bool = False) -> Performanc
     findings = _of_builds(list(filter(None, judged)), document)
     # Ignore changes much smaller than the title's when choosing the phase.
     least = max((1 + (one.ratio - 1) / 3 for one, *_ in findings if one.where.source == "title"), default=0)
+    may_replies_tell = not _is_of_a_slow_program(document)
     phases: list[Phase] = [
         one.phase
         for one, *_ in findings
-        if one.phase and one.ratio >= least and not is_aside(document.lines[one.where.number].text)
+        if one.phase
+        and one.ratio >= least
+        and not is_aside(document.lines[one.where.number].text)
+        and (one.where.source in _FIRST_POST or may_replies_tell)
     ]
     phase = phase_in(document.title.text) or (phases[0] if phases else None)
     # A phase that only an aside states is not that of the other figures.
@@ -134,6 +139,13 @@ def _of_builds(findings: list[CandidateGroup], document: Document) -> list[Candi
         for finding in findings
     )
     return list(filter(None, kept))
+
+
+def _is_of_a_slow_program(document: Document) -> bool:
+    """Whether the first post complains of run time, so that a reply's compile times are an aside."""
+    post = [block for block in document.of_kind("prose") if block.source in _FIRST_POST]
+    symptom = read_symptom(post, crashed=False)
+    return bool(symptom and symptom.value == "slowdown") and any(RUNNING.search(one.lower) for one in post)
 
 
 def _unstated_phase(document: Document, text: str) -> Phase | None:

@@ -28,7 +28,8 @@ ARROW = r"(?:-{1,2}>|={1,2}>|→|⟶|➜)"
 
 _DIFFERENCE_BEFORE = re.compile(
     rf"""(?: \b(?: by|extra|additional|every|last|time-?\ ?out|limit|sleep|gained|adds?|added|saves?|moved
-                 | wait\w* | (?<!runs\ )(?<!ran\ )(?<!compiles\ )(?<!and\ )(?<!but\ )for )(?:\ of)?\W{{0,3}}
+                 | wait\w* | time[sd]?\ out\ after
+                 | (?<!runs\ )(?<!ran\ )(?<!compiles\ )(?<!and\ )(?<!but\ )for )(?:\ of)?\W{{0,3}}
            | (?:±|(?<![+\w])\+|\+/-)\ ? ) {ROUGHLY}?$""",
     re.VERBOSE | re.IGNORECASE,
 )

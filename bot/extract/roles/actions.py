@@ -123,6 +123,8 @@ def _done(mention: Mention, clause: Clause, verb: Word, modifiers: Words, rest: 
     if is_denied:
         was_tried = verb.means("cure") and (mention.kind == "release" or has((*modifiers, *rest), "wholly"))
         return Claim("bad", IMPLIED) if was_tried else CLEARED
+    if _is_of_another_bug(clause):
+        return Claim("fix" if verb.means("cure") else "culprit", GUESSED)
     if verb.means("cure"):
         remains = has(clause.later[:1], "contrast") and has(clause.later[:6], "unchanged")
         if has((*modifiers, *rest[:2], *clause.auxiliaries), "partly") or (remains and "help" in verb.text):
@@ -148,6 +150,14 @@ def _done(mention: Mention, clause: Clause, verb: Word, modifiers: Words, rest: 
     )
     is_withdrawn = is_withdrawn or (verb.text == "suspected" and has(clause.later[:2], "contrast"))
     return Claim("culprit", GUESSED if is_withdrawn or (is_doubted and not verb.means("bisect")) else STATED)
+
+
+def _is_of_another_bug(clause: Clause) -> bool:
+    """As in "a similar crash was caused by X" and "it is similar to #1, which was fixed by X"."""
+    if says(clause.earlier[-1:], "which"):
+        return says(clause.earlier[-6:], "similar") and has(clause.earlier[-3:], "reference")
+    subject = tuple(takewhile(lambda word: word.text not in ("was", "were"), clause.head))
+    return subject != clause.head and has(subject, "aside") and has(subject, "fault", "sign")
 
 
 def _is_of_a_feature(clause: Clause, verb: Word) -> bool:

@@ -131,7 +131,9 @@ def by_neighbours(mention: Mention, clause: Clause) -> Claim | None:
                 continue
             if side == "good" and has(words, "doubt"):
                 break
-            is_alike = has((*clause.words, *words), "likewise") and not has(clause.tail, "not")
+            # In "19; 20 and 21 both spill", "both" is said of the other releases.
+            shared = [word for word in words if not (of_another and contrasted and word.text == "both")]
+            is_alike = has((*clause.words, *shared), "likewise") and not has(clause.tail, "not")
             is_opposed = contrasted or (is_set_apart and (neighbours is backwards or not clause.earlier[1:]))
             is_against = is_opposed and not is_alike
             if is_denied or (of_another and is_against and not has(clause.words, "compiler")):
@@ -179,9 +181,11 @@ def by_use(mention: Mention, clause: Clause) -> Claim | None:
     """The build that someone used is bad, unless the neighbouring text says that it works."""
     near = (*mention.before[-7:], *(mention.after[:2] if says(mention.after[:1], "(") else ()))
     is_field = says(mention.before[-1:], ":", "=") and has(mention.before[-3:], "change")
+    # "The test in X" is no use of X.
+    senses = ("build",) if says(clause.governors[:1], "in") and not mention.is_output else ("use", "build")
     is_used = (
         is_called_a_build(mention)
-        or (has(near, "use", "build") and (mention.is_output or not mention.is_in_reply))
+        or (has(near, *senses) and (mention.is_output or not mention.is_in_reply))
         or says(near[-3:], "llvm")
         or (says(clause.governors[:1], "at", "on", "as of") and not has(clause.governors[:2], "cite"))
     )
