@@ -451,3 +451,12 @@ def test_the_table_wins_over_what_the_culprit_suggests(story, github, has_culpri
     fix = story.fix_it()
     assert story.standings() == ("fixed", standing)
     assert story.missing == [(RELEASE, fix)] * (answer == "shows")
+
+
+def test_a_table_that_shows_the_problem_nowhere_cancels_no_backport(story, github):
+    culprit = github.commit("[AMDGPU] Fold more operands", PATHS)
+    github.cut_branch(RELEASE)
+    story.number = story.bot.triaged(body=f"{BODY}{STEPS}\n\nBisected to {culprit[:12]}.")
+    rerun_with_table(story, {"21": "absent", "nightly-20261230": "absent"})
+    fix = story.fix_it()
+    assert (story.standings(), story.missing) == (("fixed", "affected"), [(RELEASE, fix)])

@@ -53,7 +53,9 @@ class Tracer:
         """By branch, what the latest table of affected builds says of its release."""
         with self._engine.connect() as connection:
             results = (run.result for run in find_runs(connection, number=number) if run.result)
-            table = next((result.builds for result in results if result.is_table), ())
+            tables = [result.builds for result in results if result.is_table]
+        # Steps that show the problem nowhere may not test it at all.
+        table = next((rows for rows in tables if any(one.answer == "shows" for one in rows)), ())
         # One build of a release that shows the problem outweighs another that does not.
         decisive = sorted((one for one in table if one.answer != "unknown"), key=lambda one: one.answer)
         return {f"release/{one.toolchain.removesuffix('-assertions')}.x": one.answer for one in decisive}
