@@ -72,6 +72,10 @@ def cliffs(good: KernelFigures, bad: KernelFigures) -> list[Note]:
     ]
 
 
+def may_move_occupancy(figure: str, good: int, bad: int) -> bool:
+    return good != bad and max(good, bad) > _LIMITS_OF_OCCUPANCY.get(figure, inf)
+
+
 def _worse_mode(good: KernelFigures, bad: KernelFigures) -> Iterator[Note]:
     if good.mode and bad.mode and is_worse("mode", good.mode, bad.mode):
         modes = {"good": note(f"mode_{good.mode}"), "bad": note(f"mode_{bad.mode}")}

@@ -1,13 +1,14 @@
 """The parts of a rerun's reply that a template cannot lay out by itself."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 from bot.llvm.logs import from_the_error
-from bot.model.kernel_changes import LIBRARIES, cliffs, is_worse, pair_up
+from bot.model.kernel_changes import LIBRARIES, cliffs, is_worse, may_move_occupancy, pair_up
 from bot.model.notes import Note
 from bot.model.plan import NEWEST, Plan
 from bot.model.result import KernelFigures, Result, side_label
@@ -106,17 +107,22 @@ def change_table(result: Result) -> ChangeTable:
     wanted = [*dict.fromkeys(figure for name in shown for figure in moved[name])][:_MAX_COLUMNS]
     columns = [figure for figure in FIGURE_HEADINGS if figure in wanted]
     shown = [name for name in shown if name in named or {*moved[name]} & {*columns}]
-    rows = [(name, [_cell(one, *values[name].get(one, (None, None))) for one in columns]) for name in shown]
+    rows = [(name, [_cell(one, values[name]) for one in columns]) for name in shown]
     changed = max(len({change.kernel for change in result.changes}), result.changed_kernels)
     left_out = max(changed - sum(bool(moved[name]) for name in shown), 0)
     return ChangeTable([FIGURE_HEADINGS[figure] for figure in columns], rows, left_out)
 
 
-def _cell(figure: str, good: Any, bad: Any) -> str:
+def _cell(figure: str, values: Mapping[str, tuple[Any, Any]]) -> str:
+    good, bad = values.get(figure, (None, None))
     if good == bad:
         return "" if good is None else spelled(good)
     if None in (good, bad):
         return f"{spelled(good)} → {spelled(bad)}"
+    known = ((name, *pair) for name, pair in values.items() if all(isinstance(one, int) for one in pair))
+    # Releases estimate the occupancy of one and the same kernel differently.
+    if figure == "occupancy" and not any(starmap(may_move_occupancy, known)):
+        return f"{good} → {bad} (estimate)"
     return f"{spelled(good)} → {spelled(bad)} ({'worse' if is_worse(figure, good, bad) else 'better'})"
 
 

@@ -2,7 +2,9 @@
 
 import pytest
 
+from bot.model.result import Result
 from bot.render.environment import render
+from bot.render.rerun import change_table
 from bot.runner.job import rerun
 from tests.support.needs import need_program
 from tests.support.reruns import commit, fence, plan_for
@@ -126,3 +128,14 @@ def test_the_log_is_that_of_the_side_which_the_answer_names(reply):
     text = reply("30% slower", fence(source, "c"), good="15", bad="19", script=script)
     assert text.startswith("**Could not run:** on `15`")
     assert "'omp.h' file not found" in text.partition("From the log of `15`:")[2]
+
+
+@pytest.mark.parametrize(("vgprs", "cell"), [(8, "10 → 8 (estimate)"), (32, "10 → 8 (worse)")])
+def test_an_occupancy_that_nothing_in_the_kernel_moved_is_not_called_worse(vgprs, cell):
+    kernels = [{"name": "k", "vgprs": 2, "occupancy": 10}, {"name": "k", "vgprs": vgprs, "occupancy": 8}]
+    runs = [
+        {"toolchain": "19", "outcome": "ok", "role": role, "kernels": [one]}
+        for role, one in zip(("good", "bad"), kernels, strict=True)
+    ]
+    [(_, cells)] = change_table(Result(verdict="inconclusive", kind="codegen", reason="", runs=runs)).rows
+    assert cell in cells

@@ -39,6 +39,10 @@ _FIGURE_WORDS: dict[FigureName, str] = {
 _UNCHANGED = re.compile(
     r"unchanged|identical|(?:is|are|stays?|remains?) the same|no (?:change|difference)|(?:n't|not) change"
 )
+# This is about how a kernel spills or uses scratch memory, and not that it does.
+_HOW_IT_IS_DONE = re.compile(
+    r"\b(?:scratch|spill(?:ing)?)[ -](?:store|load|instruction|offset|address|slot|code|lower|set-?up|init|wave)\w*"
+)
 _SUPPOSES = re.compile(r"\b(?:would|could|might|may)\b")
 # The message, or what is left when it was not pasted. Release builds skip clang's verifier too.
 _ASSERTION = re.compile(
@@ -149,7 +153,8 @@ def read_complaints(title: str, prose: str, resources: Sequence[Resource]) -> tu
     worse: list[FigureName] = [name for name, up in grew.items() if up != (name == "occupancy")]
     titled = _figures_in(title.lower())
     figures = titled or _figures_in("\n".join(sentences)) or worse
-    stated = [*titled, *worse, *_figures_in("\n".join(filterfalse(_SUPPOSES.search, sentences)))]
+    plain = "\n".join([title.lower(), *filterfalse(_SUPPOSES.search, sentences)])
+    stated = [*worse, *_figures_in(_HOW_IT_IS_DONE.sub("", plain))]
     directions = {str(name): up for name, up in grew.items()}
     return tuple(
         Complaint(

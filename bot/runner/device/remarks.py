@@ -38,7 +38,7 @@ _DIRECTIVE = re.compile(r'(?:#\s*pragma |\(")omp .*')
 _SOURCE_TOKEN = re.compile(r"""//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|'\\?.'|([(){};])""")
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     file: str
     line: int
     column: int
@@ -48,11 +48,11 @@ class Place(NamedTuple):
 class Remarks:
     """Sets, because the same remark comes several times, from the compilation and from the link."""
 
-    places: Mapping[int, set[Place]]  # by the remark's number
+    places: Mapping[int, set[Location]]  # by the remark's number
     # By the file and line of a kernel: what prevents SPMD mode, each with a rank. The surest has the least.
-    blockers: Mapping[tuple[str, int], set[tuple[int, Place]]]
+    blockers: Mapping[tuple[str, int], set[tuple[int, Location]]]
     source: Callable[[str], Sequence[str]]  # a file's lines
-    helpers: Mapping[Place, str]  # the functions of the variables that are declared apart from any region
+    helpers: Mapping[Location, str]  # the functions of the variables that are declared apart from any region
 
 
 def sides_to_ask(case: Case, sides: Sequence[Sequence[KernelFigures]]) -> range:
@@ -94,14 +94,14 @@ def read_remarks(side: Build, units: Sequence[TranslationUnit]) -> Remarks | Non
         paths = [normpath(join(one, file)) for one in (folder, *folders)]
         return next((path for path in paths if source(path) != [""]), paths[0])
 
-    places = defaultdict[int, set[Place]](set)
-    blockers = defaultdict[tuple[str, int], set[tuple[int, Place]]](set)
+    places = defaultdict[int, set[Location]](set)
+    blockers = defaultdict[tuple[str, int], set[tuple[int, Location]]](set)
     for name in names:
         folder, _, said = side.read(f"state/remarks/{name}", _MAX_BYTES).partition("\n")
         # No remark names its kernel. But a kernel's obstacles come just before and after its state machine.
-        waiting, latest = set[tuple[int, Place]](), set[tuple[int, Place]]()
+        waiting, latest = set[tuple[int, Location]](), set[tuple[int, Location]]()
         for file, line, column, words, code in _REMARK.findall(_COLOURS.sub("", said)):
-            place = Place(resolve(folder, file) if file else "", int(line or 0), int(column or 0))
+            place = Location(resolve(folder, file) if file else "", int(line or 0), int(column or 0))
             places[number := int(code)].add(place)
             if number == _PREVENTS_SPMD:
                 # Without the advice it is no call, and may be a store that SPMD mode could guard.
@@ -135,10 +135,10 @@ def with_remarks(kernel: KernelFigures, remarks: Remarks) -> KernelFigures:
     file = own[0] if own else ""
     region = _statement(remarks.source(file), line)
 
-    def at(*numbers: int) -> set[Place]:
+    def at(*numbers: int) -> set[Location]:
         return {place for number in numbers for place in remarks.places.get(number, ()) if place.line}
 
-    def own_variables(places: set[Place]) -> list[SourceLine] | None:
+    def own_variables(places: set[Location]) -> list[SourceLine] | None:
         """Unknown if it seems to have none, but may reach a function that has some."""
         helpers = {place: name for place, name in remarks.helpers.items() if place in places}
         ours = {one for one in places if one.file == file and 0 <= one.line - line <= region.count("\n")}
@@ -185,13 +185,13 @@ def _helper(lines: Sequence[str], line: int) -> str | None:
     return None if re.search(r"omp\s+target", function) else heads[-1][1]
 
 
-def _variables(remarks: Remarks, places: set[Place]) -> Iterator[SourceLine]:
+def _variables(remarks: Remarks, places: set[Location]) -> Iterator[SourceLine]:
     for place in sorted(places):
         name = re.match(r"\w*", _text(remarks, place)[max(place.column, 1) - 1 :])
         yield SourceLine(file=basename(place.file), line=place.line, text=name[0] if name else "")
 
 
-def _surest(remarks: Remarks, blockers: set[tuple[int, Place]]) -> list[SourceLine]:
+def _surest(remarks: Remarks, blockers: set[tuple[int, Location]]) -> list[SourceLine]:
     located = sorted(one for one in blockers if one[1].line)
     places = {place[:2]: place for rank, place in located if rank == located[0][0]}.values()
     return [
@@ -200,5 +200,5 @@ def _surest(remarks: Remarks, blockers: set[tuple[int, Place]]) -> list[SourceLi
     ]
 
 
-def _text(remarks: Remarks, place: Place) -> str:
+def _text(remarks: Remarks, place: Location) -> str:
     return "".join(remarks.source(place.file)[place.line - 1 : place.line])

@@ -250,7 +250,9 @@ class _Table:
         if self.witness:
             finding = self._with_neighbours(finding, states)
             found = finding.found
-        elif found.verdict == "cannot_run" and any(one.doubt != "blocked" for one in self.answers.values()):
+        elif found.verdict == "cannot_run" and any(
+            one.seen and one.doubt != "blocked" for one in self.answers.values()
+        ):
             found = replace(found, verdict="inconclusive")
         for contradiction in _contradictions(self.case.plan.builds, states) if self.witness else ():
             found = replace(found, reason=note("both", first=found.reason, second=contradiction))

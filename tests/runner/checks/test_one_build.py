@@ -75,6 +75,7 @@ def test_with_two_builds_it_says_on_which_it_shows(reproduce):
         ("More scratch memory", ""),
         ("Scratch memory", "This is a regression."),
         ("Too many VGPRs", "No figure is given."),
+        ("Scratch store could use an SGPR as its offset", ""),
         ("Missed fold of a shift", "That would help kernels that spill."),
         ("Use s_load for a uniform address", "This could avoid scratch memory in large kernels."),
     ],
@@ -114,3 +115,10 @@ def test_a_compiler_that_crashes_instead_is_said_to_crash(reproduce):
     body = fence("#pragma clang __debug crash\n__global__ void k(int *p) { *p = 1; }", "cuda")
     result = reproduce("[NVPTX] More registers", body, good="19", bad="22")
     assert "the compiler crashes on both sides" in result.reason
+
+
+def test_steps_that_fail_on_every_build_could_not_be_run(reproduce):
+    body = "It was fine with LLVM 15." + fence(
+        "#include <blas.h>\n__global__ void k(int *p) { *p = 1; }", "cuda"
+    )
+    assert reproduce("[NVPTX] More registers", body, all_builds=True).verdict == "cannot_run"
