@@ -41,7 +41,8 @@ _UNCHANGED = re.compile(
 )
 # This is about how a kernel spills or uses scratch memory, and not that it does.
 _HOW_IT_IS_DONE = re.compile(
-    r"\b(?:scratch|spill(?:ing)?)[ -](?:store|load|instruction|offset|address|slot|code|lower|set-?up|init|wave)\w*"
+    r"\b(?:scratch|spill(?:ing)?)[ -]"
+    r"(?:store|load|instruction|offset|address|slot|code|lower|set-?up|init|wave)\w*"
 )
 _SUPPOSES = re.compile(r"\b(?:would|could|might|may)\b")
 # The message, or what is left when it was not pasted. Release builds skip clang's verifier too.
