@@ -30,7 +30,8 @@ _WORTH_REDUCING = 30
 
 def automatic_plan(report: Report, facts: Facts, *, is_trusted: bool) -> Plan | None:
     """`report` has no replies. Unless its reporter `is_trusted`, the plan may only compile."""
-    plan = make_plan(report, facts, Options(all_builds=True))
+    # Without `all_builds`, a time or a figure that has no good version to compare with is not run.
+    plan = make_plan(report, facts, Options()).changed("builds", only_ready=True)
     sources, commands = plan.sources, [one for attempt in plan.attempts for one in attempt.commands]
     if plan.missing or any(map(has_direction_overrides, [sources.model_dump_json(), *commands])):
         return None

@@ -2,7 +2,9 @@
 
 import pytest
 
-from bot.planning.automatic import only_compiles
+from bot.model.report import Report
+from bot.planning.automatic import automatic_plan, only_compiles
+from bot.triage.understand import understand
 from tests.support.reruns import fence, plan_for
 
 C = fence("int f(void);\nint main(void) { return f(); }", "c")
@@ -66,3 +68,9 @@ def test_anything_that_starts_or_loads_other_code_is_not(code, command):
 def test_nor_is_a_download(body):
     plan = plan_for("clang crashes", body)
     assert (plan.missing, only_compiles(plan)) == ((), False)
+
+
+@pytest.mark.parametrize(("words", "is_run"), [("It was fast with LLVM 19.", True), ("", False)])
+def test_a_slowdown_is_run_only_against_a_good_version(words, is_run):
+    report = Report(title="The program is 30% slower", body=words + C + fence("$ clang a.c\n$ ./a.out"))
+    assert bool(automatic_plan(report, understand(report).facts, is_trusted=True)) == is_run

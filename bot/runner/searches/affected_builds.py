@@ -202,6 +202,10 @@ class _Table:
             return replace(
                 found.deciding, state="unknown", reason=note("before_the_good", event=found.reason)
             )
+        if _has_no_signature(found.case) and name not in (first.builds.bad.toolchain, *plan.builds.said_bad):
+            parts = {"alike": note("on_reported_code"), "parts": note("its_unquoted_crash")}
+            why = note("crash_is_unmatched", event=found.reason, **parts)
+            found = replace(found, reason=why, deciding=replace(found.deciding, reason=why))
         self.witness = Finding(found, builds, disclosures, ())
         return found.deciding
 
@@ -295,12 +299,16 @@ def _ending(answer: Answer) -> list[tuple[int, tuple[str | None, ...]]]:
     return [(one.status, one.lines) for one in answer.seen[-1].behaviours]
 
 
+def _has_no_signature(case: Case) -> bool:
+    return case.expect.type == "crash" and not (case.expect.crash or case.expect.errors)
+
+
 def _sharpened(pinned: Case, shown: Answer) -> Case:
     """Where the report has no signature, the failure that showed gives one."""
     expect, seen = pinned.expect, shown.seen[-1]
     if expect.type == "diagnostic" and not expect.errors:
         return pinned.expecting(expect.model_copy(update={"errors": seen.errors[:1]}))
-    if expect.type == "crash" and not (expect.crash or expect.errors) and seen.outcome == "crash":
+    if _has_no_signature(pinned) and seen.outcome == "crash":
         return pinned.expecting(expect.model_copy(update={"crash": seen.crash}))
     return pinned
 

@@ -230,3 +230,12 @@ def test_being_as_bad_as_the_oldest_clears_no_build(reproduce, configure):
     settings = configure(releases=[str(release(number)) for number in (15, 19, 22)])
     result = reproduce("[AMDGPU] kernel uses too many VGPRs", body, settings, all_builds=True)
     assert (result.verdict, table(result)) == ("inconclusive", "15:unknown 19:unknown 22:unknown")
+
+
+@pytest.mark.parametrize(
+    ("words", "is_hedged"), [("It crashes on trunk.", True), ("It crashes with clang 14.", False)]
+)
+def test_an_old_releases_crash_may_be_another_where_the_report_quotes_none(reproduce, words, is_hedged):
+    code = fence("#if __clang_major__ == 14\n#pragma clang __debug crash\n#endif\nint x;", "c")
+    result = reproduce("clang crashes", words + code + fence("$ clang -c a.c"), all_builds=True)
+    assert (result.builds[0].answer, "may be another crash" in result.reason) == ("shows", is_hedged)
