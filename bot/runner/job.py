@@ -17,8 +17,9 @@ from bot.runner.obstacle import CannotRunError
 from bot.runner.preparation import prepare
 from bot.runner.sandbox.bubblewrap import require_sandbox
 from bot.runner.sandbox.folders import scratch_folder
-from bot.runner.searches.affected_builds import Finding, of_the_pair, try_every_build
+from bot.runner.searches.affected_builds import try_every_build
 from bot.runner.searches.attempts import try_attempts
+from bot.runner.searches.build_answers import Finding, of_the_pair
 from bot.runner.searches.build_choice import choose_builds
 from bot.runner.searches.comparison import Comparison
 from bot.runner.searches.follow_up import follow_up

@@ -13,7 +13,7 @@ from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.checks.check import check, recall
 from bot.runner.checks.host_plugin import state_on_this_machine
 from bot.runner.obstacle import CannotRunError
-from bot.runner.searches.affected_builds import row_of
+from bot.runner.searches.build_answers import row_of
 from bot.runner.searches.main_line import MainLine, Span
 
 _MAX_SKIPS = 12

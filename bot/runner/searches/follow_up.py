@@ -16,8 +16,8 @@ from bot.runner.causes.search import CauseSearch
 from bot.runner.causes.suspects import Suspicion, find_suspects
 from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.obstacle import CannotRunError
-from bot.runner.searches.affected_builds import with_rows
 from bot.runner.searches.bisection import Bisection, bisect_commits, bisect_ready
+from bot.runner.searches.build_answers import with_rows
 from bot.runner.searches.build_choice import ChosenBuilds
 from bot.runner.searches.comparison import Comparison
 from bot.runner.searches.main_line import MainLine
