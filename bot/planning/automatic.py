@@ -13,8 +13,10 @@ from bot.planning.planner import make_plan
 
 # These only translate their input. lli runs it, and clang-tidy and clangd read settings that can load code.
 _TRANSLATORS = (*COMPILERS, "llc", "opt", "llvm-as", "llvm-dis", "llvm-link", "mlir-opt", "mlir-translate")
-# Words, quoted or not, in which a shell expands and redirects nothing.
-_PLAIN = re.compile(r"""(?:2>&1|> ?/dev/null|< ?\w|[\w .,:=+/-]|'[^'\n]*'|"[^"$`\\\n]*")++""", re.ASCII)
+# Words, quoted or not, in which a shell expands nothing. It may redirect to a file, as `-o` would.
+_PLAIN = re.compile(
+    r"""(?:2>&1|> ?/dev/null|[<>] ?[\w%]|[\w .,:=+/%-]|'[^'\n]*'|"[^"$`\\\n]*")++""", re.ASCII
+)
 # What makes a tool load or start other code, or read its options from a file. After `--`, a file's name can
 # be an option to the linker.
 _REACHES_OUT = re.compile(
@@ -54,6 +56,8 @@ def only_compiles(plan: Plan) -> bool:
 
 
 def _is_a_translation(command: str) -> bool:
+    if re.fullmatch(r"export OMP_[A-Z_]+=\d+", command):  # it was for a run that the plan has left out
+        return True
     if not _PLAIN.fullmatch(command):
         return False
     tool, *arguments = shlex.split(command.replace("/dev/null", "null"))
