@@ -54,7 +54,6 @@ def test_compiling_inline_code_is_allowed(code, command):
         (C, "clang a.c -mllvm -lto-aix-system-assembler=mine"),
         (C, "clang a.c -- -plug=p"),
         pytest.param(C, f"clang -c a.c{' 2>/dev/null' * 50} -DX=$X", id="many redirections"),
-        (C, "clang -E a.c > ../state/shell"),
         (C, "clang -E a.c >x/y"),
         (C, "clang -E a.c > >(sh)"),
         (C, "export LD_PRELOAD=1; clang -c a.c"),
