@@ -25,6 +25,8 @@ ACTIVE = ("dispatching", "queued", "running")
 NOBODY = ""
 # Stands for the id of a command in the id of a new issue's run.
 NO_COMMAND = 0
+# A reduced test is news if it has at most this share of the lines.
+_WORTH_TELLING = 2 / 3
 _CHANGES_OF_STEPS = ("changed_command", "plainer_command", "built_for_host", "with_command")
 _CHANGES_OF_CODE = ("blocks_joined", "put_in_a_function", "given_an_end", "callees_declared")
 
@@ -136,8 +138,11 @@ def _table_of(result: Result) -> tuple[BuildAnswer, ...]:
 def on_open_of(result: Result, workflow_run_id: int | None = None) -> RunOnOpen:
     shown = rerun_of(result) if result.verdict == "reproduced" else Rerun(verdict=result.verdict)
     notes = [*result.notes, *(one.why for one in result.builds if one.why)]
+    before = result.reduced.lines_before if result.reduced else 0
+    is_smaller = (shown.reduced_lines or 0) <= _WORTH_TELLING * before
     return RunOnOpen(
-        **shown.model_dump(include={"pass_name", "reduced_lines"}),
+        pass_name=shown.pass_name,
+        reduced_lines=shown.reduced_lines if is_smaller else None,
         builds=_table_of(result),
         changes=tuple(one for one in notes if one.code in _CHANGES_OF_STEPS),
         code_changes=tuple(one for one in notes if one.code in _CHANGES_OF_CODE),

@@ -113,6 +113,15 @@ def test_it_tells_what_its_answers_rest_on(bot, github):
     assert "nothing matched its signature on 19\n" in said and "are put into a function" in said
 
 
+@pytest.mark.parametrize(("before", "comments"), [(90, 1), (39, 0)])
+def test_a_reduced_test_is_news_only_if_it_is_much_smaller(bot, github, before, comments):
+    number = bot.triaged(TITLE, COMPILES, by="maintainer")
+    finish(
+        bot, {}, reduced={"name": "a.c", "text": "x\n" * 40, "command": "clang a.c", "lines_before": before}
+    )
+    assert len(github.own_comments(number)) == comments
+
+
 def test_its_news_outlasts_a_later_rerun_and_it_keeps_no_case(bot, github):
     bot.restart(recheck={"enabled": True})
     number = bot.triaged(TITLE, COMPILES, by="maintainer")
