@@ -22,7 +22,7 @@ def prepare(
     """Also returns what pins the sources, under the keys of a result."""
     sources, deadline = folder / "sources", time.monotonic() + settings.limits.job_seconds
     plan, commit = fetch(plan, sources, settings, disclosures)
-    pins = {"repository_commit": commit, "downloads_digest": _digest_downloads(plan, sources)}
+    pins = {"repository_commit": commit, "downloads_digest": digest_downloads(plan, sources)}
     hardware = plan.hardware
     gpu = choose_gpu(hardware, settings) if hardware.needs_gpu else None
     if gpu and hardware.target not in (None, gpu.target):
@@ -35,7 +35,7 @@ def prepare(
     return Case(plan, plan.attempts[0], bench, toolchains, pace=pace), pins
 
 
-def _digest_downloads(plan: Plan, sources: Path) -> str | None:
+def digest_downloads(plan: Plan, sources: Path) -> str | None:
     """A hash of the downloaded files. Raises CannotRunError if a recheck's differ from those approved."""
     if not plan.sources.downloads:
         return None

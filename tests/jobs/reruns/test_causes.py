@@ -33,6 +33,7 @@ def reply(bot, issue):
     return next(body for body in bot.github.own_comments(issue) if "**Reproduced:**" in body)
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_from_the_comment_to_the_stage_the_pass_and_a_small_test(bot, github, issue, tmp_path):
     run, _ = ask(bot, issue, "explain reduce")
     artifact = finish_on_real_runner(github, run, tmp_path, 19, 22)

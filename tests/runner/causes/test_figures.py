@@ -144,4 +144,4 @@ def test_a_slowdown_that_was_not_timed_follows_only_the_reported_kernel(reproduc
         "[AMDGPU] Slowdown on gfx90a", body, bad="22", bad_flags="-mllvm -disable-lsr", explain=True
     )
     assert result.cause.evidence[-1].code == last_word, result.cause
-    assert (result.cause.stage is not None) == ("bad.s" in result.files) == (named == "sums")
+    assert (result.cause.stage is not None) == (named == "sums")

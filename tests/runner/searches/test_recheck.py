@@ -7,7 +7,7 @@ from bot.model.formats import decode_plan, encode_plan
 from bot.planning.recheck_plan import clearing_runs, pinned_plan, showing_run
 from bot.runner.job import rerun_for_a_server
 from bot.runner.obstacle import CannotRunError
-from bot.runner.searches.recheck import digest_downloads
+from bot.runner.preparation import digest_downloads
 from tests.support.reruns import fence, plan_for, release, wrapped_toolchain
 
 
