@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -148,6 +149,11 @@ class _CaseRun:
         return replace(case, bench=replace(case.bench, tried=suite.tried))
 
     def _share_an_sdk(self) -> bool:
+        compiles = [
+            one for one in self.kept.plan.main_attempt.commands if re.search(r"clang|flang|hipcc|make", one)
+        ]
+        if all("-nogpulib" in one and not re.search(r"\.(?:cu|hip)\b", one) for one in compiles):
+            return True  # it uses none
         gpu, folders = self.kept.plan.hardware, [self.suite.good.folder, self.suite.bad.folder]
         choose = partial(
             choose_sdks, vendor=gpu.vendor, target=gpu.target, settings=self.suite.settings, on_gpu=False
