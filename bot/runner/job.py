@@ -129,7 +129,8 @@ def _run(plan: Plan, settings: RunnerSettings, folder: Path, keep: Keeper) -> Re
     keep(result := result_of(finding))
     if finding.was_stopped:
         raise KeyboardInterrupt
-    for result in follow_up(result_of(finding), finding.found, finding.builds, seconds):
+    searches = follow_up(result, finding.found, finding.builds, seconds)
+    for result in searches:
         keep(result)
     return result
 

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 
 from bot.llvm.pass_logs import Pass, ir_dumps, machine_verifier_blames
+from bot.model.affected_builds import State
 from bot.model.expectation import Expectation
 from bot.runner.build import Build
 from bot.runner.causes.command import SCRATCH, Invocation, bash, run
 from bot.runner.causes.traces import Failure, Trace, traced
-from bot.runner.checks.answer import State
 from bot.runner.searches.bisection import narrow
 
 _MAX_DUMP_BYTES = 24 * 1024 * 1024

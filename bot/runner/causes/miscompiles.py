@@ -3,12 +3,13 @@
 import re
 
 from bot.llvm.pass_logs import bisected_pass
+from bot.model.affected_builds import State
 from bot.model.cause import Cause
 from bot.model.notes import note
 from bot.runner.build import STATE, Build
 from bot.runner.causes.command import Invocation, bash, name_of
 from bot.runner.causes.failures import stage_of_pass
-from bot.runner.checks.answer import Answer, State
+from bot.runner.checks.answer import Answer
 from bot.runner.checks.case import Case
 from bot.runner.checks.failure import judge_failure
 from bot.runner.checks.steps import gpu_turn, observe

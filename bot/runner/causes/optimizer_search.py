@@ -11,12 +11,12 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from bot.llvm.pass_logs import bisected_pass
+from bot.model.affected_builds import State
 from bot.model.notes import Note, note
 from bot.runner.causes.command import SCRATCH, Invocation, bash, name_of, produce, run
 from bot.runner.causes.ir_changes import describe_change
 from bot.runner.causes.pass_search import Measure, accounts_for
 from bot.runner.causes.routes import IrTools
-from bot.runner.checks.answer import State
 from bot.runner.searches.bisection import narrow
 
 # An attribute's arguments, as in `memory(argmem: read)` or `initializes((0, 4))`.

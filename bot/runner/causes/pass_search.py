@@ -9,10 +9,10 @@ from functools import cache
 from itertools import groupby, takewhile
 
 from bot.llvm.pass_logs import Pass, ir_dumps
+from bot.model.affected_builds import State
 from bot.model.notes import Note, note
 from bot.runner.causes.command import Invocation, produce, run
 from bot.runner.causes.routes import IrTools
-from bot.runner.checks.answer import State
 from bot.runner.searches.bisection import narrow
 
 # Reads a figure from code. None if there is no code, or the figure cannot be read.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from bot.model.affected_builds import State as State
+from bot.model.affected_builds import State
 from bot.model.expectation import ProblemKind
 from bot.model.notes import Note
 from bot.model.result import FigureChange, Measurement, Processor, Run, RunRole

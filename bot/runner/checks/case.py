@@ -46,8 +46,8 @@ class Case:
     shown: Observation | None = None  # see `pinned`
     on_host: bool = False  # OpenMP's host plugin stands in for the reported GPU
     pace: Pace = field(default_factory=Pace)  # shared by all cases that are made from this one
-    tries_once: bool = False  # a pass is not repeated in search of an erratic crash
     known: dict[Hashable, Answer] = field(default_factory=dict)  # likewise; see `recall`
+    tries_once: bool = False  # a pass is not repeated in search of an erratic crash
 
     @property
     def steps(self) -> tuple[Step, ...]:

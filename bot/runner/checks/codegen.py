@@ -77,13 +77,13 @@ def _compare(
     )
 
 
-def _reported(expect: ExpectedFigure, kernels: Sequence[KernelFigures]) -> set[str]:
+def reported_kernels(expect: ExpectedFigure, kernels: Sequence[KernelFigures]) -> set[str]:
     """The names of those that the report complains of."""
-    symbols = {symbol for one in expect.kernels for symbol in meant_by(one, _symbols(kernels))}
+    symbols = {symbol for one in expect.kernels for symbol in meant_by(one, symbols_of(kernels))}
     return {kernel.name for kernel in kernels if (kernel.symbol or kernel.name) in symbols}
 
 
-def _symbols(kernels: Sequence[KernelFigures]) -> list[str]:
+def symbols_of(kernels: Sequence[KernelFigures]) -> list[str]:
     return [kernel.symbol or kernel.name for kernel in kernels]
 
 
@@ -91,7 +91,7 @@ def _ranks(
     expect: ExpectedFigure, good: Sequence[KernelFigures], bad: Sequence[KernelFigures]
 ) -> dict[str, int]:
     """By name. The reported kernel leads, then its namesakes, then the application's own, worst first."""
-    reported = _reported(expect, bad)
+    reported = reported_kernels(expect, bad)
     alike = namesakes(expect.kernels, [kernel.name for kernel in bad])
     before = {kernel.name: kernel for kernel in good}
 
@@ -121,7 +121,7 @@ def _importance(change: FigureChange) -> tuple[float, ...]:
 def _with_kernels(expect: ExpectedFigure, side: Build, code: DeviceCode, order: Mapping[str, int]) -> Run:
     """Where a result cannot hold all kernels, it keeps the same ones of each side."""
     ranked = sorted((kernel.name for kernel in code.kernels), key=lambda name: order.get(name, len(order)))
-    kept, reported = set(ranked[:MAX_KERNELS]), _reported(expect, code.kernels)
+    kept, reported = set(ranked[:MAX_KERNELS]), reported_kernels(expect, code.kernels)
     kernels = sorted(
         (one for one in code.kernels if one.name in kept), key=lambda one: one.name not in reported
     )
@@ -140,7 +140,7 @@ def judge_codegen(
     *,
     identical: bool,
 ) -> Answer:
-    named, missing = _reported(expect, bad), missing_kernel(expect.kernels, _symbols(bad))
+    named, missing = reported_kernels(expect, bad), missing_kernel(expect.kernels, symbols_of(bad))
     # Between two compilers, some kernel of an application changes for the worse in any figure.
     kernels = [kernel for kernel in bad if kernel.name in named or not expect.kernels]
     changes = compare_kernels(good, kernels)

@@ -8,10 +8,11 @@ import re
 from dataclasses import replace
 
 from bot.llvm.program_output import SEGMENTATION_FAULT, telling_messages
+from bot.model.affected_builds import State
 from bot.model.expectation import ReportedOutput
 from bot.model.notes import Note, note
 from bot.model.result import Processor
-from bot.runner.checks.answer import Answer, State, shows, unknown
+from bot.runner.checks.answer import Answer, shows, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Observation
 

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from bot.llvm.kernel_names import meant_by
 from bot.model.expectation import NEEDLESS_FIGURES, Complaint, ExpectedFigure
 from bot.model.notes import note
 from bot.model.result import KernelFigures, Run, side_label
 from bot.runner.checks.answer import Answer, absent, shows, unknown
-from bot.runner.checks.codegen import FIGURES
+from bot.runner.checks.codegen import FIGURES, reported_kernels, symbols_of
 from bot.runner.checks.kernels import missing_kernel
 
 # Releases differ by a register or two in code that is otherwise the same.
@@ -36,10 +35,9 @@ def judge_alone(expect: ExpectedFigure, compared: Answer) -> Answer:
 
 
 def _judge(expect: ExpectedFigure, run: Run) -> Answer:
-    symbols = [kernel.symbol or kernel.name for kernel in run.kernels]
-    named = {symbol for one in expect.kernels for symbol in meant_by(one, symbols)}
-    kernels = [one for one in run.kernels if (one.symbol or one.name) in named or not expect.kernels]
-    missing = missing_kernel(expect.kernels, symbols)
+    named = reported_kernels(expect, run.kernels)
+    kernels = [one for one in run.kernels if one.name in named or not expect.kernels]
+    missing = missing_kernel(expect.kernels, symbols_of(run.kernels))
     if not kernels:
         return unknown(missing or note("no_kernel"))
     side = side_label(run.toolchain, run.flags)

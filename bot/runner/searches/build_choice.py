@@ -21,23 +21,23 @@ class ChosenBuilds:
 
 def choose_builds(plan: Plan, toolchains: Toolchains, *, tries_all: bool) -> ChosenBuilds:
     """`tries_all`: other builds may be tried too, so a reported one that is missing stops nothing."""
-    wanted, ready = plan.builds, [build.name for build in toolchains.at_hand()]
+    wanted = plan.builds
     offers = toolchains.is_installed if wanted.only_ready else toolchains.offers
     try:
-        chosen = _as_planned(plan, toolchains, offers)
+        return _as_planned(plan, toolchains, offers)
     except CannotRunError:
+        ready = [build.name for build in toolchains.at_hand()]
         if not (tries_all and wanted.are_the_reports and ready):
             raise
         lacking = next(name for name in (wanted.bad, wanted.good) if name and not offers(name))
         bad = BuildSpec(wanted.bad if wanted.bad in ready else ready[-1], wanted.bad_flags)
         good = bad.toolchain if wanted.compares_flags else wanted.good
-        chosen = ChosenBuilds(
+        return ChosenBuilds(
             BuildSpec(good, wanted.good_flags, "good") if good and offers(good) else None,
             bad,
             BuildSpec(ready[-1], wanted.bad_flags, "newest"),
             note("reported_build_missing", name=lacking[:12]) if lacking != NEWEST else None,
         )
-    return chosen
 
 
 def _as_planned(plan: Plan, toolchains: Toolchains, offers: Callable[[str], bool]) -> ChosenBuilds:

@@ -77,8 +77,7 @@ class MainLine:
     def _own_name(self, name: str) -> str:
         if name == NEWEST and name not in self._ready:
             return self._toolchains.newest
-        nightlies = [one.name for one in self._ready.values() if one.day]
-        return nightlies[-1] if name == "nightly" and name not in self._ready and nightlies else name
+        return self._toolchains.kept_name(name)
 
     def _commit_of(self, name: str) -> str:
         """For a release, the one that it branched from."""
