@@ -46,7 +46,7 @@ def ir_tools_of(side: Build, job: Invocation) -> IrTools:
     target = [f"-mcpu={name}" for name in job.values_of("-target-cpu")[-1:]]
     if features := job.values_of("-target-feature"):
         target.append(f"-mattr={','.join(features)}")
-    options = [one for one in job.values_of("-mllvm") if "treat-scalable" not in one]
+    options = _known_to_opt(side, [one for one in job.values_of("-mllvm") if "treat-scalable" not in one])
     opt = [f"-passes=default<O{level}>", *target, *options]
     opt += ["-disable-loop-unrolling"] if "-fno-unroll-loops" in job.arguments else []
     llc = [f"-O{level if level.isdigit() else 2}", *target, *options]
@@ -56,6 +56,14 @@ def ir_tools_of(side: Build, job: Invocation) -> IrTools:
     return IrTools(
         side, Invocation("opt", (*opt, "-S")), None if stops_at_ir else Invocation("llc", tuple(llc))
     )
+
+
+def _known_to_opt(side: Build, options: list[str]) -> list[str]:
+    """Clang defines some `-mllvm` options itself, and those have done their work once there is IR."""
+    if not options:
+        return []
+    said = bash(side, shlex.join([f"{side.root}/bin/opt", *options, "--version"])).stderr
+    return [one for one in options if f"Unknown command line argument '{one}'" not in said]
 
 
 def _fuses_freely(job: Invocation) -> bool:

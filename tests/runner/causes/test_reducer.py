@@ -26,9 +26,10 @@ def status(number, test, folder):
     return subprocess.run(["bash", "-c", line], cwd=folder, env=env, capture_output=True).returncode
 
 
-def test_a_crash_of_clangs_back_end_becomes_ir_for_llc(reproduce, tmp_path):
+@pytest.mark.parametrize("only_clangs", ["", "-mllvm -limited-coverage-experimental"])
+def test_a_crash_of_clangs_back_end_becomes_ir_for_llc(reproduce, tmp_path, only_clangs):
     source = "int g(int x) { return x + 1; }\nvoid f(long n) { *(volatile char *)__builtin_alloca(n) = 1; }"
-    body = fence(source, "c") + fence("$ clang --target=nvptx64 -O1 -S test.c")
+    body = fence(source, "c") + fence(f"$ clang --target=nvptx64 -O1 {only_clangs} -S test.c")
     result = reproduce("clang crashes", body, bad="15", reduce=True)
     assert result.reduced.text.startswith("; RUN: llc -O1 "), result.reduction
     assert ("alloca" in result.reduced.text, "@g" in result.reduced.text) == (True, False)
