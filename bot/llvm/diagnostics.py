@@ -8,7 +8,7 @@ _ERROR = re.compile(
       | (undefined\ reference\ to\ [^\n]+)""",
     re.MULTILINE | re.VERBOSE,
 )
-_DRIVER_SUMMARY = re.compile(r"command failed|unable to execute command|ld returned")
+_DRIVER_SUMMARY = re.compile(r"command failed|unable to execute command|ld returned|^Semantic errors in ")
 _SET_UP = re.compile(
     r"""file\ not\ found | no\ such\ file | no\ input\ files | cannot\ find | could\ not\ open
       | unknown\ argument | unsupported\ (?:option|argument) | invalid\ value\ '[^']*'\ in\ '-

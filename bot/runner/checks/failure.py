@@ -152,7 +152,8 @@ def _judge_crash(expect: Expectation, seen: Observation, shown: Observation | No
     if is_rerun and shown and shown.crash and seen.crash and not is_repeat(shown.crash, seen.crash):
         return unknown(note("crash_moved", event=event))
     if likeness == "same":
-        return shows(event, "crash")
+        is_as_quoted = has_error or not message_of(crash) or _has_message(wanted, crash)
+        return shows(event if is_as_quoted else note("crash_has_other_message", event=event), "crash")
     if not (lacking := _unmatched(wanted, crash, compiled_out=compiled_out)):
         if any(map(is_internal_error, expect.errors)):  # then that is the report's signature
             return unknown(note("not_as_reported", event=event, how=note("crash_lacks_message")))
@@ -223,19 +224,30 @@ def _judge_error(expect: Expectation, seen: Observation, shown: Observation | No
         if not expect.errors:
             return shows(seen.told("fails"))
         may_be_reworded = any(same_error(one, other, _AKIN) for one in expect.errors for other in seen.errors)
-        return unknown(seen.told("fails_otherwise"), "unclear" if may_be_reworded else "untested")
+        if may_be_reworded:
+            return unknown(seen.told("fails_otherwise"), "unclear")
+        return unknown(_another_error(expect, seen) or seen.told("fails_otherwise"), "untested")
     if expect.kind == "crash" and _has_reported_error(expect, seen, internal=True):
         return shows(seen.told("fails_as_quoted"), "error")
     if seen.built:
         return unknown(seen.told("program_fails"))
     if any(map(is_internal_error, seen.errors)):
-        return unknown(seen.summary, "untested")
+        return unknown(_another_error(expect, seen) or seen.summary, "untested")
     died_after_it = shown and shown.outcome == "crash" and _has_reported_error(expect, shown)
     if is_quoted and (expect.crash or died_after_it):  # the diagnostics that came before the crash
         return None
     if is_quoted:  # with no dump in the report, this error may be what it calls a crash
         return unknown(seen.told("fails_as_quoted"))
     return None if shown and _rightly_rejects(seen, shown) else unknown(seen.summary, "untested")
+
+
+def _another_error(expect: Expectation, seen: Observation) -> Note | None:
+    """Where it or the reported failure is the compiler's own. An ordinary one may be due to our set-up."""
+    is_internal = any(map(is_internal_error, (*expect.errors, *seen.errors)))
+    is_too_old = re.search(r"not yet implemented|Could not parse", seen.signature)
+    if not (expect.crash or expect.errors) or not is_internal or is_too_old:
+        return None
+    return note("another_error", event=seen.told("fails"))
 
 
 def _rightly_rejects(seen: Observation, shown: Observation) -> bool:

@@ -4,7 +4,8 @@ from itertools import count
 
 import pytest
 
-from bot.model.expectation import ExpectedCrash
+from bot.llvm.diagnostics import read_errors
+from bot.model.expectation import ExpectedCrash, ExpectedDiagnostic
 from bot.model.facts import Crash
 from bot.model.plan import Step
 from bot.runner.checks import failure
@@ -67,6 +68,41 @@ def test_invalid_ir_may_crash_the_optimizer_instead(reported, state):
     expect = ExpectedCrash(crash=Crash(frames=("emit",), stage=reported))
     seen = Observation("16", "crash", crash=Crash(frames=("fold",), stage="optimizer"))
     assert failure.judge_failure(expect, seen).state == state
+
+
+@pytest.mark.parametrize(("reported", "is_doubted"), [(None, True), ("symbol not mapped", False)])
+def test_a_message_that_the_report_lacks_is_disclosed_though_the_place_is_the_same(reported, is_doubted):
+    expect = ExpectedCrash(crash=Crash(frames=("privatize",), assertion=reported))
+    seen = Observation("19", "crash", crash=Crash(frames=("privatize",), assertion="symbol not mapped"))
+    answer = failure.judge_failure(expect, seen)
+    assert (answer.state, "may be another crash" in str(answer.reason)) == ("shows", is_doubted)
+
+
+LOWERING = "verification of lowering to FIR failed"
+
+
+@pytest.mark.parametrize(
+    ("expect", "error", "is_told"),
+    [
+        (ExpectedDiagnostic(errors=(LOWERING,)), "ATOMIC requires a scalar", True),
+        (ExpectedCrash(crash=Crash(assertion="A == B")), 'loc("a.f90":3:7): operand must be i32', True),
+        (ExpectedCrash(crash=Crash(assertion="A == B")), "use of undeclared identifier 'a'", False),
+        (ExpectedDiagnostic(errors=(LOWERING,)), "not yet implemented: this clause", False),
+        (ExpectedDiagnostic(errors=("no matching function",)), "unknown type name 'T'", False),
+    ],
+)
+def test_another_error_is_marked_where_one_of_the_two_is_the_compilers_own(expect, error, is_told):
+    answer = failure.judge_failure(expect, Observation("22", "error", built=False, errors=(error,)))
+    assert (answer.state, answer.reason.code == "another_error") == ("unknown", is_told)
+
+
+def test_two_of_flangs_errors_are_not_one_for_the_line_that_precedes_both():
+    quoted, printed = (
+        read_errors(f"error: Semantic errors in a.f90\n./a.f90:7:1: error: {words}")
+        for words in ("No explicit type declared for 'x'", "ATOMIC requires a scalar")
+    )
+    seen = Observation("22", "error", errors=printed)
+    assert failure.judge_failure(ExpectedDiagnostic(errors=quoted), seen).state == "unknown"
 
 
 def test_a_tool_that_lacks_an_option_cannot_take_the_input(reproduce):
