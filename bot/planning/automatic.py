@@ -10,6 +10,7 @@ from bot.model.plan import Plan, Searches
 from bot.model.report import Report
 from bot.model.rerun_options import Options
 from bot.planning.planner import make_plan
+from bot.planning.recipes.statements import program_of
 
 # These only translate their input. lli runs it, and clang-tidy and clangd read settings that can load code.
 _TRANSLATORS = (*COMPILERS, "llc", "opt", "llvm-as", "llvm-dis", "llvm-link", "mlir-opt", "mlir-translate")
@@ -43,9 +44,18 @@ def automatic_plan(report: Report, facts: Facts, *, is_trusted: bool) -> Plan | 
     searches = Searches(
         all_builds=not sources.repository,  # an application gets them only if it builds quickly
         explain_if_quick=True,
-        reduce=is_long and plan.expect.kind == "crash",
+        reduce=plan.expect.kind == "crash" and (is_long or _lacks_its_ir(plan)),
     )
     return plan.model_copy(update={"searches": searches})
+
+
+def _lacks_its_ir(plan: Plan) -> bool:
+    """A pass's crash is debugged on IR, however short the source that clang made it from."""
+    is_in_a_pass = plan.expect.crash and plan.expect.crash.pass_name
+    uses_clang = any(program_of(one).startswith("clang") for one in plan.main_attempt.commands)
+    return bool(is_in_a_pass and uses_clang) and not any(
+        one.name.endswith(".ll") for one in plan.sources.files
+    )
 
 
 def only_compiles(plan: Plan) -> bool:

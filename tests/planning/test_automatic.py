@@ -79,3 +79,16 @@ def test_nor_is_a_download(body):
 def test_a_slowdown_is_run_only_against_a_good_version(words, is_run):
     report = Report(title="The program is 30% slower", body=words + C + fence("$ clang a.c\n$ ./a.out"))
     assert bool(automatic_plan(report, understand(report).facts, is_trusted=True)) == is_run
+
+
+@pytest.mark.parametrize(
+    ("code", "command", "place", "is_reduced"),
+    [
+        (C, "clang -O2 -c a.c", 'Running pass "gvn" on function "main"', True),
+        (C, "clang -O2 -c a.c", "a.c:2:1: parsing function body 'main'", False),
+        (IR, "opt -O2 a.ll", 'Running pass "gvn" on function "f"', False),
+    ],
+)
+def test_a_short_test_is_reduced_only_to_get_the_ir_that_crashes_a_pass(code, command, place, is_reduced):
+    report = Report(title="The compiler crashes", body=code + fence(f"$ {command}\nStack dump:\n1.\t{place}"))
+    assert automatic_plan(report, understand(report).facts, is_trusted=False).searches.reduce == is_reduced
