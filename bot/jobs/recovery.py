@@ -15,7 +15,7 @@ from bot.jobs.attempts import fail
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.store.base import Connection
-from bot.store.workers import forget_workers, heartbeats
+from bot.store.workers import end_transactions, forget_workers, heartbeats
 from bot.store.workflows import unfinished_jobs
 
 log = logging.getLogger(__name__)
@@ -46,6 +46,8 @@ class Recovery:
     def _take_over_from_the_dead(self, timeout: float) -> None:
         with self._services.engine.connect() as connection:
             dead = _dead_workers(connection, self._worker_id, timeout)
+            if dead:
+                end_transactions(connection, dead)
         if dead:
             recovered = DBOS.recover_workflows(dead)
             log.info("took over from stopped workers", extra={"workers": dead, "jobs": len(recovered)})

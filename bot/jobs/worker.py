@@ -18,7 +18,7 @@ from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.store.base import OUTAGE_ERRORS
 from bot.store.inbox import Job
-from bot.store.workers import beat
+from bot.store.workers import beat, name_connections
 from bot.store.workflows import is_waiting
 
 log = logging.getLogger(__name__)
@@ -44,6 +44,7 @@ class Worker:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._id = uuid.uuid4().hex
+        name_connections(services.engine, self._id)
         self._recovery = Recovery(services, self._id)
         self._stopping = threading.Event()
         self._heart = threading.Thread(target=self._keep_watch, name="heartbeat", daemon=True)

@@ -35,3 +35,18 @@ def heartbeats(connection: sa.Connection) -> Sequence[sa.Row[Any]]:
 
 def forget_workers(connection: sa.Connection, worker_ids: list[str]) -> None:
     connection.execute(workers.delete().where(workers.c.id.in_(worker_ids)))
+
+
+def name_connections(engine: sa.Engine, worker_id: str) -> None:
+    """So that another worker can find them."""
+    if engine.dialect.name == "postgresql":
+        sa.event.listen(engine, "do_connect", lambda *call: call[-1].update(application_name=worker_id))
+        engine.dispose()
+
+
+def end_transactions(connection: sa.Connection, worker_ids: list[str]) -> None:
+    """A worker that froze or lost its network in a transaction would keep its locks for hours."""
+    if connection.dialect.name == "postgresql":
+        sessions = sa.table("pg_stat_activity", *map(sa.column, ("pid", "application_name", "xact_start")))
+        theirs = sessions.c.application_name.in_(worker_ids), sessions.c.xact_start.is_not(None)
+        connection.execute(sa.select(sa.func.pg_terminate_backend(sessions.c.pid)).where(*theirs))

@@ -11,10 +11,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 from prometheus_client.parser import text_string_to_metric_families
 
 from bot.jobs.attempts import MOST_DEATHS
-from bot.store.database import open_database
+from bot.store.database import make_engine, open_database
 from bot.store.schema import migrate_queue
 from tests.support.cli import run_cli
 from tests.support.harness import BODY, LABELS, TITLE
@@ -120,18 +121,42 @@ def test_a_report_that_kills_workers_is_parked_and_the_rest_go_on(github, deploy
     assert f"issues #{deadly}  parked after 1  its worker died" in run_cli("jobs").stdout
 
 
+def freeze_while_it_holds_a_lock(worker, url):
+    held = sa.text(
+        "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
+        " AND state = 'idle in transaction' AND query LIKE 'INSERT INTO workers%'"
+    )
+    engine = make_engine(url).execution_options(isolation_level="AUTOCOMMIT")
+    # Its next heartbeat waits for this transaction, and goes through only once it is frozen.
+    with make_engine(url).begin() as blocker, engine.connect() as watcher:
+        blocker.execute(sa.text("SELECT * FROM workers FOR UPDATE"))
+        eventually(lambda: watcher.scalar(sa.text("SELECT count(*) FROM pg_locks WHERE NOT granted")))
+        worker.popen.send_signal(signal.SIGSTOP)
+        blocker.rollback()
+        eventually(lambda: watcher.scalar(held))
+
+    def still_holds_it():
+        with engine.connect() as connection:
+            return connection.scalar(held)
+
+    return still_holds_it
+
+
 def test_another_worker_takes_over_from_one_that_never_returns(github, postgres, deployment):
-    deployment.env["DATABASE_URL"] = postgres.new_database()
+    deployment.env["DATABASE_URL"] = url = postgres.new_database()
     deployment.configure(QUICK_TOML + "[jobs]\nworker_timeout_seconds = 4\n")
     github.fail(r"GET .*/issues/\d+", "timeout")
     server, frozen = deployment.start("serve", "--no-worker"), deployment.start("worker")
     number = open_and_deliver(github, server)
     eventually(lambda: github.sent(r"GET .*/issues/\d+"))
 
-    frozen.popen.send_signal(signal.SIGSTOP)
-    deployment.start("worker").wait_for("took over")
-    eventually(lambda: is_triaged(github, number) and is_at_rest(server))
+    holds_its_lock = freeze_while_it_holds_a_lock(frozen, url)
+    second = deployment.start("worker")
+    second.wait_for("took over")
+    eventually(lambda: is_triaged(github, number) and is_at_rest(server), what=second.log.read_text)
 
+    eventually(lambda: not holds_its_lock(), 10)
+    assert server.get("/healthz").json()["status"] == "ok"
     assert len(github.own_comments(number)) == 1
 
 
