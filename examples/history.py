@@ -81,7 +81,7 @@ def example_result(rerun: dict[str, Any]) -> Result:
 
 def example_culprit_history(example: Example, date: Calendar) -> CulpritHistory:
     """Each commit is given by its name in the table `commit`."""
-    tables = _read_tables()
+    tables = read_tables()
     commits = {
         name: Landing(sha=one["sha"], subject=f"[Example] {one['subject']}", at=date(one["day"]))
         for name, one in tables["commit"].items()
@@ -116,8 +116,8 @@ def example_recheck(example: Example, date: Calendar) -> tuple[StoredCase, list[
 
 
 def read_examples() -> list[Example]:
-    return [Example.model_validate(table) for table in _read_tables()["report"]]
+    return [Example.model_validate(table) for table in read_tables()["report"]]
 
 
-def _read_tables() -> dict[str, Any]:
+def read_tables() -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name("history.toml").read_text(encoding="utf-8"))

@@ -1,7 +1,7 @@
 """`python -m examples.load`: put the example history in the database that DATABASE_URL names.
 
 Facts, topics, labels, similar reports and comments come from the bot's own deciding code. What happened
-around them (reruns, branches, a removed label, a failed job, sent digests) is invented.
+around them (reruns, nightlies, branches, a removed label, a failed job, sent digests) is invented.
 GitHub is never contacted.
 """
 
@@ -12,10 +12,12 @@ from datetime import datetime, timedelta
 from bot.analyst.analyst import Analyst
 from bot.digest.week import Week
 from bot.jobs.queue import JobQueue
+from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.errors import InputError
 from bot.model.references import Reference
 from bot.model.rerun_options import Options
+from bot.outbox.outbox import Outbox
 from bot.planning.planner import make_plan
 from bot.settings.server import Settings, load_settings
 from bot.store.actions import Status, record_action
@@ -44,6 +46,7 @@ from examples.history import (
     example_result,
     read_examples,
 )
+from examples.nightlies import record_nightlies
 
 # The example bot was in a dry run until this day.
 LIVE_FROM = -28
@@ -70,6 +73,10 @@ def load(settings: Settings, engine: Engine) -> int:
             _triage(engine, analyst, example, date)
             _record_what_followed(engine, example, date)
     _record_upkeep(engine, date)
+    titles = {example.number: example.report(date).title for example in examples}
+    record_nightlies(
+        Services(settings, engine, JobQueue(engine), analyst, Outbox(settings, engine)), titles, date
+    )
     with engine.begin() as connection:  # a worker has nothing to add to these decisions
         finish_chores(connection, "added", [example.number for example in examples])
         finish_chores(connection, "decide", [example.number for example in examples])

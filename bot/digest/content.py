@@ -42,6 +42,19 @@ class Fixed(Item):
     fixed_by: str | None
 
 
+class MainChange(Item):
+    """What a kept case does with one nightly, and did not with an earlier one. A second run confirmed it."""
+
+    change: Literal["broke", "fails", "fixed", "hurt", "helped"]  # "fails": in another way than reported
+    good: str
+    bad: str
+    commits: tuple[str, str] | None  # after the first, up to the second
+    kernel: str | None
+    figures: str | None
+    pass_name: str | None
+    suspects: tuple[str, ...]  # the likeliest first
+
+
 class Task(Record):
     """Something for a maintainer to do."""
 
@@ -90,6 +103,7 @@ class Digest(Record):
     finished: bool
     empty: bool
     to_do: tuple[Task, ...] = ()
+    changed_on_main: Section[MainChange]
     regressions: Section[Regression]
     compile_time: Section[Regression]
     rerun: Section[Regression]  # earlier reports

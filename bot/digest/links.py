@@ -60,6 +60,8 @@ class Addresses:
     def counted(self, digest: Digest, name: str, topic: TopicName | None = None) -> str | None:
         """The list behind one of a digest's counts."""
         topic = topic or digest.topic
+        if name == "main":
+            return self._at("comparisons")
         if name in _LABEL_LISTS:
             return self._at("activity", kind="label", **_LABEL_LISTS[name], week=digest.week, topic=topic)
         return self._at(f"digests/{digest.week}/{name}", topic=topic)

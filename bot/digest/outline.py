@@ -5,7 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from bot.digest.content import AnyItem, Digest, Fixed, Item, Need, OpenCount, Regression, Section, Task
+from bot.digest.content import (
+    AnyItem,
+    Digest,
+    Fixed,
+    Item,
+    MainChange,
+    Need,
+    OpenCount,
+    Regression,
+    Section,
+    Task,
+)
 from bot.model.cause import STAGE_NAMES
 from bot.model.decision import Rerun
 from bot.model.facts import Symptom
@@ -24,6 +35,7 @@ SYMPTOM_NAMES = {
 }
 LIST_NAMES = {
     "new": "New reports",
+    "main": "Changed on main this week",
     "regressions": "New regressions and failures",
     "compile-time": "Compile time",
     "rerun": "Earlier reports that were rerun",
@@ -38,7 +50,7 @@ LIST_NAMES = {
 _TASKS_OF_A_KIND = 3
 _ISSUES_OF_A_TASK = 4
 _MISSING_NAMES = {"numbers": "numbers", "versions": "versions", "reproducer": "a reproducer"}
-_MOST_TARGETS = 3
+_MOST_TARGETS = _MOST_SUSPECTS = 3
 
 
 @dataclass(frozen=True)
@@ -75,6 +87,7 @@ class Row:
     notes: list[Remark] = field(default_factory=list)
     badge: str = ""
     grave: bool = False
+    is_welcome: bool = False
 
 
 @dataclass(frozen=True)
@@ -199,6 +212,7 @@ def small_print(digest: Digest) -> Iterator[Count]:
 def parts(digest: Digest) -> list[Part]:
     """The sections that are not empty."""
     every = [
+        _part("main", digest.changed_on_main, _main_change),
         _regressions("regressions", digest.regressions),
         _regressions("compile-time", digest.compile_time),
         _regressions("rerun", digest.rerun),
@@ -261,6 +275,21 @@ def _findings(number: int, rerun: Rerun, has_culprit: bool) -> Iterator[Remark]:
     files = [f"a test of {_count(rerun.reduced_lines, 'line')}"] if rerun.reduced_lines else []
     if files := files + ["assembly"] * rerun.has_assembly:
         yield Remark(f"{', '.join(files)} and logs", reruns_of=number)
+
+
+def _main_change(item: MainChange) -> Row:
+    notes = [Remark("in another way than reported")] if item.change == "fails" else []
+    notes += [Remark(quoted=item.kernel), Remark(item.figures)] if item.figures else []
+    if item.commits:
+        first, last = item.commits
+        notes += [Remark(f"after {item.good} at", change=first), Remark(f"up to {item.bad} at", change=last)]
+    else:
+        notes.append(Remark(f"after {item.good}, up to {item.bad}"))
+    notes += [Remark("in the pass", quoted=item.pass_name)] if item.pass_name else []
+    notes += [Remark("a suspect:", change=sha) for sha in item.suspects[:_MOST_SUSPECTS]]
+    return Row(
+        item, notes, item.change, item.change in ("broke", "fails"), item.change in ("fixed", "helped")
+    )
 
 
 def _reasons(need: Need) -> Iterator[Remark]:

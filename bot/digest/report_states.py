@@ -49,7 +49,7 @@ def load_cases(connection: Connection, moment: datetime, numbers: Sequence[int])
 def _load_batch(connection: Connection, moment: datetime, numbers: list[int]) -> Iterator[DigestCase]:
     stored, decided = load_reports(connection, numbers), load_decision_summaries(connection, numbers)
     states = states_at(connection, numbers, moment)
-    runs = find_runs(connection, number=numbers, recheck_of=None)
+    runs = find_runs(connection, number=numbers, kind="rerun")
     reruns = _reruns(run for run in runs if run.finished_at and run.finished_at < moment)
     latest = _reruns(run for run in runs if run.finished_at and run.finished_at >= moment)
     assignees = assignees_at(

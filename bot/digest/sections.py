@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import partial
 
 from bot.digest.content import AnyItem, Digest, OpenCount, Score, Section
+from bot.digest.main_changes import main_changes
 from bot.digest.to_do import find_tasks
 from bot.digest.week import Week
 from bot.digest.week_history import WeekHistory
@@ -29,7 +30,8 @@ def compose(
     open_before, _ = queries.count_states(connection, start, topic)
     # A report that was already overdue last week does not make a digest worth sending.
     fell_due = any(need.unanswered_days in range(settings.reply_days + 7) for need in needs)
-    has_news = fell_due or any(task.is_new for task in tasks)
+    on_main = main_changes(history)
+    has_news = fell_due or on_main or any(task.is_new for task in tasks)
 
     def capped(items: Sequence[AnyItem]) -> Section[AnyItem]:
         size = settings.section_size
@@ -44,6 +46,7 @@ def compose(
         finished=end == week.end,
         empty=not (history.new or history.closed or merged or rerun or has_news or score != _NO_SCORE),
         to_do=tuple(tasks),
+        changed_on_main=capped(on_main),
         regressions=capped(history.regressions(of_compile_time=False)),
         compile_time=capped(history.regressions(of_compile_time=True)),
         rerun=capped(rerun),

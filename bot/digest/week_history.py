@@ -102,7 +102,7 @@ def _numbers(items: Iterable[Item | DigestCase]) -> list[int]:
     return [item.number for item in items]
 
 
-# Sent digests link to these keys, so do not rename them. `outline.LIST_NAMES` has the same keys.
+# Sent digests link to these keys, so do not rename them. `outline.LIST_NAMES` has these and "main".
 LISTS: dict[str, Callable[[WeekHistory], list[int]]] = {
     "new": lambda week: _numbers(week.new),
     "regressions": lambda week: _numbers(week.regressions(of_compile_time=False)),

@@ -15,7 +15,7 @@ Permissions = Mapping[str, str]
 
 TO_IDENTIFY: Permissions = {"metadata": "read"}
 TO_READ: Permissions = {"issues": "read", "contents": "read", "pull_requests": "read", **TO_IDENTIFY}
-TO_TRIAGE: Permissions = {**TO_READ, "issues": "write"}
+TO_TRIAGE: Permissions = {**TO_READ, "issues": "write", "pull_requests": "write"}
 TO_RERUN: Permissions = {"actions": "write", **TO_IDENTIFY}
 
 

@@ -13,6 +13,7 @@ from bot.github.errors import GitHubError
 from bot.model.errors import InputError
 from bot.model.formats import MAX_RESULT_BYTES, decode_result
 from bot.model.result import Result
+from bot.model.suite import SuiteResult
 from bot.settings.config import ReproduceSettings
 
 ARTIFACT = "result"
@@ -39,7 +40,7 @@ def fetch_run(repository: Repository, run_id: int) -> Json:
     return dict(repository.get(f"/actions/runs/{run_id}"))
 
 
-def fetch_result(repository: Repository, run_id: int) -> Result:
+def fetch_result(repository: Repository, run_id: int) -> Result | SuiteResult:
     """The machine that made the artifact ran a stranger's code, so nothing in it is trusted."""
     artifacts = repository.get(f"/actions/runs/{run_id}/artifacts", name=ARTIFACT)["artifacts"]
     artifact = next((found for found in artifacts if found["name"] == ARTIFACT), None)

@@ -15,7 +15,7 @@ from bot.store.actions import label_actions, labelled_at
 from bot.store.base import Connection
 from bot.store.inbox import Job, issue_job
 from bot.store.reports import load_report
-from bot.store.runs import ACTIVE, find_runs
+from bot.store.runs import ACTIVE, NO_ISSUE, find_runs
 from bot.store.state import ALL_CAUGHT_UP_AT, CAUGHT_UP_TO
 from bot.store.writes import count_posted
 
@@ -49,7 +49,7 @@ def catch_up(services: Services, _payload: Json) -> None:
     with services.engine.begin() as connection:
         CAUGHT_UP_TO.set(connection, started)
         ALL_CAUGHT_UP_AT.set(connection, started)
-        for number in {run.number for run in find_runs(connection, status=ACTIVE)}:
+        for number in {run.number for run in find_runs(connection, status=ACTIVE)} - {NO_ISSUE}:
             services.queue.add(
                 connection, issue_job(f"commands:{number}:{started}", "check_commands", number)
             )

@@ -1,7 +1,7 @@
 """What a rerun will do. The server makes a plan, and a runner receives it as one workflow input."""
 
 import re
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
@@ -28,6 +28,7 @@ PLAN_FORMAT = 4
 
 # The toolchain name that stands for a runner's highest release.
 NEWEST = "newest"
+NIGHTLY = "nightly"
 
 GPU_TARGET_PATTERN = r"^(gfx|sm_)[0-9a-z]+$"
 _COMMIT = re.compile(r"[0-9a-f]{7,40}\^?")
@@ -40,6 +41,14 @@ def is_commit(toolchain: str) -> bool:
 
 def is_full_hash(name: str) -> bool:
     return bool(re.fullmatch("[0-9a-f]{40}", name))
+
+
+def nightly_day(name: str) -> date | None:
+    found = re.fullmatch(rf"{NIGHTLY}-([0-9]{{8}})", name)
+    try:
+        return date.fromisoformat(found[1]) if found else None
+    except ValueError:
+        return None
 
 
 def is_inside(name: str) -> bool:
@@ -141,10 +150,10 @@ class Searches(Record):
 
 
 class RecheckTerms(Record):
-    """Makes the verdict one about the runner's newest toolchain, with `bad` as the control."""
+    """Makes the verdict one about `toolchain`, with `bad` as the control."""
 
     downloads_digest: str | None = None  # other downloads are not run
-    unless_newest_is: str | None = None  # a version banner; a runner that has nothing else runs nothing
+    toolchain: str = NEWEST
 
 
 class Plan(Record):

@@ -26,7 +26,7 @@ class Dispatch(GitHubWrite):
     def __post_init__(self) -> None:
         # A second dispatch has a name of its own, so that it is not taken for the first.
         self.request_id = self.run.id + (AGAIN if self.run.problem else "")
-        self.key, self.number = f"dispatch:{self.request_id}", self.run.number
+        self.key, self.number = f"dispatch:{self.request_id}", self.run.number or None
 
     def actions(self, is_edit: bool) -> list[Action]:
         return [Action("dispatch", self.run.id, ", ".join(self.run.runner_labels))]
@@ -53,7 +53,7 @@ class Cancellation(GitHubWrite):
     workflow_run_id: int | None  # None in a dry run
 
     def __post_init__(self) -> None:
-        self.key, self.number = f"cancel:{self.run_id}:{self.workflow_run_id}", self.issue
+        self.key, self.number = f"cancel:{self.run_id}:{self.workflow_run_id}", self.issue or None
 
     def actions(self, is_edit: bool) -> list[Action]:
         return [Action("cancel", self.run_id)]

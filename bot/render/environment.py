@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoes
 from bot.llvm.symbols import readable_name
 from bot.model.affected_builds import turns
 from bot.model.notes import TEMPLATES
-from bot.render import affected_builds, figures, markdown, rerun
+from bot.render import affected_builds, figures, markdown, rerun, suite
 
 
 @cache
@@ -38,7 +38,7 @@ def environment() -> Environment:
         times=figures.times,
         quantity=figures.quantity,
     )
-    jinja.globals.update(as_code=markdown.code)
+    jinja.globals.update(as_code=markdown.code, suite=suite)
     return jinja
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.model.kernel_changes import is_worse, rate
+from bot.model.notes import Note
 from bot.model.suite import KernelPair, SuiteResult
 from bot.render.rerun import FIGURE_HEADINGS
 
@@ -39,6 +40,11 @@ def _sums(pairs: Sequence[tuple[int, int]]) -> tuple[int, int]:
     return sum(pair[0] for pair in pairs), sum(pair[1] for pair in pairs)
 
 
+def cliffs(result: SuiteResult) -> list[tuple[int, Note]]:
+    """With their cases' numbers."""
+    return [(case.number, one) for case in result.cases for pair in case.kernels for one in pair.cliffs]
+
+
 def worst_kernels(result: SuiteResult) -> list[tuple[int, KernelPair]]:
     """With their cases' numbers. Cliffs come first, and then the largest growth."""
     hurt = [
@@ -60,13 +66,6 @@ def movements(pair: KernelPair, most: int = 3) -> str:
     good, bad = pair.good.figures, pair.bad.figures
     moved = [name for name in FIGURE_HEADINGS if name in good and good[name] != bad.get(name, good[name])]
     return ", ".join(f"{FIGURE_HEADINGS[name]} {good[name]} → {bad[name]}" for name in moved[:most])
-
-
-def rated(pairs: Sequence[KernelPair], change: str) -> list[KernelPair]:
-    """The kernels that make a case `hurt` or `helped`."""
-    return [
-        pair for pair in pairs if rate(pair.good, pair.bad) == ("worse" if change == "hurt" else "better")
-    ]
 
 
 def movement(sums: tuple[int, int]) -> str:

@@ -12,8 +12,11 @@ from bot.model.errors import InputError
 from bot.model.expectation import ProblemKind
 from bot.model.formats import decode_plan, encode_result
 from bot.model.result import Result
+from bot.model.suite import SuitePlan, SuiteResult
 from bot.runner.job import rerun_for_a_server, until_stopped
 from bot.runner.machine import check_machine
+from bot.runner.obstacle import CannotRunError
+from bot.runner.suite.job import compare_for_a_server
 from bot.settings.runner import configured_runner_settings
 
 log = logging.getLogger("bot.runner")
@@ -26,11 +29,12 @@ class InertFormatter(logging.Formatter):
         return re.sub(r":(?=:)|#(?=#\[)", r"\g<0> ", super().format(record))
 
 
-def _result(encoded: str, output: Path) -> Result:
+def _result(encoded: str, output: Path) -> Result | SuiteResult:
     kind: ProblemKind = "crash"
-    kept: list[Result] = []
+    why = None
+    kept: list[Result | SuiteResult] = []
 
-    def keep(result: Result) -> None:
+    def keep(result: Result | SuiteResult) -> None:
         kept.append(result)
         _write(result, output)
 
@@ -38,19 +42,24 @@ def _result(encoded: str, output: Path) -> Result:
         if not encoded:
             raise InputError("TRIAGE_PLAN is not set")
         plan = decode_plan(encoded)
+        if isinstance(plan, SuitePlan):
+            return until_stopped(
+                partial(compare_for_a_server, plan, configured_runner_settings()), kind, keep
+            )
         kind = plan.expect.kind
         return until_stopped(partial(rerun_for_a_server, plan, configured_runner_settings()), kind, keep)
-    except InputError as error:
-        reason = str(error)
+    except (InputError, CannotRunError) as error:
+        reason, why = str(error), getattr(error, "note", None)
     except Exception as error:
         log.exception("the runner failed")
         reason = f"the runner failed with {type(error).__name__}; the workflow's log has the details"
-    return kept[-1] if kept else Result(verdict="cannot_run", kind=kind, reason=reason)
+    return kept[-1] if kept else Result(verdict="cannot_run", kind=kind, reason=reason, why=why)
 
 
-def _write(result: Result, output: Path) -> None:
+def _write(result: Result | SuiteResult, output: Path) -> None:
     """Each file appears whole, since the job may be killed at any moment."""
-    for name, text in (result.files | {"result.json": encode_result(result)}).items():
+    files = result.files if isinstance(result, Result) else {}
+    for name, text in (files | {"result.json": encode_result(result)}).items():
         (output / ".partial").write_text(text, "utf-8")
         (output / ".partial").replace(output / name)
 
@@ -83,7 +92,7 @@ def main() -> int:
     result = _result(os.environ.get("TRIAGE_PLAN", ""), arguments.output)
     _write(result, arguments.output)
     # Not the reason, which quotes a stranger.
-    print(result.verdict)
+    print(result.verdict if isinstance(result, Result) else "compared")
     return 0
 
 

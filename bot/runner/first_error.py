@@ -16,7 +16,9 @@ _COMPLAINTS = (
           | [\w+.-]{1,80}:\ (?:command\ )?not\ found$ | ^\S{1,300}:\d+:\ \*\*\*\ .+""",
         re.MULTILINE | re.VERBOSE,
     ),
-    re.compile(r"^g?make(?:\[\d+\])?: (?!Entering|Leaving|warning).+|^.{0,300}error: .+", re.MULTILINE),
+    re.compile(
+        r"^g?make(?:\[\d+\])?: (?!Entering|Leaving|warning).+|^.{0,300}error: .+|^FAILED: .+", re.MULTILINE
+    ),
 )
 _MAX_CHARACTERS = 300
 

@@ -7,11 +7,13 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from bot.model.expectation import ProblemKind
 from bot.model.notes import Note, note, verbatim
 from bot.model.plan import Plan
 from bot.model.result import Result
+from bot.model.suite import SuiteResult
 from bot.runner.gpus import describe_hardware
 from bot.runner.obstacle import CannotRunError
 from bot.runner.preparation import prepare
@@ -34,17 +36,20 @@ _BEAT_SECONDS = 30
 
 # Is given the verdict as soon as there is one, and the result again after each further search.
 Keeper = Callable[[Result], object]
+Found = TypeVar("Found", Result, SuiteResult)
 
 
-def until_stopped(run: Callable[[Keeper], Result], kind: ProblemKind, keep: Keeper) -> Result:
+def until_stopped(
+    run: Callable[[Callable[[Found], object]], Found], kind: ProblemKind, keep: Callable[[Found], object]
+) -> Found | Result:
     """For a program's main thread: logs progress, and gives the best result so far on SIGINT or SIGTERM."""
-    kept: list[Result] = []
+    kept: list[Found] = []
     started, ended = time.monotonic(), threading.Event()
 
-    def remember(result: Result) -> None:
+    def remember(result: Found) -> None:
         kept.append(result)
         keep(result)
-        if len(kept) == 1:
+        if len(kept) == 1 and isinstance(result, Result):
             log.info("the verdict is %s", result.verdict)
 
     def beat() -> None:
@@ -65,10 +70,15 @@ def until_stopped(run: Callable[[Keeper], Result], kind: ProblemKind, keep: Keep
     except KeyboardInterrupt:
         if not kept:
             return _cannot_run(kind, note("cancelled"))
-        last, why = kept[-1], note("searches_were_stopped")
-        return last.changed(notes=(why, *last.notes), disclosures=(str(why), *last.disclosures))
+        found = kept[-1]
+        return _stopped(found) if isinstance(found, Result) else found
     finally:
         ended.set()
+
+
+def _stopped(last: Result) -> Result:
+    why = note("searches_were_stopped")
+    return last.changed(notes=(why, *last.notes), disclosures=(str(why), *last.disclosures))
 
 
 def _cannot_run(kind: ProblemKind, why: Note) -> Result:
@@ -78,8 +88,6 @@ def _cannot_run(kind: ProblemKind, why: Note) -> Result:
 def rerun_for_a_server(plan: Plan, settings: RunnerSettings, keep: Keeper = lambda _: None) -> Result:
     """Its result also names the newest toolchain."""
     newest = newest_offer(settings)
-    if plan.recheck and newest and plan.recheck.unless_newest_is == newest.compiler:
-        return _cannot_run(plan.expect.kind, note("nothing_newer")).changed(newest=newest)
 
     def with_newest(result: Result) -> Result:
         return result.changed(newest=newest)
@@ -115,7 +123,9 @@ def _run(plan: Plan, settings: RunnerSettings, folder: Path, keep: Keeper) -> Re
         return result.changed(**pins, builds=finding.rows, is_table=finding.is_table)
 
     if plan.recheck:
-        return _result(recheck(case, builds, own), [*disclosures, *own]).changed(**pins)
+        return _result(recheck(case, builds, plan.recheck.toolchain, own), [*disclosures, *own]).changed(
+            **pins
+        )
     finding = of_the_pair(try_attempts(case, builds, own), builds, own)
     seconds = time.monotonic() - started
     is_quick = seconds < unasked_seconds / 4

@@ -94,6 +94,8 @@ class RunnerSettings(Record):
     # Given a commit's full hash, fills its current folder with bin/clang and the rest.
     toolchain_command: tuple[str, ...] = ()
     toolchain_seconds: float = Field(3 * 3600, gt=0)
+    # For the builds of a pull request, after our own.
+    cmake_options: tuple[Annotated[str, Field(pattern=r"^-D.")], ...] = ()
     upstream: str = "https://github.com/llvm/llvm-project.git"
     cache: AbsolutePath = Field(default_factory=lambda: user_cache_path("llvm-triage"))
     cache_megabytes: float = Field(50 * 1024, gt=0)

@@ -1,5 +1,6 @@
 """Cases, which are approved reruns, and what was observed of each on each build."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -9,9 +10,11 @@ from typing import Literal
 
 import sqlalchemy as sa
 
+from bot.model.affected_builds import State
 from bot.model.plan import Plan
 from bot.model.record import Record
-from bot.model.result import KernelFigures
+from bot.model.result import KernelFigures, Offer
+from bot.model.suite import CaseChange
 from bot.store.base import Serial, Time, metadata
 from bot.store.reports import reports, still_exists
 
@@ -30,7 +33,6 @@ cases = sa.Table(
     sa.Column("runner_labels", sa.JSON, nullable=False),
     sa.Column("plan", sa.JSON, nullable=False),
     sa.Column("title", sa.Text),  # of a report that was added from a file
-    sa.Column("frozen_plan", sa.JSON(none_as_null=True)),  # what `compare` runs, where `plan` needs downloads
 )
 observations = sa.Table(
     "observations",
@@ -47,7 +49,9 @@ observations = sa.Table(
     sa.Column("is_confirmed", sa.Boolean, nullable=False),
     sa.Column("was_asked_for", sa.Boolean, nullable=False),
     sa.Column("figures", sa.JSON, nullable=False),
+    sa.Column("compared", sa.JSON(none_as_null=True)),
 )
+FROM_A_FILE = cases.c.title.is_not(None)
 _NOT_DISMISSED = sa.or_(
     reports.c.state == "open", sa.func.coalesce(reports.c.state_reason, "completed") == "completed"
 )
@@ -71,6 +75,13 @@ class StoredFigures(Record):
     ratio: float | None = None  # of its time to the good build's
 
 
+class Compared(Record):
+    """How a case changed since an earlier build."""
+
+    good: Offer
+    change: CaseChange  # with only the kernel that decides
+
+
 class StoredObservation(Record):
     """One case on one build, which is a compiler and flags."""
 
@@ -85,6 +96,11 @@ class StoredObservation(Record):
     state: ProblemState | None = None
     is_confirmed: bool = False  # a change of state takes two runs
     was_asked_for: bool = False  # a person started the run
+    compared: Compared | None = None  # None if it comes from a rerun
+
+    @property
+    def build(self) -> Offer:
+        return Offer(toolchain=self.toolchain, compiler=self.compiler)
 
 
 @dataclass(frozen=True)
@@ -93,6 +109,7 @@ class CaseHistory:
 
     case: StoredCase
     observations: list[StoredObservation]
+    is_closed: bool = False  # its issue
 
     @property
     def latest(self) -> StoredObservation:
@@ -106,20 +123,26 @@ class CaseHistory:
         return list(takewhile(lambda one: one.state == confirmed[0].state, confirmed))[-1]
 
     @property
-    def rechecks(self) -> list[StoredObservation]:
-        """Those made since the approved run."""
-        return list(takewhile(lambda one: one.run_id != self.case.id, reversed(self.observations)))[::-1]
+    def last_compared(self) -> StoredObservation | None:
+        return next((one for one in reversed(self.observations) if one.compared), None)
 
     @property
-    def unconfirmed(self) -> StoredObservation | None:
-        """A change that one run found, and a second has yet to."""
-        return next((last for last in self.rechecks[-1:] if last.state and not last.is_confirmed), None)
+    def since(self) -> str | None:
+        """The build that its next comparison starts from."""
+        return self.last_compared.toolchain if self.last_compared else None
 
     @property
-    def gone_with(self) -> str:
-        """The banner of a newer compiler that the approved run itself found to be rid of the problem."""
+    def gone_with(self) -> Offer | None:
+        """A newer compiler that the approved run itself found to be rid of the problem."""
         own = [one for one in self.observations if one.run_id == self.case.id and one.state == "gone"]
-        return own[0].compiler if own and self.latest.state == "shows" else ""
+        return own[0].build if own and self.latest.state == "shows" else None
+
+    @property
+    def settled(self) -> State | None:
+        """The answer that would change nothing, if there is one."""
+        if not self.case.is_rechecked or self.gone_with or (self.is_closed and self.latest.state == "shows"):
+            return None
+        return "absent" if self.latest.state == "gone" else "shows"
 
 
 def add_case(connection: sa.Connection, case: StoredCase, seen: Iterable[StoredObservation]) -> None:
@@ -133,10 +156,19 @@ def add_case(connection: sa.Connection, case: StoredCase, seen: Iterable[StoredO
 
 
 def add_observation(connection: sa.Connection, case_id: str, observation: StoredObservation) -> None:
-    figures = observation.figures.model_dump(mode="json", exclude_defaults=True)
-    connection.execute(
-        observations.insert().values(observation.model_dump() | {"case_id": case_id, "figures": figures})
-    )
+    as_json = observation.model_dump(mode="json", include={"figures", "compared"}, exclude_defaults=True)
+    row = observation.model_dump() | {"case_id": case_id, "figures": {}} | as_json
+    connection.execute(observations.insert().values(row))
+
+
+def add_compared(connection: sa.Connection, history: CaseHistory, observation: StoredObservation) -> None:
+    """Of a row of builds on which nothing changed, only the first and the last are kept."""
+    row = [*history.observations[-2:], observation]
+    found = [(one.answer, one.state, one.figures.kernels, bool(one.compared)) for one in row]
+    if found.count(found[-1]) == 3 and row[1].compared and not row[1].compared.change.is_news:
+        last = sa.select(sa.func.max(observations.c.serial)).where(observations.c.case_id == history.case.id)
+        connection.execute(observations.delete().where(observations.c.serial == last.scalar_subquery()))
+    add_observation(connection, history.case.id, observation)
 
 
 def note_look(connection: sa.Connection, case_id: str, at: datetime, rests_until: datetime | None) -> None:
@@ -151,17 +183,41 @@ def end_rechecks(connection: sa.Connection, number: int) -> None:
 
 def cases_of(connection: sa.Connection, number: int) -> list[CaseHistory]:
     """In the order of their commands."""
-    return _load(connection, cases.c.number == number)
+    return _load(connection, cases.c.number == number, ~FROM_A_FILE)
 
 
 def rechecked_case(connection: sa.Connection, number: int) -> CaseHistory | None:
     return next(iter(_load(connection, cases.c.number == number, cases.c.is_rechecked)), None)
 
 
-def cases_to_recheck(connection: sa.Connection, approved_since: datetime) -> list[CaseHistory]:
-    """The longest unchecked first. An issue that was closed without a fix is left alone."""
-    wanted = (cases.c.is_rechecked, cases.c.approved_at >= approved_since, _NOT_DISMISSED, still_exists())
-    return sorted(_load(connection, *wanted), key=lambda history: history.case.looked_at)
+def kept_histories(connection: sa.Connection, ids: Collection[str]) -> list[CaseHistory]:
+    return _load(connection, cases.c.id.in_(ids), cases.c.is_rechecked | FROM_A_FILE)
+
+
+def cases_to_compare(connection: sa.Connection, approved_since: datetime) -> list[CaseHistory]:
+    """One for each issue, the longest unchecked first. One that was closed without a fix is left alone."""
+    approved = sa.and_(cases.c.is_rechecked, cases.c.approved_at >= approved_since, _NOT_DISMISSED)
+    found = _load(connection, approved | FROM_A_FILE, still_exists())
+    by_number = {one.case.number: one for one in sorted(found, key=lambda one: one.case.approved_at)}
+    return sorted(by_number.values(), key=lambda history: history.case.looked_at)
+
+
+def compared(
+    connection: sa.Connection, *conditions: sa.ColumnElement[bool]
+) -> list[tuple[int, StoredObservation]]:
+    """The comparisons' observations, oldest first, each with its case's number."""
+    query = sa.select(cases.c.number, observations).select_from(observations.join(cases))
+    query = query.outerjoin(reports, reports.c.number == cases.c.number)
+    query = query.where(observations.c.compared.is_not(None), still_exists(), *conditions)
+    rows = connection.execute(query.order_by(observations.c.serial)).mappings()
+    return [(row["number"], StoredObservation.model_validate(dict(row), extra="ignore")) for row in rows]
+
+
+def with_a_kernel_like(connection: sa.Connection, name: str) -> list[tuple[int, StoredObservation]]:
+    """As `compared`, for the kept cases whose figures hold the start of that name."""
+    start = re.split(r"[^\w:]", name, flags=re.ASCII)[0]
+    holds_it = sa.cast(observations.c.figures, sa.Text).contains(start, autoescape=True)
+    return compared(connection, holds_it, cases.c.is_rechecked | FROM_A_FILE)
 
 
 def recurrences(connection: sa.Connection) -> dict[int, StoredObservation]:
@@ -195,11 +251,16 @@ def _changes(
 
 
 def _load(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[CaseHistory]:
-    query = sa.select(*cases.c[tuple(StoredCase.model_fields)]).where(cases.c.title.is_(None), *conditions)
+    query = sa.select(*cases.c[tuple(StoredCase.model_fields)], reports.c.state).where(*conditions)
     query = query.outerjoin(reports, reports.c.number == cases.c.number)
     found = connection.execute(query.order_by(cases.c.comment_id)).mappings().all()
     theirs = observations.select().where(observations.c.case_id.in_(query.with_only_columns(cases.c.id)))
     seen = defaultdict(list)
     for row in connection.execute(theirs.order_by(observations.c.serial)).mappings() if found else ():
         seen[row["case_id"]].append(StoredObservation.model_validate(dict(row), extra="ignore"))
-    return [CaseHistory(StoredCase.model_validate(dict(row)), seen[row["id"]]) for row in found]
+    return [
+        CaseHistory(
+            StoredCase.model_validate(dict(row), extra="ignore"), seen[row["id"]], row["state"] == "closed"
+        )
+        for row in found
+    ]

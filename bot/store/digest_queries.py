@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from bot.model.topic import TopicName
 from bot.store.base import is_among
+from bot.store.cases import StoredObservation, compared, observations
 from bot.store.events import events
 from bot.store.reports import reports, still_exists
 from bot.store.runs import runs
@@ -92,9 +93,16 @@ def rerun_within(
 ) -> list[int]:
     """Opened before that time, with a rerun that ended in it. Rechecks do not count."""
     ended = sa.select(runs.c.number).where(
-        runs.c.status == "done", runs.c.recheck_of.is_(None), within(runs.c.finished_at, start, end)
+        runs.c.status == "done", runs.c.kind == "rerun", within(runs.c.finished_at, start, end)
     )
     return _issues(connection, topic, reports.c.number.in_(connection.scalars(ended).all()), _existed(start))
+
+
+def compared_within(
+    connection: sa.Connection, start: datetime, end: datetime, topic: TopicName | None
+) -> list[tuple[int, StoredObservation]]:
+    """A case from a file may have no report, and so no topic."""
+    return compared(connection, within(observations.c.at, start, end), about(topic) if topic else sa.true())
 
 
 def merged_within(

@@ -17,7 +17,7 @@ from bot.store.decisions import citations, decisions, decisions_citing
 from bot.store.inbox import finish_jobs
 from bot.store.mentions import mentions
 from bot.store.reports import GONE, drop_text, load_report, reports, save_report, still_exists
-from bot.store.runs import runs
+from bot.store.runs import comparisons_with, drop_from_comparisons, runs
 from bot.store.search_texts import erase_texts
 from bot.store.watches import watches
 from bot.store.writes import IS_POSTED_COMMENT, writes
@@ -28,10 +28,12 @@ def erase_issue(
 ) -> list[int]:
     """Returns the issues that cite it, which must be decided again."""
     citing = _drop_derived(connection, number)
-    quoted = (actions.c.number.in_(citing), actions.c.detail.contains(f"[#{number}]"))
+    pulls = [run.number for run in comparisons_with(connection, [number])]
+    quoted = (actions.c.number.in_([*citing, *pulls]), actions.c.detail.contains(f"[#{number}]"))
     connection.execute(actions.update().where(*quoted).values(detail=""))
     drop_text(connection, number, state)
     erase_texts(connection, number)
+    drop_from_comparisons(connection, [number])
     for table in (approvals, cases, runs, watches, writes):
         connection.execute(table.delete().where(table.c.number == number))
     connection.execute(actions.update().where(actions.c.number == number).values(detail=""))

@@ -1,5 +1,6 @@
-"""Each `/reproduce` that was accepted, from its plan to its result."""
+"""Each rerun and comparison that was started, from its plan to its result."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Literal
 
@@ -14,17 +15,23 @@ from bot.model.facts import Crash
 from bot.model.plan import Plan
 from bot.model.record import Record
 from bot.model.result import Result
+from bot.model.suite import SuitePlan, SuiteResult
 from bot.store.base import Time, matching, metadata, upsert
 from bot.store.search_index import index_results
 
 # "dispatching": the request to GitHub may or may not have arrived. "failed": it ended without a result.
 # "rehearsed": a dry run would have started it.
 RunStatus = Literal["dispatching", "queued", "running", "done", "cancelled", "failed", "rehearsed"]
+# "recheck" and "nightly" compare one case or many with the runner's newest build, and "pull" a pull request.
+RunKind = Literal["rerun", "recheck", "nightly", "pull"]
+OF_MANY_CASES = ("nightly", "pull")
 ACTIVE = ("dispatching", "queued", "running")
 # The requester of a run that the bot starts by itself.
 NOBODY = ""
 # Stands for the id of a command in the id of a new issue's run.
 NO_COMMAND = 0
+# The number of a nightly comparison.
+NO_ISSUE = 0
 # A reduced test is news if it has at most this share of the lines.
 _WORTH_TELLING = 2 / 3
 _CHANGES_OF_STEPS = ("changed_command", "plainer_command", "built_for_host", "with_command")
@@ -45,7 +52,8 @@ runs = sa.Table(
     sa.Column("problem", sa.Text),
     sa.Column("plan", sa.JSON, nullable=False),
     sa.Column("result", sa.JSON(none_as_null=True)),
-    sa.Column("recheck_of", sa.Text),
+    sa.Column("kind", sa.Text, nullable=False, server_default="rerun"),
+    sa.Column("comparison", sa.JSON(none_as_null=True)),
 )
 
 
@@ -60,9 +68,10 @@ class StoredRun(Record):
     workflow_run_id: int | None = None
     runner_labels: tuple[str, ...] = ()
     problem: str | None = None  # why it failed, or why it was sent to other runners
-    plan: Plan
-    result: Result | None = None
-    recheck_of: str | None = None  # the approved run that this one repeats on a newer toolchain
+    kind: RunKind = "rerun"
+    plan: Plan | SuitePlan
+    result: Result | None = None  # a comparison has one only if it could not run
+    comparison: SuiteResult | None = None
 
     @property
     def is_automatic(self) -> bool:
@@ -70,7 +79,7 @@ class StoredRun(Record):
 
     @property
     def is_on_open(self) -> bool:
-        return self.is_automatic and not self.recheck_of
+        return self.is_automatic and self.kind == "rerun"
 
     @property
     def comment_id(self) -> int:
@@ -79,8 +88,12 @@ class StoredRun(Record):
 
 
 def save_run(connection: sa.Connection, run: StoredRun) -> None:
-    upsert(connection, runs, run.model_dump() | run.model_dump(mode="json", include={"plan", "result"}))
-    if run.result:
+    upsert(
+        connection,
+        runs,
+        run.model_dump() | run.model_dump(mode="json", include={"plan", "result", "comparison"}),
+    )
+    if run.result and run.kind not in OF_MANY_CASES:
         reindex_runs(connection, run.number)
 
 
@@ -95,9 +108,27 @@ def drop_run(connection: sa.Connection, run_id: str) -> None:
         reindex_runs(connection, number)
 
 
-def find_runs(connection: sa.Connection, **columns: object) -> list[StoredRun]:
+def comparisons_with(
+    connection: sa.Connection, numbers: Collection[int], **columns: object
+) -> list[StoredRun]:
+    """Those of many cases that hold any of these."""
+    found = find_runs(connection, kind=OF_MANY_CASES, **columns)
+    return [run for run in found if isinstance(run.plan, SuitePlan) and run.plan.numbers & set(numbers)]
+
+
+def drop_from_comparisons(connection: sa.Connection, numbers: Collection[int]) -> None:
+    """They hold a copy of each case, and what it printed."""
+    for run in comparisons_with(connection, numbers):
+        assert isinstance(run.plan, SuitePlan)
+        cases = tuple(case for case in run.plan.cases if case.number not in numbers)
+        plan = run.plan.model_copy(update={"cases": cases})
+        comparison = run.comparison and run.comparison.among(plan.numbers)
+        save_run(connection, run.model_copy(update={"plan": plan, "comparison": comparison}))
+
+
+def find_runs(connection: sa.Connection, most: int | None = None, /, **columns: object) -> list[StoredRun]:
     """Newest first. A list or tuple for a column means any of its values."""
-    query = runs.select().where(*matching(runs, columns)).order_by(runs.c.created_at.desc())
+    query = runs.select().where(*matching(runs, columns)).order_by(runs.c.created_at.desc()).limit(most)
     return [StoredRun.model_validate(dict(row)) for row in connection.execute(query).mappings()]
 
 
@@ -160,7 +191,7 @@ def _decided_by(result: Result, code: str) -> tuple[BuildAnswer, ...]:
 def latest_reruns(connection: sa.Connection, numbers: list[int]) -> dict[int, Rerun]:
     """For each report that has one, the newest result that says something about it. Rechecks do not count."""
     found: dict[int, Rerun] = {}
-    for run in reversed(find_runs(connection, number=numbers, status="done", recheck_of=None)):
+    for run in reversed(find_runs(connection, number=numbers, status="done", kind="rerun")):
         if run.result and run.result.verdict != "cannot_run":
             on_open = found[run.number].on_open if run.number in found else None
             on_open = on_open_of(run.result, run.workflow_run_id) if run.is_on_open else on_open

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from bot.model.branch import BranchCommit
 from bot.model.clock import now
 from bot.model.record import Record
+from bot.model.result import Offer
 from bot.store.base import Time, insert_new, metadata, upsert
 
 state = sa.Table(
@@ -99,8 +100,13 @@ class Sweep(Record):
 class PoolNews(Record):
     """The newest compiler of the runners with certain labels, and when they were last asked or heard."""
 
+    toolchain: str = ""
     compiler: str
     at: datetime
+
+    @property
+    def offer(self) -> Offer:
+        return Offer(toolchain=self.toolchain, compiler=self.compiler)
 
 
 class Identity(Record):

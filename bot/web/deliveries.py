@@ -9,6 +9,7 @@ from urllib.parse import parse_qs
 from pydantic import BaseModel, Field, ValidationError
 
 from bot.model.errors import InputError, first_problem
+from bot.readers.commands.reproduce import is_command
 from bot.store.inbox import Job
 
 ISSUE_ACTIONS = {
@@ -74,11 +75,18 @@ def job_for(event: str, delivery_id: str, payload: dict[str, Any]) -> Job | None
         number = payload["pull_request"]["number"]
     elif event.startswith("issue"):
         if payload["issue"].get("pull_request"):
-            return None
+            if not (event == "issue_comment" and _has_a_command(payload)):
+                return None
+            event = "pull_comment"
         number = payload["issue"]["number"]
     if not (delivery_id.isascii() and delivery_id.isprintable() and 0 < len(delivery_id) <= 100):
         delivery_id = hashlib.sha256(json.dumps(payload).encode()).hexdigest()
     return Job(delivery_id, event, number, json.dumps({key: payload[key] for key in _KEPT if key in payload}))
+
+
+def _has_a_command(payload: dict[str, Any]) -> bool:
+    """Or may have had one before an edit."""
+    return payload["action"] == "edited" or is_command(str(payload["comment"].get("body")))
 
 
 def parse_payload(body: bytes) -> dict[str, Any]:

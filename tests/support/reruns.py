@@ -47,12 +47,12 @@ def runner_settings(folder, *releases):
     return RunnerSettings(releases=[str(release(number)) for number in releases], cache=cache, **offline)
 
 
-def finish_on_real_runner(github, run, folder, *releases):
+def finish_on_real_runner(github, run, folder, *releases, more=""):
     """Does what the workflow does with a run of the fake GitHub. Returns the artifact's folder."""
     need_program("bwrap")
     (settings := folder / "runner.toml").write_text(
         f'[runner]\nreleases = {[str(release(number)) for number in releases]}\ncache = "{folder}/cache"\n'
-        f'upstream = "{folder}/upstream"\ngpus = []\nallowed_origins = []\n'
+        f'upstream = "{folder}/upstream"\ngpus = []\nallowed_origins = []\n{more}'
     )
     env = os.environ | {"TRIAGE_PLAN": github.runs[run]["inputs"]["plan"], "TRIAGE_CONFIG": str(settings)}
     artifact = folder / "result"

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bot.model.clock import now
 from bot.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def add(
             errors.append(f"#{report.number} is not kept: {error}")
             continue
         with engine.begin() as connection:
-            keep_from_a_file(connection, case)
+            keep_from_a_file(connection, case, now())
         print(f"#{case.number} is kept.", *case.plan.departures, flush=True)
     _end(errors)
 

@@ -1,14 +1,9 @@
 import shlex
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from bot.model.errors import InputError
-
-if TYPE_CHECKING:
-    from bot.model.suite import KeptCase
-    from bot.settings.runner import RunnerSettings
-    from bot.store.base import Engine
 
 _TOOLCHAIN = "a release (19), a commit, a name or a folder"
 
@@ -25,10 +20,11 @@ def command(
     """Run every kept case on two builds, and say what broke, was fixed, hurt or helped."""
     from bot.cli.progress import progress_bar
     from bot.cli.toolchain_folders import toolchain_folders
-    from bot.render import suite
     from bot.render.environment import render
     from bot.runner.obstacle import CannotRunError
     from bot.runner.suite.changes import compare_builds
+    from bot.runner.suite.frozen import in_kept_form
+    from bot.runner.suite.observations import Observations
     from bot.store.database import open_configured
     from bot.store.kept_cases import kept_cases
 
@@ -44,11 +40,16 @@ def command(
     if not cases:
         typer.echo("No case is kept. `llvm-triage cases add FILE` keeps one.", err=True)
     with progress_bar() as bar:
-        cases = [_frozen(case, runner, engine) for case in cases]
+        cases = [in_kept_form(case, runner) for case in cases]
         task = bar.add_task("Comparing", total=len(cases))
         try:
             result = compare_builds(
-                cases, good, bad, runner, reuse=not fresh, advance=lambda: bar.advance(task)
+                cases,
+                good,
+                bad,
+                runner,
+                Observations(runner, reuse=not fresh),
+                advance=lambda: bar.advance(task),
             )
         except CannotRunError as obstacle:
             raise InputError(str(obstacle)) from None
@@ -58,33 +59,8 @@ def command(
     text = render(
         "compare.md",
         result=result,
-        suite=suite,
         titles={case.number: case.title for case in cases},
-        limits=[
-            (case.number, one)
-            for case in cases
-            for one in case.plan.departures
-            if one.code.startswith("frozen")
-        ],
         shown=cases if only else (),
         command=shlex.join(["llvm-triage", "compare", "--good", result.good, "--bad", result.bad]),
     )
     print(text, end="")
-
-
-def _frozen(case: "KeptCase", settings: "RunnerSettings", engine: "Engine") -> "KeptCase":
-    """An approved rerun is frozen by its first comparison. One that cannot be is run as it was approved."""
-    from bot.runner.obstacle import CannotRunError
-    from bot.runner.suite.frozen import freeze, is_frozen
-    from bot.store.kept_cases import keep_frozen
-
-    is_about_kernels = case.plan.expect.kind in ("slowdown", "codegen")
-    if is_frozen(case.plan) or (case.plan.sources.repository and not is_about_kernels):
-        return case
-    try:
-        plan = freeze(case.plan, settings)
-    except (CannotRunError, OSError):
-        return case
-    with engine.begin() as connection:
-        keep_frozen(connection, case.number, plan)
-    return case.model_copy(update={"plan": plan})

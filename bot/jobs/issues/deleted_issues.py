@@ -10,7 +10,7 @@ from bot.github.commits import timestamp
 from bot.github.errors import GitHubError
 from bot.github.issues import IssueGoneError, fetch_issue
 from bot.jobs.queue import handles
-from bot.jobs.reruns.orphaned_runs import stop_job
+from bot.jobs.reruns.orphaned_runs import revisit_comparisons, stop_job
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.store.erasure import (
@@ -23,7 +23,7 @@ from bot.store.erasure import (
     withhold_issue,
 )
 from bot.store.inbox import Job, issue_job, triage_job
-from bot.store.runs import ACTIVE, find_runs
+from bot.store.runs import ACTIVE, NO_ISSUE, find_runs
 from bot.store.state import SWEEP, Sweep
 
 # For each catch-up. At the default interval, a round through 200,000 items takes two days.
@@ -34,6 +34,7 @@ CHECKS_AT_ONCE = 25
 def forget(services: Services, number: int, state: Literal["deleted", "transferred"]) -> None:
     services.analyst.history.forget(number)
     with services.engine.begin() as connection:
+        revisit_comparisons(services, connection, number)
         for run in find_runs(connection, number=number, status=ACTIVE):
             services.queue.add(connection, stop_job(run))
         for other in erase_issue(connection, number, state):
@@ -66,6 +67,7 @@ def is_readable(services: Services, number: int) -> bool:
         if error.status != 404 or not error.is_absent:
             raise
         with services.engine.begin() as connection:
+            revisit_comparisons(services, connection, number)
             for other in withhold_issue(connection, number):
                 services.queue.add(connection, triage_job(f"uncite:{number}:{other}:{now()}", other))
         return False
@@ -91,7 +93,10 @@ def sweep(services: Services, repository: Repository) -> None:
     reached = min(listed.values()) if listed and next_page else None
     with services.engine.begin() as connection:
         quoted = quoted_issues(connection, before.quoted_below, CHECKS_AT_ONCE)
-        missed = {*quoted, *(run.number for run in find_runs(connection, status=ACTIVE))} - set(listed)
+        missed = {*quoted, *(run.number for run in find_runs(connection, status=ACTIVE))} - {
+            *listed,
+            NO_ISSUE,
+        }
         for number in (*missed, *unreadable_among(connection, listed)):
             services.queue.add(connection, issue_job(f"check:{number}:{now()}", "check_issue", number))
         # A job's id is taken only once, so an issue that the listing overlooks is checked once a week.

@@ -76,6 +76,17 @@ def on_comment(services: Services, payload: Json) -> None:
     triage_issue(services, number, report, locked=bool(issue.get("locked")))
 
 
+@handles("pull_comment")
+def on_pull_comment(services: Services, payload: Json) -> None:
+    """One that holds a command, or held one. Nothing else of an open pull request is read."""
+    data, seen = payload["comment"], report_from_json(payload["issue"])
+    number, body = payload["issue"]["number"], data.get("body") or ""
+    if payload["action"] == "deleted" or not asks_for_a_run(body):
+        withdraw(services, number, data["id"])
+    if payload["action"] == "created" and services.is_person(data.get("user")):
+        answer_command(services, number, seen, CommandRequest(data, seen))
+
+
 @handles("missed_issue")
 def on_missed_issue(services: Services, payload: Json) -> None:
     """An issue that changed after `since`, maybe without a webhook. Does what the webhooks would have."""
@@ -124,7 +135,7 @@ def _catch_up_on_thread(
 
 @handles("pull_request")
 def on_merged_pull(services: Services, payload: Json) -> None:
-    """Pull requests are remembered, never labelled or commented on."""
+    """Pull requests are remembered, and never labelled."""
     pull = payload["pull_request"]
     if services.repository and "merge_commit_sha" not in pull:  # as the listing of issues shows it
         pull = services.repository.get(f"/pulls/{pull['number']}")

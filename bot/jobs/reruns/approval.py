@@ -77,6 +77,13 @@ def as_the_maintainer_saw_it(
     return as_displayed(seen.model_copy(update={"comments": above}))
 
 
+def check_command_stands(repository: Repository, number: int, request: CommandRequest) -> None:
+    """For a command that approves none of the thread's text."""
+    own = [one for one in snapshots.fetch_comments(repository, number) if one["id"] == request.comment["id"]]
+    comments = tuple(filter(None, map(comment_from_json, own)))
+    _check_command(request.issue.model_copy(update={"comments": comments}), request)
+
+
 def _check_command(report: Report, request: CommandRequest) -> None:
     current = next((comment for comment in report.comments if comment.id == request.comment["id"]), None)
     if current is None or not is_command(current.body):

@@ -9,6 +9,7 @@ from bot.jobs.issues.snapshots import fetch_comments
 from bot.jobs.queue import handles
 from bot.jobs.reruns import workflow_runs
 from bot.jobs.reruns.approval import RefusalError
+from bot.jobs.reruns.orphaned_runs import revisit_comparisons
 from bot.jobs.services import Services
 from bot.model.errors import InputError
 from bot.readers.commands.reproduce import is_command, parse_command
@@ -87,10 +88,11 @@ def check_commands(services: Services, payload: Json) -> None:
 
 
 def _end_rechecks(services: Services, number: int, is_withdrawn: Callable[[int], bool]) -> bool:
-    """Whether that stopped any from coming. `is_withdrawn` is given the approving comment's id."""
+    """Whether a case was kept until now. `is_withdrawn` is given the approving comment's id."""
     with services.engine.begin() as connection:
         history = rechecked_case(connection, number)
         if history is None or not is_withdrawn(history.case.comment_id):
             return False
         end_rechecks(connection, number)
-    return services.settings.config.recheck.enabled or any(one.was_asked_for for one in history.rechecks)
+        revisit_comparisons(services, connection, number)
+    return True

@@ -8,7 +8,9 @@ from bot.analyst.resolver import Resolver
 from bot.github.client import Json
 from bot.github.errors import GitHubError
 from bot.github.issues import IssueGoneError, has_role
-from bot.jobs.rechecks import schedule
+from bot.jobs.comparisons import nightly
+from bot.jobs.comparisons.approval import issue_if_still_approved
+from bot.jobs.comparisons.pull_requests import plan_for_a_pull_request
 from bot.jobs.reruns import approval, cancel, workflow_runs
 from bot.jobs.reruns.approval import CommandRequest, RefusalError, WithdrawnError
 from bot.jobs.services import Services, login_of
@@ -21,11 +23,12 @@ from bot.model.references import Reference
 from bot.model.report import Report
 from bot.outbox.comments import OwnComment, Reaction
 from bot.planning.planner import make_plan
-from bot.planning.runner_pools import runner_labels
+from bot.planning.runner_pools import labels_of_any_runner, runner_labels
 from bot.readers.commands.reproduce import Command, is_command, parse_command
 from bot.readers.github_json import MAINTAINER_ASSOCIATIONS
 from bot.render.environment import render
 from bot.store.approvals import record_denial, was_denied
+from bot.store.cases import rechecked_case
 from bot.store.events import record_event, subjects
 from bot.store.runs import NOBODY, StoredRun, count_runs, load_run
 from bot.store.writes import comment_key, load_write
@@ -112,9 +115,8 @@ def _carry_out(services: Services, number: int, report: Report, request: Command
         cancel.cancel(services, number, comment_id, request.written_at, waiting)
         return None
     cancel.check_not_cancelled(services, number, comment_id)
-    if command.verb == "recheck":
-        _recheck(services, number, request_id, request)
-        return None
+    if report.kind == "pull" or command.verb == "recheck":
+        return _compare(services, number, report, command, request)
     report = approval.as_the_maintainer_saw_it(services, number, report, request)
     facts = services.analyst.facts_to_rerun(report, insist=True)
     plan = approval.with_provenance(make_plan(report, facts, command.options), report, facts)
@@ -132,10 +134,6 @@ def _carry_out(services: Services, number: int, report: Report, request: Command
         # With only the ready builds, a commit that is not upstream is merely one that the runner lacks.
         with suppress(RefusalError) if plan.builds.only_ready else nullcontext():
             plan = _with_upstream_commits(resolver, plan, facts)
-    try:
-        encode_plan(plan)
-    except InputError as error:
-        raise RefusalError(str(error)) from None
     labels = runner_labels(plan, services.settings.config.reproduce.runners, command.runner)
     services.outbox.watch(number, now())
     run = StoredRun(
@@ -151,23 +149,56 @@ def _carry_out(services: Services, number: int, report: Report, request: Command
     return None
 
 
-def _recheck(services: Services, number: int, request_id: str, request: CommandRequest) -> None:
-    case, login = schedule.case_for_a_command(services, number, request), login_of(request.comment["user"])
-    _check_limits(services, number, login)
-    if services.outbox.runner_repository is None:
+def _compare(
+    services: Services, number: int, report: Report, command: Command, request: CommandRequest
+) -> str | None:
+    """Every kept case on a pull request, or an issue's own on the newest build."""
+    repository, pools = services.repository, services.settings.config.reproduce.runners
+    if not (repository and services.outbox.runner_repository):
         raise RefusalError("this bot has no runners")
-    run = schedule.recheck_run(case, request_id, login)
+    approval.check_command_stands(repository, number, request)
+    if report.kind == "pull":
+        plan = plan_for_a_pull_request(services, repository, number, command, request)
+        labels = (
+            runner_labels(Plan(), pools, command.runner) if command.runner else labels_of_any_runner(pools)
+        )
+    else:
+        with services.engine.connect() as connection:
+            history = rechecked_case(connection, number)
+        if not (history and issue_if_still_approved(services, repository, history.case)):
+            raise RefusalError(
+                "there is no rerun to recheck; one is kept when /reproduce has reproduced the report"
+            )
+        plan, labels = nightly.plan_for([history]), history.case.runner_labels
+    if command.verb == "plan":
+        return render("reproduce/pull_plan.md", plan=plan, repository_url=services.settings.repository_url)
+    _check_limits(services, number, login := login_of(request.comment["user"]))
+    run = StoredRun(
+        id=_request_id(number, request.comment["id"]),
+        kind="pull" if plan.pull else "recheck",
+        number=number,
+        requester=login,
+        status="dispatching",
+        created_at=now(),
+        runner_labels=labels,
+        plan=plan,
+    )
     _start(services, run)
+    return None
 
 
 def _start(services: Services, run: StoredRun) -> None:
+    try:
+        encode_plan(run.plan)
+    except InputError as error:
+        raise RefusalError(str(error)) from None
     # After a backup was restored, a command that was refused in its day must not run now.
     answer = OwnComment(services.repository, run.number, workflow_runs.purpose(run.id), "")
     if services.outbox.exists(answer) and not services.outbox.exists(
         workflow_runs.dispatch_of(services, run)
     ):
         return
-    schedule.make_way(services)
+    nightly.make_way(services)
     workflow_runs.start(services, run)
 
 

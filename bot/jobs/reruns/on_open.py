@@ -10,8 +10,8 @@ from bot.jobs.queue import handles
 from bot.jobs.reruns import workflow_runs
 from bot.jobs.services import Services
 from bot.model.clock import now
-from bot.model.errors import InputError, NotYetError
-from bot.model.formats import encode_plan
+from bot.model.errors import NotYetError
+from bot.model.formats import fits
 from bot.model.plan import Plan
 from bot.model.report import Report
 from bot.planning.automatic import automatic_plan, only_compiles
@@ -80,14 +80,11 @@ def _is_wanted(connection: Connection, number: int, earlier: list[StoredRun], bu
     ):
         return False
     week_ago = now() - timedelta(weeks=1)
-    return count_runs(connection, week_ago, requester=NOBODY, recheck_of=None) < budget
+    return count_runs(connection, week_ago, requester=NOBODY, kind="rerun") < budget
 
 
 def _plan(services: Services, report: Report) -> Plan | None:
     """From the reporter's own text, as GitHub displays it. Anyone can reply."""
     own = as_displayed(report.model_copy(update={"comments": ()}))
     plan = automatic_plan(own, services.analyst.facts_to_rerun(own), is_trusted=True)
-    try:
-        return plan if plan and encode_plan(plan) else None
-    except InputError:
-        return None
+    return plan if plan and fits(plan) else None

@@ -1,4 +1,4 @@
-"""Cancelling an erased issue's run. The payload carries the run's id, because its row is deleted."""
+"""Cancelling the runs that have lost their issue, a case's approval, or their turn."""
 
 import json
 from datetime import datetime, timedelta
@@ -10,15 +10,31 @@ from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.errors import NotYetError
 from bot.outbox.workflow_runs import cancel_run
+from bot.store.base import Connection
 from bot.store.inbox import Job
-from bot.store.runs import StoredRun
+from bot.store.runs import ACTIVE, StoredRun, comparisons_with
 
 # How many polls a lost dispatch gets to show up among the workflow's runs.
 POLLS_FOR_A_LOST_DISPATCH = 5
 
 
+def yield_job(run: StoredRun) -> Job:
+    """Cancels the run in turn with its other jobs."""
+    return Job(f"yield:{run.id}", "yield_recheck", run.number, json.dumps({"run": run.id}))
+
+
+def revisit_comparisons(services: Services, connection: Connection, number: int) -> None:
+    """For a case that may no longer be run, or quoted. A pull request's comment is written again."""
+    for run in comparisons_with(connection, [number]):
+        if run.status in ACTIVE:
+            services.queue.add(connection, yield_job(run))
+        elif run.kind == "pull":
+            payload = json.dumps({"run": run.id})
+            services.queue.add(connection, Job(f"uncite:{run.id}:{now()}", "check_run", run.number, payload))
+
+
 def stop_job(run: StoredRun) -> Job:
-    """It names no issue, because an erased issue's jobs are given up."""
+    """It names no issue, because an erased issue's jobs are given up, and so is the run's row."""
     kept = run.model_dump(mode="json", include={"id", "created_at", "workflow_run_id"})
     return Job(f"stop:{run.id}", "stop_run", None, json.dumps(kept | {"erased_at": now().isoformat()}))
 

@@ -12,11 +12,13 @@ from bot.jobs.reruns.orphaned_runs import POLLS_FOR_A_LOST_DISPATCH
 from bot.jobs.services import Services
 from bot.model.clock import now
 from bot.model.errors import NotYetError
+from bot.model.suite import SuitePlan, SuiteResult
 from bot.outbox.workflow_runs import Dispatch, cancel_run
 from bot.outbox.write import EarlierWrite
 from bot.planning.runner_pools import labels_of_any_runner
 from bot.render.environment import render
 from bot.store.inbox import Job
+from bot.store.kept_cases import titles_of_cases
 from bot.store.runs import ACTIVE, StoredRun, find_runs, load_run, save_run
 
 _ENDINGS = {
@@ -102,11 +104,20 @@ def check_run(services: Services, payload: Json) -> bool:
     web_url, name = services.settings.config.github.web_url, services.settings.env.runner_repository
     run_url = run.workflow_run_id and f"{web_url}/{name}/actions/runs/{run.workflow_run_id}"
     issue = {"number": run.number, "repository": services.settings.env.repository}
+    with services.engine.connect() as connection:
+        titles = titles_of_cases(connection, run.plan.numbers) if isinstance(run.plan, SuitePlan) else {}
     status = render(
-        "reproduce/status.md", issue=issue, run=run, plan=run.plan, result=run.result, run_url=run_url
+        "reproduce/status.md",
+        issue=issue,
+        run=run,
+        plan=run.plan,
+        result=run.result,
+        run_url=run_url,
+        titles=titles,
+        repository_url=services.settings.repository_url,
     )
     services.publish(run.number, purpose(run.id), status)
-    if run.result:
+    if run.result and run.kind == "rerun":
         triage_stored(services, {"number": run.number})
     return run.status in ACTIVE
 
@@ -175,9 +186,11 @@ def _advanced(services: Services, run: StoredRun) -> StoredRun:
 
 def _other_runners(services: Services, run: StoredRun, found: Json) -> tuple[str, ...] | None:
     """Cancels a run that has waited long enough for its GPU: any runner can compare the device code."""
+    if isinstance(run.plan, SuitePlan):
+        return None
     settings = services.settings.config.reproduce
     labels = labels_of_any_runner(settings.runners)
-    is_bound = run.plan.pool or run.recheck_of or run.started_at or run.problem or labels == run.runner_labels
+    is_bound = run.plan.pool or run.started_at or run.problem or labels == run.runner_labels
     has_waited = now() > _sent_at(services, run) + timedelta(minutes=settings.gpu_wait_minutes)
     # After a backup was restored, the run that we found may be the second one already.
     is_first = not found["display_title"].endswith(workflows.AGAIN)
@@ -223,9 +236,16 @@ def _collected(services: Services, run: StoredRun, found: Json) -> StoredRun:
         if found["conclusion"] == "cancelled" and not run.started_at:
             return run.model_copy(update={"status": "cancelled", "finished_at": now()})
         return _ended(run, ending or str(error))
+    done = run.model_copy(update={"status": "done", "finished_at": now(), "problem": None})
+    if isinstance(result, SuiteResult) and isinstance(run.plan, SuitePlan):
+        return done.model_copy(update={"comparison": result.among(run.plan.numbers)})
+    if isinstance(result, SuiteResult) or (
+        isinstance(run.plan, SuitePlan) and result.verdict != "cannot_run"
+    ):
+        return _ended(run, "the run's result is not of its plan's kind")
     if ending and result.verdict == "cannot_run":
         return _ended(run, ending)
-    return run.model_copy(update={"status": "done", "finished_at": now(), "result": result, "problem": None})
+    return done.model_copy(update={"result": result})
 
 
 def _ended(run: StoredRun, problem: str) -> StoredRun:

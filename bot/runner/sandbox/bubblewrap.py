@@ -66,7 +66,7 @@ class Sandbox:
     env: Mapping[str, str] = field(default_factory=dict)
 
     def prepare(self) -> None:
-        """Give the folder to the sandbox's user. Call this once, after filling the folder."""
+        """Give the folder to the sandbox's user. Call this after filling the folder."""
         (self.folder / "tmp").mkdir(exist_ok=True)
         for folder in _outermost(visible_folders(self.settings)):
             if folder.is_relative_to("/tmp"):

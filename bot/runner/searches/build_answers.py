@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from bot.llvm.banners import read_banner
 from bot.model.affected_builds import BuildAnswer
 from bot.model.notes import Note, note
+from bot.model.plan import nightly_day
 from bot.model.result import Run
 from bot.runner.checks.answer import Answer
 from bot.runner.checks.case import Case
 from bot.runner.searches.build_choice import ChosenBuilds
 from bot.runner.searches.comparison import Comparison
-from bot.runner.toolchains.nightlies import nightly_day
 
 
 @dataclass(frozen=True)

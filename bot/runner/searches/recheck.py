@@ -1,4 +1,4 @@
-"""Whether a problem that an earlier rerun reproduced shows with this runner's newest toolchain."""
+"""Whether a problem that an earlier rerun reproduced shows with a newer toolchain."""
 
 from dataclasses import replace
 
@@ -19,15 +19,15 @@ from bot.settings.runner import RunnerSettings
 def newest_offer(settings: RunnerSettings) -> Offer | None:
     try:
         toolchains = Toolchains(settings)
-        with toolchains.open(NEWEST, seconds=60) as newest:
-            return Offer(toolchain=toolchains.newest, compiler=probe_compiler(newest.folder, settings).banner)
+        with toolchains.open(toolchains.latest, seconds=60) as newest:
+            return Offer(toolchain=newest.name, compiler=probe_compiler(newest.folder, settings).banner)
     except (CannotRunError, OSError):
         return None
 
 
-def recheck(case: Case, builds: ChosenBuilds, disclosures: list[Note]) -> Comparison:
-    """The verdict is about the newest toolchain, whose run comes last."""
-    newest = replace(builds.bad, toolchain=builds.newest.toolchain)
+def recheck(case: Case, builds: ChosenBuilds, toolchain: str, disclosures: list[Note]) -> Comparison:
+    """The verdict is about `toolchain`, whose run comes last."""
+    newest = replace(builds.bad, toolchain=builds.newest.toolchain if toolchain == NEWEST else toolchain)
     # The runner may have lost the toolchain that showed it, and then the newest stands in.
     case = replace(case, plan=case.plan.changed("builds", bad=builds.bad.toolchain))
     control = try_attempts(case, replace(builds, newest=builds.bad), disclosures)

@@ -2,8 +2,10 @@
 
 import hashlib
 import logging
+import math
 import os
 import re
+import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -48,6 +50,8 @@ class _Suite:
     observations: Observations
     good: _Side
     bad: _Side
+    deadline: float
+    confirms: bool
     tried: dict[Path, str] = field(default_factory=dict)
 
 
@@ -56,11 +60,16 @@ def compare_builds(
     good: str,
     bad: str,
     settings: RunnerSettings,
+    observations: Observations,
+    deadline: float = math.inf,
     *,
-    reuse: bool = True,
+    confirms: bool = False,
     advance: Callable[[], object] = lambda: None,
 ) -> SuiteResult:
-    """Raises CannotRunError only for what stops every case."""
+    """Raises CannotRunError only for what stops every case. Those that the deadline cuts off are left out.
+
+    What broke or was fixed is always run a second time, and with `confirms` so is any other change.
+    """
     require_sandbox(settings)
     toolchains = Toolchains(settings)
     with ExitStack() as stack:
@@ -70,12 +79,12 @@ def compare_builds(
             parts = (folder / part for part in ("bin", "lib", "include"))
             sides.append(_Side(name, folder, fingerprint(parts)))
         compilers = [probe_compiler(side.folder, settings).banner for side in sides]
-        suite = _Suite(settings, toolchains, Observations(settings, reuse=reuse), sides[0], sides[1])
-        changes = []
+        suite = _Suite(settings, toolchains, observations, sides[0], sides[1], deadline, confirms)
+        changes: list[CaseChange] = []
         # Threads will do, since the work is the compilers'.
         with ThreadPool(len(os.sched_getaffinity(0))) as pool:
             for change in pool.imap_unordered(partial(_change_of, suite), cases):
-                changes.append(change)
+                changes += [change] if change else []
                 advance()
     changes.sort(key=lambda change: change.number)
     return SuiteResult(
@@ -83,10 +92,18 @@ def compare_builds(
     )
 
 
-def _change_of(suite: _Suite, kept: KeptCase) -> CaseChange:
+def _change_of(suite: _Suite, kept: KeptCase) -> CaseChange | None:
+    if time.monotonic() >= suite.deadline:
+        return None
     try:
         with ExitStack() as stack:
-            return _CaseRun(suite, kept, stack).change()
+            change = (run := _CaseRun(suite, kept, stack)).change()
+            if suite.confirms and change.is_news and change.change not in ("broke", "fixed"):
+                run.afresh = True
+                if (again := run.change()).change != change.change or not again.is_news:
+                    raise CannotRunError("second_run_differs")
+        limits = [one for one in kept.plan.departures if one.code.startswith("frozen")]
+        return change.model_copy(update={"limits": tuple(limits)})
     except CannotRunError as obstacle:
         why = obstacle.note
     except Exception as error:  # one bad case must not stop the rest
@@ -100,6 +117,7 @@ class _CaseRun:
     suite: _Suite
     kept: KeptCase
     stack: ExitStack
+    afresh: bool = False
 
     def change(self) -> CaseChange:
         plan, good, bad = self.kept.plan, self.suite.good, self.suite.bad
@@ -115,12 +133,14 @@ class _CaseRun:
                 before = after = self._observed(self._figures, good, bad)
             if after.outcome == "ok":
                 return change_of_figures(self.kept.number, before.kernels[0], after.kernels[-1])
-        told = partial(CaseChange, number=self.kept.number)
+        told = partial(CaseChange, number=self.kept.number, answers=(before.answer, after.answer))
         if not is_figure and (before.answer == "shows") != (after.answer == "shows"):
             has_broken = after.answer == "shows"
             again = self._observed(self._against, *((good, bad) if has_broken else (bad, good)))
-            change = ("broke" if has_broken else "fixed") if again.answer == "shows" else "unknown"
-            return told(change=change, why=again.why)
+            if again.answer != "shows":
+                return CaseChange(number=self.kept.number, change="unknown", why=again.why)
+            answers = ("absent", "shows") if has_broken else ("shows", "absent")
+            return told(change="broke" if has_broken else "fixed", why=again.why, answers=answers)
         if not is_figure and before.answer == after.answer != "unknown":
             return told(change="same", why=after.why)
         stops_working = before.outcome == "ok" and after.outcome not in ("ok", None)
@@ -130,7 +150,7 @@ class _CaseRun:
     def _observed(self, observe: Callable[..., Observed], *sides: _Side) -> Observed:
         key = (self._digest, observe.__name__, [(side.name, side.fingerprint) for side in sides])
         specs = (BuildSpec(side.name, self.kept.plan.builds.bad_flags, is_exact=True) for side in sides)
-        return self.suite.observations.get(key, partial(observe, *specs))
+        return self.suite.observations.get(key, partial(observe, *specs), afresh=self.afresh)
 
     @cached_property
     def _digest(self) -> str:
@@ -146,7 +166,8 @@ class _CaseRun:
         case, _ = prepare(
             plan, suite.settings, self.stack.enter_context(scratch_folder()), suite.toolchains, []
         )
-        return replace(case, bench=replace(case.bench, tried=suite.tried))
+        deadline = min(case.bench.deadline, suite.deadline)
+        return replace(case, bench=replace(case.bench, tried=suite.tried, deadline=deadline))
 
     def _share_an_sdk(self) -> bool:
         compiles = [

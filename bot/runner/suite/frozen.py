@@ -1,14 +1,18 @@
 """Freezing a case, so that it needs no download, repository or build system."""
 
 import base64
+import hashlib
+import os
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from bot.model.expectation import as_figure
 from bot.model.notes import Note, note
 from bot.model.plan import Attempt, File, Plan, Sources, Step
+from bot.model.suite import KeptCase
 from bot.runner.build import Build
 from bot.runner.causes.command import Invocation, produce
 from bot.runner.causes.kernels import recorded_units, unit_route
@@ -18,6 +22,7 @@ from bot.runner.obstacle import CannotRunError
 from bot.runner.preparation import prepare
 from bot.runner.sandbox.bubblewrap import require_sandbox
 from bot.runner.sandbox.folders import scratch_folder
+from bot.runner.suite.observations import FOLDER, write_whole
 from bot.runner.toolchains.catalog import Toolchains
 from bot.settings.runner import RunnerSettings
 
@@ -28,6 +33,22 @@ _NVVM_ANNOTATIONS = re.compile(rb"^!nvvm\.annotations = .*\n", re.MULTILINE)
 
 def is_frozen(plan: Plan) -> bool:
     return not (plan.sources.repository or plan.sources.downloads)
+
+
+def in_kept_form(case: KeptCase, settings: RunnerSettings) -> KeptCase:
+    """An approved rerun is frozen by its first comparison. One that cannot be is run as it was approved."""
+    plan = case.plan
+    if is_frozen(plan) or (plan.sources.repository and plan.expect.kind not in ("slowdown", "codegen")):
+        return case
+    file = settings.cache / FOLDER / hashlib.sha256(plan.model_dump_json().encode()).hexdigest()
+    with suppress(OSError, ValueError):
+        os.utime(file)
+        return case.model_copy(update={"plan": Plan.model_validate_json(file.read_bytes())})
+    with suppress(CannotRunError, OSError):
+        case = case.model_copy(update={"plan": freeze(plan, settings)})
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(file, case.plan)
+    return case
 
 
 def freeze(plan: Plan, settings: RunnerSettings) -> Plan:

@@ -16,7 +16,8 @@ from bot.model.result import KernelFigures, Outcome
 from bot.runner.toolchains.sdks import find_sdks
 from bot.settings.runner import RunnerSettings
 
-# A withdrawn case leaves its figures behind for no longer than this.
+FOLDER = "observations"
+# A withdrawn case leaves its figures and its frozen form behind for no longer than this.
 _KEEP_SECONDS = 30 * 24 * 3600
 
 
@@ -31,8 +32,8 @@ class Observed(Record):
 
 
 class Observations:
-    def __init__(self, settings: RunnerSettings, *, reuse: bool) -> None:
-        self._folder, self._reuse = settings.cache / "observations", reuse
+    def __init__(self, settings: RunnerSettings, folder: Path | None = None, *, reuse: bool = True) -> None:
+        self._folder, self._reuse = folder or settings.cache / FOLDER, reuse
         self._folder.mkdir(parents=True, exist_ok=True)
         sdks = [sdk.folder for sdk in find_sdks(settings)]
         # Our own code reads the figures, so an upgrade starts afresh too.
@@ -46,16 +47,20 @@ class Observations:
                 if file.stat().st_mtime < time.time() - _KEEP_SECONDS:
                     file.unlink()
 
-    def get(self, key: object, observe: Callable[[], Observed]) -> Observed:
+    def get(self, key: object, observe: Callable[[], Observed], *, afresh: bool = False) -> Observed:
         file = self._folder / hashlib.sha256(repr((self._setting, key)).encode()).hexdigest()
-        if self._reuse:
+        if self._reuse and not afresh:
             with suppress(OSError, ValueError):
                 return Observed.model_validate_json(file.read_bytes())
         observed = observe()
         if observed.outcome:
-            (draft := file.with_suffix(f".{uuid4()}")).write_text(observed.model_dump_json())
-            draft.replace(file)
+            write_whole(file, observed)
         return observed
+
+
+def write_whole(file: Path, record: Record) -> None:
+    (draft := file.with_suffix(f".{uuid4()}")).write_text(record.model_dump_json())
+    draft.replace(file)
 
 
 def fingerprint(folders: Iterable[Path]) -> str:

@@ -74,3 +74,4 @@ class Cache:
         self.commits = CacheSection(settings.cache / "toolchains")  # made on demand, and evicted
         self.releases = CacheSection(settings.cache / "releases")  # changed only by the owner's commands
         self.sdks = CacheSection(settings.cache / "sdks")
+        self.pulls = CacheSection(settings.cache / "pulls")  # the warm tree, and a stranger's copy of it

@@ -9,16 +9,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 from bot.llvm.banners import read_banner
 from bot.llvm.tools import TOOLS
 from bot.model.notes import Note, note
-from bot.model.plan import NEWEST, Vendor, is_commit, is_full_hash
+from bot.model.plan import NEWEST, NIGHTLY, Vendor, is_commit, is_full_hash, nightly_day
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.process import Bounds, supervise
 from bot.runner.toolchains.cache import Cache
-from bot.runner.toolchains.nightlies import NIGHTLY, nightly_day, nightly_sizes
+from bot.runner.toolchains.nightlies import nightly_sizes
 from bot.runner.toolchains.probes import main_programs, probe_compiler, probe_sdk
 from bot.runner.toolchains.providers.archive import expected_checksum, install_archive
 from bot.runner.toolchains.providers.programs import NotOfferedError
@@ -55,6 +56,10 @@ class ReadyBuild:
     commit: str | None  # from its banner, so it may be short or a packager's
     day: date | None  # of a nightly
     assertions: bool  # in any of its tools
+
+
+def tools_in(steps: Sequence[str]) -> frozenset[str]:
+    return frozenset(_TOOL.findall("\n".join(steps)))
 
 
 def is_release(name: str) -> bool:
@@ -131,6 +136,22 @@ class Toolchains:
         """The name of the highest release, unless the owner calls another toolchain the newest."""
         return next(reversed(self.releases), NEWEST) if NEWEST not in self._named else NEWEST
 
+    @property
+    def latest(self) -> str:
+        """The build that kept cases follow: a nightly where there is one, and otherwise `newest`."""
+        return NEWEST if NEWEST in self._named else next(reversed(self._line), NEWEST)
+
+    def before_the_latest(self, preferred: str | None) -> str:
+        """The latest itself, if it is the only one."""
+        earlier = [name for name in self._line if name != self.latest]
+        return preferred if preferred in earlier else next(reversed(earlier), self.latest)
+
+    @cached_property
+    def _line(self) -> list[str]:
+        """Releases and nightlies, oldest first."""
+        names = (build.name for build in self.at_hand())
+        return [name for name in names if is_release(name) or name == NIGHTLY or nightly_day(name)]
+
     def kept_name(self, name: str) -> str:
         """`nightly` stands for the newest one kept, unless a toolchain has that very name."""
         is_alias = name == NIGHTLY and name not in self._named
@@ -160,7 +181,7 @@ class Toolchains:
     ) -> Iterator[Toolchain]:
         """With `assertions`, a build of the same release is preferred whose tools for `steps` have them."""
         self.require(name)
-        tools = frozenset(_TOOL.findall("\n".join(steps)))
+        tools = tools_in(steps)
         if folder := self._installed(name) or self._installed(sha := self.upstream.resolve(name)):
             folder = (assertions and "/" not in name and self._with_assertions(name, folder, tools)) or folder
             releases = self._cache.releases

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from bot.model.errors import InputError
-from bot.model.plan import is_commit
+from bot.model.plan import NIGHTLY, is_commit, nightly_day
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.folders import scratch_folder
 from bot.runner.toolchains.cache import Cache
 from bot.runner.toolchains.catalog import is_release
-from bot.runner.toolchains.nightlies import NIGHTLY, nightly_day, thin_nightlies
+from bot.runner.toolchains.nightlies import thin_nightlies
 from bot.runner.toolchains.probes import main_programs, probe_compiler, starting_trouble
 from bot.runner.toolchains.providers.archive import expected_checksum, install_archive
 from bot.runner.toolchains.providers.bucket import Bucket, is_bucket_name
@@ -117,7 +117,7 @@ class Installer:
 
     def _keep(self, name: str, folder: Path, receipt: Receipt) -> None:
         program = next(iter(main_programs(folder)), "clang")
-        if trouble := starting_trouble(folder, program):
+        if trouble := starting_trouble(folder, program, self._settings):
             raise CannotRunError("does_not_start", release=name, program=program, error=trouble)
         receipt.write(folder)
         self._cache.releases.put(name, folder, self._settings.toolchain_seconds)

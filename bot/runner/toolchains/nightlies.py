@@ -1,11 +1,11 @@
 """The names of nightly builds, and which of them to keep."""
 
 import logging
-import re
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import timedelta
 
 from bot.model.clock import now
+from bot.model.plan import nightly_day
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.folders import disk_usage
 from bot.runner.toolchains.cache import Cache
@@ -14,16 +14,7 @@ from bot.settings.runner import MEGABYTE, RunnerSettings
 
 log = logging.getLogger(__name__)
 
-NIGHTLY = "nightly"
 _DAILY = timedelta(days=31)
-
-
-def nightly_day(name: str) -> date | None:
-    found = re.fullmatch(rf"{NIGHTLY}-([0-9]{{8}})", name)
-    try:
-        return date.fromisoformat(found[1]) if found else None
-    except ValueError:
-        return None
 
 
 def nightly_sizes(cache: Cache) -> dict[str, float]:

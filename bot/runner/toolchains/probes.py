@@ -14,9 +14,10 @@ from bot.model.plan import Vendor
 from bot.model.record import Record
 from bot.runner.first_error import first_error
 from bot.runner.obstacle import CannotRunError
-from bot.runner.sandbox.bubblewrap import SYSTEM_PATH
+from bot.runner.sandbox.bubblewrap import JOB, SYSTEM_PATH, Sandbox
 from bot.runner.sandbox.folders import scratch_folder
 from bot.runner.sandbox.process import Bounds, Finished, supervise
+from bot.runner.toolchains.cache import Cache
 from bot.runner.toolchains.sdks import Sdk
 from bot.settings.runner import RunnerSettings
 
@@ -77,14 +78,14 @@ def main_programs(folder: Path) -> list[str]:
     return [name for name in _MAIN_PROGRAMS if _program(folder, name).exists()]
 
 
-def starting_trouble(folder: Path, program: str) -> str:
-    finished = _run(folder, [program, "--version"])
+def starting_trouble(folder: Path, program: str, settings: RunnerSettings) -> str:
+    finished = _run(settings, folder, [program, "--version"])
     return "" if finished.ok else first_error(finished)
 
 
 def probe_compiler(folder: Path, settings: RunnerSettings) -> Compiler:
     def probe() -> Compiler:
-        banners = {name: _run(folder, [name, "--version"]).stdout for name in main_programs(folder)}
+        banners = {name: _run(settings, folder, [name, "--version"]).stdout for name in main_programs(folder)}
         version = re.search(r"\S.*version (\d+\.[\w.]+).*", next(iter(banners.values()), ""))
         if not version:
             return Compiler()
@@ -92,39 +93,42 @@ def probe_compiler(folder: Path, settings: RunnerSettings) -> Compiler:
         if "clang" not in banners:
             new_triple = ["llc", "-mtriple=amdgpu9.0a-amd-amdhsa", "source"]
         listings = (
-            _run(folder, ["clang", f"--target={one}", "--print-supported-cpus"]) for one in _TRIPLES.values()
+            _run(settings, folder, ["clang", f"--target={one}", "--print-supported-cpus"])
+            for one in _TRIPLES.values()
         )
         listed = "".join(one.output for one in listings)
         return Compiler(
             banner=version[0],
-            knows_amdgpu_triples=_run(folder, new_triple).ok,
+            knows_amdgpu_triples=_run(settings, folder, new_triple).ok,
             version=version[1],
-            assertions={name: _has_assertions(folder, name, banner) for name, banner in banners.items()},
+            assertions={
+                name: _has_assertions(settings, folder, name, banner) for name, banner in banners.items()
+            },
             targets=frozenset(re.findall(r"^\s+(gfx[0-9a-f]+|sm_\d+[af]?)$", listed, re.MULTILINE)),
         )
 
     return _kept(Compiler, probe, settings, "compiler", folder)
 
 
-def _has_assertions(folder: Path, program: str, banner: str) -> bool:
+def _has_assertions(settings: RunnerSettings, folder: Path, program: str, banner: str) -> bool:
     if "with assertions" in banner or program not in ("clang", "flang"):
         return "with assertions" in banner
     # A driver's banner may not say. Only a build with assertions has -debug-only.
     language = "c" if program == "clang" else "f95"
-    return _run(folder, [program, "-mllvm", "-debug-only=none", "-x", language, "-S", "source"]).ok
+    return _run(settings, folder, [program, "-mllvm", "-debug-only=none", "-x", language, "-S", "source"]).ok
 
 
 def probe_sdk(folder: Path, sdk: Sdk, settings: RunnerSettings) -> Ability:
     """Whether it compiles a kernel with the SDK's headers and maths, and the GPUs that both know."""
 
     def probe() -> Ability:
-        targets = _targets_of(sdk) & probe_compiler(folder, settings).targets
+        targets = _targets_of(sdk, settings) & probe_compiler(folder, settings).targets
         if not targets:
             return Ability(trouble="it has no GPU in common with the compiler")
         language = "cuda" if sdk.vendor == "nvptx" else "hip"
         command = ["clang", "-x", language, "-std=c++17", "-O1", f"--offload-arch={_probed(targets)}"]
         device = ["--cuda-device-only", "-c"]
-        finished = _run(folder, [*command, *device, "source"], _SOURCES[sdk.vendor], sdk)
+        finished = _run(settings, folder, [*command, *device, "source"], _SOURCES[sdk.vendor], sdk)
         return Ability(targets=targets) if finished.ok else Ability(trouble=first_error(finished))
 
     return _kept(Ability, probe, settings, "sdk", folder, sdk.folder)
@@ -132,7 +136,7 @@ def probe_sdk(folder: Path, sdk: Sdk, settings: RunnerSettings) -> Ability:
 
 def probe_openmp(folder: Path, settings: RunnerSettings) -> Ability:
     def probe() -> Ability:
-        finished = _run(folder, ["clang", "-fopenmp", "-xc", "source"], _OPENMP)
+        finished = _run(settings, folder, ["clang", "-fopenmp", "-xc", "source"], _OPENMP)
         return Ability(trouble="" if finished.ok else first_error(finished))
 
     return _kept(Ability, probe, settings, "openmp", folder)
@@ -142,11 +146,11 @@ def probe_offload(folder: Path, sdk: Sdk, settings: RunnerSettings) -> Ability:
     """Whether a target region links with the OpenMP device runtime."""
 
     def probe() -> Ability:
-        target = _probed(_targets_of(sdk) & probe_compiler(folder, settings).targets)
+        target = _probed(_targets_of(sdk, settings) & probe_compiler(folder, settings).targets)
         triple = "nvptx64-nvidia-cuda" if sdk.vendor == "nvptx" else "amdgcn-amd-amdhsa"
         offload = [f"-fopenmp-targets={triple}", f"-Xopenmp-target={triple}", f"-march={target}"]
         command = ["clang", "-O1", "-fopenmp", *offload, "-xc", "source"]
-        finished = _run(folder, command, _OFFLOAD, sdk)
+        finished = _run(settings, folder, command, _OFFLOAD, sdk)
         return Ability(trouble="" if finished.ok else first_error(finished))
 
     return _kept(Ability, probe, settings, "offload", folder, sdk.folder)
@@ -156,9 +160,11 @@ def _probed(targets: frozenset[str]) -> str:
     return next((target for target in _PROBED_TARGETS if target in targets), min(targets, default=""))
 
 
-def _targets_of(sdk: Sdk) -> frozenset[str]:
+def _targets_of(sdk: Sdk, settings: RunnerSettings) -> frozenset[str]:
     if sdk.vendor == "nvptx":
-        return frozenset(re.findall(r"'(sm_\d+[af]?)'", _run(sdk.folder, ["ptxas", "--help"]).stdout))
+        return frozenset(
+            re.findall(r"'(sm_\d+[af]?)'", _run(settings, sdk.folder, ["ptxas", "--help"]).stdout)
+        )
     libraries = sdk.folder.glob("amdgcn/bitcode/oclc_isa_version_*.bc")
     return frozenset(f"gfx{library.stem.rpartition('_')[2]}" for library in libraries)
 
@@ -168,19 +174,28 @@ def _program(folder: Path, name: str) -> Path:
     return renamed if name == "flang" and renamed.exists() else folder / "bin" / name
 
 
-def _run(folder: Path, command: Sequence[str], source: str = "", sdk: Sdk | None = None) -> Finished:
-    """Outside the sandbox: the code is ours and the toolchain is the owner's."""
-    libraries = ":".join(map(str, [folder / "lib", *folder.glob("lib/*-linux-*")]))
-    path = ":".join([str(folder / "bin"), *([str(sdk.folder / "bin")] if sdk else []), SYSTEM_PATH])
+def _run(
+    settings: RunnerSettings, folder: Path, command: Sequence[str], source: str = "", sdk: Sdk | None = None
+) -> Finished:
+    """The code is ours, so only a pull request's build needs the sandbox."""
+    is_a_strangers = folder.is_relative_to(Cache(settings).pulls.folder.resolve())
+    root, sdk_root = ("/toolchain", "/sdk") if is_a_strangers else (folder, sdk and sdk.folder)
+    own = ["lib", *(f"lib/{path.name}" for path in folder.glob("lib/*-linux-*"))]
+    env = dict.fromkeys(("LD_LIBRARY_PATH", "LIBRARY_PATH"), ":".join(f"{root}/{name}" for name in own))
+    # As in a rerun, clang finds CUDA by its ptxas and HIP by this variable.
+    env["PATH"] = ":".join([f"{root}/bin", *([f"{sdk_root}/bin"] if sdk else []), SYSTEM_PATH])
+    if sdk and sdk.vendor == "amdgpu":
+        env["ROCM_PATH"] = str(sdk_root)
+    line = [f"{root}/bin/{_program(folder, command[0]).name}", *command[1:]]
+    seconds = 60 if "--version" in command else 300
     with scratch_folder() as work:
         (work / "source").write_text(source)
-        env = {"PATH": path, "LD_LIBRARY_PATH": libraries, "LIBRARY_PATH": libraries, "TMPDIR": str(work)}
-        # As in the sandbox, clang finds CUDA by its ptxas and HIP by this variable.
-        if sdk and sdk.vendor == "amdgpu":
-            env["ROCM_PATH"] = str(sdk.folder)
-        bounds = Bounds(60 if "--version" in command else 300)
+        if is_a_strangers:
+            mounts = {"/toolchain": folder} | ({"/sdk": sdk.folder} if sdk else {})
+            (sandbox := Sandbox(work, settings, mounts, env=env)).prepare()
+            return sandbox.run(["env", "-C", JOB, *line], seconds)
         try:
-            return supervise([str(_program(folder, command[0])), *command[1:]], bounds, env, work)
+            return supervise(line, Bounds(seconds), env | {"TMPDIR": str(work)}, work)
         except CannotRunError:
             return Finished(127, "", f"{command[0]} is missing", 0)
 

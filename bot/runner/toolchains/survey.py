@@ -43,7 +43,7 @@ def survey(name: str, folder: Path, settings: RunnerSettings) -> Survey:
     found.commit = banner.commit if (banner := read_banner(compiler.banner)) else None
     found.sha256 = (receipt and receipt.checksum) or None
     for program in PROGRAMS:
-        trouble = starting_trouble(folder, program)
+        trouble = starting_trouble(folder, program, settings)
         found.note(program, None if not trouble else "" if trouble.endswith("is missing") else trouble)
     with_them = [name for name, has in compiler.assertions.items() if has]
     if with_them and (without := [name for name in compiler.assertions if name not in with_them]):

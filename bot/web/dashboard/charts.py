@@ -1,13 +1,15 @@
 """Where a chart's marks go, in percent of its width and height. The templates draw them as SVG."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import isclose
 from statistics import median
 from typing import Literal
 
 from bot.model.facts import Facts, Point, Series, Timing
 from bot.model.headline import is_about_compile_time
+from bot.model.kernel_changes import is_worse
 
 _MOST_PAIRS = 6
 # Ratios within this share are the same: people call 2.2 "twice".
@@ -90,11 +92,7 @@ def series_chart(series: Series) -> SeriesChart:
     values = [point.value for point in series.points]
     highest, gaps = max(values) or 1, max(1, len(values) - 1)
 
-    def x(index: float) -> float:
-        return round(_SIDE + (100 - 2 * _SIDE) * index / gaps, 2)
-
-    def y(value: float) -> float:
-        return round(_BOTTOM - (_BOTTOM - _TOP) * value / highest, 2)
+    x, y = partial(_x, gaps=gaps), partial(_y, highest=highest)
 
     def level(part: Sequence[float], left: float, right: float) -> Level:
         return Level(median(part), left, right, y(median(part)))
@@ -104,3 +102,42 @@ def series_chart(series: Series) -> SeriesChart:
         return SeriesChart(series, dots, [level(values, 0, 100)])
     cut = x(step - 0.5)
     return SeriesChart(series, dots, [level(values[:step], 0, cut), level(values[step:], cut, 100)])
+
+
+@dataclass(frozen=True)
+class BuildDot:
+    build: str
+    value: int
+    x: float
+    y: float
+    turn: Literal["first", "same", "worse", "better"]  # against the build before
+
+
+@dataclass(frozen=True)
+class FigureChart:
+    heading: str
+    dots: Sequence[BuildDot]
+    zero: float = _BOTTOM
+
+
+def figure_chart(figure: str, heading: str, values: Mapping[str, int]) -> FigureChart:
+    """`values` are by build, oldest first."""
+    highest, gaps, dots = max(values.values()) or 1, max(1, len(values) - 1), list[BuildDot]()
+    for index, (build, value) in enumerate(values.items()):
+        place = _x(index, gaps), _y(value, highest)
+        if not dots or dots[-1].value == value:
+            dots.append(BuildDot(build, value, *place, "same" if dots else "first"))
+        else:
+            turn: Literal["worse", "better"] = (
+                "worse" if is_worse(figure, dots[-1].value, value) else "better"
+            )
+            dots.append(BuildDot(build, value, *place, turn))
+    return FigureChart(heading, dots)
+
+
+def _x(index: float, gaps: int) -> float:
+    return round(_SIDE + (100 - 2 * _SIDE) * index / gaps, 2)
+
+
+def _y(value: float, highest: float) -> float:
+    return round(_BOTTOM - (_BOTTOM - _TOP) * value / highest, 2)

@@ -21,6 +21,7 @@ from bot.store.mentions import (
     tally,
 )
 from bot.store.runs import find_runs
+from bot.web.dashboard.comparisons import kernel_charts
 from bot.web.dashboard.culprits import load_culprit, load_culprits
 from bot.web.dashboard.pages import PageError, PageRequest, Paging, Query, View
 from bot.web.dashboard.rows import PAGE_SIZE, ReportRow, load_rows
@@ -59,6 +60,8 @@ def subject_page(request: PageRequest) -> View:
     if not has_page(kind, asked):
         why = "Many unrelated reproducers give a kernel this name, so it has no page."
         raise PageError(HTTPStatus.NOT_FOUND, why, search=asked)
+    kernels = kernel_charts(connection, name or asked) if kind == "kernel" and "\0" not in asked else []
+    name = name or (page_name(kind, kernels[0].name) if kernels else None)
     if name is None:
         raise PageError(HTTPStatus.NOT_FOUND, f"No stored report names this {kind}.", search=asked)
     numbers = in_order_of_time(connection, numbers_naming(connection, kind, keys))
@@ -76,9 +79,10 @@ def subject_page(request: PageRequest) -> View:
             "rows": rows,
             "worst": max((row.ratio or 1 for row in rows if not row.is_compile_time), default=1),
             "runs": find_runs(
-                connection, number=[row.case.number for row in rows], status="done", recheck_of=None
+                connection, number=[row.case.number for row in rows], status="done", kind="rerun"
             )[::-1],
             "culprits": load_culprits(connection, blamed, _MOST_RELATED),
+            "kernels": kernels,
             "related": _related(rows, keys),
         },
         [row.case.report for row in rows],

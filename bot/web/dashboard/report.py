@@ -45,7 +45,8 @@ def report_page(request: PageRequest) -> View:
     later = linking[-_MOST_LATER:]
     # A decision remembers the titles of reports that may have been deleted since.
     existing = headings(connection, [*(match.number for match in matches), *later])
-    removed, runs = sorted(subjects(connection, number, "unlabeled")), find_runs(connection, number=number)
+    removed = sorted(subjects(connection, number, "unlabeled"))
+    runs = find_runs(connection, number=number, kind=("rerun", "recheck"))
     bisected = (Reference(run.result.culprit) for run in runs if run.result and run.result.culprit)
     culprits = [*facts.culprits, *bisected]
     measured = {round(run.result.ratio, 3) for run in runs if run.result and run.result.ratio}
@@ -120,7 +121,7 @@ def _labels_of(
 
 def _telling_rerun(runs: list[StoredRun]) -> StoredRun | None:
     """The newest that says something about the report, or else the newest. Rechecks do not count."""
-    asked = [run for run in runs if not run.recheck_of]
+    asked = [run for run in runs if run.kind == "rerun"]
     return min(asked, key=lambda run: not run.result or run.result.verdict == "cannot_run", default=None)
 
 

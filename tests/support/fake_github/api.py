@@ -68,7 +68,8 @@ def check_repository(github, request, rest):
     if repository_id not in (REPOSITORY_ID, RUNNERS_ID):
         raise refuse(web.HTTPNotFound, "Not Found")
     if rest != "/installation" and (token := request[GRANT]):
-        level = token["permissions"].get(PERMISSIONS[rest.split("/")[1]])
+        is_pull = rest.startswith("/issues/") and int(request.match_info.get("number", 0)) in github.pulls
+        level = token["permissions"].get("pull_requests" if is_pull else PERMISSIONS[rest.split("/")[1]])
         reaches = repository_id in token.get("repository_ids", [repository_id])
         if not (reaches and (level == "write" or (level and request.method == "GET"))):
             raise refuse(web.HTTPForbidden, "Resource not accessible by integration")

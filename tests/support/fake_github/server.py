@@ -60,7 +60,7 @@ class FakeGitHub(World):
             "contents": "read",
             "actions": "write",
             "metadata": "read",
-            "pull_requests": "read",
+            "pull_requests": "write",
         }
         self.grants = {}  # token -> what was asked for it
         self.private = {RUNNERS}

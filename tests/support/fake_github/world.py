@@ -186,10 +186,10 @@ class World:
     def delete_comment(self, comment_id):
         self._comment_changed(self.comments.pop(comment_id), "deleted", -1)
 
-    def commit(self, message, paths=("README.md",), *, branch="main", parent=None, at=None):
+    def commit(self, message, paths=("README.md",), *, branch="main", parent=None, at=None, sha=None):
         """With `branch=None` it exists only in a fork, and yet can be fetched."""
         parent = parent or self.branches.get(branch) or self.branches.get("main")
-        sha = hashlib.sha1(f"{message}{parent}".encode()).hexdigest()
+        sha = sha or hashlib.sha1(f"{message}{parent}".encode()).hexdigest()
         date = at or datetime(2026, 1, 5, tzinfo=UTC) + timedelta(hours=len(self.commits))
         self.commits[sha] = {
             "sha": sha,
@@ -227,6 +227,23 @@ class World:
         }
         self._send("pull_request", "closed", "author", pull_request=self.pulls[number])
         return number
+
+    def open_pull(self, title, body, head, *, into="main", from_a_fork=True):
+        number = self.open_issue(title, body, labels=(), by="author")
+        self.outbox.pop()
+        issue = self.issues[number]
+        issue["pull_request"] = {"merged_at": None}
+        self.pulls[number] = {key: issue[key] for key in ("number", "title", "body", "user", "state")} | {
+            "base": {"ref": into, "repo": {"id": REPOSITORY_ID}},
+            "head": {"repo": {"id": next(self._ids) if from_a_fork else REPOSITORY_ID}},
+        }
+        self.push(number, head)
+        return number
+
+    def push(self, number, sha):
+        pull = self.pulls[number]
+        pull["head"]["sha"] = sha
+        pull["head"]["repo"]["pushed_at"] = pull["updated_at"] = stamp()
 
     def queue_run(self, inputs):
         run_id = next(self._ids)

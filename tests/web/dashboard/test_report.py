@@ -88,7 +88,7 @@ def test_a_recheck_does_not_replace_the_reruns_verdict(site, story, engine):
     gone = Result(verdict="not_reproduced", kind="crash", reason="it compiles")
     fields = {"number": 1, "requester": "", "status": "done", "plan": Plan(), "created_at": day(9)}
     with engine.begin() as connection:
-        save_run(connection, StoredRun(id="later", recheck_of="1-2", result=gone, **fields))
+        save_run(connection, StoredRun(id="later", kind="recheck", result=gone, **fields))
     assert site.words("/reports/1", "#facts .badge") == "reproduced"
     assert "seems fixed with LLVM 22" in site.words("/reports/1", ".byline")
 

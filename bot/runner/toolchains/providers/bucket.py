@@ -11,8 +11,8 @@ from urllib.parse import urlencode
 from xml.etree import ElementTree
 
 from bot.llvm.banners import read_banner
+from bot.model.plan import NIGHTLY, nightly_day
 from bot.runner.obstacle import CannotRunError
-from bot.runner.toolchains.nightlies import NIGHTLY, nightly_day
 from bot.runner.toolchains.providers.programs import NotOfferedError
 from bot.runner.toolchains.providers.tarballs import download, get, shown, unpack
 from bot.runner.toolchains.providers.unused_parts import remove_unused_parts

@@ -1,19 +1,23 @@
 """When a rerun is checked again, and what is made of it. The runner's answers are scripted."""
 
+import random
 import re
 
 import pytest
 
+from bot.model.clock import now
 from bot.model.formats import decode_plan, encode_result
+from bot.model.plan import File, Plan, Sources
 from bot.model.result import Offer, Result, Run
+from bot.model.suite import CaseChange, KeptCase, Recheck, SuiteResult
 from bot.store.cases import cases_of, recheck_findings, rechecked_case
+from bot.store.kept_cases import keep_from_a_file
 from bot.store.runs import find_runs, latest_reruns
 from tests.support.harness import BODY, STEPS
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)]
 
 ON = {"enabled": True}
-VERDICTS = {"shows": "reproduced", "absent": "not_reproduced", "unknown": "inconclusive"}
 
 
 def banner(major):
@@ -44,28 +48,47 @@ class Runner:
         self.bot.settle()
         return comment
 
-    def finish(self, verdict, *builds, outcome="ok"):
+    def finish(self, verdict, *builds):
         runs = [
-            Run(toolchain=name(one), compiler=banner(one), role=role, outcome=outcome) for role, one in builds
+            Run(toolchain=name(one), compiler=banner(one), role=role, outcome="ok") for role, one in builds
         ]
         newest = Offer(toolchain=name(self.newest), compiler=banner(self.newest))
         result = Result(
             verdict=verdict, kind="slowdown", reason="measured", ratio=1.5, runs=runs, newest=newest
         )
+        self.end(result)
+
+    def end(self, result):
         [run] = self.queued
         self.bot.clock.shift(1)
         self.github.finish_run(run["id"], result=encode_result(result))
         self.bot.settle()
 
-    def answer(self, *states):
-        for state in states:
-            self.finish(VERDICTS[state], ("good", 18), ("bad", self.newest))
+    @property
+    def plan(self):
+        [run] = self.queued
+        return decode_plan(run["inputs"]["plan"])
 
-    def gets(self, newest):
-        """And a day passes, after which the server may ask."""
+    def answer(self, state="unknown", twice=True, **more):
+        """For every case. As a runner does, it runs again what is not the settled answer."""
+        cases = [
+            CaseChange(
+                number=case.number,
+                change="same",
+                recheck=Recheck(answer=state, is_confirmed=twice and state != case.settled, **more),
+            )
+            for case in self.plan.cases
+        ]
+        compilers = banner(18), banner(self.newest)
+        self.end(SuiteResult(good="18", bad=name(self.newest), compilers=compilers, cases=cases))
+
+    def gets(self, newest, answers=True):
+        """And a day passes, after which the server asks what the runner has."""
         self.newest = newest
         self.bot.wait(hours=25)
         self.bot.run("recheck")
+        if answers and self.queued and not self.plan.cases:
+            self.answer()
 
     def ask(self, query, *arguments, **more):
         with self.bot.engine.connect() as connection:
@@ -114,9 +137,9 @@ def test_nothing_starts(kept, bot, github, how):
 def test_the_runners_are_asked_once_a_day_and_that_leaves_no_run(kept, bot, github):
     bot.run("recheck")
     assert kept.queued == []
-    kept.gets(19)
-    assert decode_plan(kept.queued[0]["inputs"]["plan"]).recheck.unless_newest_is == banner(19)
-    kept.finish("cannot_run")
+    kept.gets(19, answers=False)
+    assert kept.plan.cases == ()
+    kept.answer()
     bot.wait(hours=12)
     bot.run("recheck")
     assert (len(github.runs), len(kept.ask(find_runs))) == (2, 1)
@@ -130,24 +153,23 @@ def test_a_runner_too_old_for_rechecks_changes_nothing(kept, github):
     assert (kept.queued, kept.state) == ([], "shows")
 
 
-@pytest.mark.parametrize(
-    "answers", [["unknown"], ["shows"], ["absent", "shows"], ["absent", "unknown"]], ids=str
-)
-def test_only_two_runs_that_agree_change_anything(kept, answers):
+@pytest.mark.parametrize("answer", ["unknown", "shows", "absent"])
+def test_one_run_changes_nothing_and_its_build_is_not_tried_again(kept, answer):
     kept.gets(20)
-    kept.answer(*answers)
+    kept.answer(answer, twice=False)
+    kept.gets(20)
     assert (kept.queued, kept.state, kept.notices) == ([], "shows", [])
 
 
 def test_each_change_is_told_once_and_the_approved_result_stands(kept):
-    for newest, answers, state, told in [
-        (20, ["absent", "absent"], "gone", 1),
-        (21, ["absent"], "gone", 1),
-        (22, ["shows", "shows"], "back", 2),
-        (23, ["shows"], "back", 2),
+    for newest, answer, state, told in [
+        (20, "absent", "gone", 1),
+        (21, "absent", "gone", 1),
+        (22, "shows", "back", 2),
+        (23, "shows", "back", 2),
     ]:
         kept.gets(newest)
-        kept.answer(*answers)
+        kept.answer(answer)
         assert (kept.queued, kept.state, len(kept.notices)) == ([], state, told)
     kept.gets(24)
     kept.answer("absent")
@@ -156,15 +178,14 @@ def test_each_change_is_told_once_and_the_approved_result_stands(kept):
 
 def test_every_rerun_is_a_case_and_every_build_an_observation(kept):
     kept.gets(20)
-    kept.answer("absent", "unknown")
+    kept.answer("absent", ratio=1.1)
     kept.command("/reproduce good=17 bad=18")
     kept.finish("not_reproduced", ("bad", 18))
     first, second = kept.ask(cases_of, kept.number)
     assert [(one.compiler, one.answer, one.figures.ratio) for one in first.observations] == [
         (banner(18), "absent", None),
         (banner(19), "shows", 1.5),
-        (banner(20), "absent", 1.5),
-        (banner(20), "unknown", None),
+        (banner(20), "absent", 1.1),
     ]
     assert [(one.toolchain, one.answer) for one in second.observations] == [("18", "absent")]
     assert (first.case.is_rechecked, second.case.is_rechecked) == (True, False)
@@ -173,18 +194,19 @@ def test_every_rerun_is_a_case_and_every_build_an_observation(kept):
 def test_a_toolchain_from_before_the_problem_clears_nothing(runner):
     runner.approve(bad="clang version 23.0.0git")
     runner.gets(22)
+    assert runner.queued == []
+    runner.command("/reproduce recheck")
     runner.answer("absent")
-    assert (runner.queued, runner.state) == ([], "shows")
+    assert runner.state == "shows"
 
 
 def test_nightly_builds_are_ordered_by_their_commits(runner, github):
     older, bad, newer = (f"clang version 23.0.0git (https://x {github.commit(name)})" for name in "abc")
     runner.approve(bad=bad)
     runner.gets(older)
-    runner.answer("absent")
     assert runner.queued == []
     runner.gets(newer)
-    runner.answer("absent", "absent")
+    runner.answer("absent")
     assert runner.state == "gone"
 
 
@@ -196,7 +218,7 @@ def test_a_closed_issue_is_back_only_on_a_toolchain_that_has_its_fix(kept, githu
     kept.answer("shows")
     assert (kept.queued, kept.notices) == ([], [])
     kept.gets(21)
-    kept.answer("shows", "shows")
+    kept.answer("shows")
     [notice] = kept.notices
     assert "in spite of its fix" in notice and fix in notice and kept.state == "back"
 
@@ -204,7 +226,7 @@ def test_a_closed_issue_is_back_only_on_a_toolchain_that_has_its_fix(kept, githu
 def test_what_a_rerun_has_said_is_not_said_again(runner):
     runner.newest = 20
     runner.approve(good=20)
-    runner.answer("absent", "absent")
+    runner.answer("absent")
     assert (runner.state, runner.notices) == ("gone", [])
     runner.approve(runner.number, good=20)
     assert (runner.queued, runner.state) == ([], "gone")
@@ -213,14 +235,14 @@ def test_what_a_rerun_has_said_is_not_said_again(runner):
 def test_a_problem_that_the_approved_run_saw_go_can_come_back(runner):
     runner.newest = 21
     runner.approve(good=20)
-    runner.answer("shows", "shows")
+    runner.answer("shows")
     [notice] = runner.notices
     assert "is back" in notice and "absent with `clang version 20.1.0`" in notice
 
 
 def test_what_was_found_of_one_reproducer_is_not_said_of_another(kept, github):
     kept.gets(20)
-    kept.answer("absent", "absent")
+    kept.answer("absent")
     github.edit_issue(kept.number, body=BODY + STEPS.replace("return 0", "return 1"))
     kept.bot.wait(minutes=5)
     kept.approve(kept.number)
@@ -229,27 +251,26 @@ def test_what_was_found_of_one_reproducer_is_not_said_of_another(kept, github):
     assert (kept.queued, len(kept.notices)) == ([], 1)
 
 
-def test_two_runs_on_different_compilers_name_both(kept):
-    kept.gets(20)
-    kept.answer("absent")
-    kept.newest = 21
-    kept.answer("absent")
-    assert "with `clang version 20.1.0` and then `clang version 21.1.0`," in kept.notices[0]
+def test_of_many_builds_that_agree_only_the_first_and_the_last_are_stored(kept):
+    for newest in range(20, 25):
+        kept.gets(newest)
+        kept.answer("shows")
+    [case] = kept.ask(cases_of, kept.number)
+    assert [one.toolchain for one in case.observations] == ["18", "19", "20", "24"]
 
 
-@pytest.mark.parametrize("outcome", ["ok", "error"])
-def test_the_notice_says_when_an_error_took_the_problems_place(kept, outcome):
+@pytest.mark.parametrize("is_error", [True, False])
+def test_the_notice_says_when_an_error_took_the_problems_place(kept, is_error):
     kept.gets(20)
-    for _ in range(2):
-        kept.finish("not_reproduced", ("bad", 20), outcome=outcome)
-    assert ("now end in an error" in kept.notices[0]) == (outcome == "error")
+    kept.answer("absent", ends_in_error=is_error)
+    assert ("now end in an error" in kept.notices[0]) == is_error
 
 
 def test_the_offered_bisection_begins_where_it_last_showed_and_keeps_the_flags(runner):
     runner.approve(options='bad-flags="-O3 -g"')
-    for newest, answers in [(20, ["shows"]), (22, ["absent", "absent"])]:
+    for newest, answer in [(20, "shows"), (22, "absent")]:
         runner.gets(newest)
-        runner.answer(*answers)
+        runner.answer(answer)
     runner.command(re.search("`(/reproduce bisect.*?)`", runner.notices[0])[1])
     plan = decode_plan(runner.queued[0]["inputs"]["plan"])
     assert (plan.builds.good, plan.builds.bad, plan.builds.good_flags, plan.builds.bad_flags) == (
@@ -265,7 +286,7 @@ def test_only_upstream_commits_are_offered_for_bisection(runner, github, is_upst
     new = github.commit("New")
     runner.approve(bad=f"clang version 19.1.7 (https://packager.example {old})")
     runner.gets(f"clang version 23.0.0git (https://x {new})")
-    runner.answer("absent", "absent")
+    runner.answer("absent")
     assert (f"bisect good={new} bad={old}`" in runner.notices[0]) == is_upstream
 
 
@@ -313,8 +334,8 @@ def test_a_recheck_yields_to_a_command_for_other_runners(runner, bot):
 @pytest.mark.parametrize(
     "request_", ["POST .*/dispatches", "GET .*/issues/.*/comments", "POST .*/issues/.*/comments"]
 )
-def test_a_rate_limit_only_delays_the_second_run_and_the_notice(kept, bot, github, request_):
-    kept.gets(20)
+def test_a_rate_limit_only_delays_the_run_and_the_notice(kept, bot, github, request_):
+    kept.gets(20, answers=False)
     github.fail(request_, "429")
     for _ in range(2):
         kept.answer("absent")
@@ -323,23 +344,61 @@ def test_a_rate_limit_only_delays_the_second_run_and_the_notice(kept, bot, githu
     assert (len(github.runs), len(kept.notices), bot.failures()) == (3, 1, [])
 
 
-def test_the_weekly_budget_holds_for_all_issues_together(runner, bot, github):
+def test_one_run_takes_all_issues_and_the_weekly_budget_holds(runner, bot):
     bot.restart(recheck=ON | {"runs_per_week": 2})
-    for _ in range(3):
-        runner.approve()
-    runner.gets(20)
-    runner.answer("shows", "shows")
-    runner.gets(20)
+    numbers = {runner.approve() for _ in range(3)}
+    for newest in (20, 21):
+        runner.gets(newest)
+        assert runner.plan.numbers == numbers
+        runner.answer("shows")
+    runner.gets(22)
     assert runner.queued == []
-    bot.wait(days=6)
+    bot.wait(days=5)
+    runner.gets(22)
+    assert (runner.plan.numbers, runner.plan.since) == (numbers, "21")
+
+
+def keep_large_cases(engine, sizes):
+    with engine.begin() as connection:
+        for number, size in sizes.items():
+            text = File(name="a.ll", text=random.Random(number).randbytes(size).hex())
+            plan = Plan(sources=Sources(files=[text]))
+            keep_from_a_file(connection, KeptCase(number=number, title="Large", plan=plan), now())
+
+
+def test_cases_are_split_to_fit_the_workflows_input_and_one_that_never_fits_stops_nothing(runner, engine):
+    keep_large_cases(engine, {100: 80_000, 101: 15_000, 102: 15_000, 103: 15_000})
     runner.gets(20)
-    assert runner.queued[0]["inputs"]["request_id"].startswith(f"{runner.number}-")
+    batches = []
+    while runner.queued:
+        batches.append(sorted(runner.plan.numbers))
+        runner.answer()
+    assert batches == [[101, 102], [103]]
+
+
+def test_cases_that_the_time_limit_cut_off_come_next_and_from_their_own_last_build(runner, engine):
+    keep_large_cases(engine, {101: 10, 102: 10})
+    runner.gets(20)
+    runner.answer()
+    runner.gets(21)
+    only = [CaseChange(number=number, change="same") for number in (101, 999)]
+    runner.end(SuiteResult(good="20", bad="21", compilers=(banner(20), banner(21)), cases=only))
+    assert (runner.plan.numbers, runner.plan.since) == ({102}, "20")
+
+
+@pytest.mark.parametrize("how", ["cancel", "delete the issue"])
+def test_a_withdrawal_stops_a_comparison_and_a_deletion_leaves_no_copy(kept, bot, github, how):
+    kept.gets(20)
+    [run] = kept.queued
+    kept.command("/reproduce cancel") if how == "cancel" else github.remove_issue(kept.number)
+    bot.settle()
+    assert run["conclusion"] == "cancelled"
+    assert ("return 0" in str(kept.ask(find_runs, kind="nightly"))) == (how == "cancel")
 
 
 def test_a_recheck_yields_to_a_command_and_uses_nobodys_limit(kept, bot):
     bot.restart(recheck=ON, reproduce={"runs_per_issue_per_day": 1, "runs_per_person_per_day": 1})
     kept.gets(20)
-    kept.answer("absent")
     [second] = kept.queued
     asked = kept.command("/reproduce")
     assert second["conclusion"] == "cancelled"
@@ -361,7 +420,7 @@ def test_a_withdrawal_ends_it_even_if_its_webhook_is_lost(kept, bot, github, how
     }[how]()
     bot.settle(hears=hears)
     kept.gets(20)
-    assert len(github.runs) == 1
+    assert not any(decode_plan(run["inputs"]["plan"]).cases for run in list(github.runs.values())[1:])
     left = [one.case.is_rechecked for one in kept.ask(cases_of, kept.number)]
     assert left == ([] if how == "delete the issue" else [False])
     assert not any("Nothing was run" in body for body in github.own_comments(kept.number))
@@ -370,7 +429,7 @@ def test_a_withdrawal_ends_it_even_if_its_webhook_is_lost(kept, bot, github, how
 def test_a_cancel_stops_a_recheck_under_way_but_a_strangers_does_not(kept):
     kept.command("/reproduce cancel", by="stranger")
     kept.gets(20)
-    kept.answer("absent")
+    assert kept.plan.numbers == {kept.number}
     kept.command("/reproduce cancel")
     kept.gets(21)
     assert (kept.queued, kept.notices) == ([], [])
@@ -382,10 +441,9 @@ def test_a_person_can_ask_for_one_while_they_are_off(kept, bot, github):
     kept.newest = 20
     kept.command("/reproduce recheck")
     assert "Recheck queued" in kept.last_reply
-    assert "return 0" in decode_plan(kept.queued[0]["inputs"]["plan"]).sources.files[0].text
+    assert "return 0" in kept.plan.cases[0].plan.sources.files[0].text
     kept.answer("absent")
-    assert "The problem does not show" in kept.last_reply
-    kept.answer("absent")
+    assert "**The problem does not show** in two runs" in github.own_comments(kept.number)[-2]
     assert (kept.state, len(kept.notices)) == ("gone", 1)
 
 
@@ -400,7 +458,7 @@ def test_a_recheck_needs_a_kept_rerun_and_takes_no_options(runner, bot, github):
 def test_a_new_rerun_does_not_move_the_comeback(kept, bot):
     for newest, answer in ((20, "absent"), (21, "shows")):
         kept.gets(newest)
-        kept.answer(answer, answer)
+        kept.answer(answer)
     before = kept.ask(recheck_findings, [kept.number])
     bot.wait(days=8)
     kept.approve(kept.number, bad=22, good=20)
@@ -409,9 +467,9 @@ def test_a_new_rerun_does_not_move_the_comeback(kept, bot):
 
 def test_another_reproducer_gets_its_own_notice(kept, bot, github):
     kept.gets(20)
-    kept.answer("absent", "absent")
+    kept.answer("absent")
     github.edit_issue(kept.number, body=BODY + STEPS.replace("return 0", "return 1"))
     bot.wait(minutes=5)
     kept.approve(kept.number)
-    kept.answer("absent", "absent")
+    kept.answer("absent")
     assert len(kept.notices) == 2

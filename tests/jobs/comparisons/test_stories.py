@@ -6,7 +6,9 @@ from bot.digest.sections import compose
 from bot.digest.week import Week
 from bot.model.clock import now
 from bot.model.formats import decode_plan, encode_result
+from bot.model.suite import SuitePlan
 from bot.runner.job import rerun_for_a_server
+from bot.runner.suite.job import compare_for_a_server
 from bot.settings.runner import RunnerSettings
 from bot.store.culprit_histories import missing_backports
 from bot.store.runs import find_runs
@@ -49,7 +51,9 @@ class Life:
     def run(self, plan):
         folders = [str(release(number)) for number in self.releases]
         settings = RunnerSettings(releases=folders, cache=self.tmp_path / "cache", gpus=[])
-        return encode_result(rerun_for_a_server(decode_plan(plan), settings))
+        plan = decode_plan(plan)
+        run = compare_for_a_server if isinstance(plan, SuitePlan) else rerun_for_a_server
+        return encode_result(run(plan, settings))
 
     def ask(self, query, **more):
         with self.bot.engine.connect() as connection:
@@ -87,7 +91,7 @@ def test_from_the_report_to_nothing_left_to_do(life, github):
     [notice] = life.notices
     assert "This seems fixed" in notice and "version 19." in notice and "bisect good=19 bad=15" in notice
     assert life.to_do == ["seems_fixed"] and github.issues[life.number]["state"] == "open"
-    assert [run.result.verdict for run in life.ask(find_runs)] == ["not_reproduced"] * 2 + ["reproduced"]
+    assert [run.kind for run in life.ask(find_runs)] == ["nightly", "rerun"]
 
     github.close_issue(life.number, commit=fix)
     life.a_day_passes()

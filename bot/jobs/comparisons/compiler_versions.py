@@ -5,13 +5,17 @@ import hashlib
 from bot.github.commits import holds
 from bot.jobs.services import Services
 from bot.llvm.banners import read_banner
+from bot.model.plan import nightly_day
+from bot.model.result import Offer, Run
 from bot.store.reports import fixed_by, load_report, recorded_fixes
 from bot.store.state import DESCENTS
 
 
-def is_newer(services: Services, compiler: str, than: str) -> bool:
-    """Both are version banners. Builds of one version are ordered by their commits."""
-    new, old = read_banner(compiler), read_banner(than)
+def is_newer(services: Services, build: Offer | Run, than: Offer | Run) -> bool:
+    """Nightlies are ordered by their days, and other builds by their versions and then their commits."""
+    if (day := nightly_day(build.toolchain)) and (earlier := nightly_day(than.toolchain)):
+        return day > earlier
+    new, old = read_banner(build.compiler), read_banner(than.compiler)
     if not (new and old) or new == old:
         return False
     if new.rank != old.rank:

@@ -3,9 +3,9 @@
 import shlex
 
 from bot.github.client import Json
+from bot.jobs.comparisons.approval import issue_if_still_approved
+from bot.jobs.comparisons.compiler_versions import descends
 from bot.jobs.queue import handles
-from bot.jobs.rechecks.approval import issue_if_still_approved
-from bot.jobs.rechecks.compiler_versions import descends
 from bot.jobs.services import Services
 from bot.llvm.banners import read_banner
 from bot.model.record import Record
@@ -17,8 +17,7 @@ class Notice(Record):
     """What the comment says, besides the observation that confirmed the change."""
 
     number: int
-    run: str  # the confirming one
-    first: str  # the banner of the other run's compiler
+    run: str
     before: str  # the banner of the newest compiler that gave the former answer
     fix: str | None = None  # in spite of which the problem shows
     ends_in_error: bool = False  # as when a diagnostic has taken a crash's place
@@ -26,7 +25,7 @@ class Notice(Record):
 
 @handles("recheck_notice")
 def tell(services: Services, payload: Json) -> None:
-    notice = Notice.model_validate(payload)
+    notice = Notice.model_validate(payload, extra="ignore")
     with services.engine.connect() as connection:
         history = rechecked_case(connection, notice.number)
     if not (history and services.repository) or history.change.run_id != notice.run:

@@ -1,1 +1,0 @@
-"""The jobs that run an approved rerun again when a runner has a newer toolchain."""
