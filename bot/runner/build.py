@@ -5,9 +5,8 @@ import re
 import shlex
 import shutil
 import socket
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import Literal
@@ -16,16 +15,15 @@ from bot.model.notes import Note, note
 from bot.model.plan import Vendor
 from bot.model.result import Run, RunRole, side_label
 from bot.runner.checks.observation import Observation
-from bot.runner.control import make_control, show_cuda, write_control
+from bot.runner.control import write_given
 from bot.runner.obstacle import CannotRunError
 from bot.runner.sandbox.bubblewrap import JOB, SYSTEM_PATH, Sandbox
 from bot.runner.sandbox.folders import list_names, read_bytes, read_text, remove
 from bot.runner.sandbox.process import Finished
-from bot.runner.toolchains.catalog import Toolchain, choose_sdks
-from bot.runner.toolchains.probes import probe_compiler
-from bot.runner.toolchains.sdks import Sdk, find_sdks
+from bot.runner.toolchains.catalog import Toolchain
+from bot.runner.toolchains.sdks import Sdk
 from bot.runner.toolchains.trials import damage, programs_named
-from bot.settings.runner import Gpu, RunnerSettings
+from bot.runner.workbench import Workbench
 
 STATE = f"{JOB}/state"
 _TRACE_LIBRARIES = f"export LD_DEBUG=libs LD_DEBUG_OUTPUT={STATE}/libraries/process\n"
@@ -61,57 +59,41 @@ class Call:
     record: str  # its file, inside the sandbox
 
 
-@dataclass(frozen=True)
-class Workbench:
-    """What all sides of a job share."""
-
-    settings: RunnerSettings
-    sources: Path
-    deadline: float  # on the monotonic clock
-    gpu: Gpu | None = None
-    vendor: Vendor | None = None
-    target: str | None = None  # the GPU that the report names
-    on_host: bool = False  # OpenMP's host plugin stands in for that GPU
-    tried: dict[Path, str] = field(default_factory=dict)  # each program's damage, so that it is tried once
-
-    def seconds_left(self) -> float:
-        if (left := self.deadline - time.monotonic()) <= 0:
-            raise CannotRunError("job_time_limit", seconds=self.settings.limits.job_seconds)
-        return left
-
-
 class Build:
     def __init__(
         self, toolchain: Toolchain, flags: tuple[str, ...], role: RunRole, folder: Path, bench: Workbench
     ) -> None:
         self.toolchain, self.flags, self.role, self.bench = toolchain, flags, role, bench
         self.label = side_label(toolchain.name, shlex.join(flags))
-        self._job, self._control = folder / "job", folder / "control"
+        self._job, self._given = folder / "job", folder / "given"
         # Elsewhere than /usr, its path would show the layout of the owner's folders.
         self.root = str(toolchain.folder) if toolchain.folder.is_relative_to("/usr") else "/toolchain"
-        self.compiler = probe_compiler(toolchain.folder, bench.settings)
+        self.compiler = bench.supplies.compiler(toolchain.folder)
         self.target = bench.target  # the GPU that is compiled for
         self._changes: dict[str, str] = {}  # in any call so far, with the changed command
-        make_control(self._control)
+        self._given.mkdir(parents=True)
+        self._given.chmod(0o755)  # the sandbox's user may be another
+        self._is_used = True
         share_sdk([self], bench.vendor, self.target)
         self.reset()
 
     def use_sdk(self, sdk: Sdk | None) -> None:
         """None if it can use none of the runner's."""
-        settings, self.sdk = self.bench.settings, sdk
+        settings, supplies, self.sdk = self.bench.settings, self.bench.supplies, sdk
         # An SDK whose headers are of no use still has a ptxas.
-        cuda = next((one for one in (sdk, *find_sdks(settings)) if one and one.vendor == "nvptx"), None)
+        cuda = next((one for one in (sdk, *supplies.sdks) if one and one.vendor == "nvptx"), None)
         rocm = sdk if sdk and sdk.vendor == "amdgpu" else None
-        mounts = {"/triage": self._control, self.root: self.toolchain.folder}
+        mounts = {"/triage": supplies.control, "/given": self._given, self.root: self.toolchain.folder}
         mounts |= {inside: one.folder for inside, one in (("/sdk/cuda", cuda), (ROCM, rocm)) if one}
         # Without a GPU no program runs, and the driver does not matter.
-        machines = (one for one in find_sdks(settings) if one.is_owners and self.bench.gpu)
+        machines = (one for one in supplies.sdks if one.is_owners and self.bench.gpu)
         self._unused_sdk = next(
             (one for one in machines if sdk and one.vendor == sdk.vendor and one != sdk), None
         )
         if rocm and self._unused_sdk:
             mounts |= _runtime_mounts(self._unused_sdk, rocm)
-        show_cuda(self._control, cuda.folder if cuda else None)
+        if cuda:
+            mounts[CUDA] = supplies.cuda_view(cuda)
         self._cuda, self._rocm = CUDA if cuda else "", ROCM if rocm else ""
         devices = self.bench.gpu.devices if self.bench.gpu else ()
         self._sandbox = Sandbox(self._job, settings, mounts, devices, self._environment())
@@ -144,13 +126,15 @@ class Build:
 
     def reset(self, *, device: DeviceMode | None = None) -> None:
         """Starts again from the sources."""
-        remove(self._job)
-        shutil.copytree(self.bench.sources, self._job / "work", symlinks=True)
-        for name in ("calls", "libraries", "nvptx"):
-            (self._job / "state" / name).mkdir(parents=True)
         self._device = device
         self._ran: set[tuple[str, str]] = set()  # each tool and its status
-        self._sandbox.prepare()
+        if self._is_used:
+            remove(self._job)
+            shutil.copytree(self.bench.sources, self._job / "work", symlinks=True)
+            for name in ("calls", "libraries", "nvptx"):
+                (self._job / "state" / name).mkdir(parents=True)
+            self._sandbox.prepare()
+            self._is_used = False
 
     def _write_side(self) -> None:
         """The variables that the scripts of inside/ read."""
@@ -172,11 +156,12 @@ class Build:
 
     def hand_in(self, name: str, data: bytes) -> str:
         """Returns the file's path in the sandbox, where it is read-only."""
-        write_control(self._control, name, data)
-        return f"/triage/{name}"
+        write_given(self._given, name, data)
+        return f"/given/{name}"
 
     def execute(self, command: Sequence[str], seconds: float | None = None, stdin: int = DEVNULL) -> Finished:
         self._write_side()
+        self._is_used = True
         self._require_working(" ".join(command))
         seconds = seconds or self.bench.settings.limits.step_seconds
         finished = self._sandbox.run(command, min(seconds, self.bench.seconds_left()), stdin)
@@ -196,9 +181,9 @@ class Build:
             return finished
 
         for name in programs_named(text, self.toolchain.folder):
-            if (program := self.toolchain.folder / "bin" / name) not in self.bench.tried:
-                self.bench.tried[program] = damage(Path(self.root, "bin", name), run)
-            if error := self.bench.tried[program]:
+            if (program := self.toolchain.folder / "bin" / name) not in self.bench.supplies.tried:
+                self.bench.supplies.tried[program] = damage(Path(self.root, "bin", name), run)
+            if error := self.bench.supplies.tried[program]:
                 raise CannotRunError(
                     "toolchain_damaged", name=side_label(self.toolchain.name, ""), tool=name, error=error
                 )
@@ -219,7 +204,7 @@ class Build:
         return replace(finished, seconds=inside) if 0 < inside < finished.seconds else finished
 
     def lacks(self, tool: str) -> Note:
-        vendors = {sdk.vendor for sdk in find_sdks(self.bench.settings)}
+        vendors = {sdk.vendor for sdk in self.bench.supplies.sdks}
         absent = (part for vendor, part in _SDK_PARTS.items() if vendor not in vendors)
         return self.toolchain.lacks(tool, sdk_is_absent=any(re.search(part, tool) for part in absent))
 
@@ -309,6 +294,6 @@ def _runtime_mounts(machines: Sdk, cached: Sdk) -> dict[str, Path]:
 def share_sdk(sides: Sequence[Build], vendor: Vendor | None, target: str | None) -> None:
     """Gives all sides the same SDK where they can use it, so that only the toolchains differ."""
     bench, folders = sides[0].bench, [side.toolchain.folder for side in sides]
-    sdks = choose_sdks(folders, vendor, target, bench.settings, on_gpu=bool(bench.gpu))
+    sdks = bench.supplies.sdks_for(folders, vendor, target, on_gpu=bool(bench.gpu))
     for side, sdk in zip(sides, sdks, strict=True):
         side.use_sdk(sdk)

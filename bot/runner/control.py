@@ -1,11 +1,11 @@
-"""The folder of our own scripts, which a build's sandbox sees read-only as /triage."""
+"""What a build's sandbox sees read-only: our own scripts as /triage, and its inputs as /given."""
 
 import os
 import shutil
 from pathlib import Path
 
 from bot.llvm.tools import TOOLS
-from bot.runner.sandbox.folders import remove, write_file
+from bot.runner.sandbox.folders import write_file
 
 _INSIDE = Path(__file__).parent / "inside"
 _DETECTORS = ("amdgpu-arch", "nvptx-arch", "offload-arch", "rocm_agent_enumerator")
@@ -35,28 +35,24 @@ def make_control(folder: Path) -> None:
         (folder / name).symlink_to(script)
     for name in _SDK_HEADERS:
         write_file(folder, f"shim/{name}", b"")
-    (folder / "step").touch()
+    (folder / "cuda").mkdir()
     _open_up(folder)
 
 
-def show_cuda(folder: Path, sdk: Path | None) -> None:
-    """Makes /triage/cuda the SDK that is mounted at /sdk/cuda, but with a ptxas and nvlink of ours."""
-    view = folder / "cuda"
-    remove(view)
-    if not sdk:
-        return
+def make_cuda_view(view: Path, sdk: Path) -> None:
+    """For /triage/cuda: the SDK that is mounted at /sdk/cuda, but with a ptxas and nvlink of ours."""
     (view / "bin").mkdir(parents=True)
     for path in (*sdk.iterdir(), *sdk.glob("bin/*")):
         name = path.relative_to(sdk)
         if name.name in _RECORDED:
             # A copy, since clang takes the folder above the real ptxas for the SDK.
-            shutil.copy(folder / "helper.sh", view / name)
+            shutil.copy(_INSIDE / "helper.sh", view / name)
         elif name != Path("bin"):
             (view / name).symlink_to("/sdk/cuda" / name)
     _open_up(view)
 
 
-def write_control(folder: Path, name: str, data: bytes) -> None:
+def write_given(folder: Path, name: str, data: bytes) -> None:
     (folder / name).write_bytes(data)
     (folder / name).chmod(0o644)
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from bot.model.notes import Note, note
 from bot.model.plan import Plan
-from bot.runner.build import Workbench
 from bot.runner.checks.case import Case
 from bot.runner.checks.pace import FACTOR, Pace
 from bot.runner.fetch.sources import fetch
 from bot.runner.gpus import choose_gpu
 from bot.runner.obstacle import CannotRunError
 from bot.runner.toolchains.catalog import Toolchains
+from bot.runner.workbench import Supplies, Workbench
 from bot.settings.runner import RunnerSettings
 
 
@@ -28,7 +28,13 @@ def prepare(
     if gpu and hardware.target not in (None, gpu.target):
         disclosures.append(note("other_gpu", reported=hardware.target, used=gpu.target))
     bench = Workbench(
-        settings, sources, deadline, gpu, hardware.vendor, gpu.target if gpu else hardware.target
+        settings,
+        sources,
+        deadline,
+        Supplies(settings, folder),
+        gpu,
+        hardware.vendor,
+        gpu.target if gpu else hardware.target,
     )
     # A reported slowdown must have the time to show.
     pace = Pace(max(FACTOR, 2 * (plan.reported_ratio or 0)), trusts_failures=not plan.sources.repository)

@@ -52,6 +52,7 @@ runs = sa.Table(
     sa.Column("problem", sa.Text),
     sa.Column("plan", sa.JSON, nullable=False),
     sa.Column("result", sa.JSON(none_as_null=True)),
+    sa.Column("recheck_of", sa.Text),
     sa.Column("kind", sa.Text, nullable=False, server_default="rerun"),
     sa.Column("comparison", sa.JSON(none_as_null=True)),
 )
@@ -72,6 +73,7 @@ class StoredRun(Record):
     plan: Plan | SuitePlan
     result: Result | None = None  # a comparison has one only if it could not run
     comparison: SuiteResult | None = None
+    recheck_of: str | None = None  # the approved run that a recheck repeats
 
     @property
     def is_automatic(self) -> bool:

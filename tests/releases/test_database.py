@@ -167,10 +167,13 @@ def test_every_kept_rerun_is_a_case_with_what_its_rechecks_found(opened, connect
         assert (history.case.id, history.case.comment_id) == (kept["run_id"], kept["comment_id"])
         assert_same_plan(history.case.plan.model_dump(mode="json"), kept["plan"])
         assert (history.change.state, history.change.toolchain) == (seen["state"], seen["toolchain"])
-        assert (history.latest.compiler, history.gone_with) == (kept["settled_on"], kept["gone_with"])
-        assert (history.unconfirmed and history.unconfirmed.state) == kept["unconfirmed"]
+        gone_with, last = history.gone_with.compiler if history.gone_with else "", history.observations[-1]
+        assert (history.latest.compiler, gone_with) == (kept["settled_on"], kept["gone_with"])
+        assert (None if last.is_confirmed or last.run_id == history.case.id else last.state) == kept[
+            "unconfirmed"
+        ]
     assert rechecked_case(connection, opened.issues["rechecked"]).change.state == "gone"
-    assert rechecked_case(connection, opened.issues["recheck_unconfirmed"]).unconfirmed.was_asked_for
+    assert rechecked_case(connection, opened.issues["recheck_unconfirmed"]).observations[-1].was_asked_for
 
 
 def test_every_report_decision_and_run_can_be_read(opened, connection):

@@ -10,8 +10,10 @@ import pytest
 import requests
 import sqlalchemy as sa
 
+from bot.model.formats import decode_plan, encode_result
+from bot.model.suite import CaseChange, Recheck, SuiteResult
 from bot.store.database import make_engine
-from bot.store.inbox import Job, add_job, inbox
+from bot.store.inbox import inbox
 from bot.store.reports import load_report
 from bot.store.runs import find_runs
 from bot.triage.understand import understand
@@ -142,18 +144,22 @@ def test_a_rerun_is_started_once_and_its_result_is_posted_once(upgraded, issue):
     assert run.result.runs[0].compiler in status
 
 
-def test_a_recheck_that_awaited_its_second_run_is_confirmed_and_told_once(upgraded):
+def test_an_old_case_is_rechecked_and_each_finding_is_told_once(upgraded):
     names = [name for name in upgraded.issues if name.startswith("recheck")]
     if not names:  # a release without rechecks
         assert not upgraded.github.sent("POST .*/dispatches")
         return
     github = upgraded.github
-    with upgraded.engine.begin() as connection:
-        add_job(connection, Job("recheck:now", "recheck"))
-    settle(upgraded.web, github)
-    _, first, second = runs(upgraded, "recheck_unconfirmed")
-    github.finish_run(second["id"], archive=github.artifacts[first["id"]])
-    settle(upgraded.web, github)
+    for name in names:
+        command(upgraded, name, "/reproduce recheck")
+        run = runs(upgraded, name)[-1]
+        [case] = decode_plan(run["inputs"]["plan"]).cases
+        found = CaseChange(
+            number=case.number, change="fixed", recheck=Recheck(answer="absent", is_confirmed=True)
+        )
+        result = SuiteResult(good="19", bad="22", compilers=("", "clang version 22.1.0"), cases=[found])
+        github.finish_run(run["id"], result=encode_result(result))
+        settle(upgraded.web, github)
     for name in names:
         assert sum("This seems fixed" in body for body in github.own_comments(upgraded.issues[name])) == 1
 

@@ -2,9 +2,10 @@ import time
 
 import pytest
 
-from bot.runner.build import Build, Workbench
+from bot.runner.build import Build
 from bot.runner.job import rerun
 from bot.runner.toolchains.catalog import Toolchain
+from bot.runner.workbench import Supplies, Workbench
 from bot.settings.runner import RunnerSettings
 from tests.support.file_server import file_server, make_certificate
 from tests.support.needs import need_program
@@ -76,7 +77,10 @@ def build(configure, tmp_path):
         (sources := tmp_path / "sources").mkdir()
         for name, text in (files or {}).items():
             (sources / name).write_text(text)
-        workbench = Workbench(settings or configure(), sources, time.monotonic() + 600, **bench)
+        settings = settings or configure()
+        workbench = Workbench(
+            settings, sources, time.monotonic() + 600, Supplies(settings, tmp_path), **bench
+        )
         return Build(Toolchain(str(number), release(number)), (), "bad", tmp_path / "side", workbench)
 
     return make

@@ -182,6 +182,7 @@ def _compare(
         created_at=now(),
         runner_labels=labels,
         plan=plan,
+        recheck_of=None if plan.pull else plan.cases[0].id,
     )
     _start(services, run)
     return None

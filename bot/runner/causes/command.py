@@ -15,7 +15,7 @@ from bot.runner.sandbox.process import Finished
 SCRATCH = f"{JOB}/tmp"
 MAX_IR_BYTES = 256 * 1024 * 1024
 _DRIVERS = ("clang", "clang++", "clang-cl", "flang", "flang-new")
-_OUR_FOLDERS = re.compile(rf"(?:/triage|{SCRATCH}|{STATE}|{JOB}/work)/")
+_OUR_FOLDERS = re.compile(rf"(?:/triage|/given|{SCRATCH}|{STATE}|{JOB}/work)/")
 _INPUT = re.compile(r"[^-].*\.(?:ll|bc|mlir|c|cc|cpp|cxx|C|m|mm|i|ii|cu|hip|cl|hlsl|[fF](?:90|95|03|08)?)")
 _ADDED_BY_US = r"-fno-crash-diagnostics|-B/triage/.*"
 

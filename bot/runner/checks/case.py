@@ -17,12 +17,13 @@ from bot.model.expectation import (
 )
 from bot.model.plan import Attempt, Plan, Step
 from bot.model.result import RunRole
-from bot.runner.build import Build, Workbench
+from bot.runner.build import Build
 from bot.runner.checks.answer import Answer
 from bot.runner.checks.observation import Observation
 from bot.runner.checks.pace import Pace
 from bot.runner.sandbox.folders import scratch_folder, write_file
 from bot.runner.toolchains.catalog import ReadyBuild, Toolchains
+from bot.runner.workbench import Workbench
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from bot.llvm.logs import CRASH_BANNER, from_the_error
 from bot.model.notes import Note, note, verbatim
 from bot.model.plan import Step
 from bot.model.result import Outcome
-from bot.runner.build import Build, Call, Workbench
+from bot.runner.build import Build, Call
 from bot.runner.checks.answer import Answer, obstructed, unknown
 from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Behaviour, Observation
@@ -21,6 +21,7 @@ from bot.runner.first_error import first_error
 from bot.runner.locks import locked
 from bot.runner.missing_library import missing_library
 from bot.runner.sandbox.process import Finished
+from bot.runner.workbench import Workbench
 
 _UNKNOWN_PROCESSOR = re.compile(r"is not a recognized processor")
 # Clang out of space prints the same stack dump as a crash.

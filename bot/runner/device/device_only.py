@@ -5,11 +5,14 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
+from pathlib import PurePosixPath
+from posixpath import normpath
 
 from bot.model.notes import Note, note
 from bot.model.plan import Step
 from bot.model.result import KernelFigures
-from bot.runner.build import STATE, Build
+from bot.runner.build import STATE, Build, Call
 from bot.runner.checks.case import Case
 from bot.runner.checks.observation import Observation
 from bot.runner.checks.steps import combine, read_step, within_limit
@@ -53,7 +56,11 @@ def compile_device_only(
         if not all(run(unit, [[*wrapper, *command]]) for unit, command in pairs):
             return combine(side, seen), []
         modules += linked_modules(side, [replace(to_link[0].call, status="0", arguments=tuple(link))])
+    calls = side.calls()
     for unit in (unit for unit in units if unit not in to_link):
+        if (own := _own_assembly(unit, calls)) and (module := read_module(side, notes, path=own)).kernels:
+            modules.append(module)
+            continue
         if not run(unit, compile_commands(unit, recipe, side)):
             break
         module = read_module(side, notes, counts_only=unit.model == "openmp")
@@ -65,11 +72,30 @@ def compile_device_only(
     return combine(side, seen), modules
 
 
-def read_module(side: Build, notes: list[Note], *, counts_only: bool) -> Module:
+def _own_assembly(unit: TranslationUnit, calls: Sequence[Call]) -> str | None:
+    """The file into which the step itself wrote what a compilation here would."""
+    call, source = unit.call, PurePosixPath(unit.source)
+    is_assembly = (
+        unit.model == "direct" and call.status == "0" and (call.tool == "llc" or "-S" in call.arguments)
+    )
+    if not is_assembly or any(
+        re.match(r"-g|--?filetype=(?!asm)|-emit-llvm|-o.", one) for one in call.arguments
+    ):
+        return None
+    named = [name for option, name in pairwise(call.arguments) if option == "-o"]
+    usual = source.with_suffix(".s") if call.tool == "llc" else f"{source.stem}.s"
+    path = PurePosixPath(normpath(PurePosixPath(call.folder, named[-1] if named else usual)))
+    # A later call may have written the same file.
+    later = [one.arguments for one in calls[calls.index(call) + 1 :]]
+    is_kept = not any(PurePosixPath(word).stem == path.stem for arguments in later for word in arguments)
+    return str(path) if is_kept and path.is_relative_to(f"{JOB}/work") else None
+
+
+def read_module(side: Build, notes: list[Note], *, counts_only: bool = False, path: str = ASSEMBLY) -> Module:
     """Until OpenMP's runtime is linked in, a kernel's registers and memory are not those of the real one."""
-    assembly = side.read(ASSEMBLY.removeprefix(f"{JOB}/"), MAX_ASSEMBLY_BYTES)
+    assembly = side.read(path.removeprefix(f"{JOB}/"), MAX_ASSEMBLY_BYTES)
     if target := re.search(r"^\.target (sm_\w+)", assembly, re.MULTILINE):
-        kernels = read_nvptx(assembly, "" if counts_only else _assemble(side, target[1], notes))
+        kernels = read_nvptx(assembly, "" if counts_only else _assemble(side, path, target[1], notes))
     else:
         kernels = read_amdgpu(assembly)
     if counts_only:
@@ -83,7 +109,7 @@ def _before_the_link(kernel: KernelFigures) -> KernelFigures:
     return KernelFigures(**kernel.model_dump(include={"name", "instructions", "mix", *settled}))
 
 
-def _assemble(side: Build, target: str, notes: list[Note]) -> str:
+def _assemble(side: Build, path: str, target: str, notes: list[Note]) -> str:
     known = set(re.findall(r"'(sm_\d+[af]?)'", side.execute(["ptxas", "--help"]).stdout))
     if not known:
         notes.append(note("no_ptxas", lack=side.lacks("ptxas")))
@@ -91,7 +117,7 @@ def _assemble(side: Build, target: str, notes: list[Note]) -> str:
     if target not in known:
         wanted, target = target, nearest(target, known)
         notes.append(note("ptxas_other_target", wanted=wanted, target=target))
-    ptxas = f"ptxas -v -arch={target} {ASSEMBLY} -o {STATE}/device.cubin"
+    ptxas = f"ptxas -v -arch={target} {shlex.quote(path)} -o {STATE}/device.cubin"
     # With -c, calls into other files and functions without a kernel are allowed.
     for script in (ptxas, f"{ptxas} -c"):
         finished = side.execute(["bash", "-c", f"{script} 2>&1 && size -A {STATE}/device.cubin"])

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Stands in for programs that are no part of the toolchain, under each one's name.
 
-source /triage/side.sh
+source /given/side.sh
 name=${0##*/}
 
 # Runs the program that this one hides.

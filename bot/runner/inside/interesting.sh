@@ -2,7 +2,7 @@
 # A reducer's test of one candidate. It keeps the smallest that passes, in case the reducer is cut short.
 
 export LLVM_DISABLE_SYMBOLIZATION=1
-source /triage/interest.sh # sets name and seconds, and defines on_bad, on_good and is_interesting
+source /given/interest.sh # sets name and seconds, and defines on_bad, on_good and is_interesting
 [[ ! -f /job/tmp/seconds ]] || source /job/tmp/seconds
 set -o pipefail
 candidate=$(realpath -- "${1:-$name}") best=/job/tmp/best

@@ -1,12 +1,12 @@
 # Runs tool.sh's call with -opt-bisect-limit. That option counts the passes of one process, so a driver's
-# compilations are started one by one. /triage/limits has a line "KEY LIMIT" for each, and one for any other.
+# compilations are started one by one. /given/limits has a line "KEY LIMIT" for each, and one for any other.
 
 logs=/job/state/limited
 
 limited() {
     local key limit option=()
     key=$(md5sum <<<"$PWD $name ${arguments[*]} $1") && key=${key:0:12}
-    limit=$(sed -n "s/^\($key\|other\) //p" /triage/limits | head -n 1)
+    limit=$(sed -n "s/^\($key\|other\) //p" /given/limits | head -n 1)
     shift
     [[ $2 == -cc1 || $2 == -fc1 ]] && option=(-mllvm)
     option=("${option[@]}" "-opt-bisect-limit=$limit" "${option[@]}" -debug-pass=Executions)

@@ -27,7 +27,7 @@ _started=$EPOCHREALTIME
     export OMP_TARGET_OFFLOAD=MANDATORY
     [[ $_mode == repeatable ]] || trap _finish EXIT
     set -ae
-    source /triage/step
+    source /given/step
 )
 _status=$?
 echo "$_started $EPOCHREALTIME" >&"$_clock"

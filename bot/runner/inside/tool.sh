@@ -2,7 +2,7 @@
 # Stands on the sandbox's PATH under each tool's name. It runs the tool of the toolchain under test with
 # the side's flags, and records the call: exit status, folder, tool and arguments, each ended by a NUL.
 
-source /triage/side.sh # see Build._write_side
+source /given/side.sh # see Build._write_side
 source /triage/arguments.sh
 name=${0##*/}
 name=${name%-[0-9]*}
@@ -59,9 +59,9 @@ if [[ $keep_input ]] && { [[ $name =~ ^(llc|opt|mlir-opt)$ ]] || has ' - '; }; t
 fi
 
 record running
-if [[ -f /triage/limits ]]; then
+if [[ -f /given/limits ]]; then
     source /triage/limited.sh && run_limited
-elif [[ -f /triage/wants_remarks && $name == ?lang* ]] && has ' -fopenmp[ =]' && is_offload && ! has ' -(|v|###|[cf]c1) '; then
+elif [[ -f /given/wants_remarks && $name == ?lang* ]] && has ' -fopenmp[ =]' && is_offload && ! has ' -(|v|###|[cf]c1) '; then
     /triage/remarks.sh "$toolchain/bin/$name" "${arguments[@]}"
 else
     "$toolchain/bin/$name" "${arguments[@]}"

@@ -45,7 +45,8 @@ def visible_folders(settings: RunnerSettings) -> list[Path]:
 
 
 def _outermost(folders: Sequence[Path]) -> list[Path]:
-    return sorted({folder for folder in folders if not any(other in folder.parents for other in folders)})
+    above = tuple(f"{folder}/" for folder in folders)
+    return sorted({folder for folder in folders if not str(folder).startswith(above)})
 
 
 def _mount_point(folder: Path) -> Path:

@@ -85,8 +85,9 @@ def disk_usage(folder: Path) -> float:
 
 def remove(folder: Path) -> None:
     # Unlike shutil.rmtree, these cope with any depth and with folders made unreadable.
-    subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True, check=False)
-    subprocess.run(["rm", "-rf", folder], capture_output=True, check=False)
+    for command in (["rm", "-rf"], ["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
+        if os.path.lexists(folder):
+            subprocess.run([*command, folder], capture_output=True, check=False)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -27,8 +27,8 @@ from bot.runner.sandbox.folders import scratch_folder
 from bot.runner.searches.attempts import try_attempts
 from bot.runner.searches.build_choice import ChosenBuilds
 from bot.runner.suite.observations import Observations, Observed, fingerprint
-from bot.runner.toolchains.catalog import Toolchains, choose_sdks
-from bot.runner.toolchains.probes import probe_compiler
+from bot.runner.toolchains.catalog import Toolchains
+from bot.runner.workbench import Supplies
 from bot.settings.runner import RunnerSettings
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ class _Suite:
     bad: _Side
     deadline: float
     confirms: bool
-    tried: dict[Path, str] = field(default_factory=dict)
+    supplies: Supplies
 
 
 def compare_builds(
@@ -78,8 +78,9 @@ def compare_builds(
             folder = stack.enter_context(toolchains.open(name, settings.toolchain_seconds)).folder
             parts = (folder / part for part in ("bin", "lib", "include"))
             sides.append(_Side(name, folder, fingerprint(parts)))
-        compilers = [probe_compiler(side.folder, settings).banner for side in sides]
-        suite = _Suite(settings, toolchains, observations, sides[0], sides[1], deadline, confirms)
+        supplies = Supplies(settings, stack.enter_context(scratch_folder()))
+        compilers = [supplies.compiler(side.folder).banner for side in sides]
+        suite = _Suite(settings, toolchains, observations, sides[0], sides[1], deadline, confirms, supplies)
         changes: list[CaseChange] = []
         # Threads will do, since the work is the compilers'.
         with ThreadPool(len(os.sched_getaffinity(0))) as pool:
@@ -164,10 +165,14 @@ class _CaseRun:
             update={"builds": Builds(bad_flags=plan.builds.bad_flags, good_is_unproven=True)}
         )
         case, _ = prepare(
-            plan, suite.settings, self.stack.enter_context(scratch_folder()), suite.toolchains, []
+            plan,
+            suite.settings,
+            self.stack.enter_context(scratch_folder(suite.supplies.folder)),
+            suite.toolchains,
+            [],
         )
         deadline = min(case.bench.deadline, suite.deadline)
-        return replace(case, bench=replace(case.bench, tried=suite.tried, deadline=deadline))
+        return replace(case, bench=replace(case.bench, supplies=suite.supplies, deadline=deadline))
 
     def _share_an_sdk(self) -> bool:
         compiles = [
@@ -176,9 +181,7 @@ class _CaseRun:
         if all("-nogpulib" in one and not re.search(r"\.(?:cu|hip)\b", one) for one in compiles):
             return True  # it uses none
         gpu, folders = self.kept.plan.hardware, [self.suite.good.folder, self.suite.bad.folder]
-        choose = partial(
-            choose_sdks, vendor=gpu.vendor, target=gpu.target, settings=self.suite.settings, on_gpu=False
-        )
+        choose = partial(self.suite.supplies.sdks_for, vendor=gpu.vendor, target=gpu.target, on_gpu=False)
         return choose(folders[:1]) == choose(folders[1:])
 
     def _figures(self, *specs: BuildSpec) -> Observed:

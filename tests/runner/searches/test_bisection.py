@@ -5,12 +5,12 @@ import time
 import pytest
 
 from bot.model.plan import Step
-from bot.runner.build import Workbench
 from bot.runner.checks.case import BuildSpec, Case
 from bot.runner.checks.check import check
 from bot.runner.fetch.sources import fetch
 from bot.runner.searches.bisection import bisect_ready, narrow
 from bot.runner.toolchains.catalog import Toolchains
+from bot.runner.workbench import Supplies, Workbench
 from tests.support.reruns import commit, fence, plan_for, wrapped_toolchain
 
 STATES = {"g": "absent", "b": "shows", "?": "unknown"}
@@ -27,7 +27,9 @@ def report(condition, more=""):
 @pytest.fixture
 def case_of(configure, tmp_path):
     def make(body):
-        bench = Workbench(configure(), tmp_path / "sources", time.monotonic() + 600)
+        bench = Workbench(
+            configure(), tmp_path / "sources", time.monotonic() + 600, Supplies(configure(), tmp_path)
+        )
         plan, _ = fetch(plan_for("Fails to compile", body), bench.sources, bench.settings, [])
         return Case(plan, plan.main_attempt, bench, Toolchains(bench.settings))
 

@@ -12,7 +12,6 @@ def upgrade() -> None:
     op.add_column("runs", sa.Column("comparison", sa.JSON(none_as_null=True)))
     op.add_column("observations", sa.Column("compared", sa.JSON(none_as_null=True)))
     op.execute("UPDATE runs SET kind = 'recheck' WHERE recheck_of IS NOT NULL")
-    op.drop_column("runs", "recheck_of")
     op.drop_column("cases", "frozen_plan")  # the runner makes it again
     connection = op.get_bind()
     for name in ("runs", "cases"):
