@@ -5,7 +5,16 @@ from tests.web.dashboard.site import serving
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
-PATHS = ["/", "/reports/1", "/activity", "/digests", "/digests/this", "/style.css", "/icon.svg"]
+PATHS = [
+    "/",
+    "/comparisons",
+    "/reports/1",
+    "/activity",
+    "/digests",
+    "/digests/this",
+    "/style.css",
+    "/icon.svg",
+]
 SECRET, PASSWORD = SecretStr("secret"), SecretStr("pässword")
 
 

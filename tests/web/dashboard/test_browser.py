@@ -28,6 +28,7 @@ PAGES += [
     "/culprits",
     "/culprits/4c7e19a",
     "/kernels/collide",
+    "/comparisons",
     "/applications/babelstream",
     "/digests/last/new",
 ]
