@@ -102,6 +102,8 @@ def flattened(plan):
 
 def assert_same_plan(new, old):
     flat = flattened(new)
+    if old.get("recheck"):  # that key only asked a runner for its toolchain
+        old["recheck"].pop("unless_newest_is", None)
     for key in old.keys() - {"format"}:
         assert holds(flat[key], old[key]) if flat.get(key) is not None else not old[key], key
 
