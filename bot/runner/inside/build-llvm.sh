@@ -28,7 +28,13 @@ if [[ ${1:-} == --tree ]]; then
     # With its hash in a header, each commit would link every tool again, and mark the code that it emits.
     options+=(-DLLVM_ENABLE_PROJECTS="${projects%;}" -DLLVM_APPEND_VC_REV=OFF -DLLVM_INCLUDE_TESTS=OFF)
     cmake -G Ninja -S "$source/llvm" -B build "${options[@]}" "${given[@]}"
-    exec cmake --build build --target "$@"
+    # Tools come and go between releases, and a case that lacks one must not stop the rest.
+    ninja -C build -t targets all | cut -d: -f1 | grep -xF "${@/#/-e}" >wanted ||
+        { echo "error: the project has none of $*" >&2 && exit 1; }
+    # A tool that only an earlier run wanted would stay as it was, and be taken for this commit's.
+    if grep -qsvxFf wanted built; then rm -rf build/bin; fi
+    mv wanted built
+    exec xargs -a built cmake --build build --target
 fi
 
 commit=${1:-}

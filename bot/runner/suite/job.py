@@ -22,7 +22,10 @@ from bot.settings.runner import RunnerSettings
 
 _MOST_EXPLAINED = 5
 # With a compiler, these make a GPU's image and read it.
-_FOR_IMAGES = ("lld", "llvm-objdump", "llvm-readelf", "llvm-link", "llc", "opt")
+_FOR_IMAGES = (
+    *("lld", "llvm-objdump", "llvm-readelf", "llvm-link", "llc", "opt", "clang-offload-bundler"),
+    *("clang-linker-wrapper", "clang-nvlink-wrapper", "clang-offload-packager", "llvm-offload-binary"),
+)
 
 
 def compare_for_a_server(
@@ -118,7 +121,7 @@ def _compare_pull_request(
     pull: PullRequest, cases: list[KeptCase], settings: RunnerSettings, deadline: float
 ) -> SuiteResult:
     require_sandbox(settings)
-    targets = {target for case in cases for target in _targets(case.plan)}
+    targets = {target for case in cases for target in ninja_targets(case.plan)}
     with (
         pull_request_builds(pull.base, pull.head, targets, settings, deadline) as (base, head),
         # What a stranger's build answered is kept from every other job.
@@ -129,10 +132,10 @@ def _compare_pull_request(
         return compare_builds(cases, "base", "head", settings, observations, deadline, confirms=True)
 
 
-def _targets(plan: Plan) -> Iterable[str]:
-    """Ninja's, for the tools that a case runs. A build system is taken to run clang."""
+def ninja_targets(plan: Plan) -> Iterable[str]:
+    """For the tools that a case runs, by all their names. A build system is taken to run clang."""
     for tool in tools_in([one for attempt in plan.attempts for one in attempt.commands]) or ["clang"]:
         is_driver = tool.endswith(("clang", "clang++", "clang-cl", "hipcc", "flang", "flang-new"))
-        yield tool if not is_driver else "flang" if "flang" in tool else "clang"
+        yield from ("flang", "flang-new") if "flang" in tool else ("clang" if is_driver else tool,)
         if is_driver and plan.hardware.vendor:
             yield from _FOR_IMAGES

@@ -17,7 +17,7 @@ class CacheSection:
     """One kind of folder in the cache."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self.partial = folder, folder / _PARTIAL
 
     def contents(self) -> dict[str, Path]:
         found = sorted(self.folder.glob("*/"))
@@ -29,14 +29,13 @@ class CacheSection:
     @contextmanager
     def staging(self, seconds: float) -> Iterator[Path]:
         """An empty folder, for one process at a time. It also clears away what a killed one left."""
-        partial = self.folder / _PARTIAL
         with self._locked("build", seconds):
-            remove(partial)
-            partial.mkdir()
+            remove(self.partial)
+            self.partial.mkdir()
             try:
-                yield partial
+                yield self.partial
             finally:
-                remove(partial)
+                remove(self.partial)
 
     def put(self, name: str, filled: Path, seconds: float) -> None:
         """Move a folder from `staging` into place."""
@@ -51,7 +50,7 @@ class CacheSection:
         """Remove a folder. Call this only inside `staging`."""
         with self._locked(name, seconds):
             # Renamed first, so that an interrupted removal leaves no half of a toolchain.
-            discarded = (self.folder / name).rename(self.folder / _PARTIAL / "discarded")
+            discarded = (self.folder / name).rename(self.partial / "discarded")
         remove(discarded)
 
     def evict(self, limit: float) -> None:

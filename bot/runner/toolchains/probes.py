@@ -174,11 +174,15 @@ def _program(folder: Path, name: str) -> Path:
     return renamed if name == "flang" and renamed.exists() else folder / "bin" / name
 
 
+def _is_a_strangers(folder: Path, settings: RunnerSettings) -> bool:
+    return folder.resolve().is_relative_to(Cache(settings).pulls.folder.resolve())
+
+
 def _run(
     settings: RunnerSettings, folder: Path, command: Sequence[str], source: str = "", sdk: Sdk | None = None
 ) -> Finished:
     """The code is ours, so only a pull request's build needs the sandbox."""
-    is_a_strangers = folder.is_relative_to(Cache(settings).pulls.folder.resolve())
+    is_a_strangers = _is_a_strangers(folder, settings)
     root, sdk_root = ("/toolchain", "/sdk") if is_a_strangers else (folder, sdk and sdk.folder)
     own = ["lib", *(f"lib/{path.name}" for path in folder.glob("lib/*-linux-*"))]
     env = dict.fromkeys(("LD_LIBRARY_PATH", "LIBRARY_PATH"), ":".join(f"{root}/{name}" for name in own))
@@ -205,7 +209,9 @@ def _kept(
 ) -> Answer:
     stamps = [sorted(_stamps(folder)) for folder in folders]
     key = hashlib.sha256(repr((_VERSION, kind, stamps)).encode()).hexdigest()
-    file = settings.cache / "probes" / f"{key}.json"
+    # What a pull request's build answers lies beside it, and goes with it.
+    home = Cache(settings).pulls.partial if _is_a_strangers(folders[0], settings) else settings.cache
+    file = home / "probes" / f"{key}.json"
     with suppress(OSError, ValueError):
         return shape.model_validate_json(file.read_bytes())
     answer = probe()

@@ -58,11 +58,22 @@ def pull_request_builds(
 def _check_out(source: Path, commit: str, settings: RunnerSettings, deadline: float) -> None:
     limits = settings.limits
     # A job that was killed leaves its locks.
-    for lock in source.glob(".git/*.lock"):
+    for lock in (*source.glob(".git/*.lock"), *source.glob(".git/refs/*.lock")):
         lock.unlink()
+    # Without a ref to the last commit, Git would download and store the whole tree each time.
+    refspec = f"+{commit}:refs/built"
     for arguments in (
         ("init", "--quiet", "--template="),
-        ("fetch", "--quiet", "--depth=1", "--no-write-fetch-head", "--", settings.upstream, commit),
+        (
+            "fetch",
+            "--quiet",
+            "--depth=1",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--",
+            settings.upstream,
+            refspec,
+        ),
         ("checkout", "--quiet", "--force", "--detach", commit),
         ("clean", "--quiet", "-dffx"),
     ):
