@@ -5,10 +5,11 @@ import logging
 import math
 import os
 import re
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -25,6 +26,7 @@ from bot.runner.preparation import prepare
 from bot.runner.sandbox.bubblewrap import require_sandbox
 from bot.runner.sandbox.folders import scratch_folder
 from bot.runner.searches.attempts import try_attempts
+from bot.runner.searches.build_answers import doubted
 from bot.runner.searches.build_choice import ChosenBuilds
 from bot.runner.suite.observations import Observations, Observed, fingerprint
 from bot.runner.toolchains.catalog import Toolchains
@@ -53,6 +55,7 @@ class _Suite:
     deadline: float
     confirms: bool
     supplies: Supplies
+    has_ended: threading.Event = field(default_factory=threading.Event)
 
 
 def compare_builds(
@@ -81,6 +84,7 @@ def compare_builds(
         supplies = Supplies(settings, stack.enter_context(scratch_folder()))
         compilers = [supplies.compiler(side.folder).banner for side in sides]
         suite = _Suite(settings, toolchains, observations, sides[0], sides[1], deadline, confirms, supplies)
+        stack.callback(suite.has_ended.set)
         changes: list[CaseChange] = []
         # Threads will do, since the work is the compilers'.
         with ThreadPool(len(os.sched_getaffinity(0))) as pool:
@@ -96,6 +100,12 @@ def compare_builds(
 def _change_of(suite: _Suite, kept: KeptCase) -> CaseChange | None:
     if time.monotonic() >= suite.deadline:
         return None
+    change = _tried(suite, kept)
+    # It is not unknown but untried, and a server sends it again.
+    return None if change.change == "unknown" and time.monotonic() >= suite.deadline else change
+
+
+def _tried(suite: _Suite, kept: KeptCase) -> CaseChange:
     try:
         with ExitStack() as stack:
             change = (run := _CaseRun(suite, kept, stack)).change()
@@ -151,7 +161,14 @@ class _CaseRun:
     def _observed(self, observe: Callable[..., Observed], *sides: _Side) -> Observed:
         key = (self._digest, observe.__name__, [(side.name, side.fingerprint) for side in sides])
         specs = (BuildSpec(side.name, self.kept.plan.builds.bad_flags, is_exact=True) for side in sides)
-        return self.suite.observations.get(key, partial(observe, *specs), afresh=self.afresh)
+
+        def run() -> Observed:
+            observed = observe(*specs)
+            if self.suite.has_ended.is_set():  # by an interrupt, which took the case's files from under it
+                raise CannotRunError("cancelled")
+            return observed
+
+        return self.suite.observations.get(key, run, afresh=self.afresh)
 
     @cached_property
     def _digest(self) -> str:
@@ -199,7 +216,9 @@ class _CaseRun:
     def _alone(self, spec: BuildSpec) -> Observed:
         """One try is enough to find the few cases that differ."""
         case = replace(self._case, tries_once=True, known={})
-        return _observed(try_attempts(case, ChosenBuilds(None, spec, spec), []).deciding)
+        found = try_attempts(case, ChosenBuilds(None, spec, spec), [])
+        is_blind = found.reason.code == "both_may_be_wrong"  # the output only agrees with that of -O0
+        return _observed(doubted(found.deciding, found.reason) if is_blind else found.deciding)
 
     def _against(self, without: BuildSpec, having: BuildSpec) -> Observed:
         """A second run of both, with all the tries that an erratic crash needs."""

@@ -37,11 +37,7 @@ class Observations:
         self._folder.mkdir(parents=True, exist_ok=True)
         sdks = [sdk.folder for sdk in find_sdks(settings)]
         # Our own code reads the figures, so an upgrade starts afresh too.
-        self._setting = (
-            fingerprint([*sdks, Path(bot.__file__).parent / "runner"]),
-            settings.limits,
-            settings.gpus,
-        )
+        self._setting = fingerprint([*sdks, Path(bot.__file__).parent]), settings.limits, settings.gpus
         for file in self._folder.iterdir():
             with suppress(OSError):
                 if file.stat().st_mtime < time.time() - _KEEP_SECONDS:

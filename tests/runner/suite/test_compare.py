@@ -1,10 +1,18 @@
 """`cases` and `compare`, on real compilers."""
 
 import json
+import signal
+import threading
+import time
+from functools import partial
 
 import pytest
 
+from bot.model.notes import verbatim
+from bot.model.plan import Step
 from bot.runner.suite import changes
+from bot.runner.suite.observations import Observations, Observed
+from bot.store.kept_cases import kept_cases
 from tests.support.cli import run_cli
 from tests.support.needs import ROOT, need_program
 from tests.support.reruns import commit, fence, finish_on_real_runner, wrapped_toolchain
@@ -155,3 +163,59 @@ def test_an_approved_rerun_is_kept_until_it_is_withdrawn_or_its_issue_deleted(
         github.remove_issue(number)
     bot.settle()
     assert listed() == []
+
+
+def test_an_output_that_may_be_wrong_at_every_level_is_not_called_absent(tmp_path):
+    program = '#include <stdio.h>\nint main(void) { printf("%d\\n", ANSWER); }'
+    add(
+        (
+            1,
+            "Miscompile: the program prints a wrong result",
+            fence(program, "c") + fence("$ clang a.c\n$ ./a.out"),
+        )
+    )
+    right, wrong = (wrapped_toolchain(tmp_path / one, f"-DANSWER={one}") for one in "12")
+    assert compare(right, wrong) == {1: "unknown"}
+
+
+def test_a_case_that_the_deadline_cuts_short_is_left_out(configure, engine):
+    add((1, "Fails to compile", failing("1")))
+    with engine.connect() as connection:
+        [case] = kept_cases(connection)
+    slow = case.plan.main_attempt.model_copy(update={"steps": (Step(command="sleep 60; clang -c a.c"),)})
+    cases, settings = [case.model_copy(update={"plan": case.plan.with_attempts(slow)})], configure()
+    changes.compare_builds([], "19", "22", settings, observations := Observations(settings))
+    assert changes.compare_builds(cases, "19", "22", settings, observations, time.monotonic() + 2).cases == ()
+
+
+def test_what_a_case_did_while_an_interrupt_cleared_its_files_is_not_kept(
+    configure, engine, tmp_path, monkeypatch
+):
+    add((1, "Fails to compile", failing("1")))
+    with engine.connect() as connection:
+        cases = kept_cases(connection)
+    cleared, workers = threading.Event(), []
+
+    def interrupted(*_):
+        if not workers:
+            workers.append(threading.current_thread())
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        cleared.wait()
+        return Observed(answer="unknown", why=verbatim("no such file"), outcome="error")
+
+    monkeypatch.setattr(changes._CaseRun, "_alone", interrupted)
+    settings = configure()
+    with pytest.raises(KeyboardInterrupt):
+        changes.compare_builds(cases, "19", "22", settings, Observations(settings, tmp_path / "observed"))
+    cleared.set()
+    workers[0].join()
+    assert list((tmp_path / "observed").iterdir()) == []
+
+
+def test_a_change_to_any_part_of_the_bot_is_a_fresh_start(configure, tmp_path, monkeypatch):
+    (matcher := tmp_path / "bot/llvm/crash_match.py").parent.mkdir(parents=True)
+    monkeypatch.setattr("bot.__file__", str(tmp_path / "bot/__init__.py"))
+    for answer in ("shows", "absent"):
+        matcher.write_text(answer)
+        observe = partial(Observed, answer=answer, why=verbatim(""), outcome="ok")
+        assert Observations(configure(), tmp_path / "observed").get("key", observe).answer == answer
