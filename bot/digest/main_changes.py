@@ -13,7 +13,9 @@ _GRAVEST_FIRST = ("broke", "fails", "hurt", "fixed", "helped")
 
 def main_changes(week: WeekHistory) -> list[MainChange]:
     seen = compared_within(week.connection, week.start, week.end, week.topic)
-    titles, found = titles_of_cases(week.connection, {number for number, _ in seen}), []
+    titles = titles_of_cases(week.connection, {number for number, _ in seen})
+    # By issue and build, since a recheck or a new approval finds the same change again.
+    found: dict[tuple[int, str], MainChange] = {}
     for number, one in seen:
         assert one.compared
         good, case = one.compared.good, one.compared.change
@@ -21,7 +23,8 @@ def main_changes(week: WeekHistory) -> list[MainChange]:
             continue
         first, last = (banner and banner.commit for banner in map(read_banner, (good.compiler, one.compiler)))
         kernel = next(iter(case.kernels), None)
-        found.append(
+        found.setdefault(
+            (number, one.toolchain),
             MainChange(
                 number=number,
                 title=titles[number],
@@ -33,6 +36,6 @@ def main_changes(week: WeekHistory) -> list[MainChange]:
                 figures=kernel and movements(kernel),
                 pass_name=case.pass_name,
                 suspects=tuple(suspect.sha for suspect in case.suspects),
-            )
+            ),
         )
-    return sorted(found, key=lambda change: _GRAVEST_FIRST.index(change.change))
+    return sorted(found.values(), key=lambda change: _GRAVEST_FIRST.index(change.change))

@@ -96,7 +96,7 @@ class StoredObservation(Record):
     state: ProblemState | None = None
     is_confirmed: bool = False  # a change of state takes two runs
     was_asked_for: bool = False  # a person started the run
-    compared: Compared | None = None  # None if it comes from a rerun
+    compared: Compared | None = None  # None if it comes from a rerun, or from a runner that lags
 
     @property
     def build(self) -> Offer:

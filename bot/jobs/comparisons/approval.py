@@ -1,6 +1,7 @@
 """Asking GitHub whether a case is still approved, since a webhook that ended it may have been lost."""
 
 from bot.github.client import Json, Repository
+from bot.github.errors import GitHubError
 from bot.github.issues import IssueGoneError, fetch_issue, has_role
 from bot.jobs.issues.deleted_issues import forget
 from bot.jobs.issues.snapshots import fetch_comments
@@ -9,6 +10,16 @@ from bot.jobs.services import Services, login_of
 from bot.readers.commands.reproduce import is_command
 from bot.readers.github_json import is_hidden
 from bot.store.cases import StoredCase, end_rechecks
+
+
+def may_run(services: Services, repository: Repository, case: StoredCase) -> bool:
+    """One from a file needs no approval."""
+    try:
+        return not case.is_rechecked or bool(issue_if_still_approved(services, repository, case))
+    except GitHubError as error:
+        if not error.is_absent:
+            raise
+        return False  # the sweep sees to an issue that is out of sight
 
 
 def issue_if_still_approved(services: Services, repository: Repository, case: StoredCase) -> Json | None:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from bot.github.client import Json, Repository
-from bot.github.errors import GitHubError
-from bot.jobs.comparisons.approval import issue_if_still_approved
+from bot.jobs.comparisons.approval import may_run
 from bot.jobs.comparisons.compiler_versions import is_newer
 from bot.jobs.queue import handles
 from bot.jobs.reruns import on_open, workflow_runs
@@ -79,7 +78,7 @@ def _plan(services: Services, repository: Repository, due: Sequence[CaseHistory]
         since = next(iter(waiting.values())).since
         batch = fitted(plan_for([one for one in waiting.values() if one.since == since])).cases
         histories = (waiting.pop(case.number) for case in batch)
-        if approved := [one for one in histories if _is_approved(services, repository, one)]:
+        if approved := [one for one in histories if may_run(services, repository, one.case)]:
             return plan_for(approved)
     return None
 
@@ -90,17 +89,6 @@ def plan_for(histories: Sequence[CaseHistory]) -> SuitePlan:
         for one in histories
     )
     return SuitePlan(cases=tuple(cases), since=histories[0].since)
-
-
-def _is_approved(services: Services, repository: Repository, history: CaseHistory) -> bool:
-    try:
-        return not history.case.is_rechecked or bool(
-            issue_if_still_approved(services, repository, history.case)
-        )
-    except GitHubError as error:
-        if not error.is_absent:
-            raise
-        return False  # the sweep sees to an issue that is out of sight
 
 
 def _start(services: Services, plan: SuitePlan, labels: tuple[str, ...]) -> None:

@@ -38,8 +38,8 @@ def take_in(services: Services, run: StoredRun, plan: SuitePlan) -> None:
     if histories and not changes:
         log.warning("a comparison gave no answer: %s", run.result.reason if run.result else run.problem)
     for history in histories:
-        case, last = history.case, history.last_compared
-        if case.approved_at > run.created_at or (last and last.run_id == run.id):
+        case = history.case
+        if case.approved_at > run.created_at or any(one.run_id == run.id for one in history.observations):
             continue
         if result and case.number in changes:
             _add(services, run, result, history, changes[case.number])
@@ -56,6 +56,8 @@ def _add(
         _judge(services, run, history, bad, recheck) if recheck and case.is_rechecked else (None, None)
     )
     told = change.model_copy(update={"kernels": tuple(change.deciding_kernels[:1]), "recheck": None})
+    # A runner that lags must not take the case back, or the next comparison would repeat what was found.
+    is_behind = history.last_compared and is_newer(services, history.last_compared.build, bad)
     shared = {"run_id": run.id, "at": run.finished_at or now(), "was_asked_for": not run.is_automatic}
     before = StoredObservation(
         **shared | dict(good),
@@ -71,7 +73,7 @@ def _add(
         ),
         state=state,
         is_confirmed=state is not None,
-        compared=Compared(good=good, change=told),
+        compared=None if is_behind else Compared(good=good, change=told),
     )
     with services.engine.begin() as connection:
         # One that the time limit kept from its recheck goes first the next time.

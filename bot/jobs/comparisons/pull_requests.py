@@ -4,6 +4,7 @@ from datetime import datetime
 
 from bot.github.client import Json, Repository
 from bot.github.commits import compare
+from bot.jobs.comparisons.approval import may_run
 from bot.jobs.reruns.approval import CommandRequest, RefusalError
 from bot.jobs.services import Services
 from bot.model.clock import now
@@ -13,6 +14,7 @@ from bot.model.rerun_options import Options
 from bot.model.suite import PullRequest, SuitePlan
 from bot.readers.commands.reproduce import Command
 from bot.readers.commit_messages import read_commit
+from bot.store.cases import kept_histories
 from bot.store.kept_cases import kept_cases
 
 _MOST_CLAIMS = 10
@@ -38,7 +40,12 @@ def plan_for_a_pull_request(
     pinned = PullRequest(
         base=shared["merge_base_commit"]["sha"], head=head, claims=claims, is_stacked=is_stacked
     )
-    if not (plan := fitted(SuitePlan(cases=tuple(cases), pull=pinned))).cases:
+    plan = fitted(SuitePlan(cases=tuple(cases), pull=pinned))
+    with services.engine.connect() as connection:
+        histories = kept_histories(connection, [case.id for case in plan.cases])
+    standing = {one.case.id for one in histories if may_run(services, repository, one.case)}
+    plan = plan.model_copy(update={"cases": tuple(case for case in plan.cases if case.id in standing)})
+    if not plan.cases:
         raise RefusalError("there is no case to try; one is kept when /reproduce has reproduced an issue")
     return plan
 

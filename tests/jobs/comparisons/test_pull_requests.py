@@ -10,7 +10,9 @@ import pytest
 from bot.model.formats import decode_plan, encode_result
 from bot.model.notes import verbatim
 from bot.model.suite import CaseChange, SuiteResult
+from bot.store.cases import rechecked_case
 from bot.store.inbox import issue_job
+from tests.jobs.comparisons.test_rechecks import Runner
 from tests.support.cli import run_cli
 from tests.support.needs import need_program
 from tests.support.reruns import commit, fence, finish_on_real_runner, git, system_clang
@@ -227,3 +229,20 @@ def test_an_issue_that_goes_out_of_sight_leaves_the_comment(project, github, bot
         bot.services.queue.submit(issue_job("check", "check_issue", 103))
     bot.settle()
     assert "secret" not in project.reply and "#103" not in project.reply
+
+
+@pytest.mark.parametrize("how", ["hidden", "deleted", "private"])
+def test_a_case_that_went_without_a_webhook_is_not_run(project, github, bot, how):
+    runner = Runner(bot)
+    bot.restart()
+    gone, kept = runner.approve(), runner.approve()
+    if how == "hidden":
+        github.hide_comment(runner.ask(rechecked_case, gone).case.comment_id)
+    elif how == "deleted":
+        github.remove_issue(gone)
+    else:
+        github.fail(f"GET .*/issues/{gone}", "404", times=9)
+    bot.settle(hears=False)
+    project.open()
+    project.command()
+    assert project.plan.numbers & {gone, kept} == {kept}

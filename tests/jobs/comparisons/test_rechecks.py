@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from bot.digest.sections import compose
+from bot.digest.week import Week
 from bot.model.clock import now
 from bot.model.formats import decode_plan, encode_result
 from bot.model.plan import File, Plan, Sources
@@ -473,3 +475,37 @@ def test_another_reproducer_gets_its_own_notice(kept, bot, github):
     kept.approve(kept.number)
     kept.answer("absent")
     assert len(kept.notices) == 2
+
+
+def breaks(runner, day):
+    """The queued run finds that its cases broke on that day's nightly."""
+    cases = [CaseChange(number=number, change="broke") for number in runner.plan.numbers]
+    good, bad = (f"nightly-2026010{one}" for one in (day - 1, day))
+    runner.end(SuiteResult(good=good, bad=bad, compilers=(banner(23), banner(23)), cases=cases))
+
+
+def changes_on_main(runner):
+    settings = runner.bot.settings.config.digest
+    digest = runner.ask(compose, settings, Week.of(now(), settings.zone))
+    return [one.bad for one in digest.changed_on_main.items]
+
+
+def test_a_change_on_main_is_told_once_though_it_is_found_again(kept):
+    kept.gets(20)
+    breaks(kept, 3)
+    kept.command("/reproduce recheck")
+    breaks(kept, 3)
+    assert changes_on_main(kept) == ["nightly-20260103"]
+    kept.newest = 20
+    kept.approve(kept.number)
+    breaks(kept, 3)
+    assert changes_on_main(kept) == ["nightly-20260103"]
+
+
+def test_a_runner_that_lags_takes_no_case_back_to_an_older_build(kept):
+    kept.gets(20)
+    breaks(kept, 3)
+    kept.command("/reproduce recheck")
+    breaks(kept, 2)
+    kept.gets(24)
+    assert (kept.plan.since, changes_on_main(kept)) == ("nightly-20260103", ["nightly-20260103"])
