@@ -14,8 +14,8 @@ _GRAVEST_FIRST = ("broke", "fails", "hurt", "fixed", "helped")
 def main_changes(week: WeekHistory) -> list[MainChange]:
     seen = compared_within(week.connection, week.start, week.end, week.topic)
     titles = titles_of_cases(week.connection, {number for number, _ in seen})
-    # By issue and build, since a recheck or a new approval finds the same change again.
-    found: dict[tuple[int, str], MainChange] = {}
+    # A recheck or a new approval finds a change again, and so do the nights after a case began to fail.
+    found: dict[tuple[int, bool, str], MainChange] = {}
     for number, one in seen:
         assert one.compared
         good, case = one.compared.good, one.compared.change
@@ -24,7 +24,7 @@ def main_changes(week: WeekHistory) -> list[MainChange]:
         first, last = (banner and banner.commit for banner in map(read_banner, (good.compiler, one.compiler)))
         kernel = next(iter(case.kernels), None)
         found.setdefault(
-            (number, one.toolchain),
+            (number, case.stops_working, good.toolchain if case.stops_working else one.toolchain),
             MainChange(
                 number=number,
                 title=titles[number],

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import Literal
 
@@ -19,6 +19,8 @@ from bot.store.base import Serial, Time, metadata
 from bot.store.reports import reports, still_exists
 
 ProblemState = Literal["shows", "gone", "back"]
+# Short, because cases that start from different builds need a run each.
+_LOOK_BACK = timedelta(days=3)
 
 cases = sa.Table(
     "cases",
@@ -128,8 +130,11 @@ class CaseHistory:
 
     @property
     def since(self) -> str | None:
-        """The build that its next comparison starts from."""
-        return self.last_compared.toolchain if self.last_compared else None
+        """The build that its next comparison starts from. One that gave no answer would hide a change."""
+        if not (last := self.last_compared):
+            return None
+        known = [one for one in self.observations if one.compared and one.compared.change.change != "unknown"]
+        return known[-1].toolchain if known and last.at - known[-1].at <= _LOOK_BACK else last.toolchain
 
     @property
     def gone_with(self) -> Offer | None:

@@ -41,14 +41,17 @@ def in_kept_form(case: KeptCase, settings: RunnerSettings) -> KeptCase:
     if is_frozen(plan) or (plan.sources.repository and plan.expect.kind not in ("slowdown", "codegen")):
         return case
     file = settings.cache / FOLDER / hashlib.sha256(plan.model_dump_json().encode()).hexdigest()
-    with suppress(OSError, ValueError):
-        os.utime(file)
-        return case.model_copy(update={"plan": Plan.model_validate_json(file.read_bytes())})
-    with suppress(CannotRunError, OSError):
-        case = case.model_copy(update={"plan": freeze(plan, settings)})
+    try:
+        kept = Plan.model_validate_json(file.read_bytes())
+        if kept != plan:  # a failure is left to expire
+            os.utime(file)
+    except (OSError, ValueError):
+        kept = plan
+        with suppress(CannotRunError, OSError):
+            kept = freeze(plan, settings)
         file.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(file, case.plan)
-    return case
+        write_whole(file, kept)
+    return case.model_copy(update={"plan": kept})
 
 
 def freeze(plan: Plan, settings: RunnerSettings) -> Plan:

@@ -378,6 +378,19 @@ def test_cases_are_split_to_fit_the_workflows_input_and_one_that_never_fits_stop
     assert batches == [[101, 102], [103]]
 
 
+def test_a_build_that_gave_no_answer_is_passed_over_for_three_days(runner, engine):
+    keep_large_cases(engine, {101: 10})
+    runner.gets(20)
+    runner.answer()
+    starts = []
+    for newest in range(21, 25):
+        runner.gets(newest)
+        starts.append(runner.plan.since)
+        unknown = [CaseChange(number=101, change="unknown")]
+        runner.end(SuiteResult(good="20", bad=str(newest), compilers=("", banner(newest)), cases=unknown))
+    assert starts == ["20", "20", "20", "23"]
+
+
 def test_cases_that_the_time_limit_cut_off_come_next_and_from_their_own_last_build(runner, engine):
     keep_large_cases(engine, {101: 10, 102: 10})
     runner.gets(20)

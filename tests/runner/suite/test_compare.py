@@ -9,13 +9,15 @@ from functools import partial
 import pytest
 
 from bot.model.notes import verbatim
-from bot.model.plan import Step
-from bot.runner.suite import changes
+from bot.model.plan import Plan, Step
+from bot.model.suite import KeptCase
+from bot.runner.obstacle import CannotRunError
+from bot.runner.suite import changes, frozen
 from bot.runner.suite.observations import Observations, Observed
 from bot.store.kept_cases import kept_cases
 from tests.support.cli import run_cli
 from tests.support.needs import ROOT, need_program
-from tests.support.reruns import commit, fence, finish_on_real_runner, wrapped_toolchain
+from tests.support.reruns import commit, fence, finish_on_real_runner, plan_for, wrapped_toolchain
 
 EXAMPLES = sorted((ROOT / "examples/cases").glob("*.md"))
 STENCIL = (ROOT / "tests/runner/device/cases/stencil.hip").read_text()
@@ -219,3 +221,21 @@ def test_a_change_to_any_part_of_the_bot_is_a_fresh_start(configure, tmp_path, m
         matcher.write_text(answer)
         observe = partial(Observed, answer=answer, why=verbatim(""), outcome="ok")
         assert Observations(configure(), tmp_path / "observed").get("key", observe).answer == answer
+
+
+@pytest.mark.parametrize("works", [True, False])
+def test_an_approved_application_is_frozen_only_once(configure, monkeypatch, works):
+    case = KeptCase(
+        number=1, plan=plan_for("More VGPRs on gfx90a", fence("$ git clone https://github.com/a/b\n$ make"))
+    )
+    tries = []
+
+    def freeze(plan, settings):
+        tries.append(plan)
+        if not works:
+            raise CannotRunError("no_kernel")
+        return Plan()
+
+    monkeypatch.setattr(frozen, "freeze", freeze)
+    forms = [frozen.in_kept_form(case, configure()).plan for _ in range(2)]
+    assert (forms, len(tries)) == ([Plan() if works else case.plan] * 2, 1)
