@@ -1,5 +1,6 @@
 """Each rerun and comparison that was started, from its plan to its result."""
 
+import re
 from collections.abc import Collection
 from datetime import datetime
 from typing import Literal
@@ -12,6 +13,7 @@ from bot.model.affected_builds import BuildAnswer
 from bot.model.cause import Cause
 from bot.model.decision import Rerun, RunOnOpen
 from bot.model.facts import Crash
+from bot.model.notes import Note, note
 from bot.model.plan import Plan
 from bot.model.record import Record
 from bot.model.result import Result
@@ -35,6 +37,8 @@ NO_ISSUE = 0
 # A reduced test is news if it has at most this share of the lines.
 _WORTH_TELLING = 2 / 3
 _CHANGES_OF_STEPS = ("changed_command", "plainer_command", "built_for_host", "with_command")
+_OMISSIONS = ("command_left_out", "variable_unset", "native_processor")
+_OTHER_FAILURES = ("not_as_reported", "another_error")
 _CHANGES_OF_CODE = ("blocks_joined", "put_in_a_function", "given_an_end", "callees_declared")
 
 runs = sa.Table(
@@ -173,21 +177,37 @@ def on_open_of(result: Result, workflow_run_id: int | None = None) -> RunOnOpen:
     notes = [*result.notes, *(one.why for one in result.builds if one.why)]
     before = result.reduced.lines_before if result.reduced else 0
     is_smaller = (shown.reduced_lines or 0) <= _WORTH_TELLING * before
+    other_failure = result.why if result.why and result.why.code in _OTHER_FAILURES else None
     return RunOnOpen(
         pass_name=shown.pass_name,
         reduced_lines=shown.reduced_lines if is_smaller else None,
+        is_reduced_to_ir=bool(result.reduced and result.reduced.name.endswith(".ll")),
         builds=_table_of(result),
-        changes=tuple(one for one in notes if one.code in _CHANGES_OF_STEPS),
+        other_failure=other_failure,
+        changes=_changed_steps(notes) or (_last_step(result) if other_failure else ()),
+        omissions=tuple(one for one in notes if one.code in _OMISSIONS),
         code_changes=tuple(one for one in notes if one.code in _CHANGES_OF_CODE),
-        unmatched=_decided_by(result, "crash_is_unmatched"),
+        unmatched=_decided_by(result, "crash_is_unmatched", "crash_has_other_message"),
         baseline=next(iter(_decided_by(result, "is_the_baseline")), None),
         workflow_run_id=workflow_run_id,
     )
 
 
-def _decided_by(result: Result, code: str) -> tuple[BuildAnswer, ...]:
+def _changed_steps(notes: list[Note]) -> tuple[Note, ...]:
+    """A later attempt's commands replace the plan's adapted ones."""
+    changed = [one for one in notes if one.code in _CHANGES_OF_STEPS][:1]
+    return tuple(changed or (one for one in notes if one.code == "command_adapted"))
+
+
+def _last_step(result: Result) -> tuple[Note, ...]:
+    """The report may give no command, and a wrong guess at one can cause an error."""
+    step = re.match(r"\$ (.+)", result.runs[-1].log) if result.runs else None
+    return (note("failed_step", command=step[1]),) if step else ()
+
+
+def _decided_by(result: Result, *codes: str) -> tuple[BuildAnswer, ...]:
     decisive = (one for one in result.builds if one.answer != "unknown")
-    return tuple(one for one in decisive if one.why and one.why.code == code)
+    return tuple(one for one in decisive if one.why and one.why.code in codes)
 
 
 def latest_reruns(connection: sa.Connection, numbers: list[int]) -> dict[int, Rerun]:

@@ -5,6 +5,8 @@ import json
 import pytest
 
 from bot.model.formats import decode_plan
+from bot.model.notes import note
+from bot.runner.checks.observation import Observation
 from bot.store.runs import find_runs
 from tests.support.cli import run_cli
 from tests.support.crashes import NULL_OPERAND, ir_report, padded
@@ -75,7 +77,7 @@ def test_from_the_new_issue_through_a_real_runner_to_the_one_comment(bot, github
     [said] = github.own_comments(number)
     assert "- **Rerun of the code as filed:** shows on 22; not on 19\n" in said
     assert "- **Pass:** `Infer address spaces`" in said
-    assert f" lines](https://triage.example.org/reports/{number}#reruns)" in said
+    assert f" lines](https://triage.example.org/reports/{number}#reruns) of LLVM IR" in said
 
 
 @pytest.mark.parametrize(
@@ -110,7 +112,57 @@ def test_it_tells_what_its_answers_rest_on(bot, github):
     finish(bot, {}, builds=builds, notes=[{"code": "put_in_a_function"}])
     [said] = github.own_comments(number)
     assert "code:** shows on 19; not on 16 or the nightly of 30 December, each compared with 16\n" in said
-    assert "nothing matched its signature on 19\n" in said and "are put into a function" in said
+    assert "The crash on 19 may be another" in said and "are put into a function" in said
+
+
+def test_it_tells_of_a_crash_with_another_message(bot, github):
+    number = bot.triaged(TITLE, COMPILES, by="maintainer")
+    finish(
+        bot, {}, builds=[{"toolchain": "19", "answer": "shows", "why": {"code": "crash_has_other_message"}}]
+    )
+    assert "The crash on 19 may be another" in github.own_comments(number)[0]
+
+
+@pytest.mark.parametrize(("later", "used"), [([], "clang -c a.c"), (["changed_command"], "clang -O2 -c a.c")])
+def test_it_tells_how_its_steps_differ_from_the_reports(bot, github, later, used):
+    number = bot.triaged(TITLE, COMPILES, by="maintainer")
+    notes = [
+        {"code": "command_left_out", "values": {"typed": "ulimit -s 64"}},
+        {"code": "variable_unset", "values": {"name": "$FLAGS"}},
+        {"code": "command_adapted", "values": {"typed": "cc --sysroot=x -c a.c", "command": "clang -c a.c"}},
+        *({"code": code, "values": {"command": "clang -O2 -c a.c"}} for code in later),
+    ]
+    finish(bot, {"19": "absent", "22": "shows"}, notes=notes)
+    [said] = github.own_comments(number)
+    assert "`ulimit -s 64` cannot be run here" in said and "does not set `$FLAGS`" in said
+    assert f"The rerun used `{used}`\n" in said
+
+
+@pytest.mark.parametrize(
+    ("words", "is_news"),
+    [
+        ("clang version 22.0.0git", True),
+        ("clang version 22.1.0", False),
+        ("It crashes with clang 22.", False),
+        ("clang version 22.0.0git\n\nIt also crashes with 22.1.2.", False),
+    ],
+)
+def test_a_release_is_news_to_a_report_of_the_development_build_before_it(bot, github, words, is_news):
+    number = bot.triaged(TITLE, f"{words}\n{COMPILES}", by="maintainer")
+    finish(bot, {}, builds=[{"toolchain": "22", "answer": "shows", "compiler": "clang version 22.1.8"}])
+    assert ["22 is release 22.1.8" in said for said in github.own_comments(number)] == [True] * is_news
+
+
+@pytest.mark.parametrize(
+    ("words", "is_news"), [("", True), ("It may also say that the type is wrong.", False)]
+)
+def test_another_failure_is_news_unless_the_report_has_it(bot, github, words, is_news):
+    number = bot.triaged(TITLE, words + COMPILES, by="maintainer")
+    why = note("another_error", event=Observation("22", "error", errors=("the type is wrong",)).told("fails"))
+    runs = [{"toolchain": "22", "outcome": "error", "log": "$ clang -c a.c\nerror: the type is wrong"}]
+    finish(bot, {"19": "unknown", "22": "unknown"}, "inconclusive", why=why.model_dump(), runs=runs)
+    told = "fails (`the type is wrong`), but not as reported\n- The rerun used `clang -c a.c`\n"
+    assert [told in said for said in github.own_comments(number)] == [True] * is_news
 
 
 @pytest.mark.parametrize(("before", "comments"), [(90, 1), (39, 0)])
