@@ -50,7 +50,6 @@ class RunOnOpen(Record):
     reduced_lines: int | None = None
     is_reduced_to_ir: bool = False
     other_failure: Note | None = None  # what happened instead, where no build shows the problem
-    later_release: str | None = None  # such as "22.1.3", where the report names a development build of 22
     changes: tuple[Note, ...] = ()  # each has a command that gave this, and is not the report's
     omissions: tuple[Note, ...] = ()  # what the report's steps have and the rerun's lacked
     code_changes: tuple[Note, ...] = ()  # how the code differs from the report's

@@ -1,10 +1,6 @@
 """What a rerun that nobody asked for found, less what the thread says already."""
 
-import re
-
-from bot.llvm.banners import read_banner
 from bot.llvm.pass_logs import squashed
-from bot.model.affected_builds import BuildAnswer
 from bot.model.decision import RunOnOpen
 from bot.model.facts import Facts
 from bot.model.notes import Note
@@ -16,30 +12,18 @@ def rerun_news(found: RunOnOpen | None, facts: Facts, written: str) -> RunOnOpen
         return None
     said = {"shows": facts.llvm_versions.bad, "absent": facts.llvm_versions.good}
     decisive = [build for build in found.builds if build.answer != "unknown"]
-    later = next(filter(None, (_later_release(build, facts, written) for build in decisive)), None)
-    tells_more = later or any(
+    tells_more = any(
         build.toolchain.removesuffix("-assertions") not in said[build.answer] for build in decisive
     )
     is_named = found.pass_name and squashed(found.pass_name) in squashed(written)
     news = found.model_copy(
         update={
             "builds": found.builds if tells_more else (),
-            "later_release": later,
             "other_failure": None if decisive or _is_quoted(found, written) else found.other_failure,
             "pass_name": None if is_named else found.pass_name,
         }
     )
     return news if news.builds or news.other_failure or news.pass_name or news.reduced_lines else None
-
-
-def _later_release(build: BuildAnswer, facts: Facts, written: str) -> str | None:
-    """22.0.0 is main before the branch, and tells nothing about the releases of 22."""
-    if not (banner := read_banner(build.compiler)) or not build.toolchain.isdigit():
-        return None
-    major, minor, patch, _ = banner.rank
-    minors = set(re.findall(rf"(?<![\d.]){major}\.(\d+)\.[\dx]", written))
-    is_later = minor > 0 and minors == {"0"} and str(major) in facts.llvm_versions.bad
-    return f"{major}.{minor}.{patch}" if is_later else None
 
 
 def _is_quoted(found: RunOnOpen, written: str) -> bool:

@@ -139,21 +139,6 @@ def test_it_tells_how_its_steps_differ_from_the_reports(bot, github, later, used
 
 
 @pytest.mark.parametrize(
-    ("words", "is_news"),
-    [
-        ("clang version 22.0.0git", True),
-        ("clang version 22.1.0", False),
-        ("It crashes with clang 22.", False),
-        ("clang version 22.0.0git\n\nIt also crashes with 22.1.2.", False),
-    ],
-)
-def test_a_release_is_news_to_a_report_of_the_development_build_before_it(bot, github, words, is_news):
-    number = bot.triaged(TITLE, f"{words}\n{COMPILES}", by="maintainer")
-    finish(bot, {}, builds=[{"toolchain": "22", "answer": "shows", "compiler": "clang version 22.1.8"}])
-    assert ["22 is release 22.1.8" in said for said in github.own_comments(number)] == [True] * is_news
-
-
-@pytest.mark.parametrize(
     ("words", "is_news"), [("", True), ("It may also say that the type is wrong.", False)]
 )
 def test_another_failure_is_news_unless_the_report_has_it(bot, github, words, is_news):
@@ -161,7 +146,10 @@ def test_another_failure_is_news_unless_the_report_has_it(bot, github, words, is
     why = note("another_error", event=Observation("22", "error", errors=("the type is wrong",)).told("fails"))
     runs = [{"toolchain": "22", "outcome": "error", "log": "$ clang -c a.c\nerror: the type is wrong"}]
     finish(bot, {"19": "unknown", "22": "unknown"}, "inconclusive", why=why.model_dump(), runs=runs)
-    told = "fails (`the type is wrong`), but not as reported\n- The rerun used `clang -c a.c`\n"
+    told = (
+        "fails (`the type is wrong`), but not as reported. That may be the same problem, another one, or a "
+    )
+    told += "correct diagnostic\n- The rerun used `clang -c a.c`\n"
     assert [told in said for said in github.own_comments(number)] == [True] * is_news
 
 
