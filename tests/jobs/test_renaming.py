@@ -191,7 +191,7 @@ def test_each_token_may_do_only_what_its_use_needs(bot, github):
     github.comment(bot.triaged(body=BODY + STEPS), "/reproduce", by="maintainer")
     bot.settle()
     assert not any({"actions", "issues"} <= set(grant["permissions"]) for grant in github.grants.values())
-    assert writing() == [(served, "issues"), (runners, "actions")]
+    assert writing() == [(served, "issues", "pull_requests"), (runners, "actions")]
 
     run_cli("sync")
     assert writing() == [(served,)]

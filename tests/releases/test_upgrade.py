@@ -27,7 +27,7 @@ pytestmark = pytest.mark.slow
 
 PASSWORD = "dashboard-password"
 # Catching up would triage the issues even if their jobs were lost.
-SETTINGS = QUICK_TOML + "[jobs]\ncatch_up_days = 0\n"
+SETTINGS = QUICK_TOML + "writes_per_minute = 1000\n[jobs]\ncatch_up_days = 0\n"
 UNFINISHED_TRIAGE = (
     "only_received",
     "queued",

@@ -191,7 +191,7 @@ def test_a_case_that_the_deadline_cuts_short_is_left_out(configure, engine):
 
 
 def test_what_a_case_did_while_an_interrupt_cleared_its_files_is_not_kept(
-    configure, engine, tmp_path, monkeypatch
+    configure, engine, tmp_path, monkeypatch, request
 ):
     add((1, "Fails to compile", failing("1")))
     with engine.connect() as connection:
@@ -201,11 +201,15 @@ def test_what_a_case_did_while_an_interrupt_cleared_its_files_is_not_kept(
     def interrupted(*_):
         if not workers:
             workers.append(threading.current_thread())
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        cleared.wait()
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+        cleared.wait(60)
         return Observed(answer="unknown", why=verbatim("no such file"), outcome="error")
 
     monkeypatch.setattr(changes._CaseRun, "_alone", interrupted)
+    # SIGINT may be ignored here, or have an earlier test's handler.
+    request.addfinalizer(
+        partial(signal.signal, signal.SIGUSR1, signal.signal(signal.SIGUSR1, signal.default_int_handler))
+    )
     settings = configure()
     with pytest.raises(KeyboardInterrupt):
         changes.compare_builds(cases, "19", "22", settings, Observations(settings, tmp_path / "observed"))
