@@ -70,7 +70,7 @@ class Bench:
         )
         return time.perf_counter() - started, done.stdout
 
-    def compare(self, good: int, bad: int, *options: str) -> tuple[float, list[dict[str, object]]]:
+    def compare(self, good: int, bad: int | Path, *options: str) -> tuple[float, list[dict[str, object]]]:
         seconds, output = self.run("compare", "--good", str(good), "--bad", str(bad), "--json", *options)
         return seconds, json.loads(output)["cases"]
 
@@ -95,12 +95,16 @@ def main() -> None:
         bench = Bench(Path(path) / "few", arguments.cases)
         by_hand = bench.by_hand(16, 19)
         first, cases = bench.compare(16, 19)
-        repeat, _ = bench.compare(19, 22)
+        # Under a folder's name, 19 is a new build that is as fast as the one that it replaces.
+        repeat, _ = bench.compare(16, release(19))
+        with_22, _ = bench.compare(19, 22)
         _, again = bench.compare(16, 19, "--fresh")
         figures = {
             "first_seconds": first,
             "over_xargs": first / by_hand,
             "repeat_over_first": repeat / first,
+            "repeat_with_22_over_first": with_22 / first,
+            "xargs_with_22_over_first": bench.by_hand(22) / by_hand,
             "unknown": sum(case["change"] == "unknown" for case in cases),
             "differ_in_a_second_run": sum(one != other for one, other in zip(cases, again, strict=True)),
         }
