@@ -112,8 +112,7 @@ class World:
             "state": "open",
             "locked": False,
             "comments": 0,
-            "created_at": stamp(at),
-            "updated_at": stamp(at),
+            **dict.fromkeys(("created_at", "updated_at"), stamp(at)),
             "closed_at": None,
         }
         self._send("issues", "opened", by, issue=self.issues[number])
@@ -169,8 +168,8 @@ class World:
             "body": body,
             "user": user(by),
             "author_association": association or ("MEMBER" if by in self.roles else "NONE"),
-            "created_at": stamp(),
-            "updated_at": stamp(),
+            # One reading of the clock, or a new second between two would make it look edited.
+            **dict.fromkeys(("created_at", "updated_at"), stamp()),
         }
         self._comment_changed(self.comments[comment_id], "created", 1)
         return comment_id
