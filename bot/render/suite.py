@@ -1,5 +1,6 @@
 """A comparison of two builds, summed up as Mesa's shader-db does."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -38,6 +39,10 @@ def totals(result: SuiteResult) -> list[Total]:
 
 def _sums(pairs: Sequence[tuple[int, int]]) -> tuple[int, int]:
     return sum(pair[0] for pair in pairs), sum(pair[1] for pair in pairs)
+
+
+def command_for(result: SuiteResult) -> str:
+    return shlex.join(["llvm-triage", "compare", "--good", result.good, "--bad", result.bad])
 
 
 def cliffs(result: SuiteResult) -> list[tuple[int, Note]]:

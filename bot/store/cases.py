@@ -54,6 +54,7 @@ observations = sa.Table(
     sa.Column("compared", sa.JSON(none_as_null=True)),
 )
 FROM_A_FILE = cases.c.title.is_not(None)
+IS_KEPT = cases.c.is_rechecked | FROM_A_FILE
 _NOT_DISMISSED = sa.or_(
     reports.c.state == "open", sa.func.coalesce(reports.c.state_reason, "completed") == "completed"
 )
@@ -196,7 +197,7 @@ def rechecked_case(connection: sa.Connection, number: int) -> CaseHistory | None
 
 
 def kept_histories(connection: sa.Connection, ids: Collection[str]) -> list[CaseHistory]:
-    return _load(connection, cases.c.id.in_(ids), cases.c.is_rechecked | FROM_A_FILE)
+    return _load(connection, cases.c.id.in_(ids), IS_KEPT)
 
 
 def cases_to_compare(connection: sa.Connection, approved_since: datetime) -> list[CaseHistory]:
@@ -222,7 +223,7 @@ def with_a_kernel_like(connection: sa.Connection, name: str) -> list[tuple[int, 
     """As `compared`, for the kept cases whose figures hold the start of that name."""
     start = re.split(r"[^\w:]", name, flags=re.ASCII)[0]
     holds_it = sa.cast(observations.c.figures, sa.Text).contains(start, autoescape=True)
-    return compared(connection, holds_it, cases.c.is_rechecked | FROM_A_FILE)
+    return compared(connection, holds_it, IS_KEPT)
 
 
 def recurrences(connection: sa.Connection) -> dict[int, StoredObservation]:

@@ -6,7 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from bot.model.suite import KeptCase
-from bot.store.cases import FROM_A_FILE, cases
+from bot.store.cases import FROM_A_FILE, IS_KEPT, cases
 from bot.store.reports import reports, still_exists
 from bot.store.runs import drop_from_comparisons
 
@@ -17,7 +17,7 @@ _WITH_REPORTS = cases.outerjoin(reports, reports.c.number == cases.c.number)
 def kept_cases(connection: sa.Connection) -> list[KeptCase]:
     """By number. An issue has one, and the later wins."""
     query = sa.select(cases.c.number, cases.c.id, _TITLE, cases.c.plan).select_from(_WITH_REPORTS)
-    query = query.where(cases.c.is_rechecked | FROM_A_FILE, still_exists())
+    query = query.where(IS_KEPT, still_exists())
     found = {
         number: KeptCase(id=key, number=number, title=title, plan=plan)
         for number, key, title, plan in connection.execute(

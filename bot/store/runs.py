@@ -1,16 +1,19 @@
 """Each rerun and comparison that was started, from its plan to its result."""
 
+import json
 import re
 from collections.abc import Collection
 from datetime import datetime
 from typing import Literal
 
 import sqlalchemy as sa
+from pydantic import Field
 
 from bot.llvm.crash_match import crash_sites
 from bot.llvm.crashes import read_crash
 from bot.model.affected_builds import BuildAnswer
 from bot.model.cause import Cause
+from bot.model.clock import now
 from bot.model.decision import Rerun, RunOnOpen
 from bot.model.facts import Crash
 from bot.model.notes import Note, note
@@ -19,6 +22,7 @@ from bot.model.record import Record
 from bot.model.result import Result
 from bot.model.suite import SuitePlan, SuiteResult
 from bot.store.base import Time, matching, metadata, upsert
+from bot.store.inbox import Job
 from bot.store.search_index import index_results
 
 # "dispatching": the request to GitHub may or may not have arrived. "failed": it ended without a result.
@@ -66,8 +70,8 @@ class StoredRun(Record):
     id: str
     number: int
     requester: str
-    status: RunStatus
-    created_at: datetime
+    status: RunStatus = "dispatching"
+    created_at: datetime = Field(default_factory=now)
     started_at: datetime | None = None
     finished_at: datetime | None = None
     workflow_run_id: int | None = None
@@ -91,6 +95,10 @@ class StoredRun(Record):
     def comment_id(self) -> int:
         """Of the command that asked for it or, if nobody did, that approved its plan."""
         return int(self.id.rpartition("-")[2])
+
+
+def run_job(job_id: str, kind: str, run: StoredRun) -> Job:
+    return Job(job_id, kind, run.number, json.dumps({"run": run.id}))
 
 
 def save_run(connection: sa.Connection, run: StoredRun) -> None:

@@ -1,4 +1,3 @@
-import shlex
 from typing import Annotated
 
 import typer
@@ -61,6 +60,5 @@ def command(
         result=result,
         titles={case.number: case.title for case in cases},
         shown=cases if only else (),
-        command=shlex.join(["llvm-triage", "compare", "--good", result.good, "--bad", result.bad]),
     )
     print(text, end="")

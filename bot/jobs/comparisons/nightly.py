@@ -97,8 +97,6 @@ def _start(services: Services, plan: SuitePlan, labels: tuple[str, ...]) -> None
         kind="nightly",
         number=NO_ISSUE,
         requester=NOBODY,
-        status="dispatching",
-        created_at=now(),
         runner_labels=labels,
         plan=plan,
     )

@@ -140,8 +140,6 @@ def _carry_out(services: Services, number: int, report: Report, request: Command
         id=request_id,
         number=number,
         requester=login,
-        status="dispatching",
-        created_at=now(),
         runner_labels=labels,
         plan=plan.changed("searches", explain_if_quick=True).model_copy(update={"pool": command.runner}),
     )
@@ -178,8 +176,6 @@ def _compare(
         kind="pull" if plan.pull else "recheck",
         number=number,
         requester=login,
-        status="dispatching",
-        created_at=now(),
         runner_labels=labels,
         plan=plan,
         recheck_of=None if plan.pull else plan.cases[0].id,

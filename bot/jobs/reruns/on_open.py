@@ -65,8 +65,6 @@ def rerun_on_open(services: Services, payload: Json) -> None:
         id=f"{number}-{len(earlier)}-{NO_COMMAND}",
         number=number,
         requester=NOBODY,
-        status="dispatching",
-        created_at=now(),
         runner_labels=runner_labels(plan, settings.runners),
         plan=plan,
     )

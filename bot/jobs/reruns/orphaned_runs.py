@@ -12,7 +12,7 @@ from bot.model.errors import NotYetError
 from bot.outbox.workflow_runs import cancel_run
 from bot.store.base import Connection
 from bot.store.inbox import Job
-from bot.store.runs import ACTIVE, StoredRun, comparisons_with
+from bot.store.runs import ACTIVE, StoredRun, comparisons_with, run_job
 
 # How many polls a lost dispatch gets to show up among the workflow's runs.
 POLLS_FOR_A_LOST_DISPATCH = 5
@@ -20,7 +20,7 @@ POLLS_FOR_A_LOST_DISPATCH = 5
 
 def yield_job(run: StoredRun) -> Job:
     """Cancels the run in turn with its other jobs."""
-    return Job(f"yield:{run.id}", "yield_recheck", run.number, json.dumps({"run": run.id}))
+    return run_job(f"yield:{run.id}", "yield_recheck", run)
 
 
 def revisit_comparisons(services: Services, connection: Connection, number: int) -> None:
@@ -29,8 +29,7 @@ def revisit_comparisons(services: Services, connection: Connection, number: int)
         if run.status in ACTIVE:
             services.queue.add(connection, yield_job(run))
         elif run.kind == "pull":
-            payload = json.dumps({"run": run.id})
-            services.queue.add(connection, Job(f"uncite:{run.id}:{now()}", "check_run", run.number, payload))
+            services.queue.add(connection, run_job(f"uncite:{run.id}:{now()}", "check_run", run))
 
 
 def stop_job(run: StoredRun) -> Job:

@@ -1,6 +1,5 @@
 """A rerun on GitHub Actions, from its dispatch to its result, and the comment that shows it."""
 
-import json
 from datetime import datetime, timedelta
 
 from bot.github import workflows
@@ -17,9 +16,8 @@ from bot.outbox.workflow_runs import Dispatch, cancel_run
 from bot.outbox.write import EarlierWrite
 from bot.planning.runner_pools import labels_of_any_runner
 from bot.render.environment import render
-from bot.store.inbox import Job
 from bot.store.kept_cases import titles_of_cases
-from bot.store.runs import ACTIVE, StoredRun, find_runs, load_run, save_run
+from bot.store.runs import ACTIVE, StoredRun, find_runs, load_run, run_job, save_run
 
 _ENDINGS = {
     # GitHub does not tell these two apart.
@@ -37,7 +35,7 @@ def start(services: Services, run: StoredRun) -> None:
     with services.engine.begin() as connection:
         save_run(connection, run)
         services.queue.add(
-            connection, _job(f"follow:{run.id}:{run.created_at.timestamp()}", "follow_run", run)
+            connection, run_job(f"follow:{run.id}:{run.created_at.timestamp()}", "follow_run", run)
         )
 
 
@@ -64,7 +62,7 @@ def cancel(services: Services, run: StoredRun) -> None:
             )
     if run.status == "dispatching" or (run.status in (*ACTIVE, "rehearsed") and _stop(services, run)):
         _save(services, run.model_copy(update={"status": "cancelled", "finished_at": now()}))
-    services.queue.submit(_job(f"cancelled:{run.id}", "check_run", run))
+    services.queue.submit(run_job(f"cancelled:{run.id}", "check_run", run))
 
 
 @handles("workflow_run")
@@ -73,7 +71,7 @@ def on_workflow_run(services: Services, payload: Json) -> None:
     with services.engine.connect() as connection:
         ours = find_runs(connection, workflow_run_id=payload["workflow_run"]["id"])
     for run in ours:
-        services.queue.submit(_job(f"check:{run.id}:{payload['action']}", "check_run", run))
+        services.queue.submit(run_job(f"check:{run.id}:{payload['action']}", "check_run", run))
 
 
 @handles("follow_run")
@@ -96,7 +94,7 @@ def check_run(services: Services, payload: Json) -> bool:
     if run.status in ("queued", "running"):
         run = _save(services, _advanced(services, run))
     if run.status not in ACTIVE:
-        services.queue.submit(_job(f"conclude:{run.id}", "conclude_run", run))
+        services.queue.submit(run_job(f"conclude:{run.id}", "conclude_run", run))
     if run.is_automatic:  # it has no comment of its own
         if run.result and run.is_on_open:
             triage_stored(services, {"number": run.number})
@@ -256,7 +254,3 @@ def _save(services: Services, run: StoredRun) -> StoredRun:
     with services.engine.begin() as connection:
         save_run(connection, run)
     return run
-
-
-def _job(job_id: str, kind: str, run: StoredRun) -> Job:
-    return Job(job_id, kind, run.number, json.dumps({"run": run.id}))

@@ -42,11 +42,11 @@ def compare_for_a_server(
     keep(result := compare_builds(frozen, good, bad, settings, observations, deadline, confirms=True))
     changes = {change.number: change for change in result.cases}
 
-    if nightly_day(good) and nightly_day(bad):
-        news = (case for case in frozen if case.number in changes and changes[case.number].is_news)
+    news = [case for case in frozen if case.number in changes and changes[case.number].is_news]
+    if news and nightly_day(good) and nightly_day(bad):
+        with suppress(CannotRunError):
+            toolchains.upstream.resolve("main")  # the first copy takes longer than a search may
         for case in sorted(news, key=lambda case: changes[case.number].is_for_the_better)[:_MOST_EXPLAINED]:
-            with suppress(CannotRunError):
-                toolchains.upstream.resolve("main")  # the first copy takes longer than a search may
             found = _with_suspects(changes[case.number], case.plan, good, bad, _until(deadline, settings))
             changes[case.number] = found
             keep(result := result.with_case(found))
@@ -72,8 +72,9 @@ def _with_suspects(
             "kernels": (kernels[0].bad.symbol or kernels[0].bad.name,),
             "complaints": (),
             "instead_of": None,
+            "stands_alone": False,
         }
-        figure = as_figure(plan.expect).model_copy(update=own | {"stands_alone": False})
+        figure = as_figure(plan.expect).model_copy(update=own)
         plan = plan.with_attempts(plan.main_attempt.model_copy(update={"expect": figure}))
         plan = plan.changed("hardware", needs_gpu=False)
     without, having = (bad, good) if change.is_for_the_better else (good, bad)

@@ -1,10 +1,8 @@
 """The latest comparisons of the kept cases, and a kernel's figures over the builds that they tried."""
 
-import shlex
 from collections import defaultdict
 from dataclasses import dataclass
 
-from bot.model.plan import nightly_day
 from bot.model.result import KernelFigures
 from bot.model.suite import SuitePlan
 from bot.render.environment import render
@@ -39,8 +37,7 @@ def _shown(connection: Connection, run: StoredRun, plan: SuitePlan) -> dict[str,
     titles = titles_of_cases(connection, plan.numbers)
     if not (result := run.comparison and run.comparison.among(titles)):
         return {"run": run, "titles": titles, "text": None}
-    command = shlex.join(["llvm-triage", "compare", "--good", result.good, "--bad", result.bad])
-    text = render("compare.md", result=result, titles=titles, command=None if plan.pull else command)
+    text = render("compare.md", result=result, titles=titles, is_pull=bool(plan.pull))
     changed = (
         [] if plan.pull else [pair.bad.name for case in result.cases for pair in case.deciding_kernels[:3]]
     )
@@ -59,8 +56,6 @@ def kernel_charts(connection: Connection, name: str) -> list[KernelCharts]:
 
 def _charts(builds: dict[str, KernelFigures]) -> list[FigureChart]:
     names = list(builds)[-_MOST_BUILDS:]
-    # A runner that lags may have been asked later.
-    names = sorted(names) if all(map(nightly_day, names)) else names
     charts = []
     for figure, heading in FIGURE_HEADINGS.items():
         values = {name: builds[name].figures[figure] for name in names if figure in builds[name].figures}
